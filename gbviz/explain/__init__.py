@@ -1,0 +1,1 @@
+"""Numbers that explain a model: stages, candidates, importances, dependence, SHAP."""

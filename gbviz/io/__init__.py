@@ -1,0 +1,1 @@
+"""Tables, built-in data, projects, and models from other libraries."""

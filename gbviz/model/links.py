@@ -1,0 +1,23 @@
+"""Links: from an ensemble's raw score (rows, outputs) to values or probabilities."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+
+def logistic(raw: np.ndarray) -> np.ndarray:
+    small = np.exp(-np.abs(raw))  # never overflows
+    return np.where(raw >= 0, 1.0, small) / (1.0 + small)
+
+
+def softmax(raw: np.ndarray) -> np.ndarray:
+    odds = np.exp(raw - raw.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+LINKS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "identity": np.asarray,
+    "logistic": logistic,
+    "softmax": softmax,
+    "exp": np.exp,
+}

@@ -1,0 +1,1 @@
+"""Split search, tree growing, and the ensemble methods."""

@@ -1,0 +1,33 @@
+"""A model as a plain sum of trees, which is what the fast explanations work on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gbviz.model.ensemble import Combine, Ensemble
+
+
+def as_sum(model: Ensemble) -> Ensemble:
+    """The same raw scores, at the default stage, as `base` + Σ weight × leaf value.
+
+    A median of one tree or more has no such form, and stays a median.
+    """
+    if model.default_stage < model.n_rounds:
+        model = model.at_stage(model.default_stage)
+    if model.n_rounds == 0:
+        return replace(model, combine=Combine.SUM)
+    if model.combine in (Combine.SUM, Combine.MEDIAN):
+        return model
+    nodes = replace(model.trees.nodes, values=model.scored_values)
+    return replace(
+        model,
+        combine=Combine.SUM,
+        trees=replace(model.trees, nodes=nodes),
+        weights=model.weights / model.round_weights[-1],
+        base=np.zeros(model.n_outputs),
+    )
+
+
+def tree_of_nodes(model: Ensemble) -> np.ndarray:
+    """(nodes,) the tree that each node belongs to."""
+    return np.repeat(np.arange(len(model.trees)), np.diff(model.trees.starts))

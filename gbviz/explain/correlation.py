@@ -1,0 +1,70 @@
+"""How alike single trees' predictions are."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gbviz.explain.batches import encode_rows
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.errors import GbvizError
+from gbviz.model.progress import Progress, no_progress
+
+MAX_CORRELATED_TREES = 5000
+_BLOCK_CELLS = 2_000_000  # rows × trees × classes held at once
+
+
+@dataclass(frozen=True, eq=False)
+class Correlation:
+    matrix: np.ndarray  # (trees, trees)
+    constant: np.ndarray  # (trees,) flags for trees that gave every row the same answer
+
+    def summary(self) -> tuple[float, float]:
+        """Mean and standard deviation over pairs of trees that vary; NaN without such a pair."""
+        varying = ~self.constant
+        pairs = self.matrix[np.triu(np.outer(varying, varying), 1)]
+        return (float(pairs.mean()), float(pairs.std())) if len(pairs) else (np.nan, np.nan)
+
+
+def tree_correlation(model: Ensemble, X: Any) -> np.ndarray:
+    """(trees, trees) Pearson correlations between single trees' predictions for the rows of X.
+
+    A tree that predicts a constant has 1 with itself and 0 with the others. Where trees give class
+    shares or votes, each class is centred, and the classes are pooled.
+    """
+    return correlate_trees(model, encode_rows(model, X)).matrix
+
+
+def correlate_trees(
+    model: Ensemble, X: np.ndarray, progress: Progress = no_progress
+) -> Correlation:
+    """`tree_correlation` for encoded rows."""
+    roots = model.trees.roots[: model.default_stage * model.trees_per_round]
+    if len(roots) > MAX_CORRELATED_TREES:
+        raise GbvizError(
+            f"Correlation is limited to {MAX_CORRELATED_TREES:,} trees, not {len(roots):,}."
+        )
+    width = model.scored_values.shape[1]
+
+    def answers(rows: np.ndarray) -> np.ndarray:
+        """(classes, rows, trees)."""
+        return model.scored_values.T[:, roots + model.trees.nodes.leaves_under(roots, rows)]
+
+    # Measuring from the first row keeps the sums small, and exactly 0 for a constant tree.
+    origin = answers(X[:1])
+    sums, products = np.zeros((width, len(roots))), np.zeros((len(roots), len(roots)))
+    block = _BLOCK_CELLS // (width * max(len(roots), 1))
+    for start in range(0, len(X), block):
+        progress(start / len(X))
+        offsets = answers(X[start : start + block]) - origin
+        sums += offsets.sum(axis=1)
+        pooled = np.concatenate(offsets)
+        products += pooled.T @ pooled
+    progress(1.0)
+
+    products -= sums.T @ sums / len(X)
+    constant = products.diagonal() <= 0
+    spread = np.sqrt(np.where(constant, np.inf, products.diagonal()))
+    matrix = np.clip(products / np.outer(spread, spread), -1, 1)
+    np.fill_diagonal(matrix, 1.0)
+    return Correlation(matrix, constant)

@@ -1,0 +1,169 @@
+"""Partial dependence: the mean prediction when all rows get the same value of a feature or two."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gbviz.explain.additive import as_sum
+from gbviz.explain.batches import encode_rows, in_blocks
+from gbviz.explain.dependence_kernels import add_steps
+from gbviz.model.ensemble import Combine, Ensemble
+from gbviz.model.errors import GbvizError
+from gbviz.model.features import Feature, Kind, encode_column
+from gbviz.model.kernels import frozen
+from gbviz.model.progress import Progress, no_progress
+
+MAX_GRID_POINTS = 1_000_000
+_BLOCK_ROWS = 2048
+_BLOCK_CELLS = 250_000  # rows × grid points × outputs held at once
+_GRID_PERCENTILES = (0.5, 99.5)  # a few outliers would squeeze the rest into one cell
+
+
+def partial_dependence(model: Ensemble, X: Any, feature: Any, grid: Any) -> np.ndarray:
+    """The mean prediction over the rows of X, with `feature` set to each value in `grid`.
+
+    `feature` is a name or a position. For a pair of them, give a pair of grids, and get a matrix.
+    Two classes give the second one's probability; more add a last axis, with one for each class.
+    """
+    is_list = isinstance(feature, tuple | list)
+    features = [_position(model, one) for one in (feature if is_list else [feature])]
+    if len(features) not in (1, 2) or len(set(features)) < len(features):
+        raise GbvizError("Partial dependence takes one feature, or a pair of different features.")
+    if len(features) == 2 and not (pd.api.types.is_list_like(grid) and len(grid) == 2):
+        raise GbvizError("A pair of features needs a pair of grids, one for each.")
+    given = grid if len(features) == 2 else [grid]
+    grids = [_encode_grid(model.features[f], g) for f, g in zip(features, given, strict=True)]
+    if (points := np.prod([len(axis) for axis in grids])) > MAX_GRID_POINTS:
+        raise GbvizError(f"The grid has {points:,} points; the limit is {MAX_GRID_POINTS:,}.")
+    response = mean_response(model, encode_rows(model, X), features, grids)
+    return response[..., -1] if model.n_outputs == 1 or len(model.target.classes) == 2 else response
+
+
+def _position(model: Ensemble, feature: Any) -> int:
+    names = [one.name for one in model.features]
+    if isinstance(feature, str) and feature in names:
+        return names.index(feature)
+    if isinstance(feature, int | np.integer) and 0 <= feature < len(names):
+        return int(feature)
+    raise GbvizError(f"The model has no feature {feature!r}.")
+
+
+def _encode_grid(feature: Feature, grid: Any) -> np.ndarray:
+    if np.asarray(grid, dtype=object).ndim != 1 or len(grid) == 0:
+        raise GbvizError(f"The grid for {feature.name!r} must be a list of one value or more.")
+    column = pd.Series(list(grid))
+    encoded = encode_column(feature, column)
+    if feature.kind is Kind.CATEGORY:
+        for unknown in column[np.isnan(encoded) & column.notna()]:
+            raise GbvizError(f"{feature.name!r} has no category {unknown!r}.")
+    return encoded
+
+
+def grid_for(feature: Feature, column: np.ndarray, size: int = 50) -> np.ndarray:
+    """Encoded points to draw over: the categories, a few distinct values, or an even spread."""
+    if feature.kind is Kind.CATEGORY:
+        return np.arange(len(feature.categories), dtype=np.float64)
+    known = column[np.isfinite(column)]
+    if len(known) == 0:
+        return np.array([np.nan])
+    if len(distinct := np.unique(known)) <= size:
+        return distinct
+    low, high = np.percentile(known, _GRID_PERCENTILES)
+    if low == high:
+        low, high = distinct[0], distinct[-1]
+    return np.linspace(low, high, size)
+
+
+def mean_response(
+    model: Ensemble,
+    X: np.ndarray,
+    features: Sequence[int],
+    grids: Sequence[np.ndarray],
+    progress: Progress = no_progress,
+) -> np.ndarray:
+    """(*grid sizes, outputs) after the link, averaged over encoded rows."""
+    model = as_sum(model)
+    if model.link == "identity" and model.combine is Combine.SUM:
+        return _summed_raw(model, X, features, grids, progress) * model.link_scale / len(X)
+    totals = (curves.sum(axis=0) for curves in _curves(model, X, features, grids, progress))
+    return sum(totals, np.zeros(1)) / len(X)
+
+
+def row_curves(
+    model: Ensemble,
+    X: np.ndarray,
+    feature: int,
+    grid: np.ndarray,
+    progress: Progress = no_progress,
+) -> np.ndarray:
+    """(rows, grid, outputs): each encoded row's own curve, after the link."""
+    none = np.empty((0, len(grid), model.n_outputs))
+    return np.concatenate([none, *_curves(as_sum(model), X, [feature], [grid], progress)])
+
+
+def _summed_raw(
+    model: Ensemble,
+    X: np.ndarray,
+    features: Sequence[int],
+    grids: Sequence[np.ndarray],
+    progress: Progress,
+) -> np.ndarray:
+    """Without a link, a leaf needs only the count of its rows, whatever the size of the grid."""
+
+    def total(span: slice) -> np.ndarray:
+        return _raw_on_grid(model, X[span], features, grids, pooled=True)[0]
+
+    return sum(in_blocks(total, len(X), _BLOCK_ROWS, progress), np.zeros(1))
+
+
+def _curves(
+    model: Ensemble,
+    X: np.ndarray,
+    features: Sequence[int],
+    grids: Sequence[np.ndarray],
+    progress: Progress,
+) -> Iterator[np.ndarray]:
+    """Blocks of (rows, *grid sizes, outputs), after the link."""
+
+    def respond(span: slice) -> np.ndarray:
+        if model.combine is Combine.MEDIAN:
+            raw = _raw_by_substitution(model, X[span], features, grids)
+        else:
+            raw = _raw_on_grid(model, X[span], features, grids, pooled=False)
+        return model.respond(raw.reshape(-1, model.n_outputs)).reshape(raw.shape)
+
+    per_point = len(model.trees) + X.shape[1] if model.combine is Combine.MEDIAN else 1
+    cells = int(np.prod([len(grid) for grid in grids])) * model.n_outputs * per_point
+    return in_blocks(respond, len(X), min(max(_BLOCK_CELLS // cells, 1), _BLOCK_ROWS), progress)
+
+
+def _raw_on_grid(
+    model: Ensemble,
+    X: np.ndarray,
+    features: Sequence[int],
+    grids: Sequence[np.ndarray],
+    pooled: bool,
+) -> np.ndarray:
+    """(rows, *grid sizes, outputs), or the rows' total as a single row if `pooled`."""
+    pair = (int(features[0]), int(features[1]) if len(features) == 2 else -1)
+    first, second = [*grids, np.zeros(1)][:2]
+    steps = np.zeros((len(first), len(second), model.n_outputs, 1 if pooled else len(X)))
+    steps[0, 0] = model.base[:, None] * (len(X) if pooled else 1)
+    nodes = model.trees.nodes
+    trees = (nodes.routes, model.trees.roots, nodes.values, model.weights, model.outputs)
+    add_steps(*trees, pair, frozen(np.concatenate([first, second])), frozen(X.T), steps)
+    for axis in range(len(grids)):
+        np.cumsum(steps, axis=axis, out=steps)
+    return np.moveaxis(steps if len(grids) == 2 else steps[:, 0], -1, 0)
+
+
+def _raw_by_substitution(
+    model: Ensemble, X: np.ndarray, features: Sequence[int], grids: Sequence[np.ndarray]
+) -> np.ndarray:
+    """(rows, *grid sizes, outputs) by predicting every changed row, as a median needs."""
+    mesh = np.stack(np.meshgrid(*grids, indexing="ij"), axis=-1)
+    changed = np.repeat(X[:, None], mesh[..., 0].size, axis=1)
+    changed[:, :, list(features)] = mesh.reshape(-1, len(features))
+    return model.raw(changed.reshape(-1, X.shape[1])).reshape(len(X), *mesh.shape[:-1], -1)

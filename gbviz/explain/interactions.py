@@ -1,0 +1,107 @@
+"""Which pairs of features do more together than the sum of what each does alone."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gbviz.explain.additive import as_sum, tree_of_nodes
+from gbviz.explain.batches import encode_rows, in_blocks
+from gbviz.explain.dependence import mean_response
+from gbviz.model.ensemble import Combine, Ensemble
+from gbviz.model.kernels import frozen, kernel
+from gbviz.model.progress import Progress, no_progress
+from gbviz.model.routing import Routes
+
+MAX_PAIRS = 200
+_ROWS, _POINTS = 500, 32
+_MEDIAN_ROWS, _MEDIAN_POINTS = 100, 12  # a median has to predict every row at every point
+
+
+class Interaction(NamedTuple):
+    first: int
+    second: int
+    strength: float
+
+
+def interactions(model: Ensemble, X: Any) -> pd.DataFrame:
+    """Pairs of features, strongest first: columns first, second and strength.
+
+    Strength is the root mean square of what the pair's partial dependence has beyond the two
+    separate effects, in units of the raw score. It averages over a fixed sample of rows. Pairs that
+    no tree combines have none, and are left out; of the rest, the 200 most used are measured.
+    """
+    names = [feature.name for feature in model.features]
+    ranked = rank_interactions(model, encode_rows(model, X))
+    table = [(names[first], names[second], strength) for first, second, strength in ranked]
+    return pd.DataFrame(table, columns=Interaction._fields)
+
+
+def rank_interactions(
+    model: Ensemble, X: np.ndarray, progress: Progress = no_progress
+) -> list[Interaction]:
+    """`interactions` for encoded rows, with features by position."""
+    # A link would make even separate effects look joint.
+    model = replace(as_sum(model), link="identity", link_scale=1.0)
+    is_median = model.combine is Combine.MEDIAN
+    n_rows, n_points = (_MEDIAN_ROWS, _MEDIAN_POINTS) if is_median else (_ROWS, _POINTS)
+    sample = X[np.random.default_rng(0).choice(len(X), min(n_rows, len(X)), replace=False)]
+    pairs = _candidate_pairs(model)
+    typical = {f: _typical_values(X[:, f], n_points) for f in np.unique(pairs)}
+
+    def measure(span: slice) -> Interaction:
+        pair = pairs[span.start]
+        grids, (down, across) = zip(*(typical[feature] for feature in pair), strict=True)
+        joint = mean_response(model, sample, pair, grids)
+        joint -= np.einsum("a,abk->bk", down, joint)
+        joint -= np.einsum("b,abk->ak", across, joint)[:, None]
+        variance = down @ (joint**2).mean(axis=2) @ across
+        return Interaction(int(pair[0]), int(pair[1]), float(np.sqrt(variance)))
+
+    return sorted(in_blocks(measure, len(pairs), 1, progress), key=lambda pair: -pair.strength)
+
+
+def _typical_values(column: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """At most `count` values that stand for the column, and the share of rows for each."""
+    values, rows = np.unique(column, return_counts=True)
+    if len(values) > count:
+        ranks = (np.arange(count) + 0.5) * len(column) / count
+        quantiles = values[np.searchsorted(np.cumsum(rows), ranks)]
+        values, rows = np.unique(quantiles, return_counts=True)
+    return values, rows / rows.sum()
+
+
+def _candidate_pairs(model: Ensemble) -> np.ndarray:
+    """(pairs, 2): features that share a path, by the gain of the lower split, most first."""
+    nodes = model.trees.nodes
+    used = np.unique(nodes.feature[nodes.left >= 0])
+    # Every shared path counts a little, whatever its gain.
+    gain = np.where(np.isnan(nodes.gain), nodes.cover, nodes.gain)
+    worth = np.maximum(gain * model.weights[tree_of_nodes(model)] ** 2, np.finfo(float).tiny)
+    shared = np.zeros((len(used), len(used)))
+    slots = frozen(np.searchsorted(used, nodes.feature), np.int64)
+    _add_shared_paths(nodes.routes, model.trees.starts, slots, frozen(worth), shared)
+    # A median also joins features that are in different trees.
+    shared = np.triu(
+        shared + shared.T + (model.combine is Combine.MEDIAN) * worth.min(initial=1), 1
+    )
+    pairs = np.argwhere(shared)
+    return used[pairs[np.argsort(-shared[shared > 0], kind="stable")[:MAX_PAIRS]]]
+
+
+@kernel
+def _add_shared_paths(
+    routes: Routes, starts: np.ndarray, slots: np.ndarray, worth: np.ndarray, shared: np.ndarray
+) -> None:
+    parent = np.empty(len(slots), np.int64)
+    for tree in range(len(starts) - 1):
+        root = starts[tree]
+        parent[root] = -1
+        for node in range(root, starts[tree + 1]):
+            if routes.left[node] >= 0:
+                parent[root + routes.left[node]] = parent[root + routes.right[node]] = node
+                above = parent[node]
+                while above >= 0:
+                    shared[slots[above], slots[node]] += worth[node]
+                    above = parent[above]

@@ -1,24 +1,19 @@
-"""One reader for every table."""
+"""One reader for every table: delimited text, workbooks and Parquet."""
 
-from typing import Any
+from gbviz.io.tables.files import NOTES, SUFFIXES, TableWarning, read_file, read_table, read_text
+from gbviz.io.tables.limits import TableTooLongError
+from gbviz.io.tables.reading import SEPARATORS, OddCells, Reading, ReadOptions
 
-import pandas as pd
-
-from gbviz.model.progress import Progress, no_progress
-
-
-def read_table(
-    path: Any,
-    *,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    header: bool | None = None,
-    missing: tuple[str, ...] = (),
-    sample_rows: int | None = None,
-    progress: Progress = no_progress,
-) -> pd.DataFrame:
-    return pd.read_csv(
-        path, sep=separator or ",", encoding=encoding, decimal=decimal or ".", na_values=missing
-    )
+__all__ = [
+    "NOTES",
+    "SEPARATORS",
+    "SUFFIXES",
+    "OddCells",
+    "ReadOptions",
+    "Reading",
+    "TableTooLongError",
+    "TableWarning",
+    "read_file",
+    "read_table",
+    "read_text",
+]

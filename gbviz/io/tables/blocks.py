@@ -1,0 +1,72 @@
+"""A text file as blocks of whole rows in UTF-8, so that it is never held whole."""
+
+import codecs
+from collections.abc import Iterator
+from io import BufferedIOBase
+
+from charset_normalizer import from_bytes
+
+from gbviz.io.tables import limits
+from gbviz.model.errors import GbvizError
+
+FIRST_BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 4 << 20
+_MAX_ROW_BYTES = 16 << 20
+
+
+class Blocks:
+    def __init__(self, file: BufferedIOBase, encoding: str | None) -> None:
+        self.encoding = encoding  # stays None while everything is ASCII
+        self._file = file
+
+    def __iter__(self) -> Iterator[bytes]:
+        """Lines end in \\n, and no block ends within a quoted cell."""
+        pending = b""
+        for chunk in self._in_utf8():
+            pending += chunk
+            end = (pending.rfind(b"\n") + 1) or (pending.rfind(b"\r", 0, -1) + 1)
+            is_long = len(pending) > _MAX_ROW_BYTES
+            if is_long and not end:
+                raise GbvizError("This is not a table: a line is longer than 16 MB.")
+            in_quotes = b'"' in pending and pending.count(b'"', 0, end) % 2
+            if end and (is_long or not in_quotes):  # a long wait means a lone mark, as in 5"
+                yield _with_plain_ends(pending[:end])
+                pending = pending[end:]
+        if pending:
+            yield _with_plain_ends(pending + b"\n")
+
+    def _in_utf8(self) -> Iterator[bytes]:
+        decoder, size = None, 0
+        while chunk := self._read(BLOCK_BYTES if size else FIRST_BLOCK_BYTES):
+            size += len(chunk)
+            limits.check_unpacked_size(size, limits.MAX_TEXT_BYTES)
+            if self.encoding is None and chunk.isascii():
+                yield chunk
+                continue
+            self.encoding = self.encoding or _detect_encoding(chunk)
+            try:
+                "".encode(self.encoding)  # refuses codecs that are not for text
+                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                text = decoder.decode(chunk, final=not self._file.peek(1))  # type: ignore[attr-defined]
+            except LookupError as error:
+                raise GbvizError(f"There is no encoding named {self.encoding!r}.") from error
+            except UnicodeError as error:
+                raise GbvizError(f"The text is not {self.encoding}; name its encoding.") from error
+            yield text.removeprefix("\ufeff").encode()
+
+    def _read(self, size: int) -> bytes:
+        return self._file.read(size) + self._file.readline(size)
+
+
+def _detect_encoding(chunk: bytes) -> str:
+    whole = chunk + b" " * (len(chunk) % 2)  # a chunk may end halfway through a UTF-16 newline
+    match = from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None:
+        raise GbvizError("This is not text in UTF-8, UTF-16 or Windows-1252; name its encoding.")
+    return match.encoding
+
+
+def _with_plain_ends(block: bytes) -> bytes:
+    if b"\0" in block:
+        raise GbvizError("This is not text: it holds zero bytes. If it is, name its encoding.")
+    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block

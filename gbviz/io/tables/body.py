@@ -1,0 +1,190 @@
+"""The rows below the header: checked, rid of comments and footers, sampled and typed."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from gbviz.io.tables.columns import Typist
+from gbviz.io.tables.layout import Layout, ragged_error
+from gbviz.io.tables.limits import check_shape
+from gbviz.io.tables.numbers import MISSING, is_number, plain_numbers
+from gbviz.io.tables.reading import Reading, ReadOptions, quoted
+from gbviz.io.tables.rows import Row
+from gbviz.model.errors import GbvizError
+from gbviz.model.progress import Progress
+
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|average|mean):?")
+_MAX_FOOTER_ROWS = 20
+_LISTED_LINES = 3
+_MAX_NOTES = 50
+
+# A run of rows. A frame has been parsed already, and its index holds the line numbers.
+Piece = pd.DataFrame | list[Row]
+
+
+def may_be_footer(cells: Sequence[str]) -> bool:
+    """A total, or a remark beside empty cells."""
+    filled = [cell for cell in cells if cell]
+    if not filled or filled[0] in MISSING or is_number(filled[0]):
+        return False
+    return _TOTAL.fullmatch(filled[0]) is not None or (len(cells) > 1 and filled == [cells[0]])
+
+
+@dataclass
+class Body:
+    layout: Layout
+    options: ReadOptions  # as given
+    skipped: list[Row] = field(default_factory=list)
+
+    def read(self, pieces: Iterable[Piece], progress: Progress) -> Reading:
+        """`progress` covers the typing of columns, after the last piece."""
+        layout, options = self.layout, self.options
+        frames, notes = gather(self._frames(pieces), layout.width, options.sample_rows)
+        typist = Typist(options.decimal, layout.decimal, options.day_first, options.missing)
+        table = self._typed(frames, typist, progress)
+        skipped = tuple((row.line, row.text) for row in sorted([*layout.above, *self.skipped]))
+        notes += _skipped_note(skipped) + typist.notes
+        if len(notes) > _MAX_NOTES:
+            notes[_MAX_NOTES:] = [f"There are {len(notes) - _MAX_NOTES:,} more notes like these."]
+        top = layout.header.line if layout.header else layout.first_line
+        return Reading(
+            table,
+            replace(
+                options,
+                decimal=layout.decimal,
+                header=layout.header is not None,
+                skip_lines=top - 1,
+            ),
+            tuple(notes),
+            header_line=layout.header.line if layout.header else None,
+            skipped=skipped,
+            odd_cells=tuple(typist.odd_cells),
+        )
+
+    def _frames(self, pieces: Iterable[Piece]) -> Iterator[pd.DataFrame]:
+        held: list[Row] = []  # a footer is known only once nothing follows it
+        for piece in pieces:
+            rows = self._data_rows(piece) if isinstance(piece, list) else []
+            if isinstance(piece, pd.DataFrame) or len(rows) > _MAX_FOOTER_ROWS:
+                yield from self._frame(held)
+                held = []
+            held += rows
+            if isinstance(piece, pd.DataFrame):
+                yield piece
+        yield from self._frame(self._without_footer(held))
+
+    def _data_rows(self, rows: list[Row]) -> list[Row]:
+        header, kept = self.layout.header, []
+        for row in rows:
+            if row.line < self.layout.first_line or row.is_blank:
+                continue
+            is_repeat = header and self.layout.width > 1 and row.cells == header.cells
+            (self.skipped if is_repeat or row.is_comment(self.layout.width) else kept).append(row)
+        return kept
+
+    def _without_footer(self, rows: list[Row]) -> list[Row]:
+        end = len(rows)
+        while end and len(rows) - end < _MAX_FOOTER_ROWS and self._is_footer(rows, end - 1):
+            end -= 1
+        self.skipped += rows[end:]
+        return rows[:end]
+
+    def _is_footer(self, rows: list[Row], position: int) -> bool:
+        row = rows[position]
+        first = next(filter(None, row.cells))
+        column = row.cells.index(first)
+        if row.line == self.layout.first_line:
+            return False
+        if any(other.cells[column : column + 1] == [first] for other in rows[:position]):
+            return False  # a level of that column, so a row of data
+        if row.fits(self.layout.width):
+            return may_be_footer(row.cells[: self.layout.width])
+        is_set_apart = position > 0 and row.line > rows[position - 1].line + 1
+        is_prose = is_set_apart or row.filled == 1 or " " in first or first.endswith(":")
+        has_figures = sum(map(is_number, row.cells[1:])) > 1 and not is_set_apart
+        return bool(_TOTAL.fullmatch(first)) or (
+            is_prose and not has_figures and not is_number(first) and first not in MISSING
+        )
+
+    def _frame(self, rows: list[Row]) -> Iterator[pd.DataFrame]:
+        layout = self.layout
+        for row in rows:
+            if not row.fits(layout.width):
+                raise ragged_error(row, layout.width)
+        if rows:
+            columns = {}
+            by_column = zip(*(row.cells for row in rows), strict=False)
+            for column, cells in zip(range(layout.width), by_column, strict=False):
+                numbers = plain_numbers(cells, layout.decimal) if column in layout.plain else None
+                columns[column] = np.array(cells, dtype=object) if numbers is None else numbers
+            yield pd.DataFrame(columns, index=[row.line for row in rows])
+
+    def _typed(
+        self, frames: list[pd.DataFrame], typist: Typist, progress: Progress
+    ) -> pd.DataFrame:
+        layout = self.layout
+        alike: dict[tuple[bool, ...], list[pd.DataFrame]] = {}
+        while frames:
+            frame = frames.pop(0)
+            alike.setdefault(tuple(t.kind in "fiu" for t in frame.dtypes), []).append(frame)
+        groups = [pd.concat(alike.pop(kinds)) for kinds in list(alike)]
+        header = layout.header.cells if layout.header else []
+        columns = {}
+        for position, name in enumerate(layout.names):
+            progress(position / layout.width)
+            parts = [group[position] for group in groups]
+            if name in self.options.text_columns:
+                column = typist.cells(pd.concat(parts).sort_index()).text()
+            else:
+                column = typist.column(name, parts)
+            is_named = position in layout.plain or any(header[position : position + 1])
+            if is_named or column.notna().any() or not header:
+                columns[name] = column.array
+        return pd.DataFrame(columns, copy=False)
+
+
+def gather(
+    frames: Iterable[pd.DataFrame], width: int, sample_rows: int | None
+) -> tuple[list[pd.DataFrame], list[str]]:
+    """All the frames, or a seeded random sample of their rows in order, with a note saying so."""
+    check_shape(sample_rows or 0, width)
+    random = np.random.RandomState(0)
+    kept: list[pd.DataFrame] = []
+    lots: list[np.ndarray] = []  # the rows with the lowest lots make the sample
+    total = 0
+    for frame in frames:
+        total += len(frame)
+        kept.append(frame)
+        if sample_rows is None:
+            check_shape(total, width)
+        else:
+            lots.append(random.rand(len(frame)))
+            if sum(map(len, lots)) > 1.5 * sample_rows:
+                _keep_lowest(kept, lots, sample_rows)
+    if not total:
+        raise GbvizError("The table has no rows.")
+    if sample_rows is None or total <= sample_rows:
+        return kept, []
+    _keep_lowest(kept, lots, sample_rows)
+    return kept, [f"This is a random sample of {sample_rows:,} of the {total:,} rows."]
+
+
+def _keep_lowest(frames: list[pd.DataFrame], lots: list[np.ndarray], count: int) -> None:
+    highest = np.partition(np.concatenate(lots), count - 1)[count - 1]
+    for position in reversed(range(len(frames))):
+        drawn = lots[position] <= highest
+        frames[position], lots[position] = frames[position][drawn], lots[position][drawn]
+        if not drawn.any():
+            del frames[position], lots[position]
+
+
+def _skipped_note(skipped: Sequence[tuple[int, str]]) -> list[str]:
+    """Lists the last lines, where a footer could be a damaged row."""
+    if not skipped:
+        return []
+    listed = ", ".join(f"line {line} {quoted(text)}" for line, text in skipped[-_LISTED_LINES:])
+    more = len(skipped) - _LISTED_LINES
+    return [f"Not read as data: {listed}{f' and {more:,} earlier' if more > 0 else ''}."]

@@ -1,0 +1,255 @@
+"""Where the table starts among the first rows, what its columns are named and how they look."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise, takewhile
+
+from gbviz.io.tables.dates import looks_like_date
+from gbviz.io.tables.limits import check_shape
+from gbviz.io.tables.numbers import MISSING, is_number, plain_numbers, read_number, split_unit
+from gbviz.io.tables.reading import ReadOptions, quoted
+from gbviz.io.tables.rows import Row, usual_length
+from gbviz.model.errors import GbvizError
+
+ROW_NAMES = "row_name"  # for the unnamed first column that R and pandas write
+_SAMPLE_ROWS = 300
+_SAMPLE_CELLS = 40_000
+_ROWS_TO_TYPE = 20
+_MAX_ROWS_ABOVE = 50
+_FIRST_YEAR = 1800
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: tuple[str, ...]
+    header: Row | None
+    first_line: int  # of the data
+    above: tuple[Row, ...]  # titles, comments and units
+    decimal: str
+    plain: frozenset[int]  # columns that start with bare numbers only
+
+    @property
+    def width(self) -> int:
+        return len(self.names)
+
+
+def find_layout(rows: Iterable[Row], options: ReadOptions, usual_decimal: str | None) -> Layout:
+    """`usual_decimal` settles numbers such as 1,234 where nothing else does."""
+    sample = _sample(rows, options.skip_lines or 0)
+    if not sample:
+        raise GbvizError("There is no table to read: it is empty.")
+    shape = _Shape([row for row in sample if not row.cells[0].startswith("#")] or sample)
+    header, start = _find_header(sample, shape, options)
+    body = [row for row in sample[start:] if not row.is_comment(shape.width)]
+    if not body:
+        raise GbvizError("The table has a header, but no rows.")
+    names = unique_names(_names(header, body, shape))
+    regular = [row for row in body if row.fits(len(names))]
+    decimal = options.decimal or _decimal_mark(regular, usual_decimal)
+    plain = frozenset(
+        column
+        for column, name in enumerate(names)
+        if name not in options.text_columns
+        and not MISSING.issuperset(cells := [row.cells[column] for row in regular])
+        and plain_numbers(cells, decimal) is not None
+    )
+    above = tuple(row for row in sample[:start] if not header or row.line != header.line)
+    return Layout(names, header, sample[start].line, above, decimal, plain)
+
+
+def unique_names(names: Iterable[str]) -> tuple[str, ...]:
+    """Unnamed columns become x0, x1, ...; repeats become a.1, a.2, ..., as in pandas."""
+    wanted = [re.sub(r"\s*\n\s*", " ", name).strip() for name in names]
+    taken, repeats = set(wanted), Counter[str]()
+    unique: dict[str, None] = {}
+    for position, given in enumerate(wanted):
+        name = stem = given or f"x{position}"
+        while name in unique or (name != given and name in taken):
+            repeats[stem] += 1
+            name = f"{stem}.{repeats[stem]}"
+        unique[name] = None
+    return tuple(unique)
+
+
+def ragged_error(row: Row, width: int) -> GbvizError:
+    count = row.extent if row.extent > width else len(row.cells)
+    return GbvizError(
+        f"Line {row.line} has {count} cell{'s' * (count != 1)} where the table has {width}: "
+        f"{quoted(row.text)}."
+    )
+
+
+def _sample(rows: Iterable[Row], skip_lines: int) -> list[Row]:
+    sample, cells = [], 0
+    for row in rows:
+        if row.line > skip_lines and not row.is_blank:
+            check_shape(0, row.extent)
+            sample.append(row)
+            cells += len(row.cells) if len(row.cells) > 1 else 0
+            if len(sample) >= _SAMPLE_ROWS or (cells > _SAMPLE_CELLS and len(sample) > 10):
+                break
+    return sample
+
+
+def _is_value(cell: str) -> bool:
+    return is_number(cell) or looks_like_date(cell) or is_number(split_unit(cell)[0])
+
+
+class _Shape:
+    """What the rows of data look like, judged by the later rows of the sample."""
+
+    def __init__(self, rows: list[Row]) -> None:
+        length = usual_length(rows)
+        regular = [row for row in rows if len(row.cells) == length]
+        self.rows = regular[len(regular) // 3 or len(regular) > 1 :]
+        self.width = max(row.extent for row in self.rows)
+        self.used, self.typed = [], []  # columns with any cells; with numbers or dates
+        for column in range(self.width):
+            cells = [row.cells[column] for row in self.rows if row.cells[column] not in MISSING]
+            probes = cells[:_ROWS_TO_TYPE]
+            self.used += [column] * bool(cells)
+            self.typed += [column] * (2 * sum(map(_is_value, probes)) > len(probes))
+
+    def aligned(self, row: Row) -> list[str]:
+        """A header that is one name short names the columns after the first."""
+        return [""] * (len(row.cells) == self.width - 1) + row.cells
+
+    def words_and_values(self, row: Row) -> tuple[int, int]:
+        """How many cells of each sort the row has where the data has numbers or dates."""
+        cells = self.aligned(row)
+        present = [cells[c] for c in self.typed if c < len(cells) and cells[c] not in MISSING]
+        values = sum(map(_is_value, present))
+        return len(present) - values, values
+
+    def is_wide(self, row: Row) -> bool:
+        filled = row.filled + (not self.aligned(row)[0])
+        is_key = row.cells[0].endswith(":") and row.filled <= 2
+        return len(row.cells) >= self.width - 1 and 2 * filled > len(self.used) and not is_key
+
+    def is_header(self, row: Row) -> bool:
+        if not self.is_wide(row) or row.is_comment(len(row.cells)):
+            return False
+        if self.typed:
+            words, values = self.words_and_values(row)
+            return words >= max(values, 1) or self._counts_columns(row)
+        others = [other for other in self.rows if other is not row]
+        pairs = zip(self.aligned(row), zip(*(o.cells for o in others), strict=True), strict=False)
+        return not any(cell and cell in column for cell, column in pairs)
+
+    def _counts_columns(self, row: Row) -> bool:
+        """Names such as 2019, 2020, 2021, or the 0, 1, 2 that pandas writes for an array."""
+        numbers = [int(cell) for cell in row.cells if cell.isdecimal() and len(cell) < 6]
+        if len(numbers) < max(2, self.words_and_values(row)[1]):
+            return False
+        if any(later != earlier + 1 for earlier, later in pairwise(numbers)):
+            return False
+        below = [o.cells[c] for o in self.rows[:_ROWS_TO_TYPE] if o is not row for c in self.typed]
+        if numbers[0] >= _FIRST_YEAR:
+            return bool(below) and not any(c.isdecimal() and len(c) == 4 for c in below)
+        return numbers[0] == 0 and 2 * sum("." in cell for cell in below) > len(below)
+
+
+def _find_header(sample: list[Row], shape: _Shape, options: ReadOptions) -> tuple[Row | None, int]:
+    """The header, if any, and the position in `sample` of the first row of data."""
+
+    def is_title(row: Row) -> bool:
+        if row.is_comment(shape.width) and not shape.is_header(row):
+            return True
+        if shape.is_wide(row) and (shape.is_header(row) or row.fits(shape.width)):
+            return False
+        words, values = shape.words_and_values(row)
+        starts_with_word = row.cells[0] not in MISSING and not _is_value(row.cells[0])
+        if not row.fits(shape.width):
+            return starts_with_word and values < 2
+        return words > 0 or (starts_with_word and not values)
+
+    start = 0
+    if options.skip_lines is None:
+        start = len(list(takewhile(is_title, sample[:-1])))
+        start = _header_below_preamble(sample, shape, start)
+    row = sample[start]
+    if options.header is False:
+        return None, start
+    if shape.is_header(row) or options.header:
+        is_next = start + 2 < len(sample) and _is_second_header(sample[start + 1], shape, row)
+        if not is_next:
+            return row, start + 1
+        return max(row, sample[start + 1], key=lambda r: len(set(r.cells) - {""})), start + 2
+    return (_header_among_titles(sample[start - 1], shape) if start else None), start
+
+
+def _header_below_preamble(sample: list[Row], shape: _Shape, start: int) -> int:
+    """Lines such as "Rows,200" pass for data, until a header follows them."""
+    for position in range(start + 1, min(len(sample) - 1, _MAX_ROWS_ABOVE) if shape.typed else 0):
+        row, earlier = sample[position], sample[start:position]
+        is_set_apart = row.line > earlier[-1].line + 1 and all(
+            above.extent <= 2 and not _is_value(above.cells[0]) for above in earlier
+        )
+        if is_set_apart or not any(map(shape.is_wide, earlier)):
+            is_new = not any(above.cells[0] == o.cells[0] for above in earlier for o in shape.rows)
+            if is_new and shape.is_header(row) and row.cells != earlier[0].cells:
+                return position
+    return start
+
+
+def _is_second_header(row: Row, shape: _Shape, first: Row) -> bool:
+    """Units below the names, or names below a row of groups."""
+    words, values = shape.words_and_values(row)
+    is_bracketed = all(cell[0] in "([" for cell in row.cells if cell)
+    is_sure = words > 1 or is_bracketed or len(first.cells) < len(row.cells) == 2 * words
+    return words > 0 and not values and is_sure and len(row.cells) >= shape.width
+
+
+def _header_among_titles(row: Row, shape: _Shape) -> Row | None:
+    """numpy writes the header as a comment. A header that does not fit is no title."""
+    if row.cells[0].startswith("#"):
+        first = row.cells[0].lstrip("# ")
+        bare = Row(row.line, [first] * bool(first) + row.cells[1:])
+        return bare if bare.filled == shape.width > 1 and shape.is_header(bare) else None
+    if row.filled > max(1, shape.width / 2) and not any(" " in cell for cell in row.cells):
+        raise ragged_error(row, shape.width)
+    return None
+
+
+def _names(header: Row | None, body: list[Row], shape: _Shape) -> list[str]:
+    width = max(
+        [shape.width, *(r.extent for r in body if len(r.cells) == len(shape.rows[0].cells))]
+    )
+    if header is None:
+        return [""] * width
+    names = list(header.cells)
+    if len(names) == shape.width - 1 and _are_row_names([r.cells[0] for r in shape.rows]):
+        names.insert(0, "")
+    if not names[0] and 0 in shape.used:
+        names[0] = ROW_NAMES
+    elif re.match(r"#\w", names[0]):
+        names[0] = names[0][1:]
+    return names[: max(width, header.extent)]
+
+
+def _are_row_names(cells: Sequence[str]) -> bool:
+    is_counted = all(cell.isdecimal() for cell in cells)
+    return len(set(cells)) == len(cells) and (is_counted or not any(map(is_number, cells)))
+
+
+def _decimal_mark(rows: list[Row], usual: str | None) -> str:
+    if not any("," in cell for row in rows for cell in row.cells):
+        return "."
+    votes, undecided = Counter[str](), None
+    for row in rows:
+        for cell in row.cells:
+            if "," in cell or "." in cell:
+                digits = split_unit(cell)[0]
+                marks = [mark for mark in ".," if read_number(digits, mark) is not None]
+                if len(marks) == 1:
+                    votes[marks[0]] += 1
+                elif marks and "," in cell:
+                    undecided = undecided or (row.line, cell)
+    if undecided and not votes and usual is None:
+        raise GbvizError(
+            f"The comma of {quoted(undecided[1])} in line {undecided[0]} could mark decimals or "
+            "thousands; choose the decimal mark."
+        )
+    return "," if votes[","] > votes["."] else "."

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gbviz.io.generated import GENERATORS, Truth
 from gbviz.io.source import Recipe, Source
+from gbviz.io.tables.text import EXACT_FLOATS
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature
 from gbviz.resources import resource
@@ -101,7 +102,7 @@ def load_builtin(key: str, **parameters: float) -> Source:
         raise GbvizError(f"{builtin.title} has no parameter {next(iter(parameters))!r}.")
     if key in _FILES:
         file_name, target = _FILES[key]
-        table = pd.read_csv(resource("data", file_name), float_precision="round_trip")
+        table = pd.read_csv(resource("data", file_name), **EXACT_FLOATS)
         if key == "digits_odd_even":
             table[target] = np.where(table[target] % 2, "odd", "even")
         return Source(builtin.title, table, Recipe(target), builtin=key)

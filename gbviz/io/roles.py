@@ -7,13 +7,25 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
+from gbviz.io.tables.dates import AMBIGUOUS, date_readings
+from gbviz.io.tables.layout import ROW_NAMES
 from gbviz.model.target import MAX_CLASSES
 
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|idx)|.*[a-z](Id|ID)")
-_TARGET_NAME = re.compile(r"(?i)target|y1?|label|class|outcome|response|species")
-_LIKELY_TARGET_NAME = re.compile(r"(?i)(.*[\W_]|sale)?(price|value|count|cnt|survived|churn)")
+_ID_NAME = re.compile(
+    rf"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|idx|#)|.*[a-z](Id|ID)|{ROW_NAMES}|Unnamed: 0"
+)
+_TARGET_NAMES = tuple(
+    re.compile(pattern, re.IGNORECASE | re.DOTALL)
+    for pattern in (
+        r"target|outcome|response|survived|churn",
+        r"y1|label|species",
+        r"(.* |.*_|sale)?price|median_house_value|(.* )?count|cnt",
+        r".*",
+    )
+)
 _MIN_ROWS_TO_JUDGE = 20
 _SAMPLE = 20_000
+ROW_NUMBERS = "it holds row numbers"
 
 
 class Role(StrEnum):
@@ -30,10 +42,9 @@ class ColumnRole:
 
 
 def natural_role(column: pd.Series) -> Role:
-    if pd.api.types.is_datetime64_any_dtype(column):
-        return Role.DATE
-    is_number = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
-    return Role.NUMBER if is_number else Role.CATEGORY
+    return {"M": Role.DATE, **dict.fromkeys("fiu", Role.NUMBER)}.get(
+        column.dtype.kind, Role.CATEGORY
+    )
 
 
 def default_role(column: pd.Series) -> ColumnRole:
@@ -42,28 +53,42 @@ def default_role(column: pd.Series) -> ColumnRole:
 
 
 def _reason_to_ignore(column: pd.Series) -> str:
-    if len(column) and column.isna().all():
-        return "it is empty"
-    role, sample = natural_role(column), column.iloc[:_SAMPLE].dropna()
+    role = natural_role(column)
+    if role is Role.NUMBER and column.dtype == np.float64 and (column.to_numpy()[:1] % 1 > 0).any():
+        return ""  # a measurement; wide tables have thousands
+    sample = column.iloc[:_SAMPLE].dropna()
+    if sample.empty:
+        return "it is empty" if len(column) and column.isna().all() else ""
     named_as_id = _ID_NAME.fullmatch(str(column.name))
-    long_enough = len(sample) >= _MIN_ROWS_TO_JUDGE
-    if role is Role.NUMBER and (long_enough or named_as_id):
+    if role is Role.DATE:
+        return ""
+    if (
+        role is Role.CATEGORY
+        and len(date_readings(pd.Index(sample.unique()).astype(str), None)) > 1
+    ):
+        return AMBIGUOUS
+    if len(sample) < _MIN_ROWS_TO_JUDGE and not named_as_id:
+        return ""
+    if role is Role.NUMBER:
         values = sample.to_numpy(dtype=np.float64)
-        if np.array_equal(values, np.arange(len(values)) + (values[:1] == 1)):
-            return "it holds row numbers"
-        if named_as_id and (values == np.round(values)).all() and sample.is_unique:
-            return "it holds IDs"
-    if role is Role.CATEGORY and (long_enough or named_as_id):
-        distinct = sample.nunique()
-        if distinct > len(sample) * (0.5 if distinct > MAX_CLASSES else 0.75):
-            has_spaces = sample.astype(str).str.contains(" ").mean() > 0.5
-            return "it holds names or free text" if has_spaces else "it holds IDs"
-    return ""
+        if np.array_equal(values, np.arange(len(values)) + (values[0] == 1)):
+            return ROW_NUMBERS
+        is_whole = (values == np.round(values)).all()
+        return "it holds IDs" if named_as_id and is_whole and _is_mostly_distinct(sample) else ""
+    if not _is_mostly_distinct(sample):
+        return ""
+    has_spaces = sample.astype(str).str.contains(" ").mean() > 0.5
+    return "it holds names or free text" if has_spaces else "it holds IDs"
+
+
+def _is_mostly_distinct(sample: pd.Series) -> bool:
+    distinct = sample.nunique()
+    return bool(distinct > len(sample) * (0.5 if distinct > MAX_CLASSES else 0.75))
 
 
 def guess_target(table: pd.DataFrame) -> str | None:
     """A column with a telling name, or else the last one that could be predicted."""
-    for pattern in (_TARGET_NAME, _LIKELY_TARGET_NAME, re.compile("(?s).*")):
+    for pattern in _TARGET_NAMES:
         for name in reversed(table.columns):
             if pattern.fullmatch(name) and _can_be_target(table[name]):
                 return name

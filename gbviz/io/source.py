@@ -7,27 +7,22 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gbviz.io.roles import ColumnRole, Role, default_role, guess_target
+from gbviz.io.prepare import Preparation
+from gbviz.io.recipe import Recipe
+from gbviz.io.roles import ROW_NUMBERS, ColumnRole, Role, default_role, guess_target
+from gbviz.io.tables import NOTES
+from gbviz.io.tables.reading import quoted
 from gbviz.model.dataset import Dataset
-from gbviz.model.features import Feature, Kind, as_frame, describe_column, encode
-from gbviz.model.target import Target, describe_target
+from gbviz.model.features import Feature, Kind, as_frame
+from gbviz.model.target import Target
 
-
-@dataclass(frozen=True)
-class Recipe:
-    """`Recipe(**dataclasses.asdict(recipe))` survives a trip through JSON."""
-
-    target: str | None = None
-    task: str | None = None  # None infers it
-    roles: Mapping[str, str] = field(default_factory=dict)  # overrides, as `Role` values
-    missing_markers: tuple[str, ...] = ()
-    test_share: float = 0.2
-    seed: int = 0
-    day_first: bool | None = None  # settles dates such as 01/02/2024
+__all__ = ["Recipe", "Source"]
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
+    """`dataset`, `table_rows` and `notes` raise `GbvizError` if the recipe does not fit."""
+
     name: str
     table: pd.DataFrame
     recipe: Recipe
@@ -39,46 +34,59 @@ class Source:
     @classmethod
     def from_table(cls, name: str, table: pd.DataFrame, target: str | None = None) -> "Source":
         table = as_frame(table)
-        return cls(name, table, Recipe(target or guess_target(table)))
+        return cls(name, table, Recipe(guess_target(table) if target is None else target))
 
     @cached_property
     def roles(self) -> dict[str, ColumnRole]:
-        """The role in force for every column but the target."""
-        chosen = self.recipe.roles
-        return {
-            name: ColumnRole(Role(chosen[name])) if name in chosen else default_role(column)
-            for name, column in self.table.items()
+        """The role in force for every column but the target: as chosen, or else the default."""
+        chosen, natural = self.recipe.roles, Preparation(self.table, None, self.recipe).natural
+        roles = {
+            name: ColumnRole(Role(chosen[name])) if name in chosen else default_role(natural(name))
+            for name in self.table.columns
             if name != self.recipe.target
         }
+        if all(use.role is Role.IGNORED for use in roles.values()):  # y against 1, 2, 3, ...
+            counters = [name for name, use in roles.items() if use.reason == ROW_NUMBERS]
+            roles.update(dict.fromkeys(counters[-1:], ColumnRole(Role.NUMBER)))
+        return roles
 
     @cached_property
-    def _n_train(self) -> int:
-        share = self.recipe.test_share if self.test_table is None else 0
-        return len(self.table) - round(len(self.table) * share)
+    def dataset(self) -> Dataset:
+        """Training rows first, then test rows, each in the order of the file."""
+        return self._prepared[0]
 
     @cached_property
     def table_rows(self) -> np.ndarray:
         """Each data set row's position in `table`; `test_table` continues the count."""
-        if self.test_table is not None:
-            return np.arange(len(self.table) + len(self.test_table))
-        order = np.random.RandomState(self.recipe.seed).permutation(len(self.table))
-        return np.concatenate([np.sort(order[: self._n_train]), np.sort(order[self._n_train :])])
-
-    @cached_property
-    def dataset(self) -> Dataset:
-        rows = pd.concat([self.table, self.test_table]).iloc[self.table_rows]
-        y = rows.get(self.recipe.target)
-        features, target = self.fixed or (
-            tuple(
-                describe_column(name, rows[name], Kind(use.role))
-                for name, use in self.roles.items()
-                if use.role is not Role.IGNORED
-            ),
-            describe_target(y, self.recipe.task),
-        )
-        actual = None if y is None else target.encode(y)
-        return Dataset(features, target, encode(features, rows), actual, self._n_train)
+        return self._prepared[1].rows
 
     @cached_property
     def notes(self) -> tuple[str, ...]:
-        return tuple(f"{n!r} is left out: {u.reason}." for n, u in self.roles.items() if u.reason)
+        """What was left out or read as missing, in sentences."""
+        tested = {} if self.test_table is None else self.test_table.attrs
+        left_out = {} if self.fixed else self.roles
+        return (
+            *self.table.attrs.get(NOTES, ()),
+            *(f"Test table: {note}" for note in tested.get(NOTES, ())),
+            *(f"{quoted(n)} is left out: {u.reason}." for n, u in left_out.items() if u.reason),
+            *self._prepared[1].notes,
+        )
+
+    def cells(self, rows: slice = slice(None)) -> pd.DataFrame:
+        """These rows of the data set as the tables have them, with every column of `table`."""
+        positions = self.table_rows[rows]
+        in_table = positions < len(self.table)
+        cells = self.table.iloc[positions[in_table]]
+        if self.test_table is not None and not in_table.all():
+            tested = self.test_table.iloc[positions[~in_table] - len(self.table)]
+            tested = tested.reindex(columns=self.table.columns)
+            cells = pd.concat([cells, tested]) if len(cells) else tested
+        return cells.reset_index(drop=True)
+
+    @cached_property
+    def _prepared(self) -> tuple[Dataset, Preparation]:
+        preparation = Preparation(self.table, self.test_table, self.recipe)
+        if self.fixed is not None:
+            return preparation.encoded_for(*self.fixed), preparation
+        kinds = {n: Kind(use.role) for n, use in self.roles.items() if use.role is not Role.IGNORED}
+        return preparation.described(kinds), preparation

@@ -1,0 +1,213 @@
+"""Encoding a table's columns in the roles that they were given."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from gbviz.io.recipe import Recipe
+from gbviz.io.roles import Role, natural_role
+from gbviz.io.split import choose_test_rows
+from gbviz.io.tables.columns import Typist
+from gbviz.io.tables.dates import AMBIGUOUS, date_readings
+from gbviz.io.tables.reading import quoted
+from gbviz.model.dataset import Dataset
+from gbviz.model.errors import GbvizError
+from gbviz.model.features import Feature, Kind, describe_column, encode_column
+from gbviz.model.target import Target, Task, describe_target
+
+_LISTED_NAMES = 8
+_COLUMNS_AT_ONCE = 8  # one cache line of each row
+
+
+@dataclass
+class Preparation:
+    """One run from tables to a data set. Rows are counted through the tables, one after another."""
+
+    table: pd.DataFrame
+    test_table: pd.DataFrame | None
+    recipe: Recipe
+    notes: list[str] = field(default_factory=list)
+    rows: np.ndarray = field(init=False)  # those of the data set, in its order
+    n_train: int = field(init=False)
+
+    def __post_init__(self) -> None:
+        recipe = self.recipe
+        self._typist = Typist(
+            day_first=recipe.day_first,
+            missing=recipe.missing_markers,
+            place="row",
+            notes=self.notes,
+        )
+
+    def natural(self, name: str) -> pd.Series:
+        """A column of `table` without its missing markers, which may show it to be numbers."""
+        column = self.table[name].reset_index(drop=True)
+        if natural_role(column) is not Role.CATEGORY or column.dtype.kind == "b":
+            return self._typist.without_markers(column)
+        if self.recipe.missing_markers or column.dtype == object:
+            return self._typist.column(name, [column])
+        dates = self._typist.dates(name, self._typist.cells(column))
+        return column if dates is None else dates
+
+    def described(self, kinds: dict[str, Kind]) -> Dataset:
+        """The features are described from the training rows alone."""
+        name = self.recipe.target
+        if name is None:
+            raise GbvizError("Choose the column to predict.")
+        self._require([name], self.table, "The table has no column")
+        if not kinds:
+            raise GbvizError(f"No column is left to predict {quoted(name)} from.")
+        self._require([*kinds, name], self.test_table, "The test table lacks")
+        kind = Kind(natural_role(self.natural(name)))
+        self.notes.clear()  # reading the target in earnest says it all again
+        if kind is Kind.DATE:
+            raise GbvizError(f"The target {quoted(name)} holds dates, which cannot be predicted.")
+        kind = Kind.NUMBER if self.recipe.task == Task.REGRESSION else kind
+        y = self._present(self._column(name, kind))
+        target = describe_target(y, self.recipe.task)
+        actual = self._split(y, target)
+        features, X = [], self._matrix(len(kinds))
+        for name, kind in kinds.items():
+            column = self._column(name, kind)
+            seen = column.iloc[self.rows[: self.n_train]] if kind is Kind.CATEGORY else column
+            features.append(describe_column(name, seen, kind))
+            X.add(self._finite(name, self._encoded(features[-1], column)))
+        return Dataset(tuple(features), target, X.values, actual, self.n_train)
+
+    def encoded_for(self, features: tuple[Feature, ...], target: Target) -> Dataset:
+        """For a model that exists already, whose infinities and categories are its own affair."""
+        total = len(self.table) + (0 if self.test_table is None else len(self.test_table))
+        if not total:
+            self.rows, self.n_train = np.arange(0), 0
+            return Dataset(features, target, np.empty((0, len(features))), None, 0)
+        names = self._matching([feature.name for feature in features])
+        self._require(names, self.table, "The data lacks columns that the model needs:")
+        self._require(names, self.test_table, "The test table lacks")
+        actual = None
+        if (name := self.recipe.target) is not None and name in self.table:
+            self._require([name], self.test_table, "The test table lacks")
+            y = self._column(name, Kind.CATEGORY if target.classes else Kind.NUMBER)
+            actual = self._split(self._present(y), target)
+        else:
+            self._split(pd.Series(np.zeros(total)), Target())
+        X = self._matrix(len(features))
+        for name, feature in zip(names, features, strict=True):
+            X.add(self._encoded(feature, self._column(name, feature.kind)))
+        return Dataset(features, target, X.values, actual, self.n_train)
+
+    def _matching(self, wanted: list[str]) -> list[str]:
+        """The reader strips names, and LightGBM writes their spaces as underscores."""
+        by_key = {_loose(name): name for name in self.table.columns}
+        return [name if name in self.table else by_key.get(_loose(name), name) for name in wanted]
+
+    def _require(self, names: Sequence[str], table: pd.DataFrame | None, problem: str) -> None:
+        if table is not None and (absent := [name for name in names if name not in table]):
+            more = ", ..." * (len(absent) > _LISTED_NAMES)
+            raise GbvizError(f"{problem} {', '.join(map(quoted, absent[:_LISTED_NAMES]))}{more}.")
+
+    def _column(self, name: str, kind: Kind) -> pd.Series:
+        tables = [self.table] if self.test_table is None else [self.table, self.test_table]
+        parts = [self._as_kind(table[name].reset_index(drop=True), kind) for table in tables]
+        return parts[0] if len(parts) == 1 else pd.concat(parts, ignore_index=True)
+
+    def _as_kind(self, column: pd.Series, kind: Kind) -> pd.Series:
+        name, typist, role = str(column.name), self._typist, natural_role(column)
+        if role is Role.DATE and kind is Kind.CATEGORY:
+            return column.astype(str).where(column.notna())
+        if role == kind or kind is Kind.CATEGORY:
+            return typist.without_markers(column)
+        if role is Role.DATE or (kind is Kind.NUMBER and _holds_truth_values(column)):
+            numbers = (
+                encode_column(Feature(name, Kind.DATE), column) if role is Role.DATE else column
+            )
+            return pd.Series(numbers, name=name, dtype=float)
+        cells = typist.cells(column)
+        if kind is Kind.NUMBER:
+            read = typist.numbers(name, cells)
+        elif len(date_readings(cells.levels, typist.day_first)) > 1:
+            raise GbvizError(f"{quoted(name)} cannot be used yet: {AMBIGUOUS}.")
+        else:
+            read = typist.dates(name, cells, insist=True)
+        if cells.levels.empty:
+            return pd.Series(np.nan if kind is Kind.NUMBER else pd.NaT, column.index, name=name)
+        if read is None or read.isna().all():
+            raise GbvizError(
+                f"Column {quoted(name)} should hold {kind}s, but has {quoted(cells.levels[0])}."
+            )
+        return typist.without_markers(read).rename(name)
+
+    def _present(self, y: pd.Series) -> pd.Series:
+        """The target of the rows that have one, indexed by row."""
+        present = y.notna() & ~y.isin([np.inf, -np.inf]) if y.dtype.kind == "f" else y.notna()
+        if not present.iloc[: len(self.table)].any():
+            raise GbvizError(f"No row has a value for the target {quoted(y.name)}.")
+        if absent := len(y) - int(present.sum()):
+            self.notes.append(f"Left out: {_count(absent, 'row')} without a target value.")
+            return y[present].infer_objects()
+        return y
+
+    def _split(self, y: pd.Series, target: Target) -> np.ndarray:
+        """Puts the training rows first, and returns the encoded target in that order."""
+        actual, rows = target.encode(y), y.index.to_numpy()
+        if self.test_table is None:
+            classes = actual.astype(np.int16) if target.classes else None
+            is_test = choose_test_rows(len(y), self.recipe.test_share, self.recipe.seed, classes)
+        else:
+            is_test = rows >= len(self.table)
+        order = np.argsort(is_test, kind="stable")
+        self.rows, self.n_train = rows[order], len(y) - int(is_test.sum())
+        return actual[order]
+
+    def _matrix(self, features: int) -> "_Matrix":
+        return _Matrix(np.empty((len(self.rows), features)))
+
+    def _encoded(self, feature: Feature, column: pd.Series) -> np.ndarray:
+        values = encode_column(feature, column)[self.rows]
+        if feature.kind is Kind.CATEGORY:
+            unseen = np.isnan(values) & column.notna().to_numpy()[self.rows]
+            if unseen.any():
+                example = column.iloc[self.rows[unseen.argmax()]]
+                self.notes.append(
+                    f"Read as missing: {_count(unseen.sum(), 'cell')} of {quoted(column.name)} "
+                    f"with a category not seen in training, such as {quoted(example)}."
+                )
+        return values
+
+    def _finite(self, name: str, values: np.ndarray) -> np.ndarray:
+        infinite = np.isinf(values)
+        if infinite.any():
+            values[infinite] = np.nan
+            cells = _count(infinite.sum(), "infinite value")
+            self.notes.append(f"Read as missing: {cells} of {quoted(name)}.")
+        return values
+
+
+@dataclass
+class _Matrix:
+    """Fills a row-major matrix column by column, without a second copy of it."""
+
+    values: np.ndarray  # (rows, features)
+    _filled: int = 0
+    _waiting: list[np.ndarray] = field(default_factory=list)
+
+    def add(self, column: np.ndarray) -> None:
+        self._waiting.append(column)
+        stop = self._filled + len(self._waiting)
+        if len(self._waiting) == _COLUMNS_AT_ONCE or stop == self.values.shape[1]:
+            self.values[:, self._filled : stop] = np.array(self._waiting).T
+            self._filled, self._waiting = stop, []
+
+
+def _holds_truth_values(column: pd.Series) -> bool:
+    return pd.api.types.infer_dtype(column) == "boolean"
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"\s", "_", name.strip())
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (int(number) != 1)}"

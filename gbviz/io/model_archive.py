@@ -48,7 +48,7 @@ def write_model(zip_file: ZipFile, prefix: str, ensemble: Ensemble) -> None:
 def read_model(zip_file: ZipFile, prefix: str) -> Ensemble:
     """The validated model that `write_model` stored under `prefix`."""
 
-    def arrays(dtypes: dict[str, Any]) -> dict[str, np.ndarray]:
+    def arrays(dtypes: dict[str, Any]) -> dict[str, Any]:
         return {name: _read_array(zip_file, f"{prefix}{name}.npy", dtypes[name]) for name in dtypes}
 
     try:

@@ -20,4 +20,7 @@ LINKS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "logistic": logistic,
     "softmax": softmax,
     "exp": np.exp,
+    "softplus": lambda raw: np.logaddexp(0.0, raw),
+    "square": lambda raw: raw * np.abs(raw),  # undoes a signed square root of the target
+    "step": lambda raw: (raw > 0).astype(np.float64),
 }

@@ -1,0 +1,124 @@
+"""Models from other libraries. None of those libraries is loaded until one of its objects comes."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gbviz.io.importers import catboost, lightgbm, sklearn, xgboost
+from gbviz.io.importers.comparison import compare
+from gbviz.io.importers.library import Library
+from gbviz.io.importers.naming import named_like
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.errors import GbvizError
+from gbviz.model.features import as_frame
+from gbviz.model.validation import require, validate
+
+__all__ = ["check_against_library", "import_model", "is_model_file", "named_like"]
+
+# scikit-learn comes last, because the others' wrappers derive from its classes.
+LIBRARIES = (xgboost.LIBRARY, lightgbm.LIBRARY, catboost.LIBRARY, sklearn.LIBRARY)
+MAX_FILE_BYTES = 2 * 2**30
+
+_HEAD_BYTES = 4096
+# A compressed pickle has no signature of its own.
+_PICKLE_NAME = r"\.(pkl|pickle|joblib)(\.(z|gz|bz2|xz|lzma|lz4))?$"
+_PICKLE_ADVICE = (
+    "is a pickle, which gbviz never opens because it can run code. If you trust it, convert it: "
+    "import joblib; model = joblib.load({path!r}); then "
+    "model.save_model('model.json') for XGBoost, "
+    "model.booster_.save_model('model.txt') for LightGBM, "
+    "model.save_model('model.json', format='json') for CatBoost, or "
+    "import skops.io; skops.io.dump(model, 'model.skops') for scikit-learn."
+)
+# Files that hold a model in a form that cannot be read, with the way to one that can.
+_ADVICE = {
+    rb"\x80[\x02-\x05]": _PICKLE_ADVICE,
+    rb"CBM1": "is in CatBoost's binary format. Convert it: import catboost; "
+    "catboost.CatBoost().load_model({path!r}).save_model('model.json', format='json')",
+    rb"binf": "is in XGBoost's old binary format. Convert it with XGBoost 3.0 or older: "
+    "import xgboost; xgboost.Booster(model_file={path!r}).save_model('model.json')",
+    rb'\s*\[\s*\{\s*"nodeid"|booster\[0\]:': "is an XGBoost dump, which lacks the base score and "
+    "the objective. Save the model with model.save_model('model.json').",
+    rb'\s*\{\s*"name":\s*"tree"': "is a LightGBM dump. "
+    "Save the model with booster.save_model('model.txt').",
+}
+
+
+def import_model(source: Any, X: Any = None) -> Ensemble:
+    """The exact equal of a fitted model, or of the model in a file.
+
+    Pass the data as `X` when there is some: it supplies the names of columns and categories
+    that the library did not keep. A model that cannot be exact without them is refused.
+    """
+    table = None if X is None else as_frame(X)
+    if isinstance(source, str | os.PathLike):
+        library, source = _open(Path(source))
+        read, failure = library.read_file, f"The {library.name} model is damaged"
+    else:
+        library = _library_of(source)
+        read, failure = library.read_object, f"This {type(source).__name__} cannot be read"
+    try:
+        with np.errstate(all="ignore"):
+            ensemble = read(source, table)
+    except GbvizError:
+        raise
+    except Exception as error:  # a damaged file can break any step of reading it, in any way
+        reason = str(error).strip().partition("\n")[0][:200]
+        raise GbvizError(f"{failure} ({type(error).__name__}: {reason}).") from error
+    validate(ensemble)
+    numbers = np.r_[ensemble.base, ensemble.weights, ensemble.link_scale]
+    require(np.isfinite(numbers).all(), "a score or weight is not a number")
+    return named_like(ensemble, X.columns) if isinstance(X, pd.DataFrame) else ensemble
+
+
+def is_model_file(path: str | os.PathLike[str]) -> bool:
+    """Whether the file begins like another library's model, even one that will be refused."""
+    try:
+        return _identify(Path(path)) is not None
+    except OSError:
+        return False
+
+
+def check_against_library(model: Any, ensemble: Ensemble, X: Any) -> str:
+    """Compare leaves and predictions with the live model's own, and say how they agree."""
+    return compare(_library_of(model), model, ensemble, X)
+
+
+def _identify(path: Path) -> Library | str | None:
+    """The library that reads the file, or advice on converting it."""
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    readers: dict[bytes, Library | str] = {library.signature: library for library in LIBRARIES}
+    for signature, reader in (_ADVICE | readers).items():
+        if re.match(signature, head, re.DOTALL):
+            return reader
+    return _PICKLE_ADVICE if re.search(_PICKLE_NAME, path.name, re.IGNORECASE) else None
+
+
+def _open(path: Path) -> tuple[Library, bytes]:
+    try:
+        reader = _identify(path)
+        if reader is None:
+            *others, last = (library.name for library in LIBRARIES)
+            raise GbvizError(f"{path.name} is not a model from {', '.join(others)} or {last}.")
+        if isinstance(reader, str):
+            raise GbvizError(f"{path.name} {reader.format(path=str(path))}")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise GbvizError(f"{path.name} is too large: a model file may have up to 2 GB.")
+        return reader, path.read_bytes()
+    except OSError as error:
+        raise GbvizError(f"Cannot open {path}: {error.strerror}.") from error
+
+
+def _library_of(model: Any) -> Library:
+    packages = {base.__module__.partition(".")[0] for base in type(model).__mro__}
+    for library in LIBRARIES:
+        if library.package in packages:
+            return library
+    raise GbvizError(
+        f"Expected a fitted tree model or a file's path, not a {type(model).__name__}."
+    )

@@ -1,0 +1,102 @@
+"""Checking an imported model against the library that it came from."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gbviz.io.importers.library import Answers, Library
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.errors import GbvizError
+from gbviz.model.features import Kind, as_frame, encode
+
+_MAX_CELLS = 1_000_000  # rows × trees compared, which keeps opening quick
+_MIN_ROWS = 100
+_ROUNDINGS = 8  # allowed for the base score and the link, beside one for each tree
+
+
+def compare(library: Library, model: Any, ensemble: Ensemble, X: Any) -> str:
+    """A sentence for the user; an error if any leaf or prediction differs."""
+    frame = as_frame(X)
+    if not len(frame):
+        return f"Not checked against {library.name}: there are no rows."
+    count = min(len(frame), max(_MAX_CELLS // len(ensemble.trees), _MIN_ROWS))
+    chosen = np.arange(count) * len(frame) // count
+    is_table = isinstance(X, pd.DataFrame)
+    sample = frame.iloc[chosen] if is_table else np.asarray(X)[chosen]
+    rows = encode(ensemble.features, sample)
+    try:
+        answers = library.ask(model, _as_trained(ensemble, sample, rows) if is_table else sample)
+    except Exception as error:  # each library has its own kinds
+        reason = str(error).strip().partition("\n")[0]
+        return f"Not checked against {library.name}, which refuses these rows: {reason}"
+
+    roots = ensemble.trees.roots[: ensemble.default_stage * ensemble.trees_per_round]
+    leaves = roots + ensemble.trees.nodes.leaves_under(roots, rows)
+    difference, allowed = _differences(ensemble, rows, leaves, answers)
+    for what, wrong in (
+        ("leaves", _misplaced(leaves, answers.leaves)),
+        ("predictions", ~(difference <= allowed).all(axis=1)),
+    ):
+        if wrong.any():
+            raise GbvizError(
+                f"gbviz and {library.name} disagree on the {what} of {wrong.sum():,} of "
+                f"{count:,} rows, such as row {chosen[wrong.argmax()]}, so the model is not shown."
+            )
+    scope = f"all {count:,} rows" if count == len(frame) else f"{count:,} of {len(frame):,} rows"
+    gap = f"differ by at most {difference.max():.2g}" if difference.any() else "are identical"
+    subject = "raw scores" if answers.raw else "predictions"
+    return f"Checked against {library.name} on {scope}: the leaves match, and the {subject} {gap}."
+
+
+def _as_trained(ensemble: Ensemble, sample: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    """The model's own columns in its order, with text as the categories that libraries expect."""
+    columns = {}
+    for index, feature in enumerate(ensemble.features):
+        column = columns[feature.name] = sample[feature.name]
+        is_text = column.dtype == object or isinstance(column.dtype, pd.StringDtype)
+        if feature.kind is Kind.CATEGORY and is_text:
+            known = pd.Index(feature.categories)
+            others = pd.Index(column[np.isnan(rows[:, index])].dropna().astype(str).unique())
+            columns[feature.name] = column.astype("string").astype(
+                pd.CategoricalDtype(known.append(others))
+            )
+    return pd.DataFrame(columns)
+
+
+def _misplaced(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """(rows,) flags. Libraries number leaves in their own ways, so compare who shares a leaf."""
+    theirs = np.asarray(theirs, np.int64).reshape(len(ours), -1)
+    # One of their trees may stand for one of ours per class.
+    theirs = np.repeat(theirs, ours.shape[1] // theirs.shape[1], axis=1)
+    if theirs.shape != ours.shape:
+        return np.ones(len(ours), bool)
+    sizes = theirs.max(axis=0) + 1
+    theirs = theirs + np.cumsum(sizes) - sizes
+    wrong = np.zeros(ours.shape, bool)
+    for one, other in ((ours, theirs), (theirs, ours)):
+        partner = np.zeros(one.max() + 1, np.int64)
+        partner[one] = other
+        wrong |= partner[one] != other
+    return np.any(wrong, axis=1)
+
+
+def _differences(
+    ensemble: Ensemble, rows: np.ndarray, leaves: np.ndarray, answers: Answers
+) -> tuple[np.ndarray, np.ndarray]:
+    """How far each prediction is from the library's, and how far its rounding can explain."""
+    theirs = np.asarray(answers.values, np.float64).reshape(len(rows), -1)
+    raw = ensemble.raw(rows)
+    steps = np.abs(ensemble.scored_values).max(axis=1)[leaves] * ensemble.weights[: leaves.shape[1]]
+    size = np.abs(ensemble.base).max() + np.abs(steps).sum(axis=1, keepdims=True)
+    rounding = np.finfo(answers.precision).eps * (leaves.shape[1] + _ROUNDINGS)
+    allowed = rounding * size
+    if ensemble.link != "identity":  # its logarithms and powers round too, however small the score
+        allowed = rounding * (1 + size) * max(ensemble.link_scale, 1.0)
+    if answers.raw:
+        return np.abs(raw - theirs), allowed
+    ours = ensemble.respond(raw)
+    if theirs.shape != ours.shape:
+        ours = ensemble.probabilities(ours)
+    slope = 1.0 if ensemble.link == "identity" else 1 + np.abs(ours)
+    return np.abs(ours - theirs), allowed * slope

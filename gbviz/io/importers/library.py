@@ -1,0 +1,50 @@
+"""What each library's importer provides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.errors import GbvizError
+
+
+class Answers(NamedTuple):
+    """What the library itself says about some rows."""
+
+    leaves: np.ndarray  # (rows, ...) its own leaf numbers, in the order of its trees
+    values: np.ndarray  # (rows, ...) predictions or class probabilities
+    raw: bool = False  # `values` are scores before the link instead
+    precision: type = np.float64  # what the library adds up in
+
+
+class Objective(NamedTuple):
+    """One of a library's objectives, in our terms."""
+
+    link: str = "identity"
+    loss: str | None = None  # None where we have no such loss
+    classes: bool = False
+    parameter: str | None = None  # the library's name for `Ensemble.loss_parameter`
+
+
+@dataclass(frozen=True)
+class Library:
+    """The readers also get the user's table, if any, for names that a model does not keep."""
+
+    name: str
+    package: str  # where the classes of its live models are defined
+    signature: bytes  # a regular expression that the start of its files matches
+    read_file: Callable[[bytes, pd.DataFrame | None], Ensemble]
+    read_object: Callable[[Any, pd.DataFrame | None], Ensemble]
+    ask: Callable[[Any, Any], Answers]
+
+
+def unsupported(what: str) -> GbvizError:
+    return GbvizError(f"gbviz cannot evaluate {what} exactly, so it does not open this model.")
+
+
+def class_names(model: Any) -> set[str]:
+    """The names of an object's class and its bases, to tell its kind without importing them."""
+    return {base.__name__ for base in type(model).__mro__}

@@ -1,0 +1,52 @@
+"""Matching a model's features to the columns of the user's table."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.features import category_name
+from gbviz.model.validation import require
+
+MAX_FEATURES = 1_000_000
+
+
+def default_names(count: int) -> list[str]:
+    require(0 < count <= MAX_FEATURES, f"it claims {count:,} features")
+    return [f"x{index}" for index in range(count)]
+
+
+def named_like(ensemble: Ensemble, columns: Iterable[object]) -> Ensemble:
+    """Give a model the data's column names where it has lost its own.
+
+    A model without names takes them by position, if the counts agree. A name in which LightGBM
+    replaced the spaces gets them back. Any other name stays as it is.
+    """
+    names = _matched([feature.name for feature in ensemble.features], list(map(str, columns)))
+    if names == [feature.name for feature in ensemble.features]:
+        return ensemble
+    renamed = (replace(f, name=name) for f, name in zip(ensemble.features, names, strict=True))
+    return replace(ensemble, features=tuple(renamed))
+
+
+def data_columns(names: Sequence[str], table: pd.DataFrame | None) -> dict[int, pd.Series]:
+    """The table's column for each feature that has one, by the feature's position."""
+    if table is None:
+        return {}
+    matched = _matched(list(names), list(table.columns))
+    return {index: table[name] for index, name in enumerate(matched) if name in table.columns}
+
+
+def level_names(levels: Iterable[object]) -> tuple[str, ...]:
+    return tuple(map(category_name, levels))
+
+
+def _matched(names: list[str], columns: list[str]) -> list[str]:
+    present = set(columns)
+    if present.issuperset(names):
+        return names
+    if names == default_names(len(names)):
+        return columns if len(names) == len(columns) == len(present) else names
+    spaced = {column.replace(" ", "_"): column for column in present.difference(names)}
+    return [name if name in present else spaced.get(name, name) for name in names]

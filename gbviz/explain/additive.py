@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from gbviz.model.ensemble import Combine, Ensemble
+from gbviz.model.routing import Routes
 
 
 def as_sum(model: Ensemble) -> Ensemble:
@@ -31,3 +32,24 @@ def as_sum(model: Ensemble) -> Ensemble:
 def tree_of_nodes(model: Ensemble) -> np.ndarray:
     """(nodes,) the tree that each node belongs to."""
     return np.repeat(np.arange(len(model.trees)), np.diff(model.trees.starts))
+
+
+def kernel_trees(
+    model: Ensemble, span: slice = slice(None)
+) -> tuple[Routes, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The routes, roots, values, weights and outputs with which a kernel's arguments begin."""
+    nodes, roots = model.trees.nodes, model.trees.roots
+    return nodes.routes, roots[span], nodes.values, model.weights[span], model.outputs[span]
+
+
+def split_gains(model: Ensemble) -> np.ndarray:
+    """(nodes,) gains. One that was not recorded is worked out as for squared error."""
+    nodes = model.trees.nodes
+    gain = nodes.gain.copy()
+    unknown = np.flatnonzero(np.isnan(gain) & (nodes.left >= 0))
+    root = model.trees.roots[tree_of_nodes(model)[unknown]]
+    left, right = root + nodes.left[unknown], root + nodes.right[unknown]
+    both = nodes.cover[left] + nodes.cover[right]
+    balance = nodes.cover[left] * nodes.cover[right] / np.where(both > 0, both, np.inf)
+    gain[unknown] = balance * ((nodes.values[left] - nodes.values[right]) ** 2).sum(axis=1)
+    return gain

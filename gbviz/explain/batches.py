@@ -32,11 +32,6 @@ def in_blocks(
     progress(1.0)
 
 
-def part_of(progress: Progress, part: int, parts: int) -> Progress:
-    """The callback for one of several equal parts of the work."""
-    return lambda share: progress((part + share) / parts)
-
-
 def encode_rows(model: Ensemble, X: Any) -> np.ndarray:
     """A user's table, for work that averages over its rows."""
     rows = encode(model.features, X)

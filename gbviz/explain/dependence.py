@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gbviz.explain.additive import as_sum
+from gbviz.explain.additive import as_sum, kernel_trees
 from gbviz.explain.batches import encode_rows, in_blocks
 from gbviz.explain.dependence_kernels import add_steps
 from gbviz.model.ensemble import Combine, Ensemble
@@ -151,9 +151,8 @@ def _raw_on_grid(
     first, second = [*grids, np.zeros(1)][:2]
     steps = np.zeros((len(first), len(second), model.n_outputs, 1 if pooled else len(X)))
     steps[0, 0] = model.base[:, None] * (len(X) if pooled else 1)
-    nodes = model.trees.nodes
-    trees = (nodes.routes, model.trees.roots, nodes.values, model.weights, model.outputs)
-    add_steps(*trees, pair, frozen(np.concatenate([first, second])), frozen(X.T), steps)
+    grid = frozen(np.concatenate([first, second]))
+    add_steps(*kernel_trees(model), pair, grid, frozen(X.T), steps)
     for axis in range(len(grids)):
         np.cumsum(steps, axis=axis, out=steps)
     return np.moveaxis(steps if len(grids) == 2 else steps[:, 0], -1, 0)

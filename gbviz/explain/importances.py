@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gbviz.explain.additive import as_sum, tree_of_nodes
+from gbviz.explain.additive import as_sum, split_gains, tree_of_nodes
 from gbviz.explain.batches import encode_rows
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Combine, Ensemble
@@ -17,7 +17,10 @@ MAX_REPEATS = 1000
 
 
 def importances(model: Ensemble, kind: str = "gain") -> pd.Series:
-    """Each feature's share of the trees' gain, or of their splits. All are 0 without a split."""
+    """Each feature's share of the trees' gain, or of their splits. All are 0 without a split.
+
+    CatBoost records no gains. Its are worked out from the leaves, and differ from its own measure.
+    """
     _, features, credit = _credits(model, kind)
     shares = _shares(np.bincount(features, credit, len(model.features)))
     return pd.Series(shares, index=_names(model), name=kind)
@@ -39,9 +42,7 @@ def _credits(model: Ensemble, kind: str) -> tuple[np.ndarray, np.ndarray, np.nda
     nodes = model.trees.nodes
     splits = np.flatnonzero(nodes.left >= 0)
     trees = tree_of_nodes(model)[splits]
-    credit = nodes.gain[splits] if kind == "gain" else np.ones(len(splits))
-    if np.isnan(credit).any():
-        raise GbvizError("This model does not record its gains; count its splits instead.")
+    credit = split_gains(model)[splits] if kind == "gain" else np.ones(len(splits))
     if kind == "gain" and model.combine is not Combine.SUM:
         # As in scikit-learn: boosting pools its gains, and other trees count by their weight.
         whole = np.bincount(trees, credit)[trees]

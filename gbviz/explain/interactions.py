@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gbviz.explain.additive import as_sum, tree_of_nodes
+from gbviz.explain.additive import as_sum, split_gains, tree_of_nodes
 from gbviz.explain.batches import encode_rows, in_blocks
 from gbviz.explain.dependence import mean_response
 from gbviz.model.ensemble import Combine, Ensemble
@@ -77,15 +77,14 @@ def _candidate_pairs(model: Ensemble) -> np.ndarray:
     nodes = model.trees.nodes
     used = np.unique(nodes.feature[nodes.left >= 0])
     # Every shared path counts a little, whatever its gain.
-    gain = np.where(np.isnan(nodes.gain), nodes.cover, nodes.gain)
-    worth = np.maximum(gain * model.weights[tree_of_nodes(model)] ** 2, np.finfo(float).tiny)
+    worth = split_gains(model) * model.weights[tree_of_nodes(model)] ** 2
+    worth = np.fmax(worth, np.finfo(float).tiny)
     shared = np.zeros((len(used), len(used)))
     slots = frozen(np.searchsorted(used, nodes.feature), np.int64)
     _add_shared_paths(nodes.routes, model.trees.starts, slots, frozen(worth), shared)
-    # A median also joins features that are in different trees.
-    shared = np.triu(
-        shared + shared.T + (model.combine is Combine.MEDIAN) * worth.min(initial=1), 1
-    )
+    if model.combine is Combine.MEDIAN:  # it also joins features that are in different trees
+        shared += np.finfo(float).tiny
+    shared = np.triu(shared + shared.T, 1)
     pairs = np.argwhere(shared)
     return used[pairs[np.argsort(-shared[shared > 0], kind="stable")[:MAX_PAIRS]]]
 

@@ -1,10 +1,11 @@
 """SHAP values: a raw prediction, shared out among the features."""
 
+from itertools import pairwise, product
 from typing import Any
 
 import numpy as np
 
-from gbviz.explain.additive import as_sum, tree_of_nodes
+from gbviz.explain.additive import as_sum, kernel_trees, tree_of_nodes
 from gbviz.explain.batches import in_blocks
 from gbviz.explain.shap_kernels import add_shap, measure_paths
 from gbviz.model.ensemble import Combine, Ensemble
@@ -14,7 +15,8 @@ from gbviz.model.kernels import frozen
 from gbviz.model.progress import Progress, no_progress
 
 _BLOCK_ROWS = 128  # the kernel's working arrays for these stay in the cache
-_STEPS_PER_CALL = 10_000_000  # rows × nodes between reports of progress
+_GROUP_NODES = 50_000
+_STEPS_PER_PIECE = 10_000_000  # rows × nodes between reports of progress
 
 
 def shap_values(model: Ensemble, X: Any) -> np.ndarray:
@@ -59,24 +61,32 @@ class ShapExplainer:
 
     def explain(self, X: np.ndarray, progress: Progress = no_progress) -> np.ndarray:
         """(rows, features, outputs) for encoded rows."""
-        values = np.empty((*X.shape, self._model.n_outputs))
+        trees = self._model.trees
+        # Large forests go in groups of trees, so that even one row has work for every core.
+        firsts = np.flatnonzero(np.diff(trees.roots // _GROUP_NODES, prepend=-1))
+        groups = [slice(*bounds) for bounds in pairwise([*firsts, len(trees)])]
+        size = _STEPS_PER_PIECE // int(np.clip(trees.nodes.n_nodes, 1000, _GROUP_NODES))
+        size -= size % _BLOCK_ROWS
+        spans = [slice(start, start + size) for start in range(0, len(X), size)]
+        pieces = list(product(spans, groups))
 
-        def explain_span(span: slice) -> None:
-            for start in range(len(X))[span][::_BLOCK_ROWS]:
-                block = slice(start, start + _BLOCK_ROWS)
-                values[block] = self._explain_block(X[block])
+        def explain_piece(index: slice) -> tuple[slice, np.ndarray]:
+            rows, group = pieces[index.start]
+            blocks = np.split(X[rows], range(_BLOCK_ROWS, len(X[rows]), _BLOCK_ROWS))
+            return rows, np.concatenate([self._explain_block(block, group) for block in blocks])
 
-        blocks = _STEPS_PER_CALL // (_BLOCK_ROWS * max(self._model.trees.nodes.n_nodes, 1000))
-        list(in_blocks(explain_span, len(X), _BLOCK_ROWS * max(blocks, 1), progress))
+        values = np.zeros((*X.shape, self._model.n_outputs))
+        for rows, part in in_blocks(explain_piece, len(pieces), 1, progress):
+            values[rows] += part
         return values
 
-    def explain_row(self, x: np.ndarray) -> np.ndarray:
+    def explain_row(self, x: np.ndarray, progress: Progress = no_progress) -> np.ndarray:
         """(features, outputs) for one encoded row."""
-        return self._explain_block(x[None])[0]
+        return self.explain(x[None], progress)[0]
 
-    def _explain_block(self, X: np.ndarray) -> np.ndarray:
-        model, nodes = self._model, self._model.trees.nodes
+    def _explain_block(self, X: np.ndarray, group: slice) -> np.ndarray:
+        model = self._model
         effects = np.zeros((X.shape[1], model.n_outputs, len(X)))
-        trees = (nodes.routes, model.trees.roots, nodes.values, model.weights, model.outputs)
-        add_shap(*trees, self._share, self._depth, *self._quadrature, frozen(X.T), effects)
+        paths = (self._share, self._depth, *self._quadrature)
+        add_shap(*kernel_trees(model, group), *paths, frozen(X.T), effects)
         return effects.transpose(2, 0, 1)

@@ -1,5 +1,8 @@
 """The explanations of imported models, against what their own libraries and shap say."""
 
+from dataclasses import replace
+
+import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -98,3 +101,21 @@ def test_shap_values_match_xgboost_with_gaps_and_categories():
     assert (model.trees.nodes.category_start >= 0).any()
     np.testing.assert_allclose(shap_values(model, table), expected[..., :-1].mT, atol=1e-5)
     np.testing.assert_allclose(expected_value(model), expected[0, :, -1], atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "y"), [(catboost.CatBoostRegressor, Y), (catboost.CatBoostClassifier, THREE)]
+)
+def test_shap_values_match_catboost(kind, y):
+    peer = kind(iterations=10, thread_count=1, verbose=0, allow_writing_files=False).fit(X, y)
+    model = import_model(peer)
+    expected = peer.get_feature_importance(catboost.Pool(X), type="ShapValues")[..., :-1]
+    np.testing.assert_allclose(shap_values(model, X), np.moveaxis(expected, -1, 1), atol=1e-12)
+
+
+@pytest.mark.parametrize("name", ["boosting", "forest", "extra trees"])
+def test_unrecorded_gains_are_recovered_from_the_nodes(name):
+    peer, model = fitted(name)
+    nodes = replace(model.trees.nodes, gain=model.trees.nodes.gain * np.nan)
+    without = replace(model, trees=replace(model.trees, nodes=nodes))
+    np.testing.assert_allclose(importances(without), peer.feature_importances_, atol=1e-12)

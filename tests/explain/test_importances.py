@@ -35,13 +35,10 @@ def test_splits_are_counted_by_name():
     assert importances(model, "splits")["colour"] == asked.count(4) / len(asked)
 
 
-def test_unknown_kinds_and_unrecorded_gains_are_refused():
+def test_unknown_kinds_are_refused():
     model = random_model(np.random.default_rng(1), "boosting")
     with pytest.raises(GbvizError, match="not 'weight'"):
         importances(model, "weight")
-    nodes = replace(model.trees.nodes, gain=model.trees.nodes.gain * np.nan)
-    with pytest.raises(GbvizError, match="does not record its gains"):
-        importances(replace(model, trees=replace(model.trees, nodes=nodes)))
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -64,7 +64,9 @@ def test_values_are_shapley_values(kind, seed):
 
 @pytest.mark.parametrize("kind", SUMS)
 @pytest.mark.parametrize("stage", [0, 1, 5])
-def test_values_add_up_to_the_raw_score_at_any_stage(kind, stage):
+def test_values_add_up_to_the_raw_score_at_any_stage(kind, stage, monkeypatch):
+    monkeypatch.setattr("gbviz.explain.shap._GROUP_NODES", 100)
+    monkeypatch.setattr("gbviz.explain.shap._STEPS_PER_PIECE", 26_000)
     rng = np.random.default_rng(0)
     model, X = random_model(rng, kind, depth=9, rounds=5), random_rows(rng, 300)
     explainer = ShapExplainer(model.at_stage(stage))

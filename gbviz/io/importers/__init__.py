@@ -10,8 +10,8 @@ import pandas as pd
 
 from gbviz.io.importers import catboost, lightgbm, sklearn, xgboost
 from gbviz.io.importers.comparison import compare
-from gbviz.io.importers.library import Library
-from gbviz.io.importers.naming import named_like
+from gbviz.io.importers.library import Library, reason
+from gbviz.io.importers.naming import named_like, with_boolean_levels
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import as_frame
@@ -67,11 +67,11 @@ def import_model(source: Any, X: Any = None) -> Ensemble:
     except GbvizError:
         raise
     except Exception as error:  # a damaged file can break any step of reading it, in any way
-        reason = str(error).strip().partition("\n")[0][:200]
-        raise GbvizError(f"{failure} ({type(error).__name__}: {reason}).") from error
+        raise GbvizError(f"{failure} ({type(error).__name__}: {reason(error)}).") from error
     validate(ensemble)
     numbers = np.r_[ensemble.base, ensemble.weights, ensemble.link_scale]
     require(np.isfinite(numbers).all(), "a score or weight is not a number")
+    ensemble = with_boolean_levels(ensemble, table)
     return named_like(ensemble, X.columns) if isinstance(X, pd.DataFrame) else ensemble
 
 

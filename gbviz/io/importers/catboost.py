@@ -68,11 +68,12 @@ def _naming_pool(model: Any, table: pd.DataFrame | None) -> Any:
     return catboost.Pool(rows, cat_features=categorical, feature_names=model.feature_names_)
 
 
-def _ask(model: Any, X: Any) -> Answers:
+def _ask(model: Any, table: pd.DataFrame) -> Answers:
     import catboost
 
+    X = table.set_axis(model.feature_names_, axis=1)
     rows = catboost.Pool(X, cat_features=model.get_cat_feature_indices())
-    scores = model.predict(rows, prediction_type="RawFormulaVal")
+    scores = catboost.CatBoost.predict(model, rows, prediction_type="RawFormulaVal")
     return Answers(model.calc_leaf_indexes(rows), scores, raw=True)
 
 
@@ -91,13 +92,16 @@ def _convert(model: Json, kind: str) -> Ensemble:
     if loss is None:
         raise unsupported("a CatBoost model that does not name its loss")
     objective = _OBJECTIVES.get(loss["type"], Objective())
+    if float(described.get("binclass_probability_threshold", 0.5)) != 0.5:
+        raise unsupported("classes under set_probability_threshold (set it back to 0.5)")
     classes = _classes(described)
     if classes and not objective.classes:
         raise unsupported(f"class probabilities under the loss {loss['type']!r}")
 
     symmetric = "oblivious_trees" in model
-    layout = _symmetric(model["oblivious_trees"]) if symmetric else _nested(model["trees"])
-    draft, splits, split_at = layout
+    draft, splits, split_at = (
+        _symmetric(model["oblivious_trees"]) if symmetric else _nested(model["trees"])
+    )
     features = _read_splits(info, draft, splits, split_at)
     trees, width = assemble(draft), draft.values.shape[1]
     if width > 1 and not objective.classes:

@@ -1,11 +1,12 @@
 """Checking an imported model against the library that it came from."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gbviz.io.importers.library import Answers, Library
+from gbviz.io.importers.library import Answers, Library, reason
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Kind, as_frame, encode
@@ -22,14 +23,14 @@ def compare(library: Library, model: Any, ensemble: Ensemble, X: Any) -> str:
         return f"Not checked against {library.name}: there are no rows."
     count = min(len(frame), max(_MAX_CELLS // len(ensemble.trees), _MIN_ROWS))
     chosen = np.arange(count) * len(frame) // count
-    is_table = isinstance(X, pd.DataFrame)
-    sample = frame.iloc[chosen] if is_table else np.asarray(X)[chosen]
+    sample, names = frame.iloc[chosen], [feature.name for feature in ensemble.features]
+    if not isinstance(X, pd.DataFrame | Mapping) and sample.shape[1] == len(names):
+        sample = sample.set_axis(names, axis=1)
     rows = encode(ensemble.features, sample)
     try:
-        answers = library.ask(model, _as_trained(ensemble, sample, rows) if is_table else sample)
+        answers = library.ask(model, _as_trained(ensemble, sample, rows))
     except Exception as error:  # each library has its own kinds
-        reason = str(error).strip().partition("\n")[0]
-        return f"Not checked against {library.name}, which refuses these rows: {reason}"
+        return f"Not checked against {library.name}, which refuses these rows: {reason(error)}"
 
     roots = ensemble.trees.roots[: ensemble.default_stage * ensemble.trees_per_round]
     leaves = roots + ensemble.trees.nodes.leaves_under(roots, rows)
@@ -44,7 +45,9 @@ def compare(library: Library, model: Any, ensemble: Ensemble, X: Any) -> str:
                 f"{count:,} rows, such as row {chosen[wrong.argmax()]}, so the model is not shown."
             )
     scope = f"all {count:,} rows" if count == len(frame) else f"{count:,} of {len(frame):,} rows"
-    gap = f"differ by at most {difference.max():.2g}" if difference.any() else "are identical"
+    gap = "are identical"
+    if difference.any():
+        gap = f"agree to its own rounding (the largest difference is {difference.max():.2g})"
     subject = "raw scores" if answers.raw else "predictions"
     return f"Checked against {library.name} on {scope}: the leaves match, and the {subject} {gap}."
 

@@ -1,5 +1,6 @@
 """What each library's importer provides."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -38,11 +39,16 @@ class Library:
     signature: bytes  # a regular expression that the start of its files matches
     read_file: Callable[[bytes, pd.DataFrame | None], Ensemble]
     read_object: Callable[[Any, pd.DataFrame | None], Ensemble]
-    ask: Callable[[Any, Any], Answers]
+    ask: Callable[[Any, pd.DataFrame], Answers]  # the columns come in the model's order
 
 
 def unsupported(what: str) -> GbvizError:
     return GbvizError(f"gbviz cannot evaluate {what} exactly, so it does not open this model.")
+
+
+def reason(error: Exception) -> str:
+    """The first line of another library's error, without the place in its source."""
+    return re.sub(r"^\[[\d:]+\] \S+: ", "", str(error).strip().partition("\n")[0])[:200]
 
 
 def class_names(model: Any) -> set[str]:

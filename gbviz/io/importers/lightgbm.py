@@ -10,7 +10,7 @@ import pandas as pd
 
 from gbviz.io.importers.assembly import Draft, assemble
 from gbviz.io.importers.library import Answers, Library, Objective, class_names, unsupported
-from gbviz.io.importers.naming import data_columns, default_names, level_names
+from gbviz.io.importers.naming import data_columns, default_names, level_names, require_codes
 from gbviz.model.ensemble import Combine, Ensemble, Origin
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind
@@ -62,7 +62,7 @@ def _booster(model: Any) -> Any:
     return model if "Booster" in class_names(model) else model.booster_
 
 
-def _ask(model: Any, X: Any) -> Answers:
+def _ask(model: Any, X: pd.DataFrame) -> Answers:
     return Answers(_booster(model).predict(X, pred_leaf=True), _booster(model).predict(X))
 
 
@@ -72,14 +72,15 @@ def _fields(block: str) -> Fields:
 
 def _convert(text: str, table: pd.DataFrame | None, kind: str, stop: int | None = None) -> Ensemble:
     body, _, tail = text.partition("\nend of trees\n")
-    require("\nend of parameters\n" in tail, "the file ends too soon")
+    settings, is_whole, last_line = tail.partition("\nend of parameters\n")
+    require(is_whole, "the file ends too soon")
     header, *blocks = map(_fields, body.split("\nTree="))
     require(len(blocks) == len(header["tree_sizes"].split()), "some of its trees are missing")
     if not blocks:
         raise GbvizError("The model has no trees yet; train it first.")
     if any(block.get("is_linear") == "1" for block in blocks):
         raise unsupported("LightGBM's linear leaves (linear_tree)")
-    parameters = dict(re.findall(r"^\[(\w+): (.*)\]$", tail, re.MULTILINE))
+    parameters = dict(re.findall(r"^\[(\w+): (.*)\]$", settings, re.MULTILINE))
     name, *options = header.get("objective", "custom").split()
     if name not in _OBJECTIVES:
         raise unsupported(f"LightGBM's objective {name!r}")
@@ -90,8 +91,9 @@ def _convert(text: str, table: pd.DataFrame | None, kind: str, stop: int | None 
         raise unsupported(f"several classes under the objective {name!r}")
 
     draft, decisions = _draft(blocks)
-    _, _, levels = tail.partition("\npandas_categorical:")
-    features = _read_features(header, json.loads(levels or "null") or [], draft, decisions, table)
+    features = _read_features(
+        header | parameters, _pandas_levels(last_line), draft, decisions, table
+    )
     _read_category_splits(blocks, draft, decisions, features)
     trees, is_forest = assemble(draft), "average_output" in header
     first_guess = trees.nodes.values[trees.roots[:n_outputs], 0]
@@ -112,6 +114,13 @@ def _convert(text: str, table: pd.DataFrame | None, kind: str, stop: int | None 
         origin=Origin("LightGBM", f"{kind}, {name}", default_stage=stop),
         notes=() if is_forest else ("LightGBM keeps its initial guess inside the first round.",),
     )
+
+
+def _pandas_levels(last_line: str) -> list[list[Any]]:
+    """The levels of each category column. Only the Python package writes this line."""
+    if not last_line.strip():
+        return []
+    return json.loads(last_line.strip().removeprefix("pandas_categorical:")) or []
 
 
 def _numbers(text: str, dtype: type) -> np.ndarray:
@@ -171,7 +180,9 @@ def _read_features(
     require(len(names) == len(infos) == int(header["max_feature_idx"]) + 1, "it lacks features")
     if names == [f"Column_{index}" for index in range(len(names))]:
         names = default_names(len(names))
-    owners = _owners(infos, level_lists, data_columns(names, table))
+    columns = data_columns(names, table)
+    declared = list(map(int, re.findall(r"\d+", header.get("categorical_feature", ""))))
+    owners = _owners(infos, level_lists, columns, declared)
     named = dict(zip(owners, map(level_names, level_lists), strict=True))
     by_number = decisions & _BY_CATEGORY == 0
     zero_missing, nan_missing = (
@@ -183,8 +194,11 @@ def _read_features(
     features = []
     for index, (name, info) in enumerate(zip(names, infos, strict=True)):
         codes = np.arange(len(named[index])) if index in named else _codes(info)
-        if index in named or len(codes):
-            feature = Feature(name, Kind.CATEGORY, named.get(index, level_names(codes)))
+        if index in named:
+            feature = Feature(name, Kind.CATEGORY, named[index])
+        elif len(codes):
+            require_codes(name, columns.get(index))
+            feature = Feature(name, Kind.CATEGORY, level_names(codes))
         else:
             feature = Feature(
                 name, missing_range=(-_ZERO, _ZERO) if index in zero_missing else None
@@ -202,7 +216,10 @@ def _codes(info: str) -> np.ndarray:
 
 
 def _owners(
-    infos: list[str], level_lists: list[list[Any]], columns: dict[int, pd.Series]
+    infos: list[str],
+    level_lists: list[list[Any]],
+    columns: dict[int, pd.Series],
+    declared: list[int],
 ) -> list[int]:
     """The features that were pandas categories, whose levels are kept in order but unlabelled."""
 
@@ -221,6 +238,7 @@ def _owners(
     everything = list(range(len(infos)))
     for candidates in (
         [index for index, column in columns.items() if not pd.api.types.is_numeric_dtype(column)],
+        [index for index in everything if index in declared],
         [index for index in everything if len(_codes(infos[index]))],
         [index for index in everything if not infos[index].startswith("[")],
         everything,

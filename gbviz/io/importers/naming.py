@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from gbviz.model.ensemble import Ensemble
+from gbviz.model.errors import GbvizError
 from gbviz.model.features import category_name
 from gbviz.model.validation import require
 
@@ -34,8 +35,33 @@ def data_columns(names: Sequence[str], table: pd.DataFrame | None) -> dict[int, 
     """The table's column for each feature that has one, by the feature's position."""
     if table is None:
         return {}
-    matched = _matched(list(names), list(table.columns))
+    matched = list(table.columns)
+    if matched != default_names(len(names)):  # anything but a plain array goes by name
+        matched = _matched(list(names), matched)
     return {index: table[name] for index, name in enumerate(matched) if name in table.columns}
+
+
+def with_boolean_levels(ensemble: Ensemble, table: pd.DataFrame | None) -> Ensemble:
+    """Libraries store the categories False and True as 0 and 1; take the data's spelling."""
+    features = list(ensemble.features)
+    for index, column in data_columns([feature.name for feature in features], table).items():
+        levels = features[index].categories
+        if {"0", "1"} & set(levels) and pd.api.types.infer_dtype(
+            column.astype(object)
+        ) == "boolean":
+            spelled = ({"0": "False", "1": "True"}.get(level, level) for level in levels)
+            features[index] = replace(features[index], categories=tuple(spelled))
+    return replace(ensemble, features=tuple(features))
+
+
+def require_codes(name: str, column: pd.Series | None) -> None:
+    """For a feature whose categories the model knows by number only."""
+    levels = pd.Series([] if column is None else column.dropna().unique(), dtype=object)
+    if pd.to_numeric(levels, errors="coerce").isna().any():
+        raise GbvizError(
+            f"The model knows the categories of {name!r} by number only, but the data has text. "
+            "Give that column the codes that it had in training."
+        )
 
 
 def level_names(levels: Iterable[object]) -> tuple[str, ...]:
@@ -47,6 +73,8 @@ def _matched(names: list[str], columns: list[str]) -> list[str]:
     if present.issuperset(names):
         return names
     if names == default_names(len(names)):
+        if present.issuperset(numbered := list(map(str, range(len(names))))):
+            return numbered  # pandas's own default labels, which most libraries drop
         return columns if len(names) == len(columns) == len(present) else names
     spaced = {column.replace(" ", "_"): column for column in present.difference(names)}
     return [name if name in present else spaced.get(name, name) for name in names]

@@ -54,7 +54,9 @@ def _read_object(model: Any, table: pd.DataFrame | None) -> Ensemble:
     return _FAMILIES[family](model)
 
 
-def _ask(model: Any, X: Any) -> Answers:
+def _ask(model: Any, table: pd.DataFrame) -> Answers:
+    names = getattr(model, "feature_names_in_", None)
+    X = table.to_numpy() if names is None else table.set_axis(names, axis=1)
     values = model.predict_proba(X) if hasattr(model, "classes_") else model.predict(X)
     if hasattr(model, "_predictors"):
         return Answers(_histogram_leaves(model, X), values)

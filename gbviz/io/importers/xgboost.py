@@ -12,7 +12,7 @@ import pandas as pd
 from gbviz.io.importers import ubjson
 from gbviz.io.importers.assembly import Draft, assemble, joined, one_tree_per_output
 from gbviz.io.importers.library import Answers, Library, Objective, class_names, unsupported
-from gbviz.io.importers.naming import data_columns, default_names, level_names
+from gbviz.io.importers.naming import data_columns, default_names, level_names, require_codes
 from gbviz.model.ensemble import Ensemble, Origin
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind, sorted_levels
@@ -62,15 +62,17 @@ def _booster(model: Any) -> Any:
     return model if "Booster" in class_names(model) else model.get_booster()
 
 
-def _ask(model: Any, X: Any) -> Answers:
+def _ask(model: Any, table: pd.DataFrame) -> Answers:
+    names = _booster(model).feature_names
+    X = table.to_numpy(np.float64) if names is None else table.set_axis(names, axis=1)
     if "XGBModel" in class_names(model):
         leaves, margins = model.apply(X), model.predict(X, output_margin=True)
     else:
         import xgboost
 
         rows = xgboost.DMatrix(X, feature_types=model.feature_types, enable_categorical=True)
-        leaves = model.predict(rows, pred_leaf=True, validate_features=False)
-        margins = model.predict(rows, output_margin=True, validate_features=False)
+        leaves = model.predict(rows, pred_leaf=True)
+        margins = model.predict(rows, output_margin=True)
     return Answers(leaves, margins, raw=True, precision=np.float32)
 
 
@@ -218,7 +220,7 @@ def _listed_codes(trees: list[dict[str, Any]], draft: Draft) -> dict[int, dict[i
                 0 <= node < n_nodes and 0 <= start <= start + size <= len(codes),
                 "a split's categories are cut short",
             )
-            if draft.left[root + node] >= 0 and draft.feature[root + node] < 2**31 - 1:
+            if draft.left[root + node] >= 0:
                 by_node = listed.setdefault(int(draft.feature[root + node]), {})
                 by_node[root + node] = codes[start : start + size]
         root += n_nodes
@@ -231,16 +233,14 @@ def _stored_levels(name: str, stored: dict[str, Any], column: pd.Series | None) 
     # XGBoost counts its offsets in characters, but keeps only that many bytes of the names.
     data = np.asarray(stored["values"], np.int64).astype(np.uint8).tobytes()
     spans = list(pairwise(map(int, stored["offsets"])))
-    if data.isascii() and column is None:
-        return tuple(data[start:stop].decode() for start, stop in spans)
     if column is not None:
         is_categorical = isinstance(column.dtype, pd.CategoricalDtype)
         levels = level_names(column.cat.categories if is_categorical else sorted_levels(column))
         same_lengths = [len(level) for level in levels] == [stop - start for start, stop in spans]
         if same_lengths and "".join(levels).encode().startswith(data):
             return levels
-        if data.isascii():
-            return _stored_levels(name, stored, None)
+    if data.isascii():
+        return tuple(data[start:stop].decode() for start, stop in spans)
     raise GbvizError(
         f"XGBoost cut short the non-ASCII category names of {name!r}. "
         "Open the model together with data that has all of that column's categories."
@@ -257,11 +257,7 @@ def _unstored_levels(
         raise GbvizError(
             f"The model does not list the categories of {name!r}. Open it together with its data."
         )
-    if column is not None and not pd.api.types.is_numeric_dtype(column):
-        raise GbvizError(
-            f"The model knows the categories of {name!r} by number only, but the data has text. "
-            "Give the column its codes, or the pandas categories that it had in training."
-        )
+    require_codes(name, column)
     seen = [] if column is None else column.dropna().to_numpy(np.float64)
     levels = np.unique(np.concatenate([seen, *listed]))
     return level_names(levels), np.floor(levels)

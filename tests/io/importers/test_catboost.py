@@ -90,6 +90,20 @@ def test_one_hot_categories(tmp_path, policy):
         import_model(saved(model, tmp_path))
 
 
+def test_a_ranker_is_checked_too():
+    X, y = cases.numbers()
+    model = cb.CatBoostRanker(**SMALL).fit(X, y > 0, group_id=np.arange(len(X)) // 30)
+    assert "the leaves match" in check_against_library(model, import_model(model), X)
+
+
+def test_a_moved_probability_threshold_is_refused():
+    X, y = cases.numbers()
+    model = cb.CatBoostClassifier(**SMALL).fit(X, y > 0)
+    model.set_probability_threshold(0.6)
+    with pytest.raises(GbvizError, match="set_probability_threshold"):
+        import_model(model)
+
+
 def test_refusals_name_their_cause(tmp_path):
     X, y = cases.with_categories(missing=False)
     model = cb.CatBoostRegressor(**SMALL, cat_features=["city", "size"]).fit(X, y)

@@ -123,6 +123,14 @@ def test_categories_known_by_code_only():
     assert_same(ensemble, model, X)
 
 
+def test_unused_columns_do_not_confuse_the_category_names():
+    X, y = cases.with_categories()
+    X.insert(0, "constant", 1.0)
+    X.insert(0, "country", pd.Categorical(["CH"] * len(X)))
+    model = lgb.LGBMRegressor(**SMALL).fit(X, y)
+    assert_same(import_model(model), model, X)
+
+
 def test_names_that_fit_two_columns_need_the_data():
     X, y = cases.with_categories()
     X["size"] = X["size"].cat.codes

@@ -101,6 +101,15 @@ def test_named_and_unseen_categories(tmp_path):
     assert "the leaves match" in check_against_library(model, ensemble, rows)
 
 
+def test_true_and_false_as_categories():
+    X, y = cases.with_categories()
+    X["city"] = pd.Categorical(X.a > 0)
+    model = sk.HistGradientBoostingRegressor(**HIST).fit(X.drop(columns="a"), y)
+    ensemble = import_model(model, X)
+    assert ensemble.features[0].categories == ("False", "True")
+    assert_allclose(ensemble.predict(X), model.predict(X.drop(columns="a")), **CLOSE)
+
+
 @pytest.mark.parametrize(
     ("model", "cause"),
     [

@@ -97,6 +97,11 @@ class Ensemble:
         return len(self.base)
 
     @property
+    def is_additive(self) -> bool:
+        """Whether each tree adds a correction, as in boosting, rather than a whole answer."""
+        return self.combine is Combine.SUM
+
+    @property
     def default_stage(self) -> int:
         if self.origin is None or self.origin.default_stage is None:
             return self.n_rounds
@@ -139,7 +144,7 @@ class Ensemble:
         columns = self.outputs[: len(roots), None] + np.arange(values.shape[1])
         np.put_along_axis(steps, columns, self.weights[: len(roots), None] * values, axis=1)
         raw = np.cumsum(np.vstack([self.start_sums(1), steps]), axis=0)
-        if self.combine is not Combine.SUM:
+        if not self.is_additive:
             raw[1:] /= np.repeat(self.round_weights[1 : stage + 1], self.trees_per_round)[:, None]
             raw[0] = self.base
         return Trace(self, leaves, values, raw)
@@ -184,7 +189,7 @@ class Ensemble:
         return self.raw_from_sums(sums, X, stage)
 
     def start_sums(self, n_rows: int) -> np.ndarray:
-        return np.tile(self.base * (self.combine is Combine.SUM), (n_rows, 1))
+        return np.tile(self.base * self.is_additive, (n_rows, 1))
 
     def add_rounds(self, sums: np.ndarray, X: np.ndarray, first: int, stop: int) -> None:
         """Advance `sums` from stage `first` to stage `stop`, in place."""
@@ -199,7 +204,7 @@ class Ensemble:
         )
 
     def raw_from_sums(self, sums: np.ndarray, X: np.ndarray, stage: int) -> np.ndarray:
-        if self.combine is Combine.SUM:
+        if self.is_additive:
             return sums
         if stage == 0:
             return np.tile(self.base, (len(sums), 1))

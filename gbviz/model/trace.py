@@ -37,7 +37,7 @@ class Trace:
             columns["round"] = trees // model.trees_per_round
         if model.n_outputs > self.values.shape[1]:
             columns["class"] = labels[outputs]
-        if model.combine == "sum" and self.values.shape[1] == 1:
+        if model.is_additive and self.values.shape[1] == 1:
             # Our leaves hold residuals, under a negative weight; other libraries' hold steps.
             columns["predicted_residual"] = -np.sign(weights) * self.values[:, 0]
             columns["step"] = weights * self.values[:, 0]

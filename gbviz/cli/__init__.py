@@ -1,0 +1,37 @@
+"""The `gbviz` command."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from gbviz.model.errors import GbvizError
+
+# Modules of this package with `add_arguments(parser)` and `run(arguments)`.
+_COMMANDS = ("train", "export")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise GbvizError(f"{message} (see `{self.prog} --help`)")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    name = words.pop(0) if words and words[0] in _COMMANDS else None
+    command = import_module(f"gbviz.cli.{name or 'window'}")
+    parser = _Parser(prog=f"gbviz {name or ''}".strip(), description=command.__doc__)
+    command.add_arguments(parser)
+    try:
+        command.run(parser.parse_args(words))
+        sys.stdout.flush()
+    except GbvizError as error:
+        print("gbviz:", *str(error).split(), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as under `| head`; this keeps Python quiet as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0

@@ -1,0 +1,21 @@
+"""Command-line flags for the training settings, derived from their declarations."""
+
+import argparse
+from typing import Any
+
+from gbviz.model.settings import SPECS
+
+
+def add_setting_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("settings")
+    for name, spec in SPECS.items():
+        switch: dict[str, Any] = {"nargs": "?", "const": "on"} if True in spec.words else {}
+        allowed = "on or off" if switch else spec.allowed
+        help_text = f"{spec.help} ({allowed})"
+        group.add_argument(f"--{name.replace('_', '-')}", metavar="V", help=help_text, **switch)
+
+
+def chosen_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Those that were given, for `Settings.of`."""
+    given = {name: getattr(arguments, name) for name in SPECS}
+    return {name: SPECS[name].parse(text) for name, text in given.items() if text is not None}

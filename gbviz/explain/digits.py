@@ -1,0 +1,78 @@
+"""Numbers as people read them, with enough digits at any scale."""
+
+import math
+from datetime import UTC, datetime, timedelta
+
+from gbviz.model.features import Feature, Kind
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MOST_DECIMALS = 9  # past this, an exponent reads better
+_LARGEST_PLAIN = 1e15
+
+
+def decimals_for(scale: float, digits: int = 4) -> int:
+    """The decimals that show a number of this size to so many significant digits."""
+    if not 0 < abs(scale) < math.inf:
+        return digits
+    return max(0, digits - 1 - math.floor(math.log10(abs(scale))))
+
+
+def fixed(value: float, decimals: int, signed: bool = False) -> str:
+    """To a set number of decimals, so that a column of such numbers adds up."""
+    if math.isnan(value):
+        return "–"
+    sign = "+" if signed else ""
+    if math.isinf(value) or abs(value) >= _LARGEST_PLAIN:
+        text = f"{value:{sign}.6g}"
+    elif decimals > _MOST_DECIMALS and abs(value) < 1e-3:
+        value = round(value, decimals)
+        shown = decimals + math.floor(math.log10(abs(value))) if value else 0
+        text = f"{value:{sign}.{min(shown, 16)}e}" if value else "0"
+    else:
+        text = f"{value:{sign}z{',' if abs(value) >= 1e4 else ''}.{decimals}f}"
+    return text.replace("-", "−")
+
+
+def number(value: float, digits: int = 4, signed: bool = False) -> str:
+    """To so many significant digits."""
+    return fixed(value, decimals_for(value, digits) if value else 0, signed)
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as the same number, in its own precision."""
+    return str(value).removesuffix(".0").replace("-", "−")
+
+
+def percent(share: float) -> str:
+    return "–" if math.isnan(share) else f"{share:.1%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def date_text(seconds: float) -> str:
+    try:
+        moment = _EPOCH + timedelta(seconds=float(seconds))
+    except (OverflowError, ValueError):
+        return number(seconds)
+    return moment.replace(tzinfo=None).isoformat(" ").removesuffix(" 00:00:00")
+
+
+def value_text(feature: Feature, value: float, digits: int | None = None) -> str:
+    """An encoded value as the user would write it: exactly, or to `digits`."""
+    if math.isnan(value):
+        return "missing"
+    if feature.kind is Kind.CATEGORY:
+        return feature.categories[int(value)]
+    if feature.kind is Kind.DATE:
+        return date_text(value)
+    whole = exact(float(value))
+    return whole if digits is None else min(whole, number(value, digits), key=len)
+
+
+def score_text(name: str, value: float) -> str:
+    """One of `Scores.named`."""
+    if name == "accuracy":
+        return percent(value)
+    return fixed(value, 4) if name == "r2" and abs(value) < 100 else number(value)

@@ -1,0 +1,105 @@
+"""A model's life on one data set, stage by stage, without a rows × trees matrix."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gbviz.explain.checkpoints import Checkpoints
+from gbviz.explain.digits import decimals_for
+from gbviz.explain.node_moments import NodeMoments
+from gbviz.explain.scores import Scores
+from gbviz.model.dataset import Dataset
+from gbviz.model.ensemble import Ensemble
+
+BAND_QUANTILES = np.array([0.0, 0.05, 0.25, 0.5, 0.75, 0.95, 1.0])
+
+
+class Summary(NamedTuple):
+    """One stage, from all rows. Scores are None where there are no such rows, or no y."""
+
+    train: Scores | None
+    test: Scores | None
+    band: np.ndarray  # training residuals at BAND_QUANTILES
+    histogram: np.ndarray  # training residuals between `History.histogram_edges`
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    model: Ensemble
+    data: Dataset
+    sample: np.ndarray  # the rows that are drawn as points, ascending
+    histogram_edges: np.ndarray
+    summaries: tuple[Summary, ...]  # per stage
+    leaf_sums: tuple[np.ndarray, ...]  # per tree
+    sample_weights: tuple[np.ndarray | None, ...]  # per round, for the sample's training rows
+    all_rows: Checkpoints
+    sample_rows: Checkpoints
+
+    @property
+    def last_stage(self) -> int:
+        return len(self.summaries) - 1
+
+    @property
+    def is_sampled(self) -> bool:
+        return len(self.sample) < self.data.n_rows
+
+    @cached_property
+    def n_sample_train(self) -> int:
+        return int(np.searchsorted(self.sample, self.data.n_train))
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """(stages, 2) RMSE or log loss on training and test rows; NaN where there are none."""
+        pairs = ((summary.train, summary.test) for summary in self.summaries)
+        return np.array([[np.nan if s is None else s.error for s in pair] for pair in pairs])
+
+    @cached_property
+    def bands(self) -> np.ndarray:
+        return np.array([summary.band for summary in self.summaries])
+
+    @cached_property
+    def decimals(self) -> int:
+        """For predictions, leaf values and steps: enough to see a typical step."""
+        model, y = self.model, self.data.y
+        if model.target.classes or model.link != "identity":
+            scale = 0.5
+        elif y is not None and len(y):
+            scale = 0.6 * float(y[self.sample].std()) or abs(float(y[0]))
+        else:
+            scale = float(model.trees[0].values.std())
+        rate = abs(model.weights[0]) if model.is_additive else 1.0
+        return max(decimals_for(scale), decimals_for(scale * rate, 2))
+
+    @cached_property
+    def residual_range(self) -> np.ndarray:
+        """The least and greatest training residual at any stage, for axes that stay fixed."""
+        # Some libraries start from 0 and put their guess into the first tree.
+        bands = self.bands[1:] if self.model.origin and self.last_stage else self.bands
+        first = self.histogram_edges[[0, -1]] if self.model.target.classes else bands[0, [0, -1]]
+        return np.array([min(bands[:, 0].min(), first[0]), max(bands[:, -1].max(), first[1])])
+
+    @property
+    def best_test_stage(self) -> int | None:
+        test = self.errors[:, 1]
+        return None if np.isnan(test).all() else int(np.nanargmin(test))
+
+    def raw(self, stage: int) -> np.ndarray:
+        """(rows, outputs) for all rows. On large data, call it from a job."""
+        return self.all_rows.raw(self.model, stage)
+
+    def response(self, stage: int) -> np.ndarray:
+        return self.model.respond(self.raw(stage))
+
+    def sample_response(self, stage: int) -> np.ndarray:
+        return self.model.respond(self.sample_rows.raw(self.model, stage))
+
+    def moments(self, tree: int) -> NodeMoments:
+        centre = moment_centre(self.model)
+        return NodeMoments.from_leaves(self.model.trees[tree], self.leaf_sums[tree], centre)
+
+
+def moment_centre(model: Ensemble) -> float:
+    """Sums of squares are taken about this, so that a target near 1e9 keeps its spread."""
+    return 0.0 if model.is_additive else float(model.base[0])

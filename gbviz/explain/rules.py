@@ -1,0 +1,69 @@
+"""A split as words, with a threshold that separates the rows as the model does."""
+
+from decimal import ROUND_CEILING, Context
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from gbviz.explain.digits import date_text, exact
+from gbviz.model.dataset import Dataset
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.features import Kind
+from gbviz.model.thresholds import shown_threshold
+from gbviz.model.tree import Tree
+
+_SORTED_COLUMNS: WeakKeyDictionary[Dataset, dict[int, np.ndarray]] = WeakKeyDictionary()
+_MOST_SORTED_CELLS = 200_000  # for longer columns, printing every digit is cheaper than sorting
+
+
+def rule_text(model: Ensemble, tree: Tree, node: int, data: Dataset | None = None) -> str:
+    """The question that sends a row left, such as "x0 ≤ 0.42" or "island in {Biscoe, Dream}"."""
+    return " ".join(rule_parts(model, tree, node, data))
+
+
+def rule_parts(model: Ensemble, tree: Tree, node: int, data: Dataset | None) -> tuple[str, str]:
+    """The feature's name, and the rest of the rule."""
+    index, threshold = int(tree.feature[node]), float(tree.threshold[node])
+    feature = model.features[index]
+    if tree.category_start[node] >= 0:
+        codes = tree.left_categories(node, len(feature.categories))
+        return feature.name, f"in {{{', '.join(feature.categories[code] for code in codes)}}}"
+    if threshold == np.inf and not tree.missing_left[node]:
+        return feature.name, "is present"
+    sign = "<" if model.origin and model.origin.strict else "≤"
+    if feature.kind is Kind.DATE:
+        return feature.name, f"{sign} {date_text(threshold)}"
+    shown = shown_threshold(model.origin, threshold)
+    if sign == "<" or data is None:
+        return feature.name, f"{sign} {exact(shown)}"
+    return feature.name, f"≤ {min(exact(shown), threshold_text(data, index, threshold), key=len)}"
+
+
+def threshold_text(data: Dataset, feature: int, threshold: float) -> str:
+    """The fewest digits, four at least, that put every row of the data on the same side."""
+    if np.isfinite(threshold) and 0 < data.n_rows <= _MOST_SORTED_CELLS:
+        columns = _SORTED_COLUMNS.setdefault(data, {})
+        if feature not in columns:
+            columns[feature] = np.sort(data.X[:, feature])
+        rows_left = columns[feature].searchsorted(threshold, "right")
+        for digits in range(4, 17):
+            upwards = Context(digits, ROUND_CEILING).create_decimal(repr(threshold))
+            for rounded in (float(f"{threshold:.{digits}g}"), float(upwards)):
+                if columns[feature].searchsorted(rounded, "right") == rows_left:
+                    return exact(rounded)
+    return exact(threshold)
+
+
+def tree_name(model: Ensemble, tree: int) -> str:
+    """Such as "Tree 30", or "Tree 31 · round 10, class Gentoo"."""
+    if model.trees_per_round == 1:
+        return f"Tree {tree}"
+    name = f"Tree {tree} · round {tree // model.trees_per_round}"
+    if model.n_outputs == 1:
+        return name
+    return f"{name}, class {model.target.class_names[model.outputs[tree]]}"
+
+
+def round_noun(model: Ensemble) -> str:
+    """What one stage adds."""
+    return "tree" if model.trees_per_round == 1 else "round"

@@ -1,0 +1,68 @@
+"""Sliders and typed fields."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import QLineEdit, QSlider
+
+from gbviz.gui.hub import Hub
+from gbviz.gui.widgets import describe
+
+_HANDLE_PIXELS = 14  # as in assets/window.qss
+
+
+class Slider(QSlider):
+    """The handle jumps to wherever it is pressed."""
+
+    def __init__(self) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def show_value(self, value: int, maximum: int) -> None:
+        with QSignalBlocker(self):
+            self.setMaximum(maximum)
+            self.setValue(value)
+
+    def x_of(self, value: int) -> float:
+        return _HANDLE_PIXELS / 2 + (self.width() - _HANDLE_PIXELS) * value / max(self.maximum(), 1)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.window().setFocus()
+            self.setSliderDown(True)
+            self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self.isSliderDown():
+            share = (event.position().x() - self.x_of(0)) / (self.width() - _HANDLE_PIXELS)
+            self.setValue(round(share * self.maximum()))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self.setSliderDown(False)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # scrolling a panel must not change its settings
+
+
+class Field(QLineEdit):
+    """Hands typed text to `accept`. If that refuses it, says why and shows the old text again."""
+
+    def __init__(self, hub: Hub, name: str, accept: Callable[[str], object], tip: str = "") -> None:
+        super().__init__(alignment=Qt.AlignmentFlag.AlignRight)
+        describe(self, name, tip)
+        self._hub, self._accept, self._shown = hub, accept, ""
+        self.setAcceptDrops(False)
+        self.editingFinished.connect(self._finish)
+
+    def show_text(self, text: str) -> None:
+        if text != self._shown or (text != self.text() and not self.hasFocus()):
+            self._shown = text
+            self.setText(text)
+
+    def _finish(self) -> None:
+        typed = self.text()
+        if typed != self._shown:
+            self.setText(self._shown)
+            with self._hub.reporting():
+                self._accept(typed.strip().replace("−", "-"))

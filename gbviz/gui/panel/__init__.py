@@ -1,0 +1,82 @@
+"""The training panel: data, settings, buttons and scores."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QFrame, QScrollArea
+
+from gbviz.explain.digits import counted
+from gbviz.explain.rules import round_noun
+from gbviz.gui import theme
+from gbviz.gui.hub import Hub
+from gbviz.gui.panel.data import DataSection
+from gbviz.gui.panel.scores import ScoreTable
+from gbviz.gui.panel.settings import SettingsSection
+from gbviz.gui.widgets import STRETCH, button, column, describe, holding, label, row
+
+
+class TrainingPanel(QFrame):
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(objectName="card")
+        self._hub, self._session = hub, hub.session
+        self.data = DataSection(hub)
+        self.settings = SettingsSection(hub)
+        self.scores = ScoreTable(hub)
+        self.notes = label("", "muted", wrap=True)
+        self.train_button = button(
+            "Train", hub.train, "Train from the first tree, and watch", "primary"
+        )
+        self.add_button = button("Add one tree", hub.add_tree, "Grow one more tree, and show it")
+        self.pause_button = button("Pause", self._toggle_pause, "Pause or resume training")
+        self.stop_button = button("Stop", self._session.stop, "Stop, and keep the trees so far")
+        self.live = QCheckBox("Retrain as I change settings", checked=True)
+        self.live.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        describe(self.live, self.live.text(), "When off, a change waits for the Train button")
+        self.live.toggled.connect(lambda live: setattr(self._session, "live", live))
+        self.settings.more_layout.addWidget(self.live)
+
+        upper = column(self.data, self.settings, self.notes, STRETCH, spacing=10)
+        upper.setContentsMargins(10, 0, 10, 0)
+        scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(holding(upper))
+        self._buttons = holding(
+            row(self.train_button, self.add_button, self.pause_button, self.stop_button)
+        )
+        lower = column(self._buttons, self.scores, spacing=8)
+        lower.setContentsMargins(10, 0, 10, 0)
+        layout = column((scroll, 1), lower)
+        layout.setContentsMargins(0, 6, 0, 8)
+        self.setLayout(layout)
+        hub.changed.connect(self._refresh)
+        hub.restyled.connect(self._refresh)
+        hub.ticked.connect(self._show_buttons)
+        self._refresh()
+
+    def _toggle_pause(self) -> None:
+        self._session.pause(not self._session.training.paused)
+
+    def _refresh(self) -> None:
+        self.setMinimumWidth(theme.px(232))
+        run, document = self._session.run, self._session.document
+        notes = list(run.model.notes) if run else []
+        if run and run.model.origin:
+            origin, size = run.model.origin, counted(len(run.model.trees), "tree")
+            notes.insert(0, f"{size} from {origin.library}. {origin.description}")
+        elif run and not self._session.is_current and not self._session.busy:
+            notes.insert(0, "The settings have changed. Press Train to use them.")
+        elif bins := document.settings.bins_for(document.source.dataset.n_train):
+            notes.insert(0, f"Thresholds come from {bins} bins per feature.")
+        self.notes.setText("\n".join(notes))
+        self.notes.setVisible(bool(notes))
+        self.settings.setVisible(document.imported is None)
+        self._buttons.setVisible(document.imported is None)
+        self.add_button.setText(f"Add one {round_noun(run.model) if run else 'tree'}")
+        self._show_buttons()
+
+    def _show_buttons(self) -> None:
+        job = self._session.training
+        running = job.busy and job.seconds > 0.3 and self._session.run is not None
+        for each in (self.train_button, self.add_button):
+            each.setVisible(not running)
+        for each in (self.pause_button, self.stop_button):
+            each.setVisible(running)
+        self.pause_button.setText("Resume" if job.paused else "Pause")

@@ -1,0 +1,138 @@
+"""The data set, its target, its task and its test share."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
+
+from gbviz.explain.digits import counted
+from gbviz.gui import theme
+from gbviz.gui.fields import Field
+from gbviz.gui.hub import Hub
+from gbviz.gui.icons import set_icon
+from gbviz.gui.widgets import STRETCH, Choice, Line, button, column, label, row, tip_text
+from gbviz.io.builtin import BUILTINS, Parameter, load_builtin
+from gbviz.io.source import Source
+from gbviz.model.setting_spec import SettingSpec
+from gbviz.model.settings import SPECS
+from gbviz.model.target import Task
+
+_TEST_PERCENT = SettingSpec("test_share", "Test rows in percent", "", float, (0, 90))
+_SPLIT_SEED = replace(SPECS["random_state"], name="seed", label="The seed of the split")
+
+
+class DataSection(QWidget):
+    open_requested = Signal()
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__()
+        self._hub, self._session = hub, hub.session
+        self._shown: Source | None = None
+        self.open_button = button(
+            "Open…", self.open_requested.emit, "Open a table, model or project"
+        )
+        set_icon(self.open_button, "open")
+        self.picker = Choice("Data set")
+        self.picker.chosen.connect(self._pick)
+        self.summary = Line()
+        self.target = Choice("Target", tip="The column to predict")
+        self.target.chosen.connect(lambda name: self._revise("target", target=name, task=None))
+        self.task = Choice(
+            "Task",
+            {Task.REGRESSION: "Regression", Task.CLASSIFICATION: "Classification"},
+            "task\nPredict a number, or one of several classes",
+        )
+        self.task.chosen.connect(lambda task: self._revise("task", task=str(task)))
+        self.test_share = Field(
+            hub, "Test share", self._set_share, "Percent of rows kept for testing"
+        )
+        self.seed = Field(hub, "Split seed", self._set_seed, "Decides which rows are test rows")
+        self._split = row(self.test_share, label("%, seed"), self.seed, spacing=4)
+        self.parameters: dict[str, Field] = {}
+        self._form = QFormLayout(horizontalSpacing=8, verticalSpacing=4)
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._form.addRow("Target", self.target)
+        self._form.addRow("Task", self.task)
+        self._form.addRow("Test", self._split)
+        for field in (self.test_share, self.seed):
+            field.setMinimumWidth(theme.px(30))
+            field.setMaximumWidth(theme.px(52))
+        heading = row(label("Data", "title"), STRETCH, self.open_button)
+        self.setLayout(column(heading, self.picker, self.summary, self._form, spacing=4))
+        hub.changed.connect(self._refresh)
+        self._refresh()
+
+    def _pick(self, key: str | None) -> None:
+        if key is not None:
+            self._session.change_source(lambda _: load_builtin(key), "Change data")
+
+    def _revise(self, what: str, **changes: Any) -> None:
+        source = self._session.document.source
+        revised = replace(source, recipe=replace(source.recipe, **changes))
+        if revised.recipe != source.recipe:
+            self._session.change_source(lambda _: revised, f"Change {what}")
+
+    def _set_share(self, text: str) -> None:
+        self._revise("test share", test_share=_TEST_PERCENT.parse(text.rstrip("% ")) / 100)
+
+    def _set_seed(self, text: str) -> None:
+        self._revise("split seed", seed=_SPLIT_SEED.parse(text))
+
+    def _set_parameter(self, parameter: Parameter, text: str) -> None:
+        source, kind = self._session.document.source, type(parameter.default)
+        spec = SettingSpec(
+            parameter.name, parameter.label, "", kind, (parameter.low, parameter.high)
+        )
+        values = {**source.parameters, parameter.name: spec.parse(text.replace("_", ""))}
+        key = str(source.builtin)
+        self._session.change_source(
+            lambda _: load_builtin(key, **values), f"Change {parameter.name}"
+        )
+
+    def _refresh(self) -> None:
+        if self._session.loading.busy:
+            self._shown = None  # show the document again once loading ends, however it ends
+        elif (source := self._session.document.source) is not self._shown:
+            self._shown = source
+            self._show(source)
+
+    def _show(self, source: Source) -> None:
+        data, own = source.dataset, source.fixed is None
+        titles: dict[str | None, str] = {key: each.title for key, each in BUILTINS.items()}
+        self.picker.set_options(titles if source.builtin else {None: source.name, **titles})
+        self.picker.show_value(source.builtin)
+        about = BUILTINS[source.builtin].description if source.builtin else source.name
+        self.picker.setToolTip(tip_text("\n".join([about, *source.notes[:12]])))
+        self.summary.setText(
+            f"{data.n_train:,} train · {data.n_test:,} test · "
+            + counted(len(data.features), "feature")
+        )
+        self.target.set_options({name: name for name in source.table.columns})
+        self.target.show_value(source.recipe.target)
+        self.task.show_value(data.target.task)
+        self.test_share.show_text(f"{source.recipe.test_share * 100:.6g}")
+        self.seed.show_text(str(source.recipe.seed))
+        parameters = BUILTINS[source.builtin].parameters if source.builtin else ()
+        rows: tuple[tuple[QWidget | QLayout, bool], ...] = (
+            (self.target, own and not parameters),
+            (self.task, own and not parameters),
+            (self._split, source.test_table is None and data.n_rows > 0),
+        )
+        for editor, shown in rows:
+            self._form.setRowVisible(editor, shown)
+        self._show_parameters(source, parameters)
+
+    def _show_parameters(self, source: Source, parameters: tuple[Parameter, ...]) -> None:
+        self._declared = {parameter.name: parameter for parameter in parameters}
+        for name, parameter in self._declared.items():
+            if name not in self.parameters:
+                self.parameters[name] = Field(
+                    self._hub,
+                    parameter.label,
+                    lambda text, name=name: self._set_parameter(self._declared[name], text),  # type: ignore[misc]
+                )
+                self._form.addRow(parameter.label, self.parameters[name])
+            self.parameters[name].show_text(str(source.parameters.get(name, parameter.default)))
+        for name, field in self.parameters.items():
+            self._form.setRowVisible(field, name in self._declared)

@@ -1,0 +1,98 @@
+"""Train and test scores at this stage and at the end."""
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from gbviz.explain.digits import counted, score_text
+from gbviz.explain.history import Summary
+from gbviz.explain.rules import round_noun
+from gbviz.explain.scores import MAX_TOLERANCE, SCORE_LABELS
+from gbviz.gui import theme
+from gbviz.gui.canvas import draw_text, text_width
+from gbviz.gui.fields import Field
+from gbviz.gui.hub import Hub
+from gbviz.gui.widgets import STRETCH, column, holding, label, row
+from gbviz.model.setting_spec import SettingSpec
+
+_TOLERANCE = SettingSpec("tolerance", "The percentage", "", int, (1, MAX_TOLERANCE))
+_LINE_PIXELS = 17
+
+
+class ScoreBlock(QWidget):
+    """A heading line and a line per score, each as (label, train, test)."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[tuple[str, ...]] = []
+
+    def show_scores(self, heading: str, summary: Summary, tolerance: int) -> None:
+        assert summary.train is not None
+        train = summary.train.named(tolerance)
+        test = summary.test.named(tolerance) if summary.test else {}
+        labels = SCORE_LABELS | ({"accuracy": f"Within {tolerance}%"} if "rmse" in train else {})
+        lines: list[tuple[str, ...]] = [(heading, "train", "test")] + [
+            (labels[key], *(score_text(key, s[key]) if key in s else "–" for s in (train, test)))
+            for key in train
+        ]
+        self.setFixedHeight(theme.px(_LINE_PIXELS) * len(lines))
+        if lines != self.lines:
+            self.lines = lines
+            self.setAccessibleName(". ".join(" ".join(line) for line in lines))
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colors, height = theme.colors, theme.px(_LINE_PIXELS)
+        with QPainter(self) as painter:
+            cell = max(
+                [theme.px(50), *(text_width(t) + 8 for line in self.lines for t in line[1:])]
+            )
+            cell = min(cell, self.width() * 0.38)
+            for index, (name, *values) in enumerate(self.lines):
+                first = index == 0
+                room = self.width() - (cell + text_width(values[0]) + 4)
+                area = QRectF(0, index * height, room, height)
+                draw_text(painter, area, name, colors.text if first else colors.muted, bold=first)
+                for place, text, tint in zip(
+                    (2, 1), values, (colors.muted, colors.test), strict=True
+                ):
+                    area = QRectF(self.width() - place * cell, index * height, cell, height)
+                    draw_text(painter, area, text, tint if first else colors.text, "right")
+
+
+class ScoreTable(QWidget):
+    def __init__(self, hub: Hub) -> None:
+        super().__init__()
+        self._session = hub.session
+        self.now, self.final = ScoreBlock(), ScoreBlock()
+        tip = "A prediction counts as right when it is within this percentage of the actual value"
+        self.tolerance = Field(hub, "Accuracy within", self._set_tolerance, tip)
+        self.tolerance.setFixedWidth(theme.px(40))
+        self._tolerance_row = holding(
+            row(
+                label("Count as right within", "muted"),
+                STRETCH,
+                self.tolerance,
+                label("%", "muted"),
+            )
+        )
+        self.setLayout(column(self.now, self.final, self._tolerance_row))
+        self.hide()
+        hub.changed.connect(self._refresh)
+        hub.restyled.connect(self._refresh)
+
+    def _set_tolerance(self, text: str) -> None:
+        self._session.look(tolerance=_TOLERANCE.parse(text.rstrip("% ")))
+
+    def _refresh(self) -> None:
+        moment = self._session.moment
+        self.setVisible(moment is not None and moment.summary.train is not None)
+        if moment is None or moment.summary.train is None:
+            return
+        history, noun, tolerance = moment.history, round_noun(moment.model), moment.focus.tolerance
+        now = f"With {counted(moment.stage, noun)}" if moment.stage else "First guess"
+        final = f"{'All' if moment.run.finished else 'First'} {counted(history.last_stage, noun)}"
+        self.now.show_scores(now, moment.summary, tolerance)
+        self.final.show_scores(final, history.summaries[-1], tolerance)
+        self.tolerance.show_text(str(tolerance))
+        self._tolerance_row.setVisible(not moment.model.target.classes)

@@ -1,0 +1,115 @@
+"""One row per setting, derived from its declaration."""
+
+import math
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from gbviz.gui import theme
+from gbviz.gui.fields import Field, Slider
+from gbviz.gui.hub import Hub
+from gbviz.gui.widgets import STRETCH, Choice, button, column, describe, holding, label, row
+from gbviz.model.setting_spec import SettingSpec
+from gbviz.model.settings import SPECS
+
+_ROUND_NUMBERS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9)
+_MOST_EVEN_STOPS = 20
+
+
+def slider_stops(spec: SettingSpec) -> list[Any]:
+    """Every whole number of a short range, else round numbers on a log scale."""
+    assert spec.slider is not None and spec.number is not None
+    low, high = spec.slider
+    if spec.number is int and high - low < _MOST_EVEN_STOPS:
+        return [*range(int(low), int(high) + 1), *spec.words]
+    powers = range(math.floor(math.log10(low)), math.floor(math.log10(high)) + 1)
+    stops = {spec.number(float(f"{n}e{power}")) for power in powers for n in _ROUND_NUMBERS}
+    return sorted(stop for stop in stops if low <= stop <= high)
+
+
+class SettingRow(QWidget):
+    def __init__(self, hub: Hub, spec: SettingSpec) -> None:
+        super().__init__()
+        self._hub, self._spec = hub, spec
+        tip = f"{spec.name}\n{spec.help}"
+        describe(self, spec.label, tip)
+        self.editor: Field | Choice | QCheckBox
+        if spec.number is not None:
+            self.editor = Field(hub, spec.label, lambda text: self._set(spec.parse(text)), tip)
+            self.editor.setFixedWidth(theme.px(64))
+        elif True in spec.words:
+            self.editor = QCheckBox(focusPolicy=Qt.FocusPolicy.TabFocus)
+            describe(self.editor, spec.label, tip)
+            self.editor.clicked.connect(self._set)
+        else:
+            self.editor = Choice(spec.label, spec.words, tip)
+            self.editor.chosen.connect(self._set)
+        if spec.name == "method":  # it heads the settings, and needs no label
+            layout = column(self.editor)
+        else:
+            layout = column(row(label(spec.label), STRETCH, self.editor, spacing=2), spacing=1)
+        self.slider = None
+        if spec.slider is not None:
+            self._stops = slider_stops(spec)
+            self.slider = Slider()
+            describe(self.slider, spec.label, tip)
+            self.slider.valueChanged.connect(lambda stop: self._set(self._stops[stop]))
+            self.slider.sliderReleased.connect(hub.session.end_gesture)
+            layout.addWidget(self.slider)
+        self.setLayout(layout)
+
+    def show_value(self, value: Any) -> None:
+        if isinstance(self.editor, Field):
+            self.editor.show_text(self._spec.text(value))
+        elif isinstance(self.editor, Choice):
+            self.editor.show_value(value)
+        else:
+            self.editor.setChecked(value)
+        if self.slider is not None:
+            sizes = np.array([1e9 if stop is None else stop for stop in self._stops])
+            nearest = np.abs(np.log(sizes / (1e9 if value is None else value))).argmin()
+            self.slider.show_value(int(nearest), len(sizes) - 1)
+
+    def _set(self, value: Any) -> None:
+        session, dragging = self._hub.session, bool(self.slider and self.slider.isSliderDown())
+        with self._hub.reporting():
+            document = session.document.with_setting(self._spec.name, value)
+            session.change(document, f"Change {self._spec.label.lower()}", dragging=dragging)
+
+
+class SettingsSection(QWidget):
+    def __init__(self, hub: Hub) -> None:
+        super().__init__()
+        self._session = hub.session
+        self._shown: object = None
+        self.rows = {name: SettingRow(hub, spec) for name, spec in SPECS.items()}
+        self.more_layout = column(*(r for name, r in self.rows.items() if not SPECS[name].basic))
+        self._more = holding(self.more_layout)
+        self._more.hide()
+        self.more_button = button("", self._toggle_more, "Show or hide more settings", "quiet")
+        basic = (r for name, r in self.rows.items() if SPECS[name].basic)
+        heading = label("Model", "title")
+        self.setLayout(
+            column(heading, *basic, row(self.more_button, STRETCH), self._more, spacing=4)
+        )
+        hub.changed.connect(self._refresh)
+        self._refresh()
+
+    def _toggle_more(self) -> None:
+        self._more.setVisible(self._more.isHidden())
+        self._shown = None
+        self._refresh()
+
+    def _refresh(self) -> None:
+        settings, task = self._session.document.settings, self._session.document.task
+        if self._shown == (settings, task):
+            return
+        self._shown = (settings, task)
+        for name, each in self.rows.items():
+            each.setHidden(not settings.applies(name, task))
+            each.show_value(getattr(settings, name))
+        changed = sum(not SPECS[name].basic for name in settings.changed_from_defaults(task))
+        text = "More settings…" if self._more.isHidden() else "Fewer settings"
+        self.more_button.setText(text + (f" ({changed} changed)" if changed else ""))

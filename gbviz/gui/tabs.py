@@ -1,0 +1,28 @@
+"""The list of tabs. Each is built when it is first shown, so launching pays for one."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from PySide6.QtWidgets import QWidget
+
+from gbviz.gui.hub import Hub
+
+
+class Tab(NamedTuple):
+    module: str  # has `build(hub) -> QWidget`
+    views: tuple[str, ...]  # the `View.name` of each panel in it
+
+    def build(self, hub: Hub) -> QWidget:
+        return import_module(self.module).build(hub)
+
+
+TABS = {
+    "Boosting": Tab("gbviz.gui.boosting_tab", ("tree", "residuals", "stepper")),
+    "Splits": Tab("gbviz.gui.views.splits", ("candidates", "split", "audit", "edits")),
+    "Fit": Tab("gbviz.gui.views.fit", ("fit",)),
+    "Explain": Tab("gbviz.gui.views.explain", ("importances", "dependence", "shap")),
+    "Compare": Tab("gbviz.gui.views.compare", ("runs", "tuning", "correlation")),
+    "Data": Tab("gbviz.gui.views.data", ("rows", "features", "map")),
+}
+TABS = {name: tab for name, tab in TABS.items() if find_spec(tab.module)}

@@ -1,0 +1,1 @@
+"""One module or package per view. A view draws; it imports no other view."""

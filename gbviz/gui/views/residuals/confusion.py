@@ -1,0 +1,55 @@
+"""A classifier's confusion matrix, whose cells select rows."""
+
+import numpy as np
+
+from gbviz.explain.digits import counted
+from gbviz.explain.scores import ClassScores
+from gbviz.gui import theme
+from gbviz.gui.canvas import Canvas, text_height, text_width
+from gbviz.state.moment import Moment
+from gbviz.state.session import Session
+
+
+def shown_confusion(moment: Moment) -> tuple[np.ndarray, str]:
+    """The matrix of the test rows or, without any, of the training rows."""
+    scores = moment.summary.test or moment.summary.train
+    assert isinstance(scores, ClassScores)
+    return scores.confusion, "test" if moment.summary.test else "training"
+
+
+def draw_confusion(moment: Moment, canvas: Canvas) -> None:
+    colors, (matrix, _) = theme.colors, shown_confusion(moment)
+    width, height = canvas.rect.width() / len(matrix), canvas.rect.height() / len(matrix)
+    size = 1.1 if height > theme.px(30) else 0.85
+    shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
+    for actual, predicted in zip(*np.nonzero(matrix), strict=True):
+        color = colors.test if actual == predicted else colors.problem
+        fill = theme.tint(color, 0.14 + 0.4 * round(shares[actual, predicted], 2))
+        canvas.box(predicted - 0.48, actual - 0.47, predicted + 0.48, actual + 0.47, fill)
+        text = f"{matrix[actual, predicted]:,}"
+        if text_width(text, size) < width and text_height(size) < height + 3:
+            canvas.label(predicted, actual, text, colors.text, "", size=size)
+
+
+def _cell_at(moment: Moment, x: float, y: float) -> tuple[int, int, str]:
+    names = moment.model.target.class_names
+    actual, predicted = (min(max(round(place), 0), len(names) - 1) for place in (y, x))
+    return actual, predicted, f"{names[actual]} predicted as {names[predicted]}"
+
+
+def cell_tip(moment: Moment, x: float, y: float) -> str:
+    (actual, predicted, name), (matrix, part) = _cell_at(moment, x, y), shown_confusion(moment)
+    return f"{name}: {counted(matrix[actual, predicted], f'{part} row')}\nClick to highlight them"
+
+
+def select_cell(session: Session, moment: Moment, x: float, y: float) -> None:
+    (actual, predicted, name), data = _cell_at(moment, x, y), moment.data
+
+    def rows() -> np.ndarray:
+        decided = moment.model.decide(moment.history.response(moment.stage))
+        mask = (data.actual == actual) & (decided == predicted)
+        if data.n_test:
+            mask[data.train] = False
+        return mask
+
+    session.select_later(rows, name, follow_first=True)

@@ -1,0 +1,80 @@
+"""The tree inspector: every split and leaf of the tree that this stage added."""
+
+from gbviz.explain.rules import tree_name
+from gbviz.gui.hub import Hub
+from gbviz.gui.view import View
+from gbviz.gui.views.tree.board import TreeBoard
+from gbviz.gui.views.tree.strip import TreeStrip
+from gbviz.gui.widgets import Choice, button, column
+from gbviz.state.moment import Moment
+
+
+class TreeView(View):
+    name = "tree"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub, "Tree")
+        self.board, self.strip = TreeBoard(self), TreeStrip(self)
+        self.part = Choice("Which tree of this round")
+        self.part.chosen.connect(lambda part: self.session.look(part=part))
+        self.fit_button = button(
+            "Fit axes",
+            self.catch_up,
+            "Fit the nodes' axes to this tree, instead of the whole run",
+            "quiet",
+        )
+        self.fit_button.setCheckable(True)
+        self.zoom_buttons = {
+            "path": button(
+                "Path", self.board.show_path, "Zoom to the followed row's path", "quiet"
+            ),
+            "out": button(
+                "−", lambda: self.board.zoom_by(1 / 1.6), "Zoom out (or scroll)", "quiet"
+            ),
+            "in": button(
+                "+", lambda: self.board.zoom_by(1.6), "Zoom in (or scroll); drag to pan", "quiet"
+            ),
+            "all": button("All", self.board.show_all, "Show the whole tree", "quiet"),
+        }
+        self.add_controls(self.part, *self.zoom_buttons.values(), self.fit_button)
+        self.set_body(column((self.board, 1), self.strip, spacing=3))
+
+    def refresh(self, moment: Moment) -> None:
+        model, tree = moment.model, moment.tree_index
+        self.title.setText("First guess" if tree is None else tree_name(model, tree))
+        self.title.setMinimumWidth(self.title.fontMetrics().horizontalAdvance("Tree 000"))
+        self._show_caption(moment)
+        self.part.setVisible(model.trees_per_round > 1)
+        if model.trees_per_round > 1:
+            names, outputs = model.target.class_names, model.outputs[: model.trees_per_round]
+            labels = [
+                f"Class {names[o]}" if model.n_outputs > 1 else f"No. {n}"
+                for n, o in enumerate(outputs)
+            ]
+            self.part.set_options(dict(enumerate(labels)))
+            self.part.show_value(moment.focus.part)
+        if self.is_new("picture", moment.run, moment.focus, self.fit_button.isChecked()):
+            self.board.show_moment(moment, self.fit_button.isChecked())
+        if self.is_new("run", moment.run):
+            self.strip.show_run(moment)
+        self.strip.update()
+        for each in self.zoom_buttons.values():
+            each.setVisible(self.board.is_deep)
+
+    def _show_caption(self, moment: Moment) -> None:
+        focus, model = moment.focus, moment.model
+        if focus.trial is not None:
+            self.caption.setText(focus.trial.caption, "edited")
+        elif focus.selection is not None:
+            self.caption.setText(
+                f"{focus.selection.count:,} rows highlighted: {focus.selection.label}", "text"
+            )
+        elif moment.stage == 0 or moment.summary.train is None:
+            self.caption.setText("")
+        else:
+            fitted = f"residuals ({moment.residual_name})" if model.is_additive else "targets"
+            sampled = "a sample of " if moment.history.is_sampled else ""
+            self.caption.setText(f"nodes show {sampled}the {fitted} it was fitted to", "muted")
+
+    def animate(self) -> None:
+        self.board.move_traveller()

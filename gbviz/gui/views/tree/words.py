@@ -1,0 +1,84 @@
+"""What a node says: on its box, and in full when hovered."""
+
+import numpy as np
+
+from gbviz.explain.arithmetic import leaf_noun
+from gbviz.explain.digits import counted, fixed, number, percent, value_text
+from gbviz.explain.rules import rule_parts
+from gbviz.state.moment import Moment
+
+
+class NodeWords:
+    def __init__(self, moment: Moment) -> None:
+        self._moment, self._model, self._tree = moment, moment.model, moment.tree
+        self._decimals = moment.history.decimals
+        self._weight = float(moment.model.weights[moment.tree_index])
+
+    def rule(self, node: int) -> tuple[str, str]:
+        return rule_parts(self._model, self._tree, node, self._moment.data)
+
+    def row_count(self, node: int) -> int | None:
+        """From the rows at hand, or else as the model recorded it."""
+        if self._moment.data.n_train:
+            return int(self._moment.node_moments.rows[node])
+        return int(self._tree.rows[node]) if self._tree.rows[node] >= 0 else None
+
+    def rows(self, node: int) -> str:
+        count = self.row_count(node)
+        return "" if count is None else counted(count, "row")
+
+    def gain(self, node: int) -> str:
+        gain = self._tree.gain[node]
+        if np.isnan(gain):
+            return ""
+        return f"gain {number(gain, 3) if 1e-4 <= gain < 1e6 or not gain else f'{gain:.2e}'}"
+
+    def shown_value(self, node: int) -> float:
+        """Our boosting's leaves are residuals and follow the sign option; others' are steps."""
+        return float(self._tree.values[node, 0]) * (self._moment.sign if self._weight < 0 else 1)
+
+    def residual_side(self, node: int) -> float:
+        """The residual that the node stands for, with the sign that is shown."""
+        return -np.sign(self._weight) * self._moment.sign * float(self._tree.values[node, 0])
+
+    def top_class(self, node: int) -> int | None:
+        return int(self._tree.values[node].argmax()) if self._tree.values.shape[1] > 1 else None
+
+    def value(self, node: int) -> tuple[str, str]:
+        """A noun and a number, or a class and its share."""
+        if (top := self.top_class(node)) is not None:
+            return self._model.target.class_names[top], percent(self._tree.values[node, top])
+        return leaf_noun(self._model), fixed(
+            self.shown_value(node), self._decimals, self._model.is_additive
+        )
+
+    def step(self, node: int) -> str:
+        if not self._model.is_additive or (self._model.origin and self._weight == 1):
+            return ""
+        return (
+            f"step {fixed(self._weight * self._tree.values[node, 0], self._decimals, signed=True)}"
+        )
+
+    def spread(self, node: int) -> str:
+        spread = self._moment.node_moments.spread[node]
+        known = self._moment.summary.train is not None and self.top_class(node) is None
+        return f"sd {number(spread, 2)}" if known and np.isfinite(spread) else ""
+
+    def details(self, node: int) -> str:
+        tree, moment, model = self._tree, self._moment, self._model
+        lines = [f"Node {node}: " + ("a leaf" if tree.is_leaf(node) else " ".join(self.rule(node)))]
+        facts = [self.rows(node), "" if tree.is_leaf(node) else self.gain(node)]
+        lines.append(
+            " · ".join(filter(None, [*facts, " ".join(self.value(node)), self.spread(node)]))
+        )
+        if tree.is_leaf(node):
+            lines.append(self.step(node))
+        else:
+            lines.append(f"A missing value goes {'left' if tree.missing_left[node] else 'right'}.")
+            if node in moment.path:
+                index = tree.feature[node]
+                answer = "yes" if tree.left[node] in moment.path else "no"
+                value = value_text(model.features[index], moment.followed.x[index])
+                lines.append(f"For {moment.followed.name}: {value}, so {answer}.")
+        lines.append("Click to highlight its rows; double-click to ask why.")
+        return "\n".join(filter(None, lines))

@@ -1,0 +1,56 @@
+"""What is saved and undone."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from gbviz.io.source import Source
+from gbviz.model.edits import Edit
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.settings import SPECS, Settings
+from gbviz.model.target import Task
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    """A finished run that is kept for comparison."""
+
+    name: str
+    document: "Document"  # what it was trained from, without pins
+    model: Ensemble
+    seconds: float
+    errors: np.ndarray  # (stages, 2), as `History.errors`
+    scores: dict[str, dict[str, float]]  # "train" and "test", each as `Scores.named`
+
+
+@dataclass(frozen=True)
+class Document:
+    source: Source
+    settings: Settings = field(default_factory=Settings)
+    edits: tuple[Edit, ...] = ()
+    imported: Ensemble | None = None  # shown instead of training with `settings`
+    pins: tuple[Pin, ...] = ()
+
+    @property
+    def task(self) -> Task:
+        return self.source.dataset.target.task
+
+    def without_pins(self) -> "Document":
+        """All that decides the model."""
+        return replace(self, pins=())
+
+    def with_source(self, source: Source) -> "Document":
+        """Our own model on other data, with the settings that the user chose and that still fit."""
+        task, method = source.dataset.target.task, self.settings.method
+        chosen = self.settings.changed_from_defaults(self.task)
+        kept = {name: value for name, value in chosen.items() if SPECS[name].serves(method, task)}
+        edits = self.edits if source.table is self.source.table and not self.imported else ()
+        return Document(source, Settings.of(task, method=method, **kept), edits, None, self.pins)
+
+    def with_setting(self, name: str, value: object) -> "Document":
+        """Another method starts from its own defaults."""
+        if name == "method":
+            settings = Settings.of(self.task, method=value, random_state=self.settings.random_state)
+        else:
+            settings = replace(self.settings, **{name: value})  # type: ignore[arg-type]
+        return replace(self, settings=settings)

@@ -1,0 +1,162 @@
+"""One run seen through one focus: all that the views draw, worked out once per frame."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gbviz.explain.history import History, Summary
+from gbviz.explain.node_moments import NodeMoments
+from gbviz.explain.scores import fitted_values, residuals
+from gbviz.model.dataset import Dataset
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.trace import Trace
+from gbviz.model.tree import Tree
+from gbviz.state.focus import Focus
+from gbviz.state.run import Run
+
+
+@dataclass(frozen=True, eq=False)
+class Followed:
+    """The followed row on its way through a run."""
+
+    run: Run
+    row: int | None  # None for typed values
+    x: np.ndarray
+
+    @classmethod
+    def of(cls, run: Run, focus: Focus) -> "Followed":
+        if focus.typed is None and run.data.n_rows:
+            return cls(run, focus.row, run.data.X[focus.row])
+        return cls(run, None, np.array(focus.typed or [0.0] * len(run.data.features)))
+
+    @property
+    def name(self) -> str:
+        return "your values" if self.row is None else self.run.data.row_name(self.row)
+
+    @property
+    def actual(self) -> float | None:
+        y = self.run.data.y
+        return None if self.row is None or y is None else float(y[self.row])
+
+    @cached_property
+    def trace(self) -> Trace:
+        return self.run.model.follow(self.x, self.run.model.n_rounds)
+
+    @cached_property
+    def response(self) -> np.ndarray:
+        """(stages, outputs)."""
+        return self.trace.response[:: self.run.model.trees_per_round]
+
+    @cached_property
+    def residuals(self) -> np.ndarray | None:
+        """(stages,) prediction − actual."""
+        if self.actual is None:
+            return None
+        return residuals(self.run.model, self.response, np.full(len(self.response), self.actual))
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """Arrays named `sample_...` have one entry per row of `history.sample`."""
+
+    run: Run
+    focus: Focus
+    followed: Followed
+    ghost: Run | None = None  # the run before the last change, on the same data
+
+    @property
+    def model(self) -> Ensemble:
+        return self.run.model
+
+    @property
+    def data(self) -> Dataset:
+        return self.run.data
+
+    @property
+    def history(self) -> History:
+        return self.run.history
+
+    @property
+    def stage(self) -> int:
+        return self.focus.stage
+
+    @property
+    def summary(self) -> Summary:
+        return self.history.summaries[self.stage]
+
+    @property
+    def sign(self) -> int:
+        """Multiply a residual by this before showing it."""
+        return -1 if self.focus.flipped else 1
+
+    @property
+    def residual_name(self) -> str:
+        return "actual − prediction" if self.focus.flipped else "prediction − actual"
+
+    @property
+    def tree_index(self) -> int | None:
+        """The shown tree; None at stage 0."""
+        if self.stage == 0:
+            return None
+        return (self.stage - 1) * self.model.trees_per_round + self.focus.part
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The shown tree, or its stand-in during a drag. Not for stage 0."""
+        return self.focus.trial.tree if self.focus.trial else self.model.trees[self.tree_index]
+
+    @cached_property
+    def node_moments(self) -> NodeMoments:
+        assert self.tree_index is not None
+        trial = self.focus.trial
+        return trial.moments if trial else self.history.moments(self.tree_index)
+
+    @cached_property
+    def path(self) -> list[int]:
+        """The followed row's nodes in the shown tree."""
+        return self.tree.path_to(self.tree.apply(self.followed.x[None])[0])
+
+    @property
+    def sample_X(self) -> np.ndarray:
+        return self.history.sample_rows.X
+
+    @cached_property
+    def sample_y(self) -> np.ndarray:
+        return self.data.actual[self.history.sample]
+
+    @cached_property
+    def sample_response(self) -> np.ndarray:
+        return self.history.sample_response(self.stage)
+
+    @cached_property
+    def sample_residuals(self) -> np.ndarray:
+        """At this stage, with the sign that is shown."""
+        return self.sign * residuals(self.model, self.sample_response, self.sample_y)
+
+    def all_residuals(self) -> np.ndarray:
+        """As `sample_residuals`, for every row. On large data, call it from a job."""
+        return self.sign * residuals(
+            self.model, self.history.response(self.stage), self.data.actual
+        )
+
+    @cached_property
+    def sample_fitted(self) -> np.ndarray:
+        """What the shown tree was fitted to, with the sign that is shown."""
+        if not self.model.is_additive:
+            return self.sample_y
+        return self.fitted(self.history.sample_response(self.stage - 1), self.sample_y)
+
+    @property
+    def fitted_sign(self) -> int:
+        """Multiply what a tree was fitted to by this: a forest's targets are never flipped."""
+        return self.sign if self.model.is_additive else 1
+
+    def fitted(self, response_before: np.ndarray, y: np.ndarray) -> np.ndarray:
+        output = int(self.model.outputs[self.tree_index])
+        return self.fitted_sign * fitted_values(self.model, response_before, y, output)
+
+    @cached_property
+    def sample_selected(self) -> np.ndarray | None:
+        selection = self.focus.selection
+        return None if selection is None else selection.mask[self.history.sample]

@@ -1,0 +1,326 @@
+"""The document, its run and the focus, and every way in which they change."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gbviz.io.source import Source
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.errors import GbvizError
+from gbviz.model.progress import Progress
+from gbviz.state.document import Document
+from gbviz.state.focus import Focus, Selection
+from gbviz.state.jobs import Jobs
+from gbviz.state.moment import Followed, Moment
+from gbviz.state.run import Run, make_run
+from gbviz.state.undo import UndoStack
+
+_END = 10**9  # a wanted stage that follows the last one
+_DRAG_PATIENCE_SECONDS = 0.15
+
+
+class Session:
+    """`document` changes at once; `run` follows when its training delivers."""
+
+    def __init__(self, document: Document, on_change: Callable[[], object] = lambda: None) -> None:
+        self.document = self.saved_document = document
+        self.run: Run | None = None
+        self.ghost: Run | None = None
+        self.focus = Focus()
+        self.live = True  # retrain whenever a setting changes
+        self.undo_stack = UndoStack()
+        self.jobs = Jobs()
+        self.training = self.jobs.new()
+        self.loading = self.jobs.new()  # files and data sets; the timeline shows its progress
+        self._finding = self.jobs.new()
+        self._on_change = on_change
+        self._moment: Moment | None = None
+        self._wanted_stage = _END
+        self._wanted_focus: Focus | None = None
+        self._gesture: str | None = None
+        self._undelivered_since: float | None = None
+        self._retrain_due = False
+
+    @property
+    def moment(self) -> Moment | None:
+        """None until the first run delivers."""
+        run, focus, old = self.run, self.focus, self._moment
+        if run is None:
+            return None
+        if old is None or (old.run, old.focus, old.ghost) != (run, focus, self.ghost):
+            same_row = old and (old.focus.row, old.focus.typed) == (focus.row, focus.typed)
+            followed = old.followed if old and same_row and old.run is run else None
+            self._moment = Moment(run, focus, followed or Followed.of(run, focus), self.ghost)
+        return self._moment
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the shown run belongs to the document, and not to an earlier one."""
+        return self.run is not None and self.run.document == self.document.without_pins()
+
+    def look(self, *, hold: bool = False, **changes: Any) -> None:
+        """Change the focus. Another tree clears the chosen node; a row ends typed values.
+
+        The last stage follows the run as it grows, unless told to `hold`.
+        """
+        if "stage" in changes and self.run is not None:
+            last = self.run.history.last_stage
+            changes["stage"] = min(max(int(changes["stage"]), 0), last)
+            self._wanted_stage = _END if changes["stage"] == last and not hold else changes["stage"]
+        elif "stage" in changes:
+            self._wanted_stage = changes["stage"]
+        old = self.focus
+        if (changes.get("stage", old.stage), changes.get("part", old.part)) != (
+            old.stage,
+            old.part,
+        ):
+            changes = {"node": None, "trial": None, **changes}
+        if "row" in changes:
+            changes = {"typed": None, **changes, "row": int(changes["row"])}
+        self.focus = replace(old, **changes)
+        if self.focus != old:
+            self._on_change()
+
+    def look_at_tree(self, tree: int, node: int | None = None, **changes: Any) -> None:
+        assert self.run is not None
+        earlier_rounds, part = divmod(int(tree), self.run.model.trees_per_round)
+        self.look(stage=earlier_rounds + 1, part=part, node=node, hold=True, **changes)
+
+    def select(self, mask: np.ndarray | None, label: str = "") -> None:
+        """Highlight rows everywhere; `mask` covers all rows of the run's data."""
+        self.look(selection=Selection(mask, label) if mask is not None and mask.any() else None)
+
+    def choose_node(self, node: int | None) -> None:
+        """Focus a node of the shown tree, and highlight its rows."""
+        moment = self.moment
+        if node is None or moment is None or moment.tree_index is None:
+            self.look(node=None, selection=None)
+            return
+        self.look(node=node)
+        tree, X = moment.tree, moment.data.X
+        name = f"tree {moment.tree_index}, node {node}"
+        self.select_later(lambda: tree.subtree(node)[tree.apply(X)], name)
+
+    def select_later(
+        self, find: Callable[[], np.ndarray], label: str, follow_first: bool = False
+    ) -> None:
+        """`select`, with a mask that is worked out in the background."""
+
+        def found(mask: np.ndarray) -> None:
+            self.select(mask, label)
+            if follow_first and mask.any():
+                self.look(row=mask.argmax())
+
+        self.find_rows(find, found)
+
+    def find_rows(self, find: Callable[[], Any], on_found: Callable[[Any], object]) -> None:
+        """Search all rows in the background. The answer is dropped if the data changes first."""
+        data = self.run and self.run.data
+        self._finding.start(
+            lambda _: find(), lambda rows: self.run and self.run.data is data and on_found(rows)
+        )
+        self._on_change()
+
+    def change(
+        self,
+        document: Document,
+        label: str,
+        *,
+        dragging: bool = False,
+        model: Ensemble | None = None,
+        focus: Focus | None = None,
+    ) -> None:
+        """One undoable change. Those made while `dragging` merge until `end_gesture`.
+
+        A `model` that belongs to the document spares training; `focus` is shown once it arrives.
+        """
+        _ = document.source.dataset  # bad data is refused before anything changes
+        if document == self.document and model is None and focus is None:
+            return
+        before, self.document = self.document, document
+        if self._gesture != label:
+            if document != before:
+                self.undo_stack.push(label, before)
+            self._keep_ghost(before)
+        self._gesture = label if dragging else None
+        only_settings = replace(before, settings=document.settings) == document
+        if model is not None or focus is not None:
+            self._start(self.run, model, focus)
+        elif before.without_pins() != document.without_pins() and (self.live or not only_settings):
+            self._retrain_due = True
+            self._retrain_if_due()
+        self._on_change()
+
+    def change_source(self, build: Callable[[Progress], Source], label: str) -> None:
+        """Make and encode a source in the background, then train on it."""
+
+        def prepared(progress: Progress) -> Source:
+            source = build(progress)
+            _ = source.dataset
+            return source
+
+        def failed(error: Exception) -> None:
+            self._on_change()  # controls go back to showing the document
+            raise error
+
+        self.loading.start(
+            prepared, lambda s: self.change(self.document.with_source(s), label), failed
+        )
+        self._on_change()
+
+    def end_gesture(self) -> None:
+        self._gesture = None
+
+    def open(
+        self, document: Document, model: Ensemble | None = None, focus: Focus | None = None
+    ) -> None:
+        """Start afresh from a document that needs no saving."""
+        self.document = self.saved_document = document
+        self.undo_stack, self.ghost, self._gesture = UndoStack(), None, None
+        self._start(None, model, focus)
+
+    def undo(self) -> None:
+        if self.undo_stack.done:
+            self._return_to(self.undo_stack.undo(self.document))
+
+    def redo(self) -> None:
+        if self.undo_stack.undone:
+            self._return_to(self.undo_stack.redo(self.document))
+
+    def train(self) -> None:
+        """From the first tree."""
+        if not self.is_current:
+            self._keep_ghost(self.run.document if self.run else self.document)
+        self._start(None)
+
+    def add_tree(self) -> None:
+        if self.run is not None and self.document.imported is None:
+            document = self.document.with_setting("n_estimators", self.run.model.n_rounds + 1)
+            if document != self.document:
+                self.undo_stack.push("Add one tree", self.document)
+            self.document, self._wanted_stage = document, _END
+            self._start(self.run)
+
+    def pause(self, paused: bool) -> None:
+        self.training.pause(paused)
+        self._on_change()
+
+    def stop(self) -> None:
+        """Keep the trees so far; with none yet for new data, go back to the shown run."""
+        if self.run is None:
+            return
+        self.training.cancel()
+        self._retrain_due, self._undelivered_since = False, None
+        if not self.is_current:
+            self._fall_back()
+        if not self.run.finished:
+            self.run = self.run.stopped()
+        self._on_change()
+
+    def poll(self) -> None:
+        """Deliver what the jobs have finished. Call it at the frame rate."""
+        self.jobs.poll()
+        self._retrain_if_due()
+
+    @property
+    def busy(self) -> bool:
+        return self.jobs.busy or self._retrain_due
+
+    def _return_to(self, document: Document) -> None:
+        before, self.document, self._gesture = self.document, document, None
+        if before.without_pins() != document.without_pins():
+            self._keep_ghost(before)
+            self._start(self.run)
+        self._on_change()
+
+    def _keep_ghost(self, before: Document) -> None:
+        """The ghost is the run before this change; while editing splits, the unedited one."""
+        run, ghost, document = self.run, self.ghost, self.document.without_pins()
+        if before.without_pins() == document or run is None:
+            return
+        if document.edits and ghost and ghost.document == replace(document, edits=()):
+            return
+        if run.finished or ghost is None:
+            self.ghost = run
+
+    def _retrain_if_due(self) -> None:
+        # Cancelling at every move of a drag would let no picture through.
+        since = self._undelivered_since
+        waiting = since is not None and time.perf_counter() - since < _DRAG_PATIENCE_SECONDS
+        if self._retrain_due and not (self._gesture and waiting):
+            self._start(self.run)
+
+    def _start(
+        self, earlier: Run | None, model: Ensemble | None = None, focus: Focus | None = None
+    ) -> None:
+        document = self.document
+        self._retrain_due, self._undelivered_since = False, time.perf_counter()
+        self._wanted_focus = focus
+        self.training.start(
+            lambda progress: make_run(document, earlier, model, progress),
+            self._deliver,
+            self._fail,
+            self._on_change,
+        )
+        self._on_change()
+
+    def _deliver(self, run: Run) -> None:
+        old, focus = self.run, self.focus
+        self.run, self._undelivered_since = run, None
+        if self._wanted_focus is not None:
+            focus, self._wanted_stage = self._wanted_focus, self._wanted_focus.stage
+            if run.finished or run.history.last_stage >= focus.stage:
+                self._wanted_focus = None
+        elif old is not None and old.data is not run.data:
+            if old.data.features == run.data.features and old.data.target == run.data.target:
+                focus = replace(focus, node=None, selection=None)
+            else:
+                focus = replace(focus, node=None, selection=None, row=0, typed=None, feature=None)
+                self._wanted_stage = _END
+        if self.ghost is not None and self.ghost.data is not run.data:
+            self.ghost = None
+        last = run.model.default_stage if self._wanted_stage == _END else run.history.last_stage
+        stage = min(self._wanted_stage, last)
+        if stage != focus.stage or (old and old.document.settings != run.document.settings):
+            focus = focus if focus is not self.focus else replace(focus, node=None)
+        self.focus = _within(replace(focus, stage=stage, trial=None), run)
+        self._on_change()
+
+    def _fail(self, error: Exception) -> None:
+        self._undelivered_since = None
+        if self.run is not None:
+            if not self.is_current:
+                self._fall_back()
+            self.run = self.run.stopped()
+        self._on_change()
+        if isinstance(error, MemoryError):
+            raise GbvizError("There is not enough memory to train this model.") from error
+        raise error
+
+    def _fall_back(self) -> None:
+        assert self.run is not None
+        self.document = replace(self.run.document, pins=self.document.pins)
+        if self.undo_stack.done and self.undo_stack.done[-1].document == self.document:
+            self.undo_stack.done.pop()
+        if self.ghost is self.run:
+            self.ghost = None
+
+
+def _within(focus: Focus, run: Run) -> Focus:
+    """The focus without whatever does not exist in the run."""
+    model, data = run.model, run.data
+    part = focus.part if 0 <= focus.part < model.trees_per_round else 0
+    tree = (focus.stage - 1) * model.trees_per_round + part
+    nodes = model.trees[tree].n_nodes if focus.stage else 0
+    selection = focus.selection
+    return replace(
+        focus,
+        part=part,
+        node=focus.node if focus.node is not None and 0 <= focus.node < nodes else None,
+        row=focus.row if focus.row in range(data.n_rows) else 0,
+        feature=focus.feature if focus.feature in range(len(data.features)) else None,
+        selection=selection if selection and len(selection.mask) == data.n_rows else None,
+    )

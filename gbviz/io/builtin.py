@@ -9,7 +9,7 @@ import pandas as pd
 
 from gbviz.io.generated import GENERATORS, Truth
 from gbviz.io.source import Recipe, Source
-from gbviz.io.tables.text import EXACT_FLOATS
+from gbviz.io.tables.regular import EXACT_FLOATS
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature
 from gbviz.resources import resource

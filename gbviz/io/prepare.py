@@ -19,7 +19,6 @@ from gbviz.model.features import Feature, Kind, describe_column, encode_column
 from gbviz.model.target import Target, Task, describe_target
 
 _LISTED_NAMES = 8
-_COLUMNS_AT_ONCE = 8  # one cache line of each row
 
 
 @dataclass
@@ -69,13 +68,13 @@ class Preparation:
         y = self._present(self._column(name, kind))
         target = describe_target(y, self.recipe.task)
         actual = self._split(y, target)
-        features, X = [], self._matrix(len(kinds))
-        for name, kind in kinds.items():
+        features, X = [], np.empty((len(self.rows), len(kinds)))
+        for position, (name, kind) in enumerate(kinds.items()):
             column = self._column(name, kind)
             seen = column.iloc[self.rows[: self.n_train]] if kind is Kind.CATEGORY else column
             features.append(describe_column(name, seen, kind))
-            X.add(self._finite(name, self._encoded(features[-1], column)))
-        return Dataset(tuple(features), target, X.values, actual, self.n_train)
+            X[:, position] = self._finite(name, self._encoded(features[-1], column))
+        return Dataset(tuple(features), target, X, actual, self.n_train)
 
     def encoded_for(self, features: tuple[Feature, ...], target: Target) -> Dataset:
         """For a model that exists already, whose infinities and categories are its own affair."""
@@ -93,10 +92,10 @@ class Preparation:
             actual = self._split(self._present(y), target)
         else:
             self._split(pd.Series(np.zeros(total)), Target())
-        X = self._matrix(len(features))
-        for name, feature in zip(names, features, strict=True):
-            X.add(self._encoded(feature, self._column(name, feature.kind)))
-        return Dataset(features, target, X.values, actual, self.n_train)
+        X = np.empty((len(self.rows), len(features)))
+        for position, feature in enumerate(features):
+            X[:, position] = self._encoded(feature, self._column(names[position], feature.kind))
+        return Dataset(features, target, X, actual, self.n_train)
 
     def _matching(self, wanted: list[str]) -> list[str]:
         """The reader strips names, and LightGBM writes their spaces as underscores."""
@@ -161,9 +160,6 @@ class Preparation:
         self.rows, self.n_train = rows[order], len(y) - int(is_test.sum())
         return actual[order]
 
-    def _matrix(self, features: int) -> "_Matrix":
-        return _Matrix(np.empty((len(self.rows), features)))
-
     def _encoded(self, feature: Feature, column: pd.Series) -> np.ndarray:
         values = encode_column(feature, column)[self.rows]
         if feature.kind is Kind.CATEGORY:
@@ -183,22 +179,6 @@ class Preparation:
             cells = _count(infinite.sum(), "infinite value")
             self.notes.append(f"Read as missing: {cells} of {quoted(name)}.")
         return values
-
-
-@dataclass
-class _Matrix:
-    """Fills a row-major matrix column by column, without a second copy of it."""
-
-    values: np.ndarray  # (rows, features)
-    _filled: int = 0
-    _waiting: list[np.ndarray] = field(default_factory=list)
-
-    def add(self, column: np.ndarray) -> None:
-        self._waiting.append(column)
-        stop = self._filled + len(self._waiting)
-        if len(self._waiting) == _COLUMNS_AT_ONCE or stop == self.values.shape[1]:
-            self.values[:, self._filled : stop] = np.array(self._waiting).T
-            self._filled, self._waiting = stop, []
 
 
 def _holds_truth_values(column: pd.Series) -> bool:

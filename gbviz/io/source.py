@@ -11,6 +11,7 @@ from gbviz.io.prepare import Preparation
 from gbviz.io.recipe import Recipe
 from gbviz.io.roles import ROW_NUMBERS, ColumnRole, Role, default_role, guess_target
 from gbviz.io.tables import NOTES
+from gbviz.io.tables.dates import AMBIGUOUS
 from gbviz.io.tables.reading import quoted
 from gbviz.model.dataset import Dataset
 from gbviz.model.features import Feature, Kind, as_frame
@@ -66,7 +67,7 @@ class Source:
         tested = {} if self.test_table is None else self.test_table.attrs
         left_out = {} if self.fixed else self.roles
         return (
-            *self.table.attrs.get(NOTES, ()),
+            *(note for note in self.table.attrs.get(NOTES, ()) if AMBIGUOUS not in note),
             *(f"Test table: {note}" for note in tested.get(NOTES, ())),
             *(f"{quoted(n)} is left out: {u.reason}." for n, u in left_out.items() if u.reason),
             *self._prepared[1].notes,

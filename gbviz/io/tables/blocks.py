@@ -2,7 +2,8 @@
 
 import codecs
 from collections.abc import Iterator
-from io import BufferedIOBase
+from gzip import GzipFile
+from io import BufferedReader
 
 from charset_normalizer import from_bytes
 
@@ -12,10 +13,11 @@ from gbviz.model.errors import GbvizError
 FIRST_BLOCK_BYTES = 1 << 20
 BLOCK_BYTES = 4 << 20
 _MAX_ROW_BYTES = 16 << 20
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 class Blocks:
-    def __init__(self, file: BufferedIOBase, encoding: str | None) -> None:
+    def __init__(self, file: BufferedReader | GzipFile, encoding: str | None) -> None:
         self.encoding = encoding  # stays None while everything is ASCII
         self._file = file
 
@@ -24,6 +26,8 @@ class Blocks:
         pending = b""
         for chunk in self._in_utf8():
             pending += chunk
+            if self._is_at_end():
+                break
             end = (pending.rfind(b"\n") + 1) or (pending.rfind(b"\r", 0, -1) + 1)
             is_long = len(pending) > _MAX_ROW_BYTES
             if is_long and not end:
@@ -33,7 +37,7 @@ class Blocks:
                 yield _with_plain_ends(pending[:end])
                 pending = pending[end:]
         if pending:
-            yield _with_plain_ends(pending + b"\n")
+            yield _with_plain_ends(pending if pending.endswith(b"\n") else pending + b"\n")
 
     def _in_utf8(self) -> Iterator[bytes]:
         decoder, size = None, 0
@@ -47,12 +51,15 @@ class Blocks:
             try:
                 "".encode(self.encoding)  # refuses codecs that are not for text
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
-                text = decoder.decode(chunk, final=not self._file.peek(1))  # type: ignore[attr-defined]
+                text = decoder.decode(chunk, final=self._is_at_end())
             except LookupError as error:
                 raise GbvizError(f"There is no encoding named {self.encoding!r}.") from error
             except UnicodeError as error:
                 raise GbvizError(f"The text is not {self.encoding}; name its encoding.") from error
             yield text.removeprefix("\ufeff").encode()
+
+    def _is_at_end(self) -> bool:
+        return not self._file.peek(1)
 
     def _read(self, size: int) -> bytes:
         return self._file.read(size) + self._file.readline(size)
@@ -60,10 +67,11 @@ class Blocks:
 
 def _detect_encoding(chunk: bytes) -> str:
     whole = chunk + b" " * (len(chunk) % 2)  # a chunk may end halfway through a UTF-16 newline
-    match = from_bytes(whole, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if match is None:
+    matches = from_bytes(whole, cp_isolation=_ENCODINGS, threshold=1.0)
+    if not matches:
         raise GbvizError("This is not text in UTF-8, UTF-16 or Windows-1252; name its encoding.")
-    return match.encoding
+    # `best()` ranks by how much the text reads like prose, and takes a true minus sign for cp1252.
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
 def _with_plain_ends(block: bytes) -> bytes:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from gbviz.io.tables.columns import Typist
+from gbviz.io.tables.columns import Typist, joined
+from gbviz.io.tables.dates import looks_like_date
 from gbviz.io.tables.layout import Layout, ragged_error
 from gbviz.io.tables.limits import check_shape
 from gbviz.io.tables.numbers import MISSING, is_number, plain_numbers
@@ -22,7 +24,7 @@ _LISTED_LINES = 3
 _MAX_NOTES = 50
 
 # A run of rows. A frame has been parsed already, and its index holds the line numbers.
-Piece = pd.DataFrame | list[Row]
+Piece: TypeAlias = pd.DataFrame | list[Row]
 
 
 def may_be_footer(cells: Sequence[str]) -> bool:
@@ -30,7 +32,8 @@ def may_be_footer(cells: Sequence[str]) -> bool:
     filled = [cell for cell in cells if cell]
     if not filled or filled[0] in MISSING or is_number(filled[0]):
         return False
-    return _TOTAL.fullmatch(filled[0]) is not None or (len(cells) > 1 and filled == [cells[0]])
+    is_alone = filled == [cells[0]] and not looks_like_date(cells[0])
+    return len(cells) > 1 and (is_alone or _TOTAL.fullmatch(filled[0]) is not None)
 
 
 @dataclass
@@ -77,7 +80,8 @@ class Body:
         yield from self._frame(self._without_footer(held))
 
     def _data_rows(self, rows: list[Row]) -> list[Row]:
-        header, kept = self.layout.header, []
+        header = self.layout.header
+        kept: list[Row] = []
         for row in rows:
             if row.line < self.layout.first_line or row.is_blank:
                 continue
@@ -100,14 +104,20 @@ class Body:
             return False
         if any(other.cells[column : column + 1] == [first] for other in rows[:position]):
             return False  # a level of that column, so a row of data
-        if row.fits(self.layout.width):
-            return may_be_footer(row.cells[: self.layout.width])
+        if _TOTAL.fullmatch(first):
+            return self.layout.width > 1
+        if first in MISSING or is_number(first):
+            return False
         is_set_apart = position > 0 and row.line > rows[position - 1].line + 1
-        is_prose = is_set_apart or row.filled == 1 or " " in first or first.endswith(":")
-        has_figures = sum(map(is_number, row.cells[1:])) > 1 and not is_set_apart
-        return bool(_TOTAL.fullmatch(first)) or (
-            is_prose and not has_figures and not is_number(first) and first not in MISSING
-        )
+        is_prose = is_set_apart or first.count(" ") > 1 or ":" in first
+        if row.fits(self.layout.width):
+            above = [other.cells[0] for other in rows[:position] if other.fits(self.layout.width)]
+            is_among_numbers = 2 * sum(map(is_number, above)) > len(above)
+            if is_set_apart and is_among_numbers and row.filled <= 2:
+                return True
+            return may_be_footer(row.cells[: self.layout.width]) and (is_prose or is_among_numbers)
+        has_figures = sum(map(is_number, row.cells)) > 1
+        return (is_prose or row.filled == 1) and not has_figures
 
     def _frame(self, rows: list[Row]) -> Iterator[pd.DataFrame]:
         layout = self.layout
@@ -130,14 +140,14 @@ class Body:
         while frames:
             frame = frames.pop(0)
             alike.setdefault(tuple(t.kind in "fiu" for t in frame.dtypes), []).append(frame)
-        groups = [pd.concat(alike.pop(kinds)) for kinds in list(alike)]
+        groups = [joined(alike.pop(kinds)) for kinds in list(alike)]
         header = layout.header.cells if layout.header else []
         columns = {}
         for position, name in enumerate(layout.names):
             progress(position / layout.width)
             parts = [group[position] for group in groups]
             if name in self.options.text_columns:
-                column = typist.cells(pd.concat(parts).sort_index()).text()
+                column = typist.cells(joined(parts)).text()
             else:
                 column = typist.column(name, parts)
             is_named = position in layout.plain or any(header[position : position + 1])

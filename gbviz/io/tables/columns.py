@@ -37,14 +37,14 @@ class Typist:
         ready = [part for part in parts if part.dtype.kind in "fiu"]
         written = [part for part in parts if part.dtype.kind not in "fiu"]
         if not written:
-            return _whole_if_possible(self.without_markers(_joined(ready)))
-        cells = self.cells(_joined(written))
+            return _whole_if_possible(self.without_markers(joined(ready)))
+        cells = self.cells(joined(written))
         numbers = self._numbers_if_mostly(name, cells, ready)
         if numbers is not None:
-            return _whole_if_possible(self.without_markers(_joined([*ready, numbers])))
+            return _whole_if_possible(self.without_markers(joined([*ready, numbers])))
         if ready:
             spelled = [part.map(category_name, na_action="ignore") for part in ready]
-            return self.cells(_joined([*written, *spelled])).text()
+            return self.cells(joined([*written, *spelled])).text()
         if set(map(str.lower, cells.levels[:_PROBES])) <= set(_TRUTH):
             return cells.spread([_TRUTH[level.lower()] for level in cells.levels])
         found = self.dates(name, cells)
@@ -171,7 +171,8 @@ def _are_few(odd: int, filled: int) -> bool:
     return odd <= max(1, _FEW_ODD * filled) and 2 * odd < filled
 
 
-def _joined(parts: Sequence[pd.Series]) -> pd.Series:
+def joined(parts: Sequence[pd.Series | pd.DataFrame]) -> pd.Series | pd.DataFrame:
+    """In the order of their lines."""
     return parts[0] if len(parts) == 1 else pd.concat(parts).sort_index(kind="stable")
 
 

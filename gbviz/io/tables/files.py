@@ -14,7 +14,7 @@ import pandas as pd
 from gbviz.io.tables import limits
 from gbviz.io.tables.parquet import read_parquet
 from gbviz.io.tables.reading import Reading, ReadOptions
-from gbviz.io.tables.text import read_delimited
+from gbviz.io.tables.text import Stream, read_delimited
 from gbviz.io.tables.workbook import read_workbook
 from gbviz.model.errors import GbvizError
 from gbviz.model.progress import Progress, no_progress
@@ -83,11 +83,10 @@ def read_file(
     path = Path(os.path.expanduser(path))  # noqa: PTH111 - `Path` raises for an unknown user
     try:
         with path.open("rb") as file:
-            if _PICKLE_SUFFIXES & {s.lower() for s in path.suffixes[-2:]} or file.peek(
-                2
-            ).startswith(_PICKLE_STARTS):
+            is_named_pickle = _PICKLE_SUFFIXES & {suffix.lower() for suffix in path.suffixes[-2:]}
+            if is_named_pickle or file.peek(2).startswith(_PICKLE_STARTS):
                 raise GbvizError("Pickles can run code, so gbviz never opens them; save it as CSV.")
-            return _read(file, os.fstat(file.fileno()).st_size, options, preview, progress)
+            return _read(file, path.stat().st_size, path, options, preview, progress)
     except (OSError, EOFError, zlib.error) as error:
         cause = str(getattr(error, "strerror", None) or error).partition("\n")[0]
         raise GbvizError(f"Cannot read {path}: {cause}.") from error
@@ -103,11 +102,16 @@ def read_text(
     """As `read_file`, for text such as cells copied from a spreadsheet."""
     data = text.encode(errors="replace")
     options = replace(options, encoding="utf_8")
-    return _read(BufferedReader(BytesIO(data)), len(data), options, preview, progress)
+    return _read(BufferedReader(BytesIO(data)), len(data), None, options, preview, progress)
 
 
 def _read(
-    file: BufferedReader, size: int, options: ReadOptions, preview: bool, progress: Progress
+    file: BufferedReader,
+    size: int,
+    path: Path | None,
+    options: ReadOptions,
+    preview: bool,
+    progress: Progress,
 ) -> Reading:
     """A file's first bytes tell its format more truly than its name."""
     progress(0)
@@ -119,10 +123,10 @@ def _read(
     elif start.startswith(b"PAR1\x15"):
         reading = read_parquet(file, options, preview, progress)
     else:
-        text = gzip.GzipFile(fileobj=file) if start.startswith(b"\x1f\x8b") else file
-        reading = read_delimited(
-            text, lambda: min(1, file.tell() / size) if size else 0, options, preview, progress
-        )
+        stream = Stream(file, lambda: min(1, file.tell() / size) if size else 0, path)
+        if start.startswith(b"\x1f\x8b"):
+            stream = Stream(gzip.GzipFile(fileobj=file), stream.share_read)
+        reading = read_delimited(stream, options, preview, progress)
     if reading.notes:
         reading.table.attrs[NOTES] = reading.notes
     progress(1)

@@ -47,7 +47,7 @@ def find_layout(rows: Iterable[Row], options: ReadOptions, usual_decimal: str | 
         raise GbvizError("The table has a header, but no rows.")
     names = unique_names(_names(header, body, shape))
     regular = [row for row in body if row.fits(len(names))]
-    decimal = options.decimal or _decimal_mark(regular, usual_decimal)
+    decimal = options.decimal or decimal_mark(regular, usual_decimal)
     plain = frozenset(
         column
         for column, name in enumerate(names)
@@ -129,7 +129,7 @@ class _Shape:
         return len(row.cells) >= self.width - 1 and 2 * filled > len(self.used) and not is_key
 
     def is_header(self, row: Row) -> bool:
-        if not self.is_wide(row) or row.is_comment(len(row.cells)):
+        if not self.is_wide(row) or row.is_comment(self.width):
             return False
         if self.typed:
             words, values = self.words_and_values(row)
@@ -155,7 +155,7 @@ def _find_header(sample: list[Row], shape: _Shape, options: ReadOptions) -> tupl
     """The header, if any, and the position in `sample` of the first row of data."""
 
     def is_title(row: Row) -> bool:
-        if row.is_comment(shape.width) and not shape.is_header(row):
+        if row.is_comment(shape.width):
             return True
         if shape.is_wide(row) and (shape.is_header(row) or row.fits(shape.width)):
             return False
@@ -172,12 +172,18 @@ def _find_header(sample: list[Row], shape: _Shape, options: ReadOptions) -> tupl
     row = sample[start]
     if options.header is False:
         return None, start
-    if shape.is_header(row) or options.header:
-        is_next = start + 2 < len(sample) and _is_second_header(sample[start + 1], shape, row)
-        if not is_next:
-            return row, start + 1
+    if not shape.is_header(row):
+        above = _uncommented(sample[start - 1]) if start else None
+        if above and above.filled == shape.width > 1 and shape.is_header(above):
+            return above, start
+        if options.header:
+            return (_uncommented(row) if row.is_comment(shape.width) else row), start + 1
+        if start and _is_misfit_header(sample[start - 1], shape.width):
+            raise ragged_error(sample[start - 1], shape.width)
+        return None, start
+    if start + 2 < len(sample) and _is_second_header(sample[start + 1], shape, row):
         return max(row, sample[start + 1], key=lambda r: len(set(r.cells) - {""})), start + 2
-    return (_header_among_titles(sample[start - 1], shape) if start else None), start
+    return (_uncommented(row) if re.match(r"#\w", row.cells[0]) else row), start + 1
 
 
 def _header_below_preamble(sample: list[Row], shape: _Shape, start: int) -> int:
@@ -202,15 +208,18 @@ def _is_second_header(row: Row, shape: _Shape, first: Row) -> bool:
     return words > 0 and not values and is_sure and len(row.cells) >= shape.width
 
 
-def _header_among_titles(row: Row, shape: _Shape) -> Row | None:
-    """numpy writes the header as a comment. A header that does not fit is no title."""
-    if row.cells[0].startswith("#"):
-        first = row.cells[0].lstrip("# ")
-        bare = Row(row.line, [first] * bool(first) + row.cells[1:])
-        return bare if bare.filled == shape.width > 1 and shape.is_header(bare) else None
-    if row.filled > max(1, shape.width / 2) and not any(" " in cell for cell in row.cells):
-        raise ragged_error(row, shape.width)
-    return None
+def _uncommented(row: Row) -> Row:
+    """numpy writes the header as a comment."""
+    if not row.cells[0].startswith("#"):
+        return row
+    first = row.cells[0].lstrip("# ")
+    return Row(row.line, [first] * bool(first) + row.cells[1:])
+
+
+def _is_misfit_header(row: Row, width: int) -> bool:
+    """Too many or too few names are no title."""
+    are_names = not any(" " in cell or cell.startswith("#") for cell in row.cells)
+    return are_names and row.filled > max(1, width / 2)
 
 
 def _names(header: Row | None, body: list[Row], shape: _Shape) -> list[str]:
@@ -220,12 +229,11 @@ def _names(header: Row | None, body: list[Row], shape: _Shape) -> list[str]:
     if header is None:
         return [""] * width
     names = list(header.cells)
-    if len(names) == shape.width - 1 and _are_row_names([r.cells[0] for r in shape.rows]):
+    first_cells = [row.cells[0] for row in body if row.fits(shape.width)]
+    if len(names) == shape.width - 1 and _are_row_names(first_cells):
         names.insert(0, "")
     if not names[0] and 0 in shape.used:
         names[0] = ROW_NAMES
-    elif re.match(r"#\w", names[0]):
-        names[0] = names[0][1:]
     return names[: max(width, header.extent)]
 
 
@@ -234,7 +242,8 @@ def _are_row_names(cells: Sequence[str]) -> bool:
     return len(set(cells)) == len(cells) and (is_counted or not any(map(is_number, cells)))
 
 
-def _decimal_mark(rows: list[Row], usual: str | None) -> str:
+def decimal_mark(rows: list[Row], usual: str | None) -> str:
+    """By the vote of the cells that are numbers with one mark only."""
     if not any("," in cell for row in rows for cell in row.cells):
         return "."
     votes, undecided = Counter[str](), None

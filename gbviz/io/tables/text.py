@@ -1,42 +1,47 @@
-"""Delimited text. pandas parses the blocks that are regular; the rest go row by row."""
+"""Delimited text. pandas parses what is regular; the rest goes row by row."""
 
 import re
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
-from io import BufferedIOBase, BytesIO
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+from gzip import GzipFile
+from io import BufferedReader
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from gbviz.io.tables import limits, regular
 from gbviz.io.tables.blocks import Blocks
-from gbviz.io.tables.body import Body, Piece, may_be_footer
+from gbviz.io.tables.body import Body, Piece
 from gbviz.io.tables.layout import Layout, find_layout
-from gbviz.io.tables.numbers import MISSING
-from gbviz.io.tables.reading import SPACES, WIDE_GAPS, Reading, ReadOptions
+from gbviz.io.tables.reading import Reading, ReadOptions
 from gbviz.io.tables.rows import detect_separator, split_rows
 from gbviz.model.errors import GbvizError
-from gbviz.model.kernels import thread_count
+from gbviz.model.kernels import thread_count, thread_pool
 from gbviz.model.progress import Progress
-
-# Before 3.1, pandas rounds as `float` does only when asked; since then, asking is deprecated.
-_PANDAS = tuple(int(part) for part in pd.__version__.split(".")[:2])
-EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
 _MARKUP = re.compile(rb"\s*(\{\s*[\"}]|\[\s*[\[{]|<[!?]|<html|<table)", re.IGNORECASE)
 _PARSING_SHARE = 0.9  # of the progress; typing the columns takes the rest
+_POLL_SECONDS = 0.02
+# Worth parsing in one call; past the upper end, that would take too much memory.
+WHOLE_FILE_BYTES = range(16 << 20, 448 << 20)
+
+
+@dataclass(frozen=True)
+class Stream:
+    file: BufferedReader | GzipFile
+    share_read: Callable[[], float]
+    path: Path | None = None  # of a file that holds these very bytes
 
 
 def read_delimited(
-    file: BufferedIOBase,
-    share_read: Callable[[], float],
-    options: ReadOptions,
-    preview: bool,
-    progress: Progress,
+    stream: Stream, options: ReadOptions, preview: bool, progress: Progress
 ) -> Reading:
-    source = Blocks(file, options.encoding)
+    source = Blocks(stream.file, options.encoding)
     blocks = iter(source)
     first = next(blocks, b"")
     if _MARKUP.match(first):
@@ -44,22 +49,14 @@ def read_delimited(
     lines = _lines(first)
     separator = options.separator or detect_separator(lines[options.skip_lines or 0 :])
     layout = find_layout(split_rows(lines, separator), options, "." if separator == "," else None)
-    data = first.split(b"\n", layout.first_line - 1)[-1]
-
-    def pieces() -> Iterator[Piece]:
-        line = layout.first_line
-        for block, frame in _parsed(chain([data], () if preview else blocks), separator, layout):
-            progress(_PARSING_SHARE * share_read())
-            if frame is None:
-                yield list(split_rows(_lines(block), separator, line))
-                line += block.count(b"\n")
-            else:
-                frame.index += line
-                line += len(frame)
-                yield frame
-
+    parser = _Parser(separator, layout, progress)
+    pieces: Iterable[Piece] = []
+    if stream.path and source.encoding in (None, "utf_8") and not (preview or options.sample_rows):
+        pieces = parser.whole_file(stream.path, parser.without_head(first))
+    data = chain([parser.without_head(first)], () if preview else blocks)
     reading = Body(layout, options).read(
-        pieces(), lambda share: progress(_PARSING_SHARE + (1 - _PARSING_SHARE) * share)
+        pieces or parser.block_by_block(data, stream.share_read),
+        lambda share: progress(_PARSING_SHARE + (1 - _PARSING_SHARE) * share),
     )
     complete = not preview or next(blocks, None) is None
     encoding = source.encoding or ("utf_8" if complete else None)
@@ -71,78 +68,70 @@ def _lines(block: bytes) -> list[str]:
     return block.decode().split("\n")[:-1]
 
 
-def _parsed(
-    blocks: Iterable[bytes], separator: str, layout: Layout
-) -> Iterator[tuple[bytes, pd.DataFrame | None]]:
-    """Each block with its frame, in order, while a few more are parsed ahead."""
-    ahead: deque[tuple[bytes, Future[pd.DataFrame | None]]] = deque()
-    with ThreadPoolExecutor(thread_count(), thread_name_prefix="gbviz-read") as pool:
-        for block in blocks:
-            ahead.append((block, pool.submit(parse_regular, block, separator, layout)))
-            if len(ahead) > thread_count() + 1:
-                block, parsing = ahead.popleft()
-                yield block, parsing.result()
-        for block, parsing in ahead:
-            yield block, parsing.result()
+@dataclass
+class _Parser:
+    separator: str
+    layout: Layout
+    progress: Progress
+    _reached: float = 0
 
+    def without_head(self, first_block: bytes) -> bytes:
+        return first_block.split(b"\n", self.layout.first_line - 1)[-1]
 
-def parse_regular(block: bytes, separator: str, layout: Layout) -> pd.DataFrame | None:
-    """A row for each line, or None if any line may be something other than a full row of data."""
-    has_comment = b"#" in block and (block.startswith(b"#") or b"\n#" in block)
-    if has_comment or not layout.plain or separator in (WIDE_GAPS, layout.decimal):
-        return None
-    frame = _read_csv(block, separator, layout, layout.plain)
-    if frame is None:
-        return None
-    kinds = [dtype.kind for dtype in frame.dtypes]
-    clean = frozenset(column for column in layout.plain if kinds[column] in "fi")
-    if clean != layout.plain:  # keep the odd columns as written, for naming their cells
-        frame = _read_csv(block, separator, layout, clean) if clean else None
-    if frame is None or not _has_full_rows(block, separator, frame):
-        return None
-    if frame.shape[1] > layout.width:
-        if frame.iloc[:, layout.width :].notna().any(axis=None):
-            return None
-        frame = frame.iloc[:, : layout.width]
-    last_line = block[block.rfind(b"\n", 0, -1) + 1 :]
-    last_row = next(split_rows(_lines(last_line), separator))
-    return None if may_be_footer(last_row.cells[: layout.width]) else frame
-
-
-def _read_csv(
-    block: bytes, separator: str, layout: Layout, numeric: frozenset[int]
-) -> pd.DataFrame | None:
-    try:
-        frame = pd.read_csv(
-            BytesIO(block),
-            sep=r"\s+" if separator == SPACES else separator,
-            header=None,
-            decimal=layout.decimal,
-            dtype={column: str for column in range(layout.width) if column not in numeric} or None,
-            na_values=MISSING,
-            keep_default_na=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            low_memory=False,
-            **EXACT_FLOATS,
+    def whole_file(self, path: Path, first_data: bytes) -> list[Piece]:
+        """One frame, or none if the file is not large and regular. Twice as fast as blocks."""
+        separator, layout, size = self.separator, self.layout, path.stat().st_size
+        if not regular.IS_RECENT_PANDAS or size not in WHOLE_FILE_BYTES:
+            return []
+        started, scale = time.perf_counter(), size / len(first_data)
+        head = regular.parse_block(first_data, separator, layout)
+        if head is None or head.size * scale > limits.MAX_CELLS:
+            return []
+        # pandas reports nothing as it goes, so the first block's pace stands in for it.
+        expected = (time.perf_counter() - started) * scale / (2 * thread_count())
+        parsing = thread_pool().submit(regular.read_csv, path, separator, layout, layout.plain)
+        while not wait([parsing], _POLL_SECONDS).done:
+            self._report(1 - 0.2 ** ((time.perf_counter() - started) / expected))
+        frame = regular.checked(
+            parsing.result(), self._again(path), separator, layout, layout.plain
         )
-    except (ValueError, OverflowError):  # going row by row finds the line and the cause
-        return None
-    return frame if frame.shape[1] >= layout.width else None
+        column = min(layout.plain)  # a quote in a title could have made pandas skip too much
+        if frame is None or not np.array_equal(frame[column][: len(head)], head[column], True):
+            return []
+        frame.index += layout.first_line
+        return [frame]
 
+    def block_by_block(
+        self, blocks: Iterable[bytes], share_read: Callable[[], float]
+    ) -> Iterator[Piece]:
+        line = self.layout.first_line
+        for block, parsing in self._parsed_ahead(blocks):
+            self._report(share_read())
+            frame = parsing.result()
+            if frame is None:
+                yield list(split_rows(_lines(block), self.separator, line))
+                line += block.count(b"\n")
+            else:
+                frame.index += line
+                line += len(frame)
+                yield frame
 
-def _has_full_rows(block: bytes, separator: str, frame: pd.DataFrame) -> bool:
-    """pandas pads a short or empty line with missing cells, and joins lines within quotes."""
-    data = np.frombuffer(block, np.uint8)
-    has_quotes = b'"' in block
-    if has_quotes and np.count_nonzero(data == ord("\n")) != len(frame):
-        return False
-    if not frame[frame.shape[1] - 1].hasnans:
-        return True
-    if separator == SPACES or frame.isna().all(axis=1).any():
-        return False
-    marks = np.count_nonzero(data == ord(separator))
-    if has_quotes:
-        texts = (cells for _, cells in frame.items() if cells.dtype.kind not in "fiu")
-        marks -= sum(cells.str.count(re.escape(separator)).sum() for cells in texts)
-    return bool(marks == len(frame) * (frame.shape[1] - 1))
+    def _parsed_ahead(self, blocks: Iterable[bytes]) -> Iterator[tuple[bytes, Future]]:
+        ahead: deque[tuple[bytes, Future[pd.DataFrame | None]]] = deque()
+        with ThreadPoolExecutor(thread_count(), thread_name_prefix="gbviz-read") as pool:
+            for block in blocks:
+                parsing = pool.submit(regular.parse_block, block, self.separator, self.layout)
+                ahead.append((block, parsing))
+                if len(ahead) > thread_count() + 1:
+                    yield ahead.popleft()
+            yield from ahead
+
+    def _again(self, path: Path) -> Iterator[bytes]:
+        with path.open("rb") as file:
+            blocks = iter(Blocks(file, None))
+            yield self.without_head(next(blocks))
+            yield from blocks
+
+    def _report(self, share: float) -> None:
+        self._reached = max(self._reached, share)
+        self.progress(_PARSING_SHARE * self._reached)

@@ -8,11 +8,11 @@ from io import BufferedIOBase
 from itertools import chain, islice
 from typing import Any
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
 
 from gbviz.io.tables import limits
 from gbviz.io.tables.body import Body
-from gbviz.io.tables.layout import find_layout
+from gbviz.io.tables.layout import decimal_mark, find_layout
 from gbviz.io.tables.reading import Reading, ReadOptions, quoted
 from gbviz.io.tables.rows import Row
 from gbviz.model.errors import GbvizError
@@ -41,13 +41,17 @@ def read_workbook(
         raise GbvizError(f"The sheet {quoted(sheet.name)} is empty.")
     if options.sample_rows is None and not preview:
         limits.check_shape(sheet.height, sheet.width)
-    decimal = options.decimal or "."
+    typed_in = [  # only numbers stored as text have a decimal mark of their own
+        Row(0, [cell.strip() for cell in cells if isinstance(cell, str)])
+        for cells in islice(sheet.iter_rows(), _PIECE_ROWS)
+    ]
+    decimal = options.decimal or decimal_mark(typed_in, ".")
     rows = (
         Row(line, [_written(cell, decimal) for cell in cells])
-        for line, cells in enumerate(sheet.iter_rows(), 1)
+        for line, cells in enumerate(sheet.iter_rows(preserve_errors=True), 1)
     )
     head = list(islice(rows, _PIECE_ROWS))
-    layout = replace(find_layout(head, options, decimal), decimal=decimal)
+    layout = find_layout(head, replace(options, decimal=decimal), decimal)
 
     def pieces() -> Iterator[list[Row]]:
         while not preview and (piece := list(islice(rows, _PIECE_ROWS))):
@@ -66,12 +70,13 @@ def _chosen_sheet(
     if isinstance(wanted, int) and 0 <= wanted < len(names):
         wanted = names[wanted]
     if wanted in names:
-        return book.get_sheet_by_name(str(wanted))
+        return book.get_sheet_by_name(str(wanted), load_merged_cells=False)
     if wanted is not None or not names:
         listed = ", ".join(map(quoted, names)) or "none"
         raise GbvizError(f"There is no sheet {wanted!r}; the workbook has {listed}.")
     small = []
-    for sheet in map(book.get_sheet_by_name, names):
+    for name in names:
+        sheet = _chosen_sheet(book, names, name)
         if sheet.width > 1 and sheet.height * sheet.width > _SMALL_SHEET_CELLS:
             return sheet
         small.append(sheet)
@@ -82,7 +87,7 @@ def _written(cell: Any, decimal: str) -> str:
     """The cell as a text file would hold it; a float's shortest spelling loses nothing."""
     if isinstance(cell, float):
         return category_name(cell).replace(".", decimal)
-    return str(cell).strip()
+    return cell.value if isinstance(cell, CellError) else str(cell).strip()
 
 
 def _check_archive(file: BufferedIOBase, progress: Progress) -> None:

@@ -1,0 +1,107 @@
+"""The fast way through text: pandas, trusted only where every line is a full row of data."""
+
+import re
+from collections.abc import Iterable
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from gbviz.io.tables.body import may_be_footer
+from gbviz.io.tables.layout import Layout
+from gbviz.io.tables.numbers import MISSING
+from gbviz.io.tables.reading import SPACES, WIDE_GAPS
+
+# From 3.1, pandas parses a named file on several threads and always rounds as `float` does.
+IS_RECENT_PANDAS = tuple(int(part) for part in pd.__version__.split(".")[:2]) >= (3, 1)
+EXACT_FLOATS = {} if IS_RECENT_PANDAS else {"float_precision": "round_trip"}
+
+
+def parse_block(block: bytes, separator: str, layout: Layout) -> pd.DataFrame | None:
+    """A row for each line, or None if the block has to be read row by row."""
+    frame = read_csv(block, separator, layout, layout.plain)
+    if frame is not None and (numeric := _numeric(frame, layout)) != layout.plain:
+        frame = read_csv(block, separator, layout, numeric)  # keeps odd cells as written
+        return checked(frame, [block], separator, layout, numeric)
+    return checked(frame, [block], separator, layout, layout.plain)
+
+
+def read_csv(
+    text: bytes | Path, separator: str, layout: Layout, numeric: frozenset[int]
+) -> pd.DataFrame | None:
+    """A block of data, or a whole file in UTF-8. The columns outside `numeric` stay text."""
+    if not numeric or separator in (WIDE_GAPS, layout.decimal):
+        return None
+    is_file = isinstance(text, Path)
+    types: dict[int, type] = {
+        column: str for column in range(layout.width) if column not in numeric
+    }
+    if is_file:  # an odd cell then ends the attempt at once
+        types |= dict.fromkeys(numeric, float)
+    try:
+        return pd.read_csv(
+            BytesIO(text) if isinstance(text, bytes) else text,
+            skiprows=layout.first_line - 1 if is_file else None,
+            sep=r"\s+" if separator == SPACES else separator,
+            header=None,
+            decimal=layout.decimal,
+            dtype=types or None,
+            na_values=MISSING,
+            keep_default_na=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            low_memory=is_file,  # which pandas asks for before it uses threads
+            compression=None,
+            **EXACT_FLOATS,
+        )
+    except (ValueError, OverflowError):  # going row by row finds the line and the cause
+        return None
+
+
+def checked(
+    frame: pd.DataFrame | None,
+    blocks: Iterable[bytes],
+    separator: str,
+    layout: Layout,
+    numeric: frozenset[int],
+) -> pd.DataFrame | None:
+    """The frame, if its text held nothing but full rows. `blocks` is read only in doubt."""
+    if frame is None or frame.shape[1] < layout.width or _numeric(frame, layout) != numeric:
+        return None
+    may_be_padded = frame[frame.shape[1] - 1].hasnans  # pandas pads a short line in silence
+    if may_be_padded and (separator == SPACES or frame.isna().all(axis=1).any()):
+        return None
+    if may_be_padded or len(numeric) < layout.width:
+        last_row = frame.iloc[-1, : layout.width]
+        if may_be_footer(["" if pd.isna(cell) else str(cell).strip() for cell in last_row]):
+            return None
+        if not _has_a_row_per_line(frame, blocks, separator if may_be_padded else None):
+            return None
+    if frame.shape[1] == layout.width:
+        return frame
+    has_more = frame.iloc[:, layout.width :].notna().any(axis=None)
+    return None if has_more else frame.iloc[:, : layout.width]
+
+
+def _numeric(frame: pd.DataFrame, layout: Layout) -> frozenset[int]:
+    return layout.plain & {column for column, t in enumerate(frame.dtypes) if t.kind in "fi"}
+
+
+def _has_a_row_per_line(frame: pd.DataFrame, blocks: Iterable[bytes], count: str | None) -> bool:
+    """No line is a comment, or joined to the next by a quote, or short of `count` marks."""
+    lines = marks = 0
+    has_quotes = False
+    for block in blocks:
+        for start in (b"#", b"//"):
+            if start[:1] in block and (block.startswith(start) or b"\n" + start in block):
+                return False
+        data = np.frombuffer(block, np.uint8)
+        lines += int(np.count_nonzero(data == ord("\n")))
+        if count:
+            marks += int(np.count_nonzero(data == ord(count)))
+            has_quotes |= b'"' in block
+    if count and has_quotes:
+        texts = (cells.dropna() for _, cells in frame.items() if cells.dtype.kind not in "fiu")
+        marks -= sum(cells.astype(str).str.count(re.escape(count)).sum() for cells in texts)
+    return lines == len(frame) and (not count or marks == lines * (frame.shape[1] - 1))

@@ -1,0 +1,86 @@
+"""The container of a project: a versioned zip with a JSON manifest, tables and models."""
+
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gbviz.io.atomic import atomic_write
+from gbviz.model.errors import CancelledError, GbvizError
+
+FORMAT = 1
+SUFFIX = ".gbviz"
+MAX_UNPACKED_BYTES = 4 << 30
+MAX_MANIFEST_BYTES = 256 << 20
+
+_MANIFEST = "gbviz.json"
+
+
+def is_project_file(path: Path) -> bool:
+    """By its name, so that a damaged one is called damaged; or else by what it holds."""
+    if path.suffix.lower() == SUFFIX:
+        return True
+    try:
+        if not path.is_file():  # looking into a pipe would use it up
+            return False
+        with zipfile.ZipFile(path) as archive:
+            return _MANIFEST in archive.namelist()
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        return False
+
+
+@contextmanager
+def writing(path: Path, compressed: bool) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
+    """An archive, and a manifest to fill in. They replace `path` once the block has ended."""
+    manifest: dict[str, Any] = {"format": FORMAT}
+    method = zipfile.ZIP_DEFLATED if compressed else zipfile.ZIP_STORED
+    with atomic_write(path) as file, zipfile.ZipFile(file, "w", method) as archive:
+        yield archive, manifest
+        archive.writestr(_MANIFEST, json.dumps(manifest, default=_plain))
+        _check_size(archive)  # never write what could not be opened
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
+    """The archive and its manifest. Whatever goes wrong in the block is the file's fault."""
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise GbvizError(f"Cannot open {path}: {error.strerror}.") from error
+    try:
+        with file, zipfile.ZipFile(file) as archive:
+            _check_size(archive)
+            manifest = json.loads(archive.read(_MANIFEST))
+            if manifest["format"] > FORMAT:
+                raise GbvizError(
+                    f"it has format {manifest['format']}, from a newer gbviz than this one, "
+                    f"which reads format {FORMAT}. Update gbviz."
+                )
+            yield archive, manifest
+    except CancelledError:
+        raise
+    except GbvizError as error:
+        raise GbvizError(f"Cannot open {path.name}: {error}") from error
+    except MemoryError as error:
+        raise GbvizError(f"There is not enough memory to open {path.name}.") from error
+    except Exception as error:  # zipfile, zlib, json, numpy and pandas each have their own kinds
+        cause = f"{type(error).__name__}: {error}".splitlines()[0][:120]
+        raise GbvizError(f"{path.name} is damaged, or not a gbviz project ({cause}).") from error
+
+
+def _check_size(archive: zipfile.ZipFile) -> None:
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise GbvizError(f"A project may hold up to {MAX_UNPACKED_BYTES >> 30} GB, unpacked.")
+    if archive.getinfo(_MANIFEST).file_size > MAX_MANIFEST_BYTES:
+        raise GbvizError(f"A project's description may have up to {MAX_MANIFEST_BYTES >> 20} MB.")
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    return asdict(value) if hasattr(value, "__dataclass_fields__") else str(value)

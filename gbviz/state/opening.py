@@ -1,0 +1,180 @@
+"""From a name, a file or Python objects to something that the window can show."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gbviz.io.builtin import BUILTINS, load_builtin
+from gbviz.io.importers import check_against_library, import_model, is_model_file
+from gbviz.io.project import is_project_file
+from gbviz.io.source import Recipe, Source
+from gbviz.io.tables import read_file
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.errors import GbvizError
+from gbviz.model.features import as_frame
+from gbviz.model.progress import Progress, no_progress
+from gbviz.model.settings import Settings
+from gbviz.model.target import as_column
+from gbviz.state.document import Document
+from gbviz.state.focus import Focus
+from gbviz.state.joining import FIND, Joined, join, without_rows
+from gbviz.state.project import load_project, save_project
+from gbviz.state.run import finished_run
+
+__all__ = ["Opened", "load_model", "open_file", "open_objects", "save_project"]
+
+File = str | Path
+_MOST_NOTES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    document: Document
+    model: Ensemble | None = None  # None if the document is still to be trained
+    focus: Focus | None = None
+    message: str = ""  # what was assumed, checked or left out
+    path: Path | None = None  # of the project, model or table
+
+
+def open_file(
+    file: File,
+    *,
+    data: File | None = None,
+    test: File | None = None,
+    target: str | None = None,
+    task: str | None = None,
+    progress: Progress = no_progress,
+) -> Opened:
+    """A built-in data set, a table, a model with optional `data`, or a project."""
+    path = None if _is_builtin(file) else _path(file)
+    if path is not None and is_project_file(path):
+        if data is None:
+            _refuse_unused("a project", test=test, target=target, task=task)
+            return Opened(*load_project(path, progress), path=path)
+        origin: Any = load_model(path)
+    elif path is not None and is_model_file(path):
+        origin = path
+    else:
+        if data is not None:
+            raise GbvizError(f"{Path(file).name} is not a model, so it takes no separate data.")
+        return replace(open_source(_source(file, test, target, task, progress)), path=path)
+    _refuse_unused("a model", task=task)
+    if data is None:
+        _refuse_unused("a model without data", test=test, target=target)
+        return open_joined(without_rows(origin, path.name), path)
+    rows = _source(data, test, target, None, progress)
+    recipe = Recipe(target or (rows.recipe.target if rows.builtin else FIND), test_share=0)
+    joined = join(origin, Source(rows.name, rows.table, recipe, rows.test_table))
+    return open_joined(joined, path if origin is path else None)
+
+
+def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
+    """`model` is ours, another library's, a path, or None to train on `X` and `y`."""
+    is_file = isinstance(model, str | os.PathLike)
+    if X is None and y is not None:
+        raise GbvizError("y needs its rows: pass X too.")
+    if X is None and (is_file or model is None):
+        return open_file(model or "demo")
+    if X is None:
+        return open_joined(without_rows(model, "Model"))
+    rows = _source_of_objects(X, y)
+    if model is None:
+        if y is None:
+            raise GbvizError("Training needs the values to predict: pass y too.")
+        return open_source(rows)
+    if is_file:
+        model = load_model(model) if is_project_file(_path(model)) else _path(model)
+    elif isinstance(model, Ensemble) and not isinstance(X, pd.DataFrame):
+        rows = _by_position(rows, model)
+    joined = join(model, replace(rows, recipe=replace(rows.recipe, test_share=0)))
+    if not is_file and not isinstance(model, Ensemble):
+        checked = check_against_library(model, import_model(model, X), X)
+        joined = replace(joined, notes=(checked, *joined.notes))
+    return open_joined(joined)
+
+
+def load_model(path_or_fitted_model: Any) -> Ensemble:
+    """The model of a gbviz project, of another library's file, or of its fitted object."""
+    origin = path_or_fitted_model
+    if isinstance(origin, Ensemble):
+        return origin
+    if not isinstance(origin, str | os.PathLike):
+        return import_model(origin)
+    if not is_project_file(path := _path(origin)):
+        return import_model(path)
+    document, model, _ = load_project(path)
+    return model or finished_run(document).model
+
+
+def open_source(source: Source) -> Opened:
+    """To be trained with the default settings."""
+    document = Document(source, Settings.of(source.dataset.target.task))
+    return Opened(document, message="" if source.builtin else summary(source.notes))
+
+
+def open_joined(joined: Joined, path: Path | None = None) -> Opened:
+    notes = (*joined.notes, *joined.document.source.notes)
+    return Opened(joined.document, joined.model, message=summary(notes), path=path)
+
+
+def summary(notes: tuple[str, ...]) -> str:
+    more = len(notes) - _MOST_NOTES
+    rest = f" File › Import options lists {more:,} more." if more > 0 else ""
+    return " ".join(notes[:_MOST_NOTES]) + rest
+
+
+def _path(file: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(file))  # noqa: PTH111 - `Path` raises for an unknown user
+
+
+def _is_builtin(file: File) -> bool:
+    return isinstance(file, str) and file in BUILTINS and not Path(file).is_file()
+
+
+def _refuse_unused(what: str, **given: object) -> None:
+    for name, value in given.items():
+        if value is not None:
+            raise GbvizError(f"--{name} does not apply to {what}.")
+
+
+def _source(
+    file: File, test: File | None, target: str | None, task: str | None, progress: Progress
+) -> Source:
+    if _is_builtin(file):
+        source = load_builtin(str(file))
+    elif str(file).isidentifier() and not os.path.lexists(file):
+        names = ", ".join(BUILTINS)
+        raise GbvizError(f"{file} is neither a file nor a built-in data set ({names}).")
+    else:
+        source = Source.from_table(
+            Path(file).name, read_file(file, progress=progress).table, target
+        )
+    tested = source.test_table if test is None else read_file(test, progress=progress).table
+    recipe = replace(source.recipe, target=target or source.recipe.target, task=task)
+    return replace(source, recipe=recipe, test_table=tested)
+
+
+def _source_of_objects(X: Any, y: Any) -> Source:
+    """Rows pair up by position, whatever their index."""
+    table = as_frame(X).reset_index(drop=True)
+    if y is None:
+        return Source("Your data", table, Recipe())
+    column = as_column(y).reset_index(drop=True)
+    if len(column) != len(table):
+        raise GbvizError(f"X has {len(table):,} rows, but y has {len(column):,}.")
+    name = "y" if column.name is None else str(column.name)
+    while name in table and not table[name].equals(column):
+        name += " (target)"
+    table[name] = column
+    return Source("Your data", table, Recipe(name))
+
+
+def _by_position(rows: Source, model: Ensemble) -> Source:
+    names = [feature.name for feature in model.features]
+    given = [name for name in rows.table if name != rows.recipe.target]
+    if len(given) != len(names):
+        raise GbvizError(f"The model has {len(names)} features, but X has {len(given)}.")
+    return replace(rows, table=rows.table.rename(columns=dict(zip(given, names, strict=True))))

@@ -1,0 +1,219 @@
+"""Saving a document with its model and focus, and opening it again."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
+from operator import is_
+from pathlib import Path
+from typing import Any, Generic, TypeVar, get_type_hints
+from zipfile import ZipFile
+
+import numpy as np
+import pandas as pd
+
+from gbviz.io import project
+from gbviz.io.model_archive import read_model, write_model
+from gbviz.io.project_schema import restore
+from gbviz.io.project_tables import StoredTable, read_stored_table, write_table
+from gbviz.io.source import Recipe, Source
+from gbviz.model.dataset import Dataset
+from gbviz.model.edits import Edit
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.features import Feature, Kind
+from gbviz.model.progress import Progress, no_progress
+from gbviz.model.settings import Settings
+from gbviz.model.target import Target
+from gbviz.state.document import Document, Pin
+from gbviz.state.focus import Focus, Selection
+
+_COMPRESSED_CELLS = 1_000_000  # more would take seconds, and measurements hardly shrink
+_SELECTION = "selection"
+_PLAIN_FOCUS = [f.name for f in fields(Focus) if f.name not in ("selection", "trial")]
+
+T = TypeVar("T")
+
+
+# The manifest. Tables, sources and models are stored once each, and named by their position.
+@dataclass(frozen=True)
+class _Source:
+    name: str
+    table: int
+    test_table: int | None
+    recipe: Recipe
+    roles: Mapping[str, str]  # those in force, in case a later gbviz has other defaults
+    builtin: str | None
+    parameters: Mapping[str, float]
+    fixed: tuple[tuple[Feature, ...], Target] | None
+
+
+@dataclass(frozen=True)
+class _Document:
+    source: int
+    settings: Settings
+    edits: tuple[Edit, ...]
+    imported: int | None
+    model: int | None
+
+
+@dataclass(frozen=True)
+class _Pin:
+    name: str
+    document: _Document
+    seconds: float
+    errors: tuple[tuple[float, float], ...]
+    scores: dict[str, dict[str, float]]
+
+
+class _Shelf(Generic[T]):
+    """Distinct things, in the order of their first mention."""
+
+    def __init__(self, same: Callable[[T, T], bool] = is_) -> None:
+        self.items: list[T] = []
+        self._same = same
+
+    def place(self, item: T) -> int:
+        for position, other in enumerate(self.items):
+            if item is other or self._same(item, other):
+                return position
+        self.items.append(item)
+        return len(self.items) - 1
+
+    def place_any(self, item: T | None) -> int | None:
+        return None if item is None else self.place(item)
+
+
+def save_project(
+    path: str | Path,
+    document: Document,
+    model: Ensemble | None = None,
+    focus: Focus | None = None,
+    progress: Progress = no_progress,
+) -> None:
+    """Without a `model`, the project is trained when it opens."""
+    sources, models = _Shelf[Source](), _Shelf[Ensemble]()
+    tables = _Shelf[pd.DataFrame](lambda a, b: a.attrs == b.attrs and a.equals(b))
+
+    def stored(document: Document, model: Ensemble | None) -> _Document:
+        places = models.place_any(document.imported), models.place_any(model)
+        return _Document(sources.place(document.source), document.settings, document.edits, *places)
+
+    main = stored(document, model)
+    pins = [
+        _Pin(p.name, stored(p.document, p.model), p.seconds, p.errors.tolist(), p.scores)
+        for p in document.pins
+    ]
+    described = [_described(source, tables) for source in sources.items]
+    size = sum(t.size for t in tables.items) + sum(m.trees.nodes.n_nodes for m in models.items)
+    with project.writing(Path(path), size <= _COMPRESSED_CELLS) as (archive, manifest):
+        manifest.update(document=main, pins=pins, sources=described, models=len(models.items))
+        manifest["tables"] = [
+            write_table(archive, f"tables/{index}/", table, _part(progress, index, tables.items))
+            for index, table in enumerate(tables.items)
+        ]
+        for index, kept in enumerate(models.items):
+            write_model(archive, f"models/{index}/", kept)
+        manifest["focus"] = focus and {name: getattr(focus, name) for name in _PLAIN_FOCUS}
+        manifest[_SELECTION] = None
+        if (
+            focus
+            and focus.selection
+            and len(focus.selection.mask) == document.source.dataset.n_rows
+        ):
+            manifest[_SELECTION] = focus.selection.label
+            archive.writestr(_SELECTION, np.packbits(focus.selection.mask).tobytes())
+
+
+def load_project(
+    path: str | Path, progress: Progress = no_progress
+) -> tuple[Document, Ensemble | None, Focus | None]:
+    """Everything is checked against everything else before any of it is returned."""
+    with project.reading(Path(path)) as (archive, manifest):
+        listed = restore(tuple[StoredTable, ...], manifest["tables"])
+        tables = {
+            index: read_stored_table(archive, f"tables/{index}/", t, _part(progress, index, listed))
+            for index, t in enumerate(listed)
+        }
+        models = {i: read_model(archive, f"models/{i}/") for i in range(manifest["models"])}
+        described = restore(tuple[_Source, ...], manifest["sources"])
+        sources = {index: _source(stored, tables) for index, stored in enumerate(described)}
+        document, model = _document(restore(_Document, manifest["document"]), sources, models)
+        pins = tuple(_pin(p, sources, models) for p in restore(tuple[_Pin, ...], manifest["pins"]))
+        return replace(document, pins=pins), model, _focus(archive, manifest, document)
+
+
+def _part(progress: Progress, index: int, parts: Any) -> Progress:
+    return lambda share_done: progress((index + share_done) / len(parts))
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
+
+
+def _described(source: Source, tables: _Shelf[pd.DataFrame]) -> _Source:
+    return _Source(
+        source.name,
+        tables.place(source.table),
+        tables.place_any(source.test_table),
+        source.recipe,
+        {} if source.fixed else {name: use.role for name, use in source.roles.items()},
+        source.builtin,
+        dict(source.parameters),
+        source.fixed,
+    )
+
+
+def _source(stored: _Source, tables: dict[int, pd.DataFrame]) -> Source:
+    tested = None if stored.test_table is None else tables[stored.test_table]
+    rest = tested, stored.builtin, stored.parameters, stored.fixed
+    source = Source(stored.name, tables[stored.table], stored.recipe, *rest)
+    if changed := {n: role for n, role in stored.roles.items() if source.roles[n].role != role}:
+        roles = {**source.recipe.roles, **changed}
+        return replace(source, recipe=replace(source.recipe, roles=roles))
+    return source
+
+
+def _document(
+    stored: _Document, sources: dict[int, Source], models: dict[int, Ensemble]
+) -> tuple[Document, Ensemble | None]:
+    imported, model = (None if i is None else models[i] for i in (stored.imported, stored.model))
+    source = sources[stored.source]
+    data = source.dataset
+    for kept in filter(None, (imported, model)):
+        fits = kept.features == data.features and kept.target.class_names == data.target.class_names
+        _require(fits, "a model does not belong to its data")
+    _require(imported or (data.y is not None and data.n_train), "there is nothing to train on")
+    _require(imported or not model or model.settings, "a model has lost its settings")
+    return Document(source, stored.settings, stored.edits, imported), model
+
+
+def _pin(stored: _Pin, sources: dict[int, Source], models: dict[int, Ensemble]) -> Pin:
+    document, model = _document(stored.document, sources, models)
+    if model is None or len(stored.errors) != model.n_rounds + 1:
+        raise ValueError("a pinned run does not match its model")
+    return Pin(stored.name, document, model, stored.seconds, np.array(stored.errors), stored.scores)
+
+
+def _focus(archive: ZipFile, manifest: dict[str, Any], document: Document) -> Focus | None:
+    """A stage, node or row that does not exist is left to the session, which drops it."""
+    if manifest["focus"] is None:
+        return None
+    hints, data = get_type_hints(Focus), document.source.dataset
+    kept = {name: value for name, value in manifest["focus"].items() if name in _PLAIN_FOCUS}
+    focus = Focus(**{name: restore(hints[name], value) for name, value in kept.items()})
+    _require(focus.stage >= 0 and 0 <= focus.tolerance <= 100, "the view is out of range")
+    _require(focus.typed is None or _is_row(focus.typed, data), "the typed row does not fit")
+    if manifest[_SELECTION] is None:
+        return focus
+    bits = np.frombuffer(archive.read(_SELECTION), np.uint8)
+    _require(len(bits) == (data.n_rows + 7) // 8, "the selection does not fit the rows")
+    mask = np.unpackbits(bits, count=data.n_rows).astype(bool)
+    return replace(focus, selection=Selection(mask, restore(str, manifest[_SELECTION])))
+
+
+def _is_row(values: tuple[float, ...], data: Dataset) -> bool:
+    return len(values) == len(data.features) and all(
+        feature.kind is not Kind.CATEGORY
+        or np.isnan(value)
+        or value in range(len(feature.categories))
+        for feature, value in zip(data.features, values, strict=True)
+    )

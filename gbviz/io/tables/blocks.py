@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gzip import GzipFile
 from io import BufferedReader
 
+import numpy as np
 from charset_normalizer import from_bytes
 
 from gbviz.io.tables import limits
@@ -32,7 +33,7 @@ class Blocks:
             is_long = len(pending) > _MAX_ROW_BYTES
             if is_long and not end:
                 raise GbvizError("This is not a table: a line is longer than 16 MB.")
-            in_quotes = b'"' in pending and pending.count(b'"', 0, end) % 2
+            in_quotes = b'"' in pending and occurrences(pending[:end], '"') % 2
             if end and (is_long or not in_quotes):  # a long wait means a lone mark, as in 5"
                 yield _with_plain_ends(pending[:end])
                 pending = pending[end:]
@@ -63,6 +64,11 @@ class Blocks:
 
     def _read(self, size: int) -> bytes:
         return self._file.read(size) + self._file.readline(size)
+
+
+def occurrences(block: bytes, character: str) -> int:
+    """Several times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
 def _detect_encoding(chunk: bytes) -> str:

@@ -1,13 +1,13 @@
 """The fast way through text: pandas, trusted only where every line is a full row of data."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from io import BytesIO
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from gbviz.io.tables.blocks import occurrences
 from gbviz.io.tables.body import may_be_footer
 from gbviz.io.tables.layout import Layout
 from gbviz.io.tables.numbers import MISSING
@@ -20,39 +20,50 @@ EXACT_FLOATS = {} if IS_RECENT_PANDAS else {"float_precision": "round_trip"}
 
 def parse_block(block: bytes, separator: str, layout: Layout) -> pd.DataFrame | None:
     """A row for each line, or None if the block has to be read row by row."""
-    frame = read_csv(block, separator, layout, layout.plain)
+
+    def read(numeric: frozenset[int]) -> pd.DataFrame | None:
+        types = {column: str for column in range(layout.width) if column not in numeric}
+        options = {"dtype": types or None, "skipinitialspace": b" " in block, "low_memory": False}
+        return _read_csv(BytesIO(block), separator, layout, options) if numeric else None
+
+    numeric = layout.plain
+    frame = read(numeric)
     if frame is not None and (numeric := _numeric(frame, layout)) != layout.plain:
-        frame = read_csv(block, separator, layout, numeric)  # keeps odd cells as written
-        return checked(frame, [block], separator, layout, numeric)
-    return checked(frame, [block], separator, layout, layout.plain)
+        frame = read(numeric)  # keeps odd cells as written
+    return checked(frame, [block], separator, layout, numeric)
 
 
-def read_csv(
-    text: bytes | Path, separator: str, layout: Layout, numeric: frozenset[int]
-) -> pd.DataFrame | None:
-    """A block of data, or a whole file in UTF-8. The columns outside `numeric` stay text."""
-    if not numeric or separator in (WIDE_GAPS, layout.decimal):
-        return None
-    is_file = isinstance(text, Path)
-    types: dict[int, type] = {
-        column: str for column in range(layout.width) if column not in numeric
+def parse_file(path: Path, separator: str, layout: Layout, is_padded: bool) -> pd.DataFrame | None:
+    """A whole file in UTF-8, still to be `checked`. An odd cell ends the attempt at once."""
+    options = {
+        "skiprows": layout.first_line - 1,
+        "dtype": {c: float if c in layout.plain else "category" for c in range(layout.width)},
+        "skipinitialspace": is_padded,  # costs a third more
     }
-    if is_file:  # an odd cell then ends the attempt at once
-        types |= dict.fromkeys(numeric, float)
+    frame = _read_csv(path, separator, layout, options)
+    if frame is None:
+        return None
+    levels = (kind.categories for kind in frame.dtypes if isinstance(kind, pd.CategoricalDtype))
+    has_padded_quotes = any(texts.astype(str).str.match(' +"').any() for texts in levels)
+    return None if has_padded_quotes else frame
+
+
+def _read_csv(
+    text: BytesIO | Path, separator: str, layout: Layout, options: Mapping[str, object]
+) -> pd.DataFrame | None:
+    if separator in (WIDE_GAPS, layout.decimal):
+        return None
     try:
         return pd.read_csv(
-            BytesIO(text) if isinstance(text, bytes) else text,
-            skiprows=layout.first_line - 1 if is_file else None,
+            text,
             sep=r"\s+" if separator == SPACES else separator,
             header=None,
             decimal=layout.decimal,
-            dtype=types or None,
             na_values=MISSING,
             keep_default_na=False,
-            skipinitialspace=True,
             skip_blank_lines=False,
-            low_memory=is_file,  # which pandas asks for before it uses threads
             compression=None,
+            **options,
             **EXACT_FLOATS,
         )
     except (ValueError, OverflowError):  # going row by row finds the line and the cause
@@ -96,12 +107,11 @@ def _has_a_row_per_line(frame: pd.DataFrame, blocks: Iterable[bytes], count: str
         for start in (b"#", b"//"):
             if start[:1] in block and (block.startswith(start) or b"\n" + start in block):
                 return False
-        data = np.frombuffer(block, np.uint8)
-        lines += int(np.count_nonzero(data == ord("\n")))
+        lines += occurrences(block, "\n")
         if count:
-            marks += int(np.count_nonzero(data == ord(count)))
+            marks += occurrences(block, count)
             has_quotes |= b'"' in block
     if count and has_quotes:
-        texts = (cells.dropna() for _, cells in frame.items() if cells.dtype.kind not in "fiu")
-        marks -= sum(cells.astype(str).str.count(re.escape(count)).sum() for cells in texts)
+        for texts in (c.value_counts() for _, c in frame.items() if c.dtype.kind not in "fiu"):
+            marks -= int(texts.to_numpy() @ texts.index.astype(str).str.count(re.escape(count)))
     return lines == len(frame) and (not count or marks == lines * (frame.shape[1] - 1))

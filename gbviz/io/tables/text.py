@@ -27,6 +27,7 @@ from gbviz.model.progress import Progress
 _MARKUP = re.compile(rb"\s*(\{\s*[\"}]|\[\s*[\[{]|<[!?]|<html|<table)", re.IGNORECASE)
 _PARSING_SHARE = 0.9  # of the progress; typing the columns takes the rest
 _POLL_SECONDS = 0.02
+_TAIL_BYTES = 1 << 18
 # Worth parsing in one call; past the upper end, that would take too much memory.
 WHOLE_FILE_BYTES = range(16 << 20, 448 << 20)
 
@@ -68,6 +69,13 @@ def _lines(block: bytes) -> list[str]:
     return block.decode().split("\n")[:-1]
 
 
+def _last_lines(path: Path) -> bytes:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
+        tail = file.read().partition(b"\n")[2]
+    return tail if tail.endswith(b"\n") else tail + b"\n"
+
+
 @dataclass
 class _Parser:
     separator: str
@@ -79,17 +87,20 @@ class _Parser:
         return first_block.split(b"\n", self.layout.first_line - 1)[-1]
 
     def whole_file(self, path: Path, first_data: bytes) -> list[Piece]:
-        """One frame, or none if the file is not large and regular. Twice as fast as blocks."""
+        """One frame, or none if the file is not large and regular."""
         separator, layout, size = self.separator, self.layout, path.stat().st_size
         if not regular.IS_RECENT_PANDAS or size not in WHOLE_FILE_BYTES:
             return []
+        if regular.parse_block(_last_lines(path), separator, layout) is None:
+            return []  # a footer would make the whole attempt vain
         started, scale = time.perf_counter(), size / len(first_data)
         head = regular.parse_block(first_data, separator, layout)
         if head is None or head.size * scale > limits.MAX_CELLS:
             return []
         # pandas reports nothing as it goes, so the first block's pace stands in for it.
         expected = (time.perf_counter() - started) * scale / (2 * thread_count())
-        parsing = thread_pool().submit(regular.read_csv, path, separator, layout, layout.plain)
+        is_padded = f"{separator} ".encode() in first_data
+        parsing = thread_pool().submit(regular.parse_file, path, separator, layout, is_padded)
         while not wait([parsing], _POLL_SECONDS).done:
             self._report(1 - 0.2 ** ((time.perf_counter() - started) / expected))
         frame = regular.checked(

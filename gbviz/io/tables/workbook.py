@@ -46,9 +46,10 @@ def read_workbook(
         for cells in islice(sheet.iter_rows(), _PIECE_ROWS)
     ]
     decimal = options.decimal or decimal_mark(typed_in, ".")
+    stored: Iterator[Any] = sheet.iter_rows(preserve_errors=True)
     rows = (
         Row(line, [_written(cell, decimal) for cell in cells])
-        for line, cells in enumerate(sheet.iter_rows(preserve_errors=True), 1)
+        for line, cells in enumerate(stored, 1)
     )
     head = list(islice(rows, _PIECE_ROWS))
     layout = find_layout(head, replace(options, decimal=decimal), decimal)

@@ -26,6 +26,7 @@ def small_blocks(request, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 5000)
     if request.param == "whole":
         monkeypatch.setattr(text, "WHOLE_FILE_BYTES", range(10**6))
+        monkeypatch.setattr(text, "_TAIL_BYTES", 500)
 
 
 @pytest.fixture
@@ -65,6 +66,11 @@ def test_a_late_ragged_line_is_refused(write, row):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_the_first_accent_may_come_late(write, encoding):
     assert read_file(write({1400: "1398,Café,1"}, encoding)).table["kind"][1398] == "Café"
+
+
+def test_padding_may_start_late(write):
+    table = read_file(write({900: '898, "e", 2'})).table
+    assert table.iloc[898].tolist() == [898, "e", 2]
 
 
 def test_a_preview_stops_early(write):

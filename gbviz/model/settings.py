@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from gbviz.model.errors import GbvizError
+from gbviz.model.losses import REGRESSION_LOSSES
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.model.target import Task
 
@@ -50,13 +51,12 @@ class Settings:
         methods=(*_BOOSTING, "adaboost"))
     loss: str = _setting(
         "squared_error", "Loss", "The error that boosting reduces; classes always use log loss.",
-        words={"squared_error": "Squared", "absolute_error": "Absolute", "huber": "Huber",
-               "quantile": "Quantile"},
+        words={name: loss.label for name, loss in REGRESSION_LOSSES.items()},
         methods=_BOOSTING, tasks=(Task.REGRESSION,))
     alpha: float = _setting(
         0.9, "Quantile", "The quantile to predict or, for Huber, where errors turn into outliers.",
         number=float, limits=(0.001, 0.999), methods=_BOOSTING, tasks=(Task.REGRESSION,),
-        needs=("loss", ("huber", "quantile")))
+        needs=("loss", tuple(name for name, loss in REGRESSION_LOSSES.items() if loss.takes_alpha)))
     subsample: float = _setting(
         1.0, "Share of rows", "Each tree sees this random share of the training rows.",
         number=float, limits=(0.01, 1.0), methods=_BOOSTING)
@@ -163,3 +163,10 @@ def _method_defaults(method: str, task: Task) -> dict[str, Any]:
         },
     }
     return by_method[method]
+
+
+def implied_task(chosen: dict[str, Any]) -> Task | None:
+    """Whoever names a loss has said which task they mean."""
+    if "loss" not in chosen:
+        return None
+    return Task.CLASSIFICATION if chosen["loss"] == "log_loss" else Task.REGRESSION

@@ -1,0 +1,27 @@
+"""Deviances under a log link, which imported models may have been trained with."""
+
+import numpy as np
+
+from gbviz.model.losses.loss import Loss, Slope
+
+
+class Tweedie(Loss):
+    name = "tweedie"
+
+    @property
+    def power(self) -> float:
+        return self.parameter
+
+    def slope(self, y: np.ndarray, raw: np.ndarray, fitted: np.ndarray | slice) -> Slope:
+        predicted, actual = np.exp((2 - self.power) * raw), y * np.exp((1 - self.power) * raw)
+        return Slope(predicted - actual, (2 - self.power) * predicted - (1 - self.power) * actual)
+
+
+class Poisson(Tweedie):
+    name = "poisson"
+    power = 1.0
+
+
+class Gamma(Tweedie):
+    name = "gamma"
+    power = 2.0

@@ -1,0 +1,91 @@
+"""Training as a generator of ever longer models, shared by the API, the CLI and the window."""
+
+import time
+from collections.abc import Callable, Iterator
+
+from gbviz.model.dataset import Dataset
+from gbviz.model.edits import Edit
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.errors import GbvizError
+from gbviz.model.kernels import thread_count
+from gbviz.model.progress import Progress, no_progress
+from gbviz.model.settings import Settings
+from gbviz.model.tree import NODE_ARRAYS
+from gbviz.training.adaboost import AdaBoost
+from gbviz.training.boosting import Boosting
+from gbviz.training.forests import Forest
+from gbviz.training.trainer import Trainer
+
+MAX_MODEL_BYTES = 2 * 10**9
+_SNAPSHOT_SECONDS = 0.025
+_FIRST_BATCH_CELLS = 100_000  # rows × features × rounds that are sure to be quick
+
+_TRAINERS: dict[str, Callable[[Dataset, Settings, tuple[Edit, ...]], Trainer]] = {
+    "gradient_boosting": Boosting,
+    "random_forest": Forest,
+    "extra_trees": Forest,
+    "bagging": Forest,
+    "adaboost": AdaBoost,
+}
+
+
+def fit(
+    data: Dataset,
+    settings: Settings,
+    edits: tuple[Edit, ...] = (),
+    resume: Ensemble | None = None,
+) -> Iterator[Ensemble]:
+    """Yield the model as it grows; each is a prefix of the next, and the last is finished.
+
+    The rounds of `resume`, a model of the same data, are kept as they are.
+    """
+    if data.n_train == 0 or not data.features:
+        raise GbvizError("There is nothing to train on: it takes a row and a column at least.")
+    trainer = _TRAINERS[settings.method](data, settings, edits)
+    if resume is not None:
+        if (resume.features, resume.target, resume.method, resume.origin) != (
+            (data.features, data.target, settings.method, None)
+        ):
+            raise GbvizError("Only a model of the same data and method can be trained further.")
+        trainer.resume(resume.at_stage(min(resume.n_rounds, settings.n_estimators)))
+    fewest = thread_count() if isinstance(trainer, Forest) else 1
+    rounds = min(_FIRST_BATCH_CELLS // trainer.levels.X.size, 20)
+    due = time.perf_counter() + _SNAPSHOT_SECONDS
+    while not trainer.stopped and (remaining := settings.n_estimators - trainer.n_rounds):
+        if time.perf_counter() >= due and trainer.n_rounds:
+            yield _checked(trainer.snapshot(), settings)
+            due = time.perf_counter() + _SNAPSHOT_SECONDS
+        rounds = min(max(rounds - rounds % fewest, fewest), remaining)
+        began = time.perf_counter()
+        trainer.advance(rounds)
+        ended = time.perf_counter()
+        # Aim just past the next snapshot, so that no sliver of a batch is needed to reach it.
+        wait = due - ended if ended < due else _SNAPSHOT_SECONDS
+        rounds = int(rounds * 1.1 * wait / max(ended - began, 1e-6)) + 1
+    yield trainer.snapshot()
+
+
+def fit_all(
+    data: Dataset,
+    settings: Settings,
+    edits: tuple[Edit, ...] = (),
+    resume: Ensemble | None = None,
+    progress: Progress = no_progress,
+) -> Ensemble:
+    """The finished model."""
+    for model in fit(data, settings, edits, resume):
+        progress(model.n_rounds / settings.n_estimators)
+    return model
+
+
+def _checked(model: Ensemble, settings: Settings) -> Ensemble:
+    """Refuse a run as soon as its first trees show that all of them will not fit."""
+    size = sum(getattr(model.trees.nodes, name).nbytes for name in (*NODE_ARRAYS, "category_left"))
+    may_stop = settings.early_stopping and settings.applies("early_stopping", model.target.task)
+    expected = size if may_stop else size * settings.n_estimators / model.n_rounds
+    if expected > MAX_MODEL_BYTES:
+        raise GbvizError(
+            f"These trees would take about {expected / 1e9:,.1f} GB, and the limit is "
+            f"{MAX_MODEL_BYTES / 1e9:g} GB. Use fewer trees, less depth or more rows per leaf."
+        )
+    return model

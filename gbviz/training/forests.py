@@ -1,0 +1,85 @@
+"""Random forests, bagging and extra trees: independent trees, averaged."""
+
+import numpy as np
+
+from gbviz.model.dataset import Dataset
+from gbviz.model.edits import Edit
+from gbviz.model.ensemble import Combine, Ensemble
+from gbviz.model.kernels import frozen, in_shards
+from gbviz.model.routing import find_leaves
+from gbviz.model.settings import Settings
+from gbviz.model.tree import Trees
+from gbviz.training.rounds import Grower
+from gbviz.training.trainer import Trainer, blank_model, empty_curve, plain_guess
+
+_Unseen = tuple[np.ndarray, np.ndarray]  # a tree's out-of-bag rows, and its answers for them
+
+
+class Forest(Trainer):
+    def __init__(self, data: Dataset, settings: Settings, edits: tuple[Edit, ...]) -> None:
+        base, classes = plain_guess(data), data.target.classes
+        curve = empty_curve("out-of-bag", "Error rate" if classes else "RMSE", settings.bootstrap)
+        blank = blank_model(
+            data,
+            settings,
+            base,
+            len(base),
+            combine=Combine.MEAN,
+            loss="gini" if classes else "squared_error",
+            held_out=curve,
+        )
+        super().__init__(data, settings, edits, blank)
+        self._idle: list[Grower] = []
+        # For each row, over the trees that did not see it.
+        self._sums, self._counts = np.zeros((data.n_train, len(base))), np.zeros(data.n_train)
+        self._misses = np.zeros(data.n_train)
+
+    def catch_up(self, model: Ensemble) -> None:
+        self.errors = []
+        for round in range(model.n_rounds):
+            self._score(
+                self._unseen(model.trees[round : round + 1], self.sampling.bootstrap(round))
+            )
+
+    def advance(self, rounds: int) -> None:
+        first = self.n_rounds
+        for shard in in_shards(lambda start, stop: self._grow(first + start, first + stop), rounds):
+            for tree, unseen in shard:
+                self.store.extend(tree, len(tree.nodes.category_left))
+                self._score(unseen)
+
+    def _grow(self, first: int, stop: int) -> list[tuple[Trees, _Unseen | None]]:
+        try:
+            grower = self._idle.pop()
+        except IndexError:
+            grower = self.new_grower(len(self.data.target.classes), self.settings.bootstrap)
+        grown = []
+        for round in range(first, stop):
+            counts = self.sampling.bootstrap(round)
+            tree = self.grow_alone(grower, round, counts).trees()
+            grown.append((tree, self._unseen(tree, counts)))
+        self._idle.append(grower)
+        return grown
+
+    def _unseen(self, tree: Trees, counts: np.ndarray | None) -> _Unseen | None:
+        if counts is None:
+            return None
+        rows = np.flatnonzero(counts == 0)
+        leaves = np.empty((len(rows), 1), np.int32)
+        find_leaves(tree.nodes.routes, tree.roots, frozen(self.levels.X[rows]), leaves)
+        return rows, tree.nodes.values[leaves[:, 0]]
+
+    def _score(self, unseen: _Unseen | None) -> None:
+        """Add the error over the rows that some tree so far has not seen."""
+        if unseen is None:
+            return
+        rows, answers = unseen
+        self._sums[rows] = sums = self._sums[rows] + answers
+        self._counts[rows] += 1
+        if self.data.target.classes:
+            self._misses[rows] = sums.argmax(axis=1) != self.y[rows]
+        else:
+            self._misses[rows] = (sums[:, 0] / self._counts[rows] - self.y[rows]) ** 2
+        scored = np.count_nonzero(self._counts)
+        error = float(self._misses.sum() / scored) if scored else np.nan
+        self.errors.append(error if self.data.target.classes else error**0.5)

@@ -1,0 +1,170 @@
+"""The one grower: it splits nodes level by level, for every method and loss."""
+
+import numpy as np
+
+from gbviz.model.routing import goes_left
+from gbviz.training.gain import gain_of, scan
+from gbviz.training.lean import step
+from gbviz.training.levels import Levels
+from gbviz.training.problem import Forced, Goal, Rules
+from gbviz.training.randomness import LEFT, RIGHT, branch
+from gbviz.training.scratch import Scratch, Tallies
+from gbviz.training.search import search
+from gbviz.training.store import FLAGS, TREES, Buffers
+from gbviz.training.tally import add_row, clear_groups, fill_histogram, measure
+from gbviz.training.values import set_values
+
+# A node whose targets differ by fewer of its parent's units than this measures them afresh.
+_FEWEST_UNITS = 2.0**26
+
+
+@step
+def _first_difference(rows: np.ndarray, targets: np.ndarray) -> float:
+    """0 only if all targets are equal."""
+    for row in rows:
+        if targets[row] != targets[rows[0]]:
+            return abs(targets[row] - targets[rows[0]])
+    return 0.0
+
+
+@step
+def _partition(
+    rows: np.ndarray, last_level: int, levels: Levels, spare: np.ndarray, out: Buffers, node: int
+) -> int:
+    """Move the rows that go left to the front, keeping each side's order; returns how many."""
+    feature, missing_left = out.feature[node], out.missing_left[node]
+    place, missing = (
+        levels.place[feature],
+        levels.offsets[feature + 1] - levels.offsets[feature] - 1,
+    )
+    n_left = n_right = np.uint64(0)
+    if last_level >= 0 and place >= 0:  # a byte per row is far quicker to fetch than the value
+        codes, also_left = levels.narrow[place], missing if missing_left else -1
+        for row in rows:
+            rows[n_left] = spare[n_right] = row
+            left = np.uint64((codes[row] <= last_level) | (codes[row] == also_left))
+            n_left, n_right = n_left + left, n_right + (left ^ np.uint64(1))
+    else:
+        for row in rows:
+            rows[n_left] = spare[n_right] = row
+            left = np.uint64(goes_left(out, node, levels.X[row, feature]))
+            n_left, n_right = n_left + left, n_right + (left ^ np.uint64(1))
+    right = rows[np.int64(n_left) :]
+    for at in range(len(right)):
+        right[at] = spare[at]
+    return len(rows) - len(right)
+
+
+@step
+def grow_tree(
+    n_rows: int,
+    output: int,
+    key: int,
+    levels: Levels,
+    goal: Goal,
+    rules: Rules,
+    forced: Forced,
+    tallies: Tallies,
+    scratch: Scratch,
+    out: Buffers,
+) -> int:
+    """Append a tree for `scratch.order[:n_rows]`; returns its size, or 0 if `out` lacks room."""
+    targets, states, histograms = goal.targets[output], scratch.states, scratch.histograms
+    root, first_flag, most_categories = out.starts[out.used[TREES]], out.used[FLAGS], 0
+    for count in levels.n_categories:
+        most_categories = max(most_categories, count)
+    n_free = len(histograms)
+    for slot in range(n_free):
+        scratch.free[slot] = slot
+    # With fewer rows, clearing and scanning every level costs more than visiting those in use.
+    histogram_rows = histograms.shape[1] // (3 * len(levels.place))
+    state = states[0]
+    state.start, state.stop, state.depth, state.key, state.histogram = 0, n_rows, 0, key, -1
+    node, n_nodes, edit = -1, 1, 0
+    while node + 1 < n_nodes:
+        node += 1
+        state, at = states[node], root + node
+        no_room = out.used[FLAGS] + most_categories > len(out.category_left)
+        if no_room or root + n_nodes + 2 > len(out.left):
+            out.used[FLAGS] = first_flag
+            return 0
+        rows, slot = scratch.order[state.start : state.stop], state.histogram
+        is_forced = edit < len(forced.node) and forced.node[edit] == node
+        edit += is_forced
+        may_split = state.depth < rules.max_depth and len(rows) >= rules.min_split
+        difference = _first_difference(rows, targets) if may_split else 0.0
+        score, last_level, n_left = -1.0, -1, 0
+        if forced.feature[edit - 1] >= 0 if is_forced else difference > 0:
+            if slot >= 0 and difference >= _FEWEST_UNITS * state.unit:
+                tallies.total[0], tallies.total[1] = len(rows), state.amount
+            else:
+                state.unit = measure(rows, targets, goal, rules.l2 == 0, tallies)
+                state.amount = tallies.total[1]
+                if slot < 0 and n_free and len(rows) >= histogram_rows:
+                    n_free -= 1
+                    slot = scratch.free[n_free]
+                if slot >= 0:
+                    fill_histogram(histograms[slot], rows, levels, tallies.amounts)
+            if is_forced:
+                score, feature = 0.0, forced.feature[edit - 1]
+                out.feature[at], out.threshold[at] = feature, forced.threshold[edit - 1]
+                out.missing_left[at] = forced.missing_left[edit - 1]
+                for code in range(levels.n_categories[feature]):
+                    out.category_left[out.used[FLAGS] + code] = forced.category_left[edit - 1, code]
+            else:
+                histogram = histograms[slot] if slot >= 0 else tallies.groups[:0]
+                score, last_level = search(
+                    rows, targets, histogram, state.key, levels, goal, rules, tallies, out, at
+                )
+                if rules.l2 > 0 and gain_of(score, 1.0, goal, rules, tallies) <= 0:
+                    score = -1.0
+        if score >= 0:
+            by_category = levels.n_categories[out.feature[at]] > 0
+            out.category_start[at] = out.used[FLAGS] if by_category else -1
+            n_left = _partition(rows, last_level, levels, scratch.spare, out, at)
+        out.rows[at] = len(rows)
+        if 0 < n_left < len(rows):
+            if is_forced:
+                clear_groups(tallies, 2)
+                for row in rows[:n_left]:
+                    add_row(tallies.groups, 0, row, targets, goal, tallies)
+                score = scan(tallies.groups[:2], goal, rules, tallies, -1.0, 1, 0, out.values[:0])[
+                    0
+                ]
+            out.gain[at] = gain_of(score, state.unit, goal, rules, tallies)
+            out.left[at], out.right[at] = n_nodes, n_nodes + 1
+            out.used[FLAGS] += levels.n_categories[out.feature[at]]
+            left, right = states[n_nodes], states[n_nodes + 1]
+            n_nodes += 2
+            left.start, right.stop = state.start, state.stop
+            left.stop = right.start = state.start + n_left
+            left.depth = right.depth = state.depth + 1
+            left.key, right.key = branch(state.key, LEFT), branch(state.key, RIGHT)
+            left.unit = right.unit = state.unit
+            left.histogram = right.histogram = -1
+            small, large = (left, right) if 2 * n_left < len(rows) else (right, left)
+            worthwhile = left.depth < rules.max_depth and large.stop - large.start >= histogram_rows
+            if slot >= 0 and n_free and worthwhile:
+                # Tally the smaller child; what is left of the parent is the larger.
+                n_free -= 1
+                small.histogram, large.histogram, slot = scratch.free[n_free], slot, -1
+                rows = scratch.order[small.start : small.stop]
+                part, rest = histograms[small.histogram], histograms[large.histogram]
+                fill_histogram(part, rows, levels, tallies.amounts)
+                for level in range(len(part)):
+                    rest[level, 0] -= part[level, 0]
+                    rest[level, 1] -= part[level, 1]
+                amount = 0
+                for level in range(levels.offsets[1]):
+                    amount += part[level, 1]
+                small.amount, large.amount = amount, state.amount - amount
+        else:
+            out.feature[at] = out.left[at] = out.right[at] = out.category_start[at] = -1
+            out.threshold[at], out.missing_left[at], out.gain[at] = np.nan, False, 0.0
+        if slot >= 0:
+            scratch.free[n_free] = slot
+            n_free += 1
+    set_values(root, n_nodes, output, goal, rules, scratch, out)
+    out.used[TREES] += 1
+    out.starts[out.used[TREES]] = root + n_nodes
+    return n_nodes

@@ -1,0 +1,195 @@
+"""The problem that any one tree was fitted to, rebuilt from the model and its data."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gbviz.model.dataset import Dataset
+from gbviz.model.ensemble import Combine, Ensemble
+from gbviz.model.errors import GbvizError
+from gbviz.model.losses import LOSSES
+from gbviz.model.losses.loss import Slope
+from gbviz.model.settings import Settings
+from gbviz.model.tree import Tree
+from gbviz.training.candidates import Candidates, candidates_of
+from gbviz.training.levels import levels_of, rank_rows
+from gbviz.training.problem import Goal, Rules
+from gbviz.training.randomness import LEFT, RIGHT, branch, next_feature
+from gbviz.training.sampling import RowWeights
+from gbviz.training.scratch import NODE_STATE, Scratch
+from gbviz.training.store import TreeStore
+from gbviz.training.trainer import bins_in_use
+from gbviz.training.values import value_as_leaf
+
+
+@dataclass(frozen=True, eq=False)
+class TreeProblem:
+    """Arrays cover all rows of the data, so that a split can be judged on held-out rows too."""
+
+    model: Ensemble
+    data: Dataset
+    index: int
+    slope: Slope  # of this tree's output only
+    weights: np.ndarray  # (rows,) 0 for a row that the tree did not see, such as a test row
+    rules: Rules
+
+    @cached_property
+    def tree(self) -> Tree:
+        return self.model.trees[self.index]
+
+    @property
+    def targets(self) -> np.ndarray:
+        """(rows,) gradients, signed as prediction − actual; or else values or class codes."""
+        return self.slope.gradient[0]
+
+    @property
+    def n_classes(self) -> int:
+        """0 unless `targets` are class codes, and gains are drops in weight × Gini impurity."""
+        width = self.tree.values.shape[1]
+        return width if width > 1 and self.model.combine is not Combine.SUM else 0
+
+    @cached_property
+    def bins(self) -> int | None:
+        settings = self.model.settings
+        return settings and bins_in_use(settings, self.rules, self.data.n_train)
+
+    @cached_property
+    def leaves(self) -> np.ndarray:
+        """(rows,) the leaf of every row."""
+        return self.tree.apply(self.data.X)
+
+    def rows_at(self, node: int, held_out: bool = False) -> np.ndarray:
+        """The rows that the node was fitted to, or else the other rows that reach it."""
+        return np.flatnonzero(self.tree.subtree(node)[self.leaves] & (self._is_fitted != held_out))
+
+    def sampled_features(self, node: int) -> np.ndarray:
+        """The features that the search tried, in order; of equal gains, the last one wins.
+
+        It draws more than `max_features` only while it has found no split at all.
+        """
+        features = np.arange(len(self.data.features))
+        if self.model.settings is None or not self.rules.shuffled:
+            return features
+        key = self._key(node)
+        for visited in range(len(features)):
+            next_feature(features, key, visited)
+        count, rows = self.rules.max_features, self.rows_at(node)
+        if count < len(features) and self.tree.feature[node] not in features[:count]:
+            splittable = (at for at, f in enumerate(features) if self._can_split(f, rows))
+            count = max(count, 1 + next(splittable, len(features)))
+        return features[:count]
+
+    def bin_edges(self, feature: int) -> np.ndarray | None:
+        """The greatest training value in each bin, or None for an exact search."""
+        if self.bins is None:
+            return None
+        levels = levels_of(self.data, self.bins)
+        return levels.highest[levels.offsets[feature] : levels.offsets[feature + 1] - 1]
+
+    def candidates(
+        self, feature: int, rows: np.ndarray, weights: np.ndarray | None = None, exact: bool = False
+    ) -> Candidates:
+        """Every cut of `feature` among `rows`: those that the trainer has, or if `exact`, all.
+
+        `weights` (len(rows),) replaces the rows' own, as for a bootstrap or for held-out rows.
+        Test rows lie in no bins, so with any of them the cuts are always exact.
+        """
+        rows, goal = self._goal(rows, weights)
+        if not len(rows):
+            return Candidates(np.empty(0), np.empty(0), np.empty((0, 2)), np.empty(0, int), 0)
+        if rows.max() < self.data.n_train and not (exact and self.bins):
+            return candidates_of(levels_of(self.data, self.bins), feature, rows, goal, self.rules)
+        column = self.data.X[rows, feature, None]
+        levels = rank_rows(column, self.data.features[feature : feature + 1], None)
+        own = goal.weights[rows] * goal.weight_unit if len(goal.weights) else None
+        goal = Goal.of(Slope(self.targets[None, rows]), own, self.n_classes)
+        return candidates_of(levels, 0, np.arange(len(rows), dtype=np.uint32), goal, self.rules)
+
+    def leaf_value(self, rows: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """(width,) what a leaf that held `rows` would answer, by the trainer's rule; NaN if none.
+
+        For boosting it is signed as prediction − actual, before the learning rate.
+        """
+        rows, goal = self._goal(rows, weights)
+        out = TreeStore(1, max(self.n_classes, 1), 1).buffers
+        if not len(rows):
+            return np.full(out.values.shape[1], np.nan)
+        states, none = np.empty(1, NODE_STATE), np.empty((0, 0, 2), np.int64)
+        scratch = Scratch(rows, rows, np.empty(len(rows)), states, none, none.ravel())
+        value_as_leaf(goal, self.rules, scratch, out)
+        return out.values[0]
+
+    def _goal(self, rows: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, Goal]:
+        """The rows that have any weight, and a goal that gives it to them."""
+        rows = np.asarray(rows, np.uint32)
+        if weights is None:
+            return rows[self._is_fitted[rows]], self._own_goal
+        spread = np.bincount(rows, weights, self.data.n_rows)
+        return np.flatnonzero(spread).astype(np.uint32), Goal.of(self.slope, spread, self.n_classes)
+
+    @cached_property
+    def _is_fitted(self) -> np.ndarray:
+        return self.weights > 0
+
+    @cached_property
+    def _own_goal(self) -> Goal:
+        all_equal = (self.weights[self._is_fitted] == 1).all()
+        return Goal.of(self.slope, None if all_equal else self.weights, self.n_classes)
+
+    def _key(self, node: int) -> int:
+        assert self.model.settings is not None
+        round, output = divmod(self.index, self.model.trees_per_round)
+        key = branch(branch(self.model.settings.random_state, round), output)
+        for child in self.tree.path_to(node)[1:]:
+            key = branch(key, LEFT if self.tree.left[self.tree.parent[child]] == child else RIGHT)
+        return key
+
+    def _can_split(self, feature: int, rows: np.ndarray) -> bool:
+        cuts = self.candidates(feature, rows)
+        left = cuts.rows_left[:, None] + np.array([0, cuts.n_missing])
+        return bool((np.minimum(left, len(rows) - left) >= self.rules.min_leaf).any())
+
+
+def tree_problem(
+    model: Ensemble,
+    data: Dataset,
+    tree: int,
+    raw: np.ndarray | None = None,
+    sampling: RowWeights | None = None,
+) -> TreeProblem:
+    """Pass `raw`, all rows' (rows, outputs) score before the tree's round, if it is at hand.
+
+    An imported model's settings are unknown: all training rows and features count, with no L2.
+    """
+    if not 0 <= tree < len(model.trees):
+        raise GbvizError(f"There is no tree {tree}: the model has {len(model.trees):,} trees.")
+    round, settings = tree // model.trees_per_round, model.settings
+    weights = np.zeros(data.n_rows)
+    drawn = (sampling or RowWeights(data, settings)).as_fitted(model, round) if settings else None
+    weights[data.train] = 1 if drawn is None else drawn
+    slope = Slope(data.actual[None])
+    if model.combine is Combine.SUM:
+        if model.loss not in LOSSES:
+            raise GbvizError(f"gbviz cannot recompute splits under the {model.loss} loss.")
+        if model.trees.nodes.values.shape[1] > 1:
+            raise GbvizError("gbviz cannot recompute the splits of trees with several outputs.")
+        raw = model.raw(data.X, round) if raw is None else raw
+        fitted = (sampling or RowWeights(data, settings)).fitted if settings else data.train
+        loss = LOSSES[model.loss](model.loss_parameter or 0.0)
+        scores = np.ascontiguousarray(raw.T)
+        # The exponential loss is of the score itself; its link doubles that.
+        scale = model.link_scale if model.loss == "log_loss" else 1.0
+        output = int(model.outputs[tree])
+        slope = _of_output(loss.slope(data.actual, scores * scale, fitted), output)
+    rules = Rules.of(
+        settings or Settings(max_depth=None, threshold="midpoint"),
+        data.target.task,
+        len(data.features),
+    )
+    return TreeProblem(model, data, tree, slope, weights, rules)
+
+
+def _of_output(slope: Slope, output: int) -> Slope:
+    arrays = {name: getattr(slope, name) for name in ("gradient", "hessian", "residual")}
+    return replace(slope, **{name: a[[output]] for name, a in arrays.items() if a is not None})

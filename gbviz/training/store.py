@@ -1,0 +1,85 @@
+"""Append-only arrays that trees are grown into; a snapshot is a view of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gbviz.model.tree import NODE_ARRAYS, Nodes, Trees
+
+TREES, FLAGS = 0, 1  # positions in `Buffers.used`
+
+
+class Buffers(NamedTuple):
+    """The arrays of `Trees`, writable and with room to spare."""
+
+    feature: np.ndarray
+    threshold: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    missing_left: np.ndarray
+    category_start: np.ndarray
+    values: np.ndarray
+    rows: np.ndarray
+    cover: np.ndarray
+    gain: np.ndarray
+    category_left: np.ndarray
+    starts: np.ndarray
+    used: np.ndarray
+
+
+class TreeStore:
+    def __init__(self, most_trees: int, width: int, n_nodes: int = 4096) -> None:
+        shapes = dict.fromkeys(NODE_ARRAYS, (n_nodes,)) | {"values": (n_nodes, width)}
+        self.buffers = Buffers(
+            **{name: np.empty(shapes[name], dtype) for name, dtype in NODE_ARRAYS.items()},
+            category_left=np.empty(4096, np.bool_),
+            starts=np.zeros(most_trees + 1, np.int64),
+            used=np.zeros(2, np.int64),
+        )
+
+    def __len__(self) -> int:
+        return int(self.buffers.used[TREES])
+
+    @property
+    def n_nodes(self) -> int:
+        return int(self.buffers.starts[len(self)])
+
+    @property
+    def n_flags(self) -> int:
+        return int(self.buffers.used[FLAGS])
+
+    def trees(self, first: int = 0) -> Trees:
+        starts = self.buffers.starts[first : len(self) + 1]
+        arrays = {name: getattr(self.buffers, name)[starts[0] : starts[-1]] for name in NODE_ARRAYS}
+        flags = self.buffers.category_left[: self.n_flags]
+        return Trees(Nodes(**arrays, category_left=flags), starts - starts[0])
+
+    def reserve(self, n_nodes: int, n_flags: int) -> None:
+        """Make room for this many more. Earlier views keep the arrays that they were made of."""
+        wanted = dict.fromkeys(NODE_ARRAYS, (self.n_nodes, n_nodes))
+        wanted["category_left"] = (self.n_flags, n_flags)
+        for name, (used, more) in wanted.items():
+            old = getattr(self.buffers, name)
+            if used + more > len(old):
+                new = np.empty((2 * used + more, *old.shape[1:]), old.dtype)
+                new[:used] = old[:used]
+                self.buffers = self.buffers._replace(**{name: new})
+
+    def enlarge(self, most_categories: int) -> None:
+        """For a tree that did not fit: double the room that it had."""
+        nodes = len(self.buffers.left) - self.n_nodes
+        flags = len(self.buffers.category_left) - self.n_flags
+        self.reserve(2 * nodes + 3, (2 * flags + most_categories) * (most_categories > 0))
+
+    def extend(self, trees: Trees, n_flags: int) -> None:
+        """Append trees that use the first `n_flags` of their category flags."""
+        self.reserve(trees.nodes.n_nodes, n_flags)
+        buffers, span = self.buffers, slice(self.n_nodes, self.n_nodes + trees.nodes.n_nodes)
+        for name in NODE_ARRAYS:
+            getattr(buffers, name)[span] = getattr(trees.nodes, name)
+        if n_flags:
+            starts = buffers.category_start[span]
+            starts[starts >= 0] += self.n_flags
+            buffers.category_left[self.n_flags :][:n_flags] = trees.nodes.category_left[:n_flags]
+        buffers.starts[len(self) :][: len(trees) + 1] = trees.starts + span.start
+        buffers.used[:] += len(trees), n_flags

@@ -1,0 +1,162 @@
+"""Adding up a node's rows by level.
+
+Targets become whole numbers first. Their sums are then exact, so a histogram can be found by
+subtraction, and two splits that part the rows alike have the very same gain.
+"""
+
+import math
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from gbviz.training.lean import add_pair, step
+from gbviz.training.levels import Levels
+from gbviz.training.problem import FULL_SCALE, Goal
+from gbviz.training.scratch import Tallies
+
+_SMALLEST_UNIT = 1e-300
+
+
+@step
+def add_row(
+    table: np.ndarray, group: int, row: int, targets: np.ndarray, goal: Goal, tallies: Tallies
+) -> None:
+    at = np.uint64(group)
+    table[at, 0] += 1
+    table[at, np.uint64(1 + int(targets[row]) if goal.n_classes else 1)] += tallies.amounts[row]
+    if len(goal.weights):
+        table[at, np.uint64(table.shape[1] - 1)] += goal.weights[row]
+
+
+@step
+def measure(
+    rows: np.ndarray, targets: np.ndarray, goal: Goal, centred: bool, tallies: Tallies
+) -> float:
+    """Set the rows' amounts and the node's total; returns what an amount of 1 stands for."""
+    total, amounts, weighted = tallies.total, tallies.amounts, len(goal.weights) > 0
+    for lane in range(len(total)):
+        total[lane] = 0
+    # Without L2 a gain is the same from any origin, and one nearby keeps the most digits.
+    origin = targets[rows[0]] if centred else 0.0
+    weight, reach, amount = 0, 0.0, 0
+    for row in rows:
+        own = goal.weights[row] if weighted else 1
+        weight += own
+        reach += abs(targets[row] - origin) * own
+    total[len(total) - 1], total[0] = weight, len(rows)
+    if goal.n_classes:
+        if not weighted:
+            total[len(total) - 1] = 0
+        for row in rows:
+            amounts[row] = goal.weights[row] if weighted else 1
+            total[1 + int(targets[row])] += amounts[row]
+        return 1.0
+    unit = math.ldexp(1.0, math.frexp(max(reach / FULL_SCALE, _SMALLEST_UNIT))[1])
+    scale = 1 / unit
+    for row in rows:
+        own = goal.weights[row] if weighted else 1
+        amounts[row] = np.int64((targets[row] - origin) * scale * own)
+        amount += amounts[row]
+    total[1] = amount
+    return unit
+
+
+@step
+def fill_histogram(
+    histogram: np.ndarray, rows: np.ndarray, levels: Levels, amounts: np.ndarray
+) -> None:
+    """Tally unweighted rows for all features at once."""
+    for level in range(len(histogram)):
+        histogram[level, 0] = histogram[level, 1] = 0
+    codes, offsets = levels.narrow_by_row, levels.narrow_offsets
+    whole = len(rows) - len(rows) % 4
+    for at in range(0, whole, 4):  # four rows share the cost of the inner loop
+        a, b, c, d = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
+        of_a, of_b, of_c, of_d = amounts[a], amounts[b], amounts[c], amounts[d]
+        for column in range(len(offsets)):
+            offset = offsets[column]
+            add_pair(histogram, offset + codes[a, column], 1, of_a)
+            add_pair(histogram, offset + codes[b, column], 1, of_b)
+            add_pair(histogram, offset + codes[c, column], 1, of_c)
+            add_pair(histogram, offset + codes[d, column], 1, of_d)
+    for row in rows[whole:]:
+        for column in range(len(offsets)):
+            add_pair(histogram, offsets[column] + codes[row, column], 1, amounts[row])
+    for feature in range(len(levels.place)):
+        if levels.place[feature] < 0:
+            wide, offset = levels.wide[~levels.place[feature]], levels.offsets[feature]
+            for row in rows:
+                add_pair(histogram, offset + wide[row], 1, amounts[row])
+
+
+@step
+def tally_levels(
+    feature: int,
+    rows: np.ndarray,
+    targets: np.ndarray,
+    levels: Levels,
+    goal: Goal,
+    tallies: Tallies,
+) -> int:
+    """Fill `groups` with the levels in use, in order, then the missing rows; returns how many.
+
+    Bits mark the levels in use, so the cost follows the rows, however many levels there are.
+    """
+    by_level, seen, seen_words = tallies.by_level, tallies.seen, tallies.seen_words
+    place, missing = (
+        levels.place[feature],
+        levels.offsets[feature + 1] - levels.offsets[feature] - 1,
+    )
+    for row in rows:
+        level = np.int64(
+            levels.narrow[np.uint64(place), row]
+            if place >= 0
+            else levels.wide[np.uint64(~place), row]
+        )
+        add_row(by_level, level, row, targets, goal, tallies)
+        seen[level >> 6] |= 1 << (level & 63)
+        seen_words[level >> 12] |= 1 << (level >> 6 & 63)
+    seen[missing >> 6] |= 1 << (missing & 63)
+    seen_words[missing >> 12] |= 1 << (missing >> 6 & 63)
+    count = 0
+    for block in range((missing >> 12) + 1):
+        words, seen_words[block] = seen_words[block], 0
+        while words:
+            word = np.uint64(64 * block + trailing_zeros(words))
+            words &= words - 1
+            bits, seen[word] = seen[word], 0
+            while bits:
+                used = np.uint64(64 * np.int64(word) + trailing_zeros(bits))
+                bits &= bits - 1
+                tallies.group_levels[np.uint64(count)] = used
+                for lane in range(by_level.shape[1]):
+                    tallies.groups[np.uint64(count), lane] = by_level[used, lane]
+                    by_level[used, lane] = 0
+                count += 1
+    return count
+
+
+@step
+def clear_groups(tallies: Tallies, count: int) -> None:
+    for group in range(count):
+        for lane in range(tallies.groups.shape[1]):
+            tallies.groups[group, lane] = 0
+
+
+@step
+def sort_groups(tallies: Tallies, count: int) -> None:
+    """Order the first `count` groups by `sort_keys`, and equal keys by level (a Shell sort)."""
+    keys, names, groups = tallies.sort_keys, tallies.group_levels, tallies.groups
+    gap = count
+    while gap > 1:
+        gap = (gap + 1) // 3 if gap > 4 else 1
+        for start in range(gap, count):
+            high, low = start, start - gap
+            while low >= 0 and (
+                keys[low] > keys[high] or (keys[low] == keys[high] and names[low] > names[high])
+            ):
+                keys[low], keys[high] = keys[high], keys[low]
+                names[low], names[high] = names[high], names[low]
+                for lane in range(groups.shape[1]):
+                    groups[low, lane], groups[high, lane] = groups[high, lane], groups[low, lane]
+                high, low = low, low - gap

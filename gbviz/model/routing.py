@@ -14,6 +14,7 @@ from gbviz.model.kernels import inline_kernel, kernel
 _BLOCK = 512  # rows that stay in the cache while all trees pass over them
 _MAX_SWEEPS = 85  # eight full levels; further down, too few rows are at any one node
 _MIN_SWEPT_ROWS = 32
+_LINE = 8  # numbers in a cache line; vectors that straddle two lines load at half the speed
 
 
 class Routes(NamedTuple):
@@ -119,10 +120,13 @@ def _descend(routes: Routes, root: int, X: np.ndarray, at: np.ndarray, moving: n
 @kernel
 def _scratch_for(X: np.ndarray) -> tuple:
     """Handed on one by one: in a tuple, their references would be counted for every tree."""
-    rows = min(len(X), _BLOCK)
+    rows, width = min(len(X), _BLOCK), 2 * X.shape[1] + 1
+    memory = np.empty(width * rows + _LINE, np.float64)
+    skip = -(np.int64(memory.ctypes.data) // 8) % _LINE
+    columns = memory[skip : skip + width * rows].reshape(width, rows)
     return (
-        np.empty(rows, np.int64),
-        np.empty((2 * X.shape[1], rows), np.float64),
+        columns[-1].view(np.int64),
+        columns,
         np.empty(2 * X.shape[1], np.int64),
         np.empty(_MAX_SWEEPS, np.int64),
         np.empty(rows, np.uint32),

@@ -9,6 +9,7 @@ import shap
 import xgboost
 from sklearn import ensemble, inspection
 
+from gbviz.explain.correlation_experiment import correlation_experiment
 from gbviz.explain.dependence import grid_for, partial_dependence
 from gbviz.explain.shap import ShapExplainer, shap_values
 from gbviz.io.builtin import load_builtin
@@ -23,6 +24,9 @@ def run() -> Iterator[Result]:
     for depth in (2, 6):
         yield from boosted(np.array(data.X), np.array(data.y), depth)
     yield from full_depth(np.array(data.X), np.array(data.y))
+    diabetes = load_builtin("diabetes").dataset
+    ours = best_of(lambda: list(correlation_experiment(diabetes)), 2)
+    yield Result("Correlation experiment on diabetes, 40 forests of 100 trees", ours, limit=2)
 
 
 def boosted(X, y, depth):
@@ -64,6 +68,15 @@ def boosted(X, y, depth):
 def full_depth(X, y):
     peer = ensemble.RandomForestRegressor(10, n_jobs=2, random_state=0).fit(X, y)
     model, explainer = import_model(peer), shap.TreeExplainer(peer)
+    yield Result(
+        "Predict California, 10 full-depth trees",
+        best_of(lambda: model.predict(X), 7),
+        peer="scikit-learn",
+        peer_value=best_of(lambda: peer.predict(X), 7),
+    )
+    live = ShapExplainer(model)
+    ours = best_of(lambda: live.explain_row(X[0]))
+    yield Result("SHAP for one row of California, 10 full-depth trees", ours)
     yield Result(
         "SHAP for 100 rows of California, 10 full-depth trees",
         best_of(lambda: shap_values(model, X[:100])),

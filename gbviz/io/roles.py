@@ -54,7 +54,7 @@ def default_role(column: pd.Series) -> ColumnRole:
 
 def _reason_to_ignore(column: pd.Series) -> str:
     role = natural_role(column)
-    if role is Role.NUMBER and column.dtype == np.float64 and (column.to_numpy()[:1] % 1 > 0).any():
+    if column.dtype == np.float64 and (np.modf(column.to_numpy()[:1])[0] > 0).any():
         return ""  # a measurement; wide tables have thousands
     sample = column.iloc[:_SAMPLE].dropna()
     if sample.empty:

@@ -88,9 +88,9 @@ def test_a_counter_is_kept_when_it_is_the_only_feature():
 
 
 def test_missing_targets_infinities_and_markers():
-    columns = {"a": [1, -200, np.inf, 4, 5, 6], "y": [0.5, 1.5, 2.5, NAN, np.inf, -200]}
+    columns = {"a": [np.inf, -200, 1, 4, 5, 6], "y": [0.5, 1.5, 2.5, NAN, np.inf, -200]}
     source = source_of(columns, missing_markers=["−200"])
-    np.testing.assert_array_equal(source.dataset.X[:, 0], [1, NAN, NAN])
+    np.testing.assert_array_equal(source.dataset.X[:, 0], [NAN, NAN, 1])
     assert source.dataset.y.tolist() == [0.5, 1.5, 2.5]
     assert source.notes == (
         "Left out: 3 rows without a target value.",

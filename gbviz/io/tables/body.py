@@ -86,6 +86,7 @@ class Body:
             if row.line < self.layout.first_line or row.is_blank:
                 continue
             is_repeat = header and self.layout.width > 1 and row.cells == header.cells
+            is_repeat = is_repeat and not any(map(is_number, row.cells))
             (self.skipped if is_repeat or row.is_comment(self.layout.width) else kept).append(row)
         return kept
 

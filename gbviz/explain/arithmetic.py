@@ -37,7 +37,7 @@ def step_arithmetic(trace: Trace, tree: int, decimals: int, flipped: bool = Fals
         answer, median = fixed(trace.values[tree, 0], decimals), trace.raw[tree + 1, 0]
         return Arithmetic(
             f"{answer} with weight {number(model.weights[tree], 3)} → {fixed(median, decimals)}",
-            "this tree's answer and its weight → the weighted median of all answers",
+            "this tree's answer → the weighted median of all",
         )
     if model.is_additive:
         return _boosting_step(trace, tree, decimals, flipped)
@@ -50,7 +50,7 @@ def step_arithmetic(trace: Trace, tree: int, decimals: int, flipped: bool = Fals
         so_far, total = before * model.round_weights[earlier], model.round_weights[earlier + 1]
         return Arithmetic(
             f"{name}({so_far:.3f} + {model.weights[tree]:.3f}) / {total:.3f} = {percent(after)}",
-            "(the class's votes so far + this tree's weight) / all weight = its share of the vote",
+            "(its votes so far + this tree's weight) / all weight",
         )
     answer = trace.values[tree, column]
     if not earlier:
@@ -58,7 +58,7 @@ def step_arithmetic(trace: Trace, tree: int, decimals: int, flipped: bool = Fals
     return Arithmetic(
         f"{name}({earlier} × {_bracketed(before, decimals)} + {_bracketed(answer, decimals)})"
         f" / {earlier + 1} = {fixed(after, decimals)}",
-        "(trees so far × their average + this tree's answer) / trees = new average",
+        "(trees × average so far + this answer) / new count",
     )
 
 
@@ -76,7 +76,7 @@ def _boosting_step(trace: Trace, tree: int, decimals: int, flipped: bool) -> Ari
     legend = f"so far {sign} {rate_name}leaf {leaf_noun(model)} = new "
     if model.link == "identity" and not model.target.classes:
         return Arithmetic(text, legend + "prediction")
-    response = trace.response[tree + 1, output]
+    response = trace.after_round[tree, output]
     if not model.target.classes:
         return Arithmetic(f"{text} → {number(response)}", legend + "score → prediction")
     name = model.target.class_names[output if model.n_outputs > 1 else 1]

@@ -3,6 +3,9 @@
 import math
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
+
+from gbviz.model.ensemble import Ensemble
 from gbviz.model.features import Feature, Kind
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -15,6 +18,18 @@ def decimals_for(scale: float, digits: int = 4) -> int:
     if not 0 < abs(scale) < math.inf:
         return digits
     return max(0, digits - 1 - math.floor(math.log10(abs(scale))))
+
+
+def value_decimals(model: Ensemble, y: np.ndarray | None) -> int:
+    """For predictions, leaf values and steps: enough to see a typical step."""
+    if model.target.classes or model.link != "identity":
+        scale = 0.5
+    elif y is not None and len(y):
+        scale = 0.6 * float(y[:: len(y) // 1000 + 1].std()) or abs(float(y[0]))
+    else:
+        scale = float(model.trees[0].values.std())
+    rate = abs(model.weights[0]) if model.is_additive else 1.0
+    return max(decimals_for(scale), decimals_for(scale * rate, 2))
 
 
 def fixed(value: float, decimals: int, signed: bool = False) -> str:

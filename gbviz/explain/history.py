@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gbviz.explain.checkpoints import Checkpoints
-from gbviz.explain.digits import decimals_for
+from gbviz.explain.digits import value_decimals
 from gbviz.explain.node_moments import NodeMoments
 from gbviz.explain.scores import Scores
 from gbviz.model.dataset import Dataset
@@ -61,16 +61,8 @@ class History:
 
     @cached_property
     def decimals(self) -> int:
-        """For predictions, leaf values and steps: enough to see a typical step."""
-        model, y = self.model, self.data.y
-        if model.target.classes or model.link != "identity":
-            scale = 0.5
-        elif y is not None and len(y):
-            scale = 0.6 * float(y[self.sample].std()) or abs(float(y[0]))
-        else:
-            scale = float(model.trees[0].values.std())
-        rate = abs(model.weights[0]) if model.is_additive else 1.0
-        return max(decimals_for(scale), decimals_for(scale * rate, 2))
+        y = self.data.y
+        return value_decimals(self.model, None if y is None else y[self.data.train])
 
     @cached_property
     def residual_range(self) -> np.ndarray:

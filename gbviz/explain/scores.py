@@ -7,9 +7,11 @@ import numpy as np
 
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.kernels import frozen, kernel
+from gbviz.model.setting_spec import SettingSpec
 
 DEFAULT_TOLERANCE = 15  # percent
 MAX_TOLERANCE = 100
+TOLERANCE = SettingSpec("within", "The percentage", "", int, (1, MAX_TOLERANCE))
 SCORE_LABELS = {
     "rmse": "RMSE",
     "mae": "MAE",

@@ -6,14 +6,25 @@ import sys
 import traceback
 from collections.abc import Callable
 from types import TracebackType
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEventLoop, QObject, QSettings, Qt, QThread, QTimer
+from PySide6.QtCore import (
+    QEventLoop,
+    QObject,
+    QSettings,
+    Qt,
+    QThread,
+    QTimer,
+    qInstallMessageHandler,
+)
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from gbviz.gui import theme
 from gbviz.gui.window import Window
 from gbviz.model.errors import GbvizError
-from gbviz.state.document import Document
+
+if TYPE_CHECKING:
+    from gbviz.state.opening import Opened
 
 _SWITCH_SECONDS = 0.0005  # how long a worker may keep the GIL from the window
 _FULL_COLLECTION_EVERY = 60  # collections, which come once a second
@@ -34,26 +45,29 @@ def application(offscreen: bool = False) -> QApplication:
         # Elsewhere the native platform needs no display, and the offscreen one has no fonts.
         platform = ["-platform", "offscreen"] if offscreen and sys.platform == "linux" else []
         app = QApplication(["gbviz", *platform])
+        if platform:  # it warns of every window-manager feature that it lacks
+            qInstallMessageHandler(
+                lambda _kind, _place, text: "This plugin" in text or print(text, file=sys.stderr)
+            )
     if not app.styleSheet():
         app.setStyle("Fusion")
         theme.apply(theme.colors)
     return app
 
 
-def open_window(document: Document, start: Callable[[Window], object]) -> Window:
-    """Show a window and call `start` on it. Blocks until it closes, unless Qt is looping."""
+def open_window(opened: "Opened") -> None:
+    """Blocks until the window closes, unless Qt is already looping."""
     application()
-    window = Window(document, QSettings("gbviz", "gbviz"))
+    window = Window(opened.document, QSettings("gbviz", "gbviz"))
     Caretaker(window)
     _open_windows.add(window)
     window.closed.connect(lambda: _open_windows.discard(window))
-    start(window)
+    window.features["files"].start(opened)
     window.show()
     if not _loop_is_running():
         loop = QEventLoop()
         window.closed.connect(loop.quit)
         loop.exec()
-    return window
 
 
 def _loop_is_running() -> bool:

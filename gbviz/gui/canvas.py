@@ -158,15 +158,19 @@ class Canvas(Axes):
             draw_text(self.painter, area, text, color, "center", **style)
         return area
 
-    def labels(self, x: float, entries: list[tuple[float, str, str]], side: str = "nw") -> None:
-        """Label the ends of curves, given as (y, text, colour), without overlap."""
-        height, floor = text_height(0.92), self.rect.bottom()
+    def labels(self, x: float, entries: list[tuple[float, str, str]], side: str = "w") -> None:
+        """Label the ends of curves, given as (y, text, colour), clear of each other.
+
+        The lowest goes under its curve where there is room, and the others above theirs.
+        """
+        height, floor, gap = text_height(0.92), self.rect.bottom(), theme.px(4)
         placed = sorted(((self.py(y), text, c) for y, text, c in entries if y == y), reverse=True)
-        for index, (bottom, text, color) in enumerate(placed):
-            lowest_needed = self.rect.top() + height * (len(placed) - index) + theme.px(3)
-            floor = min(floor, max(bottom, lowest_needed))
-            y = self.data(QPointF(0, floor))[1]
-            self.label(x, y, text, color, side, size=0.92, backed=True)
+        for index, (end, text, color) in enumerate(placed):
+            under = index == 0 and len(placed) > 1 and end + height <= floor
+            highest = self.rect.top() + height * (len(placed) - index)
+            floor = min(floor, max(end + gap + height if under else end - gap, highest))
+            y = self.data(QPointF(0, floor - height / 2))[1]
+            self.label(x, y, text, color, side, size=0.92, backed=not under)
             floor -= height
 
     def _pixels(self, x: Any, y: Any) -> np.ndarray:

@@ -36,6 +36,7 @@ class Hub(QObject):
         self.playing = False
         self.speed: float = 10
         self.animated = True
+        self.controls_shown = True  # of the views; tucked away when presenting
         self.phase = 1.0  # from 0 when the stage or the row changes, to 1 when all is at rest
         self._shown: tuple[object, ...] = ()
         self._motion_start = self._last_frame = self._stages_due = 0.0

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QWidget
 
 from gbviz.explain.digits import value_text
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas, pen
+from gbviz.gui.canvas import Canvas, pen, text_width
 from gbviz.gui.hub import Hub
 from gbviz.gui.widgets import column, table_view, tip_text
 from gbviz.io.builtin import image_shape
@@ -122,7 +122,9 @@ class RowValues(QWidget):
         self.model = _ValueModel(hub)
         self.table = table_view("Values of the followed row", self.model)
         self.table.horizontalHeader().hide()
-        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.horizontalHeader().setMinimumSectionSize(20)
+        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.table.clicked.connect(lambda index: self.table.edit(index.siblingAtColumn(1)))
         self.image = _DigitImage(self.model)
@@ -135,7 +137,10 @@ class RowValues(QWidget):
             model.features, model.x = features, moment.followed.x
             model.endResetModel()
         self.image.setVisible(image_shape(features) is not None)
-        self.setFixedWidth(theme.px(124 if len(features[0].name) < 4 else 156))
+        names = round(min(max(text_width(f.name) for f in features[:40]) + 12, theme.px(108)))
+        self.table.setColumnWidth(0, names)
+        self.table.setColumnWidth(1, theme.px(60))
+        self.setFixedWidth(names + theme.px(76))
         asked = (
             {int(moment.tree.feature[node]) for node in moment.path[:-1]} if moment.stage else set()
         )

@@ -105,6 +105,7 @@ def _font(pixels: int, bold: bool) -> QFont:
     result = QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont)
     result.setFamilies(["Inter", result.family()])
     result.setPixelSize(pixels)
+    result.setFeature(QFont.Tag("tnum"), 1)  # digits of one width, so that numbers do not jiggle
     result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     return result
 

@@ -86,6 +86,8 @@ class View(QFrame):
         """Refresh if visible. Controls of the view may be connected to it."""
         if not self.isVisible():
             return
+        if self.is_new("controls", self.hub.controls_shown):
+            self.controls.setVisible(self.hub.controls_shown)
         moment = self.session.moment
         reason = "Getting ready…" if moment is None else self.why_empty(moment)
         self.empty_message.setText(reason or "")

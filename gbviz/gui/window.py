@@ -42,6 +42,7 @@ class Window(QMainWindow):
         self.hub = Hub(document)
         self.session = self.hub.session
         self.may_close: Callable[[], bool] = lambda: True
+        self.turn_page: Callable[[int], None] = self.hub.step  # a lesson takes it over
         self.panel, self.timeline = TrainingPanel(self.hub), Timeline(self.hub)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.tabBar().setDrawBase(False)

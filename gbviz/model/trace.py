@@ -23,6 +23,12 @@ class Trace:
         """(trees + 1, outputs) `raw` through the link."""
         return self.model.respond(self.raw)
 
+    @cached_property
+    def after_round(self) -> np.ndarray:
+        """(trees, outputs) the response once each tree's round is complete."""
+        per_round = self.model.trees_per_round
+        return np.repeat(self.response[per_round::per_round], per_round, axis=0)
+
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.columns)
 
@@ -49,8 +55,8 @@ class Trace:
             columns["tree_prediction"] = self.values[:, 0]
         if model.method == "adaboost":
             columns["weight"] = weights
-        decided = model.decide(self.response[1:])
+        decided = model.decide(self.after_round)
         if not model.target.classes:
             return {**columns, "prediction": decided}
-        shown = model.probabilities(self.response[1:])[trees, decided]
+        shown = model.probabilities(self.after_round)[trees, decided]
         return {**columns, "prediction": labels[decided], "probability": shown}

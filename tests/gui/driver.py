@@ -73,6 +73,8 @@ def let_go(widget, point):
 
 def press(window, key, modifier=PLAIN):
     """A key, sent to whatever has the focus."""
+    window.activateWindow()  # no window manager gives it back after a pop-up
+    settle(window)
     QTest.keyClick(window.focusWidget() or window, key, modifier)
     settle(window)
 

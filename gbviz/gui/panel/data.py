@@ -1,5 +1,6 @@
 """The data set, its target, its task and its test share."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from gbviz.gui.icons import set_icon
 from gbviz.gui.widgets import STRETCH, Choice, Line, button, column, label, row, tip_text
 from gbviz.io.builtin import BUILTINS, Parameter, load_builtin
 from gbviz.io.source import Source
+from gbviz.model.progress import Progress
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.model.settings import SPECS
 from gbviz.model.target import Task
@@ -65,13 +67,13 @@ class DataSection(QWidget):
 
     def _pick(self, key: str | None) -> None:
         if key is not None:
-            self._session.change_source(lambda _: load_builtin(key), "Change data")
+            self._load(lambda _: load_builtin(key), "Change data")
 
     def _revise(self, what: str, **changes: Any) -> None:
         source = self._session.document.source
         revised = replace(source, recipe=replace(source.recipe, **changes))
         if revised.recipe != source.recipe:
-            self._session.change_source(lambda _: revised, f"Change {what}")
+            self._load(lambda _: revised, f"Change {what}")
 
     def _set_share(self, text: str) -> None:
         self._revise("test share", test_share=_TEST_PERCENT.parse(text.rstrip("% ")) / 100)
@@ -86,14 +88,15 @@ class DataSection(QWidget):
         )
         values = {**source.parameters, parameter.name: spec.parse(text.replace("_", ""))}
         key = str(source.builtin)
-        self._session.change_source(
-            lambda _: load_builtin(key, **values), f"Change {parameter.name}"
-        )
+        self._load(lambda _: load_builtin(key, **values), f"Change {parameter.name}")
+
+    def _load(self, build: Callable[[Progress], Source], label: str) -> None:
+        self._shown = None  # show the document again once loading ends, however it ends
+        self._session.change_source(build, label)
 
     def _refresh(self) -> None:
-        if self._session.loading.busy:
-            self._shown = None  # show the document again once loading ends, however it ends
-        elif (source := self._session.document.source) is not self._shown:
+        source = self._session.document.source
+        if source is not self._shown and not self._session.loading.busy:
             self._shown = source
             self._show(source)
 

@@ -7,15 +7,13 @@ from PySide6.QtWidgets import QWidget
 from gbviz.explain.digits import counted, score_text
 from gbviz.explain.history import Summary
 from gbviz.explain.rules import round_noun
-from gbviz.explain.scores import MAX_TOLERANCE, SCORE_LABELS
+from gbviz.explain.scores import SCORE_LABELS, TOLERANCE
 from gbviz.gui import theme
 from gbviz.gui.canvas import draw_text, text_width
 from gbviz.gui.fields import Field
 from gbviz.gui.hub import Hub
 from gbviz.gui.widgets import STRETCH, column, holding, label, row
-from gbviz.model.setting_spec import SettingSpec
 
-_TOLERANCE = SettingSpec("tolerance", "The percentage", "", int, (1, MAX_TOLERANCE))
 _LINE_PIXELS = 17
 
 
@@ -45,7 +43,7 @@ class ScoreBlock(QWidget):
         colors, height = theme.colors, theme.px(_LINE_PIXELS)
         with QPainter(self) as painter:
             cell = max(
-                [theme.px(50), *(text_width(t) + 8 for line in self.lines for t in line[1:])]
+                [theme.px(56), *(text_width(t) + 8 for line in self.lines for t in line[1:])]
             )
             cell = min(cell, self.width() * 0.38)
             for index, (name, *values) in enumerate(self.lines):
@@ -82,7 +80,7 @@ class ScoreTable(QWidget):
         hub.restyled.connect(self._refresh)
 
     def _set_tolerance(self, text: str) -> None:
-        self._session.look(tolerance=_TOLERANCE.parse(text.rstrip("% ")))
+        self._session.look(tolerance=TOLERANCE.parse(text.rstrip("% ")))
 
     def _refresh(self) -> None:
         moment = self._session.moment

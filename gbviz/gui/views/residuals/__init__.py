@@ -42,7 +42,8 @@ class ResidualView(View):
         if self.is_new("pictures", pictures):
             self.picture.offer(pictures)
             self.picture.show_value(pictures[0])
-        self.caption.setText(moment.residual_name)
+        of_true_class = "1 − p(true class)" if moment.focus.flipped else "p(true class) − 1"
+        self.caption.setText(of_true_class if model.n_outputs > 1 else moment.residual_name)
         if self.is_new("run", moment.run, moment.ghost, moment.sign):
             self.error.show_run(moment)
         if self.is_new("row", moment.followed, moment.sign):

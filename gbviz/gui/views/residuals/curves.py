@@ -22,8 +22,9 @@ class BandPlot(TimePlot):
         self.tip, self.least_left_margin = shown(self._tip), LEFT_MARGIN
 
     def show_run(self, moment: Moment) -> None:
-        limits = limits_of(moment.sign * moment.history.residual_range)
-        self.span(moment, limits, "residual", titled=False)
+        low, high = limits_of(moment.sign * moment.history.residual_range, 0)
+        headroom = (high - low) * min(0.12, theme.px(16) / self.height())  # for the legend
+        self.span(moment, (low, high + headroom), "residual", titled=False)
 
     def _draw_run(self, moment: Moment, canvas: Canvas) -> None:
         colors, bands = theme.colors, moment.sign * moment.history.bands
@@ -40,7 +41,9 @@ class BandPlot(TimePlot):
         if (followed := moment.followed.residuals) is not None:
             draw_curve(canvas, moment.sign * followed, colors.followed)
             end = moment.sign * followed[-1]
-            canvas.label(right, end, moment.followed.name, colors.followed, "sw", size=0.92)
+            canvas.label(
+                right, end, moment.followed.name, colors.followed, "sw", size=0.92, backed=True
+            )
 
     def _draw_now(self, moment: Moment, canvas: Canvas) -> None:
         draw_cursor(canvas, moment.stage)
@@ -68,7 +71,8 @@ class ErrorPlot(TimePlot):
         errors = moment.history.errors
         if moment.model.origin is not None and len(errors) > 1:
             errors = errors[1:]  # some libraries start from 0, far off the scale
-        self.span(moment, (0, limits_of(errors, 0)[1]), error_name(moment.model))
+        top = limits_of(errors, 0)[1]
+        self.span(moment, (-0.06 * top, top), error_name(moment.model))  # room for a label
 
     def _curves(self, moment: Moment) -> list[tuple[str, np.ndarray, str]]:
         colors, (train, test) = theme.colors, moment.history.errors.T

@@ -26,7 +26,7 @@ class StagePlot(Plot):
         shown = view.when_shown
         super().__init__("Residuals at this stage", shown(self._draw_stage))
         self._view, self.picture = view, "rows"
-        self._from = self._to = self._drawn = self._x = np.zeros(0)
+        self._from = self.heights = self._drawn = self._x = np.zeros(0)
         self.tip, self.least_left_margin = shown(self._tip), LEFT_MARGIN
         self.clicked.connect(shown(self._click))
         self.brushed.connect(shown(self._brush))
@@ -63,11 +63,11 @@ class StagePlot(Plot):
             self.set_axes((-0.5, last), (last, -0.5), title, "actual", ticks, ticks)
 
     def show_stage(self, moment: Moment) -> None:
-        self._to = self._heights(moment)
-        self._from = self._drawn if self._drawn.shape == self._to.shape else self._to
+        self.heights = self._heights_at(moment)
+        self._from = self._drawn if self._drawn.shape == self.heights.shape else self.heights
         self.redraw()
 
-    def _heights(self, moment: Moment) -> np.ndarray:
+    def _heights_at(self, moment: Moment) -> np.ndarray:
         if self.picture == "rows":
             return moment.sample_residuals
         if self.picture == "against":
@@ -84,7 +84,9 @@ class StagePlot(Plot):
             draw_confusion(moment, canvas)
             return
         eased = 1 - (1 - self._view.hub.phase) ** 2
-        self._drawn = self._to if eased == 1 else self._from + (self._to - self._from) * eased
+        self._drawn = (
+            self.heights if eased == 1 else self._from + (self.heights - self._from) * eased
+        )
         if self.picture == "histogram":
             self._draw_histogram(moment, canvas)
         elif len(self._drawn) == len(moment.history.sample):
@@ -128,7 +130,9 @@ class StagePlot(Plot):
 
     def _point_at(self, x: float, y: float) -> int | None:
         return (
-            self.axes.nearest(self._x, self._to, x, y) if self.picture in _POINT_PICTURES else None
+            self.axes.nearest(self._x, self.heights, x, y)
+            if self.picture in _POINT_PICTURES
+            else None
         )
 
     def _tip(self, moment: Moment, x: float, y: float) -> str | None:

@@ -61,9 +61,8 @@ class JourneyPlot(TimePlot):
         for curve, color in zip(self._curves.T, self._colors(), strict=True):
             draw_curve(canvas, curve, theme.tint(color, 0.3), 1.4)
         if model.target.classes:
-            leading = set(np.argsort(self._curves[-1])[-2:]) | (
-                {int(actual)} if actual is not None else set()
-            )
+            leading = {c for c in np.argsort(self._curves[-1])[-3:] if self._curves[-1, c] > 0.03}
+            leading |= set() if actual is None else {int(actual)}
             names = model.target.class_names
             labels = [
                 (self._curves[-1, c], names[c] + " (actual)" * bool(c == actual), theme.series(c))

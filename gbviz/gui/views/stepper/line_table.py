@@ -50,11 +50,12 @@ class LineTable(QAbstractScrollArea):
         self._fit_scroll_bar()
 
     def set_current(self, current: int | None) -> None:
-        """Scrolls so that the line shows, with the one after it where there is room."""
+        """Scrolls only if the line would be out of sight or at the edge."""
         if current != self.current:
-            self.current, bar = current, self.verticalScrollBar()
-            last = min((current or 0) + (self._lines_shown > 3), self.count - 1)
-            bar.setValue(min(max(bar.value(), last - self._lines_shown + 1), current or 0))
+            self.current, bar, line = current, self.verticalScrollBar(), current or 0
+            margin = self._lines_shown > 3
+            first = min(max(bar.value(), line + margin - self._lines_shown + 1), line - margin)
+            bar.setValue(first)
             self.viewport().update()
 
     def point_of(self, index: int) -> QPoint:

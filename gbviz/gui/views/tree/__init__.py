@@ -8,6 +8,20 @@ from gbviz.gui.views.tree.strip import TreeStrip
 from gbviz.gui.widgets import Choice, button, column
 from gbviz.state.moment import Moment
 
+_READABLE_LEVELS = 4
+
+
+def _fitted_to(moment: Moment) -> str:
+    model, sampled = moment.model, "; dots are a sample" if moment.history.is_sampled else ""
+    if not model.is_additive:
+        return f"fitted to {model.target.name}{sampled}"
+    if model.loss in ("absolute_error", "quantile"):
+        return f"split on the signs of these residuals{sampled}"
+    if model.target.classes:
+        return f"fitted to the residuals{sampled}"
+    clipped = ", clipped" if model.loss == "huber" else ""
+    return f"fitted to the residuals ({moment.residual_name}){clipped}{sampled}"
+
 
 class TreeView(View):
     name = "tree"
@@ -43,7 +57,6 @@ class TreeView(View):
         model, tree = moment.model, moment.tree_index
         self.title.setText("First guess" if tree is None else tree_name(model, tree))
         self.title.setMinimumWidth(self.title.fontMetrics().horizontalAdvance("Tree 000"))
-        self._show_caption(moment)
         self.part.setVisible(model.trees_per_round > 1)
         if model.trees_per_round > 1:
             names, outputs = model.target.class_names, model.outputs[: model.trees_per_round]
@@ -59,22 +72,25 @@ class TreeView(View):
             self.strip.show_run(moment)
         self.strip.update()
         for each in self.zoom_buttons.values():
-            each.setVisible(self.board.is_deep)
+            each.setVisible(self.board.levels >= _READABLE_LEVELS)
+        self._show_caption(moment)
 
     def _show_caption(self, moment: Moment) -> None:
-        focus, model = moment.focus, moment.model
+        focus = moment.focus
         if focus.trial is not None:
             self.caption.setText(focus.trial.caption, "edited")
         elif focus.selection is not None:
             self.caption.setText(
                 f"{focus.selection.count:,} rows highlighted: {focus.selection.label}", "text"
             )
+        elif self.board.levels > _READABLE_LEVELS:
+            self.caption.setText(
+                f"depth {self.board.levels - 1}: scroll to zoom, drag to pan", "muted"
+            )
         elif moment.stage == 0 or moment.summary.train is None:
             self.caption.setText("")
         else:
-            fitted = f"residuals ({moment.residual_name})" if model.is_additive else "targets"
-            sampled = "a sample of " if moment.history.is_sampled else ""
-            self.caption.setText(f"nodes show {sampled}the {fitted} it was fitted to", "muted")
+            self.caption.setText(_fitted_to(moment), "muted")
 
     def animate(self) -> None:
         self.board.move_traveller()

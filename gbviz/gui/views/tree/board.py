@@ -38,21 +38,22 @@ class TreeBoard(QWidget):
         self._layout: TreeLayout | None = None
         self._shown_tree: object = None
         self._still: QPixmap | None = None  # the picture that the travelling row moves over
-        self._traveller: QPointF | None = None
+        self.traveller: QPointF | None = None
         self._hovered: int | None = None
         self._press: QPointF | None = None
         self._panned = False
         self._dragged_node: int | None = None
 
     @property
-    def is_deep(self) -> bool:
-        return self._layout is not None and len(self._layout.tree.levels) > 3
+    def levels(self) -> int:
+        return 0 if self._layout is None else len(self._layout.tree.levels)
 
     def show_moment(self, moment: Moment, fit_axes: bool) -> None:
         old, self.drawing, self._layout = self.drawing, None, None
         if moment.stage:
             if self._shown_tree != (shown := (moment.run.document, moment.tree_index)):
-                self._shown_tree, self.collapsed, self.camera = shown, set(), Camera()
+                self._shown_tree, self.collapsed = shown, set()
+                self.camera = Camera(overview=self.camera.overview)
             self._layout = TreeLayout(moment.tree, self.collapsed)
             self.drawing = TreeDrawing(moment, fit_axes)
             if self._dragged_node is not None and old and old.pictures and self.drawing.pictures:
@@ -67,14 +68,14 @@ class TreeBoard(QWidget):
         about = about or QPointF(self.width() / 2, 0)
         across = about.x() / self.width()
         x = camera.left + across / camera.zoom
-        y = camera.top + about.y() / self._layout.pitch(camera.zoom, height)
+        y = camera.top + about.y() / self._layout.pitch(camera, height)
         camera.zoom = max(1.0, min(camera.zoom * factor, self._layout.most_zoom(self.width())))
         camera.left = x - across / camera.zoom
-        camera.top = y - about.y() / self._layout.pitch(camera.zoom, height)
+        camera.top = y - about.y() / self._layout.pitch(camera, height)
         self._place()
 
     def show_all(self) -> None:
-        self.camera = Camera()
+        self.camera = Camera(overview=True)
         self._place()
 
     def show_path(self) -> None:
@@ -82,8 +83,8 @@ class TreeBoard(QWidget):
             self._reveal(moment.path[-1])
 
     def move_traveller(self) -> None:
-        old, self._traveller = self._traveller, self._traveller_point()
-        for point in filter(None, (old, self._traveller)):
+        old, self.traveller = self.traveller, self._traveller_point()
+        for point in filter(None, (old, self.traveller)):
             reach = theme.px(12)
             self.update(QRect(int(point.x()) - reach, int(point.y()) - reach, 2 * reach, 2 * reach))
 
@@ -94,7 +95,7 @@ class TreeBoard(QWidget):
             self.collapsed -= set(path[:-1])
             layout = self._layout = TreeLayout(layout.tree, self.collapsed)
             zoom, (low, high) = layout.readable_zoom(node, self.width()), layout.span_of(node)
-            top = len(path) - self.height() / layout.pitch(zoom, self.height())
+            top = len(path) - self.height() / layout.pitch(Camera(zoom), self.height())
             self.camera = Camera(zoom, (low + high - 1 / zoom) / 2, top)
             self._place()
 
@@ -103,7 +104,7 @@ class TreeBoard(QWidget):
         if self._layout is not None:
             self._layout.keep_in_view(self.camera, self.height())
             self.placed = self._layout.place(self.camera, self.width(), self.height())
-        self._traveller = self._traveller_point()
+        self.traveller = self._traveller_point()
         self.update()
 
     def _traveller_point(self) -> QPointF | None:
@@ -141,10 +142,10 @@ class TreeBoard(QWidget):
             else:  # a figure
                 self.drawing.paint(painter, self.placed, QRectF(self.rect()))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            if self._traveller is not None:
+            if self.traveller is not None:
                 painter.setPen(pen(colors.card, 2))
                 painter.setBrush(theme.color(colors.followed))
-                painter.drawEllipse(self._traveller, theme.px(7), theme.px(7))
+                painter.drawEllipse(self.traveller, theme.px(7), theme.px(7))
             if (handle := self._handle(self._hovered)) is not None:
                 painter.setPen(pen(colors.muted, 1))
                 painter.setBrush(theme.color(colors.card))
@@ -225,7 +226,7 @@ class TreeBoard(QWidget):
             elif self._layout is not None:
                 moved, self._press, camera = point - self._press, point, self.camera
                 camera.left -= moved.x() / (self.width() * camera.zoom)
-                camera.top -= moved.y() / self._layout.pitch(camera.zoom, self.height())
+                camera.top -= moved.y() / self._layout.pitch(camera, self.height())
                 self._place()
 
     def _drag_threshold(self, node: int, point: QPointF) -> None:

@@ -54,7 +54,7 @@ class TreeDrawing:
             painter.drawLine(start, end)
             return
         painter.strokePath(edge_path(placed, parent, child, is_left), stroke)
-        if box.width() >= theme.px(60):
+        if box.width() >= theme.px(60) and box.height() >= theme.px(24):
             width, height = theme.px(28), text_height(_SMALL)
             left = box.center().x() + (-width - 7 if is_left else 7)
             area = QRectF(left, box.top() - height - 1, width, height)
@@ -86,8 +86,8 @@ class TreeDrawing:
 
     def _draw_node(self, painter: QPainter, node: int, box: QRectF, closed: bool) -> None:
         colors, is_leaf = theme.colors, self._tree.is_leaf(node)
-        tiny = box.width() < theme.px(40)
-        fill = self._fill(node, 0.85 if tiny else 0.26) if is_leaf or tiny else colors.card
+        tiny = box.width() < theme.px(40) or box.height() < theme.px(14)
+        fill = self._fill(node, 0.7 if tiny else 0.26) if is_leaf or tiny else colors.card
         if closed:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.color(colors.followed if node in self._path else colors.outline))
@@ -95,7 +95,8 @@ class TreeDrawing:
                 min(box.width() / 2, theme.px(12)),
                 QPointF(box.center().x(), box.bottom()),
             )
-            painter.drawPolygon([foot, foot + QPointF(-reach, 12), foot + QPointF(reach, 12)])
+            drop = min(12, box.height())
+            painter.drawPolygon([foot, foot + QPointF(-reach, drop), foot + QPointF(reach, drop)])
         if node == self._moment.focus.node:
             painter.setPen(pen(colors.text, 2.4))
         elif node in self._edited:

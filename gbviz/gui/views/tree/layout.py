@@ -27,6 +27,7 @@ class Camera:
     zoom: float = 1.0
     left: float = 0.0  # the share of the tree's width that is scrolled out of sight
     top: float = 0.0  # in levels
+    overview: bool = False  # squeeze all levels in, however small they get
 
 
 class TreeLayout:
@@ -65,22 +66,23 @@ class TreeLayout:
             shares[level] = shares[self.tree.parent[level]] * self._weights[level] / siblings
         return 1.5 * theme.px(_READABLE_SPAN) / (float(shares.min()) * width)
 
-    def pitch(self, zoom: float, height: float) -> float:
+    def pitch(self, camera: Camera, height: float) -> float:
         """From one level to the next."""
         fitting = min(height / (self.n_levels - 1 + _LEAF_SHARE * 0.8), theme.px(_MOST_PITCH))
-        fitting = max(fitting, theme.px(_LEAST_PITCH))
-        return max(fitting, min(fitting * zoom**0.6, theme.px(_ZOOMED_PITCH)))
+        fitting = max(fitting, 1 if camera.overview else theme.px(_LEAST_PITCH))
+        return max(fitting, min(fitting * camera.zoom**0.6, theme.px(_ZOOMED_PITCH)))
 
     def keep_in_view(self, camera: Camera, height: float) -> None:
         camera.zoom = min(max(camera.zoom, 1.0), 1e9)
         camera.left = min(max(camera.left, 0.0), 1 - 1 / camera.zoom)
-        spare = self.n_levels - 1 + _LEAF_SHARE * 0.8 - height / self.pitch(camera.zoom, height)
+        spare = self.n_levels - 1 + _LEAF_SHARE * 0.8 - height / self.pitch(camera, height)
         camera.top = min(max(camera.top, 0.0), max(spare, 0.0))
 
     def place(self, camera: Camera, width: float, height: float) -> dict[int, Placed]:
         """The nodes in view and their children, parents first."""
-        pitch, tree, placed = self.pitch(camera.zoom, height), self.tree, {}
-        gap, full = min(max(pitch * 0.2, theme.px(16)), theme.px(44)), width * camera.zoom
+        pitch, tree, placed = self.pitch(camera, height), self.tree, {}
+        gap = min(max(pitch * 0.2, theme.px(16)), theme.px(44), pitch * 0.45)
+        full = width * camera.zoom
         waiting = [(0, 0, -camera.left * full, (1 - camera.left) * full)]
         for node, level, low, high in waiting:
             top, span, is_leaf = (level - camera.top) * pitch + 1, high - low, tree.is_leaf(node)

@@ -91,7 +91,7 @@ class NodePictures:
         y_ticks = (
             []
             if self._by_class
-            else number_ticks(*self.y_limits, max(2, int(area.height() / theme.px(26))))
+            else number_ticks(*self.y_limits, min(max(2, int(area.height() / theme.px(19))), 6))
         )
         margin = max((text_width(text, _TICK_TEXT) for _, text in y_ticks), default=0) + 4
         line = text_height(_TICK_TEXT)

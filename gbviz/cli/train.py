@@ -1,0 +1,179 @@
+"""Train a model and print its scores. With no arguments, it runs the demo."""
+
+import argparse
+import json
+import math
+import sys
+import time
+from dataclasses import asdict, replace
+from typing import Any
+
+from gbviz.cli.settings import add_setting_flags, chosen_settings
+from gbviz.explain.arithmetic import starting_guess
+from gbviz.explain.digits import counted, score_text, value_decimals
+from gbviz.explain.scores import DEFAULT_TOLERANCE, SCORE_LABELS, TOLERANCE, score
+from gbviz.explain.trace_text import TraceText
+from gbviz.io.builtin import BUILTINS
+from gbviz.model.dataset import Dataset
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.errors import GbvizError
+from gbviz.model.settings import METHODS, Settings, implied_task
+from gbviz.model.target import Task
+from gbviz.state.document import Document
+from gbviz.state.focus import Focus
+from gbviz.state.opening import open_file, save_project
+from gbviz.training.fit import fit_all
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("data", nargs="?", default="demo", help=f"a table, a project, or: {', '.join(BUILTINS)}")
+    add("--test", metavar="FILE", help="test rows, matched by column name")
+    add("--test-share", metavar="SHARE", type=float, help="else hold out this share (0.2)")
+    add("--target", metavar="COLUMN", help="the column to predict")
+    add(
+        "--task", choices=[str(task) for task in Task], help="inferred from the target if not given"
+    )
+    add("--within", metavar="PERCENT", default=str(DEFAULT_TOLERANCE), help="for accuracy (15)")
+    add(
+        "--trace",
+        metavar="ROW",
+        type=int,
+        help="print this training row's prediction, tree by tree",
+    )
+    add("--json", action="store_true", help="print JSON, with every digit")
+    add("--save", metavar="P.gbviz", help="save a project")
+    add_setting_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    tolerance, row = TOLERANCE.parse(arguments.within), arguments.trace
+    document = _document(arguments)
+    data = document.source.dataset
+    if row is not None and not 0 <= row < data.n_train:
+        raise GbvizError(f"--trace needs a training row from 0 to {data.n_train - 1}, not {row}.")
+    start = time.perf_counter()
+    model = fit_all(data, document.settings, document.edits)
+    seconds = time.perf_counter() - start
+    if arguments.save:
+        save_project(arguments.save, document, model, Focus(stage=model.n_rounds, row=row or 0))
+    for note in (*document.source.notes, *model.notes):
+        print("note:", note, file=sys.stderr)
+    response = model.respond(model.raw(data.X))
+    scores = {
+        name: score(model, response[rows], data.actual[rows]).named(tolerance)
+        for name, rows, count in (
+            ("train", data.train, data.n_train),
+            ("test", data.test, data.n_test),
+        )
+        if count
+    }
+    if arguments.json:
+        print(
+            json.dumps(_finite(_report(document, model, scores, tolerance, seconds, row)), indent=2)
+        )
+        return
+    _print_scores(document, model, scores, tolerance)
+    if row is not None:
+        _print_trace(model, data, row)
+
+
+def _document(arguments: argparse.Namespace) -> Document:
+    chosen = chosen_settings(arguments)
+    task = arguments.task or implied_task(chosen)
+    opened = open_file(arguments.data, test=arguments.test, target=arguments.target, task=task)
+    document, source = opened.document, opened.document.source
+    if document.imported is not None:
+        raise GbvizError(f"{arguments.data} holds a model; `gbviz train` needs a table.")
+    if arguments.test_share is not None:
+        if source.test_table is not None:
+            raise GbvizError("--test-share does not apply: the data has its own test rows.")
+        source = replace(source, recipe=replace(source.recipe, test_share=arguments.test_share))
+    if "method" not in chosen:  # a project's own settings stand where no flag overrules them
+        own = document.settings.changed_from_defaults(document.task)
+        chosen = {"method": document.settings.method, **own, **chosen}
+    return replace(
+        document, source=source, settings=Settings.of(source.dataset.target.task, **chosen)
+    )
+
+
+def _report(
+    document: Document,
+    model: Ensemble,
+    scores: dict,
+    tolerance: int,
+    seconds: float,
+    row: int | None,
+) -> dict[str, Any]:
+    data, settings = document.source.dataset, document.settings
+    report = {
+        "data": document.source.name,
+        "target": data.target.name,
+        "task": document.task,
+        "features": [feature.name for feature in data.features],
+        "rows": {"train": data.n_train, "test": data.n_test},
+        "settings": {
+            k: v for k, v in asdict(settings).items() if settings.applies(k, document.task)
+        },
+        "trees": len(model.trees),
+        "seconds": seconds,
+        **({} if data.target.classes else {"accuracy_within_percent": tolerance}),
+        **scores,
+        "notes": [*document.source.notes, *model.notes],
+    }
+    if model.held_out is not None:
+        report[model.held_out.name] = {model.held_out.measure: model.held_out.errors[-1]}
+    if row is not None:
+        report["trace"] = model.follow(data.X[row], model.n_rounds).table().to_dict("records")
+    return report
+
+
+def _finite(value: Any) -> Any:
+    """JSON has no NaN, so an undefined score is null."""
+    if isinstance(value, dict):
+        return {key: _finite(each) for key, each in value.items()}
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _print_scores(document: Document, model: Ensemble, scores: dict, tolerance: int) -> None:
+    data = document.source.dataset
+    print(
+        f"{document.source.name}: {data.n_train:,} training rows, {data.n_test:,} test rows, "
+        f"{counted(len(data.features), 'feature')}, target {data.target.name}"
+    )
+    print(f"{METHODS[model.method]} {document.task}, {counted(len(model.trees), 'tree')}\n")
+    lines = [["", *scores]]
+    for key in scores["train"]:
+        is_share = key == "accuracy"
+        name = SCORE_LABELS[key].replace("²", "2")
+        name += f" within {tolerance}%" if is_share and not data.target.classes else ""
+        values = [f"{s[key]:.4f}" if is_share else score_text(key, s[key]) for s in scores.values()]
+        lines.append([name, *values])
+    _print_table(lines, names_first=True)
+    if held_out := model.held_out:
+        print(f"{held_out.name} {held_out.measure}: {_plain(score_text('', held_out.errors[-1]))}")
+
+
+def _print_trace(model: Ensemble, data: Dataset, row: int) -> None:
+    actual, decimals = float(data.actual[row]), value_decimals(model, data.actual[data.train])
+    truth = (
+        data.target.class_names[int(actual)] if data.target.classes else f"{actual:.{decimals}f}"
+    )
+    print(f"\nTraining row {row}: actual {truth}, {_plain(starting_guess(model, decimals).sum)}")
+    _print_table(TraceText(model.follow(data.X[row], model.n_rounds), actual, decimals).lines())
+
+
+def _print_table(lines: list[list[str]], names_first: bool = False) -> None:
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for first, *others in lines:
+        cells = [_plain(cell).rjust(width) for cell, width in zip(others, widths[1:], strict=True)]
+        print(
+            "  ".join(
+                [first.ljust(widths[0]) if names_first else first.rjust(widths[0]), *cells]
+            ).rstrip()
+        )
+
+
+def _plain(text: str) -> str:
+    """For terminals, and the programs that read them."""
+    return text.replace("−", "-").replace("–", "-")

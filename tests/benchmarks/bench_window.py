@@ -1,0 +1,108 @@
+"""Launch, frames and freezes of the real window, offscreen at 1366×768, and the CLI."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+
+from gbviz.gui.app import Caretaker
+from tests.benchmarks.frames import frame_seconds, timeline_seconds, until_idle
+from tests.benchmarks.harness import Result, best_of
+from tests.gui.driver import new_window
+
+LAUNCH = """
+import os, time
+from PySide6.QtCore import QTimer
+from gbviz.cli import main
+from gbviz.gui.app import application
+from gbviz.gui.window import Window
+app, times = application(offscreen=True), []
+def look():
+    window = next(w for w in app.topLevelWidgets() if isinstance(w, Window))
+    if not times:
+        window.repaint()
+        times.append(time.time())
+    if window.session.run is None:
+        return QTimer.singleShot(2, look)
+    window.hub.step(1)
+    window.hub.flush()
+    window.repaint()
+    print(*times, time.time())
+    window.close()
+QTimer.singleShot(0, look)
+main([])
+"""
+
+
+def launch(**env):
+    """Seconds until the window is up, and until it has drawn a tree."""
+    with tempfile.TemporaryDirectory() as home:
+        env = {**os.environ, "XDG_CONFIG_HOME": home, "XDG_DATA_HOME": home, **env}
+        start = time.time()
+        printed = subprocess.check_output([sys.executable, "-c", LAUNCH], env=env, text=True)
+    return [float(word) - start for word in printed.split()]
+
+
+def set_to(window, name, value):
+    session = window.session
+    return until_idle(
+        window, lambda: session.change(session.document.with_setting(name, value), name)
+    )
+
+
+def opened(*args, **kwargs):
+    window = new_window(*args, **kwargs)
+    Caretaker(window)
+    return window
+
+
+def run():
+    with tempfile.TemporaryDirectory() as empty:
+        up, drawn = launch(NUMBA_CACHE_DIR=empty)
+    yield Result("Very first launch: window up", up, limit=2)
+    yield Result("Very first launch: time spent compiling", drawn - up, limit=10)
+    yield Result("Launch to first picture", min(launch()[1] for _ in range(4)), limit=1.5)
+    command = [sys.executable, "-c", "import gbviz.cli; gbviz.cli.main(['train', 'california'])"]
+    yield Result(
+        "`gbviz train california`, whole process",
+        best_of(lambda: subprocess.check_output(command), 2),
+    )
+
+    window = opened()
+    yield Result("Timeline frame, demo", timeline_seconds(window), limit=0.016)
+    changes = [set_to(window, "learning_rate", rate / 100)[0] for rate in range(6, 21)]
+    yield Result(
+        "Change a setting to the finished picture, demo", statistics.median(changes), limit=0.05
+    )
+    total, freeze = set_to(window, "n_estimators", 5000)
+    yield Result("Train and show 5,000 trees, demo", total)
+    yield Result("Longest freeze while training them", freeze, limit=0.05)
+    yield Result("Timeline frame, 5,000 trees", timeline_seconds(window), limit=0.016)
+    window.close()
+
+    window = opened("california")
+    yield Result("Timeline frame, California", timeline_seconds(window), limit=0.016)
+    yield Result(
+        "Change a setting to the finished picture, California",
+        set_to(window, "learning_rate", 0.1)[0],
+    )
+    yield Result(
+        "Longest freeze while training, California, depth 6",
+        set_to(window, "max_depth", 6)[1],
+        limit=0.05,
+    )
+    yield Result("Timeline frame, California, depth 6", timeline_seconds(window), limit=0.016)
+    window.close()
+
+    window = opened("california", method="random_forest", n_estimators=20)
+    yield Result("Open a full-depth California tree", timeline_seconds(window, 20), limit=0.1)
+    board = window.view("tree").board
+    zoom = frame_seconds(window, lambda frame: board.zoom_by(1.1 if frame < 40 else 1 / 1.1), 80)
+    yield Result("Zoom frame in that tree", zoom, limit=0.016)
+    window.close()
+
+    window = opened("digits")
+    yield Result("Timeline frame, digits, ten classes", timeline_seconds(window), limit=0.016)
+    window.close()

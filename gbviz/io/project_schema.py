@@ -12,10 +12,10 @@ def restore(kind: Any, value: Any) -> Any:
     origin, parts = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
         return _restore_any_of(parts, value)
-    if origin in (tuple, frozenset) and isinstance(value, list):
-        kinds = parts[:1] * len(value) if origin is frozenset or ... in parts else parts
+    if origin is tuple and isinstance(value, list):
+        kinds = parts[:1] * len(value) if ... in parts else parts
         if len(kinds) == len(value):
-            return origin(map(restore, kinds, value))
+            return tuple(map(restore, kinds, value))
     elif origin in (dict, Mapping) and isinstance(value, dict):
         return {key: restore(parts[1], item) for key, item in value.items()}
     elif isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):

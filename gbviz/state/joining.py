@@ -125,6 +125,8 @@ def _find_target(model: Ensemble, rows: Source, notes: list[str]) -> str | None:
             "No column follows the model's predictions, so there are no residuals; "
             "name the target in File › Import options, or with --target."
         )
+    else:
+        notes.append("The data has no target column, so there are no residuals.")
     return None
 
 

@@ -11,7 +11,6 @@ from gbviz.io.builtin import BUILTINS, load_builtin
 from gbviz.io.importers import check_against_library, import_model, is_model_file
 from gbviz.io.project import is_project_file
 from gbviz.io.source import Recipe, Source
-from gbviz.io.tables import read_file
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import as_frame
@@ -20,11 +19,20 @@ from gbviz.model.settings import Settings
 from gbviz.model.target import as_column
 from gbviz.state.document import Document
 from gbviz.state.focus import Focus
-from gbviz.state.joining import FIND, Joined, join, without_rows
+from gbviz.state.importing import Request
+from gbviz.state.joining import Joined, join, without_rows
 from gbviz.state.project import load_project, save_project
 from gbviz.state.run import finished_run
 
-__all__ = ["Opened", "load_model", "open_file", "open_objects", "save_project"]
+__all__ = [
+    "Opened",
+    "holds_model",
+    "load_model",
+    "open_file",
+    "open_objects",
+    "open_request",
+    "save_project",
+]
 
 File = str | Path
 _MOST_NOTES = 3
@@ -36,7 +44,9 @@ class Opened:
     model: Ensemble | None = None  # None if the document is still to be trained
     focus: Focus | None = None
     message: str = ""  # what was assumed, checked or left out
-    path: Path | None = None  # of the project, model or table
+    project: Path | None = None
+    model_file: Path | None = None  # read again when other rows come
+    request: Request | None = None  # how the table was read
 
 
 def open_file(
@@ -49,26 +59,34 @@ def open_file(
     progress: Progress = no_progress,
 ) -> Opened:
     """A built-in data set, a table, a model with optional `data`, or a project."""
-    path = None if _is_builtin(file) else _path(file)
-    if path is not None and is_project_file(path):
-        if data is None:
-            _refuse_unused("a project", test=test, target=target, task=task)
-            return Opened(*load_project(path, progress), path=path)
-        origin: Any = load_model(path)
-    elif path is not None and is_model_file(path):
-        origin = path
-    else:
+    path = _path(file)
+    if _is_builtin(file) or not holds_model(path):
+        request = _request(file, test, target)
         if data is not None:
-            raise GbvizError(f"{Path(file).name} is not a model, so it takes no separate data.")
-        return replace(open_source(_source(file, test, target, task, progress)), path=path)
-    _refuse_unused("a model", task=task)
-    if data is None:
-        _refuse_unused("a model without data", test=test, target=target)
-        return open_joined(without_rows(origin, path.name), path)
-    rows = _source(data, test, target, None, progress)
-    recipe = Recipe(target or (rows.recipe.target if rows.builtin else FIND), test_share=0)
-    joined = join(origin, Source(rows.name, rows.table, recipe, rows.test_table))
-    return open_joined(joined, path if origin is path else None)
+            request.read(preview=True)  # a file that is missing or unreadable says so first
+            raise GbvizError(f"{path.name} is not a model, so it takes no separate data.")
+        return open_request(request.choosing(task=task), progress)
+    _refuse_unused("a model or project", task=task)
+    if data is not None:
+        model = load_model(path) if is_project_file(path) else path
+        return open_request(_request(data, test, target).joining(model), progress)
+    _refuse_unused("a model or project without --data", test=test, target=target)
+    if is_project_file(path):
+        return Opened(*load_project(path, progress), project=path.absolute())
+    return replace(_open_joined(without_rows(path, path.name)), model_file=path.absolute())
+
+
+def holds_model(path: Path) -> bool:
+    """Whether the file is a project or another library's model, rather than a table."""
+    return is_project_file(path) or (os.path.isfile(path) and is_model_file(path))  # noqa: PTH113
+
+
+def open_request(request: Request, progress: Progress = no_progress) -> Opened:
+    reading = request.read(progress=progress)
+    source, request = request.source(reading.table, progress), replace(request, whole=reading)
+    opened = _open_joined(join(request.model, source)) if request.joins else _open_source(source)
+    model_file = request.model if request.joins and isinstance(request.model, Path) else None
+    return replace(opened, model_file=model_file, request=request)
 
 
 def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
@@ -79,12 +97,12 @@ def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
     if X is None and (is_file or model is None):
         return open_file(model or "demo")
     if X is None:
-        return open_joined(without_rows(model, "Model"))
+        return _open_joined(without_rows(model, "Model"))
     rows = _source_of_objects(X, y)
     if model is None:
         if y is None:
             raise GbvizError("Training needs the values to predict: pass y too.")
-        return open_source(rows)
+        return _open_source(rows)
     if is_file:
         model = load_model(model) if is_project_file(_path(model)) else _path(model)
     elif isinstance(model, Ensemble) and not isinstance(X, pd.DataFrame):
@@ -93,7 +111,7 @@ def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
     if not is_file and not isinstance(model, Ensemble):
         checked = check_against_library(model, import_model(model, X), X)
         joined = replace(joined, notes=(checked, *joined.notes))
-    return open_joined(joined)
+    return _open_joined(joined)
 
 
 def load_model(path_or_fitted_model: Any) -> Ensemble:
@@ -109,18 +127,18 @@ def load_model(path_or_fitted_model: Any) -> Ensemble:
     return model or finished_run(document).model
 
 
-def open_source(source: Source) -> Opened:
+def _open_source(source: Source) -> Opened:
     """To be trained with the default settings."""
     document = Document(source, Settings.of(source.dataset.target.task))
-    return Opened(document, message="" if source.builtin else summary(source.notes))
+    return Opened(document, message="" if source.builtin else _summary(source.notes))
 
 
-def open_joined(joined: Joined, path: Path | None = None) -> Opened:
+def _open_joined(joined: Joined) -> Opened:
     notes = (*joined.notes, *joined.document.source.notes)
-    return Opened(joined.document, joined.model, message=summary(notes), path=path)
+    return Opened(joined.document, joined.model, message=_summary(notes))
 
 
-def summary(notes: tuple[str, ...]) -> str:
+def _summary(notes: tuple[str, ...]) -> str:
     more = len(notes) - _MOST_NOTES
     rest = f" File › Import options lists {more:,} more." if more > 0 else ""
     return " ".join(notes[:_MOST_NOTES]) + rest
@@ -140,21 +158,16 @@ def _refuse_unused(what: str, **given: object) -> None:
             raise GbvizError(f"--{name} does not apply to {what}.")
 
 
-def _source(
-    file: File, test: File | None, target: str | None, task: str | None, progress: Progress
-) -> Source:
+def _request(file: File, test: File | None, target: str | None) -> Request:
     if _is_builtin(file):
-        source = load_builtin(str(file))
+        request = Request.of_source(load_builtin(str(file)))
     elif str(file).isidentifier() and not os.path.lexists(file):
         names = ", ".join(BUILTINS)
         raise GbvizError(f"{file} is neither a file nor a built-in data set ({names}).")
     else:
-        source = Source.from_table(
-            Path(file).name, read_file(file, progress=progress).table, target
-        )
-    tested = source.test_table if test is None else read_file(test, progress=progress).table
-    recipe = replace(source.recipe, target=target or source.recipe.target, task=task)
-    return replace(source, recipe=recipe, test_table=tested)
+        request = Request.of_file(_path(file))
+    request = request if test is None else replace(request, test=_path(test))
+    return request if target is None else request.choosing(target=target)
 
 
 def _source_of_objects(X: Any, y: Any) -> Source:

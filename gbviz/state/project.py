@@ -49,7 +49,7 @@ class _Source:
 class _Document:
     source: int
     settings: Settings
-    edits: tuple[Edit, ...]
+    edits: tuple[dict, ...]
     imported: int | None
     model: int | None
 
@@ -94,7 +94,8 @@ def save_project(
 
     def stored(document: Document, model: Ensemble | None) -> _Document:
         places = models.place_any(document.imported), models.place_any(model)
-        return _Document(sources.place(document.source), document.settings, document.edits, *places)
+        edits = tuple(edit.to_json() for edit in document.edits)
+        return _Document(sources.place(document.source), document.settings, edits, *places)
 
     main = stored(document, model)
     pins = [
@@ -183,7 +184,8 @@ def _document(
         _require(fits, "a model does not belong to its data")
     _require(imported or (data.y is not None and data.n_train), "there is nothing to train on")
     _require(imported or not model or model.settings, "a model has lost its settings")
-    return Document(source, stored.settings, stored.edits, imported), model
+    edits = tuple(map(Edit.from_json, stored.edits))
+    return Document(source, stored.settings, edits, imported), model
 
 
 def _pin(stored: _Pin, sources: dict[int, Source], models: dict[int, Ensemble]) -> Pin:

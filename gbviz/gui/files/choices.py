@@ -1,0 +1,197 @@
+"""The import dialog's controls. Each shows what is in force, and turns a choice into a request."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from gbviz.gui import theme
+from gbviz.gui.files.asking import TABLES, choose_to_read
+from gbviz.gui.widgets import Choice, describe, label
+from gbviz.io.source import Recipe
+from gbviz.io.tables import SEPARATORS, ReadOptions
+from gbviz.io.tables.dates import AMBIGUOUS
+from gbviz.model.target import Task
+from gbviz.state.importing import Preview, Request
+from gbviz.state.joining import FIND
+
+_ENCODINGS = {
+    "utf_8": "UTF-8",
+    "utf_16": "UTF-16",
+    "cp1252": "Western (1252)",
+    "cp1250": "Central European (1250)",
+    "cp1251": "Cyrillic (1251)",
+    "cp1253": "Greek (1253)",
+    "cp1254": "Turkish (1254)",
+    "cp1255": "Hebrew (1255)",
+    "cp1256": "Arabic (1256)",
+    "cp1257": "Baltic (1257)",
+    "cp874": "Thai (874)",
+    "cp932": "Japanese (Shift JIS)",
+    "gb18030": "Chinese (GB 18030)",
+    "big5": "Chinese (Big5)",
+    "cp949": "Korean (949)",
+    "mac_roman": "Mac Roman",
+}
+_READING: dict[str, tuple[str, dict[Any, str]]] = {
+    "sheet": ("Sheet", {}),
+    "encoding": ("Encoding", _ENCODINGS),
+    "separator": ("Separator", SEPARATORS),
+    "decimal": ("Decimals", {".": "Point: 1.5", ",": "Comma: 1,5"}),
+    "header": ("First row", {True: "Column names", False: "Data"}),
+}
+_DATE_ORDERS = {None: "Choose…", True: "Day first: 31/12", False: "Month first: 12/31"}
+_SHARE, _FILE, _ANOTHER_FILE = "share", "file", "another file"
+
+
+class Choices(QWidget):
+    changed = Signal()
+
+    request: Request
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._form = QFormLayout(self, horizontalSpacing=10, verticalSpacing=6)
+        self._form.setContentsMargins(0, 0, 0, 0)
+        self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self._form.addRow(label("What to predict", "title"))
+        self.purpose = self._choice("Rows for", self._set_purpose)
+        self.purpose.set_options({True: "The open model", False: "Training a new model"})
+        self.target = self._choice("Target", self.set_target)
+        self.task = self._choice("Task", lambda task: self.choose(task=task))
+        self.test = self._choice("Test rows", self._set_test)
+        self.share = self._number("Share", 90, lambda n: self.choose(test_share=n / 100))
+        self.share.setSuffix(" %")
+        heading = label("How to read it", "title")
+        heading.setContentsMargins(0, 12, 0, 0)
+        self._form.addRow(heading)
+        self.reading = {
+            name: self._choice(text, lambda value, name=name: self._read_with(**{name: value}))  # type: ignore[misc]
+            for name, (text, _) in _READING.items()
+        }
+        self.skip = self._number("Skip lines", 10**6, lambda n: self._read_with(skip_lines=n))
+        self.dates = self._choice("Dates", lambda first: self.choose(day_first=first))
+        self.dates.set_options(_DATE_ORDERS)
+        self.missing = QLineEdit(placeholderText="such as −200, none")
+        describe(self.missing, "Also missing", "Besides blanks, NA, n/a and ?; with commas between")
+        self.missing.textEdited.connect(self._set_missing)
+        self._form.addRow("Also missing", self.missing)
+        self.setFixedWidth(theme.px(270))
+
+    def begin(self, request: Request) -> None:
+        self.request = request
+        self.missing.setText(", ".join(request.recipe.missing_markers))
+
+    def show_preview(self, preview: Preview) -> None:
+        request = self.request = preview.request
+        reading, source, recipe = preview.reading, preview.source, request.recipe
+        targets: dict[Any, str] = {None: "None"} if request.joins else {}
+        targets |= {name: name for name in (reading.table.columns if reading else ())}
+        _show(self.target, targets, source and source.recipe.target)
+        found = source.dataset.target.task if source and not preview.problem else None
+        tasks: dict[Any, str] = {str(task): task.capitalize() for task in Task}
+        _show(self.task, tasks, recipe.task or found)
+        self.purpose.show_value(request.joins)
+        self.dates.show_value(recipe.day_first)
+        self._show_test()
+        self._show_reading(preview)
+        roles = source.roles.values() if source and not request.joins else ()
+        in_doubt = any(use.reason == AMBIGUOUS for use in roles) or AMBIGUOUS in preview.problem
+        self._form.setRowVisible(self.dates, in_doubt or recipe.day_first is not None)
+        self._form.setRowVisible(self.purpose, request.model is not None)
+        self._form.setRowVisible(self.task, not request.joins)
+
+    def choose(self, **changes: Any) -> None:
+        self._set(self.request.choosing(**changes))
+
+    def set_target(self, name: str | None) -> None:
+        self.choose(target=name, task=None)
+
+    def _show_test(self) -> None:
+        test, tests = self.request.test, {_SHARE: "A random share"}
+        if test is not None:
+            tests[_FILE] = test.name if isinstance(test, Path) else "Its own test table"
+        tests[_ANOTHER_FILE] = "From a file…"
+        _show(self.test, tests, _SHARE if test is None else _FILE)
+        self._form.setRowVisible(self.share, test is None)
+        _show_number(self.share, round(self.request.recipe.test_share * 100))
+
+    def _show_reading(self, preview: Preview) -> None:
+        request, reading = preview.request, preview.reading
+        options, sheets = (reading.options, reading.sheets) if reading else (request.options, ())
+        readable = request.content is not None
+        for name, choice in self.reading.items():
+            value = getattr(options, name)
+            offered = {sheet: sheet for sheet in sheets} if name == "sheet" else _READING[name][1]
+            applies = value is not None or (reading is None and name != "sheet")
+            is_decoded = name == "encoding" and isinstance(request.content, str)
+            self._form.setRowVisible(choice, readable and applies and not is_decoded)
+            if offered:  # a sheet that cannot be read leaves the others on offer
+                _show(choice, offered, value)
+        self._form.setRowVisible(
+            self.skip, readable and (not reading or options.header is not None)
+        )
+        _show_number(self.skip, options.skip_lines or 0)
+
+    def _choice(self, text: str, chosen: Callable[[Any], object]) -> Choice:
+        choice = Choice(text)
+        choice.chosen.connect(chosen)
+        self._form.addRow(text, choice)
+        return choice
+
+    def _number(self, text: str, most: int, changed: Callable[[int], object]) -> QSpinBox:
+        box = QSpinBox(maximum=most)
+        describe(box, text)
+        box.valueChanged.connect(changed)
+        self._form.addRow(text, box)
+        return box
+
+    def _set(self, request: Request) -> None:
+        self.request = request
+        self.changed.emit()
+
+    def _read_with(self, **changes: Any) -> None:
+        request = self.request
+        if "sheet" in changes:  # what was said of one sheet does not hold for the next
+            request = replace(request, options=ReadOptions(), whole=None)
+        self._set(request.reading_with(**changes))
+
+    def _set_purpose(self, joins: bool) -> None:
+        request = self.request.choosing(target=FIND, test_share=Recipe.test_share)
+        self._set(request.joining(request.model) if joins else replace(request, joins=False))
+
+    def _set_missing(self, text: str) -> None:
+        markers = (marker.strip() for marker in re.split("[,;]", text.replace("−", "-")))
+        self.choose(missing_markers=tuple(filter(None, markers)))
+
+    def _set_test(self, kind: str) -> None:
+        def chosen(paths: list[Path]) -> None:
+            self._set(replace(self.request, test=paths[0]))
+
+        if kind == _SHARE:
+            self._set(replace(self.request, test=None))
+        elif kind == _ANOTHER_FILE:
+            self._show_test()
+            content = self.request.content
+            folder = content.parent if isinstance(content, Path) else Path.cwd()
+            choose_to_read(self, "Test rows", folder, f"Tables ({TABLES})", chosen)
+
+
+def _show(choice: Choice, options: Mapping[Any, str], value: Any) -> None:
+    """A value that is not among the options is offered too."""
+    extra = (
+        {} if value in options else {value: "Automatic" if value in (None, FIND) else str(value)}
+    )
+    choice.set_options({**extra, **options})
+    choice.show_value(value)
+
+
+def _show_number(box: QSpinBox, value: int) -> None:
+    if value != box.value():
+        box.blockSignals(True)
+        box.setValue(value)
+        box.blockSignals(False)

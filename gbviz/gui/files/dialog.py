@@ -1,0 +1,156 @@
+"""The import dialog: a preview of a table with all that was detected, all of it correctable."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QDialog, QFrame, QLayout, QMenu, QPlainTextEdit
+
+from gbviz.gui import theme
+from gbviz.gui.canvas import text_width
+from gbviz.gui.files.choices import Choices
+from gbviz.gui.files.columns import TARGET, USE_COLUMN, USES, ColumnList, FirstRows
+from gbviz.gui.widgets import STRETCH, Line, button, column, label, row, table_view
+from gbviz.io.roles import Role
+from gbviz.state.importing import Preview, Request, preview
+
+if TYPE_CHECKING:
+    from gbviz.gui.window import Window
+
+_MEASURED_COLUMNS = 60
+
+
+class ImportDialog(QDialog):
+    def __init__(self, window: "Window", take: Callable[[Request], object]) -> None:
+        super().__init__(window)
+        self.setWindowTitle("Import a table")
+        self._hub, self._take, self._job = window.hub, take, window.session.jobs.new()
+        self._unchanged: Request | None = None
+        self.name, self.summary = Line("text", 1.3, bold=True), Line()
+        self.choices = Choices()
+        self.choices.changed.connect(self._update)
+        self._columns, self._rows = ColumnList(), FirstRows()
+        self.columns = table_view("Columns and their use", self._columns)
+        self.columns.horizontalHeader().setStretchLastSection(True)
+        self.columns.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.columns.clicked.connect(self._clicked)
+        space = QShortcut(QKeySequence("Space"), self.columns)
+        space.setContext(Qt.ShortcutContext.WidgetShortcut)
+        space.activated.connect(self._offer_uses)
+        self.uses = QMenu(self)
+        for use, text in USES.items():
+            self.uses.addAction(text).triggered.connect(lambda _=False, use=use: self._use(use))
+        self.rows = table_view("The first rows", self._rows)
+        self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.notes.setAccessibleName("Notes on the table")
+        self.notes.setFixedHeight(theme.px(64))
+        self.problem = label(role="problem", wrap=True)
+        self.open_button = button("Open", self.accept, role="primary")
+        self.open_button.setDefault(True)
+        self.open_button.setMinimumWidth(theme.px(90))
+        self.cancel_button = button("Cancel", self.reject)
+        self.cancel_button.setAutoDefault(False)
+        hint = label("click under “Use as” to change one, or all that are selected", "muted")
+        tables = column(
+            row(label("Columns", "title"), hint, STRETCH),
+            (self.columns, 3),
+            label("First rows", "title"),
+            (self.rows, 2),
+            self.notes,
+        )
+        layout = column(
+            column(self.name, self.summary, spacing=0),
+            (row(_card(column(self.choices, STRETCH)), (_card(tables), 1), spacing=8), 1),
+            row((self.problem, 1), self.cancel_button, self.open_button),
+            spacing=8,
+        )
+        layout.setContentsMargins(12, 10, 12, 12)
+        self.setLayout(layout)
+        self.resize(min(theme.px(1040), window.width()), min(theme.px(660), window.height() - 40))
+        self.finished.connect(self._finish)
+
+    def begin(self, first: Preview) -> None:
+        self.choices.begin(first.request)
+        self.name.setText(first.request.name)
+        revises = first.request.earlier is not None
+        self._unchanged = first.request if revises else None
+        self.open_button.setText("Apply" if revises else "Open")
+        self._show(first)
+        self.open()
+        self.choices.target.setFocus()
+
+    def _update(self) -> None:
+        request, self._unchanged = self.choices.request, None
+        self.open_button.setEnabled(True)  # Enter need not wait for the preview
+        self._job.start(lambda progress: preview(request, progress), self._show)
+        self._hub.wake()
+
+    def _show(self, shown: Preview) -> None:
+        self.choices.show_preview(shown)
+        self._columns.show(shown)
+        self._rows.show(shown)
+        self.summary.setText(shown.summary)
+        self.notes.setPlainText("\n".join(shown.notes))
+        self.notes.setVisible(bool(shown.notes))
+        self.problem.setText(shown.problem)
+        # What is wrong with the first rows, such as having one class, may not be with all.
+        in_part = shown.reading is not None and not shown.reading.complete
+        self.open_button.setEnabled(not shown.problem or in_part)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        names = self._rows.table.columns[:_MEASURED_COLUMNS]
+        widest = max((text_width(name, bold=True) for name in names), default=0)
+        self.columns.setColumnWidth(0, round(min(max(widest + 24, theme.px(120)), theme.px(260))))
+        self.rows.horizontalHeader().setResizeContentsPrecision(0)
+        self.rows.horizontalHeader().setMaximumSectionSize(theme.px(220))
+        for position in range(len(names)):
+            self.rows.resizeColumnToContents(position)
+            self.rows.setColumnWidth(position, self.rows.columnWidth(position) + theme.px(12))
+
+    def _clicked(self, index: QModelIndex) -> None:
+        self.rows.scrollTo(self._rows.index(0, index.row()))
+        if index.column() == USE_COLUMN:
+            self._offer_uses()
+
+    def _selected(self) -> list[str]:
+        rows = self.columns.selectionModel().selectedRows()
+        return [self._columns.table.columns[index.row()] for index in rows]
+
+    def _offer_uses(self) -> None:
+        if names := self._selected():
+            for action, use in zip(self.uses.actions(), USES, strict=True):
+                # A finished model has settled what its features are.
+                action.setEnabled(
+                    len(names) == 1 if use == TARGET else not self.choices.request.joins
+                )
+            cell = self.columns.visualRect(self.columns.currentIndex().siblingAtColumn(USE_COLUMN))
+            self.uses.popup(self.columns.viewport().mapToGlobal(cell.bottomLeft()))
+
+    def _use(self, use: str) -> None:
+        names = self._selected()
+        if use == TARGET:
+            self.choices.set_target(names[0])
+            return
+        roles = {**self.choices.request.recipe.roles, **dict.fromkeys(names, str(Role(use)))}
+        if names == [self.choices.target.value]:
+            self.choices.choose(roles=roles, target=None)
+        else:
+            self.choices.choose(roles=roles)
+
+    def _finish(self, accepted: int) -> None:
+        self._job.cancel()
+        request = self.choices.request
+        nothing = Preview(Request("", None))  # lets go of the table
+        self._show(nothing)
+        if accepted and request is not self._unchanged:
+            self._take(request)
+        self._unchanged = None
+
+
+def _card(layout: QLayout) -> QFrame:
+    card = QFrame(objectName="card")
+    layout.setContentsMargins(12, 10, 12, 12)
+    card.setLayout(layout)
+    return card

@@ -1,0 +1,242 @@
+"""The File menu's commands, dropped files, and the window's title."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+from PySide6.QtCore import QEvent, QMimeData, QObject, Qt
+from PySide6.QtGui import QDropEvent, QKeySequence
+from PySide6.QtWidgets import QApplication
+
+from gbviz.gui.files.asking import TABLES, ask, choose_to_read
+from gbviz.gui.files.recent import Recent
+from gbviz.gui.files.recovery import Recovery
+from gbviz.gui.files.saving import Saving
+from gbviz.io.project import is_project_file
+from gbviz.io.source import Source
+from gbviz.io.tables import TableTooLongError
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.errors import GbvizError
+from gbviz.model.progress import Progress
+from gbviz.state.importing import PASTED, Preview, Request, first_preview, preview
+from gbviz.state.opening import Opened, holds_model, open_file, open_request
+from gbviz.state.work import Work
+
+if TYPE_CHECKING:
+    from gbviz.gui.files.dialog import ImportDialog
+    from gbviz.gui.window import Window
+
+_OPENABLE = f"Tables, models and projects ({TABLES} *.json *.ubj *.skops *.model *.gbviz)"
+_SAMPLE_ROWS = 1_000_000
+
+
+class Files(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window, self._hub, self._session = window, window.hub, window.session
+        self._requests: WeakKeyDictionary[Source, Request] = WeakKeyDictionary()
+        self._model_files: WeakKeyDictionary[Ensemble, Path] = WeakKeyDictionary()
+        self.dialog: ImportDialog | None = None
+        self.work = Work(window.session)
+        add, keys, menu = window.add_command, QKeySequence.StandardKey, window.menus["File"]
+        add("File", "&Open…", self._choose, keys.Open)
+        self.recent = Recent(window, self.open_all)
+        self.saving = Saving(window, self.work, self.recent)
+        self.recovery = None if window.preferences is None else Recovery(window, self.work)
+        add("File", "&Paste table", self._paste, keys.Paste)
+        self._revise = add("File", "&Import options…", self._reopen_dialog, "Ctrl+I")
+        menu.addSeparator()
+        add("File", "&Save project", self.saving.save, keys.Save)
+        add("File", "Save project &as…", self.saving.save_as, "Ctrl+Shift+S")
+        menu.addSeparator()
+        self._export = add("File", "Export ro&ws with predictions…", self.saving.export)
+        window.panel.data.open_requested.connect(self._choose)
+        window.setAcceptDrops(True)
+        window.installEventFilter(self)
+        window.hub.changed.connect(self._refresh)
+
+    def start(self, opened: Opened) -> None:
+        """The window's first content. What is still to be trained plays as it grows."""
+        self._replace_all(opened)
+        if opened.model is None and opened.focus is None:
+            self._hub.play_from_start()
+        if self.recovery is not None:
+            self.recovery.offer(self._restore)
+
+    def open(self, path: str | Path, data: str | Path | None = None) -> None:
+        """A table, a project, or a model with optional `data`."""
+        self.open_all([Path(file) for file in (path, data) if file is not None])
+
+    def open_all(self, paths: list[Path]) -> None:
+        """One file, a model with its rows, or training rows with test rows, in any order."""
+        models = [path for path in paths if holds_model(path)]
+        tables = sorted(
+            (p for p in paths if p not in models), key=lambda p: "test" in p.name.lower()
+        )
+        if len(paths) > 2 or len(models) > 1:
+            self._hub.say("Open one file, a model with its rows, or two tables.", problem=True)
+        elif not models:
+            self._import(Request.of_file(*tables))
+        elif not tables:
+            show = self._open_project if is_project_file(models[0]) else self._change_to
+            self._load(lambda progress: open_file(models[0], progress=progress), show)
+        else:
+            self._load(
+                lambda progress: open_file(models[0], data=tables[0], progress=progress),
+                self._change_to,
+                Request.of_file(tables[0]).joining(models[0]),
+            )
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QDropEvent) or not (paths := _local_files(event.mimeData())):
+            return False
+        event.setDropAction(Qt.DropAction.CopyAction)  # never let the sender delete them
+        event.accept()
+        if event.type() == QEvent.Type.Drop:
+            self.open_all(paths)
+        return True
+
+    def _choose(self) -> None:
+        choose_to_read(self._window, "Open", self.recent.folder, _OPENABLE, self.open_all, True)
+
+    def _paste(self) -> None:
+        clipboard = QApplication.clipboard()
+        if paths := _local_files(clipboard.mimeData()):
+            self.open_all(paths)
+        elif clipboard.text().strip():
+            self._import(Request(PASTED, clipboard.text()))
+        else:
+            raise GbvizError(
+                "The clipboard holds no table. Copy some cells in a spreadsheet first."
+            )
+
+    def _import(self, request: Request) -> None:
+        """Rows that fit the open model join it; any others go through the dialog."""
+
+        def previewed(first: Preview) -> None:
+            if first.request.joins:
+                self._take(first.request)
+            else:
+                self._show_dialog(first)
+
+        request = replace(request, model=self._open_model())
+        self._load(lambda progress: first_preview(request, progress), previewed)
+
+    def _reopen_dialog(self) -> None:
+        source, model = self._session.document.source, self._open_model()
+        tables = (r for r in self._requests.values() if r.whole and r.whole.table is source.table)
+        request = Request.of_source(source, next(tables, None))
+        request = replace(request, model=model, joins=model is not None)
+        self._load(lambda progress: preview(request, progress), self._show_dialog)
+
+    def _open_model(self) -> Ensemble | Path | None:
+        """Its file if there still is one, since rows can supply names that the library lost."""
+        model = self._session.document.imported
+        file = model and self._model_files.get(model)
+        return file if file and file.is_file() else model
+
+    def _show_dialog(self, first: Preview) -> None:
+        from gbviz.gui.files.dialog import ImportDialog  # kept out of the launch
+
+        if self.dialog is None:
+            self.dialog = ImportDialog(self._window, self._take)
+        self.dialog.begin(first)
+
+    def _take(self, request: Request) -> None:
+        self._load(lambda progress: open_request(request, progress), self._change_to, request)
+
+    def _load(
+        self,
+        work: Callable[[Progress], Any],
+        show: Callable[[Any], object],
+        request: Request | None = None,
+    ) -> None:
+        def failed(error: Exception) -> None:
+            self._hub.notify()
+            if isinstance(error, MemoryError):
+                raise GbvizError("There is not enough memory to open this.") from error
+            if isinstance(error, TableTooLongError) and request and not request.options.sample_rows:
+                self._offer_sample(request, error)
+            elif isinstance(error, GbvizError) and request and not request.joins:
+                self._show_dialog(Preview(request, problem=str(error)))  # no choice is lost
+            else:
+                raise error
+
+        self._session.loading.start(work, show, failed, self._hub.notify)
+        self._hub.notify()
+
+    def _offer_sample(self, request: Request, error: TableTooLongError) -> None:
+        rows = min(error.max_rows, _SAMPLE_ROWS)
+        sampled = request.reading_with(sample_rows=rows)
+        answer = {f"Open {rows:,} random rows": lambda: self._take(sampled)}
+        ask(self._window, "A very long table", f"{request.name}\n\n{error}", answer)
+
+    def _change_to(self, opened: Opened) -> None:
+        """New data or another library's model: a step that can be undone, and that keeps pins."""
+        revises = opened.request is not None and opened.request.earlier is not None
+
+        def change() -> None:
+            now, source = self._session.document, opened.document.source
+            fresh = replace(opened.document, pins=now.pins)
+            document = fresh if opened.model else now.with_source(source)
+            if revises and opened.model:
+                document = replace(document, edits=now.edits)
+            self._hub.play(False)
+            what = "Change import options" if revises else f"Open {source.name}"
+            self._session.change(document, what, model=None if document.imported else opened.model)
+            if not revises:
+                self.work.leave_project()
+            self._note(opened)
+
+        self.saving.before_losing("" if revises else self.work.unsaved(pins=False), change)
+
+    def _open_project(self, opened: Opened) -> None:
+        self.saving.before_losing(self.work.unsaved(), lambda: self._replace_all(opened))
+
+    def _restore(self, file: Path, adopt: Callable[[], None]) -> None:
+        def show(opened: Opened) -> None:
+            self._replace_all(replace(opened, project=None, message="Your work is restored."))
+            self.work.saved_as(None, opened.document, recovered=True)
+            adopt()
+
+        self._load(
+            lambda progress: open_file(file, progress=progress),
+            lambda opened: self.saving.before_losing(self.work.unsaved(), lambda: show(opened)),
+        )
+
+    def _replace_all(self, opened: Opened) -> None:
+        self._hub.play(False)
+        self._session.open(opened.document, opened.model, opened.focus)
+        self.work.saved_as(opened.project, opened.document)
+        self._note(opened)
+
+    def _note(self, opened: Opened) -> None:
+        """Remember where it came from, and pass on what the reader had to say."""
+        document, request = opened.document, opened.request
+        if request is not None:
+            self._requests[document.source] = replace(request, earlier=None)
+        if request.is_plain if request else opened.model_file:
+            self.work.plain_sources.add(document.source)
+        if document.imported and opened.model_file:
+            self._model_files[document.imported] = opened.model_file
+        origins = opened.project, opened.model_file, request and request.content
+        if files := [origin for origin in origins if isinstance(origin, Path)]:
+            self.recent.add(*files)
+        self._window.notice.hide()
+        if opened.message:
+            self._hub.say(opened.message)
+
+    def _refresh(self) -> None:
+        title = f"{self.work.name.replace('[*]', '[*][*]')}[*] – gbviz"
+        if title != self._window.windowTitle():
+            self._window.setWindowTitle(title)
+        self._window.setWindowModified(bool(self.work.unsaved()))
+        run = self._session.run
+        self._revise.setEnabled(len(self._session.document.source.table) > 0)
+        self._export.setEnabled(run is not None and run.data.n_rows > 0)
+
+
+def _local_files(data: QMimeData | None) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in (data.urls() if data else ()) if url.isLocalFile()]

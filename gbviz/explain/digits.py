@@ -53,6 +53,12 @@ def number(value: float, digits: int = 4, signed: bool = False) -> str:
     return fixed(value, decimals_for(value, digits) if value else 0, signed)
 
 
+def gain_text(gain: float) -> str:
+    """Short at any scale."""
+    plain = not gain or 1e-4 <= abs(gain) < 1e6 or math.isnan(gain)
+    return number(gain, 3) if plain else f"{gain:.2e}".replace("-", "−")
+
+
 def exact(value: float) -> str:
     """The shortest text that reads back as the same number, in its own precision."""
     return str(value).removesuffix(".0").replace("-", "−")

@@ -73,6 +73,7 @@ class _Recorder:
         self._below, self._above = np.floor(ranks).astype(int), np.ceil(ranks).astype(int)
         self._between = ranks - self._below
         self._row_weights = model.settings and RowWeights(data, model.settings)
+        self._response: np.ndarray  # at the current stage
         self._summaries: list[Summary] = []
         self._leaf_sums: list[np.ndarray] = []
         self._sample_weights: list[np.ndarray | None] = []
@@ -122,6 +123,7 @@ class _Recorder:
             part and score(model, response[part[0]], self._y[part[0]], part[1])
             for part in self._parts
         )
+        histogram: np.ndarray
         if train is None:
             band, histogram = BAND_QUANTILES * np.nan, np.zeros(_HISTOGRAM_BINS)
         else:

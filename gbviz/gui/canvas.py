@@ -122,7 +122,7 @@ class Canvas(Axes):
         fragments[:] = (0, 0, 0, 0, stamp.width(), stamp.height(), 1, 1, 0, 1)
         fragments[:, 0], fragments[:, 1] = xs[keep], ys[keep]
         fragments[:, 6] = fragments[:, 7] = (sizes / largest if np.ndim(size) else 1) / zoom
-        self.painter.drawPixmapFragments(*_FRAGMENTS.drawargs(), stamp)
+        self.painter.drawPixmapFragments(*_FRAGMENTS.drawargs(), stamp)  # type: ignore[call-arg]
 
     def marker(self, x: float, y: float, color: str, size: float = 9) -> None:
         """One point that stands out."""

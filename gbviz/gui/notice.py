@@ -13,7 +13,8 @@ _NEWS_MS, _MS_PER_CHARACTER = 3000, 50
 
 class Notice(QFrame):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, objectName="notice")
+        super().__init__(parent)
+        self.setObjectName("notice")
         self.message = label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.is_problem = False

@@ -148,7 +148,8 @@ class Plot(pg.GraphicsView):
     def set_cached(self, cached: bool) -> None:
         """Figures switch the cache off, so that they come out as vectors."""
         mode = QGraphicsItem.CacheMode
-        for item in (self._backdrop, *self._axes.values(), *(a.label for a in self._axes.values())):
+        axes: list[Any] = list(self._axes.values())
+        for item in (self._backdrop, *axes, *(axis.label for axis in axes)):
             item.setCacheMode(mode.DeviceCoordinateCache if cached else mode.NoCache)
 
     def restyle(self) -> None:

@@ -32,7 +32,8 @@ class _StageSlider(Slider):
 
 class Timeline(QFrame):
     def __init__(self, hub: Hub) -> None:
-        super().__init__(objectName="card")
+        super().__init__()
+        self.setObjectName("card")
         self._hub, self._session = hub, hub.session
         self.buttons = {
             "first": button("", lambda: hub.go_to(0), "Go to the start (Home)"),

@@ -22,7 +22,8 @@ class View(QFrame):
     name = ""  # for `gbviz export --view`, lessons and `Window.view`
 
     def __init__(self, hub: Hub, title: str) -> None:
-        super().__init__(objectName="card")
+        super().__init__()
+        self.setObjectName("card")
         self.hub, self.session = hub, hub.session
         self.moment: Moment | None = None  # the one that was last drawn
         self.title, self.caption = label(title, "title"), Line()

@@ -63,7 +63,8 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 
 
 def button(text: str, on_click: Callable[[], object], tip: str = "", role: str = "") -> Any:
-    result = QToolButton(text=text) if role == "quiet" else QPushButton(text)
+    result = QToolButton() if role == "quiet" else QPushButton()
+    result.setText(text)
     result.setProperty("role", role)
     result.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that Space still plays after a click
     result.clicked.connect(lambda: on_click())
@@ -115,7 +116,8 @@ def splitter(name: str, *parts: tuple[QWidget, int], vertical: bool = False) -> 
 
 def table_view(name: str, model: Any) -> QTableView:
     """A plain table of one line per row."""
-    view = QTableView(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+    view = QTableView(showGrid=False, wordWrap=False)
+    view.setTabKeyNavigation(False)
     view.setAccessibleName(name)
     view.setModel(model)
     view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)

@@ -119,7 +119,7 @@ def encode_column(feature: Feature, column: pd.Series) -> np.ndarray:
         return np.array([*codes, np.nan])[positions]  # position -1 is a missing cell
     if feature.kind is Kind.DATE:
         dates = pd.to_datetime(column, errors="coerce", utc=True)
-        converted = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+        converted = (dates - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds()
     else:
         converted = pd.to_numeric(column, errors="coerce")
     values = converted.to_numpy(dtype=np.float64, na_value=np.nan)

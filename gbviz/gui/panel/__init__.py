@@ -15,7 +15,8 @@ from gbviz.gui.widgets import STRETCH, button, column, describe, holding, label,
 
 class TrainingPanel(QFrame):
     def __init__(self, hub: Hub) -> None:
-        super().__init__(objectName="card")
+        super().__init__()
+        self.setObjectName("card")
         self._hub, self._session = hub, hub.session
         self.data = DataSection(hub)
         self.settings = SettingsSection(hub)
@@ -27,7 +28,8 @@ class TrainingPanel(QFrame):
         self.add_button = button("Add one tree", hub.add_tree, "Grow one more tree, and show it")
         self.pause_button = button("Pause", self._toggle_pause, "Pause or resume training")
         self.stop_button = button("Stop", self._session.stop, "Stop, and keep the trees so far")
-        self.live = QCheckBox("Retrain as I change settings", checked=True)
+        self.live = QCheckBox("Retrain as I change settings")
+        self.live.setChecked(True)
         self.live.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         describe(self.live, self.live.text(), "When off, a change waits for the Train button")
         self.live.toggled.connect(lambda live: setattr(self._session, "live", live))
@@ -35,7 +37,8 @@ class TrainingPanel(QFrame):
 
         upper = column(self.data, self.settings, self.notes, STRETCH, spacing=10)
         upper.setContentsMargins(10, 0, 10, 0)
-        scroll = QScrollArea(widgetResizable=True, focusPolicy=Qt.FocusPolicy.NoFocus)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(holding(upper))
         self._buttons = holding(

@@ -40,7 +40,8 @@ class SettingRow(QWidget):
             self.editor = Field(hub, spec.label, lambda text: self._set(spec.parse(text)), tip)
             self.editor.setFixedWidth(theme.px(64))
         elif True in spec.words:
-            self.editor = QCheckBox(focusPolicy=Qt.FocusPolicy.TabFocus)
+            self.editor = QCheckBox()
+            self.editor.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             describe(self.editor, spec.label, tip)
             self.editor.clicked.connect(self._set)
         else:

@@ -42,8 +42,8 @@ class JourneyPlot(TimePlot):
             title = "share of the vote" if model.combine is Combine.VOTE else "probability"
             self.span(moment, (-0.04, 1.04), title)
         else:
-            answers = [] if model.is_additive else followed.trace.values
-            actual = [] if followed.actual is None else followed.actual
+            answers = np.nan if model.is_additive else followed.trace.values
+            actual = np.nan if followed.actual is None else followed.actual
             self.span(moment, limits_of(self._curves, answers, actual, pad=0.12), "prediction")
 
     def show_stage(self, moment: Moment) -> None:

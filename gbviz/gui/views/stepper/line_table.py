@@ -26,7 +26,8 @@ class LineTable(QAbstractScrollArea):
     picked = Signal(int)
 
     def __init__(self, name: str) -> None:
-        super().__init__(frameShape=QFrame.Shape.NoFrame)
+        super().__init__()
+        self.setFrameShape(QFrame.Shape.NoFrame)
         self.setAccessibleName(name)
         self.headers: Sequence[str] = ()
         self.line: Callable[[int], Sequence[Cell]] = lambda _: ()

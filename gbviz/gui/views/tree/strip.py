@@ -19,7 +19,8 @@ _TEXT = 0.88
 
 class TreeStrip(QWidget):
     def __init__(self, view: View) -> None:
-        super().__init__(mouseTracking=True, cursor=Qt.CursorShape.PointingHandCursor)
+        super().__init__(mouseTracking=True)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName("All trees")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._view = view
@@ -39,9 +40,9 @@ class TreeStrip(QWidget):
         self.legend = [(model.features[f].name, color) for f, color in colors.items()]
         if len(features) > len(named):
             self.legend.append(("others", theme.colors.outline))
-        self._pixels = np.empty((1, len(roots), 3), np.uint8)
-        for feature, color in {None: theme.colors.outline, **colors}.items():
-            self._pixels[0, slice(None) if feature is None else roots == feature] = theme.rgb(color)
+        self._pixels = np.full((1, len(roots), 3), theme.rgb(theme.colors.outline), np.uint8)
+        for feature, color in colors.items():
+            self._pixels[0, roots == feature] = theme.rgb(color)
         self.updateGeometry()
 
     def _trees_planned(self, moment: Moment) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gbviz.explain.arithmetic import leaf_noun
-from gbviz.explain.digits import counted, fixed, number, percent, value_text
+from gbviz.explain.digits import counted, fixed, gain_text, number, percent, value_text
 from gbviz.explain.rules import rule_parts
 from gbviz.state.moment import Moment
 
@@ -29,9 +29,7 @@ class NodeWords:
 
     def gain(self, node: int) -> str:
         gain = self._tree.gain[node]
-        if np.isnan(gain):
-            return ""
-        return f"gain {number(gain, 3) if 1e-4 <= gain < 1e6 or not gain else f'{gain:.2e}'}"
+        return "" if np.isnan(gain) else f"gain {gain_text(gain)}"
 
     def shown_value(self, node: int) -> float:
         """Our boosting's leaves are residuals and follow the sign option; others' are steps."""

@@ -1,0 +1,185 @@
+"""Draw a view or the whole window into a file. It needs no display."""
+
+import argparse
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from gbviz.cli.settings import add_setting_flags, chosen_settings
+from gbviz.explain.rule_listing import rule_listing
+from gbviz.gui import theme
+from gbviz.gui.app import Caretaker, application
+from gbviz.gui.figures.figure import FORMATS, Figure, default_scale, keep_off_screen
+from gbviz.gui.figures.film import DEFAULT_SPEED, FASTEST, SLOWEST, film_stages, filming
+from gbviz.gui.figures.gif import GifEncoder
+from gbviz.gui.tabs import TABS
+from gbviz.gui.window import Window
+from gbviz.io.atomic import atomic_write
+from gbviz.model.errors import GbvizError
+from gbviz.model.settings import Settings
+from gbviz.state.document import Document
+from gbviz.state.moment import Moment
+from gbviz.state.opening import open_file
+
+_RULES = ".txt"
+_VIEWS = ("window", *(name for tab in TABS.values() for name in tab.views))
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add, tabs = parser.add_argument, [name.lower() for name in TABS]
+    add("file", nargs="?", default="demo", metavar="FILE", help="data, a model or a project")
+    add("--data", metavar="FILE", help="rows for an imported model")
+    add("--target", metavar="COLUMN", help="the column to predict")
+    add("--view", choices=_VIEWS, default="window", metavar="NAME", help=", ".join(_VIEWS))
+    add("--tab", type=str.lower, choices=tabs, metavar="NAME", help=", ".join(tabs))
+    add("--stage", type=int, metavar="K", help="rounds added so far; the last by default")
+    add("--stages", type=_stages, metavar="A:B[:STEP]", help="a GIF's frames, both ends included")
+    add("--fps", type=float, help=f"a GIF's frames a second; {DEFAULT_SPEED} by default")
+    add("--row", type=int, metavar="R", help="the row to follow; test rows follow training rows")
+    add("--node", type=int, metavar="N", help="the node to choose in the stage's tree")
+    add("--size", type=_size, metavar="WxH", help="of the layout; as on screen by default")
+    add("--scale", type=float, help="pixels per unit of size; 2 for PNG and 1 for GIF by default")
+    add("--theme", choices=("light", "dark"), default="light")
+    add("-o", "--output", type=Path, required=True, metavar="OUT",
+        help=f"ends in {', '.join(FORMATS)}, or {_RULES} for the tree as rules")  # fmt: skip
+    add_setting_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> None:
+    suffix = arguments.output.suffix.lower()
+    _check_flags(arguments, suffix)
+    opened = open_file(arguments.file, data=arguments.data, target=arguments.target)
+    document = _with_settings(opened.document, arguments)
+    model = opened.model if document == opened.document else None
+    # The file comes first, so that a wrong path is refused before a long training.
+    with atomic_write(arguments.output) as file, _hidden_window(document) as window:
+        window.hub.restyle(theme.DARK if arguments.theme == "dark" else theme.LIGHT, 1.0)
+        window.session.open(document, model, opened.focus if model else None)
+        file.write(_content(window, arguments, suffix))
+    if opened.message:
+        print("note:", opened.message, file=sys.stderr)
+
+
+def _stages(text: str) -> tuple[int, int, int | None]:
+    if not (found := re.fullmatch(r"(\d{1,9}):(\d{1,9})(?::(\d{1,9}))?", text)):
+        raise argparse.ArgumentTypeError(f"write it as 0:50 or 0:200:5, not {text!r}")
+    return int(found[1]), int(found[2]), int(found[3]) if found[3] else None
+
+
+def _size(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"(\d{1,9})[xX×](\d{1,9})", text)):
+        raise argparse.ArgumentTypeError(f"write it as 800x600, not {text!r}")
+    return int(found[1]), int(found[2])
+
+
+def _check_flags(arguments: argparse.Namespace, suffix: str) -> None:
+    if suffix not in (*FORMATS, _RULES):
+        raise GbvizError(f"The output must end in {', '.join(FORMATS)} or {_RULES}.")
+    if suffix == _RULES and arguments.view != "tree":
+        raise GbvizError("Only a tree can be written as rules; add --view tree.")
+    for flag, fits, needs in (
+        ("tab", arguments.view == "window", "--view window"),
+        ("stages", suffix == ".gif", "a GIF"),
+        ("fps", suffix == ".gif", "a GIF"),
+        ("stage", suffix != ".gif", "a still figure; a GIF takes --stages"),
+        ("node", suffix != ".gif", "a still figure"),
+        ("scale", suffix in (".png", ".gif"), "a PNG or a GIF"),
+    ):
+        if getattr(arguments, flag) is not None and not fits:
+            raise GbvizError(f"--{flag} is for {needs}.")
+    if arguments.fps is not None and not SLOWEST <= arguments.fps <= FASTEST:
+        raise GbvizError(f"--fps must be from {SLOWEST} to {FASTEST}, not {arguments.fps:g}.")
+    inputs = [Path(name) for name in (arguments.file, arguments.data) if name]
+    if arguments.output.resolve() in [path.resolve() for path in inputs]:
+        raise GbvizError(f"{arguments.output} is an input; write the figure to another file.")
+
+
+def _with_settings(document: Document, arguments: argparse.Namespace) -> Document:
+    """Flags overrule a project's settings; another method starts from its own defaults."""
+    if not (chosen := chosen_settings(arguments)):
+        return document
+    if document.imported is not None:
+        raise GbvizError("Training settings do not apply to an imported model.")
+    method = document.settings.method
+    same_method = chosen.get("method", method) == method
+    kept = document.settings.changed_from_defaults(document.task) if same_method else {}
+    settings = Settings.of(document.task, **{"method": method, **kept, **chosen})
+    return replace(document, settings=settings)
+
+
+@contextmanager
+def _hidden_window(document: Document) -> Iterator[Window]:
+    """Whatever the window would report as a problem is raised at the end."""
+    application(offscreen=True)
+    window, problems = Window(document), []
+    caretaker = Caretaker(window)
+    window.hub.announced.connect(lambda text, problem: problem and problems.append(text))
+    window.hub.animated = False
+    keep_off_screen(window)
+    try:
+        yield window
+    except GbvizError as error:
+        problems.append(str(error))
+    finally:
+        window.may_close = lambda: True
+        window.close()
+    if problems or caretaker.dialog is not None:
+        raise GbvizError(problems[0] if problems else "The figure could not be drawn.")
+
+
+def _content(window: Window, arguments: argparse.Namespace, suffix: str) -> bytes:
+    moment = _look(window, arguments)
+    if suffix == _RULES:
+        if moment.tree_index is None:
+            raise GbvizError("There is no tree at stage 0.")
+        return rule_listing(moment.model, moment.tree_index, moment.data, moment.sign < 0).encode()
+    view = None if arguments.view == "window" else window.view(arguments.view)
+    window.show()
+    window.hub.settle()
+    scale = default_scale(suffix) if arguments.scale is None else arguments.scale
+    figure = Figure.of(window, view, arguments.size, scale)
+    if suffix == ".gif":
+        last = moment.history.last_stage
+        stages = film_stages(*(arguments.stages or (0, last, None)), last)
+        return _film(window, figure, stages, arguments.fps or DEFAULT_SPEED)
+    return figure.draw(suffix)()
+
+
+def _look(window: Window, arguments: argparse.Namespace) -> Moment:
+    """Train, and then focus on what the flags name."""
+    session = window.session
+    window.hub.settle()
+    if (moment := session.moment) is None:
+        raise GbvizError("The model could not be trained.")
+    if arguments.stage is not None:
+        session.look(stage=_within("stage", arguments.stage, moment.history.last_stage + 1))
+    if arguments.row is not None:
+        session.look(row=_within("row", arguments.row, moment.data.n_rows))
+    if arguments.tab is not None:
+        session.look(tab=arguments.tab.capitalize())
+    moment = session.moment or moment
+    if arguments.node is not None:
+        nodes = moment.tree.n_nodes if moment.stage else 0
+        session.choose_node(_within("node", arguments.node, nodes))
+    return moment
+
+
+def _within(noun: str, value: int, count: int) -> int:
+    if not count:
+        raise GbvizError(f"There is no {noun} to choose here.")
+    if not 0 <= value < count:
+        raise GbvizError(f"The {noun} must be from 0 to {count - 1}, not {value}.")
+    return value
+
+
+def _film(window: Window, figure: Figure, stages: list[int], speed: float) -> bytes:
+    encoder = GifEncoder(speed)
+    with filming(window.hub):
+        for stage in stages:
+            window.session.look(stage=stage, hold=True)
+            window.hub.settle()
+            encoder.add(figure.pixels(), stage == stages[-1])
+    return encoder.content()

@@ -1,0 +1,16 @@
+"""The Explain tab: what the model has learned by the timeline's stage."""
+
+from PySide6.QtWidgets import QWidget
+
+from gbviz.gui.hub import Hub
+from gbviz.gui.views.explain.dependence import DependenceView
+from gbviz.gui.views.explain.importances import ImportancesView
+from gbviz.gui.views.explain.shap import ShapView
+from gbviz.gui.widgets import splitter
+
+
+def build(hub: Hub) -> QWidget:
+    importances, dependence = ImportancesView(hub), DependenceView(hub)
+    importances.feature_chosen.connect(dependence.show_feature)
+    top = splitter("importances-dependence", (importances, 38), (dependence, 62))
+    return splitter("explain", (top, 56), (ShapView(hub), 44), vertical=True)

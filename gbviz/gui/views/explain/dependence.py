@@ -1,0 +1,157 @@
+"""How the average prediction changes with one feature, or with a pair."""
+
+from functools import partial
+
+from gbviz.explain.staged_dependence import Dependence, StagedDependence, averaged_rows
+from gbviz.gui import theme
+from gbviz.gui.hub import Hub
+from gbviz.gui.views.explain.dependence_plots import CurvePlot, MapPlot, ScalePlot, upright
+from gbviz.gui.views.explain.pairs import PairList
+from gbviz.gui.views.explain.reeled import NEEDS_ROWS, SMALL, ReelView, stage_text
+from gbviz.gui.widgets import Choice, Line, button, column, label, row
+from gbviz.io.builtin import true_function
+from gbviz.model.errors import GbvizError
+from gbviz.model.features import Feature, Kind
+from gbviz.state.moment import Moment
+from gbviz.state.reel import Reel
+
+
+class DependenceView(ReelView):
+    name = "dependence"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub, "Partial dependence")
+        self.reel: Reel[Dependence] = self.new_reel()
+        self._pair: tuple[Feature, Feature] | None = None
+        self._usual_feature = 0
+        self.first = Choice("Feature", tip="The feature whose effect is shown")
+        self.second = Choice("Second feature", tip="Add a second feature to see a map of the two")
+        self.shown_class = Choice("Class", tip="The class whose probability is shown")
+        self.first.chosen.connect(lambda feature: self._show(feature, self.second.value))
+        self.second.chosen.connect(lambda feature: self._show(self.first.value, feature))
+        self.shown_class.chosen.connect(self.catch_up)
+        self.rows_button = button("Rows", self.catch_up, "Show single rows' own curves", "quiet")
+        self.rows_button.setCheckable(True)
+        self.rows_button.setChecked(True)
+        times = label("×", "muted")
+        self.add_controls(self.rows_button, self.first, times, self.second, self.shown_class)
+        self.curve, self.map = CurvePlot(self, self.reel), MapPlot(self, self.reel)
+        self.scale = ScalePlot()
+        self.pairs = PairList(self.new_reel(looks_ahead=False))
+        self.pairs.chosen.connect(self._show)
+        self.note = Line(size=SMALL)
+        plots = row((self.curve, 1), (self.map, 1), self.scale, spacing=0)
+        self.set_body(row((column(self.note, (plots, 1), spacing=2), 1), self.pairs, spacing=8))
+
+    @property
+    def shown(self) -> Dependence | None:
+        """The result for the timeline's stage, once it has arrived."""
+        return self.reel.frame if self.reel.is_current else None
+
+    def show_feature(self, name: str) -> None:
+        self._show(self.feature_named(name))
+
+    def show_pair(self, first: str, second: str) -> None:
+        """`first` runs across and `second` upwards, except that a latitude always runs upwards."""
+        if first == second:
+            raise GbvizError("A pair needs two different features.")
+        self._show(self.feature_named(first), self.feature_named(second))
+
+    def show_class(self, name: str) -> None:
+        place = self.class_named(name)
+        self._offer_choices()
+        self.shown_class.show_value(place)
+        self.catch_up()
+
+    def show_rows(self, shown: bool) -> None:
+        """Single rows' own curves. Without them, the axis closes in on the average."""
+        self.rows_button.setChecked(shown)
+        self.catch_up()
+
+    def why_empty(self, moment: Moment) -> str | None:
+        return None if moment.data.n_rows else NEEDS_ROWS
+
+    def refresh(self, moment: Moment) -> None:
+        run, model, reel = moment.run, moment.model, self.reel
+        self._offer_choices()
+        features, shown_class = self._features(moment), self.shown_class.value
+        self.first.show_value(features[0])
+        self.second.show_value(features[1] if len(features) == 2 else None)
+        if self.is_new("truth", run.document.source):
+            self._truth = true_function(run.document.source)
+        subject = (features, shown_class, self._truth)
+        prepare = partial(StagedDependence, model, run.planned_rounds, run.data, *subject)
+        reel.follow(run, moment.stage, subject, prepare, self.hub.playing)
+        self.pairs.show_moment(moment, features, self.hub.playing)
+
+        is_pair = len(reel.frame.features if reel.frame else features) == 2
+        self.caption.setText(stage_text(model, reel.stage) if reel.frame else "")
+        self.rows_button.setVisible(not is_pair)
+        self.curve.setVisible(not is_pair)
+        self.map.setVisible(is_pair)
+        self.scale.setVisible(is_pair)
+        plot = self.map if is_pair else self.curve
+        self.curve.shows_rows = self.rows_button.isChecked()
+        seen = (reel.frame, reel.final, reel.is_current, moment.followed, self.curve.shows_rows)
+        if self.is_new("frame", *seen, plot.size()):
+            plot.show_frame(moment)
+            self.note.setText(self._note(moment))
+            if is_pair and self.is_new("scale", self.map.limits, self.map.quantity):
+                self.scale.show_scale(self.map.limits, self.map.quantity)
+
+    def _show(self, first: int, second: int | None = None) -> None:
+        features, self._pair = self._model().features, None
+        if second is not None and second != first:
+            first, second = upright(features, first, second)
+            self._pair = features[first], features[second]
+        self.session.look(feature=first)
+        self.catch_up()
+
+    def _features(self, moment: Moment) -> tuple[int, ...]:
+        features, focused = moment.model.features, moment.focus.feature
+        if self.is_new("data", moment.data):  # the first question that the model asks
+            asked = moment.model.trees.nodes
+            self._usual_feature = int(asked.feature[0]) if any(asked.left[:1] >= 0) else 0
+        first = self._usual_feature if focused is None else focused
+        if (
+            self._pair is not None
+            and features[first] == self._pair[0]
+            and self._pair[1] in features
+        ):
+            return first, features.index(self._pair[1])
+        self._pair = None
+        return (first,)
+
+    def _offer_choices(self) -> None:
+        model = self._model()
+        if not self.is_new("choices", model.features, model.target):
+            return
+        names: dict[int | None, str] = {i: each.name for i, each in enumerate(model.features)}
+        classes = dict(enumerate(model.target.class_names))
+        were_classes = self.shown_class.count()
+        self.first.set_options(names)
+        self.second.set_options({None: "nothing", **names})
+        self.shown_class.set_options(classes)
+        if len(classes) != were_classes:
+            self.shown_class.show_value(int(len(classes) == 2))
+        self.shown_class.setVisible(bool(classes))
+        for choice in (self.first, self.second, self.shown_class):
+            choice.setFixedWidth(theme.px(80 if choice is self.shown_class else 104))
+
+    def _note(self, moment: Moment) -> str:
+        frame, data = self.reel.frame, moment.data
+        if frame is None:
+            return ""
+        rows = len(averaged_rows(data))
+        which = "all" if frame.rows == rows else f"a random {frame.rows:,} of"
+        parts = [f"Average over {which} {rows:,} {'training ' * bool(data.n_train)}rows"]
+        for place, grid in zip(frame.features, frame.grids, strict=True):
+            feature = data.features[place]
+            if feature.kind is Kind.CATEGORY and len(grid) < len(feature.categories):
+                parts.append(f"the {len(grid)} commonest of {len(feature.categories):,} categories")
+        if len(frame.features) == 2:
+            parts += ["dots: rows"] + ["dashes: true effect"] * (frame.truth is not None)
+            parts += [] if frame.near_rows.all() else ["faded: no rows near"]
+        elif self.curve.shows_rows:
+            parts.append(f"faint: {len(frame.curves)} single rows")
+        return " · ".join(parts)

@@ -1,0 +1,266 @@
+"""Partial dependence as a curve for one feature, and as a map for two."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtWidgets import QSizePolicy
+
+from gbviz.explain.contours import contours
+from gbviz.explain.digits import decimals_for, fixed, value_text
+from gbviz.explain.staged_dependence import Dependence, own_curve
+from gbviz.gui import theme
+from gbviz.gui.canvas import Canvas, Limits
+from gbviz.gui.plot import Plot
+from gbviz.gui.rows import jitter
+from gbviz.gui.ticks import Ticker, feature_ticks, limits_of, named_ticks, number_ticks
+from gbviz.gui.view import View
+from gbviz.gui.views.explain.reeled import SMALL, ReelPlot
+from gbviz.model.features import Feature, Kind
+from gbviz.state.moment import Moment
+from gbviz.state.reel import Reel
+
+_RUG_ROWS, _MAP_ROWS = 250, 800
+_CONTOURS = 6
+_PALE = 0.3
+_UNEVEN_PIXELS = 200
+_ON_RAMP = "#ffffff"  # the ramp is alike in both themes, and so is what is drawn on it
+
+
+def is_geographic(across: Feature, upwards: Feature) -> bool:
+    """Whether the names are those of a longitude and a latitude."""
+    east, north = (set(re.findall("[a-z]+", each.name.lower())) for each in (across, upwards))
+    return bool(east & {"longitude", "long", "lon", "lng"} and north & {"latitude", "lat"})
+
+
+def upright(features: tuple[Feature, ...], first: int, second: int) -> tuple[int, int]:
+    """The pair as (across, upwards), with north at the top if it is a map."""
+    return (second, first) if is_geographic(features[second], features[first]) else (first, second)
+
+
+class GridAxis(NamedTuple):
+    """A feature's grid along an axis. Categories stand at 0, 1, 2, ..."""
+
+    feature: Feature
+    grid: np.ndarray
+    places: np.ndarray
+    edges: np.ndarray  # of the cells around the places
+    ticker: Ticker
+
+    @classmethod
+    def of(cls, feature: Feature, grid: np.ndarray) -> "GridAxis":
+        places, ticker = grid, feature_ticks(feature)
+        if feature.kind is Kind.CATEGORY or np.isnan(grid).any():
+            places = np.arange(len(grid), dtype=float)
+            ticker = named_ticks([value_text(feature, code) for code in grid])
+        steps = np.diff(places) if len(places) > 1 else np.array([abs(places[0]) * 1e-3 + 1])
+        edges = [places[0] - steps[0] / 2, *(places[1:] - steps / 2), places[-1] + steps[-1] / 2]
+        return cls(feature, grid, places, np.array(edges), ticker)
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.places is self.grid and len(self.grid) > 1
+
+    @property
+    def limits(self) -> Limits:
+        return float(self.edges[0]), float(self.edges[-1])
+
+    def place(self, values: np.ndarray) -> np.ndarray:
+        """Where encoded values stand; NaN for a category that is not shown."""
+        if self.places is self.grid:
+            return values
+        found = np.searchsorted(self.grid, values).clip(max=len(self.grid) - 1)
+        return np.where(self.grid[found] == values, found, np.nan)
+
+    def scattered(self, values: np.ndarray, salt: float = 0.618034) -> np.ndarray:
+        """As `place`, with the rows of a category spread over its width."""
+        spread = 0.0 if self.places is self.grid else 0.7
+        return self.place(values) + spread * jitter(np.arange(len(values)), salt)
+
+    def cell_at(self, place: np.ndarray | float) -> np.ndarray:
+        return np.searchsorted(self.edges[1:-1], place)
+
+    def text_at(self, cell: np.ndarray) -> str:
+        return f"{self.feature.name} = {value_text(self.feature, self.grid[cell], 4)}"
+
+
+class _DependencePlot(ReelPlot):
+    def __init__(self, view: View, reel: Reel[Dependence], name: str) -> None:
+        super().__init__(view, reel, name)
+        self.grid_axes: list[GridAxis] = []
+        self.quantity = ""
+        self.limits: Limits = (0, 1)  # of the quantity
+        self._grids: object = None
+
+    def show_frame(self, moment: Moment) -> None:
+        if (frame := self.reel.frame) is None:
+            self.set_axes((0, 1), (0, 1), x_ticks=None, y_ticks=None)
+            return
+        target, features = moment.model.target, moment.model.features
+        if frame.grids is not self._grids:
+            self._grids, pairs = frame.grids, zip(frame.features, frame.grids, strict=True)
+            self.grid_axes = [GridAxis.of(features[feature], grid) for feature, grid in pairs]
+        self.quantity = f"predicted {target.name}"
+        if frame.shown_class is not None:
+            self.quantity = f"probability of {target.class_names[frame.shown_class]}"
+        self.lay_out(moment, frame)
+
+    def lay_out(self, moment: Moment, frame: Dependence) -> None:
+        raise NotImplementedError
+
+    def describe(self, moment: Moment, frame: Dependence, x: float, y: float) -> str:
+        cells = tuple(axis.cell_at(at) for axis, at in zip(self.grid_axes, (x, y), strict=False))
+        decimals = decimals_for(self.limits[1] - self.limits[0])
+        lines = [axis.text_at(cell) for axis, cell in zip(self.grid_axes, cells, strict=True)]
+        lines.append(f"average {self.quantity}: {fixed(float(frame.average[cells]), decimals)}")
+        if frame.truth is not None:
+            lines.append(f"true effect: {fixed(float(frame.truth[cells]), decimals)}")
+        return "\n".join(lines)
+
+
+def _some_rows(moment: Moment, count: int) -> np.ndarray:
+    return moment.sample_X[:: len(moment.sample_X) // count + 1]
+
+
+def _with_truth(frame: Dependence) -> list[np.ndarray]:
+    return [frame.average] if frame.truth is None else [frame.average, frame.truth]
+
+
+class CurvePlot(_DependencePlot):
+    def __init__(self, view: View, reel: Reel[Dependence]) -> None:
+        super().__init__(view, reel, "Dependence on one feature")
+        self.shows_rows = True
+        self.followed_curve: np.ndarray | None = None
+
+    def lay_out(self, moment: Moment, frame: Dependence) -> None:
+        model, x, (axis,) = moment.model, moment.followed.x, self.grid_axes
+        self.followed_curve = None
+        if self.shows_rows and not self.reel.is_outdated:
+            stage = min(self.reel.stage, model.n_rounds)
+            self.followed_curve = own_curve(model, stage, x, frame)
+
+        def values(shown: Dependence) -> list[np.ndarray]:
+            own = [] if self.followed_curve is None else [self.followed_curve]
+            return _with_truth(shown) + [shown.curves, *own] * self.shows_rows
+
+        self.limits = self.steady_limits(values, 0.09, self.shows_rows, moment.followed)
+        self.set_axes(axis.limits, self.limits, axis.feature.name, self.quantity, axis.ticker)
+
+    def draw_frame(self, moment: Moment, canvas: Canvas, frame: Dependence) -> None:
+        colors, (axis,), feature = theme.colors, self.grid_axes, frame.features[0]
+        xs, (low, high) = axis.places, self.limits
+        rug = axis.scattered(_some_rows(moment, _RUG_ROWS)[:, feature])
+        canvas.segments(rug, low, rug, low + 0.03 * (high - low), colors.muted, 1, 0.45)
+        curves, faint = frame.curves, theme.tint(colors.faint, 0.55)
+        if self.shows_rows and axis.is_ordered:
+            canvas.segments(xs[:-1], curves[:, :-1], xs[1:], curves[:, 1:], faint)
+        elif self.shows_rows:
+            spread = xs + 0.5 * jitter(np.arange(len(curves)))[:, None]
+            canvas.dots(spread.ravel(), curves.ravel(), colors.faint, 4, 0.7)
+        lines = [
+            (self.followed_curve, moment.followed.name, colors.followed, 1.5, "-"),
+            (frame.average, "average", colors.control, 3, "-"),
+            (frame.truth, "true effect", colors.text, 1.6, "--"),
+        ]
+        labels = []
+        for curve, text, color, width, style in lines:
+            if curve is not None:
+                labels.append((float(curve[-1]), text, color))
+                if axis.is_ordered:
+                    canvas.line(xs, curve, color, width, style)
+                else:
+                    reach = 0.35 * np.diff(axis.edges)
+                    canvas.segments(xs - reach, curve, xs + reach, curve, color, width)
+        if self.followed_curve is not None:
+            place = axis.place(moment.followed.x[feature : feature + 1])[0]
+            own = np.interp(place, xs, self.followed_curve)
+            canvas.marker(place, own, colors.followed, 7)
+        canvas.labels(canvas.x_limits[1], labels)
+
+
+class MapPlot(_DependencePlot):
+    def __init__(self, view: View, reel: Reel[Dependence]) -> None:
+        super().__init__(view, reel, "Dependence on two features")
+        self._image = np.zeros((1, 1, 3), np.uint8)
+        self.contours = self.true_contours = np.zeros((0, 5))
+
+    def lay_out(self, moment: Moment, frame: Dependence) -> None:
+        across, upwards = self.grid_axes
+        near = frame.near_rows
+        self.limits = self.steady_limits(lambda shown: [m[near] for m in _with_truth(shown)], 0.01)
+        colors = theme.ramp((frame.average.T - self.limits[0]) / np.ptp(self.limits))
+        colors[~near.T] = _PALE * colors[~near.T] + (1 - _PALE) * theme.rgb(theme.colors.card)
+        self._image = colors[_raster(upwards)][:, _raster(across)]
+        self.contours = self._contours(frame.average)
+        self.true_contours = self._contours(frame.truth)
+        x, y = across.limits, upwards.limits
+        if is_geographic(across.feature, upwards.feature):
+            x, y = self._undistorted(x, y)
+        names = across.feature.name, upwards.feature.name
+        self.set_axes(x, y, *names, across.ticker, upwards.ticker)
+
+    def _contours(self, values: np.ndarray | None) -> np.ndarray:
+        across, upwards = self.grid_axes
+        if values is None or not (across.is_ordered and upwards.is_ordered):
+            return np.zeros((0, 5))
+        levels = np.array([level for level, _ in _contour_ticks(*self.limits)])
+        return contours(across.places, upwards.places, values, levels)
+
+    def _undistorted(self, x: Limits, y: Limits) -> tuple[Limits, Limits]:
+        """Wider limits, under which a mile is as long eastwards as northwards."""
+        width, height = self.width() - theme.px(52), self.height() - theme.px(44)
+        shrink = max(np.cos(np.radians(np.mean(y))), 0.2)
+        stretch = width / max(height, 1) * (y[1] - y[0]) / ((x[1] - x[0]) * shrink)
+        return limits_of(x, pad=max(stretch - 1, 0) / 2), limits_of(
+            y, pad=max(1 / stretch - 1, 0) / 2
+        )
+
+    def draw_frame(self, moment: Moment, canvas: Canvas, frame: Dependence) -> None:
+        across, upwards = self.grid_axes
+        canvas.image(self._image, across.limits, upwards.limits)
+        canvas.segments(*self.contours.T[:4], _ON_RAMP, 1, 0.7)
+        x0, y0, x1, y1, _ = self.true_contours.T
+        ink = theme.LIGHT.text
+        canvas.segments(x0, y0, x0 + 0.45 * (x1 - x0), y0 + 0.45 * (y1 - y0), ink, 1.4)
+        first, second = frame.features
+        rows, own = _some_rows(moment, _MAP_ROWS), moment.followed.x[None]
+        x, y = across.scattered(rows[:, first]), upwards.scattered(rows[:, second], 0.754878)
+        inside = (x >= across.edges[0]) & (x <= across.edges[-1])
+        inside &= (y >= upwards.edges[0]) & (y <= upwards.edges[-1])
+        canvas.dots(x[inside], y[inside], _ON_RAMP, 2.4, 0.6)
+        x, y = across.place(own[:, first]), upwards.place(own[:, second])
+        canvas.marker(x[0], y[0], theme.colors.followed)
+        if across.edges[0] <= x[0] <= across.edges[-1] and np.isfinite(y[0]):
+            name = moment.followed.name
+            canvas.label(x[0], y[0], name, theme.colors.followed, size=SMALL, backed=True)
+
+
+def _raster(axis: GridAxis) -> np.ndarray:
+    """The cell under each of a row of equal pixels."""
+    widths = np.diff(axis.edges)
+    if np.allclose(widths / widths[0], 1):
+        return np.arange(len(widths))
+    return axis.cell_at(np.linspace(*axis.limits, 2 * _UNEVEN_PIXELS + 1)[1::2])
+
+
+class ScalePlot(Plot):
+    """The map's colours. Its contours run at the same round values as these ticks."""
+
+    def __init__(self) -> None:
+        super().__init__("Colour scale of the map", backdrop=self._draw_ramp)
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
+
+    def show_scale(self, limits: Limits, quantity: str) -> None:
+        self.setFixedWidth(theme.px(72))
+        self.set_axes((0, 1), limits, " ", quantity, _no_ticks, _contour_ticks)
+
+    def _draw_ramp(self, canvas: Canvas) -> None:
+        canvas.image(theme.ramp(np.linspace(0, 1, 128)[:, None]), (0, 1), canvas.y_limits, True)
+
+
+def _no_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
+    return []  # unlike no ticker, it keeps the room, so that the scale is as tall as the map
+
+
+def _contour_ticks(low: float, high: float, most: int = 0) -> list[tuple[float, str]]:
+    return number_ticks(low, high, _CONTOURS)

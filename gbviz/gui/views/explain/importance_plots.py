@@ -1,0 +1,248 @@
+"""Importances as bars, as images of pixels, and over the stages."""
+
+from math import ceil
+
+import numpy as np
+from PySide6.QtCore import QRectF, Signal
+
+from gbviz.explain.digits import fixed, percent
+from gbviz.explain.rules import round_noun
+from gbviz.explain.staged_importances import Standings
+from gbviz.gui import theme
+from gbviz.gui.canvas import Canvas, draw_text, elided, pen, text_height, text_width
+from gbviz.gui.ticks import whole_ticks
+from gbviz.gui.time_plot import TimePlot, draw_cursor, stage_at
+from gbviz.gui.view import View
+from gbviz.gui.views.explain.reeled import SMALL, LinesPlot, ReelPlot, stage_text
+from gbviz.io.builtin import image_shape
+from gbviz.state.moment import Moment
+from gbviz.state.reel import Reel
+
+_BUILD_UP_CURVES = 4
+_LABEL_ROOM = 0.3  # to the right of the last stage
+
+
+def ranked(final: Standings, count: int, keep: int | None = None) -> list[int]:
+    """The features that lead at the last stage, with `keep` among them."""
+    leading = np.argsort(-final.values[0], kind="stable")[:count].tolist()
+    return leading if keep is None or keep in leading else [*leading[:-1], keep]
+
+
+def value_label(frame: Standings, entrant: int, feature: int, with_spread: bool = True) -> str:
+    value = frame.values[entrant, feature]
+    if frame.kind != "permutation":
+        return percent(value)
+    return fixed(value, 3) + f" ± {fixed(frame.spread[entrant, feature], 3)}" * with_spread
+
+
+def entrant_stage(frame: Standings, entrant: int) -> str:
+    return stage_text(frame.entrants[entrant].model, frame.stages[entrant])
+
+
+def _read_out(frame: Standings, entrant: int, feature: int) -> str:
+    name, data_name, model, _ = frame.entrants[entrant]
+    return (
+        f"{model.features[feature].name}: {value_label(frame, entrant, feature)}\n"
+        f"{name}, {entrant_stage(frame, entrant)}, on {data_name}\nClick to see its effect"
+    )
+
+
+class BarsPlot(LinesPlot):
+    """A column of bars for each model; column k runs from x = k to k + 1."""
+
+    chosen = Signal(int)
+
+    def __init__(self, view: View, reel: Reel[Standings]) -> None:
+        super().__init__(view, reel, "Importance of each feature")
+        self.features: list[int] = []
+        self.clicked.connect(self._clicked)
+
+    def show_frame(self, moment: Moment) -> None:
+        final, self.features = self.reel.final, []
+        count = len(final.entrants) if final else 1
+        headroom = 1.8 * (count > 1)
+        if final is not None:
+            room = max(self.room(0) - ceil(headroom), 1)
+            self.features = ranked(final, room, moment.focus.feature)
+        names = [moment.model.features[feature].name for feature in self.features]
+        self.set_lines(names, (0, count), x_ticks=None, headroom=headroom)
+
+    def draw_frame(self, moment: Moment, canvas: Canvas, frame: Standings) -> None:
+        colors, final, half = theme.colors, self.reel.final, self.half_bar(canvas)
+        assert final is not None
+        count, width = len(frame.entrants), canvas.px(1) - canvas.px(0)
+        label_width = text_width("0.000 ± 0.000" if final.spread.any() and count < 3 else "100.0%")
+        reach = max(1 - (label_width + theme.px(6)) / width, 0.25)
+        low = min((final.values - final.spread).min(), 0)
+        high = (final.values + final.spread).max() * 1.15 or 1
+        if moment.focus.feature in self.features:
+            line = self.features.index(moment.focus.feature)
+            canvas.box(0, line - 0.5, count, line + 0.5, colors.control, 0.12)
+        for entrant in range(count):
+            values, spread = frame.values[entrant], frame.spread[entrant]
+            places = np.array([0 * values, values, values - spread, values + spread])
+            places = (places[:, self.features] - low) / (high - low)
+            zero, ends, lows, highs = entrant + reach * places.clip(0, 1)
+            color = colors.faint if entrant else colors.control
+            for line, feature in enumerate(self.features):
+                canvas.box(zero[line], line - half, ends[line], line + half, color)
+                text = "› " * bool(places[1, line] > 1) + value_label(
+                    frame, entrant, feature, count < 3
+                )
+                canvas.label(max(highs[line], zero[line]), line, text, colors.text, "e", size=SMALL)
+            if frame.kind == "permutation":
+                lines = np.arange(len(self.features))
+                canvas.segments(lows, lines, highs, lines, colors.text, 1.2)
+                for x in (lows, highs):
+                    canvas.segments(x, lines - half / 2, x, lines + half / 2, colors.text)
+            if count > 1:
+                top = canvas.py(-0.5) - 2 * text_height(SMALL)
+                area = QRectF(canvas.px(entrant), top, width - theme.px(4), text_height(SMALL))
+                _draw_heading(canvas, area, frame, entrant, "left")
+
+    def describe(self, moment: Moment, frame: Standings, x: float, y: float) -> str | None:
+        line, entrant = self.line_at(y), min(int(x), len(frame.entrants) - 1)
+        return None if line is None else _read_out(frame, entrant, self.features[line])
+
+    def _clicked(self, _: float, y: float) -> None:
+        if (line := self.line_at(y)) is not None:
+            self.chosen.emit(self.features[line])
+
+
+def _draw_heading(canvas: Canvas, area: QRectF, frame: Standings, entrant: int, align: str) -> None:
+    """The model's name in `area`, and its stage on the line below."""
+    name, colors = frame.entrants[entrant].name, theme.colors
+    draw_text(canvas.painter, area, name, colors.text, align, SMALL, bold=entrant == 0)
+    below = area.translated(0, area.height() - 1)
+    draw_text(canvas.painter, below, entrant_stage(frame, entrant), colors.muted, align, 0.85)
+
+
+class PixelsPlot(ReelPlot):
+    """An image for each model, in a row for each data set."""
+
+    chosen = Signal(int)
+
+    def __init__(self, view: View, reel: Reel[Standings]) -> None:
+        super().__init__(view, reel, "Importance of each pixel")
+        self._shape = (1, 1)
+        self.set_axes((0, 1), (0, 1), x_ticks=None, y_ticks=None)
+        self.clicked.connect(self._clicked)
+
+    def show_frame(self, moment: Moment) -> None:
+        self._shape = image_shape(moment.model.features) or (1, 1)
+        self.redraw()
+
+    def squares(self, frame: Standings) -> dict[int, QRectF]:
+        """Each entrant's image, in pixels of this widget."""
+        groups: dict[str, list[int]] = {}
+        for place, entrant in sorted(enumerate(frame.entrants), key=lambda e: e[1].model.method):
+            groups.setdefault(entrant.data_name, []).append(place)
+        area, line, gap = self.axes.rect, text_height(SMALL), theme.px(8)
+        left, across = area.left() + line * (len(groups) > 1), max(map(len, groups.values()))
+        width, height = (area.right() - left) / across, area.height() / len(groups)
+        side = max(min(width - gap, height - 2 * line - gap / 2), 8)
+        return {
+            place: QRectF(
+                left + width * column + (width - side) / 2,
+                area.top() + height * row + (height - side + 2 * line) / 2,
+                side,
+                side,
+            )
+            for row, name in enumerate(sorted(groups))
+            for column, place in enumerate(groups[name])
+        }
+
+    def draw_frame(self, moment: Moment, canvas: Canvas, frame: Standings) -> None:
+        final, painter, squares = self.reel.final, canvas.painter, self.squares(frame)
+        assert final is not None
+        (rows, columns), line = self._shape, text_height(SMALL)
+        across = len({square.left() for square in squares.values()})
+        spare = (canvas.rect.width() - line) / across - squares[0].width() - theme.px(4)
+        for entrant, square in squares.items():
+            image = Canvas(painter, square, (0, columns), (rows, 0))
+            shares = frame.values[entrant] / max(final.values[entrant].max(), 1e-12)
+            image.image(theme.ramp(shares.reshape(self._shape)[::-1]), (0, columns), (rows, 0))
+            heading = QRectF(square.left(), square.top() - 2 * line, square.width(), line)
+            heading.adjust(-spare / 2, 0, spare / 2, 0)
+            _draw_heading(canvas, heading, frame, entrant, "center")
+            if moment.focus.feature is not None:
+                y, x = divmod(moment.focus.feature, columns)
+                painter.setPen(pen("#ffffff", 2))  # the ramp is the same in both themes
+                painter.drawRect(QRectF(image.point(x, y), image.point(x + 1, y + 1)))
+        titles = {frame.entrants[e].data_name: square.center().y() for e, square in squares.items()}
+        for title, middle in titles.items() if len(titles) > 1 else ():
+            length = canvas.rect.height() / len(titles)
+            painter.save()
+            painter.translate(canvas.rect.left() + 2, middle + length / 2)
+            painter.rotate(-90)
+            draw_text(
+                painter, QRectF(0, 0, length, line), title, theme.colors.text, "center", SMALL
+            )
+            painter.restore()
+
+    def describe(self, moment: Moment, frame: Standings, x: float, y: float) -> str | None:
+        found = self._pixel_at(frame, x, y)
+        return _read_out(frame, *found) if found else None
+
+    def _pixel_at(self, frame: Standings, x: float, y: float) -> tuple[int, int] | None:
+        point, (rows, columns) = self.axes.point(x, y), self._shape
+        for entrant, square in self.squares(frame).items():
+            row = (point.y() - square.top()) / square.height() * rows
+            column = (point.x() - square.left()) / square.width() * columns
+            if 0 <= row < rows and 0 <= column < columns:
+                return entrant, int(row) * columns + int(column)
+        return None
+
+    def _clicked(self, x: float, y: float) -> None:
+        if self.reel.frame and (found := self._pixel_at(self.reel.frame, x, y)):
+            self.chosen.emit(found[1])
+
+
+class BuildUpPlot(TimePlot):
+    def __init__(self, view: View, reel: Reel[Standings]) -> None:
+        shown = view.when_shown
+        super().__init__(
+            view.hub, "Importances over the stages", shown(self._draw_now), shown(self._draw_run)
+        )
+        self._reel, self._end, self.tip = reel, 1.0, shown(self._tip)
+        self.curves: dict[int, np.ndarray] = {}  # by feature, in percent at each stage
+
+    def show_final(self, moment: Moment) -> None:
+        final, self.curves = self._reel.final, {}
+        if final is not None and final.build_up is not None:
+            features = ranked(final, _BUILD_UP_CURVES, moment.focus.feature)
+            self.curves = {feature: 100 * final.build_up[:, feature] for feature in features}
+        top = max((curve.max() for curve in self.curves.values()), default=0) or 100
+        self._end = end = 1.012 * max(moment.run.planned_rounds, 1)
+
+        def ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
+            return whole_ticks(low, end, most)
+
+        x, y = (-0.012 * end, (1 + _LABEL_ROOM) * end), (-0.04 * top, 1.06 * top)
+        self.set_axes(x, y, f"{round_noun(moment.model)}s added", "share, %", ticks)
+
+    def _draw_run(self, moment: Moment, canvas: Canvas) -> None:
+        labels = []
+        room = canvas.rect.right() - canvas.px(self._end) - theme.px(6)
+        for place, (feature, curve) in enumerate(self.curves.items()):
+            color, width = theme.series(place), 1.4 + 1.2 * (feature == moment.focus.feature)
+            canvas.line(np.arange(1, len(curve)), curve[1:], color, width)
+            labels.append(
+                (curve[-1], elided(moment.model.features[feature].name, room, SMALL), color)
+            )
+        canvas.labels(self._end, labels, "ne")
+
+    def _draw_now(self, moment: Moment, canvas: Canvas) -> None:
+        draw_cursor(canvas, moment.stage)
+        for place, curve in enumerate(self.curves.values()):
+            if 0 < moment.stage < len(curve) and not self._reel.is_outdated:
+                canvas.marker(moment.stage, curve[moment.stage], theme.series(place), 6)
+
+    def _tip(self, moment: Moment, x: float, _: float) -> str:
+        stage, features = stage_at(moment, x), moment.model.features
+        lines = [
+            f"{features[feature].name}: {percent(curve[stage] / 100)}"
+            for feature, curve in self.curves.items()
+            if stage < len(curve)
+        ]
+        return "\n".join([f"With {stage_text(moment.model, stage)}", *lines])

@@ -1,0 +1,124 @@
+"""The pairs of features that interact most, each a button that shows its map."""
+
+from functools import partial
+
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
+
+from gbviz.explain.digits import number
+from gbviz.explain.interactions import Interaction, rank_interactions
+from gbviz.explain.staged_dependence import averaged_rows
+from gbviz.gui import theme
+from gbviz.gui.canvas import draw_text, elided, pen, text_width
+from gbviz.gui.views.explain.dependence_plots import upright
+from gbviz.gui.views.explain.reeled import SMALL, stage_text
+from gbviz.gui.widgets import STRETCH, Line, column, describe, label
+from gbviz.model.dataset import Dataset
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.progress import Progress
+from gbviz.state.moment import Moment
+from gbviz.state.reel import Reel
+
+_MOST_PAIRS = 12
+_BUTTON_HEIGHT = 27
+
+
+class PairButton(QAbstractButton):
+    def __init__(self) -> None:
+        super().__init__()
+        self.pair, self.names, self._share, self._is_shown = (0, 0), ("", ""), 0.0, False
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def show_pair(self, model: Ensemble, pair: Interaction, top: float, is_shown: bool) -> None:
+        self._share, self._is_shown = pair.strength / (top or 1), is_shown
+        self.pair = across, upwards = upright(model.features, pair.first, pair.second)
+        self.names = model.features[across].name, model.features[upwards].name
+        tip = (
+            f"Strength {number(pair.strength, 3)}: the typical size of what the two do together, "
+            "beyond their separate effects\nClick to see their map"
+        )
+        name = " × ".join(self.names)
+        describe(self, name, f"{name}\n{tip}")
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(40, theme.px(_BUTTON_HEIGHT))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colors, area = theme.colors, QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
+        back = colors.window if self.underMouse() else colors.card
+        inner = area.adjusted(theme.px(5), 0, -theme.px(4), -theme.px(7))
+        first, second = self.names  # a long first name must leave room for the second
+        room = max(inner.width() - text_width(f" × {second}", SMALL), inner.width() * 0.45)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(pen(colors.control if self.hasFocus() else colors.border))
+            painter.setBrush(
+                theme.color(theme.tint(colors.control, 0.14) if self._is_shown else back)
+            )
+            painter.drawRoundedRect(area, 5, 5)
+            text = f"{elided(first, room, SMALL)} × {second}"
+            draw_text(painter, inner, text, colors.text, size=SMALL)
+            bar = QRectF(inner.left(), inner.bottom(), inner.width() * self._share, theme.px(3))
+            painter.fillRect(bar, theme.color(colors.control if self._is_shown else colors.faint))
+
+
+def _ranking(data: Dataset, model: Ensemble, stage: int, progress: Progress) -> list[Interaction]:
+    return rank_interactions(model.at_stage(stage), averaged_rows(data), progress)
+
+
+class PairList(QWidget):
+    chosen = Signal(int, int)
+
+    def __init__(self, reel: Reel[list[Interaction]]) -> None:
+        super().__init__()
+        self.reel, self._seen = reel, ()
+        self.status, self.empty = Line(size=SMALL), label("", "muted", wrap=True)
+        heading = Line("text", bold=True)
+        heading.setText("Interacting pairs")
+        self.buttons = [PairButton() for _ in range(_MOST_PAIRS)]
+        for each in self.buttons:
+            each.hide()
+            each.clicked.connect(lambda _=False, each=each: self.chosen.emit(*each.pair))
+        self.setLayout(column(heading, self.status, self.empty, *self.buttons, STRETCH, spacing=2))
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
+
+    @property
+    def ranked(self) -> list[Interaction]:
+        """Strongest first, for the stage that `status` names."""
+        return [] if self.reel.is_outdated else self.reel.frame or []
+
+    def show_moment(self, moment: Moment, features: tuple[int, ...], playing: bool) -> None:
+        run, reel = moment.run, self.reel
+        if run.finished:
+            # Buttons that swap places cannot be clicked, so a playing model is ranked as a whole.
+            stage = run.history.last_stage if playing or not moment.stage else moment.stage
+            reel.follow(run, stage, None, lambda: partial(_ranking, run.data))
+        else:
+            reel.clear()
+        seen = (self.ranked, reel.stage, reel.is_current, features, theme.scale)
+        if seen == self._seen:
+            return
+        self._seen = seen
+        self.setFixedWidth(theme.px(156))
+        arrived = reel.frame is not None and not reel.is_outdated
+        at = f"with {stage_text(moment.model, reel.stage)}"
+        self.status.setText(at if arrived else reel.problem or "Working it out…")
+        self.empty.setText("None: no tree asks about two features on one path.")
+        self.empty.setVisible(arrived and not self.ranked)
+        for each, pair in zip(self.buttons, self.ranked, strict=False):
+            is_shown = set(pair[:2]) == set(features)
+            each.show_pair(moment.model, pair, self.ranked[0].strength, is_shown)
+            each.updateGeometry()
+        self._show_those_that_fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_those_that_fit()
+
+    def _show_those_that_fit(self) -> None:
+        room = (self.height() - theme.px(38)) // (theme.px(_BUTTON_HEIGHT) + 2)
+        for place, each in enumerate(self.buttons):
+            each.setVisible(place < min(room, len(self.ranked)))

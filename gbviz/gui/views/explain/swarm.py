@@ -1,0 +1,114 @@
+"""Many rows' SHAP values: a line of dots for each feature, coloured by its value."""
+
+import numpy as np
+import pandas as pd
+from PySide6.QtCore import QRectF, Signal
+
+from gbviz.explain.digits import fixed, value_text
+from gbviz.explain.staged_shap import Shares, by_size
+from gbviz.gui import theme
+from gbviz.gui.canvas import Canvas, draw_text, text_height, text_width
+from gbviz.gui.rows import draw_rows, jitter
+from gbviz.gui.view import View
+from gbviz.gui.views.explain.reeled import LinesPlot
+from gbviz.gui.views.explain.waterfalls import score_name
+from gbviz.model.features import Kind
+from gbviz.state.moment import Moment
+from gbviz.state.reel import Reel
+
+_SHADES, _BINS = 5, 48
+_MOST_LINES = 12
+_KEY_TEXT = 0.85
+
+
+class SwarmPlot(LinesPlot):
+    chosen = Signal(int)  # a row of the data set
+
+    def __init__(self, view: View, reel: Reel[Shares]) -> None:
+        super().__init__(view, reel, "SHAP values of many rows")
+        self.features: list[int] = []
+        self.xs = self.ys = self._shades = np.zeros((0, 0))  # (rows, lines)
+        self._shaded: tuple[np.ndarray | None, list[int]] = None, []
+        self._followed: Shares | None = None
+        self.clicked.connect(self._clicked)
+
+    def show_frame(self, moment: Moment) -> None:
+        frame, final, known = self.reel.frame, self.reel.final, moment.model.features
+        if frame is None or final is None:
+            self.set_lines([], (0, 1), x_ticks=None)
+            return
+        self.features = features = by_size(final)[
+            : np.clip(self.room() - 1, 1, _MOST_LINES)
+        ].tolist()
+        if self._shaded[0] is not frame.X or self._shaded[1] != features:
+            self._shaded = frame.X, features
+            unordered = [known[feature].kind is Kind.CATEGORY for feature in features]
+            self._shades = _shades(np.where(unordered, np.nan, frame.X[:, features]))
+        low, high = self.steady_limits(lambda shown: [shown.values[:, features]], 0.05, features)
+        self.xs = frame.values[:, features]
+        self.ys = _heaped((self.xs - low) / (high - low), frame.rows)
+        title = f"effect on the {score_name(moment.model, frame.output)}"
+        self.set_lines([known[f].name for f in features], (low, high), title, headroom=0.8)
+
+    def show_followed(self, followed: Shares | None) -> None:
+        self._followed = followed
+        self.redraw()
+
+    def draw_frame(self, moment: Moment, canvas: Canvas, frame: Shares) -> None:
+        colors, selection = theme.colors, moment.focus.selection
+        canvas.segments(0, -0.5, 0, canvas.y_limits[0], colors.outline)
+        shades = [*map(theme.ramp_color, np.linspace(0.05, 0.95, _SHADES)), colors.faint]
+        selected = None if selection is None else selection.mask[frame.rows].repeat(len(self.names))
+        size = 3.0 if len(frame.rows) > 150 else 3.8
+        draw_rows(
+            canvas, self.xs.ravel(), self.ys.ravel(), self._shades.ravel(), shades, selected, size
+        )
+        if self._followed is not None and self.reel.is_current:
+            for line, value in enumerate(self._followed.values[0, self.features]):
+                canvas.marker(value, line, colors.followed, 7)
+        self._draw_key(canvas)
+
+    def _draw_key(self, canvas: Canvas) -> None:
+        area = QRectF(canvas.rect.topLeft(), canvas.rect.topRight())
+        area.setHeight(text_height(_KEY_TEXT))
+        draw_text(canvas.painter, area, "high", theme.colors.muted, "right", _KEY_TEXT)
+        right, width = area.right() - text_width("high ", _KEY_TEXT) - 2, theme.px(44)
+        key = QRectF(right - width, area.center().y() - theme.px(3), width, theme.px(6))
+        Canvas(canvas.painter, key).image(theme.ramp(np.linspace(0, 1, 32)[None]), (0, 1), (0, 1))
+        area.setRight(key.left() - 4)
+        draw_text(canvas.painter, area, "value: low", theme.colors.muted, "right", _KEY_TEXT)
+
+    def describe(self, moment: Moment, frame: Shares, x: float, y: float) -> str | None:
+        if (found := self._dot_at(x, y)) is None:
+            return None
+        row, place = found[0], self.features[found[1]]
+        feature, effect = moment.model.features[place], frame.values[row, place]
+        return (
+            f"{moment.data.row_name(frame.rows[row])}\n"
+            f"{feature.name} = {value_text(feature, frame.X[row, place], 5)}: "
+            f"{fixed(effect, moment.history.decimals, signed=True)}"
+        )
+
+    def _dot_at(self, x: float, y: float) -> tuple[int, int] | None:
+        dot = self.axes.nearest(self.xs.ravel(), self.ys.ravel(), x, y)
+        return None if dot is None else divmod(dot, len(self.features))
+
+    def _clicked(self, x: float, y: float) -> None:
+        if self.reel.frame is not None and (found := self._dot_at(x, y)):
+            self.chosen.emit(int(self.reel.frame.rows[found[0]]))
+
+
+def _shades(values: np.ndarray) -> np.ndarray:
+    """By rank within each column. Missing values get one more shade."""
+    ranks = pd.DataFrame(values).rank()
+    shares = ((ranks - ranks.min()) / (ranks.max() - ranks.min())).fillna(0.5).to_numpy()
+    return np.where(np.isnan(values), _SHADES, np.round(shares * (_SHADES - 1)))
+
+
+def _heaped(across: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Heights: each row keeps its side of the line, and strays further where dots are dense."""
+    lines = np.arange(across.shape[1])
+    places = (across.clip(0, 1) * (_BINS - 1)) + lines * (_BINS + 2) + 1
+    counts = np.bincount(places.round().astype(int).ravel(), minlength=len(lines) * (_BINS + 2))
+    density = np.interp(places, np.arange(len(counts)), np.convolve(counts, [1, 2, 1], "same"))
+    return lines + 0.78 * np.sqrt(density / density.max(axis=0)) * jitter(rows)[:, None]

@@ -1,7 +1,7 @@
 """Training as a generator of ever longer models, shared by the API, the CLI and the window."""
 
-import time
 from collections.abc import Callable, Iterator
+from time import perf_counter
 
 from gbviz.model.dataset import Dataset
 from gbviz.model.edits import Edit
@@ -50,15 +50,15 @@ def fit(
         trainer.resume(resume.at_stage(min(resume.n_rounds, settings.n_estimators)))
     fewest = thread_count() if isinstance(trainer, Forest) else 1
     rounds = min(_FIRST_BATCH_CELLS // trainer.levels.X.size, 20)
-    due = time.perf_counter() + _SNAPSHOT_SECONDS
+    due = perf_counter() + _SNAPSHOT_SECONDS
     while not trainer.stopped and (remaining := settings.n_estimators - trainer.n_rounds):
-        if time.perf_counter() >= due and trainer.n_rounds:
+        if perf_counter() >= due and trainer.n_rounds:
             yield _checked(trainer.snapshot(), settings)
-            due = time.perf_counter() + _SNAPSHOT_SECONDS
+            due = perf_counter() + _SNAPSHOT_SECONDS
         rounds = min(max(rounds - rounds % fewest, fewest), remaining)
-        began = time.perf_counter()
+        began = perf_counter()
         trainer.advance(rounds)
-        ended = time.perf_counter()
+        ended = perf_counter()
         # Aim just past the next snapshot, so that no sliver of a batch is needed to reach it.
         wait = due - ended if ended < due else _SNAPSHOT_SECONDS
         rounds = int(rounds * 1.1 * wait / max(ended - began, 1e-6)) + 1

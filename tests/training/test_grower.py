@@ -1,0 +1,155 @@
+"""Every node against a brute-force search, on the problem that `replay` says it was given."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from gbviz.model.dataset import Dataset
+from gbviz.training.replay import tree_problem
+from tests.training.helpers import (
+    VARIANTS,
+    all_partitions,
+    assert_same,
+    messy,
+    naive_gain,
+    smooth,
+    targets_of,
+    trained,
+)
+
+
+def check_tree(model, data, index):
+    problem = tree_problem(model, data, index)
+    tree, rules = problem.tree, problem.rules
+    for node in range(min(tree.n_nodes, 25)):
+        rows = problem.rows_at(node)
+        targets, weights = targets_of(problem, rows), problem.weights[rows]
+        assert tree.rows[node] == len(rows) > 0
+        assert tree.cover[node] == pytest.approx(weights.sum())
+        np.testing.assert_allclose(tree.values[node], problem.leaf_value(rows), atol=1e-12)
+        sampled = problem.sampled_features(node)
+        gains = [
+            naive_gain(left, targets, weights, rules.l2)
+            for feature in sampled
+            for left in all_partitions(data.X[rows, feature], data.features[feature].categories)
+            if rules.min_leaf <= left.sum() <= len(rows) - rules.min_leaf
+        ]
+        if tree.is_leaf(node):
+            may_split = len(tree.path_to(node)) <= rules.max_depth and np.ptp(targets, axis=0).any()
+            assert not (may_split and gains and (not rules.l2 or max(gains) > 1e-9))
+            continue
+        left = np.isin(rows, problem.rows_at(tree.left[node]))
+        assert tree.feature[node] in sampled
+        assert min(left.sum(), (~left).sum()) >= rules.min_leaf
+        assert tree.gain[node] == pytest.approx(
+            naive_gain(left, targets, weights, rules.l2), abs=1e-9
+        )
+        if not rules.random_threshold and (rules.min_leaf == 1 or tree.category_start.max() < 0):
+            assert tree.gain[node] == pytest.approx(max(gains), abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("classes", "chosen"),
+    [*VARIANTS, (0, {"method": "extra_trees"}), (3, {"method": "extra_trees"})],
+)
+def test_each_split_is_the_best_and_has_its_true_gain(classes, chosen):
+    data = messy(classes=classes)
+    model = trained(data, n_estimators=4, **chosen)
+    for index in (0, len(model.trees) - 1):
+        check_tree(model, data, index)
+
+
+CELLS = st.sampled_from([np.nan, np.inf, -np.inf, 0.0, -0.0, 1.0, 1.0 + 2e-16, 2.0, 1e308, 5e-324])
+
+
+@settings(derandomize=True, deadline=None, max_examples=120)
+@given(
+    st.lists(st.tuples(CELLS, CELLS, st.integers(-2, 2)), min_size=1, max_size=12),
+    st.sampled_from(["gradient_boosting", "random_forest", "extra_trees", "adaboost"]),
+    st.sampled_from(["observed", "midpoint"]),
+    st.sampled_from([None, 16]),
+)
+def test_awkward_cells(rows, method, threshold, bins):
+    table = np.array(rows)
+    data = Dataset.from_arrays(table[:, :2], table[:, 2], "regression")
+    model = trained(
+        data, method=method, threshold=threshold, max_bins=bins, n_estimators=2, max_depth=None
+    )
+    check_tree(model, data, len(model.trees) - 1)
+
+
+@pytest.mark.parametrize("method", ["gradient_boosting", "random_forest"])
+@pytest.mark.parametrize(("scale", "shift"), [(1, 2.0**30), (2.0**-30, 0), (2.0**300, 0)])
+def test_gains_at_any_scale(method, scale, shift):
+    X, y = (np.round(values * 2**20) / 2**20 for values in smooth(256))
+    plain, moved = (
+        trained((X * a + b, y * a + b), method=method, n_estimators=1, max_depth=4).trees[0]
+        for a, b in ((1, 0), (scale, shift))
+    )
+    np.testing.assert_array_equal(moved.rows, plain.rows)
+    np.testing.assert_allclose(moved.gain, plain.gain * scale**2, rtol=1e-9)
+
+
+@pytest.mark.parametrize("method", ["gradient_boosting", "bagging"])
+def test_a_huge_step_does_not_drown_the_detail_beside_it(method):
+    X, y = smooth(2000)
+    y = y * 1e-3 + 1e9 * (X[:, 3] > 0)
+    data = Dataset.from_arrays(X, y)
+    problem = tree_problem(trained(data, method=method, n_estimators=1), data, 0)
+    rows = problem.rows_at(1)
+    targets = targets_of(problem, rows) - problem.targets[rows[0]]
+    left = np.isin(rows, problem.rows_at(3))
+    expected = naive_gain(left, targets, problem.weights[rows])
+    assert problem.tree.gain[1] == pytest.approx(expected, rel=1e-9, abs=0)
+
+
+def test_enough_bins_are_an_exact_search():
+    data = messy()
+    for threshold in ("observed", "midpoint"):
+        exact, binned = (trained(data, threshold=threshold, max_bins=bins) for bins in (None, 256))
+        assert_same(exact, binned)
+
+
+def test_bins_are_even_and_hold_every_threshold():
+    X, y = smooth(1000)
+    X[:600, 1] = 0
+    data = Dataset.from_arrays(X, y)
+    model = trained(data, max_bins=10)
+    problem, nodes = tree_problem(model, data, 0), model.trees.nodes
+    assert np.bincount(np.searchsorted(problem.bin_edges(0), X[:, 0])).tolist() == [100] * 10
+    assert len(problem.bin_edges(1)) >= 9
+    for feature in range(4):
+        assert np.isin(nodes.threshold[nodes.feature == feature], problem.bin_edges(feature)).all()
+
+
+@pytest.mark.parametrize("n_low", [3, 7])
+def test_what_training_never_saw_goes_to_the_larger_child(n_low):
+    y = (np.arange(10) >= n_low) * 5.0
+    tables = {
+        np.nan: pd.DataFrame({"x": np.arange(10.0)}),
+        "new": pd.DataFrame({"x": np.where(y > 0, "high", "low")}),
+    }
+    for unseen, X in tables.items():
+        model = trained((X, y, "regression"), n_estimators=1, learning_rate=1.0)
+        assert model.predict(pd.DataFrame({"x": [unseen]})) == pytest.approx(np.median(y))
+
+
+def test_a_left_set_lists_only_categories_seen_at_its_node():
+    data = messy()
+    problem = tree_problem(trained(data, method="random_forest", n_estimators=1), data, 0)
+    nodes = np.flatnonzero(problem.tree.category_start >= 0)
+    assert len(nodes) > 3
+    for node in nodes:
+        seen = data.X[problem.rows_at(node), 4]
+        assert np.isin(problem.tree.left_categories(node, 5), seen).all()
+        assert not problem.tree.missing_left[node]
+
+
+@pytest.mark.parametrize("method", ["bagging", "extra_trees"])
+def test_thousands_of_categories_are_told_apart(method):
+    y = np.random.default_rng(0).normal(size=5000)
+    X = pd.DataFrame({"id": [f"row {row}" for row in range(5000)]})
+    model = trained((X, y), method=method, bootstrap=False, n_estimators=1)
+    np.testing.assert_array_equal(model.predict(X), y)

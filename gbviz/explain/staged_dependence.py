@@ -1,7 +1,7 @@
 """Partial dependence on a data set's rows, for one stage after another."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,7 +22,8 @@ _MOST_HELD_SCORES = 4_000_000
 _MOST_TRUE_VALUES = 20_000_000
 
 
-class Dependence(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Dependence:
     features: tuple[int, ...]
     grids: tuple[np.ndarray, ...]  # encoded
     shown_class: int | None  # whose probability this is; None for regression

@@ -1,6 +1,7 @@
 """The importances of several models side by side, for one stage after another."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,8 @@ class Entrant(NamedTuple):
     data: Dataset
 
 
-class Standings(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Standings:
     kind: str  # "gain", "splits" or "permutation"
     entrants: tuple[Entrant, ...]
     stages: tuple[int, ...]  # at which each was measured

@@ -1,6 +1,6 @@
 """SHAP values of fixed rows for one stage after another, and a prediction as a list of steps."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,7 +15,8 @@ _SWARM_ROWS = (64, 400)
 _SWARM_STEPS = 200_000_000  # rows × nodes
 
 
-class Shares(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Shares:
     """For each row, `expected` and its values add up to the raw score."""
 
     X: np.ndarray  # encoded

@@ -58,7 +58,8 @@ class _Film:
             yield stage
 
     def _make_room(self, frame: Any, last: int) -> None:
-        size = sum(part.nbytes for part in frame if isinstance(part, np.ndarray))
+        parts = frame if isinstance(frame, list) else vars(frame).values()
+        size = sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
         self._room = min(max(_MOST_BYTES // max(size, 1), 8), 1000)
         if len(self.frames) > self._room:
             wanted, spare = self.wanted, self.frames.keys() - {last}
@@ -68,7 +69,7 @@ class _Film:
 class Reel(Generic[Frame]):
     """`frame` is the wanted result, or else an earlier one on the same data: see `is_current`.
 
-    A frame is a tuple or a list. The last stage's comes first, as `final`, to fix the axes by.
+    A frame is a dataclass or a list. The last stage's comes first, as `final`, to fix the axes by.
     """
 
     def __init__(self, job: Job, on_change: Callable[[], object], looks_ahead: bool = True) -> None:

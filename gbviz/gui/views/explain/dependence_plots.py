@@ -15,13 +15,14 @@ from gbviz.gui.plot import Plot
 from gbviz.gui.rows import jitter
 from gbviz.gui.ticks import Ticker, feature_ticks, limits_of, named_ticks, number_ticks
 from gbviz.gui.view import View
-from gbviz.gui.views.explain.reeled import SMALL, ReelPlot
+from gbviz.gui.views.explain.reeled import SMALL, ReelPlot, ticks_up_to
 from gbviz.model.features import Feature, Kind
 from gbviz.state.moment import Moment
 from gbviz.state.reel import Reel
 
 _RUG_ROWS, _MAP_ROWS = 250, 800
 _CONTOURS = 6
+_LABEL_ROOM = 70  # pixels to the right of the curves
 _PALE = 0.3
 _UNEVEN_PIXELS = 200
 _ON_RAMP = "#ffffff"  # the ramp is alike in both themes, and so is what is drawn on it
@@ -46,6 +47,7 @@ class GridAxis(NamedTuple):
     places: np.ndarray
     edges: np.ndarray  # of the cells around the places
     ticker: Ticker
+    ticker_within: Ticker  # stops at the last edge
 
     @classmethod
     def of(cls, feature: Feature, grid: np.ndarray) -> "GridAxis":
@@ -55,7 +57,7 @@ class GridAxis(NamedTuple):
             ticker = named_ticks([value_text(feature, code) for code in grid])
         steps = np.diff(places) if len(places) > 1 else np.array([abs(places[0]) * 1e-3 + 1])
         edges = [places[0] - steps[0] / 2, *(places[1:] - steps / 2), places[-1] + steps[-1] / 2]
-        return cls(feature, grid, places, np.array(edges), ticker)
+        return cls(feature, grid, places, np.array(edges), ticker, ticks_up_to(edges[-1], ticker))
 
     @property
     def is_ordered(self) -> bool:
@@ -144,12 +146,16 @@ class CurvePlot(_DependencePlot):
             return _with_truth(shown) + [shown.curves, *own] * self.shows_rows
 
         self.limits = self.steady_limits(values, 0.09, self.shows_rows, moment.followed)
-        self.set_axes(axis.limits, self.limits, axis.feature.name, self.quantity, axis.ticker)
+        start, end = axis.limits
+        room = theme.px(_LABEL_ROOM) / max(self.width() - theme.px(_LABEL_ROOM + 52), 60)
+        x_limits = start, end + room * (end - start)
+        self.set_axes(x_limits, self.limits, axis.feature.name, self.quantity, axis.ticker_within)
 
     def draw_frame(self, moment: Moment, canvas: Canvas, frame: Dependence) -> None:
         colors, (axis,), feature = theme.colors, self.grid_axes, frame.features[0]
         xs, (low, high) = axis.places, self.limits
         rug = axis.scattered(_some_rows(moment, _RUG_ROWS)[:, feature])
+        rug = rug[rug <= axis.limits[1]]
         canvas.segments(rug, low, rug, low + 0.03 * (high - low), colors.muted, 1, 0.45)
         curves, faint = frame.curves, theme.tint(colors.faint, 0.55)
         if self.shows_rows and axis.is_ordered:
@@ -158,7 +164,13 @@ class CurvePlot(_DependencePlot):
             spread = xs + 0.5 * jitter(np.arange(len(curves)))[:, None]
             canvas.dots(spread.ravel(), curves.ravel(), colors.faint, 4, 0.7)
         lines = [
-            (self.followed_curve, moment.followed.name, colors.followed, 1.5, "-"),
+            (
+                self.followed_curve,
+                moment.followed.name.removeprefix("training "),
+                colors.followed,
+                1.5,
+                "-",
+            ),
             (frame.average, "average", colors.control, 3, "-"),
             (frame.truth, "true effect", colors.text, 1.6, "--"),
         ]
@@ -173,9 +185,9 @@ class CurvePlot(_DependencePlot):
                     canvas.segments(xs - reach, curve, xs + reach, curve, color, width)
         if self.followed_curve is not None:
             place = axis.place(moment.followed.x[feature : feature + 1])[0]
-            own = np.interp(place, xs, self.followed_curve)
+            own = np.interp(place, xs, self.followed_curve, right=np.nan)
             canvas.marker(place, own, colors.followed, 7)
-        canvas.labels(canvas.x_limits[1], labels)
+        canvas.labels(axis.limits[1], labels, "e")
 
 
 class MapPlot(_DependencePlot):
@@ -196,8 +208,9 @@ class MapPlot(_DependencePlot):
         x, y = across.limits, upwards.limits
         if is_geographic(across.feature, upwards.feature):
             x, y = self._undistorted(x, y)
-        names = across.feature.name, upwards.feature.name
-        self.set_axes(x, y, *names, across.ticker, upwards.ticker)
+        self.set_axes(
+            x, y, across.feature.name, upwards.feature.name, across.ticker, upwards.ticker
+        )
 
     def _contours(self, values: np.ndarray | None) -> np.ndarray:
         across, upwards = self.grid_axes
@@ -220,6 +233,7 @@ class MapPlot(_DependencePlot):
         canvas.image(self._image, across.limits, upwards.limits)
         canvas.segments(*self.contours.T[:4], _ON_RAMP, 1, 0.7)
         x0, y0, x1, y1, _ = self.true_contours.T
+        canvas.segments(x0, y0, x1, y1, _ON_RAMP, 3, 0.3)
         ink = theme.LIGHT.text
         canvas.segments(x0, y0, x0 + 0.45 * (x1 - x0), y0 + 0.45 * (y1 - y0), ink, 1.4)
         first, second = frame.features

@@ -13,12 +13,12 @@ from gbviz.gui.canvas import Canvas, draw_text, elided, pen, text_height, text_w
 from gbviz.gui.ticks import whole_ticks
 from gbviz.gui.time_plot import TimePlot, draw_cursor, stage_at
 from gbviz.gui.view import View
-from gbviz.gui.views.explain.reeled import SMALL, LinesPlot, ReelPlot, stage_text
+from gbviz.gui.views.explain.reeled import SMALL, LinesPlot, ReelPlot, stage_text, ticks_up_to
 from gbviz.io.builtin import image_shape
 from gbviz.state.moment import Moment
 from gbviz.state.reel import Reel
 
-_BUILD_UP_CURVES = 4
+_BUILD_UP_CURVES = 8
 _LABEL_ROOM = 0.3  # to the right of the last stage
 
 
@@ -210,16 +210,15 @@ class BuildUpPlot(TimePlot):
     def show_final(self, moment: Moment) -> None:
         final, self.curves = self._reel.final, {}
         if final is not None and final.build_up is not None:
-            features = ranked(final, _BUILD_UP_CURVES, moment.focus.feature)
+            room = int((self.height() - theme.px(13)) // text_height(SMALL)) - 2  # for their names
+            features = ranked(final, np.clip(room, 1, _BUILD_UP_CURVES), moment.focus.feature)
             self.curves = {feature: 100 * final.build_up[:, feature] for feature in features}
         top = max((curve.max() for curve in self.curves.values()), default=0) or 100
         self._end = end = 1.012 * max(moment.run.planned_rounds, 1)
-
-        def ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
-            return whole_ticks(low, end, most)
-
-        x, y = (-0.012 * end, (1 + _LABEL_ROOM) * end), (-0.04 * top, 1.06 * top)
-        self.set_axes(x, y, f"{round_noun(moment.model)}s added", "share, %", ticks)
+        x, y = (-0.012 * end, (1 + _LABEL_ROOM) * end), (-0.08 * top, 1.06 * top)
+        self.set_axes(
+            x, y, f"{round_noun(moment.model)}s added", "share, %", ticks_up_to(end, whole_ticks)
+        )
 
     def _draw_run(self, moment: Moment, canvas: Canvas) -> None:
         labels = []
@@ -230,7 +229,7 @@ class BuildUpPlot(TimePlot):
             labels.append(
                 (curve[-1], elided(moment.model.features[feature].name, room, SMALL), color)
             )
-        canvas.labels(self._end, labels, "ne")
+        canvas.labels(self._end, labels, "e")
 
     def _draw_now(self, moment: Moment, canvas: Canvas) -> None:
         draw_cursor(canvas, moment.stage)

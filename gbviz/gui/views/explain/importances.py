@@ -34,6 +34,7 @@ _KINDS = {
 _COMPARED_METHODS = ("random_forest", "extra_trees", "gradient_boosting")
 _COMPARE = "Compare three methods"
 _MOST_PINS = 7
+_TALL = 480  # pixels; enough for the build-up below pinned models
 
 
 class ImportancesView(ReelView):
@@ -63,7 +64,7 @@ class ImportancesView(ReelView):
         self.splits_button = button("See its splits", self._open_splits)
         self._hint = Line(size=SMALL)
         footer = row(self.compare_button, (self._hint, 1), self.splits_button)
-        plots = (self.bars, 8), (self.pixels, 8), (self.build_up, 5)
+        plots = (self.bars, 10), (self.pixels, 10), (self.build_up, 7)
         self.set_body(column(self.note, *plots, footer, spacing=2))
 
     @property
@@ -104,9 +105,10 @@ class ImportancesView(ReelView):
         self.caption.setText(stage_text(moment.model, self.reel.stage) if self.reel.frame else "")
         self.bars.setVisible(shape is None)
         self.pixels.setVisible(shape is not None)
-        self.build_up.setVisible(kind != "permutation" and (shape is None or len(entrants) == 1))
+        has_room = len(entrants) == 1 or self.height() >= theme.px(_TALL)
+        self.build_up.setVisible(kind != "permutation" and has_room)
         plot = self.bars if shape is None else self.pixels
-        if self.is_new("axes", self.reel.final, plot.size(), feature):
+        if self.is_new("axes", self.reel.final, self.build_up.size(), feature):
             self.build_up.show_final(moment)
         if self.is_new("frame", self.reel.frame, self.reel.is_current, plot.size(), feature):
             plot.show_frame(moment)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QRectF, Signal
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QHideEvent
 
 from gbviz.explain.digits import counted
@@ -35,6 +35,11 @@ def place_of(name: str, names: Sequence[str], what: str) -> int:
     if name not in names:
         raise GbvizError(f"The model has no {what} {name!r}.")
     return names.index(name)
+
+
+def ticks_up_to(end: float, ticker: Ticker) -> Ticker:
+    """For an axis that runs on past `end`, to leave room for the names of curves."""
+    return lambda low, _, most: ticker(low, end, most)
 
 
 class ReelView(View):
@@ -73,15 +78,13 @@ class ReelView(View):
 class ReelPlot(Plot):
     """Draws a reel's frame with `draw_frame`. One that is not the wanted one is marked as such."""
 
-    resized = Signal()
-
     def __init__(self, view: View, reel: Reel[Any], name: str) -> None:
         super().__init__(name, view.when_shown(self._draw_marked))
         self.reel, self.tip = reel, view.when_shown(self._read_out)
         self._behind_since: float | None = None
         self._fitted: tuple[object, object] = None, None
         self._extent: Limits = (0, 1)
-        self.resized.connect(view.catch_up)
+        self._hub = view.hub
         view.hub.ticked.connect(self._show_progress)
 
     def draw_frame(self, moment: Moment, canvas: Canvas, frame: Any) -> None:
@@ -114,7 +117,7 @@ class ReelPlot(Plot):
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
         if event is not None:
-            self.resized.emit()
+            self._hub.notify()  # later, for the view may hide widgets, which upsets a layout in progress
 
     def _show_progress(self) -> None:
         if not self.reel.is_current and self.reel.job.seconds > _VEIL_SECONDS:

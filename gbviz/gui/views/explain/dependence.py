@@ -7,7 +7,7 @@ from gbviz.gui import theme
 from gbviz.gui.hub import Hub
 from gbviz.gui.views.explain.dependence_plots import CurvePlot, MapPlot, ScalePlot, upright
 from gbviz.gui.views.explain.pairs import PairList
-from gbviz.gui.views.explain.reeled import NEEDS_ROWS, SMALL, ReelView, stage_text
+from gbviz.gui.views.explain.reeled import NEEDS_ROWS, SMALL, ReelView, class_texts, stage_text
 from gbviz.gui.widgets import Choice, Line, button, column, label, row
 from gbviz.io.builtin import true_function
 from gbviz.model.errors import GbvizError
@@ -127,7 +127,7 @@ class DependenceView(ReelView):
         if not self.is_new("choices", model.features, model.target):
             return
         names: dict[int | None, str] = {i: each.name for i, each in enumerate(model.features)}
-        classes = dict(enumerate(model.target.class_names))
+        classes = dict(enumerate(class_texts(model)))
         were_classes = self.shown_class.count()
         self.first.set_options(names)
         self.second.set_options({None: "nothing", **names})

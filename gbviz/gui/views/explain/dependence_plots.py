@@ -15,7 +15,7 @@ from gbviz.gui.plot import Plot
 from gbviz.gui.rows import jitter
 from gbviz.gui.ticks import Ticker, feature_ticks, limits_of, named_ticks, number_ticks
 from gbviz.gui.view import View
-from gbviz.gui.views.explain.reeled import SMALL, ReelPlot, ticks_up_to
+from gbviz.gui.views.explain.reeled import SMALL, ReelPlot, class_texts, ticks_up_to
 from gbviz.model.features import Feature, Kind
 from gbviz.state.moment import Moment
 from gbviz.state.reel import Reel
@@ -104,7 +104,7 @@ class _DependencePlot(ReelPlot):
             self.grid_axes = [GridAxis.of(features[feature], grid) for feature, grid in pairs]
         self.quantity = f"predicted {target.name}"
         if frame.shown_class is not None:
-            self.quantity = f"probability of {target.class_names[frame.shown_class]}"
+            self.quantity = f"probability of {class_texts(moment.model)[frame.shown_class]}"
         self.lay_out(moment, frame)
 
     def lay_out(self, moment: Moment, frame: Dependence) -> None:
@@ -231,7 +231,8 @@ class MapPlot(_DependencePlot):
     def draw_frame(self, moment: Moment, canvas: Canvas, frame: Dependence) -> None:
         across, upwards = self.grid_axes
         canvas.image(self._image, across.limits, upwards.limits)
-        canvas.segments(*self.contours.T[:4], _ON_RAMP, 1, 0.7)
+        x0, y0, x1, y1, _ = self.contours.T
+        canvas.segments(x0, y0, x1, y1, _ON_RAMP, 1, 0.7)
         x0, y0, x1, y1, _ = self.true_contours.T
         canvas.segments(x0, y0, x1, y1, _ON_RAMP, 3, 0.3)
         ink = theme.LIGHT.text

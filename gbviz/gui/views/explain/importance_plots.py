@@ -1,7 +1,5 @@
 """Importances as bars, as images of pixels, and over the stages."""
 
-from math import ceil
-
 import numpy as np
 from PySide6.QtCore import QRectF, Signal
 
@@ -10,7 +8,7 @@ from gbviz.explain.rules import round_noun
 from gbviz.explain.staged_importances import Standings
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas, draw_text, elided, pen, text_height, text_width
-from gbviz.gui.ticks import whole_ticks
+from gbviz.gui.ticks import number_ticks, whole_ticks
 from gbviz.gui.time_plot import TimePlot, draw_cursor, stage_at
 from gbviz.gui.view import View
 from gbviz.gui.views.explain.reeled import SMALL, LinesPlot, ReelPlot, stage_text, ticks_up_to
@@ -60,12 +58,12 @@ class BarsPlot(LinesPlot):
     def show_frame(self, moment: Moment) -> None:
         final, self.features = self.reel.final, []
         count = len(final.entrants) if final else 1
-        headroom = 1.8 * (count > 1)
+        headings = 2 * (count > 1)
         if final is not None:
-            room = max(self.room(0) - ceil(headroom), 1)
+            room = self.room(headings)
             self.features = ranked(final, room, moment.focus.feature)
         names = [moment.model.features[feature].name for feature in self.features]
-        self.set_lines(names, (0, count), x_ticks=None, headroom=headroom)
+        self.set_lines(names, (0, count), x_ticks=None, headings=headings)
 
     def draw_frame(self, moment: Moment, canvas: Canvas, frame: Standings) -> None:
         colors, final, half = theme.colors, self.reel.final, self.half_bar(canvas)
@@ -125,7 +123,7 @@ class PixelsPlot(ReelPlot):
     def __init__(self, view: View, reel: Reel[Standings]) -> None:
         super().__init__(view, reel, "Importance of each pixel")
         self._shape = (1, 1)
-        self.set_axes((0, 1), (0, 1), x_ticks=None, y_ticks=None)
+        self._item.showAxes(False)
         self.clicked.connect(self._clicked)
 
     def show_frame(self, moment: Moment) -> None:
@@ -198,6 +196,10 @@ class PixelsPlot(ReelPlot):
             self.chosen.emit(found[1])
 
 
+def _percent_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
+    return [(value, f"{text}%") for value, text in number_ticks(low, high, most + 1)]
+
+
 class BuildUpPlot(TimePlot):
     def __init__(self, view: View, reel: Reel[Standings]) -> None:
         shown = view.when_shown
@@ -217,7 +219,12 @@ class BuildUpPlot(TimePlot):
         self._end = end = 1.012 * max(moment.run.planned_rounds, 1)
         x, y = (-0.012 * end, (1 + _LABEL_ROOM) * end), (-0.08 * top, 1.06 * top)
         self.set_axes(
-            x, y, f"{round_noun(moment.model)}s added", "share, %", ticks_up_to(end, whole_ticks)
+            x,
+            y,
+            f"{round_noun(moment.model)}s added",
+            "share",
+            ticks_up_to(end, whole_ticks),
+            _percent_ticks,
         )
 
     def _draw_run(self, moment: Moment, canvas: Canvas) -> None:

@@ -23,7 +23,7 @@ from gbviz.io.builtin import image_shape
 from gbviz.model.errors import GbvizError
 from gbviz.state.document import Pin
 from gbviz.state.moment import Moment
-from gbviz.state.pins import add_pin, run_all, unpinned_methods
+from gbviz.state.pins import add_pin, find_pin, run_all, unpinned_methods
 from gbviz.state.reel import Reel
 
 _KINDS = {
@@ -119,14 +119,17 @@ class ImportancesView(ReelView):
     def _entrants(self, moment: Moment) -> list[Entrant]:
         """This model, then the latest pinned ones that have the same features."""
         document, name, pinned = moment.run.document, "This model", []
+        own_pin = find_pin(self.session.document.pins, moment.run)
+        features, is_shuffled = moment.model.features, self.kind.value == "permutation"
         for pin in self.session.document.pins:
-            data = pin.document.source.dataset
-            if pin.document == document:
+            source = pin.document.source
+            # Pixels mean the same in every set of digits; x0 is something else in each data set.
+            is_alike = source.name == document.source.name or image_shape(features)
+            if pin is own_pin:
                 name = pin.name
-            elif pin.model.features == moment.model.features and (
-                self.kind.value != "permutation" or can_shuffle(data)
-            ):
-                pinned.append(Entrant(pin.name, pin.document.source.name, pin.model, data))
+            elif is_alike and pin.model.features == features:
+                pinned.append(Entrant(pin.name, source.name, pin.model, source.dataset))
+        pinned = [each for each in pinned if not is_shuffled or can_shuffle(each.data)]
         own = Entrant(name, document.source.name, moment.model, moment.data)
         return [own, *pinned[-_MOST_PINS:]]
 

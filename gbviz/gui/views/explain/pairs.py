@@ -75,7 +75,8 @@ class PairList(QWidget):
 
     def __init__(self, reel: Reel[list[Interaction]]) -> None:
         super().__init__()
-        self.reel, self._seen = reel, ()
+        self.reel = reel
+        self._seen: object = None
         self.status, self.empty = Line(size=SMALL), label("", "muted", wrap=True)
         heading = Line("text", bold=True)
         heading.setText("Interacting pairs")

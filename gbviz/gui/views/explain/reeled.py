@@ -31,6 +31,11 @@ def stage_text(model: Ensemble, stage: int) -> str:
     return counted(stage, round_noun(model))
 
 
+def class_texts(model: Ensemble) -> list[str]:
+    """The classes' names; a bare number would be taken for a score."""
+    return [name if name[:1].isalpha() else f"class {name}" for name in model.target.class_names]
+
+
 def place_of(name: str, names: Sequence[str], what: str) -> int:
     if name not in names:
         raise GbvizError(f"The model has no {what} {name!r}.")
@@ -117,7 +122,7 @@ class ReelPlot(Plot):
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
         if event is not None:
-            self._hub.notify()  # later, for the view may hide widgets, which upsets a layout in progress
+            self._hub.notify()  # not at once: hiding widgets upsets a layout in progress
 
     def _show_progress(self) -> None:
         if not self.reel.is_current and self.reel.job.seconds > _VEIL_SECONDS:
@@ -142,6 +147,15 @@ class ReelPlot(Plot):
         draw_text(canvas.painter, area, notice, theme.colors.text, "center", SMALL)
 
 
+def _shortened(label: str, width: float) -> str:
+    """In "name = value" the name gives way first, for a number that is cut reads as another."""
+    name, equals, value = label.rpartition(" = ")
+    room = width - text_width(equals + value, SMALL)
+    if name and room > 0.35 * width:
+        return elided(name, room, SMALL) + equals + value
+    return elided(label, width, SMALL)
+
+
 class LinesPlot(ReelPlot):
     """Named lines from the top down, at heights 0, 1, 2, ..."""
 
@@ -163,13 +177,16 @@ class LinesPlot(ReelPlot):
         x: Limits,
         x_title: str = "",
         x_ticks: Ticker | None = number_ticks,
-        headroom: float = 0,
+        headings: int = 0,
     ) -> None:
+        """`headings` is the number of lines of text to leave room for at the top."""
         self.names = names
-        labels = [elided(name, 0.42 * self.width(), SMALL) for name in names]
+        labels = [_shortened(name, 0.42 * self.width()) for name in names]
         if labels != self._labels:
             self._labels, self._ticker = labels, lambda *_: list(enumerate(labels))
         lines = max(len(names), min(self.room() // 2, 6))  # a few lines are not blown up
+        share = min(headings * text_height(SMALL) / max(self.axes.rect.height(), 1), 0.5)
+        headroom = lines * share / (1 - share)
         self.set_axes(x, (lines - 0.5, -0.5 - headroom), x_title, "", x_ticks, self._ticker)
 
     def line_at(self, y: float) -> int | None:

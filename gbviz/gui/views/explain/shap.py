@@ -8,7 +8,7 @@ from gbviz.gui import theme
 from gbviz.gui.hub import Hub
 from gbviz.gui.row_picker import RowPicker
 from gbviz.gui.row_values import RowValues
-from gbviz.gui.views.explain.reeled import SMALL, ReelView, stage_text
+from gbviz.gui.views.explain.reeled import SMALL, ReelView, class_texts, stage_text
 from gbviz.gui.views.explain.swarm import SwarmPlot
 from gbviz.gui.views.explain.waterfalls import FeatureWaterfall, TreeWaterfall, score_name
 from gbviz.gui.widgets import Choice, Line, column, holding, row
@@ -102,7 +102,7 @@ class ShapView(ReelView):
         tree, decimals = moment.stage * model.trees_per_round, moment.history.decimals
         raw, response = followed.trace.raw[tree, output], followed.response[moment.stage, output]
         text = f"{followed.name} with {stage_text(model, moment.stage)}: "
-        text += f"{score_name(model, output)} {fixed(raw, decimals)}"
+        text += f"{score_name(model, output)} = {fixed(raw, decimals)}"
         if model.link == "identity":
             return text
         if model.target.classes:
@@ -112,7 +112,7 @@ class ShapView(ReelView):
     def _offer_classes(self) -> None:
         model = self._model()
         if self.is_new("classes", model.target, model.n_outputs):
-            classes = dict(enumerate(model.target.class_names))
+            classes = dict(enumerate(class_texts(model)))
             self.shown_class.set_options({None: "Predicted class", **classes})
             self.shown_class.setVisible(model.n_outputs > 1 and bool(classes))
             self.shown_class.setFixedWidth(theme.px(124))

@@ -48,7 +48,7 @@ class SwarmPlot(LinesPlot):
         self.xs = frame.values[:, features]
         self.ys = _heaped((self.xs - low) / (high - low), frame.rows)
         title = f"effect on the {score_name(moment.model, frame.output)}"
-        self.set_lines([known[f].name for f in features], (low, high), title, headroom=0.8)
+        self.set_lines([known[f].name for f in features], (low, high), title, headings=1)
 
     def show_followed(self, followed: Shares | None) -> None:
         self._followed = followed

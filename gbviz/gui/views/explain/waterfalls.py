@@ -12,7 +12,7 @@ from gbviz.explain.staged_shap import Shares, by_size, scores_after, tree_groups
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas, Limits, text_width
 from gbviz.gui.view import View
-from gbviz.gui.views.explain.reeled import SMALL, LinesPlot
+from gbviz.gui.views.explain.reeled import SMALL, LinesPlot, class_texts
 from gbviz.model.ensemble import Combine, Ensemble
 from gbviz.state.moment import Moment
 from gbviz.state.reel import Reel
@@ -24,7 +24,7 @@ def score_name(model: Ensemble, output: int) -> str:
     """What the raw score is, in words."""
     if not model.target.classes:
         return "prediction" if model.link == "identity" else "raw score"
-    name = model.target.class_names[output if model.n_outputs > 1 else 1]
+    name = class_texts(model)[output if model.n_outputs > 1 else 1]
     if model.combine is Combine.VOTE:
         return f"share of the vote for {name}"
     if model.link == "identity":

@@ -1,9 +1,11 @@
 """Command-line flags for the training settings, derived from their declarations."""
 
 import argparse
+from dataclasses import replace
 from typing import Any
 
-from gbviz.model.settings import SPECS
+from gbviz.model.settings import SPECS, Settings
+from gbviz.state.document import Document
 
 
 def add_setting_flags(parser: argparse.ArgumentParser) -> None:
@@ -19,3 +21,11 @@ def chosen_settings(arguments: argparse.Namespace) -> dict[str, Any]:
     """Those that were given, for `Settings.of`."""
     given = {name: getattr(arguments, name) for name in SPECS}
     return {name: SPECS[name].parse(text) for name, text in given.items() if text is not None}
+
+
+def overruled(document: Document, chosen: dict[str, Any]) -> Document:
+    """A project's own settings stand where no flag overrules them, unless the method changes."""
+    settings, task = document.settings, document.task
+    if chosen.get("method", settings.method) == settings.method:
+        chosen = {"method": settings.method, **settings.changed_from_defaults(task), **chosen}
+    return replace(document, settings=Settings.of(task, **chosen))

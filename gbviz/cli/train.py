@@ -8,7 +8,7 @@ import time
 from dataclasses import asdict, replace
 from typing import Any
 
-from gbviz.cli.settings import add_setting_flags, chosen_settings
+from gbviz.cli.settings import add_setting_flags, chosen_settings, overruled
 from gbviz.explain.arithmetic import starting_guess
 from gbviz.explain.digits import counted, score_text, value_decimals
 from gbviz.explain.scores import DEFAULT_TOLERANCE, SCORE_LABELS, TOLERANCE, score
@@ -17,7 +17,7 @@ from gbviz.io.builtin import BUILTINS
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
-from gbviz.model.settings import METHODS, Settings, implied_task
+from gbviz.model.settings import METHODS, implied_task
 from gbviz.model.target import Task
 from gbviz.state.document import Document
 from gbviz.state.focus import Focus
@@ -89,12 +89,7 @@ def _document(arguments: argparse.Namespace) -> Document:
         if source.test_table is not None:
             raise GbvizError("--test-share does not apply: the data has its own test rows.")
         source = replace(source, recipe=replace(source.recipe, test_share=arguments.test_share))
-    if "method" not in chosen:  # a project's own settings stand where no flag overrules them
-        own = document.settings.changed_from_defaults(document.task)
-        chosen = {"method": document.settings.method, **own, **chosen}
-    return replace(
-        document, source=source, settings=Settings.of(source.dataset.target.task, **chosen)
-    )
+    return overruled(replace(document, source=source), chosen)
 
 
 def _report(

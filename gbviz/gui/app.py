@@ -6,7 +6,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from types import TracebackType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from PySide6.QtCore import (
     QEventLoop,
@@ -56,18 +56,24 @@ def application(offscreen: bool = False) -> QApplication:
 
 
 def open_window(opened: "Opened") -> None:
-    """Blocks until the window closes, unless Qt is already looping."""
+    """Blocks until it and any window opened from it have closed, unless Qt is looping."""
+    new_window(opened)
+    while _open_windows and not _loop_is_running():
+        loop = QEventLoop()
+        next(iter(_open_windows)).closed.connect(loop.quit)
+        loop.exec()
+
+
+def new_window(opened: "Opened") -> Window:
     application()
     window = Window(opened.document, QSettings("gbviz", "gbviz"))
     Caretaker(window)
     _open_windows.add(window)
     window.closed.connect(lambda: _open_windows.discard(window))
+    window.closed.connect(window.deleteLater)
     window.features["files"].start(opened)
     window.show()
-    if not _loop_is_running():
-        loop = QEventLoop()
-        window.closed.connect(loop.quit)
-        loop.exec()
+    return window
 
 
 def _loop_is_running() -> bool:
@@ -84,16 +90,16 @@ class Caretaker(QObject):
     On a worker, the collector would free Qt objects and crash the process.
     """
 
-    _watching = 0
+    _on_duty: ClassVar[list["Caretaker"]] = []
     _restore: Callable[[], None]
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window, self._collections = window, 0
         self.dialog: QMessageBox | None = None
-        if Caretaker._watching == 0:
+        if not Caretaker._on_duty:
             Caretaker._restore = _restorer()
-        Caretaker._watching += 1
+        Caretaker._on_duty.append(self)
         gc.disable()
         sys.setswitchinterval(_SWITCH_SECONDS)
         sys.excepthook = self._show_error
@@ -114,8 +120,10 @@ class Caretaker(QObject):
     def _leave(self) -> None:
         if self._timer.isActive():
             self._timer.stop()
-            Caretaker._watching -= 1
-            if Caretaker._watching == 0:
+            Caretaker._on_duty.remove(self)
+            if Caretaker._on_duty:
+                sys.excepthook = Caretaker._on_duty[-1]._show_error
+            else:
                 Caretaker._restore()
 
     def _show_error(

@@ -59,6 +59,7 @@ class Canvas(Axes):
         super().__init__(rect, x, y)
         self.painter = painter
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)  # no JPEG in a PDF
 
     def line(
         self, x: Any, y: Any, color: str, width: float = 1.6, style: str = "-", alpha: float = 1.0

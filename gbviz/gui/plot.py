@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QFrame, QGraphicsItem, QSizePolicy, QToolTip
 
 from gbviz.gui import theme
 from gbviz.gui.canvas import Axes, Canvas, Limits, elided, text_height, text_width
+from gbviz.gui.guard import guarded
 from gbviz.gui.ticks import Ticker, number_ticks
 from gbviz.gui.widgets import show_tip
 
@@ -63,6 +64,7 @@ class _Layer(pg.GraphicsObject):
     def boundingRect(self) -> QRectF:
         return self._area
 
+    @guarded
     def paint(self, painter: QPainter, *_: Any) -> None:
         painter.save()
         try:
@@ -111,6 +113,7 @@ class Plot(pg.GraphicsView):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(110, 70)
         self.setAcceptDrops(False)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)  # else figures get a bitmap background
         self.set_cached(True)
         self.restyle()
 

@@ -10,6 +10,7 @@ from PySide6.QtGui import QAction, QCloseEvent, QIcon, QKeySequence, QResizeEven
 from PySide6.QtWidgets import QAbstractButton, QMainWindow, QSplitter, QTableView, QTabWidget
 
 from gbviz.gui import theme
+from gbviz.gui.guard import guard_widgets
 from gbviz.gui.hub import Hub
 from gbviz.gui.icons import restyle_icon
 from gbviz.gui.notice import Notice
@@ -145,6 +146,7 @@ class Window(QMainWindow):
         assert page is not None and layout is not None
         if layout.count() == 0:
             content = TABS[name].build(self.hub)
+            guard_widgets()
             layout.addWidget(content)
             content.show()
             for each in page.findChildren(QSplitter):

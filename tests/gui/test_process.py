@@ -106,3 +106,22 @@ def test_the_api_and_train_load_no_qt():
         "import sys, gbviz.cli; gbviz.cli.main(['train']); print('PySide6' in sys.modules)"
     )
     assert done.stdout.endswith("False\n")
+
+
+def test_an_error_while_a_view_is_being_shown_or_drawn_does_not_end_the_process():
+    done = python(
+        PRELUDE
+        + textwrap.dedent("""
+        from tests.gui.driver import new_window
+        window, errors = new_window(n_estimators=2), []
+        sys.excepthook = lambda kind, *_: errors.append(kind.__name__)
+        view = window.view("stepper")
+        view.table.line = view.refresh = lambda _: [][0]
+        view.hide()
+        view.show()
+        view.grab()
+        print(set(errors))
+        window.close()
+    """)
+    )
+    assert (done.returncode, done.stdout) == (0, "{'IndexError'}\n")

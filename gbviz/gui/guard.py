@@ -1,0 +1,33 @@
+"""Keeps an error in an event handler from ending the process.
+
+Under Python 3.11, PySide crashes when a handler raises during a call from Python such as `show`
+or `render`. A guarded handler reports its error as a slot does, through `sys.excepthook`.
+"""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+
+def guarded(handler: Callable[..., None]) -> Callable[..., None]:
+    @wraps(handler)
+    def reporting(*args: Any) -> None:
+        try:
+            handler(*args)
+        except Exception as error:
+            sys.excepthook(type(error), error, error.__traceback__)
+
+    return reporting
+
+
+def guard_widgets(base: type = QWidget) -> None:
+    """Guard the `...Event` methods of all our widget classes that have been imported."""
+    for kind in base.__subclasses__():
+        if kind.__module__.startswith("gbviz."):
+            for name, handler in list(vars(kind).items()):
+                if name.endswith("Event") and not hasattr(handler, "__wrapped__"):
+                    setattr(kind, name, guarded(handler))
+        guard_widgets(kind)

@@ -1,0 +1,280 @@
+"""Drives the real window with seeded random actions, and checks it after each.
+
+`python -m tests.gui.shaker ACTIONS [SEED]` runs a long one and prints its memory as it goes.
+"""
+
+import gc
+import random
+import sys
+import tempfile
+import time
+import traceback
+import warnings
+from collections import deque
+from contextlib import contextmanager
+from pathlib import Path
+
+import lightgbm
+import numpy as np
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt, qInstallMessageHandler
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLineEdit, QWidget
+
+from gbviz.explain.digits import number
+from gbviz.gui import theme
+from gbviz.gui.tabs import TABS
+from gbviz.gui.view import View
+from gbviz.gui.widgets import Choice
+from gbviz.gui.window import Window
+from gbviz.io.builtin import load_builtin
+from gbviz.model.settings import METHODS, SPECS
+from tests.gui.awkward import TABLES, awkward_source
+from tests.gui.driver import LEFT, PLAIN, new_window, surface
+
+BUILT_IN = ("demo", "diabetes", "penguins", "sine", "outliers", "hill", "circles", "spirals")
+TYPED = ("", "0", "1", "3", "12", "0.3", "-1", "1e-9", "full", "sqrt", "<b>", "nan", "inf")
+KEYS = ("Space", "Left", "Right", "Up", "Down", "Home", "End", "Return", "C", "Delete", "Tab")
+PATIENCE_SECONDS = 0.25
+
+
+class Shaker:
+    def __init__(self, seed, folder):
+        self.random, self.folder = random.Random(seed), Path(folder)
+        self.window = new_window(n_estimators=8)
+        self.recent = deque(maxlen=12)
+        table = load_builtin("diabetes").table
+        table.to_csv(self.folder / "rows.csv", index=False)
+        rows = lightgbm.Dataset(table.drop(columns="target"), table["target"])
+        model = lightgbm.train({"verbose": -1, "num_leaves": 5, "num_threads": 1}, rows, 6)
+        model.save_model(self.folder / "model.txt")
+
+    @property
+    def session(self):
+        return self.window.session
+
+    def step(self):
+        actions = {
+            self.click: 26, self.drag: 14, self.hover: 8, self.key: 8, self.tab: 8, self.scrub: 8,
+            self.choose: 6, self.type: 4, self.data: 4, self.setting: 4, self.method: 3,
+            self.command: 8, self.save: 1, self.open: 2, self.export: 0.3, self.resize: 0.5,
+            self.reopen: 0.15,
+        }  # fmt: skip
+        (act,) = self.random.choices(list(actions), list(actions.values()))
+        self.recent.append(act.__name__)
+        with self.window.hub.reporting():
+            act()
+        self.wait(PATIENCE_SECONDS if self.random.random() < 0.7 else 0)  # else act in mid-run
+        self.check()
+
+    def wait(self, seconds):
+        end = time.perf_counter() + seconds
+        while True:
+            with self.window.hub.reporting():
+                self.session.poll()
+            self.window.hub.flush()
+            QApplication.processEvents()
+            if not self.session.busy or time.perf_counter() >= end:
+                break
+            time.sleep(0.001)
+        if seconds and self.session.training.busy:
+            self.session.stop()
+        self.dismiss()
+        self.window.hub.flush()
+
+    def dismiss(self):
+        for widget in QApplication.topLevelWidgets():
+            if isinstance(widget, QDialog) and widget.isVisible():
+                going_on = [
+                    b for b in widget.findChildren(QAbstractButton) if b.text() == "Discard"
+                ]
+                going_on[0].click() if going_on else widget.reject()
+            elif widget.isVisible() and not isinstance(widget, Window):
+                widget.hide()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+    def check(self):
+        """The numbers on show are the model's, and every visible view is at the same moment."""
+        moment, window = self.session.moment, self.window
+        model, data, stage = moment.model, moment.data, moment.stage
+        assert window.timeline.slider.value() == stage
+        views = {v.name: v for v in window.findChildren(View) if v.isVisible() and v.moment}
+        assert all(view.moment is moment for view in views.values())
+        if data.y is not None and data.n_train:
+            response, y = model.respond(model.raw(data.X[data.train], stage)), data.y[data.train]
+            lines = window.panel.scores.now.lines
+            if model.target.classes:
+                assert lines[-1][1] == f"{np.mean(model.decide(response) == y):.1%}"
+            else:
+                shown = float(lines[1][1].replace("−", "-").replace(",", ""))
+                rmse = np.sqrt(np.mean((response[:, 0] - y) ** 2))
+                assert np.isclose(shown, rmse, rtol=1e-3, atol=0), (lines[1], number(rmse))
+        if "stepper" in views and stage:
+            predicted = model.respond(model.raw(moment.followed.x[None], stage))
+            np.testing.assert_allclose(moment.followed.response[stage], predicted[0], rtol=1e-9)
+
+    def pick(self, kind=QWidget):
+        """A visible widget of the current tab, or sometimes of the whole window."""
+        root = self.window.tabs.currentWidget() if self.random.random() < 0.8 else self.window
+        found = [w for w in root.findChildren(kind) if w.isVisible() and w.accessibleName()]
+        found = [w for w in found if w is not self.window.panel.data.picker and w.isEnabled()]
+        widget = self.random.choice(found) if found else None
+        self.recent.append(widget and widget.accessibleName()[:30])
+        return widget
+
+    def spot(self, widget, beyond=0):
+        size = surface(widget).size()
+        x, y = (self.random.randint(1 - beyond, max(1, n - 1) + beyond) for n in size.toTuple())
+        return QPoint(x, y)
+
+    def click(self):
+        if widget := self.pick():
+            press = QTest.mouseDClick if self.random.random() < 0.1 else QTest.mouseClick
+            press(surface(widget), LEFT, PLAIN, self.spot(widget))
+
+    def drag(self):
+        if (widget := self.pick()) and not isinstance(widget, Choice | QAbstractButton):
+            QTest.mousePress(surface(widget), LEFT, PLAIN, self.spot(widget))
+            for _ in range(2):
+                QTest.mouseMove(surface(widget), end := self.spot(widget, 20))
+                self.wait(0)
+            QTest.mouseRelease(surface(widget), LEFT, PLAIN, end)
+
+    def hover(self):
+        if widget := self.pick():
+            QTest.mouseMove(surface(widget), self.spot(widget))
+
+    def key(self):
+        if widget := self.pick():
+            QTest.keyClick(widget, Qt.Key[f"Key_{self.random.choice(KEYS)}"])
+
+    def choose(self):
+        if (choice := self.pick(Choice)) and choice.count():
+            choice.setCurrentIndex(self.random.randrange(choice.count()))
+            choice.activated.emit(choice.currentIndex())
+
+    def type(self):
+        if field := self.pick(QLineEdit):
+            field.setText(self.random.choice(TYPED))
+            QTest.keyClick(field, Qt.Key.Key_Return)
+
+    def tab(self):
+        self.window.commands[self.random.choice(list(TABS))].trigger()
+
+    def scrub(self):
+        slider = self.window.timeline.slider
+        QTest.mouseClick(slider, LEFT, PLAIN, self.spot(slider))
+
+    def data(self):
+        name = self.random.choice([*BUILT_IN, *BUILT_IN, *TABLES])
+        self.recent.append(name)
+        load = awkward_source if name in TABLES else load_builtin
+        self.session.change_source(lambda _: load(name), "Change data")
+
+    def setting(self):
+        document = self.session.document
+        spec = self.random.choice(
+            [
+                s
+                for n, s in SPECS.items()
+                if n != "method" and document.settings.applies(n, document.task)
+            ]
+        )
+        numbers = {int: [2, 3, 7], float: [0.1, 0.5, 0.9], None: []}[spec.number]
+        value = self.random.choice([*spec.words, *numbers])
+        self.recent.append((spec.name, value))
+        self.session.change(document.with_setting(spec.name, value), "Change a setting")
+
+    def method(self):
+        self.recent.append(method := self.random.choice(list(METHODS)))
+        document = self.session.document.with_setting("method", method)
+        self.session.change(document.with_setting("n_estimators", 8), "Change method")
+
+    def command(self):
+        names = ["Undo", "Undo", "Redo", "Train", "Stop training", "Add one tree", "Step on"]
+        names += ["Clear highlight", "Residual as actual − prediction", "Go to the end"]
+        if self.random.random() < 0.05:
+            names = ["Dark", "Light"]
+        self.recent.append(name := self.random.choice(names))
+        self.window.commands[name].trigger()
+
+    def save(self):
+        self.window.features["files"].saving.save_to(self.folder / "shaken.gbviz")
+
+    def open(self):
+        names = self.random.choice([["shaken.gbviz"], ["model.txt"], ["model.txt", "rows.csv"]])
+        self.recent.append(names)
+        self.window.features["files"].open(*(self.folder / name for name in names))
+
+    def export(self):
+        from gbviz.gui.figures.figure import Figure
+
+        view = self.random.choice([v for v in self.window.findChildren(View) if v.isVisible()])
+        assert Figure.of(self.window, view).draw(self.random.choice([".png", ".svg", ".pdf"]))()
+
+    def resize(self):
+        self.window.resize(self.random.randint(900, 1500), self.random.randint(600, 900))
+
+    def reopen(self):
+        self.close()
+        self.window = new_window(n_estimators=8)
+
+    def close(self):
+        self.window.may_close = lambda: True
+        self.window.close()
+        self.window.deleteLater()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        theme.apply(theme.LIGHT)
+
+
+@contextmanager
+def collected_faults():
+    """Exceptions in slots, Python's warnings and Qt's, each as text."""
+    faults = []
+
+    def from_qt(_kind, _place, text):
+        if "This plugin does not support" not in text and "occurs outside" not in text:
+            faults.append(f"Qt: {text}")
+
+    hook, handler = sys.excepthook, qInstallMessageHandler(from_qt)
+    sys.excepthook = lambda _, error, __: faults.append("".join(traceback.format_exception(error)))
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", RuntimeWarning)
+            yield faults
+    finally:
+        sys.excepthook = hook
+        qInstallMessageHandler(handler)
+
+
+def shake(actions, seed, after_each=lambda done: None):
+    """The distinct faults, each with the actions that led to it."""
+    with tempfile.TemporaryDirectory() as folder:
+        shaker, found = Shaker(seed, folder), {}
+        with collected_faults() as faults:
+            for done in range(1, actions + 1):
+                try:
+                    shaker.step()
+                except Exception:
+                    faults.append(traceback.format_exc())
+                for fault in faults:
+                    found.setdefault(fault[-300:], f"action {done}: {list(shaker.recent)}\n{fault}")
+                faults.clear()
+                if done % 100 == 0:
+                    gc.collect()
+                after_each(done)
+        shaker.close()
+    return list(found.values())
+
+
+if __name__ == "__main__":
+    import os
+
+    def report(done):
+        if done % 1000 == 0:
+            pages = int(Path("/proc/self/statm").read_text().split()[1])
+            print(f"{done:,} actions: {pages * os.sysconf('SC_PAGE_SIZE') >> 20} MB", flush=True)
+
+    gc.disable()
+    all_faults = shake(int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0, report)
+    print(*all_faults, f"{len(all_faults)} distinct faults", sep="\n\n")
+    sys.exit(bool(all_faults))

@@ -1,0 +1,78 @@
+"""How a forest's three sources of randomness make its trees differ."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from gbviz.explain.correlation import correlate_trees
+from gbviz.explain.trials import part_of, step_of
+from gbviz.model.dataset import Dataset
+from gbviz.model.errors import GbvizError
+from gbviz.model.progress import Progress, no_progress
+from gbviz.model.settings import Settings
+from gbviz.training.fit import fit_all
+
+TREES = 100
+MOST_ROWS = 2000  # of the training rows, and of the test rows
+_MOST_COUNTS = 6
+
+
+class Forest(NamedTuple):
+    splitter: str
+    bootstrap: bool
+
+    @property
+    def name(self) -> str:
+        return f"{self.splitter}, {'bootstrap' if self.bootstrap else 'no bootstrap'}"
+
+
+FORESTS = tuple(Forest(*pair) for pair in product(("best", "random"), (True, False)))
+
+
+@dataclass(frozen=True, eq=False)
+class Diversity:
+    data: Dataset
+    counts: tuple[int, ...]  # of features per split
+    # The mean and the standard deviation of the correlation over pairs of trees.
+    found: Mapping[tuple[Forest, int], tuple[float, float]] = field(default_factory=dict)
+
+    @property
+    def is_sampled(self) -> bool:
+        return max(self.data.n_train, self.data.n_test) > MOST_ROWS
+
+    def curve(self, forest: Forest) -> np.ndarray:
+        """(2, counts) means and standard deviations; NaN where there is none yet."""
+        return np.array([self.found.get((forest, n), (np.nan, np.nan)) for n in self.counts]).T
+
+
+def plan_diversity(data: Dataset, counts: Sequence[int] | None = None) -> Diversity:
+    if data.y is None or min(data.n_train, data.n_test) < 2:
+        raise GbvizError("The experiment needs training rows and test rows with actual values.")
+    return Diversity(data, tuple(counts or feature_counts(len(data.features))))
+
+
+def feature_counts(features: int) -> list[int]:
+    """A few values of `max_features`, from one to all."""
+    if features <= 2 * _MOST_COUNTS:
+        return [*range(1, features, 1 if features <= _MOST_COUNTS else 2), features]
+    return np.geomspace(1, features, _MOST_COUNTS).round().astype(int).tolist()
+
+
+def run_diversity(
+    diversity: Diversity, seed: int = 0, progress: Progress = no_progress
+) -> Iterator[Diversity]:
+    """The experiment with one more forest of full-depth trees each time."""
+    data, random = diversity.data, np.random.default_rng(seed)
+    train, test = (np.sort(random.permutation(n)[:MOST_ROWS]) for n in (data.n_train, data.n_test))
+    data = part_of(data, train, data.n_train + test)
+    base = Settings.of(data.target.task, method="random_forest", random_state=seed)
+    trials = list(product(diversity.counts, FORESTS))
+    for index, (count, forest) in enumerate(trials):
+        settings = replace(base, n_estimators=TREES, max_features=count, **forest._asdict())
+        model = fit_all(data, settings, progress=step_of(progress, index, len(trials)))
+        summary = correlate_trees(model, data.X[data.test]).summary()
+        diversity = replace(diversity, found={**diversity.found, (forest, count): summary})
+        yield diversity

@@ -1,0 +1,124 @@
+"""Choosing depth, learning rate and the number of trees by cross-validation on training rows."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from gbviz.explain.scores import score
+from gbviz.explain.trials import part_of, step_of
+from gbviz.model.dataset import Dataset
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.errors import GbvizError
+from gbviz.model.progress import Progress, no_progress
+from gbviz.model.settings import Settings
+from gbviz.training.fit import fit_all
+
+MIN_ROWS = 10
+_FEWER_FOLDS_ABOVE_ROWS = 5000
+_MOST_STAGES = 40
+
+Cell = tuple[int, int]  # positions in `Sweep.depths` and `Sweep.values`
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """Depth against one other setting, each pair scored after several numbers of trees."""
+
+    data: Dataset
+    base: Settings  # with the most trees that are tried
+    depths: tuple[int | None, ...]
+    setting: str
+    values: tuple[Any, ...]
+    folds: int
+    curves: Mapping[Cell, np.ndarray] = field(default_factory=dict)  # mean error at `stages`
+    test_error: float | None = None  # of the choice, once all cells are in
+
+    @cached_property
+    def stages(self) -> np.ndarray:
+        return np.unique(np.geomspace(1, self.base.n_estimators, _MOST_STAGES).round().astype(int))
+
+    @property
+    def cells(self) -> list[Cell]:
+        return list(product(range(len(self.depths)), range(len(self.values))))
+
+    @property
+    def measure(self) -> str:
+        if not self.data.target.classes:
+            return "RMSE"
+        # AdaBoost's vote shares are no probabilities, so log loss would misjudge them.
+        return "error rate" if self.base.method == "adaboost" else "log loss"
+
+    @property
+    def choice(self) -> Cell | None:
+        """None until every cell is in."""
+        return min(self.cells, key=self.error) if len(self.curves) == len(self.cells) else None
+
+    def error(self, cell: Cell) -> float:
+        return float(self.curves[cell].min())
+
+    def settings(self, cell: Cell) -> Settings:
+        """With the cell's best number of trees, once that is known."""
+        best = self.curves[cell].argmin() if cell in self.curves else -1
+        return replace(
+            self.base,
+            n_estimators=int(self.stages[best]),
+            max_depth=self.depths[cell[0]],
+            **{self.setting: self.values[cell[1]]},
+        )
+
+
+def plan_sweep(data: Dataset, settings: Settings, most_trees: int) -> Sweep:
+    """An empty sweep around `settings`. Forests have no learning rate, and sweep leaf size."""
+    if data.y is None or data.n_train < MIN_ROWS:
+        raise GbvizError(f"Tuning needs at least {MIN_ROWS} training rows with actual values.")
+    base = replace(settings, n_estimators=most_trees, early_stopping=False)
+    folds = 3 if data.n_train > _FEWER_FOLDS_ABOVE_ROWS else 5
+    if settings.applies("learning_rate", data.target.task):
+        return Sweep(
+            data, base, (1, 2, 3, 4, 6), "learning_rate", (0.01, 0.03, 0.1, 0.3, 1.0), folds
+        )
+    return Sweep(data, base, (2, 4, 8, 12, None), "min_samples_leaf", (1, 3, 10, 30), folds)
+
+
+def run_sweep(sweep: Sweep, progress: Progress = no_progress) -> Iterator[Sweep]:
+    """The sweep with one more cell each time. Only the last step reads the test rows."""
+    data = sweep.data
+    fold_of = assign_folds(data, sweep.folds, sweep.base.random_state)
+    steps = len(sweep.cells) * sweep.folds + 1
+    for index, cell in enumerate(sweep.cells):
+        errors = []
+        for fold in range(sweep.folds):
+            part = part_of(data, np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold))
+            step = step_of(progress, index * sweep.folds + fold, steps)
+            model = fit_all(part, sweep.settings(cell), progress=step)
+            errors.append(_test_errors(model, part, sweep.stages, sweep.measure))
+        sweep = replace(sweep, curves={**sweep.curves, cell: np.mean(errors, axis=0)})
+        yield sweep
+    if data.n_test and sweep.choice is not None:
+        step = step_of(progress, steps - 1, steps)
+        model = fit_all(data, sweep.settings(sweep.choice), progress=step)
+        (error,) = _test_errors(model, data, np.array([model.n_rounds]), sweep.measure)
+        yield replace(sweep, test_error=error)
+
+
+def assign_folds(data: Dataset, folds: int, seed: int) -> np.ndarray:
+    """(training rows,) the fold that holds each row out. Classes are spread evenly."""
+    order = np.random.default_rng(seed).permutation(data.n_train)
+    if data.target.classes:
+        order = order[np.argsort(data.actual[order], kind="stable")]
+    return np.argsort(order) % folds
+
+
+def _test_errors(model: Ensemble, data: Dataset, stages: np.ndarray, measure: str) -> list[float]:
+    X, y = data.X[data.test], data.actual[data.test]
+    sums, reached, errors = model.start_sums(len(y)), 0, []
+    for stage in np.minimum(stages, model.n_rounds).tolist():  # AdaBoost may stop early
+        model.add_rounds(sums, X, reached, stage)
+        reached = stage
+        scores = score(model, model.respond(model.raw_from_sums(sums, X, stage)), y)
+        errors.append(1 - scores.named()["accuracy"] if measure == "error rate" else scores.error)
+    return errors

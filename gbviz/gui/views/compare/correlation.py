@@ -1,0 +1,178 @@
+"""How alike trees are: a matrix for this model, and an experiment on what makes forests differ."""
+
+import numpy as np
+from PySide6.QtGui import QHideEvent
+
+from gbviz.explain.correlation import Correlation, correlate_trees
+from gbviz.explain.digits import counted, fixed
+from gbviz.explain.diversity import (
+    FORESTS,
+    MOST_ROWS,
+    TREES,
+    Diversity,
+    plan_diversity,
+    run_diversity,
+)
+from gbviz.gui import theme
+from gbviz.gui.canvas import Canvas
+from gbviz.gui.color_key import ColorKey
+from gbviz.gui.hub import Hub
+from gbviz.gui.plot import Plot
+from gbviz.gui.ticks import limits_of, named_ticks, whole_ticks
+from gbviz.gui.view import View
+from gbviz.gui.views.compare.curves import draw_names, draw_note, with_name_room
+from gbviz.gui.views.compare.starter import Starter
+from gbviz.gui.widgets import Line, column, row
+from gbviz.state.moment import Moment
+
+_MOST_TREES = 500  # about a pixel each
+
+
+class CorrelationView(View):
+    name = "correlation"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub, "Correlation between trees")
+        self.correlation: Correlation | None = None  # of the shown run's trees
+        self.diversity: Diversity | None = None  # None until the experiment is started
+        self._shown: Diversity | None = None  # the same, while its data is on show
+        self._job, self._lowest = self.session.jobs.new(), 0.0
+        shown = self.when_shown
+        self.matrix = Plot(
+            "Correlation of each pair of trees", shown(self._mark), self._draw_matrix
+        )
+        self.matrix.tip = self._pair_tip
+        self.matrix.clicked.connect(self._go_to_tree)
+        self.curves = Plot("Mean correlation by features per split", backdrop=self._draw_curves)
+        self.curves.tip = self._forest_tip
+        self.summary, self.key, self.setup = Line("text"), ColorKey(), Line("text")
+        tip = "Grow forests with and without each source of randomness, and compare their trees"
+        self.starter = Starter(self, "Run the experiment", tip, self.start)
+        self.add_controls(self.starter)
+        model = column(self.summary, (self.matrix, 1), self.key, spacing=0)
+        self.set_body(row((model, 41), (column(self.setup, (self.curves, 1), spacing=0), 59)))
+        # self.curves.resized.connect(self.catch_up)
+
+    def start(self) -> None:
+        """Run the experiment on the current data; `diversity` fills in."""
+        document = self.session.document
+        plan = self.diversity = plan_diversity(document.source.dataset)
+        self.starter.run(
+            lambda progress: run_diversity(plan, document.settings.random_state, progress),
+            lambda diversity: setattr(self, "diversity", diversity),
+        )
+
+    def why_empty(self, moment: Moment) -> str | None:
+        self.starter.setEnabled(moment.data.n_test >= 2)
+        if moment.data.n_test < 2:
+            return "Trees are compared on test rows.\nOpen data with a test share or a test file."
+        return None
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._job.busy:
+            self._job.cancel()
+            self.forget("run")
+
+    def refresh(self, moment: Moment) -> None:
+        self.caption.setText("on test rows")
+        if self.is_new("run", moment.run):
+            self._correlate(moment)
+        if self.is_new("tree", moment.tree_index):
+            self.matrix.redraw()
+        if self.is_new("experiment", self.diversity, moment.data, self.curves.width()):
+            is_current = self.diversity and self.diversity.data is moment.data
+            self._shown = self.diversity if is_current else None
+            self._show_experiment()
+
+    def _correlate(self, moment: Moment) -> None:
+        model, X = moment.model, moment.data.X[moment.data.test]
+        self._job.cancel()
+        self.correlation = None
+        self.summary.setText("This model: working…")
+        self.matrix.redraw(backdrop=True)
+        if moment.run.finished and model.default_stage:
+            rounds = min(model.default_stage, max(_MOST_TREES // model.trees_per_round, 1))
+            self._job.start(
+                lambda progress: correlate_trees(model.at_stage(rounds), X, progress),
+                lambda found: self._show_matrix(found, whole=rounds == model.default_stage),
+            )
+
+    def _show_matrix(self, found: Correlation, whole: bool) -> None:
+        self.correlation, trees, (mean, spread) = found, len(found.matrix), found.summary()
+        subject = "This model" if whole else f"First {trees} trees"
+        said = "no two trees vary" if np.isnan(mean) else f"mean {_with_spread(mean, spread)}"
+        self.summary.setText(f"{subject}: {said}")
+        self._lowest = -1.0 if found.matrix.min() < -0.1 else 0.0
+        self.key.show_ramp("correlation", (self._lowest, 1))
+        constant = f"tree ({found.constant.sum()} constant, left blank)"
+        x_title, last = constant if found.constant.any() else "tree", trees - 0.5
+        self.matrix.set_axes((-0.5, last), (last, -0.5), x_title, "", whole_ticks, whole_ticks)
+
+    def _draw_matrix(self, canvas: Canvas) -> None:
+        if (found := self.correlation) is not None:
+            image = theme.ramp((found.matrix - self._lowest) / (1 - self._lowest))
+            image[found.constant] = image[:, found.constant] = theme.rgb(theme.colors.card)
+            edges = (-0.5, len(image) - 0.5)
+            canvas.image(image, edges, edges, smooth=len(image) > canvas.rect.height())
+
+    def _mark(self, moment: Moment, canvas: Canvas) -> None:
+        if self.correlation is not None and (tree := moment.tree_index) is not None:
+            canvas.marker(tree, tree, theme.colors.text, 6)
+
+    def _pair_tip(self, x: float, y: float) -> str | None:
+        if (found := self.correlation) is None:
+            return None
+        across, down = (min(max(round(place), 0), len(found.matrix) - 1) for place in (x, y))
+        value = fixed(found.matrix[down, across], 3)
+        if found.constant[across] or found.constant[down]:
+            value = "none, since one gives every row the same answer"
+        return f"Correlation of trees {across} and {down}: {value}\nClick to go to tree {across}"
+
+    def _go_to_tree(self, x: float, _: float) -> None:
+        if self.correlation is not None and 0 <= round(x) < len(self.correlation.matrix):
+            self.hub.play(False)
+            self.session.look_at_tree(round(x))
+
+    def _show_experiment(self) -> None:
+        diversity = self._shown
+        sampled = f", {MOST_ROWS:,} rows" if diversity and diversity.is_sampled else ""
+        self.setup.setText(f"Forests of {TREES} trees{sampled}: mean ± s.d.")
+        if diversity is None:
+            self.curves.set_axes((0, 1), (0, 1), "features per split", "correlation", None)
+            return
+        means, spreads = np.hstack([diversity.curve(forest) for forest in FORESTS])
+        y = limits_of(means - spreads, np.minimum(means + spreads, 1))
+        x = with_name_room(
+            self.curves, (-0.4, len(diversity.counts) - 0.8), [f.name for f in FORESTS]
+        )
+        ticks = named_ticks([f"{count:,}" for count in diversity.counts])
+        self.curves.set_axes(x, y, "features per split", "correlation", ticks)
+
+    def _draw_curves(self, canvas: Canvas) -> None:
+        if (diversity := self._shown) is None:
+            draw_note(canvas, "What makes a forest's trees differ?", "Run the experiment to see.")
+            return
+        ends = []
+        for index, forest in enumerate(FORESTS):
+            (means, spreads), color = diversity.curve(forest), theme.series(index)
+            x = np.arange(len(means)) + (index - 1.5) * 0.09  # so that the bars stand apart
+            canvas.segments(x, means - spreads, x, means + spreads, color, 1.6, alpha=0.4)
+            canvas.line(x, means, color, 1.8, "-" if forest.bootstrap else "--")
+            canvas.dots(x, means, color, 6, hollow=forest.splitter == "random")
+            ends += [(x[i], means[i], forest.name, color) for i in np.flatnonzero(means > -2)[-1:]]
+        draw_names(canvas, len(diversity.counts) - 0.8, ends)
+
+    def _forest_tip(self, x: float, _: float) -> str | None:
+        if (diversity := self._shown) is None:
+            return None
+        count = diversity.counts[min(max(round(x), 0), len(diversity.counts) - 1)]
+        lines = [
+            f"{forest.name.replace(',', ' threshold,')}: {_with_spread(*found)}"
+            for (forest, features), found in diversity.found.items()
+            if features == count
+        ]
+        return "\n".join([f"With {counted(count, 'feature')} per split", *lines])
+
+
+def _with_spread(mean: float, spread: float) -> str:
+    return f"{fixed(mean, 2)} ± {fixed(spread, 2)}"

@@ -1,0 +1,85 @@
+"""The table of runs."""
+
+from collections.abc import Sequence
+from math import ceil
+from typing import NamedTuple
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QStandardItem, QStandardItemModel
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView
+
+from gbviz.explain.digits import number, score_text
+from gbviz.explain.scores import SCORE_LABELS
+from gbviz.gui import theme
+from gbviz.gui.widgets import table_view, tip_text
+from gbviz.model.dataset import Dataset
+from gbviz.state.document import Pin
+from gbviz.state.pins import describe_pin
+
+_SETTINGS_COLUMN, _TEST_COLUMN, UNPIN_COLUMN = 1, 3, 6
+
+
+class Entry(NamedTuple):
+    pin: Pin
+    color: str
+    pinned: bool
+    shown: bool  # it is the run that the window shows
+    comparable: bool  # it was scored on the rows that the window shows
+
+
+class RunTable:
+    def __init__(self) -> None:
+        self.model = QStandardItemModel(0, UNPIN_COLUMN + 1)
+        self.view = table_view("Runs; Enter restores one, and Delete unpins it", self.model)
+        self.view.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.view.setStyleSheet("QTableView::item { padding: 0 3px; }")
+        header = self.view.horizontalHeader()
+        header.setMinimumSectionSize(20)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(_SETTINGS_COLUMN, QHeaderView.ResizeMode.Stretch)
+
+    def show_entries(self, entries: Sequence[Entry], data: Dataset) -> None:
+        error, other = ("log_loss", "accuracy") if data.target.classes else ("rmse", "r2")
+        scores = [("train", error), ("test", error), ("test", other)]
+        headings = ["Run", "Settings", *(f"{SCORE_LABELS[n]}\n{part}" for part, n in scores)]
+        for place, heading in enumerate([*headings, "Time", ""]):
+            self.model.setHorizontalHeaderItem(place, _item(heading, place))
+        tested = [e for e in entries if e.comparable and "test" in e.pin.scores]
+        best = min(tested, key=lambda entry: entry.pin.scores["test"][error], default=None)
+        self.model.setRowCount(len(entries))
+        for line, entry in enumerate(entries):
+            for place, text in enumerate(_texts(entry, scores)):
+                item = _item(text, place)
+                item.setToolTip(tip_text("Unpin" if place == UNPIN_COLUMN and text else text))
+                muted = not entry.comparable or place in (_SETTINGS_COLUMN, UNPIN_COLUMN)
+                item.setForeground(theme.color(theme.colors.muted if muted else theme.colors.text))
+                if place == _TEST_COLUMN and entry is best and len(tested) > 1:
+                    item.setFont(theme.font(bold=True))
+                    item.setToolTip(tip_text("The lowest test error"))
+                if place == 0:
+                    swatch = entry.color if entry.comparable else theme.colors.border
+                    item.setData(theme.color(swatch), Qt.ItemDataRole.DecorationRole)
+                self.model.setItem(line, place, item)
+            if entry.shown:
+                self.view.selectRow(line)
+        self.view.setIconSize(QSize(theme.px(9), theme.px(9)))
+
+
+def _texts(entry: Entry, scores: Sequence[tuple[str, str]]) -> list[str]:
+    pin, settings = entry.pin, describe_pin(entry.pin)
+    known = pin.scores if entry.comparable else {}
+    if not entry.comparable:
+        settings = f"Other rows ({pin.document.source.name}): {settings}"
+    results = [
+        score_text(name, known[part][name]) if part in known else "–" for part, name in scores
+    ]
+    time = f"{number(pin.seconds, 3)} s" if pin.seconds >= 1 else f"{ceil(pin.seconds * 1000)} ms"
+    return [pin.name, settings, *results, time if pin.seconds else "–", "×" * entry.pinned]
+
+
+def _item(text: str, place: int) -> QStandardItem:
+    item, flag = QStandardItem(text), Qt.AlignmentFlag
+    side = flag.AlignLeft if place <= _SETTINGS_COLUMN else flag.AlignRight
+    item.setTextAlignment(side | flag.AlignVCenter)
+    return item

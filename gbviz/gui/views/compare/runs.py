@@ -1,0 +1,138 @@
+"""Pinned runs: their test curves in one plot, and a table of settings, scores and times."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QShortcut
+
+from gbviz.explain.digits import counted, number
+from gbviz.explain.rules import round_noun
+from gbviz.explain.scores import error_name
+from gbviz.gui import theme
+from gbviz.gui.canvas import Canvas
+from gbviz.gui.hub import Hub
+from gbviz.gui.plot import Plot
+from gbviz.gui.ticks import limits_of, whole_ticks
+from gbviz.gui.time_plot import draw_curve
+from gbviz.gui.view import View
+from gbviz.gui.views.compare.curves import draw_names, draw_note, up_to, with_name_room
+from gbviz.gui.views.compare.run_table import UNPIN_COLUMN, Entry, RunTable
+from gbviz.gui.views.compare.starter import Starter
+from gbviz.gui.widgets import button, row
+from gbviz.state import pins
+from gbviz.state.document import Pin
+from gbviz.state.moment import Moment
+
+
+class RunsView(View):
+    name = "runs"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub, "Runs")
+        self.entries: list[Entry] = []
+        self._comparable: list[bool] = []
+        self._longest = 1
+        self.plot = Plot("Test error of each run", backdrop=self._draw)
+        self.plot.tip = self.when_shown(self._tip)
+        # self.plot.resized.connect(self.catch_up)
+        self.table = RunTable()
+        self.table.view.clicked.connect(self._choose)
+        for key, act in (Qt.Key.Key_Return, self._restore), (Qt.Key.Key_Delete, self._unpin):
+            shortcut = QShortcut(key, self.table.view, context=Qt.ShortcutContext.WidgetShortcut)
+            shortcut.activated.connect(lambda act=act: act(self.table.view.currentIndex()))
+        self.pin_button = button("Pin this run", self.pin, "Keep this run, to compare with others")
+        tip = "Train and pin every method on this data; the one in use keeps your settings"
+        self.starter = Starter(self, "Run all five methods", tip, self.start)
+        self.add_controls(self.pin_button, self.starter)
+        self.set_body(row((self.plot, 38), (self.table.view, 62)))
+
+    def pin(self) -> None:
+        with self.hub.reporting():
+            pins.pin_current(self.session)
+
+    def start(self) -> None:
+        """Run all five methods, and pin each as it finishes."""
+        documents, added = pins.unpinned_methods(self.session.document), set()
+        if not documents:
+            self.hub.say("All five methods are pinned for this data already.")
+            return
+
+        def add(finished: tuple[Pin, ...]) -> None:
+            for pin in finished:
+                if pin not in added:
+                    added.add(pin)
+                    pins.add_pin(self.session, pin)
+
+        self.starter.run(lambda progress: pins.run_all(documents, progress), add)
+
+    def refresh(self, moment: Moment) -> None:
+        run, pinned = moment.run, self.session.document.pins
+        if self.is_new("data", pinned, run.data):
+            self._comparable = [pins.is_comparable(pin, run.data) for pin in pinned]
+        if self.is_new("runs", pinned, run):
+            self._list_runs(moment, pinned)
+        if self.is_new("axes", pinned, run, self.plot.width()):
+            self._fit_axes(moment)
+
+    def _list_runs(self, moment: Moment, pinned: tuple[Pin, ...]) -> None:
+        run = moment.run
+        shown = pins.find_pin(pinned, run)
+        self.entries = [
+            Entry(pin, theme.series(index), True, pin is shown, comparable)
+            for index, (pin, comparable) in enumerate(zip(pinned, self._comparable, strict=True))
+        ]
+        if shown is None:
+            pin = replace(pins.pin_of(run), name="This run")
+            self.entries.append(Entry(pin, theme.colors.text, False, True, True))
+        self.pin_button.setEnabled(shown is None and run.finished)
+        self.caption.setText(
+            "click a run to restore it"
+            if pinned
+            else "pin this run, change a setting, and compare the two"
+        )
+        self.table.show_entries(self.entries, run.data)
+
+    @property
+    def curves(self) -> list[tuple[Entry, np.ndarray]]:
+        """The test error at each stage, of the runs that can be compared."""
+        scored = [e for e in self.entries if e.comparable and "test" in e.pin.scores]
+        return [(entry, entry.pin.errors[:, 1]) for entry in scored]
+
+    def _fit_axes(self, moment: Moment) -> None:
+        errors = [curve for _, curve in self.curves]
+        self._longest = max(moment.run.planned_rounds, 1, *(len(curve) - 1 for curve in errors))
+        # A young forest's log loss, or a library's start from 0, would flatten all the rest.
+        starts = [curve[1:2] if e.pin.model.origin else curve[:1] for e, curve in self.curves]
+        y = limits_of(*starts, [curve[-1] for curve in errors], [curve.min() for curve in errors])
+        names = [entry.pin.name for entry, _ in self.curves]
+        x = with_name_room(self.plot, (-0.01 * self._longest, self._longest), names)
+        titles = f"{round_noun(moment.model)}s added", f"test {error_name(moment.model)}"
+        self.plot.set_axes(x, y, *titles, up_to(self._longest, whole_ticks))
+
+    def _draw(self, canvas: Canvas) -> None:
+        curves = self.curves
+        if not curves:
+            draw_note(canvas, "Curves need test rows with actual values.")
+        for entry, errors in curves:
+            draw_curve(canvas, errors, entry.color, 2.4 if entry.shown else 1.5)
+            canvas.marker(len(errors) - 1, errors[-1], entry.color, 6)
+        ends = [(len(errors) - 1, errors[-1], e.pin.name, e.color) for e, errors in curves]
+        draw_names(canvas, self._longest, ends)
+
+    def _tip(self, moment: Moment, x: float, _: float) -> str:
+        stage = min(max(round(x), 0), self._longest)
+        reached = [(errors[stage], e.pin.name) for e, errors in self.curves if stage < len(errors)]
+        lines = [f"{name}: {number(error)}" for error, name in sorted(reached)]
+        return "\n".join([f"With {counted(stage, round_noun(moment.model))}", *lines])
+
+    def _choose(self, index: QModelIndex) -> None:
+        (self._unpin if index.column() == UNPIN_COLUMN else self._restore)(index)
+
+    def _restore(self, index: QModelIndex) -> None:
+        if index.isValid() and not (entry := self.entries[index.row()]).shown:
+            pins.restore_pin(self.session, entry.pin)
+
+    def _unpin(self, index: QModelIndex) -> None:
+        if index.isValid() and (entry := self.entries[index.row()]).pinned:
+            pins.remove_pin(self.session, entry.pin)

@@ -1,0 +1,195 @@
+"""A sweep of depth, learning rate and number of trees, scored by cross-validation."""
+
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+
+from gbviz.explain.digits import counted, decimals_for, fixed, number
+from gbviz.explain.rules import round_noun
+from gbviz.explain.tuning import MIN_ROWS, Cell, Sweep, plan_sweep, run_sweep
+from gbviz.gui import theme
+from gbviz.gui.canvas import Canvas, draw_text, pen, text_height
+from gbviz.gui.hub import Hub
+from gbviz.gui.plot import Plot
+from gbviz.gui.ticks import limits_of, named_ticks, whole_ticks
+from gbviz.gui.view import View
+from gbviz.gui.views.compare.curves import draw_names, draw_note, up_to, with_name_room
+from gbviz.gui.views.compare.starter import Starter
+from gbviz.gui.widgets import STRETCH, Choice, Line, Segments, button, column, row
+from gbviz.model.settings import METHODS, SPECS
+from gbviz.state.document import Document
+from gbviz.state.moment import Moment
+from gbviz.state.pins import depth_words
+
+_MOST_TREES = {count: f"up to {count:,} trees" for count in (20, 50, 100, 200, 500, 1000)}
+
+
+class TuningView(View):
+    name = "tuning"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub, "Tuning")
+        self.sweep: Sweep | None = None  # None until one is started
+        self._shown: Sweep | None = None  # the sweep, or else the plan for one
+        self._loaded: Cell | None = None
+        self.most_trees = Choice("The most trees to try", _MOST_TREES)
+        self.most_trees.show_value(200)
+        self.picture = Segments({"cells": "Heat map", "curves": "Curves"})
+        self.picture.chosen.connect(self.catch_up)
+        tip = "Score every cell by cross-validation on the training rows"
+        self.starter = Starter(self, "Sweep", tip, self.start)
+        self.load_button = button("Load the best", self.load_choice, "Train the chosen settings")
+        self.verdict, self.scores = Line("text", bold=True), Line()
+        self.plot = Plot("Cross-validated error", backdrop=self._draw)
+        self.plot.tip = self._tip
+        self.plot.clicked.connect(lambda x, y: self.load(self._cell_at(x, y)))
+        self.add_controls(self.starter)
+        options = row(self.picture, STRETCH, self.most_trees)
+        outcome = row((column(self.verdict, self.scores, spacing=0), 1), self.load_button)
+        self.set_body(column(options, (self.plot, 1), outcome, spacing=2))
+        # self.plot.resized.connect(self.catch_up)
+
+    def start(self) -> None:
+        """Sweep around the current settings; `sweep` fills in."""
+        document = self.session.document
+        sweep = self.sweep = plan_sweep(
+            document.source.dataset, document.settings, self.most_trees.value
+        )
+        self.starter.run(
+            lambda progress: run_sweep(sweep, progress), lambda s: setattr(self, "sweep", s)
+        )
+
+    def load(self, cell: Cell | None) -> None:
+        """Train a scored cell's settings on all training rows."""
+        session, sweep, old = self.session, self.sweep, self.session.document
+        if sweep and sweep.data is old.source.dataset and cell and cell in sweep.curves:
+            document = Document(old.source, sweep.settings(cell), pins=old.pins)
+            session.change(document, "Load tuned settings")
+            self.hub.go_to_end()
+            if not session.live:
+                session.train()
+
+    def load_choice(self) -> None:
+        self.load(self.sweep.choice if self.sweep else None)
+
+    def why_empty(self, moment: Moment) -> str | None:
+        usable = moment.data.y is not None and moment.data.n_train >= MIN_ROWS
+        self.starter.setEnabled(usable)
+        if not usable:
+            return (
+                f"Tuning needs {MIN_ROWS} training rows with actual values.\nOpen a larger table."
+            )
+        return None
+
+    def refresh(self, moment: Moment) -> None:
+        document, picture = moment.run.document, self.picture.value
+        state = (self.sweep, document, picture, self.starter.busy, self.plot.width())
+        if not self.is_new("sweep", *state):
+            return
+        sweep = self.sweep
+        if sweep is None or sweep.data is not moment.data:
+            sweep = plan_sweep(moment.data, document.settings, self.most_trees.value)
+        loaded = (cell for cell in sweep.curves if sweep.settings(cell) == document.settings)
+        self._shown, self._loaded = sweep, next(loaded, None)
+        self.most_trees.setEnabled(not self.starter.busy)
+        self.load_button.setEnabled(sweep.choice not in (None, self._loaded))
+        method = METHODS[sweep.base.method].lower()
+        self.caption.setText(f"{method}, {sweep.folds}-fold {sweep.measure}")
+        self._show_outcome(sweep)
+        if picture == "cells":
+            x, y = (-0.5, len(sweep.values) - 0.5), (len(sweep.depths) - 0.5, -0.5)
+            values = named_ticks([str(value) for value in sweep.values])
+            depths = named_ticks([SPECS["max_depth"].text(depth) for depth in sweep.depths])
+            self.plot.set_axes(x, y, SPECS[sweep.setting].label.lower(), "depth", values, depths)
+        else:
+            most, curves = sweep.base.n_estimators, sweep.curves.values()
+            y = limits_of([c.min() for c in curves], [c[-1] for c in curves], pad=0.1)
+            titles = f"{round_noun(moment.model)}s added", f"cross-validated {sweep.measure}"
+            x = with_name_room(self.plot, (0, most), [_curve_name(sweep, c) for c in sweep.cells])
+            self.plot.set_axes(x, y, *titles, up_to(most, whole_ticks))
+
+    def _show_outcome(self, sweep: Sweep) -> None:
+        if (choice := sweep.choice) is None:
+            done = f"{len(sweep.curves)} of {len(sweep.cells)} cells scored"
+            self.verdict.setText(done if sweep is self.sweep else "Press Sweep to score every cell")
+            self.scores.setText("The test rows take no part in the choice.")
+            return
+        self.verdict.setText(f"Best: {_cell_name(sweep, choice)}")
+        tested = "" if sweep.test_error is None else f", on test rows {number(sweep.test_error)}"
+        self.scores.setText(f"{sweep.measure} across folds {number(sweep.error(choice))}{tested}")
+
+    def _draw(self, canvas: Canvas) -> None:
+        if self._shown is not None:
+            draw = self._draw_cells if self.picture.value == "cells" else self._draw_curves
+            draw(canvas, self._shown)
+
+    def _draw_cells(self, canvas: Canvas, sweep: Sweep) -> None:
+        colors, errors = theme.colors, {cell: sweep.error(cell) for cell in sweep.curves}
+        decimals, choice = decimals_for(min(errors.values(), default=1)), sweep.choice
+        for cell in sweep.cells:
+            corners = (canvas.point(cell[1] + d, cell[0] + d) for d in (-0.5, 0.5))
+            area = QRectF(*corners).normalized().adjusted(1.5, 1.5, -1.5, -1.5)
+            fill = colors.window
+            if cell in errors:  # by rank, or one poor corner would make all the others look alike
+                beaten = sum(error > errors[cell] for error in errors.values()) / len(errors)
+                fill = theme.tint(colors.control, 0.06 + 0.52 * beaten**2)
+            outlined = cell == self._loaded
+            canvas.painter.setPen(pen(colors.text, 1.6) if outlined else Qt.PenStyle.NoPen)
+            canvas.painter.setBrush(theme.color(fill))
+            canvas.painter.drawRoundedRect(area, 3, 3)
+            if cell not in errors:
+                continue
+            lines = [f"{'★ ' * (cell == choice)}{fixed(errors[cell], decimals)}"]
+            if area.height() >= 2 * text_height(0.85):
+                lines.append(_trees(sweep, cell))
+            height = min(area.height() / len(lines), text_height())
+            for index, (text, size) in enumerate(zip(lines, (1.0, 0.85), strict=False)):
+                top = area.center().y() + (index - len(lines) / 2) * height
+                line = QRectF(area.left(), top, area.width(), height)
+                draw_text(canvas.painter, line, text, colors.text, "center", size, cell == choice)
+
+    def _draw_curves(self, canvas: Canvas, sweep: Sweep) -> None:
+        if not sweep.curves:
+            draw_note(canvas, "Each cell will draw its error as trees are added.")
+        for errors in sweep.curves.values():
+            canvas.line(sweep.stages, errors, theme.tint(theme.colors.faint, 0.5), 1)
+        ends = []
+        for line in sorted({cell[0] for cell in sweep.curves}):  # each depth's best stands out
+            cell = min((cell for cell in sweep.curves if cell[0] == line), key=sweep.error)
+            errors, color = sweep.curves[cell], theme.series(line)
+            canvas.line(sweep.stages, errors, color, 2.6 if cell == sweep.choice else 1.6)
+            canvas.marker(sweep.settings(cell).n_estimators, errors.min(), color, 7)
+            ends.append((sweep.stages[-1], errors[-1], _curve_name(sweep, cell), color))
+        draw_names(canvas, sweep.base.n_estimators, ends)
+
+    def _cell_at(self, x: float, y: float) -> Cell | None:
+        if (sweep := self._shown) is None or not sweep.curves:
+            return None
+        if self.picture.value == "cells":
+            return cell if (cell := (round(y), round(x))) in sweep.curves else None
+        cells = list(sweep.curves)
+        heights = np.array([np.interp(x, sweep.stages, sweep.curves[cell]) for cell in cells])
+        across = np.full(len(cells), min(x, sweep.stages[-1]))
+        nearest = self.plot.axes.nearest(across, heights, x, y)
+        return None if nearest is None else cells[nearest]
+
+    def _tip(self, x: float, y: float) -> str | None:
+        if (sweep := self._shown) is None or (cell := self._cell_at(x, y)) is None:
+            return None
+        error = f"{sweep.measure} across {sweep.folds} folds: {number(sweep.error(cell))}"
+        return f"{_cell_name(sweep, cell).capitalize()}\n{error}\nClick to load this model"
+
+
+def _trees(sweep: Sweep, cell: Cell) -> str:
+    several = len(sweep.data.target.classes) > 2 and sweep.base.method == "gradient_boosting"
+    return counted(sweep.settings(cell).n_estimators, "round" if several else "tree")
+
+
+def _curve_name(sweep: Sweep, cell: Cell) -> str:
+    second = "rate" if sweep.setting == "learning_rate" else "leaf"
+    return f"{depth_words(sweep.depths[cell[0]])}, {second} {sweep.values[cell[1]]}"
+
+
+def _cell_name(sweep: Sweep, cell: Cell) -> str:
+    other = f"{SPECS[sweep.setting].label.lower()} {sweep.values[cell[1]]}"
+    return f"{depth_words(sweep.depths[cell[0]])}, {other}, {_trees(sweep, cell)}"

@@ -1,0 +1,16 @@
+"""The Data tab: every feature against the target, any two as a map, and all rows."""
+
+from PySide6.QtWidgets import QWidget
+
+from gbviz.gui.hub import Hub
+from gbviz.gui.views.data.features import FeaturesView
+from gbviz.gui.views.data.map import MapView
+from gbviz.gui.views.data.rows import RowsView
+from gbviz.gui.widgets import splitter
+
+
+def build(hub: Hub) -> QWidget:
+    features, pair = FeaturesView(hub), MapView(hub)
+    features.grid.picked.connect(pair.put)
+    plots = splitter("data plots", (features, 55), (pair, 45))
+    return splitter("data", (plots, 64), (RowsView(hub), 36), vertical=True)

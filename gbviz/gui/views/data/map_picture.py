@@ -1,0 +1,139 @@
+"""All rows placed by two features and coloured by a third value. It runs in a job, without Qt."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import cos, radians
+
+import numpy as np
+
+from gbviz.explain.history import History
+from gbviz.explain.importances import importances
+from gbviz.explain.row_listing import RESIDUAL, RowListing
+from gbviz.gui.canvas import Limits
+from gbviz.gui.ticks import limits_of
+from gbviz.gui.views.data.scale import UPRIGHT, Scale
+from gbviz.model.dataset import Dataset
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.kernels import frozen, kernel
+
+LEVELS = 33  # odd, so that a residual of zero has a colour of its own
+
+_EAST, _NORTH = ("longitude", "lon", "long", "lng"), ("latitude", "lat")
+_JUDGED_NODES = 50_000  # the first trees of a large forest tell enough
+_STRENGTH, _DIMMED = 0.8, 0.16
+
+
+def opening_pair(model: Ensemble) -> tuple[int, int]:
+    """Longitude and latitude if there are such columns, else the two that the model uses most."""
+    names = [feature.name.lower() for feature in model.features]
+    east, north = ([i for i, name in enumerate(names) if name in way] for way in (_EAST, _NORTH))
+    if east and north:
+        return east[0], north[0]
+    rounds = int(model.trees.starts.searchsorted(_JUDGED_NODES)) // model.trees_per_round
+    shares = importances(model.at_stage(min(max(rounds, 1), model.default_stage)))
+    first, second = sorted(np.argsort(-shares.to_numpy(), kind="stable")[:2].tolist())
+    return first, second
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    data: Dataset
+    pair: tuple[int, int]
+    scales: tuple[Scale, Scale]
+    x: np.ndarray
+    y: np.ndarray
+
+    @classmethod
+    def of(cls, data: Dataset, pair: tuple[int, int]) -> "Places":
+        x, y = (np.ascontiguousarray(data.X[:, feature]) for feature in pair)
+        across = Scale.of(data.features[pair[0]], x)
+        upright = Scale.of(data.features[pair[1]], y, UPRIGHT)
+        return cls(data, pair, (across, upright), across.place_all(x), upright.place_all(y))
+
+    @cached_property
+    def shuffled(self) -> np.ndarray:
+        """The order of drawing: in a sorted table, the last rows would hide all others."""
+        return np.random.default_rng(0).permutation(len(self.x))
+
+    def limits(self, width: float, height: float) -> tuple[Limits, Limits]:
+        """For a plot of this size. On a map of the Earth, a mile is as long in both directions."""
+        across, upright = self.scales
+        (x0, x1), (y0, y1) = across.limits, upright.limits
+        is_earth = across.feature.name.lower() in _EAST and upright.feature.name.lower() in _NORTH
+        if not is_earth or max(-y0, y1) > 100 or across.has_missing or upright.has_missing:
+            return across.limits, upright.limits
+        squeeze = max(cos(radians((y0 + y1) / 2)), 0.1)
+        per_pixel = max((x1 - x0) * squeeze / width, (y1 - y0) / height)
+        wider, taller = per_pixel * width / squeeze - (x1 - x0), per_pixel * height - (y1 - y0)
+        return (x0 - wider / 2, x1 + wider / 2), (y0 - taller / 2, y1 + taller / 2)
+
+
+def color_range(history: History, column: str) -> Limits | None:
+    """The values at the ends of the ramp, the same at every stage; None for classes."""
+    model, data = history.model, history.data
+    if column == RESIDUAL:
+        band = history.bands[min(int(model.origin is not None), history.last_stage)]
+        reach = 1.0 if model.target.classes else float(np.nan_to_num(abs(band[[1, -2]]).max()))
+        return -(reach or 1.0), reach or 1.0
+    if model.target.classes:
+        return None
+    last = history.last_stage
+    shown = history.sample_response(last) if data.y is None else data.y[history.sample]
+    return limits_of(shown, pad=0, trim=0.02)
+
+
+def color_levels(listing: RowListing, column: str, ends: Limits | None) -> np.ndarray:
+    """(rows,) each row's class, or its step on the ramp."""
+    values = listing.values(column)
+    if ends is not None:
+        values = np.clip((values - ends[0]) / (ends[1] - ends[0]), 0, 1) * (LEVELS - 1) + 0.5
+    return np.nan_to_num(values).astype(np.uint8)
+
+
+def render(
+    places: Places,
+    levels: np.ndarray,
+    selected: np.ndarray | None,
+    limits: tuple[Limits, Limits],
+    size: tuple[int, int],
+    palette: np.ndarray,
+    paper: np.ndarray,
+) -> np.ndarray:
+    """(height, width, 3) a dot for every row, bottom line first. Unselected rows fade."""
+    (width, height), ((x0, x1), (y0, y1)) = size, limits
+    image = np.full((height, width, 3), paper, np.uint8)
+    x, y = frozen((places.x - x0) * width / (x1 - x0)), frozen((places.y - y0) * height / (y1 - y0))
+    radius = float(np.clip(0.55 * np.sqrt(width * height / len(x)), 0.8, height / 140 + 0.8))
+    rows = places.shuffled
+    layers = [(rows, palette)]
+    if selected is not None:
+        chosen = selected[rows]
+        layers = [(rows[~chosen], paper + (palette - paper) * _DIMMED), (rows[chosen], palette)]
+    for shown, colors in layers:
+        _stamp(
+            x, y, frozen(shown, np.int64), frozen(levels, np.uint8), frozen(colors), radius, image
+        )
+    return image
+
+
+@kernel
+def _stamp(
+    x: np.ndarray,
+    y: np.ndarray,
+    rows: np.ndarray,
+    levels: np.ndarray,
+    palette: np.ndarray,
+    radius: float,
+    image: np.ndarray,
+) -> None:
+    height, width, _ = image.shape
+    for row in rows:
+        across, up = x[row], y[row]
+        for line in range(max(0, int(up - radius)), min(height, int(up + radius) + 1)):
+            for place in range(max(0, int(across - radius)), min(width, int(across + radius) + 1)):
+                away = np.sqrt((place + 0.5 - across) ** 2 + (line + 0.5 - up) ** 2)
+                cover = _STRENGTH * min(max(radius + 0.5 - away, 0.0), 1.0)
+                for channel in range(3):
+                    old = image[line, place, channel]
+                    new = old + cover * (palette[levels[row], channel] - old)
+                    image[line, place, channel] = int(new + 0.5)

@@ -1,0 +1,74 @@
+"""Where a column's values lie along an axis, so that every row has a place."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gbviz.gui.canvas import Limits
+from gbviz.gui.rows import jitter
+from gbviz.gui.ticks import feature_ticks, limits_of
+from gbviz.model.dataset import Dataset
+from gbviz.model.features import Feature, Kind
+
+NO_ROWS = "There are no rows to show.\nOpen a table with the model's columns."
+UPRIGHT = 0.754878  # jitter for a vertical axis, unrelated to that of the horizontal one
+
+_OUTLIERS = 0.005
+_MISSING_LANE = 0.16  # of the values' range
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Categories are jittered, missing values have a lane, and far outliers stand at the edge."""
+
+    feature: Feature
+    span: Limits  # of the values that are present
+    has_missing: bool
+    salt: float
+
+    @classmethod
+    def of(cls, feature: Feature, values: np.ndarray, salt: float = 0.618034) -> "Scale":
+        if feature.kind is Kind.CATEGORY:
+            span = (-0.5, max(len(feature.categories), 1) - 0.5)
+        else:
+            span = limits_of(values, pad=0.03, trim=_OUTLIERS)
+        return cls(feature, span, bool(np.isnan(values).any()), salt)
+
+    @property
+    def limits(self) -> Limits:
+        return self.span[0], self.span[1] + self._lane * self.has_missing
+
+    @property
+    def _lane(self) -> float:
+        return (self.span[1] - self.span[0]) * _MISSING_LANE
+
+    def place(self, values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        low, high = self.span
+        if self.feature.kind is Kind.CATEGORY:
+            places = values + 0.6 * jitter(rows, self.salt)
+        else:
+            inset = (high - low) * 0.01
+            places = np.clip(values, low + inset, high - inset)
+        if self.has_missing:
+            missing = np.isnan(values)
+            places[missing] = high + self._lane * (0.5 + 0.5 * jitter(rows[missing], self.salt))
+        return places
+
+    def place_all(self, values: np.ndarray) -> np.ndarray:
+        return self.place(values, np.arange(len(values)))
+
+    def ticks(self, low: float, high: float, most: int) -> list[tuple[float, str]]:
+        if not self.has_missing:
+            return feature_ticks(self.feature)(low, high, most)
+        clear_of_lane = self.span[1] - self._lane / 2
+        ticks = feature_ticks(self.feature)(low, clear_of_lane, most)
+        return [*ticks, (self.span[1] + self._lane / 2, "missing")]
+
+
+def target_feature(data: Dataset) -> Feature:
+    kind = Kind.CATEGORY if data.target.classes else Kind.NUMBER
+    return Feature(data.target.name, kind, data.target.class_names)
+
+
+def within(x: np.ndarray, y: np.ndarray, x0: float, x1: float, y0: float, y1: float) -> np.ndarray:
+    return (x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1)

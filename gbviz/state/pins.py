@@ -1,0 +1,140 @@
+"""Runs that are kept for comparison."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+
+import numpy as np
+
+from gbviz.explain.digits import counted
+from gbviz.explain.rules import round_noun
+from gbviz.explain.trials import step_of
+from gbviz.model.dataset import Dataset
+from gbviz.model.errors import GbvizError
+from gbviz.model.progress import Progress, no_progress
+from gbviz.model.settings import METHODS, SPECS
+from gbviz.state.document import Document, Pin
+from gbviz.state.run import Run, finished_run
+from gbviz.state.session import Session
+
+MAX_PINS = 30
+_COMPARED_CELLS = 200_000
+
+
+def pin_of(run: Run) -> Pin:
+    model = run.model
+    summary = run.history.summaries[model.default_stage]
+    parts = {"train": summary.train, "test": summary.test}
+    scores = {part: found.named() for part, found in parts.items() if found is not None}
+    name = model.origin.library if model.origin else METHODS[model.method]
+    return Pin(name, run.document, model, run.seconds, run.history.errors, scores)
+
+
+def find_pin(pins: Sequence[Pin], run: Run) -> Pin | None:
+    """The pin that holds this run, if any."""
+    wanted = (run.document, run.model.n_rounds)
+    return next((pin for pin in pins if (pin.document, pin.model.n_rounds) == wanted), None)
+
+
+def pin_current(session: Session) -> Pin:
+    """Pin the shown run, unless it is pinned already."""
+    run = session.run
+    if run is None or not run.finished:
+        raise GbvizError("Let training finish, or stop it, before pinning the run.")
+    return find_pin(session.document.pins, run) or add_pin(session, pin_of(run))
+
+
+def add_pin(session: Session, pin: Pin) -> Pin:
+    """Under a name that no other pin has."""
+    pins = session.document.pins
+    _check_room(len(pins) + 1)
+    names = (pin.name if number == 1 else f"{pin.name} {number}" for number in count(1))
+    pin = replace(pin, name=next(name for name in names if all(p.name != name for p in pins)))
+    session.change(replace(session.document, pins=(*pins, pin)), f"Pin {pin.name}")
+    return pin
+
+
+def restore_pin(session: Session, pin: Pin) -> None:
+    """Show the pinned model with its data, settings and edits, without training."""
+    document = replace(pin.document, pins=session.document.pins)
+    session.change(document, f"Restore {pin.name}", model=pin.model)
+
+
+def remove_pin(session: Session, pin: Pin) -> None:
+    kept = tuple(other for other in session.document.pins if other is not pin)
+    session.change(replace(session.document, pins=kept), f"Unpin {pin.name}")
+
+
+def unpinned_methods(document: Document) -> list[Document]:
+    """Every method on the document's data, but for runs that are pinned already.
+
+    The method in use keeps its settings, and the others take their defaults.
+    """
+    source, current = document.source, document.settings
+    if source.dataset.y is None or not source.dataset.n_train:
+        raise GbvizError("Training needs rows with actual values; open a table with the target.")
+    own = Document(source, current)
+    wanted = [own if m == current.method else own.with_setting("method", m) for m in METHODS]
+    wanted = [each for each in wanted if all(pin.document != each for pin in document.pins)]
+    _check_room(len(document.pins) + len(wanted))
+    return wanted
+
+
+def run_all(
+    documents: Sequence[Document], progress: Progress = no_progress
+) -> Iterator[tuple[Pin, ...]]:
+    """The pins so far, after each run. A method that refuses the data does not stop the rest."""
+    pins: tuple[Pin, ...] = ()
+    refusals = []
+    for index, document in enumerate(documents):
+        try:
+            run = finished_run(document, None, step_of(progress, index, len(documents)))
+        except GbvizError as error:
+            refusals.append(f"{METHODS[document.settings.method]}: {error}")
+        else:
+            pins = (*pins, pin_of(run))
+            yield pins
+    if refusals:
+        raise GbvizError(" ".join(refusals))
+
+
+def is_comparable(pin: Pin, data: Dataset) -> bool:
+    """Whether the pin was scored on the same rows, split alike. Features may be left out."""
+    other = pin.document.source.dataset
+    if other is data:
+        return True
+    if other.y is None or data.y is None or other.n_train != data.n_train:
+        return False
+    if other.target.class_names != data.target.class_names or not np.array_equal(other.y, data.y):
+        return False
+    # Generated sets can share their labels, so the features must agree too.
+    places = {feature: place for place, feature in enumerate(other.features)}
+    shared = [place for place, feature in enumerate(data.features) if feature in places]
+    theirs = [places[data.features[place]] for place in shared]
+    every = data.X.size // _COMPARED_CELLS + 1
+    alike = np.array_equal(data.X[::every, shared], other.X[::every, theirs], equal_nan=True)
+    return bool(shared) and alike
+
+
+def describe_pin(pin: Pin) -> str:
+    """The settings that matter, such as "200 trees, depth 2, learning rate 0.05"."""
+    settings, task = pin.model.settings, pin.document.task
+    size = counted(pin.model.default_stage, round_noun(pin.model))
+    if settings is None:
+        return f"{size}, imported"
+    others = [
+        f"{SPECS[name].label} {SPECS[name].text(getattr(settings, name))}".lower()
+        for name in dict.fromkeys(["learning_rate", *settings.changed_from_defaults(task)])
+        if name not in ("n_estimators", "max_depth") and settings.applies(name, task)
+    ]
+    edits = [counted(len(pin.document.edits), "edit")] if pin.document.edits else []
+    return ", ".join([size, depth_words(settings.max_depth), *others, *edits])
+
+
+def depth_words(depth: int | None) -> str:
+    return "full depth" if depth is None else f"depth {depth}"
+
+
+def _check_room(pins: int) -> None:
+    if pins > MAX_PINS:
+        raise GbvizError(f"At most {MAX_PINS} runs can be pinned; unpin some first.")

@@ -1,12 +1,14 @@
 """A table on its way in: where it comes from, what the user chose, and a preview of the result."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from gbviz.explain.digits import counted
+from gbviz.io.prepare import Preparation
 from gbviz.io.roles import guess_target
 from gbviz.io.source import Recipe, Source
 from gbviz.io.tables import Reading, ReadOptions, read_file, read_text
@@ -16,6 +18,7 @@ from gbviz.model.progress import Progress, no_progress
 from gbviz.state.joining import FIND, join
 
 PASTED = "Pasted table"
+_PREVIEWED_ROWS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +91,17 @@ class Preview:
     notes: tuple[str, ...] = ()
     problem: str = ""
 
+    @cached_property
+    def first_rows(self) -> pd.DataFrame:
+        """With the user's own missing markers blanked."""
+        if self.reading is None:
+            return pd.DataFrame()
+        table, recipe = self.reading.table.iloc[:_PREVIEWED_ROWS], self.request.recipe
+        if not recipe.missing_markers:
+            return table
+        natural = Preparation(table, None, recipe).natural
+        return pd.DataFrame({name: natural(name) for name in table})
+
     @property
     def summary(self) -> str:
         if self.reading is None:
@@ -104,6 +118,12 @@ class Preview:
 
 
 def preview(request: Request, progress: Progress = no_progress) -> Preview:
+    result = _attempt(request, progress)
+    _ = result.first_rows  # worked out here, off the window's thread
+    return result
+
+
+def _attempt(request: Request, progress: Progress) -> Preview:
     reading = source = None
     try:
         reading = request.read(preview=True, progress=progress)
@@ -115,7 +135,7 @@ def preview(request: Request, progress: Progress = no_progress) -> Preview:
             joined = join(request.model, source)
             source = joined.document.source
             return Preview(request, reading, source, (*joined.notes, *source.notes))
-        _ = source.roles  # worked out here, off the window's thread, even if the next line fails
+        _ = source.roles  # to be shown even if the data set cannot be made
         return Preview(request, reading, source, source.notes)
     except GbvizError as error:
         return Preview(request, reading, source, reading.notes if reading else (), str(error))
@@ -132,7 +152,7 @@ def first_preview(request: Request, progress: Progress = no_progress) -> Preview
             misfit = (f"These rows do not fit the open model. {tried.problem}",)
     result = preview(request, progress)
     if result.reading is None:
-        as_lines = request.reading_with(separator=ONE_COLUMN, header=False)
+        as_lines = request.reading_with(encoding="latin_1", separator=ONE_COLUMN, header=False)
         try:
             as_lines.read(preview=True, progress=progress)
         except GbvizError:

@@ -1,6 +1,7 @@
 """Putting a finished model together with a table of rows."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.importers import import_model, named_like
+from gbviz.io.importers.naming import default_names
 from gbviz.io.roles import Role, default_role
 from gbviz.io.source import Recipe, Source
 from gbviz.io.tables.reading import quoted
@@ -78,38 +80,51 @@ def _foreign(model: Ensemble) -> Ensemble:
 def _named(origin: Any, table: pd.DataFrame, holds_target: bool) -> tuple[Ensemble, list[str]]:
     """A model without names takes columns by position, once IDs and the target are set aside."""
     model = _model_for(origin, table)
-    names = [feature.name for feature in model.features]
-    if names != [f"x{index}" for index in range(len(names))] or set(names) <= set(table.columns):
+    if holds_target and _names(model) == list(table.columns):  # its own names, or the table's?
+        with suppress(GbvizError):  # some models cannot be read without rows
+            bare = _model_for(origin, None)
+            model = bare if _is_nameless(bare) else model
+    if not _is_nameless(model) or set(_names(model)) <= set(table.columns):
         return model, []
-    columns = [name for name in table if default_role(table[name]).role is not Role.IGNORED]
-    if holds_target and len(columns) == len(names) + 1:
-        columns.remove(_spare_column(model, table[columns]))
-    if len(columns) != len(names):
-        raise GbvizError(
-            f"The model has {len(names)} features without names, but the data has "
-            f"{table.shape[1]} columns: keep just its features, in order, and the target."
-        )
-    note = f"The model has no names, so {quoted(columns[0])} onward are its features, in order."
+    columns = _feature_columns(model, table, holds_target)
+    listed = ", ".join(map(quoted, columns[:3])) + ", …" * (len(columns) > 3)
+    note = f"The model has no names, so its features are taken in order: {listed}."
     return _model_for(origin, table[columns]), [note]
 
 
-def _spare_column(model: Ensemble, table: pd.DataFrame) -> str:
-    """The target among an unnamed model's columns: named as one, or else the last or the first."""
-    if named := [name for name in table if name.lower() in _TARGET_NAMES]:
-        return named[0]
+def _names(model: Ensemble) -> list[str]:
+    return [feature.name for feature in model.features]
 
-    def error(name: str) -> float:
-        renamed = named_like(model, table.columns.drop(name))
-        try:
-            return _errors(renamed, table, [name])[name]
-        except GbvizError:  # text where the model wants numbers
-            return np.inf
 
-    return min(table.columns[[-1, 0]], key=error)
+def _is_nameless(model: Ensemble) -> bool:
+    return _names(model) == default_names(len(model.features))
+
+
+def _feature_columns(model: Ensemble, table: pd.DataFrame, holds_target: bool) -> list[str]:
+    """The target may be named as one, or come last or first; the model's fit decides."""
+    count, everything = len(model.features), list(table.columns)
+    named = [name for name in everything if holds_target and name.lower() in _TARGET_NAMES]
+    without_ids = [name for name in table if default_role(table[name]).role is not Role.IGNORED]
+    layouts: list[tuple[float, list[str]]] = []
+    for columns in (without_ids, everything):
+        if len(columns) == count and all(name.lower() == "y" for name in named):
+            layouts.append((1.0, columns))
+        if len(columns) == count + 1 and holds_target:
+            for spare in named or (columns[-1], columns[0]):
+                rest = [name for name in columns if name != spare]
+                with suppress(GbvizError):  # text where the model wants numbers
+                    error = _errors(named_like(model, rest), table, [spare])[spare]
+                    layouts.append((min(error, 1.0), rest))
+    if not layouts:
+        raise GbvizError(
+            f"The model has {count} features without names, and the data's {len(everything)} "
+            "columns do not fit them: keep just its features, in order, and the target."
+        )
+    return min(layouts, key=lambda layout: layout[0])[1]
 
 
 def _find_target(model: Ensemble, rows: Source, notes: list[str]) -> str | None:
-    table, used = rows.table, {feature.name for feature in model.features}
+    table, used = rows.table, set(_names(model))
     spare = [name for name in table if name not in used and not _MODEL_OUTPUT.match(name)]
     errors = _errors(model, table, spare)
     fitting = sorted((name for name in spare if errors[name] < np.inf), key=errors.__getitem__)

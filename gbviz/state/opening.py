@@ -68,8 +68,7 @@ def open_file(
         return open_request(request.choosing(task=task), progress)
     _refuse_unused("a model or project", task=task)
     if data is not None:
-        model = load_model(path) if is_project_file(path) else path
-        return open_request(_request(data, test, target).joining(model), progress)
+        return open_request(_request(data, test, target).joining(path), progress)
     _refuse_unused("a model or project without --data", test=test, target=target)
     if is_project_file(path):
         return Opened(*load_project(path, progress), project=path.absolute())
@@ -82,6 +81,8 @@ def holds_model(path: Path) -> bool:
 
 
 def open_request(request: Request, progress: Progress = no_progress) -> Opened:
+    if request.joins and isinstance(request.model, Path):
+        request = replace(request, model=_origin(request.model))
     reading = request.read(progress=progress)
     source, request = request.source(reading.table, progress), replace(request, whole=reading)
     opened = _open_joined(join(request.model, source)) if request.joins else _open_source(source)
@@ -104,7 +105,7 @@ def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
             raise GbvizError("Training needs the values to predict: pass y too.")
         return _open_source(rows)
     if is_file:
-        model = load_model(model) if is_project_file(_path(model)) else _path(model)
+        model = _origin(_path(model))
     elif isinstance(model, Ensemble) and not isinstance(X, pd.DataFrame):
         rows = _by_position(rows, model)
     joined = join(model, replace(rows, recipe=replace(rows.recipe, test_share=0)))
@@ -146,6 +147,11 @@ def _summary(notes: tuple[str, ...]) -> str:
 
 def _path(file: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(file))  # noqa: PTH111 - `Path` raises for an unknown user
+
+
+def _origin(path: Path) -> Ensemble | Path:
+    """Another library's file is left to be read together with its rows."""
+    return load_model(path) if is_project_file(path) else path.absolute()
 
 
 def _is_builtin(file: File) -> bool:

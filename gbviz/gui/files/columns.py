@@ -22,7 +22,6 @@ USES = {
 USE_COLUMN = 1
 
 _SHOWN_ROWS = 100
-_JUDGED_ROWS = 10_000
 _EXAMPLES = 4
 
 Index = QModelIndex | QPersistentModelIndex
@@ -40,11 +39,12 @@ def cell_text(cell: Any) -> str:
 class _Previewing(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.table = pd.DataFrame()
+        self.table, self.is_whole = pd.DataFrame(), True
         self.uses: dict[str, tuple[str, str]] = {}  # a key of USES, and the reason for it
 
     def show(self, preview: Preview) -> None:
-        table = pd.DataFrame() if preview.reading is None else preview.reading.table
+        table = preview.first_rows
+        self.is_whole = preview.reading is not None and len(preview.reading.table) == len(table)
         same = table.shape == self.table.shape and table.columns.equals(self.table.columns)
         if not same:  # otherwise the scroll position and the selection stay
             self.beginResetModel()
@@ -78,6 +78,8 @@ class ColumnList(_Previewing):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         is_heading = role == _Data.DisplayRole and orientation == Qt.Orientation.Horizontal
+        if is_heading and section > USE_COLUMN and not self.is_whole:
+            return f"What its first {len(self.table):,} rows hold"
         return self._HEADINGS[section] if is_heading else None
 
     def data(self, index: Index, role: int = 0) -> Any:
@@ -90,7 +92,7 @@ class ColumnList(_Previewing):
         elif index.column() == 0:
             text = self.table.columns[position]
         else:
-            text = f"Left out: {reason}" if reason else _contents(self.table.iloc[:, position], use)
+            text = reason or _contents(self.table.iloc[:, position], use)
         return text if role == _Data.DisplayRole else tip_text(text)
 
 
@@ -134,8 +136,7 @@ def _uses(preview: Preview) -> dict[str, tuple[str, str]]:
     return uses | {str(source.recipe.target): (TARGET, "")}
 
 
-def _contents(whole: pd.Series, use: str) -> str:
-    column = whole.iloc[:_JUDGED_ROWS]
+def _contents(column: pd.Series, use: str) -> str:
     present = column.dropna()
     if present.empty:
         return "nothing"
@@ -146,5 +147,4 @@ def _contents(whole: pd.Series, use: str) -> str:
         examples = ", ".join(cell_text(level)[:24] for level in levels[:_EXAMPLES])
         text = f"{len(levels):,} values: {examples}, …" if len(levels) > _EXAMPLES else examples
     missing = len(column) - len(present)
-    scope = f" (first {len(column):,} rows)" if len(column) < len(whole) else ""
-    return f"{text}{f' · {missing:,} missing' if missing else ''}{scope}"
+    return f"{text} · {missing:,} missing" if missing else text

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QModelIndex, Qt
-from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtCore import QEvent, QModelIndex, QObject, Qt
+from PySide6.QtGui import QKeySequence, QMouseEvent, QShortcut
 from PySide6.QtWidgets import QDialog, QFrame, QLayout, QMenu, QPlainTextEdit
 
 from gbviz.gui import theme
@@ -34,7 +34,8 @@ class ImportDialog(QDialog):
         self.columns = table_view("Columns and their use", self._columns)
         self.columns.horizontalHeader().setStretchLastSection(True)
         self.columns.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        self.columns.clicked.connect(self._clicked)
+        self.columns.clicked.connect(self._show_cells)
+        self.columns.viewport().installEventFilter(self)
         space = QShortcut(QKeySequence("Space"), self.columns)
         space.setContext(Qt.ShortcutContext.WidgetShortcut)
         space.activated.connect(self._offer_uses)
@@ -42,6 +43,7 @@ class ImportDialog(QDialog):
         for use, text in USES.items():
             self.uses.addAction(text).triggered.connect(lambda _=False, use=use: self._use(use))
         self.rows = table_view("The first rows", self._rows)
+        self.rows.setShowGrid(True)
         self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.notes.setAccessibleName("Notes on the table")
         self.notes.setFixedHeight(theme.px(64))
@@ -80,6 +82,21 @@ class ImportDialog(QDialog):
         self.open()
         self.choices.target.setFocus()
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A press under "Use as" opens the menu, and keeps a selection that it falls in."""
+        if not isinstance(event, QMouseEvent) or event.type() != QEvent.Type.MouseButtonPress:
+            return False
+        index = self.columns.indexAt(event.position().toPoint())
+        if index.column() != USE_COLUMN or event.modifiers() != Qt.KeyboardModifier.NoModifier:
+            return False
+        selection = self.columns.selectionModel()
+        if not selection.isSelected(index):
+            self.columns.selectRow(index.row())
+        selection.setCurrentIndex(index, selection.SelectionFlag.NoUpdate)
+        self._show_cells(index)
+        self._offer_uses()
+        return True
+
     def _update(self) -> None:
         request, self._unchanged = self.choices.request, None
         self.open_button.setEnabled(True)  # Enter need not wait for the preview
@@ -109,10 +126,8 @@ class ImportDialog(QDialog):
             self.rows.resizeColumnToContents(position)
             self.rows.setColumnWidth(position, self.rows.columnWidth(position) + theme.px(12))
 
-    def _clicked(self, index: QModelIndex) -> None:
+    def _show_cells(self, index: QModelIndex) -> None:
         self.rows.scrollTo(self._rows.index(0, index.row()))
-        if index.column() == USE_COLUMN:
-            self._offer_uses()
 
     def _selected(self) -> list[str]:
         rows = self.columns.selectionModel().selectedRows()
@@ -150,7 +165,8 @@ class ImportDialog(QDialog):
 
 
 def _card(layout: QLayout) -> QFrame:
-    card = QFrame(objectName="card")
+    card = QFrame()
+    card.setObjectName("card")
     layout.setContentsMargins(12, 10, 12, 12)
     card.setLayout(layout)
     return card

@@ -83,11 +83,7 @@ class Files(QObject):
             show = self._open_project if is_project_file(models[0]) else self._change_to
             self._load(lambda progress: open_file(models[0], progress=progress), show)
         else:
-            self._load(
-                lambda progress: open_file(models[0], data=tables[0], progress=progress),
-                self._change_to,
-                Request.of_file(tables[0]).joining(models[0]),
-            )
+            self._take(Request.of_file(tables[0]).joining(models[0]))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QDropEvent) or not (paths := _local_files(event.mimeData())):
@@ -145,7 +141,11 @@ class Files(QObject):
         self.dialog.begin(first)
 
     def _take(self, request: Request) -> None:
-        self._load(lambda progress: open_request(request, progress), self._change_to, request)
+        def show(opened: Opened) -> None:
+            was_shown = request.whole is not None and not request.joins  # in the dialog
+            self._change_to(replace(opened, message="") if was_shown else opened)
+
+        self._load(lambda progress: open_request(request, progress), show, request)
 
     def _load(
         self,
@@ -160,12 +160,16 @@ class Files(QObject):
             if isinstance(error, TableTooLongError) and request and not request.options.sample_rows:
                 self._offer_sample(request, error)
             elif isinstance(error, GbvizError) and request and not request.joins:
-                self._show_dialog(Preview(request, problem=str(error)))  # no choice is lost
+                self._correct(request, str(error))
             else:
                 raise error
 
         self._session.loading.start(work, show, failed, self._hub.notify)
         self._hub.notify()
+
+    def _correct(self, request: Request, problem: str) -> None:
+        """Back to the dialog, with every choice as it was."""
+        self._load(lambda p: replace(preview(request, p), problem=problem), self._show_dialog)
 
     def _offer_sample(self, request: Request, error: TableTooLongError) -> None:
         rows = min(error.max_rows, _SAMPLE_ROWS)

@@ -1,0 +1,402 @@
+import shutil
+import subprocess
+import sys
+import threading
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import xgboost
+from PySide6.QtCore import QMimeData, QPoint, QPointF, QSettings, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QProgressDialog
+
+from gbviz.gui.files import saving
+from gbviz.gui.files.recovery import recovery_folder
+from gbviz.io.tables import limits
+from gbviz.state.opening import open_file
+from tests.gui.driver import LEFT, PLAIN, choose, click, press, settle
+from tests.state.projects import pinned, shops
+from tests.state.test_project import FORMAT_1
+
+CTRL, KEY = Qt.KeyboardModifier.ControlModifier, Qt.Key
+
+
+@pytest.fixture
+def window(open_window):
+    return open_window(n_estimators=5)
+
+
+@pytest.fixture
+def table(tmp_path):
+    shops().to_csv(tmp_path / "shops.csv", index=False)
+    return tmp_path / "shops.csv"
+
+
+def drop(window, *paths):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+    for kind in (QDragEnterEvent, QDropEvent):
+        event = kind(QPointF(600, 300), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
+        QApplication.sendEvent(window, event)
+        assert event.isAccepted()
+    settle(window)
+    return window.features["files"].dialog
+
+
+def shortcut(window, key):
+    window.activateWindow()
+    settle(window)
+    press(window, key, CTRL)
+    return window.features["files"].dialog
+
+
+def showing(window, kind):
+    return next((each for each in window.findChildren(kind) if each.isVisible()), None)
+
+
+def answer(window, text):
+    buttons = showing(window, QMessageBox).buttons()
+    QTest.mouseClick(next(each for each in buttons if each.text() == text), LEFT)
+    settle(window)
+
+
+def pick(window, path):
+    name = showing(window, QFileDialog).findChild(QLineEdit, "fileNameEdit")
+    name.setText(str(path))
+    QTest.keyClick(name, KEY.Key_Return)
+    settle(window)
+
+
+def cells(view, row):
+    return [view.model().index(row, c).data() for c in range(view.model().columnCount())]
+
+
+def click_cell(view, row, column, modifier=PLAIN):
+    point = view.visualRect(view.model().index(row, column)).center()
+    QTest.mouseClick(view.viewport(), LEFT, modifier, point)
+
+
+def use_as(dialog, row, text):
+    click_cell(dialog.columns, row, 1)
+    action = next(each for each in dialog.uses.actions() if each.text() == text)
+    click(dialog.uses, dialog.uses.actionGeometry(action).center())
+
+
+def features(window):
+    return {feature.name: str(feature.kind) for feature in window.session.run.data.features}
+
+
+def pin(window):
+    document = window.session.document
+    window.session.change(replace(document, pins=(pinned("mine", document.without_pins()),)), "Pin")
+    settle(window)
+
+
+def test_open_then_enter_trains_on_good_defaults_and_can_be_undone(window, table):
+    click(window.panel.data.open_button)
+    pick(window, table)
+    dialog = window.features["files"].dialog
+    assert cells(dialog.columns, 0) == ["id", "Left out  ▾", "it holds row numbers"]
+    assert cells(dialog.rows, 3) == ["3", "–", "Ely", "2020-02-09", "6"]
+    assert dialog.summary.text() == "60 rows × 5 columns  →  48 train · 12 test · 3 features"
+    press(dialog, KEY.Key_Return)
+    assert features(window) == {"size": "number", "town": "category", "opened": "date"}
+    assert window.windowTitle().startswith("shops.csv")
+    assert not window.isWindowModified()
+    shortcut(window, KEY.Key_Z)
+    assert window.session.run.document.source.builtin == "demo"
+
+
+def test_every_choice_reaches_the_data_and_can_be_revised(window, table):
+    dialog = drop(window, table)
+    choose(dialog.choices.target, "town")
+    assert dialog.choices.task.currentText() == "Classification"
+    click_cell(dialog.columns, 3, 0)
+    click_cell(dialog.columns, 4, 0, CTRL)
+    use_as(dialog, 3, "Left out")
+    use_as(dialog, 0, "Number")
+    QTest.keyClicks(dialog.choices.missing, "0; 5.5")
+    settle(dialog)
+    absent = int((shops()["size"].isna() | shops()["size"].isin([0, 5.5])).sum())
+    assert cells(dialog.columns, 1)[2] == f"0.25 to 5.25 · {absent} missing"
+    dialog.choices.share.selectAll()
+    QTest.keyClicks(dialog.choices.share, "50")
+    QTest.keyClick(dialog.choices.share, KEY.Key_Return)  # before the preview has caught up
+    settle(window)
+    data = window.session.run.data
+    assert (list(features(window)), data.n_test, len(data.target.classes)) == (
+        ["id", "size"],
+        30,
+        3,
+    )
+    assert np.isnan(data.X[:, 1]).sum() == absent
+    assert window.isWindowModified()
+    table.unlink()  # the rows are in hand
+    shortcut(window, KEY.Key_I)
+    assert (dialog.choices.missing.text(), dialog.choices.share.value()) == ("0, 5.5", 50)
+    use_as(dialog, 4, "Target")
+    click(dialog.open_button)
+    assert window.session.run.data.target.name == "sales"
+
+
+def test_reading_can_be_corrected(window, tmp_path):
+    lines = ["город;y", *(f"Омск;{n},500" for n in range(1, 30))]
+    (tmp_path / "t.csv").write_bytes("\n".join(lines).encode("cp1251"))
+    dialog = drop(window, tmp_path / "t.csv")
+    reading = dialog.choices.reading
+    assert "name its encoding" in dialog.problem.text()
+    choose(reading["encoding"], "Cyrillic (1251)")
+    assert reading["separator"].currentText() == "Semicolon"
+    choose(reading["decimal"], "Comma: 1,5")
+    assert cells(dialog.rows, 0) == ["Омск", "1.5"]
+    choose(reading["decimal"], "Point: 1.5")
+    assert cells(dialog.rows, 0) == ["Омск", "1500"]
+    choose(reading["header"], "Data")
+    assert cells(dialog.rows, 0)[0] == "город"
+    press(dialog, KEY.Key_Escape)
+    assert window.session.document.source.builtin == "demo"
+
+
+def test_another_sheet_and_a_test_file(window, table, tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"p": [5, 2, 3], "q": [1.5, 2, 4]}).to_excel(book, sheet_name="A", index=False)
+        shops(40).to_excel(book, sheet_name="B", index=False)
+    dialog = drop(window, tmp_path / "book.xlsx")
+    choose(dialog.choices.reading["sheet"], "A")
+    choose(dialog.choices.target, "p")
+    choose(dialog.choices.reading["sheet"], "B")
+    choose(dialog.choices.test, "From a file…")
+    pick(window, table)
+    click(dialog.open_button)
+    data = window.session.run.data
+    assert (data.n_train, data.n_test, data.target.name) == (40, 60, "sales")
+
+
+def test_a_choice_that_cannot_work_says_why(window, table):
+    dialog = drop(window, table)
+    choose(dialog.choices.target, "opened")
+    assert "holds dates" in dialog.problem.text()
+    assert not dialog.open_button.isEnabled()
+    choose(dialog.choices.target, "size")
+    assert (dialog.problem.text(), dialog.open_button.isEnabled()) == ("", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("empty.csv", b"", "empty|no rows|no table"),
+        ("picture.png", b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 9, "text|table"),
+        ("m.pkl", b"\x80\x04abc", "pickle"),
+        ("m.json", b'{"learner": {"attributes"', "damaged"),
+        ("p.gbviz", FORMAT_1.read_bytes()[:900], "damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unreadable_file_leaves_the_model(window, tmp_path, name, content, message):
+    run = window.session.run
+    (tmp_path / name).write_bytes(content)
+    assert drop(window, tmp_path / name) is None
+    assert window.notice.isVisible() and window.notice.is_problem
+    assert any(word in window.notice.message.text() for word in message.split("|"))
+    assert window.session.run is run
+
+
+def test_too_long_a_table_offers_a_sample(window, tmp_path, monkeypatch):
+    pd.DataFrame({"x": np.arange(90_000) / 7, "y": 0.5}).to_csv(tmp_path / "l.csv", index=False)
+    monkeypatch.setattr(limits, "MAX_CELLS", 150_000)
+    press(drop(window, tmp_path / "l.csv"), KEY.Key_Return)
+    answer(window, "Open 75,000 random rows")
+    data = window.session.run.data
+    assert data.n_rows == 75_000
+    assert data.X.max() > 89_000 / 7
+
+
+def test_a_model_and_its_rows_in_either_order(window, table, tmp_path):
+    in_ascii = shops().replace("Zürich", "Bern")  # XGBoost's files cut other names short
+    in_ascii.to_csv(table, index=False)
+    rows = in_ascii.astype({"town": "category"})[["size", "town"]]
+    model = xgboost.XGBRegressor(n_estimators=9, enable_categorical=True, n_jobs=1)
+    model.fit(rows, shops()["sales"]).save_model(tmp_path / "m.json")
+    drop(window, tmp_path / "m.json")
+    assert (window.session.run.data.n_rows, window.session.focus.stage) == (0, 9)
+    for files in ([table], [table, tmp_path / "m.json"]):
+        assert drop(window, *files) is None
+        shown = window.session.run.history.response(9)[:, 0]
+        np.testing.assert_allclose(shown, model.predict(rows), atol=1e-5)
+        assert "'sales'" in window.notice.message.text()
+    dialog = shortcut(window, KEY.Key_I)
+    choose(dialog.choices.target, "None")
+    click(dialog.open_button)
+    assert window.session.run.data.y is None
+    shops().drop(columns="town").to_csv(tmp_path / "other.csv", index=False)
+    drop(window, tmp_path / "other.csv")
+    assert "needs: 'town'" in dialog.notes.toPlainText()
+    press(dialog, KEY.Key_Return)
+    assert window.session.run.model.settings is not None
+
+
+def test_a_project_opens_as_it_was_saved(open_window, tmp_path):
+    first = open_window("penguins", stage=3, n_estimators=6)
+    first.session.choose_node(1)
+    first.session.look(row=17, tab="Data")
+    shortcut(first, KEY.Key_S)
+    pick(first, tmp_path / "birds")
+    second = open_window(n_estimators=1)
+    drop(second, tmp_path / "birds.gbviz")
+    focus = second.session.focus
+    assert (focus.stage, focus.node, focus.row) == (3, 1, 17)
+    assert second.tabs.tabText(second.tabs.currentIndex()) == "Data"
+    np.testing.assert_array_equal(focus.selection.mask, first.session.focus.selection.mask)
+    assert second.windowTitle().startswith("birds.gbviz")
+    second.session.change(second.session.document.with_setting("max_depth", 3), "Depth")
+    settle(second)
+    assert second.isWindowModified()
+    shortcut(second, KEY.Key_S)
+    assert not second.isWindowModified()
+    assert open_file(tmp_path / "birds.gbviz").model.settings.max_depth == 3
+
+
+def test_save_never_puts_other_data_over_a_project(window, table, tmp_path):
+    drop(window, shutil.copy(FORMAT_1, tmp_path / "p.gbviz"))
+    press(drop(window, table), KEY.Key_Return)
+    shortcut(window, KEY.Key_S)
+    assert showing(window, QFileDialog).selectedFiles()[0].endswith("shops.gbviz")
+    assert (tmp_path / "p.gbviz").read_bytes() == FORMAT_1.read_bytes()
+
+
+def test_a_setting_on_builtin_data_is_not_worth_a_question(window):
+    window.session.change(window.session.document.with_setting("max_depth", 3), "Depth")
+    settle(window)
+    assert window.close()
+
+
+def test_pasted_data_is_not_lost_without_asking(window, tmp_path):
+    QApplication.clipboard().setText(shops().to_csv(sep="\t", index=False))
+    press(shortcut(window, KEY.Key_V), KEY.Key_Return)
+    assert window.session.run.data.n_rows == 60
+    drop(window, FORMAT_1)
+    answer(window, "Cancel")
+    assert window.session.document.source.name == "Pasted table"
+    assert not window.close()
+    answer(window, "Save")
+    window.features["files"].saving.save_to(tmp_path / "absent" / "p.gbviz", window.close)
+    settle(window)
+    assert window.isVisible() and "Cannot write" in window.notice.message.text()
+    pick(window, tmp_path / "p.gbviz")
+    assert not window.isVisible()
+    assert len(open_file(tmp_path / "p.gbviz").document.source.table) == 60
+
+
+def test_pins_stay_with_new_data_and_can_be_discarded(window, table):
+    pin(window)
+    press(drop(window, table), KEY.Key_Return)
+    assert [each.name for each in window.session.document.pins] == ["mine"]
+    assert not window.close()
+    assert "pinned runs" in showing(window, QMessageBox).text()
+    answer(window, "Discard")
+    assert not window.isVisible()
+
+
+def test_slow_saving_shows_progress_and_can_be_cancelled(window, tmp_path, monkeypatch, qtbot):
+    ended = threading.Event()
+
+    def endless(*arguments):
+        while not ended.wait(0.005):
+            arguments[-1](0.5)
+
+    monkeypatch.setattr(saving, "save_project", endless)
+    pin(window)
+    window.features["files"].saving.save_to(tmp_path / "p.gbviz")
+    assert not window.close()
+    qtbot.waitUntil(lambda: showing(window, QProgressDialog) is not None)
+    QTest.keyClick(showing(window, QProgressDialog), KEY.Key_Escape)
+    assert not window.session.busy
+    assert window.isWindowModified()
+
+
+def test_exported_rows_have_the_predictions_on_screen(open_window, tmp_path):
+    window = open_window("penguins", stage=2, n_estimators=4)
+    window.commands["Export rows with predictions"].trigger()
+    pick(window, tmp_path / "out")
+    rows = pd.read_csv(tmp_path / "out.csv")
+    expected = window.session.run.model.predict_proba(rows, stage=2)
+    np.testing.assert_allclose(rows.filter(like="probability"), expected)
+
+
+@pytest.fixture
+def launch(open_window, tmp_path, monkeypatch):
+    """Windows that start as the real one does, with preferences."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    if tmp_path not in recovery_folder().parents:
+        pytest.skip("the recovery folder cannot be moved on this system")
+
+    def launched():
+        preferences = QSettings(str(tmp_path / "gbviz.ini"), QSettings.Format.IniFormat)
+        window = open_window(preferences=preferences, n_estimators=2)
+        window.features["files"].start(open_file("step"))
+        window.hub.play(False)
+        settle(window)
+        return window
+
+    return launched
+
+
+def test_recent_files_are_remembered(launch):
+    first = launch()
+    drop(first, FORMAT_1)
+    first.close()
+    second = launch()
+    menu = second.features["files"].recent.menu
+    menu.popup(QPoint())
+    click(menu, menu.actionGeometry(menu.actions()[0]).center())
+    assert second.session.run.document.source.name == "shops.csv"
+
+
+def test_a_running_windows_work_is_left_alone_and_removed_with_it(launch, qtbot):
+    first = launch()
+    first.features["files"].recovery.timer.setInterval(0)
+    pin(first)
+    qtbot.waitUntil(lambda: bool(list(recovery_folder().glob("*/*.gbviz"))))
+    second = launch()
+    assert showing(second, QMessageBox) is None
+    second.close()
+    assert list(recovery_folder().glob("*/*.gbviz"))
+    first.close()
+    answer(first, "Discard")
+    assert not list(recovery_folder().iterdir())
+
+
+_CRASH = """
+import os, sys
+from PySide6.QtCore import QSettings
+from gbviz.gui.files.recovery import recovery_folder
+from gbviz.io.source import Source
+from tests.gui.driver import new_window
+from tests.state.projects import shops
+window = new_window(preferences=QSettings(sys.argv[1], QSettings.Format.IniFormat), n_estimators=2)
+window.features["files"].recovery.timer.setInterval(0)
+window.session.change_source(lambda _: Source.from_table("typed in", shops()), "Change data")
+while not list(recovery_folder().glob("*/*.gbviz")):
+    window.hub.settle()
+os._exit(1)
+"""
+
+
+def test_work_is_offered_back_after_a_crash(launch, tmp_path):
+    command = [sys.executable, "-c", _CRASH, tmp_path / "other.ini"]
+    subprocess.run(command, cwd=FORMAT_1.parents[2], check=False, timeout=120)
+    first = launch()
+    answer(first, "Later")
+    first.close()
+    second = launch()
+    answer(second, "Restore")
+    pd.testing.assert_frame_equal(second.session.run.document.source.table, shops())
+    assert second.isWindowModified()
+    assert showing(launch(), QMessageBox) is None
+    shortcut(second, KEY.Key_S)
+    pick(second, tmp_path / "safe.gbviz")
+    assert second.close()
+    assert not list(recovery_folder().iterdir())

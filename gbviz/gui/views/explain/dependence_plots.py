@@ -1,6 +1,5 @@
 """Partial dependence as a curve for one feature, and as a map for two."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +9,11 @@ from gbviz.explain.contours import contours
 from gbviz.explain.digits import decimals_for, fixed, value_text
 from gbviz.explain.staged_dependence import Dependence, own_curve
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas, Limits
+from gbviz.gui.canvas import Canvas, Limits, text_width
+from gbviz.gui.geography import is_latitude, is_longitude, undistorted
 from gbviz.gui.plot import Plot
 from gbviz.gui.rows import jitter
-from gbviz.gui.ticks import Ticker, feature_ticks, limits_of, named_ticks, number_ticks
+from gbviz.gui.ticks import Ticker, feature_ticks, named_ticks, number_ticks
 from gbviz.gui.view import View
 from gbviz.gui.views.explain.reeled import SMALL, ReelPlot, class_texts, ticks_up_to
 from gbviz.model.features import Feature, Kind
@@ -28,15 +28,10 @@ _UNEVEN_PIXELS = 200
 _ON_RAMP = "#ffffff"  # the ramp is alike in both themes, and so is what is drawn on it
 
 
-def is_geographic(across: Feature, upwards: Feature) -> bool:
-    """Whether the names are those of a longitude and a latitude."""
-    east, north = (set(re.findall("[a-z]+", each.name.lower())) for each in (across, upwards))
-    return bool(east & {"longitude", "long", "lon", "lng"} and north & {"latitude", "lat"})
-
-
 def upright(features: tuple[Feature, ...], first: int, second: int) -> tuple[int, int]:
     """The pair as (across, upwards), with north at the top if it is a map."""
-    return (second, first) if is_geographic(features[second], features[first]) else (first, second)
+    is_sideways = is_latitude(features[first]) and is_longitude(features[second])
+    return (second, first) if is_sideways else (first, second)
 
 
 class GridAxis(NamedTuple):
@@ -203,30 +198,24 @@ class MapPlot(_DependencePlot):
         colors = theme.ramp((frame.average.T - self.limits[0]) / np.ptp(self.limits))
         colors[~near.T] = _PALE * colors[~near.T] + (1 - _PALE) * theme.rgb(theme.colors.card)
         self._image = colors[_raster(upwards)][:, _raster(across)]
-        self.contours = self._contours(frame.average)
-        self.true_contours = self._contours(frame.truth)
+        levels = [level for level, _ in _contour_ticks(*self.limits)]
+        self.contours = self._contours(frame.average, levels)
+        # True classes jump from 0 to 1, where all the levels would lie on one another.
+        self.true_contours = self._contours(
+            frame.truth, levels if frame.shown_class is None else [0.5]
+        )
         x, y = across.limits, upwards.limits
-        if is_geographic(across.feature, upwards.feature):
-            x, y = self._undistorted(x, y)
+        if is_longitude(across.feature) and is_latitude(upwards.feature):
+            x, y = undistorted(x, y, self.width() - theme.px(52), self.height() - theme.px(44))
         self.set_axes(
             x, y, across.feature.name, upwards.feature.name, across.ticker, upwards.ticker
         )
 
-    def _contours(self, values: np.ndarray | None) -> np.ndarray:
+    def _contours(self, values: np.ndarray | None, levels: list[float]) -> np.ndarray:
         across, upwards = self.grid_axes
         if values is None or not (across.is_ordered and upwards.is_ordered):
             return np.zeros((0, 5))
-        levels = np.array([level for level, _ in _contour_ticks(*self.limits)])
-        return contours(across.places, upwards.places, values, levels)
-
-    def _undistorted(self, x: Limits, y: Limits) -> tuple[Limits, Limits]:
-        """Wider limits, under which a mile is as long eastwards as northwards."""
-        width, height = self.width() - theme.px(52), self.height() - theme.px(44)
-        shrink = max(np.cos(np.radians(np.mean(y))), 0.2)
-        stretch = width / max(height, 1) * (y[1] - y[0]) / ((x[1] - x[0]) * shrink)
-        return limits_of(x, pad=max(stretch - 1, 0) / 2), limits_of(
-            y, pad=max(1 / stretch - 1, 0) / 2
-        )
+        return contours(across.places, upwards.places, values, np.array(levels))
 
     def draw_frame(self, moment: Moment, canvas: Canvas, frame: Dependence) -> None:
         across, upwards = self.grid_axes
@@ -266,7 +255,8 @@ class ScalePlot(Plot):
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
 
     def show_scale(self, limits: Limits, quantity: str) -> None:
-        self.setFixedWidth(theme.px(72))
+        widths = [text_width(text, SMALL) for _, text in _contour_ticks(*limits)]
+        self.setFixedWidth(round(max(widths, default=0)) + theme.px(52))
         self.set_axes((0, 1), limits, " ", quantity, _no_ticks, _contour_ticks)
 
     def _draw_ramp(self, canvas: Canvas) -> None:

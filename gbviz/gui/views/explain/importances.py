@@ -18,7 +18,7 @@ from gbviz.gui.hub import Hub
 from gbviz.gui.tabs import TABS
 from gbviz.gui.views.explain.importance_plots import BarsPlot, BuildUpPlot, PixelsPlot
 from gbviz.gui.views.explain.reeled import SMALL, ReelView, stage_text
-from gbviz.gui.widgets import Line, Segments, button, column, describe, row
+from gbviz.gui.widgets import Line, Segments, button, column, describe, holding, row
 from gbviz.io.builtin import image_shape
 from gbviz.model.errors import GbvizError
 from gbviz.state.document import Pin
@@ -63,9 +63,9 @@ class ImportancesView(ReelView):
         hub.ticked.connect(self._show_comparing)
         self.splits_button = button("See its splits", self._open_splits)
         self._hint = Line(size=SMALL)
-        footer = row(self.compare_button, (self._hint, 1), self.splits_button)
+        self._footer = holding(row(self.compare_button, (self._hint, 1), self.splits_button))
         plots = (self.bars, 10), (self.pixels, 10), (self.build_up, 7)
-        self.set_body(column(self.note, *plots, footer, spacing=2))
+        self.set_body(column(self.note, *plots, self._footer, spacing=2))
 
     @property
     def shown(self) -> Standings | None:
@@ -155,6 +155,7 @@ class ImportancesView(ReelView):
             for pin in self.session.document.pins
             if pin.document.source is moment.run.document.source
         }
+        self._footer.setVisible(not self.controls.isHidden())
         can_train = moment.summary.train is not None
         self.compare_button.setVisible(can_train and not pinned.issuperset(_COMPARED_METHODS))
         self._show_comparing()

@@ -184,7 +184,7 @@ class LinesPlot(ReelPlot):
         labels = [_shortened(name, 0.42 * self.width()) for name in names]
         if labels != self._labels:
             self._labels, self._ticker = labels, lambda *_: list(enumerate(labels))
-        lines = max(len(names), min(self.room() // 2, 6))  # a few lines are not blown up
+        lines = max(len(names), min(self.room() // 2, 4))  # a few lines are not blown up
         share = min(headings * text_height(SMALL) / max(self.axes.rect.height(), 1), 0.5)
         headroom = lines * share / (1 - share)
         self.set_axes(x, (lines - 0.5, -0.5 - headroom), x_title, "", x_ticks, self._ticker)

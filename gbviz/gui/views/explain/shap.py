@@ -103,7 +103,7 @@ class ShapView(ReelView):
         raw, response = followed.trace.raw[tree, output], followed.response[moment.stage, output]
         text = f"{followed.name} with {stage_text(model, moment.stage)}: "
         text += f"{score_name(model, output)} = {fixed(raw, decimals)}"
-        if model.link == "identity":
+        if model.link == "identity" or model.combine is Combine.VOTE:
             return text
         if model.target.classes:
             return f"{text} → probability {percent(response)}"

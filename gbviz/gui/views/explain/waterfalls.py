@@ -44,7 +44,7 @@ class _Waterfall(LinesPlot):
     def _set_walk(self, moment: Moment, frame: Shares, names: list[str], span: Limits) -> None:
         """Widens `span` until a number fits beside every bar."""
         number = text_width(fixed(span[1] - span[0], moment.history.decimals, True), SMALL)
-        share = min((number + theme.px(6)) / max(0.65 * self.width(), 1), 0.3)
+        share = min((number + theme.px(6)) / max(0.55 * self.width(), 1), 0.45)
         limits = span[0], span[1] + (span[1] - span[0]) * share / (1 - share)
         self.set_lines([*names, "result"], limits, score_name(moment.model, frame.output))
 

@@ -140,18 +140,17 @@ class Figure:
             widget.window().focusWidget(),
             widget.findChildren(Plot),
         )
-        controls = widget.controls if isinstance(widget, View) else None
-        controls = controls if controls and controls.isVisible() else None
+        controls = _controls_of(widget) if isinstance(widget, View) else []
         try:
-            if controls:
-                controls.hide()
+            for control in controls:
+                control.hide()
             for plot in plots:
                 plot.set_cached(False)
             _lay_out(widget, QSize(*self.size))
             yield
         finally:
-            if controls:
-                controls.show()
+            for control in controls:
+                control.show()
             for plot in plots:
                 plot.set_cached(True)
             _lay_out(widget, size)
@@ -167,6 +166,12 @@ def _png(pixels: np.ndarray, scale: float) -> bytes:
         file, "PNG", dpi=(dots, dots)
     )
     return file.getvalue()
+
+
+def _controls_of(view: View) -> list[QWidget]:
+    """Its row of controls, and whatever else has the property `in_figures` set to False."""
+    marked = [w for w in view.findChildren(QWidget) if w.property("in_figures") is False]
+    return [widget for widget in (view.controls, *marked) if widget.isVisible()]
 
 
 def _lay_out(widget: QWidget, size: QSize) -> None:

@@ -60,7 +60,7 @@ def _parts(widget: QWidget, corner: QPoint, shown: QRect) -> Iterator[Part]:
     generator.setResolution(DOTS_PER_INCH)
     generator.setSize(widget.size())
     with QPainter(generator) as painter:
-        widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag(0))
+        QWidget.render(widget, painter, QPoint(), QRegion(), QWidget.RenderFlag(0))
     area = shown.x(), shown.y(), shown.width(), shown.height()
     yield Part(bytes(buffer.data().data()).decode(), corner.x(), corner.y(), area)
     for child in widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):

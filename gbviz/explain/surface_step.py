@@ -1,0 +1,63 @@
+"""One step of training on a slice: the model before it, the tree, and the model after it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gbviz.explain.history import History
+from gbviz.explain.scores import fitted_values
+from gbviz.explain.surface import Surface, as_answers
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.progress import Progress, no_progress
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """At stage 0 there is no tree, and `before` and `after` are both the first guess."""
+
+    before: np.ndarray  # as `Surface.answers`
+    after: np.ndarray
+    tree: np.ndarray | None  # its own answers; or, if it corrects, (1, up, across) residuals
+    boxes: np.ndarray  # as `Surface.boxes`
+    output: int  # the one whose residuals these are
+    residuals: np.ndarray | None  # of the history's sample before the step, if trees correct
+
+
+def corrects(model: Ensemble) -> bool:
+    """Whether a tree holds a part of one score, and not a whole answer."""
+    return model.is_additive or model.scored_values.shape[1] != model.n_outputs
+
+
+def step_on(
+    surface: Surface, history: History, stage: int, part: int = 0, progress: Progress = no_progress
+) -> Step:
+    """`part` chooses among a round's trees. Residuals are prediction − actual."""
+    model, y, earlier = surface.model, history.data.y, max(stage - 1, 0)
+    before, after = surface.answers(earlier, progress), surface.answers(stage, progress)
+    index = earlier * model.trees_per_round + part
+    output, tree, boxes = 0, None, np.zeros((0, 5), np.int64)
+    if stage:
+        values = model.scored_values[slice(*model.trees.starts[index : index + 2])]
+        output, boxes = int(model.outputs[index]), surface.boxes(index)
+        if corrects(model):
+            # Where a leaf holds a value per class, show the class that the anchor is given.
+            column = int(model.raw(surface.anchor[None])[0].argmax()) if values.shape[1] > 1 else 0
+            output += column
+            per_leaf = -np.sign(model.weights[index]) * values[:, column, None]
+        else:
+            per_leaf = as_answers(model, values)
+        tree = surface.filled(boxes, per_leaf)
+    residuals = None
+    if model.is_additive and y is not None:
+        response = history.sample_response(earlier)
+        residuals = fitted_values(model, response, y[history.sample], output)
+    return Step(before, after, tree, boxes, output, residuals)
+
+
+def borders(levels: np.ndarray, xs: np.ndarray, ys: np.ndarray, every: int) -> np.ndarray:
+    """(points, 2) where `levels` (up, across) changes, on every so many lines of the grid."""
+    row, column = np.nonzero(np.diff(levels[::every], axis=1))
+    upright = np.column_stack([(xs[column] + xs[column + 1]) / 2, ys[row * every]])
+    row, column = np.nonzero(np.diff(levels[:, ::every], axis=0))
+    flat = np.column_stack([xs[column * every], (ys[row] + ys[row + 1]) / 2])
+    return np.vstack([upright, flat])

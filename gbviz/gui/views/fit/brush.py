@@ -1,0 +1,168 @@
+"""The painting tools, and what the mouse does with them on a panel."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtWidgets import QWidget
+
+from gbviz.explain.digits import number
+from gbviz.gui import theme
+from gbviz.gui.fields import Field
+from gbviz.gui.hub import Hub
+from gbviz.gui.views.fit.panel import Panel
+from gbviz.gui.views.fit.picture import Picture
+from gbviz.gui.views.fit.words import class_label
+from gbviz.gui.widgets import Choice, Segments, row
+from gbviz.model.setting_spec import SettingSpec
+from gbviz.model.target import MAX_MAGNITUDE
+from gbviz.state.painting import Stroke, why_unpaintable
+
+_TOOLS = {"move": "Move", "add": "Add", "erase": "Erase"}
+_HINTS = {
+    "move": "Drag a point, and the model refits.",
+    "add": "Click or draw to add training points.",
+    "erase": "Click or rub to erase points.",
+}
+_LABELS = {"move": "Move a point", "add": "Add points", "erase": "Erase points"}
+_SPACING_PIXELS = 11  # between points that are drawn, and the eraser's reach
+_HEIGHT = SettingSpec("value", "The value", "", float, (-MAX_MAGNITUDE, MAX_MAGNITUDE))
+
+
+class Brush(QWidget):
+    def __init__(self, hub: Hub, panels: list[Panel]) -> None:
+        super().__init__()
+        self._hub, self._session = hub, hub.session
+        self._panels = [panel for panel in panels if panel.role != "tree"]
+        self.tool = Segments(_TOOLS)
+        self.label = Choice("Class of new points")
+        self.value = Field(hub, "Value of new points", self._set_value)
+        self.setLayout(row(self.tool, self.label, self.value, spacing=4))
+        self.stroke: Stroke | None = None  # until its last refit is on show
+        self.is_offered, self.hint = False, ""
+        self._value: float | None = None
+        self._held: int | None = None
+        self._last = self._grip = QPointF()
+        for panel in self._panels:
+            panel.pressed.connect(partial(self._press, panel))
+            panel.dragged.connect(partial(self._drag, panel))
+            panel.released.connect(self.lift)
+        hub.changed.connect(self._catch_up)
+
+    @property
+    def is_painting(self) -> bool:
+        """Whether a click paints, instead of following a row."""
+        return self.is_offered and self.tool.value != "move"
+
+    def show_picture(self, picture: Picture) -> None:
+        moment, tool = picture.moment, self.tool.value
+        reason = why_unpaintable(moment.run.document)
+        reason = reason or ("To paint, show both features." if picture.is_slice else None)
+        self.hint = reason or _HINTS[tool]
+        self.is_offered = reason is None
+        self.setVisible(self.is_offered)
+        self.label.set_options({code: class_label(n) for code, n in enumerate(picture.classes)})
+        self.label.setVisible(tool == "add" and bool(picture.classes))
+        self.value.setVisible(tool == "add" and picture.is_map and not picture.classes)
+        if self.value.isHidden():
+            self._value = None
+        elif self._value is None:
+            self._set_value(f"{moment.sample_y.max():.3g}")
+        shape = Qt.CursorShape.CrossCursor if self.is_painting else Qt.CursorShape.ArrowCursor
+        for panel in self._panels:
+            panel.viewport().setCursor(shape)
+        stroke, is_newest = (
+            self.stroke,
+            self._session.is_current and moment.run is self._session.run,
+        )
+        if stroke and not stroke.is_open and (is_newest or stroke.is_void):
+            self.stroke = None
+        self._show_points(picture)
+
+    def lift(self) -> None:
+        self._held = None
+        if self.stroke is not None and self.stroke.is_open:
+            with self._hub.reporting():
+                self.stroke.end()
+            self._hub.notify()
+
+    def _set_value(self, text: str) -> None:
+        self._value = _HEIGHT.parse(text)
+        self.value.setFixedWidth(theme.px(64))
+        self.value.show_text(number(self._value).replace(",", ""))
+
+    def _catch_up(self) -> None:
+        if self.stroke is not None:
+            with self._hub.reporting():
+                self.stroke.catch_up()
+
+    def _show_points(self, picture: Picture) -> None:
+        stroke = self.stroke
+        dots = picture.dots_of(stroke.points) if stroke and not stroke.is_void else None
+        for panel in self._panels:
+            panel.show_painted(dots)
+
+    def _begin(self, picture: Picture) -> Stroke | None:
+        """None while the panels still show other data than the document's."""
+        follows_on = self.stroke is not None and not self.stroke.is_void
+        if not follows_on and picture.moment.data is not self._session.document.source.dataset:
+            return None
+        self._hub.play(False)
+        self.stroke = Stroke(self._session, _LABELS[self.tool.value])
+        return self.stroke
+
+    def _press(self, panel: Panel, x: float, y: float) -> None:
+        self._last, picture = panel.axes.point(x, y), panel.picture
+        if picture is None or not self.is_offered or not panel.axes.rect.contains(self._last):
+            return
+        if self.tool.value == "move":  # the stroke begins with the first move, so a click is none
+            self._held = panel.dot_at(x, y)
+            if self._held is not None:
+                xs, ys = panel.dot_places()
+                self._grip = panel.axes.point(xs[self._held], ys[self._held]) - self._last
+        elif stroke := self._begin(picture):
+            self._apply(panel, stroke, [self._last])
+
+    def _drag(self, panel: Panel, x: float, y: float) -> None:
+        stroke = self.stroke if self.stroke and self.stroke.is_open else None
+        if stroke is None and self._held is not None and panel.picture is not None:
+            stroke = self._begin(panel.picture)
+            self._session.look(row=self._held)
+        if stroke is None or stroke.is_void:
+            return
+        point = panel.axes.point(x, y)
+        if self._held is not None:
+            self._apply(panel, stroke, [point + self._grip])
+            return
+        path = QLineF(self._last, point)  # a quick mouse skips pixels, and must leave no gaps
+        spacing = theme.px(_SPACING_PIXELS) / (1 if self.tool.value == "add" else 3)
+        steps = np.arange(1, path.length() // spacing + 1) * spacing
+        if stops := [path.pointAt(step / path.length()) for step in steps]:
+            self._last = stops[-1]
+            self._apply(panel, stroke, [stop for stop in stops if panel.axes.rect.contains(stop)])
+
+    def _apply(self, panel: Panel, stroke: Stroke, stops: list[QPointF]) -> None:
+        picture, axes = panel.picture, panel.axes
+        assert picture is not None
+        with self._hub.reporting():
+            if self.tool.value == "erase":
+                xs, ys = panel.dot_places()
+                at = np.array([stop.toTuple() for stop in stops]).reshape(-1, 2, 1)
+                away = np.hypot(axes.px(xs) - at[:, 0], axes.py(ys) - at[:, 1])
+                stroke.erase((away <= theme.px(_SPACING_PIXELS)).any(axis=0))
+            else:
+                low, high = np.transpose([axes.x_limits, axes.y_limits])
+                for stop in stops:
+                    self._place(stroke, picture, np.clip(axes.data(stop), low, high))
+        self._show_points(picture)
+
+    def _place(self, stroke: Stroke, picture: Picture, at: np.ndarray) -> None:
+        """Put the held point here, or a new one."""
+        x = np.empty(len(picture.features))
+        x[list(picture.features)] = at[: len(x)]
+        free_height = not (picture.is_map or picture.classes)
+        if self._held is not None:
+            stroke.move(self._held, x, at[1] if free_height else stroke.points.y[self._held])
+        else:
+            chosen = self.label.value if picture.classes else self._value
+            stroke.add(x, at[1] if free_height else chosen)

@@ -1,0 +1,95 @@
+"""The three panels along one feature."""
+
+import numpy as np
+
+from gbviz.explain.surface import Limits
+from gbviz.gui import theme
+from gbviz.gui.canvas import Canvas
+from gbviz.gui.rows import class_colors, jitter, sign_colors
+from gbviz.gui.views.fit.dots import draw_dots
+from gbviz.gui.views.fit.picture import Dots, Picture
+from gbviz.gui.views.fit.words import class_label, ghost_name
+
+_LANES = (1.08, 1.36)  # above the probabilities, a lane of dots for each of many classes
+_MOST_LABELS = 4
+
+
+def height_limits(picture: Picture) -> Limits:
+    if not picture.classes:
+        return picture.frame.values
+    return (-0.12, 1.12) if len(picture.classes) == 2 else (-0.04, _LANES[1] + 0.04)
+
+
+def height_title(picture: Picture) -> str:
+    if not picture.classes:
+        return picture.moment.model.target.name
+    return f"chance of {class_label(picture.classes[1])}" if len(picture.classes) == 2 else "chance"
+
+
+def dot_heights(picture: Picture, dots: Dots) -> np.ndarray:
+    if dots.y is None:
+        return np.full(len(dots.at), np.nan)
+    if not picture.classes:
+        return dots.y
+    spread, count = jitter(np.arange(len(dots.y)), 0.754878), len(picture.classes)
+    if count == 2:
+        return dots.y + 0.1 * spread
+    return _LANES[0] + (_LANES[1] - _LANES[0]) * (dots.y + 0.5 + 0.5 * spread) / count
+
+
+def draw_answers(
+    canvas: Canvas,
+    picture: Picture,
+    dots: Dots,
+    answers: np.ndarray | None,
+    name: str,
+    weights: np.ndarray | None = None,
+    compare: bool = False,
+) -> None:
+    """The data and a curve through it. `compare` adds the run before the last change."""
+    colors, edges, labels = theme.colors, picture.surface.edges[0], []
+    groups = np.arange(len(dots.at)) >= dots.n_train
+    shades = [colors.faint] * 2 if picture.is_slice else [colors.muted, colors.test]
+    if picture.classes and dots.y is not None:
+        groups, shades = dots.y, class_colors(len(picture.classes))
+    draw_dots(canvas, dots, dot_heights(picture, dots), groups, shades, weights)
+    if picture.truth is not None:
+        canvas.line(*picture.truth.T, colors.muted, 1.4, "--")
+        labels.append((picture.truth[-1, 1], "true function", colors.muted))
+    if compare and picture.ghost is not None and picture.ghost_curve is not None:
+        _draw_steps(canvas, picture.ghost.edges[0], picture.ghost_curve, colors.faint, 3.4)
+        labels.append((picture.ghost_curve[-1], ghost_name(picture), colors.muted))
+    if answers is not None and len(picture.classes) > 2:
+        for code, curve in enumerate(answers[:, 0]):
+            _draw_steps(canvas, edges, curve, theme.series(code))
+        for code in np.argsort(-answers.max(axis=(1, 2)), kind="stable")[:_MOST_LABELS]:
+            peak = int(answers[code, 0].argmax())
+            place = picture.surface.centres[0][peak], answers[code, 0, peak]
+            canvas.label(
+                *place, class_label(picture.classes[code]), theme.series(code), "s", backed=True
+            )
+    elif answers is not None:
+        _draw_steps(canvas, edges, answers[-1, 0], colors.text)
+        labels.append((answers[-1, 0, -1], name, colors.text))
+    canvas.labels(canvas.x_limits[1], labels)
+
+
+def draw_correction(canvas: Canvas, picture: Picture) -> None:
+    colors, step, sign = theme.colors, picture.step, picture.moment.sign
+    canvas.hline(0, colors.faint)
+    if step.residuals is not None:
+        heights = sign * step.residuals
+        draw_dots(canvas, picture.dots, heights, heights > 0, sign_colors(), picture.weights)
+    if step.tree is not None:
+        curve = sign * step.tree[0, 0]
+        _draw_steps(canvas, picture.surface.edges[0], curve, colors.text)
+        name = f"tree {picture.moment.tree_index}"
+        canvas.labels(canvas.x_limits[1], [(curve[-1], name, colors.text)])
+
+
+def _draw_steps(
+    canvas: Canvas, edges: np.ndarray, heights: np.ndarray, color: str, width: float = 2.2
+) -> None:
+    starts = np.flatnonzero(np.diff(heights, prepend=np.inf))
+    corners = np.append(edges[starts], edges[-1]).repeat(2)[1:-1]
+    canvas.line(corners, heights[starts].repeat(2), color, width)

@@ -1,0 +1,46 @@
+"""Rows as dots, alike on curves and on maps."""
+
+import numpy as np
+
+from gbviz.gui import theme
+from gbviz.gui.canvas import Canvas
+from gbviz.gui.rows import dot_size, draw_rows
+from gbviz.gui.views.fit.picture import Dots, Picture
+
+_GROWTH = 1.35  # these panels are larger than the other views'
+_SMALL_PANEL = 450  # pixels across
+_WEIGHT_GROWTH = (0.55, 2.6)
+
+
+def draw_dots(
+    canvas: Canvas,
+    dots: Dots,
+    heights: np.ndarray,
+    groups: np.ndarray,
+    colors: list[str],
+    weights: np.ndarray | None = None,
+    rimmed: bool = False,
+) -> None:
+    """Areas show `weights`, of all rows or of training rows. Rims set dots off from the ground."""
+    roomy = canvas.rect.width() > theme.px(_SMALL_PANEL)
+    size = dot_size(len(heights)) * (_GROWTH if roomy else 1) + (roomy and rimmed)
+    for part, is_test in (slice(dots.n_train, None), True), (slice(dots.n_train), False):
+        x, y = dots.at[part, 0], heights[part]
+        selected = None if dots.selected is None else dots.selected[part]
+        sizes: float | np.ndarray = size
+        if weights is not None and len(weights[part]):
+            sizes = size * np.sqrt(weights[part]).clip(*_WEIGHT_GROWTH)
+        if rimmed and selected is None:
+            # Two whole pixels more, so that the rim and the dot snap to the same centre.
+            canvas.dots(x, y, theme.colors.card, sizes + 2 / theme.scale, 0.9)
+            for group, color in enumerate(colors):
+                rows = groups[part] == group
+                chosen = sizes[rows] if isinstance(sizes, np.ndarray) else sizes
+                canvas.dots(x[rows], y[rows], color, chosen, hollow=is_test)
+        else:
+            draw_rows(canvas, x, y, groups[part], colors, selected, sizes, is_test)
+
+
+def followed_dot(picture: Picture) -> int | None:
+    found = np.flatnonzero(picture.moment.history.sample == picture.moment.followed.row)
+    return int(found[0]) if len(found) else None

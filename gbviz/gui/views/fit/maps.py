@@ -1,0 +1,127 @@
+"""The three panels over two features."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gbviz.explain.surface import Limits
+from gbviz.gui import theme
+from gbviz.gui.canvas import Canvas
+from gbviz.gui.rows import class_colors, sign_colors
+from gbviz.gui.views.fit.dots import draw_dots
+from gbviz.gui.views.fit.picture import Dots, Picture
+from gbviz.gui.views.fit.words import class_label
+
+_SHADES = 256
+_CLASS_SHADES, _CLASS_TINTS = 24, (0.13, 0.45)  # from a toss-up to certainty
+_RESIDUAL_TINT = 0.6
+_DOT_SHADES = 12
+_MOST_OUTLINES = 400
+_MOST_LABELS = 10
+
+
+class Scale(NamedTuple):
+    """Numbers as colours."""
+
+    limits: Limits
+    diverging: bool
+
+    @classmethod
+    def of_residuals(cls, limits: Limits) -> "Scale":
+        reach = max(map(abs, limits))
+        return cls((-reach, reach), True)
+
+    def shades(self, values: np.ndarray, count: int) -> np.ndarray:
+        low, high = self.limits
+        return ((values - low) * (count / (high - low))).clip(0, count - 1).astype(np.uint8)
+
+    def palette(self) -> np.ndarray:
+        """Residuals' ground is paler than their dots, which come in its two end colours."""
+        colors = theme.ramp((np.arange(_SHADES) + 0.5) / _SHADES, self.diverging)
+        card = theme.rgb(theme.colors.card)
+        return (
+            (card + (colors - card) * _RESIDUAL_TINT).astype(np.uint8) if self.diverging else colors
+        )
+
+
+def draw_answers(
+    canvas: Canvas,
+    picture: Picture,
+    dots: Dots,
+    answers: np.ndarray | None,
+    weights: np.ndarray | None = None,
+) -> None:
+    """Predictions or decision regions, under the data in the same colours."""
+    scale, groups, colors = Scale(picture.frame.values, False), np.zeros(len(dots.at)), []
+    if answers is not None:
+        _draw_cells(
+            canvas, picture, _regions(answers) if picture.classes else _heat(answers, scale)
+        )
+    if dots.y is None:
+        colors = [theme.colors.faint]
+    elif picture.classes:
+        groups, colors = dots.y, class_colors(len(picture.classes))
+    else:
+        groups = scale.shades(dots.y, _DOT_SHADES)
+        colors = [theme.ramp_color((n + 0.5) / _DOT_SHADES) for n in range(_DOT_SHADES)]
+    draw_dots(canvas, dots, dots.at[:, 1], groups, colors, weights, rimmed=True)
+
+
+def draw_correction(canvas: Canvas, picture: Picture, scale: Scale) -> None:
+    step, sign, dots = picture.step, picture.moment.sign, picture.dots
+    if step.tree is not None:
+        _draw_cells(canvas, picture, _heat(sign * step.tree, scale))
+    if step.residuals is not None:
+        size = np.abs(step.residuals) * (4 / scale.limits[1])
+        size[: dots.n_train] *= 1 if picture.weights is None else picture.weights
+        draw_dots(canvas, dots, dots.at[:, 1], sign * step.residuals > 0, sign_colors(), size)
+
+
+def draw_boxes(canvas: Canvas, picture: Picture, width: float, alpha: float) -> None:
+    """The edges between the tree's leaves, unless there are so many that they would hide all."""
+    boxes, (xs, ys) = picture.step.boxes, picture.surface.edges
+    if len(boxes) <= _MOST_OUTLINES:
+        inner, color = boxes[boxes[:, 1] > 0], theme.colors.text
+        x, alpha = xs[inner[:, 1]], alpha if len(boxes) < 40 else alpha / 2
+        canvas.segments(x, ys[inner[:, 3]], x, ys[inner[:, 4]], color, width, alpha)
+        inner = boxes[boxes[:, 3] > 0]
+        y = ys[inner[:, 3]]
+        canvas.segments(xs[inner[:, 1]], y, xs[inner[:, 2]], y, color, width, alpha)
+
+
+def draw_guides(canvas: Canvas, picture: Picture) -> None:
+    """The truth, and each class's name on the point nearest to its middle."""
+    if picture.truth is not None:
+        canvas.dots(*picture.truth.T, theme.colors.text, 2)
+    dots = picture.dots
+    if dots.y is None or len(picture.classes) > _MOST_LABELS:
+        return
+    for code, name in enumerate(picture.classes):
+        at = dots.at[(dots.y == code) & np.isfinite(dots.at).all(axis=1)]
+        if len(at):
+            x, y = np.median(at, axis=0)
+            away = np.hypot(canvas.px(at[:, 0]) - canvas.px(x), canvas.py(at[:, 1]) - canvas.py(y))
+            x, y = at[away.argmin()]
+            canvas.label(x, y, class_label(name), theme.colors.text, "", bold=True, backed=True)
+
+
+def _draw_cells(canvas: Canvas, picture: Picture, rgb: np.ndarray) -> None:
+    across, up = picture.surface.edges
+    canvas.image(rgb, (across[0], across[-1]), (up[0], up[-1]))
+
+
+def _heat(values: np.ndarray, scale: Scale) -> np.ndarray:
+    return scale.palette().take(scale.shades(values[0], _SHADES), axis=0)
+
+
+def _regions(chances: np.ndarray) -> np.ndarray:
+    """The likeliest class, deeper where it is surer."""
+    count, card = len(chances), theme.rgb(theme.colors.card)
+    hues = np.array([theme.rgb(color) for color in class_colors(count)])[:, None]
+    palette = card + (hues - card) * np.linspace(*_CLASS_TINTS, _CLASS_SHADES)[:, None]
+    best, top = chances[0].copy(), np.zeros(chances.shape[1:], np.uint16)
+    for code in range(1, count):  # several times quicker than `argmax` across planes
+        top[chances[code] > best] = code
+        np.maximum(best, chances[code], out=best)
+    shades = Scale((1 / count, 1), False).shades(best, _CLASS_SHADES)
+    return palette.reshape(-1, 3).astype(np.uint8).take(top * _CLASS_SHADES + shades, axis=0)

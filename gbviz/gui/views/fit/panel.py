@@ -1,0 +1,131 @@
+"""One of the three panels: the model before the step, the tree, or the model after it."""
+
+from typing import Literal
+
+import numpy as np
+
+from gbviz.explain.surface_step import corrects
+from gbviz.gui import theme
+from gbviz.gui.canvas import Canvas
+from gbviz.gui.hub import Hub
+from gbviz.gui.plot import Plot
+from gbviz.gui.ticks import feature_ticks, number_ticks
+from gbviz.gui.views.fit import curves, maps, words
+from gbviz.gui.views.fit.dots import followed_dot
+from gbviz.gui.views.fit.heading import Heading
+from gbviz.gui.views.fit.picture import Dots, Picture
+from gbviz.gui.widgets import column, holding
+
+Role = Literal["before", "tree", "after"]
+
+_NAMES = {"before": "The model before this tree", "tree": "This tree", "after": "The model with it"}
+_LEFT_MARGIN = 62
+
+
+class Panel(Plot):
+    def __init__(self, hub: Hub, role: Role) -> None:
+        super().__init__(_NAMES[role], self._draw_picture)
+        self._hub, self.role = hub, role
+        self.heading = Heading()
+        self.holder = holding(column(self.heading, (self, 1), spacing=0))
+        self.picture: Picture | None = None
+        self._painted: Dots | None = None
+        self._residual_limits = (-1.0, 1.0)
+        self.tip = self._tip
+
+    def show_picture(self, picture: Picture, fit_axes: bool) -> None:
+        self.picture, self._residual_limits = picture, picture.residual_limits(fit_axes)
+        across, *others = (picture.moment.model.features[index] for index in picture.features)
+        key: maps.Scale | tuple[str, ...] = picture.classes if self.role == "after" else ()
+        if picture.is_map:
+            y, title, ticks = picture.frame.axes[1], others[0].name, feature_ticks(others[0])
+            if self._shows_residuals:
+                key = maps.Scale.of_residuals(self._residual_limits)
+            elif self.role == "after" and not picture.classes:
+                key = maps.Scale(picture.frame.values, False)
+        elif self._shows_residuals:
+            y, title, ticks = self._residual_limits, "residual", number_ticks
+        else:
+            y, title = curves.height_limits(picture), curves.height_title(picture)
+            ticks = _chance_ticks if picture.classes else number_ticks
+        self.least_left_margin = 0 if picture.is_map and self.role == "after" else _LEFT_MARGIN
+        lowest = self.role == "after" or (picture.is_map and self.role == "tree")
+        self.set_axes(
+            picture.frame.axes[0], y, across.name * lowest, title, feature_ticks(across), ticks
+        )
+        if self.role == "tree":
+            self.heading.show_text(*words.tree_heading(picture), key)
+        else:
+            self.heading.show_text(*words.model_heading(picture, self.role == "after"), key)
+
+    def show_painted(self, dots: Dots | None) -> None:
+        """Points that are newer than the picture's, since the refit is still to come."""
+        self._painted = dots
+        self.redraw()
+
+    def dot_places(self) -> tuple[np.ndarray, np.ndarray]:
+        assert self.picture is not None
+        picture, dots = self.picture, self._painted or self.picture.dots
+        if picture.is_map:
+            return dots.at[:, 0], dots.at[:, 1]
+        if not self._shows_residuals:
+            return dots.at[:, 0], curves.dot_heights(picture, dots)
+        residuals = np.nan if picture.step.residuals is None else picture.step.residuals
+        return dots.at[:, 0], np.full(len(dots.at), picture.moment.sign) * residuals
+
+    def dot_at(self, x: float, y: float) -> int | None:
+        return None if self.picture is None else self.axes.nearest(*self.dot_places(), x, y)
+
+    @property
+    def _shows_residuals(self) -> bool:
+        return (
+            self.role == "tree"
+            and self.picture is not None
+            and corrects(self.picture.surface.model)
+        )
+
+    def _draw_picture(self, canvas: Canvas) -> None:
+        if (picture := self.picture) is None:
+            return
+        step, dots, is_tree = picture.step, self._painted or picture.dots, self.role == "tree"
+        answers, weights = getattr(step, self.role), picture.weights if is_tree else None
+        if picture.is_map and self._shows_residuals:
+            maps.draw_correction(canvas, picture, maps.Scale.of_residuals(self._residual_limits))
+        elif picture.is_map:
+            maps.draw_answers(canvas, picture, dots, answers, weights)
+        elif self._shows_residuals:
+            curves.draw_correction(canvas, picture)
+        else:
+            if self.role == "after" and self._hub.phase < 1:  # the step is added before one's eyes
+                answers = step.after + (step.before - step.after) * (1 - self._hub.phase) ** 2
+            name = f"tree {picture.moment.tree_index}" if is_tree else "model"
+            curves.draw_answers(canvas, picture, dots, answers, name, weights, self.role == "after")
+        if picture.is_map and self.role != "before":
+            maps.draw_boxes(canvas, picture, *((1.6, 1.0) if is_tree else (1.0, 0.45)))
+        if picture.is_map and self.role == "after":
+            maps.draw_guides(canvas, picture)
+        if is_tree and step.tree is None:
+            x, y = sum(canvas.x_limits) / 2, canvas.y_limits[1]
+            canvas.label(x, y, words.NO_TREE, theme.colors.text, "s", backed=True)
+        self._mark_followed(canvas, picture)
+
+    def _mark_followed(self, canvas: Canvas, picture: Picture) -> None:
+        color, at = theme.colors.followed, picture.moment.followed.x[list(picture.features)]
+        if picture.is_slice and not picture.is_map and np.isfinite(at[0]):
+            canvas.vline(at[0], color, 1, ":")
+        xs, ys = self.dot_places()
+        if (dot := followed_dot(picture)) is not None and len(xs) == len(picture.dots.at):
+            canvas.marker(xs[dot], ys[dot], color)
+        elif picture.is_map and self._painted is None:
+            canvas.marker(at[0], at[1], color)
+
+    def _tip(self, x: float, y: float) -> str | None:
+        if self.picture is None or self._painted is not None:
+            return None
+        if (dot := self.dot_at(x, y)) is not None:
+            return words.row_tip(self.picture, dot)
+        return words.place_tip(self.picture, x, y)
+
+
+def _chance_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
+    return [(0, "0%"), (0.5, "50%"), (1, "100%")]

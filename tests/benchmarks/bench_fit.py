@@ -1,0 +1,98 @@
+"""Frames in the Fit tab, while painting and while time moves, and the export of figures."""
+
+import math
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from PySide6.QtCore import QEventLoop, QPoint, QTimer
+from PySide6.QtTest import QTest
+
+from gbviz.gui.app import Caretaker
+from gbviz.gui.figures.figure import Figure
+from gbviz.gui.figures.saving import Saver
+from gbviz.io.builtin import load_builtin
+from tests.benchmarks.harness import Result
+from tests.gui.driver import LEFT, PLAIN, at, let_go, new_window
+
+_SECONDS = 2.0
+_MOUSE_MS = 8  # a mouse reports 125 times a second
+
+
+def run() -> Iterator[Result]:
+    for key in ("sine", "spirals"):
+        window, view = _fit_window(load_builtin(key, rows=500))
+        yield Result(f"Paint on {key}, 500 points, 200 trees: per refit", _paint(view), 1 / 30)
+        window.close()
+    for key in ("sine", "spirals", "california", "digits"):
+        window, view = _fit_window(load_builtin(key))
+        yield Result(f"Fit tab on {key}: per stage shown", _scrub(view), 1 / 60)
+        window.close()
+    yield Result("Longest pause while a GIF of the window is made", _longest_pause(), 0.1)
+
+
+def _fit_window(source):
+    window = new_window(source)
+    window.may_close = lambda: True
+    Caretaker(window)  # the collector and the GIL as in the product
+    view = window.view("fit")
+    window.hub.settle()
+    return window, view
+
+
+def _run_loop(act, milliseconds, done):
+    loop, timer = QEventLoop(), QTimer(interval=milliseconds)
+    timer.timeout.connect(lambda: loop.quit() if done() else act())
+    timer.start()
+    loop.exec()
+    timer.stop()
+
+
+def _seconds_per_picture(view, act, milliseconds, identify):
+    """Counts what is really painted."""
+    painted, draw = set(), view.after._draw
+    view.after._draw = lambda canvas: (draw(canvas), painted.add(identify(view.picture)))
+    start = time.perf_counter()
+    _run_loop(act, milliseconds, lambda: time.perf_counter() - start > _SECONDS)
+    return (time.perf_counter() - start) / len(painted)
+
+
+def _paint(view):
+    xs, ys = view.after.dot_places()
+    start, surface = at(view.after, xs[0], ys[0]), view.after.viewport()
+    middle = view.after.axes.rect.center().toPoint()
+
+    def circle():
+        angle = 6 * time.perf_counter()
+        QTest.mouseMove(
+            surface, middle + QPoint(int(50 * math.cos(angle)), int(50 * math.sin(angle)))
+        )
+
+    QTest.mousePress(surface, LEFT, PLAIN, start)
+    seconds = _seconds_per_picture(view, circle, _MOUSE_MS, lambda picture: picture.moment.run)
+    let_go(view.after, middle)
+    return seconds
+
+
+def _scrub(view):
+    session = view.session
+
+    def step_back():
+        if view.picture.moment.stage == session.focus.stage:
+            session.look(stage=(session.focus.stage - 1) % 201)
+
+    return _seconds_per_picture(view, step_back, 1, lambda picture: picture.moment)
+
+
+def _longest_pause():
+    window, beats = new_window(), []
+    Caretaker(window)
+    saver = Saver(window)
+    with tempfile.TemporaryDirectory() as folder:
+        figure = Figure.of(window, None, scale=1)
+        saver.save_film(figure, Path(folder, "run.gif"), list(range(30)), 10)
+        _run_loop(lambda: beats.append(time.perf_counter()), 1, lambda: not saver.busy)
+    window.close()
+    return max(later - earlier for earlier, later in pairwise(beats))

@@ -77,7 +77,7 @@ def test_all_five_methods_and_pins_on_other_data(open_window):
 
 @pytest.mark.parametrize("live", [True, False])
 def test_a_sweep_fills_in_and_a_click_loads_a_cell(open_window, live):
-    window, session, tuning = opened(open_window, "tuning", "diabetes", stage=3)
+    _, session, tuning = opened(open_window, "tuning", "diabetes", stage=3)
     session.live = live
     click(tuning.plot, at(tuning.plot, 1, 1))
     assert not session.undo_stack.done
@@ -102,7 +102,7 @@ def test_results_are_hidden_on_other_data_and_return_with_undo(open_window):
     choose(tuning.most_trees, "up to 20 trees")
     click(tuning.starter.button)
     verdict = tuning.verdict.text()
-    assert "min. rows per leaf" in verdict
+    assert "min. leaf" in verdict
     change(window, session.document.with_source(load_builtin("demo")))
     before = session.document
     click(tuning.plot, at(tuning.plot, 1, 1))
@@ -131,7 +131,7 @@ def test_the_matrix_is_numpys_and_the_experiment_draws_four_curves(open_window):
     expected = np.corrcoef([tree.value[tree.apply(X)] for tree in session.run.model.trees])
     np.testing.assert_allclose(view.correlation.matrix, expected, atol=1e-12)
     pairs = expected[np.triu_indices(10, 1)]
-    assert view.summary.text() == f"This model: mean {pairs.mean():.2f} ± {pairs.std():.2f}"
+    assert view.summary.text() == f"This model: {pairs.mean():.2f} ± {pairs.std():.2f}"
     assert f"trees 3 and 6: {expected[3, 6]:.3f}" in view.matrix.tip(3, 6)
     click(view.matrix, at(view.matrix, 3, 6))
     assert session.moment.tree_index == 3
@@ -141,3 +141,10 @@ def test_the_matrix_is_numpys_and_the_experiment_draws_four_curves(open_window):
         means, spreads = view.diversity.curve(forest)
         assert means[0] < means[-1] and (spreads > 0).all()
     assert view.curves.tip(0, 0).count("±") == 4
+
+
+def test_a_multiclass_matrix_groups_the_trees_by_class(open_window):
+    _, session, view = opened(open_window, "correlation", "penguins", n_estimators=5)
+    click(view.matrix, at(view.matrix, 7, 7))  # the third tree of the second class
+    assert (session.focus.stage, session.focus.part) == (3, 1)
+    assert "trees 3 and 2" in view.matrix.tip(1, 10)

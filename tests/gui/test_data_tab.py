@@ -3,13 +3,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from PySide6.QtCore import QPoint, Qt
 from sklearn.ensemble import RandomForestRegressor
 
 from gbviz.gui import theme
+from gbviz.gui.views.data.scale import Scale
 from gbviz.io.builtin import load_builtin
 from gbviz.io.importers import import_model
 from gbviz.io.source import Recipe, Source
+from gbviz.model.features import Feature
 from gbviz.model.settings import METHODS
 from gbviz.state.document import Document
 from tests.gui.driver import at, choose, click, drag, press
@@ -213,3 +218,14 @@ def test_an_imported_model_without_a_target_or_without_rows(open_window):
     window.hub.settle()
     window.grab()
     assert window.view("runs").curves == []
+
+
+@settings(derandomize=True, deadline=None)
+@given(
+    arrays(float, st.integers(1, 60), elements=st.floats() | st.integers(-3, 3).map(float)),
+)
+def test_every_value_has_a_place_on_its_axis(values):
+    scale = Scale.of(Feature("x"), values)
+    places, (low, high) = scale.place_all(values), scale.limits
+    assert ((low <= places) & (places <= high)).all()
+    np.testing.assert_array_equal(places > scale.span[1], np.isnan(values))

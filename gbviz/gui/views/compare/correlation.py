@@ -1,5 +1,7 @@
 """How alike trees are: a matrix for this model, and an experiment on what makes forests differ."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtGui import QHideEvent
 
@@ -18,11 +20,12 @@ from gbviz.gui.canvas import Canvas
 from gbviz.gui.color_key import ColorKey
 from gbviz.gui.hub import Hub
 from gbviz.gui.plot import Plot
-from gbviz.gui.ticks import limits_of, named_ticks, whole_ticks
+from gbviz.gui.ticks import Ticker, limits_of, named_ticks, whole_ticks
 from gbviz.gui.view import View
 from gbviz.gui.views.compare.curves import draw_names, draw_note, with_name_room
 from gbviz.gui.views.compare.starter import Starter
 from gbviz.gui.widgets import Line, column, row
+from gbviz.model.ensemble import Ensemble
 from gbviz.state.moment import Moment
 
 _MOST_TREES = 500  # about a pixel each
@@ -36,6 +39,7 @@ class CorrelationView(View):
         self.correlation: Correlation | None = None  # of the shown run's trees
         self.diversity: Diversity | None = None  # None until the experiment is started
         self._shown: Diversity | None = None  # the same, while its data is on show
+        self._trees = np.zeros(0, int)  # in the order of the matrix as it is drawn
         self._job, self._lowest = self.session.jobs.new(), 0.0
         shown = self.when_shown
         self.matrix = Plot(
@@ -50,8 +54,10 @@ class CorrelationView(View):
         self.starter = Starter(self, "Run the experiment", tip, self.start)
         self.add_controls(self.starter)
         model = column(self.summary, (self.matrix, 1), self.key, spacing=0)
-        self.set_body(row((model, 41), (column(self.setup, (self.curves, 1), spacing=0), 59)))
-        # self.curves.resized.connect(self.catch_up)
+        self.set_body(
+            row((model, 41), (column(self.setup, (self.curves, 1), spacing=0), 59), spacing=12)
+        )
+        self.curves.resized.connect(self.catch_up)
 
     def start(self) -> None:
         """Run the experiment on the current data; `diversity` fills in."""
@@ -74,7 +80,7 @@ class CorrelationView(View):
             self.forget("run")
 
     def refresh(self, moment: Moment) -> None:
-        self.caption.setText("on test rows")
+        self.caption.setText("mean ± s.d. on test rows")
         if self.is_new("run", moment.run):
             self._correlate(moment)
         if self.is_new("tree", moment.tree_index):
@@ -94,49 +100,64 @@ class CorrelationView(View):
             rounds = min(model.default_stage, max(_MOST_TREES // model.trees_per_round, 1))
             self._job.start(
                 lambda progress: correlate_trees(model.at_stage(rounds), X, progress),
-                lambda found: self._show_matrix(found, whole=rounds == model.default_stage),
+                lambda found: self._show_matrix(found, model),
             )
 
-    def _show_matrix(self, found: Correlation, whole: bool) -> None:
+    def _show_matrix(self, found: Correlation, model: Ensemble) -> None:
         self.correlation, trees, (mean, spread) = found, len(found.matrix), found.summary()
+        whole = trees == model.default_stage * model.trees_per_round
         subject = "This model" if whole else f"First {trees} trees"
-        said = "no two trees vary" if np.isnan(mean) else f"mean {_with_spread(mean, spread)}"
+        said = "no two trees vary" if np.isnan(mean) else _with_spread(mean, spread)
         self.summary.setText(f"{subject}: {said}")
         self._lowest = -1.0 if found.matrix.min() < -0.1 else 0.0
         self.key.show_ramp("correlation", (self._lowest, 1))
-        constant = f"tree ({found.constant.sum()} constant, left blank)"
-        x_title, last = constant if found.constant.any() else "tree", trees - 0.5
-        self.matrix.set_axes((-0.5, last), (last, -0.5), x_title, "", whole_ticks, whole_ticks)
+        self._trees = np.argsort(model.outputs[:trees], kind="stable")
+        ticks: Ticker = whole_ticks
+        title, last = "tree", trees - 0.5
+        if model.outputs.any():  # interleaved, the classes' trees would show nothing but stripes
+            names = model.target.class_names
+            title, ticks = "trees by class", _class_ticks(names, trees / len(names))
+        if found.constant.any():
+            title += f" ({found.constant.sum()} constant: blank)"
+        self.matrix.set_axes((-0.5, last), (last, -0.5), title, "", ticks, ticks)
 
     def _draw_matrix(self, canvas: Canvas) -> None:
         if (found := self.correlation) is not None:
-            image = theme.ramp((found.matrix - self._lowest) / (1 - self._lowest))
-            image[found.constant] = image[:, found.constant] = theme.rgb(theme.colors.card)
+            matrix, blank = (
+                found.matrix[np.ix_(self._trees, self._trees)],
+                found.constant[self._trees],
+            )
+            image = theme.ramp((matrix - self._lowest) / (1 - self._lowest))
+            image[blank] = image[:, blank] = theme.rgb(theme.colors.card)
             edges = (-0.5, len(image) - 0.5)
             canvas.image(image, edges, edges, smooth=len(image) > canvas.rect.height())
 
     def _mark(self, moment: Moment, canvas: Canvas) -> None:
-        if self.correlation is not None and (tree := moment.tree_index) is not None:
-            canvas.marker(tree, tree, theme.colors.text, 6)
+        if self.correlation is not None:
+            for place in np.flatnonzero(self._trees == moment.tree_index).tolist():
+                canvas.marker(place, place, theme.colors.text, 6)
+
+    def _tree_at(self, place: float) -> int:
+        return int(self._trees[min(max(round(place), 0), len(self._trees) - 1)])
 
     def _pair_tip(self, x: float, y: float) -> str | None:
         if (found := self.correlation) is None:
             return None
-        across, down = (min(max(round(place), 0), len(found.matrix) - 1) for place in (x, y))
+        across, down = self._tree_at(x), self._tree_at(y)
         value = fixed(found.matrix[down, across], 3)
         if found.constant[across] or found.constant[down]:
             value = "none, since one gives every row the same answer"
         return f"Correlation of trees {across} and {down}: {value}\nClick to go to tree {across}"
 
     def _go_to_tree(self, x: float, _: float) -> None:
-        if self.correlation is not None and 0 <= round(x) < len(self.correlation.matrix):
+        if self.correlation is not None:
             self.hub.play(False)
-            self.session.look_at_tree(round(x))
+            self.session.look_at_tree(self._tree_at(x))
 
     def _show_experiment(self) -> None:
         diversity = self._shown
         sampled = f", {MOST_ROWS:,} rows" if diversity and diversity.is_sampled else ""
-        self.setup.setText(f"Forests of {TREES} trees{sampled}: mean ± s.d.")
+        self.setup.setText(f"Forests of {TREES} trees{sampled}")
         if diversity is None:
             self.curves.set_axes((0, 1), (0, 1), "features per split", "correlation", None)
             return
@@ -172,6 +193,14 @@ class CorrelationView(View):
             if features == count
         ]
         return "\n".join([f"With {counted(count, 'feature')} per split", *lines])
+
+
+def _class_ticks(names: Sequence[str], trees_each: float) -> Ticker:
+    """Each name in the middle of its block of trees."""
+    ticker = named_ticks(names)
+    return lambda _low, _high, most: [
+        ((index + 0.5) * trees_each - 0.5, name) for index, name in ticker(0, len(names), most)
+    ]
 
 
 def _with_spread(mean: float, spread: float) -> str:

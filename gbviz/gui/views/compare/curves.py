@@ -16,7 +16,7 @@ _GAP, _AXIS_PIXELS = 12, 66
 def with_name_room(plot: Plot, limits: Limits, names: Sequence[str]) -> Limits:
     """Wider limits, with room for the names to the right of the curves."""
     needed = max((text_width(name, _TEXT) for name in names), default=0) + theme.px(_GAP + 2)
-    share = min(needed / max(plot.width() - theme.px(_AXIS_PIXELS), 1), 0.5)
+    share = min(needed / max(plot.width() - theme.px(_AXIS_PIXELS), 1), 0.58)
     return limits[0], limits[0] + (limits[1] - limits[0]) / (1 - share)
 
 

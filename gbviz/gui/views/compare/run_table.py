@@ -16,7 +16,7 @@ from gbviz.model.dataset import Dataset
 from gbviz.state.document import Pin
 from gbviz.state.pins import describe_pin
 
-_SETTINGS_COLUMN, _TEST_COLUMN, UNPIN_COLUMN = 1, 3, 6
+_SETTINGS_COLUMN, _TRAIN_COLUMN, _TEST_COLUMN, _TIME_COLUMN, UNPIN_COLUMN = 1, 2, 3, 5, 6
 
 
 class Entry(NamedTuple):
@@ -38,6 +38,11 @@ class RunTable:
         header.setMinimumSectionSize(20)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(_SETTINGS_COLUMN, QHeaderView.ResizeMode.Stretch)
+
+    def fit_width(self, width: float) -> None:
+        """In a narrow table, the settings matter more than the training error and the time."""
+        for place in (_TRAIN_COLUMN, _TIME_COLUMN):
+            self.view.setColumnHidden(place, width < theme.px(540))
 
     def show_entries(self, entries: Sequence[Entry], data: Dataset) -> None:
         error, other = ("log_loss", "accuracy") if data.target.classes else ("rmse", "r2")

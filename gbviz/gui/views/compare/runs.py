@@ -24,6 +24,8 @@ from gbviz.state import pins
 from gbviz.state.document import Pin
 from gbviz.state.moment import Moment
 
+_TABLE_PERCENT = 62
+
 
 class RunsView(View):
     name = "runs"
@@ -35,7 +37,7 @@ class RunsView(View):
         self._longest = 1
         self.plot = Plot("Test error of each run", backdrop=self._draw)
         self.plot.tip = self.when_shown(self._tip)
-        # self.plot.resized.connect(self.catch_up)
+        self.plot.resized.connect(self.catch_up)
         self.table = RunTable()
         self.table.view.clicked.connect(self._choose)
         for key, act in (Qt.Key.Key_Return, self._restore), (Qt.Key.Key_Delete, self._unpin):
@@ -45,7 +47,7 @@ class RunsView(View):
         tip = "Train and pin every method on this data; the one in use keeps your settings"
         self.starter = Starter(self, "Run all five methods", tip, self.start)
         self.add_controls(self.pin_button, self.starter)
-        self.set_body(row((self.plot, 38), (self.table.view, 62)))
+        self.set_body(row((self.plot, 100 - _TABLE_PERCENT), (self.table.view, _TABLE_PERCENT)))
 
     def pin(self) -> None:
         with self.hub.reporting():
@@ -74,6 +76,7 @@ class RunsView(View):
             self._list_runs(moment, pinned)
         if self.is_new("axes", pinned, run, self.plot.width()):
             self._fit_axes(moment)
+            self.table.fit_width(self.width() * _TABLE_PERCENT / 100)
 
     def _list_runs(self, moment: Moment, pinned: tuple[Pin, ...]) -> None:
         run = moment.run

@@ -1,6 +1,5 @@
 """A sweep of depth, learning rate and number of trees, scored by cross-validation."""
 
-
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 
@@ -8,7 +7,7 @@ from gbviz.explain.digits import counted, decimals_for, fixed, number
 from gbviz.explain.rules import round_noun
 from gbviz.explain.tuning import MIN_ROWS, Cell, Sweep, plan_sweep, run_sweep
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas, draw_text, pen, text_height
+from gbviz.gui.canvas import Canvas, draw_text, pen, text_height, text_width
 from gbviz.gui.hub import Hub
 from gbviz.gui.plot import Plot
 from gbviz.gui.ticks import limits_of, named_ticks, whole_ticks
@@ -21,6 +20,7 @@ from gbviz.state.document import Document
 from gbviz.state.moment import Moment
 from gbviz.state.pins import depth_words
 
+_CELL_TEXT = 0.92
 _MOST_TREES = {count: f"up to {count:,} trees" for count in (20, 50, 100, 200, 500, 1000)}
 
 
@@ -38,7 +38,7 @@ class TuningView(View):
         self.picture.chosen.connect(self.catch_up)
         tip = "Score every cell by cross-validation on the training rows"
         self.starter = Starter(self, "Sweep", tip, self.start)
-        self.load_button = button("Load the best", self.load_choice, "Train the chosen settings")
+        self.load_button = button("Load", self.load_choice, "Load the best cell's model")
         self.verdict, self.scores = Line("text", bold=True), Line()
         self.plot = Plot("Cross-validated error", backdrop=self._draw)
         self.plot.tip = self._tip
@@ -47,7 +47,7 @@ class TuningView(View):
         options = row(self.picture, STRETCH, self.most_trees)
         outcome = row((column(self.verdict, self.scores, spacing=0), 1), self.load_button)
         self.set_body(column(options, (self.plot, 1), outcome, spacing=2))
-        # self.plot.resized.connect(self.catch_up)
+        self.plot.resized.connect(self.catch_up)
 
     def start(self) -> None:
         """Sweep around the current settings; `sweep` fills in."""
@@ -114,9 +114,9 @@ class TuningView(View):
             self.verdict.setText(done if sweep is self.sweep else "Press Sweep to score every cell")
             self.scores.setText("The test rows take no part in the choice.")
             return
-        self.verdict.setText(f"Best: {_cell_name(sweep, choice)}")
-        tested = "" if sweep.test_error is None else f", on test rows {number(sweep.test_error)}"
-        self.scores.setText(f"{sweep.measure} across folds {number(sweep.error(choice))}{tested}")
+        self.verdict.setText(f"Best: {_curve_name(sweep, choice)}, {_trees(sweep, choice)}")
+        tested = "" if sweep.test_error is None else f", test rows {number(sweep.test_error)}"
+        self.scores.setText(f"{sweep.measure}: folds {number(sweep.error(choice))}{tested}")
 
     def _draw(self, canvas: Canvas) -> None:
         if self._shown is not None:
@@ -126,6 +126,9 @@ class TuningView(View):
     def _draw_cells(self, canvas: Canvas, sweep: Sweep) -> None:
         colors, errors = theme.colors, {cell: sweep.error(cell) for cell in sweep.curves}
         decimals, choice = decimals_for(min(errors.values(), default=1)), sweep.choice
+        room, worst = canvas.rect.width() / len(sweep.values) - 6, max(errors.values(), default=1)
+        while decimals > 2 and text_width(f"★ {fixed(worst, decimals)}", _CELL_TEXT, True) > room:
+            decimals -= 1
         for cell in sweep.cells:
             corners = (canvas.point(cell[1] + d, cell[0] + d) for d in (-0.5, 0.5))
             area = QRectF(*corners).normalized().adjusted(1.5, 1.5, -1.5, -1.5)
@@ -143,7 +146,7 @@ class TuningView(View):
             if area.height() >= 2 * text_height(0.85):
                 lines.append(_trees(sweep, cell))
             height = min(area.height() / len(lines), text_height())
-            for index, (text, size) in enumerate(zip(lines, (1.0, 0.85), strict=False)):
+            for index, (text, size) in enumerate(zip(lines, (_CELL_TEXT, 0.85), strict=False)):
                 top = area.center().y() + (index - len(lines) / 2) * height
                 line = QRectF(area.left(), top, area.width(), height)
                 draw_text(canvas.painter, line, text, colors.text, "center", size, cell == choice)
@@ -186,7 +189,7 @@ def _trees(sweep: Sweep, cell: Cell) -> str:
 
 
 def _curve_name(sweep: Sweep, cell: Cell) -> str:
-    second = "rate" if sweep.setting == "learning_rate" else "leaf"
+    second = "rate" if sweep.setting == "learning_rate" else "min. leaf"
     return f"{depth_words(sweep.depths[cell[0]])}, {second} {sweep.values[cell[1]]}"
 
 

@@ -123,6 +123,8 @@ class ScatterGrid(QAbstractScrollArea):
             return
         with QPainter(self.viewport()) as painter:
             for feature in self._in_sight():
+                if not event.rect().intersects(self._frame(feature).toRect()):
+                    continue
                 axes = self.axes_of(feature)
                 canvas = Canvas(painter, axes.rect, axes.x_limits, axes.y_limits)
                 self._draw_axes(canvas, feature, chosen=feature == moment.focus.feature)
@@ -188,7 +190,7 @@ class ScatterGrid(QAbstractScrollArea):
         if (event.position() - start).manhattanLength() >= QApplication.startDragDistance() / 2:
             box = QRectF(start, event.position()).normalized()
             self._brush = box.intersected(self.axes_of(feature).rect)
-            self.viewport().update()
+            self.viewport().update(self.axes_of(feature).rect.toAlignedRect())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         press, brush, self._press, self._brush = self._press, self._brush, None, None

@@ -60,7 +60,7 @@ class MapView(View):
         self.add_controls(self.coloring)
         pair = row((self.across, 1), label("×", "muted"), (self.upright, 1))
         self.set_body(column(pair, (self.plot, 1), self.key, spacing=2))
-        # self.plot.resized.connect(self.catch_up)
+        self.plot.resized.connect(self.catch_up)
 
     def put(self, feature: int) -> None:
         """Lay a feature across the map; the one that was there turns upwards."""
@@ -95,7 +95,8 @@ class MapView(View):
         # A picture of an earlier stage may finish, or none would while playing; the key dates it.
         if not (self._job.busy and subject == self._drawing):
             when = None if coloring == ACTUAL else (moment.history, moment.stage)
-            area = self.plot.axes.rect.size()
+            # Once more after new axes are up, since their labels take some of the width.
+            area = self.plot.size(), self.picture is not None and self.picture.places.pair == pair
             if self.is_new("picture", subject, when, moment.focus.selection, area):
                 self._drawing = subject
                 self._start(moment, pair, coloring)

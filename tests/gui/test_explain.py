@@ -52,7 +52,9 @@ def peer():
 @pytest.fixture
 def known(open_window):
     """At the peer's 30 trees, part of the way through a longer run."""
-    return open_window("known_function", stage=30, n_estimators=50, learning_rate=0.1)
+    return open_window(
+        "known_function", stage=30, n_estimators=50, learning_rate=0.1, threshold="midpoint"
+    )
 
 
 def test_four_clicks_to_the_california_map(open_window):

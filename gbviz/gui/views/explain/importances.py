@@ -64,6 +64,7 @@ class ImportancesView(ReelView):
         self.splits_button = button("See its splits", self._open_splits)
         self._hint = Line(size=SMALL)
         self._footer = holding(row(self.compare_button, (self._hint, 1), self.splits_button))
+        self._footer.setProperty("in_figures", False)
         plots = (self.bars, 10), (self.pixels, 10), (self.build_up, 7)
         self.set_body(column(self.note, *plots, self._footer, spacing=2))
 

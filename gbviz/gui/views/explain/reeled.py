@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QHideEvent
+from PySide6.QtGui import QHideEvent, QResizeEvent
 
 from gbviz.explain.digits import counted
 from gbviz.explain.rules import round_noun
@@ -63,6 +63,9 @@ class ReelView(View):
         if self.moment is None:
             for reel in self._reels:
                 reel.clear()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.catch_up()  # at once, for a figure is drawn at its own size before any event runs
 
     def hideEvent(self, event: QHideEvent) -> None:
         for reel in self._reels:

@@ -1,0 +1,120 @@
+"""Features that should not be in a model: IDs, and leaks of the target."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from gbviz.explain.digits import exact, percent
+from gbviz.model.dataset import Dataset
+from gbviz.model.features import Feature, Kind
+from gbviz.model.progress import Progress, no_progress
+
+_LEAST_ROWS = 30
+_MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000  # a leak shows in a sample as well as in all rows
+_LEAST_FEATURES = 3  # with fewer, a feature that explains the target is the point of the data
+_ALONE_R2, _TOGETHER_R2 = 0.98, 0.9995
+_MOST_TERMS, _FIRST_TERMS = 3, 8
+_ID_GAPS = 3  # a counter may have this many numbers per row, since rows were held out or dropped
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|number)$)|[a-z]I[dD]$")
+
+
+class Suspicion(NamedTuple):
+    features: tuple[int, ...]
+    is_leak: bool  # or else an ID
+    sentence: str
+
+
+def suspect_features(
+    data: Dataset, used: np.ndarray, progress: Progress = no_progress
+) -> tuple[Suspicion, ...]:
+    """Leaks first. Only the `used` features are looked at."""
+    if min(data.n_train, len(used)) < 1 or len(data.features) < _LEAST_FEATURES:
+        return ()
+    count = min(data.n_train, _MOST_ROWS, _MOST_CELLS // len(used))
+    if count < _LEAST_ROWS:
+        return ()
+    # Shuffled, so that the order of a file sorted by its target tells nothing.
+    rows = np.random.default_rng(0).choice(data.n_train, count, replace=False)
+    X, found = data.X[np.ix_(rows, used)], []
+    for index, column in zip(used.tolist(), X.T, strict=True):
+        progress(1.0)
+        name = data.features[index].name
+        if _is_id(data.features[index], column, data.n_rows):
+            text = f"{name} looks like an ID: nearly every row has a value of its own."
+            found.append(Suspicion((index,), False, text))
+        elif data.y is not None and (r2 := _explained(data, column, data.y[rows])) > _ALONE_R2:
+            text = f"{name} alone explains {percent(r2)} of {data.target.name}: is it a leak?"
+            found.append(Suspicion((index,), True, text))
+    if data.y is not None and not data.target.classes and not any(s.is_leak for s in found):
+        found += _formula(data, used, X, data.y[rows])
+    return tuple(sorted(found, key=lambda suspicion: not suspicion.is_leak))
+
+
+def _is_id(feature: Feature, column: np.ndarray, n_rows: int) -> bool:
+    if len(np.unique(column)) < 0.98 * len(column) or feature.kind is Kind.DATE:
+        return False
+    if not (np.isfinite(column) & (column == np.round(column))).all():
+        return False
+    return bool(np.ptp(column) <= _ID_GAPS * n_rows or _ID_NAME.search(feature.name))
+
+
+def _explained(data: Dataset, column: np.ndarray, y: np.ndarray) -> float:
+    """The R² of the best function of one column, from how much y differs between neighbours."""
+    ordered = y[np.argsort(column, kind="stable")]
+    if data.target.classes:
+        left_over = np.mean(ordered[1:] != ordered[:-1])
+        spread = 1 - np.sum((np.bincount(y.astype(np.intp)) / len(y)) ** 2)
+    else:
+        left_over, spread = np.mean(np.diff(ordered) ** 2) / 2, y.var()
+    return float(1 - left_over / spread) if spread > 0 else 0.0
+
+
+def _formula(data: Dataset, used: np.ndarray, X: np.ndarray, y: np.ndarray) -> list[Suspicion]:
+    """A few columns whose weighted sum is the target, if there are such."""
+    numeric = np.array([data.features[index].kind is not Kind.CATEGORY for index in used])
+    numeric &= np.mean(np.abs(X) < 1e100, axis=0) > 0.9
+    complete = (np.abs(X[:, numeric]) < 1e100).all(axis=1)
+    X, y, used = X[np.ix_(complete, numeric)], y[complete], used[numeric]
+    if len(y) < _LEAST_ROWS or not len(used) or not y.var():
+        return []
+    centred, target = X - X.mean(axis=0), y - y.mean()
+    # A difference, such as revenue − cost, need not start with the best single column.
+    for first in np.argsort(-_reductions(centred, target))[:_FIRST_TERMS]:
+        terms = _terms_from(int(first), centred, target)
+        if terms and len(terms) < len(data.features):
+            slopes = np.linalg.lstsq(centred[:, terms], target)[0]
+            names = [data.features[index].name for index in used[terms]]
+            offset = float(y.mean() - X[:, terms].mean(axis=0) @ slopes)
+            formula = _sum_text(names, slopes, offset if abs(offset) > 1e-3 * y.std() else 0)
+            text = f"{data.target.name} ≈ {formula}: these look like a leak of the target."
+            return [Suspicion(tuple(used[terms].tolist()), True, text)]
+    return []
+
+
+def _reductions(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(columns,) the squared error that regressing on each column removes."""
+    lengths = np.einsum("ij,ij->j", X, X)
+    return np.divide((y @ X) ** 2, lengths, out=np.zeros(len(lengths)), where=lengths > 0)
+
+
+def _terms_from(first: int, X: np.ndarray, y: np.ndarray) -> list[int]:
+    """Forward selection; no terms if a few do not reproduce y."""
+    terms, enough = [first], (1 - _TOGETHER_R2) * (y @ y)
+    while len(terms) <= _MOST_TERMS and (length := np.linalg.norm(X[:, terms[-1]])) > 0:
+        direction = X[:, terms[-1]] / length
+        X, y = X - np.outer(direction, direction @ X), y - direction * (direction @ y)
+        if y @ y <= enough:
+            return terms
+        X[:, terms] = 0
+        terms.append(int(_reductions(X, y).argmax()))
+    return []
+
+
+def _sum_text(names: list[str], slopes: np.ndarray, offset: float) -> str:
+    text = ""
+    for name, factor in [*zip(names, slopes, strict=True), *[("", offset)] * bool(offset)]:
+        size = exact(float(f"{abs(factor):.3g}"))
+        term = size if not name else name if size == "1" else f"{size} × {name}"
+        text += f" {'−' if factor < 0 else '+'} {term}"
+    return text.strip().removeprefix("+ ")

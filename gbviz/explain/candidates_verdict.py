@@ -1,0 +1,65 @@
+"""One candidate split, spelled out: its two sides, its gain, and how it does on test rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gbviz.explain.candidates import (
+    BETWEEN_BINS,
+    NOT_SAMPLED,
+    TOO_FEW_ROWS,
+    NodeSearch,
+    Side,
+    error_about,
+    side_of,
+)
+from gbviz.model.edits import Split
+from gbviz.model.features import Feature
+from gbviz.training.refit import parting_gain
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    split: Split
+    whole: Side
+    left: Side
+    right: Side
+    gain: float  # the trainer's; 0 if a side is empty
+    test_gain: float  # the drop in the test rows' error when they get the training rows' means
+    test_error: float  # their error before
+    refusal: str  # why the trainer could not have chosen it; empty if it could
+
+
+def judge(search: NodeSearch, split: Split) -> Verdict:
+    problem, rows, features = search.problem, search.rows, search.problem.data.features
+    index = split.column(features)
+    assert index is not None
+    x, tested = problem.data.X[rows, index], problem.data.X[search.test_rows, index]
+    left, test_left = (sent_left(split, features[index], values) for values in (x, tested))
+    whole, sides = search.whole, [side_of(problem, rows[left]), side_of(problem, rows[~left])]
+    test_error = test_after = error_about(problem, search.test_rows, whole.mean)
+    gain, smaller = 0.0, min(side.rows for side in sides)
+    if smaller:
+        gain = parting_gain(problem, rows, left)
+        test_after = error_about(problem, search.test_rows[test_left], sides[0].mean)
+        test_after += error_about(problem, search.test_rows[~test_left], sides[1].mean)
+    curve, refusal = search.curve_of(index), ""
+    if smaller < problem.rules.min_leaf:
+        refusal = TOO_FEW_ROWS
+    elif not curve.sampled:
+        refusal = NOT_SAMPLED
+    elif problem.bins and split.threshold is not None:
+        present_left = sides[0].rows - split.missing_left * curve.cuts.n_missing
+        refusal = "" if present_left in curve.cuts.rows_left else BETWEEN_BINS
+    test_gain = test_error - test_after
+    return Verdict(split, whole, sides[0], sides[1], gain, test_gain, test_error, refusal)
+
+
+def sent_left(split: Split, feature: Feature, x: np.ndarray) -> np.ndarray:
+    """(rows,) the answers to a split that is in no tree yet."""
+    missing = np.isnan(x)
+    if split.threshold is None:
+        answers = split.flags(feature)[np.where(missing, 0, x).astype(np.intp)]
+    else:
+        answers = x <= split.threshold
+    return np.where(missing, split.missing_left, answers)

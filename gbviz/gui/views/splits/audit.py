@@ -1,0 +1,140 @@
+"""Find the suspicious split: all splits with their flags, the cuts, and the followed row."""
+
+import numpy as np
+from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtGui import QHideEvent
+from PySide6.QtWidgets import QHeaderView, QStackedLayout
+
+from gbviz.explain.audit import FLAG_WORDS, Audit, Flag, audit
+from gbviz.explain.digits import counted
+from gbviz.gui import theme
+from gbviz.gui.hub import Hub
+from gbviz.gui.view import View
+from gbviz.gui.views.splits.audit_cuts import CutList
+from gbviz.gui.views.splits.audit_row import RowAudit
+from gbviz.gui.views.splits.audit_table import COLUMNS, SplitTable
+from gbviz.gui.widgets import Choice, Line, Segments, column, row, table_view
+from gbviz.state.moment import Moment
+from gbviz.state.run import Run
+
+_PAGES = {"table": "Table", "cuts": "Where cut", "row": "This row"}
+_COLUMN_PIXELS = {"tree": 52, "node": 56, "rows": 68, "gain": 78, "test_gain": 82, "flags": 130}
+_NO_SPLITS = np.zeros(0, int)
+
+
+class AuditView(View):
+    name = "audit"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub, "All splits")
+        self.audit: Audit | None = None
+        self._auditing, self._sorting = self.session.jobs.new(), self.session.jobs.new()
+        self._feature_when_hidden: int | None = None
+        self.page = Segments(_PAGES)
+        self.feature = Choice("Show the splits of one feature")
+        self.flag = Choice("Show the splits with one flag")
+        self.warning = Line("problem", bold=True)
+        self.lines = SplitTable()
+        self.table = table_view("All splits", self.lines)
+        self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.table.horizontalHeader().setSectionResizeMode(2, QHeaderView.ResizeMode.Stretch)
+        self.table.horizontalHeader().setSortIndicator(
+            len(COLUMNS) - 1, Qt.SortOrder.DescendingOrder
+        )
+        self.table.setSortingEnabled(True)
+        for signal in (self.table.clicked, self.table.activated):
+            signal.connect(self._open)
+        self.cuts, self.row = CutList(self), RowAudit(self)
+        self._pages = QStackedLayout()
+        for page in (self.table, self.cuts, self.row):
+            self._pages.addWidget(page)
+        for signal in (
+            self.page.chosen,
+            self.feature.chosen,
+            self.flag.chosen,
+            self.lines.sort_asked,
+        ):
+            signal.connect(self.catch_up)
+        hub.ticked.connect(self.when_shown(self._show_caption))
+        self.add_controls(self.feature, self.flag, self.page)
+        self.set_body(column(row((self.warning, 1)), (self._pages, 1), spacing=2))
+
+    def refresh(self, moment: Moment) -> None:
+        run, page = moment.run, self.page.value
+        if self.is_new("features", moment.model.features):
+            names = {index: feature.name for index, feature in enumerate(moment.model.features)}
+            self.feature.set_options({None: "Any feature", **names})
+            self.feature.show_value(None)
+        if self._feature_when_hidden not in (moment.focus.feature, -1):  # another tab chose it
+            self.feature.show_value(moment.focus.feature)
+        self._feature_when_hidden = -1
+        if self.is_new("run", run):
+            self._start(run)
+        self._pages.setCurrentIndex(list(_PAGES).index(page))
+        if self.is_new("sizes"):
+            for field, pixels in _COLUMN_PIXELS.items():
+                self.table.setColumnWidth(list(COLUMNS).index(field), theme.px(pixels))
+            for choice in (self.feature, self.flag):
+                choice.setFixedWidth(theme.px(112))
+        self.feature.setVisible(page == "table")
+        self.flag.setVisible(page == "table")
+        wanted = (self.lines.sorted_by, self.lines.descending, self.flag.value, self.feature.value)
+        if page == "table" and self.is_new("order", self.audit, *wanted) and self.audit:
+            shown = (run, self.audit)
+            self._sorting.start(
+                lambda _: shown[1].ordered(*wanted), lambda order: self.lines.show(shown, order)
+            )
+        if page == "cuts" and self.is_new("cuts", self.audit, moment.focus.feature):
+            note = "No tree has a split." if self.audit else ""
+            self.cuts.show_audit(self.audit, moment.focus.feature, note)
+        if page == "row" and self.is_new("row", moment.followed):
+            self.row.show_row(moment)
+        self._show_caption(moment)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._feature_when_hidden = self.session.focus.feature
+        if self._auditing.busy:
+            self._auditing.cancel()
+            self.forget("run")
+
+    def _start(self, run: Run) -> None:
+        self._auditing.cancel()
+        self._sorting.cancel()
+        self.lines.show(None, _NO_SPLITS)
+        self._show_audit(None)
+        if run.finished:
+            self._auditing.start(lambda progress: audit(run.history, progress), self._deliver)
+
+    def _deliver(self, result: Audit) -> None:
+        self._show_audit(result)
+        self.hub.notify()
+
+    def _show_audit(self, result: Audit | None) -> None:
+        self.audit = result
+        sentences = [suspicion.sentence for suspicion in result.suspicions] if result else []
+        self.warning.setText("  ".join(sentences))
+        self.warning.setVisible(bool(sentences))
+        if result is not None or self.flag.count() == 0:
+            counts = result.counts if result else {}
+            flags = {f: f"{FLAG_WORDS[f][0].capitalize()} ({n:,})" for f, n in counts.items()}
+            self.flag.set_options({None: "All splits", ~Flag(0): "Any flag", **flags})
+
+    def _show_caption(self, moment: Moment) -> None:
+        if self.page.value == "row":
+            self.caption.setText(moment.followed.name, "followed")
+        elif self.audit is not None:
+            total = len(self.audit.flags)
+            text = f"{np.count_nonzero(self.audit.flags):,} of {total:,} flagged"
+            if self.page.value == "cuts":
+                text = f"{counted(total, 'split')}; taller marks gain more, dotted ones are flagged"
+            self.caption.setText(text, "muted")
+        elif moment.run.finished:
+            self.caption.setText(f"checking… {self._auditing.share_done:.0%}", "muted")
+        else:
+            self.caption.setText("waiting for the last tree…", "muted")
+
+    def _open(self, index: QModelIndex) -> None:
+        if self.audit is not None:
+            split = self.lines.order[index.row()]
+            self.hub.play(False)
+            self.session.look_at_tree(self.audit.tree[split], int(self.audit.node[split]))

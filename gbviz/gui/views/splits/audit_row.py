@@ -1,0 +1,104 @@
+"""The followed row: the trees that moved it most, and the thresholds that it only just passed."""
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QWidget
+
+from gbviz.explain.audit_row import (
+    Mover,
+    NearMiss,
+    biggest_movers,
+    followed_quantity,
+    near_misses,
+)
+from gbviz.explain.digits import counted, fixed, value_text
+from gbviz.explain.rules import rule_parts, rule_text
+from gbviz.gui import theme
+from gbviz.gui.canvas import draw_text
+from gbviz.gui.view import View
+from gbviz.gui.views.splits.line_list import SMALL, LineList, columns
+from gbviz.gui.widgets import Line, column, row
+from gbviz.state.moment import Moment
+
+
+class RowAudit(QWidget):
+    def __init__(self, view: View) -> None:
+        super().__init__()
+        self._session, self._job, shown = view.session, view.session.jobs.new(), view.when_shown
+        self.movers: list[Mover] = []
+        self.misses: list[NearMiss] = []
+        self.mover_list = LineList("Trees that moved the row most", shown(self._draw_mover))
+        self.miss_list = LineList("Thresholds it only just passed", shown(self._draw_miss))
+        self.mover_list.tip, self.miss_list.tip = shown(self._mover_tip), shown(self._miss_tip)
+        self.mover_list.picked.connect(lambda line, _: self._open(*self.movers[line][:2]))
+        self.miss_list.picked.connect(lambda line, _: self._open(*self.misses[line][:2]))
+        self._headings = Line(size=SMALL), Line(size=SMALL)
+        movers = column(self._headings[0], (self.mover_list, 1), spacing=1)
+        misses = column(self._headings[1], (self.miss_list, 1), spacing=1)
+        self.setLayout(row((movers, 2), (misses, 3), spacing=12))
+
+    def show_row(self, moment: Moment) -> None:
+        followed, data = moment.followed, moment.data
+
+        def work(_: object) -> tuple[str, list[Mover], list[NearMiss]]:
+            trace = followed.trace
+            name = followed_quantity(trace)[0]
+            return name, biggest_movers(trace), near_misses(trace, followed.x, data)
+
+        self._show("prediction", [], [], "Following the row…")
+        self._job.start(work, lambda found: self._show(*found, note="It passed no threshold."))
+
+    def _show(self, name: str, movers: list[Mover], misses: list[NearMiss], note: str) -> None:
+        self.movers, self.misses = movers, misses
+        self._headings[0].setText(f"Trees that moved the {name} most")
+        self._headings[1].setText("Thresholds it only just passed, and the change if it had not")
+        self.mover_list.show_lines(len(movers), None, note)
+        self.miss_list.show_lines(len(misses), None, note)
+
+    def _open(self, tree: int, node: int) -> None:
+        self._session.look_at_tree(tree, node)
+
+    def _draw_mover(self, moment: Moment, painter: QPainter, area: QRectF, line: int) -> None:
+        colors, mover = theme.colors, self.movers[line]
+        name, bar, amount = columns(area, 3, 4, 3)
+        draw_text(painter, name, f"Tree {mover.tree:,}", colors.text)
+        length = bar.width() / 2 * mover.change / (abs(self.movers[0].change) or 1)
+        middle, thickness = bar.center(), theme.px(8)
+        box = QRectF(middle.x(), middle.y() - thickness / 2, length, thickness).normalized()
+        painter.fillRect(box, theme.color(colors.followed, 0.75))
+        painter.fillRect(QRectF(middle.x(), bar.top(), 1, bar.height()), theme.color(colors.faint))
+        draw_text(painter, amount, _change_text(moment, mover.change), colors.text, "right")
+
+    def _mover_tip(self, moment: Moment, line: int, _: float) -> str:
+        mover, model = self.movers[line], moment.model
+        tree = model.trees[mover.tree]
+        path = tree.path_to(mover.leaf)
+        answers = [
+            rule_text(model, tree, node, moment.data)
+            + (": yes" if tree.left[node] in path else ": no")
+            for node in path[:-1]
+        ]
+        return "\n".join([*answers, "Click to open the leaf."])
+
+    def _draw_miss(self, moment: Moment, painter: QPainter, area: QRectF, line: int) -> None:
+        colors, miss = theme.colors, self.misses[line]
+        tree = moment.model.trees[miss.tree]
+        name, rest = rule_parts(moment.model, tree, miss.node, moment.data)
+        feature = int(tree.feature[miss.node])
+        value = value_text(moment.model.features[feature], moment.followed.x[feature], 6)
+        rule, own, amount = columns(area, 5, 3.6, 2.4)
+        draw_text(painter, rule, f"{name} {rest}", colors.text)
+        draw_text(painter, own, f"it has {value}", colors.followed)
+        draw_text(painter, amount, _change_text(moment, miss.change), colors.text, "right")
+
+    def _miss_tip(self, moment: Moment, line: int, _: float) -> str:
+        miss = self.misses[line]
+        return (
+            f"Asked by {counted(miss.trees, 'tree')}, first by tree {miss.tree}.\n"
+            f"Closer to this threshold: {counted(miss.rows_between, 'training row')}.\n"
+            f"Just across it, the whole model changes by {_change_text(moment, miss.change)}."
+        )
+
+
+def _change_text(moment: Moment, change: float) -> str:
+    return fixed(change, moment.history.decimals, signed=True)

@@ -1,0 +1,103 @@
+"""The user's edits: what each did or why it was skipped, and the difference in error."""
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QPainter
+
+from gbviz.explain.scores import error_name
+from gbviz.gui import theme
+from gbviz.gui.canvas import draw_text, text_height
+from gbviz.gui.hub import Hub
+from gbviz.gui.view import View
+from gbviz.gui.views.splits.line_list import SMALL, LineList
+from gbviz.gui.widgets import Line, button, column
+from gbviz.state.moment import Moment
+from gbviz.state.what_if import remove_edits
+from gbviz.state.what_if_report import EditReport, edit_reports, error_differences
+
+_CROSS_PIXELS = 26
+
+
+class EditsView(View):
+    name = "edits"
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub, "Your edits")
+        self.reports: list[EditReport] = []
+        self.lines = LineList("Edits; Delete removes one", self._draw_line, (34, 34))
+        self.lines.tip = self._tip
+        self.lines.picked.connect(self._picked)
+        self.difference, self.note = Line("text"), Line(size=SMALL)
+        self.clear_button = button(
+            "Remove all", lambda: self._remove(set(range(len(self.reports)))), role="quiet"
+        )
+        self.add_controls(self.clear_button)
+        self._comparing = self.session.jobs.new()
+        self.set_body(column((self.lines, 1), self.difference, self.note, spacing=0))
+
+    def why_empty(self, moment: Moment) -> str | None:
+        self.clear_button.setVisible(bool(moment.run.document.edits))
+        if moment.run.document.edits:
+            return None
+        return "What if the split were another?\nDrag its threshold, or pick another feature."
+
+    def refresh(self, moment: Moment) -> None:
+        run, ghost = moment.run, moment.ghost
+        if self.is_new("run", run, ghost):
+            self.reports = edit_reports(run)
+            self._comparing.cancel()
+            self.difference.setText("Retraining…")
+            if run.finished:
+                self._comparing.start(
+                    lambda progress: error_differences(run, ghost, progress),
+                    self.difference.setText,
+                )
+            name, imported = error_name(run.model), run.model.settings is None
+            later = "Later trees stay as imported" if imported else "Later trees were retrained"
+            self.note.setText(f"Final {name} (change from unedited). {later}.")
+        place = (moment.tree_index, moment.focus.node or 0)
+        current = next((at for at, report in enumerate(self.reports) if report[:2] == place), None)
+        if self.is_new("current", run, current):
+            self.lines.show_lines(len(self.reports), current)
+
+    def _draw_line(self, painter: QPainter, area: QRectF, line: int) -> None:
+        colors, report, cross = theme.colors, self.reports[line], theme.px(_CROSS_PIXELS)
+        words, shift = area.adjusted(theme.px(4), 0, -cross, 0), text_height() / 2
+        place = f"Tree {report.tree}" + f", node {report.node}" * (report.node is not None)
+        ink = colors.muted if report.why_skipped else colors.edited
+        draw_text(painter, words.translated(0, -shift), report.change, ink, bold=True)
+        detail = " · ".join(filter(None, [place, report.why_skipped]))
+        ink = colors.problem if report.why_skipped else colors.muted
+        draw_text(painter, words.translated(0, shift), detail, ink, size=SMALL)
+        draw_text(
+            painter, area.adjusted(area.width() - cross, 0, 0, 0), "×", colors.muted, "center", 1.3
+        )
+
+    def _on_cross(self, x: float) -> bool:
+        return x >= self.lines.viewport().width() - theme.px(_CROSS_PIXELS)
+
+    def _tip(self, line: int, x: float) -> str:
+        report = self.reports[line]
+        if self._on_cross(x):
+            return "Remove this edit"
+        if report.why_skipped:
+            return f"{report.why_skipped}.\nIt changes nothing now, and applies again once it fits."
+        return f"{report.change}\nClick to open its node."
+
+    def _picked(self, line: int, x: float) -> None:
+        report = self.reports[line]
+        if self._on_cross(x):
+            self._remove({line})
+        elif report.node is not None:
+            self.session.look_at_tree(report.tree, report.node)
+
+    def _remove(self, lines: set[int]) -> None:
+        if self.moment is not None:
+            edits = self.moment.run.document.edits
+            remove_edits(self.session, {edits[line] for line in lines})
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        erases = event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
+        if erases and self.lines.current is not None:
+            self._remove({self.lines.current})
+        else:
+            super().keyPressEvent(event)

@@ -1,0 +1,129 @@
+"""One feature laid along an x axis, alike for its gain curve and for the node's rows."""
+
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from gbviz.explain.candidates import Curve, NodeSearch
+from gbviz.gui import theme
+from gbviz.gui.canvas import Canvas
+from gbviz.gui.rows import jitter
+from gbviz.gui.ticks import Ticker, feature_ticks, limits_of, named_ticks
+from gbviz.model.edits import Split
+from gbviz.model.features import Kind
+
+_MOST_DOTS = 1500
+_MOST_STEPS = 800  # a longer curve is drawn from the highest cut in each of this many stretches
+_GUTTER = 0.1  # of the axis, for missing values
+
+
+class FeatureAxis:
+    """Categories stand in the order of their means; missing values have a gutter on the right."""
+
+    def __init__(self, search: NodeSearch, curve: Curve) -> None:
+        self.curve, self.by_category = curve, curve.feature.kind is Kind.CATEGORY
+        self.rows = search.rows[:: -(-len(search.rows) // _MOST_DOTS) or 1].astype(np.int64)
+        self._values, cuts = search.problem.data.X[self.rows, curve.index], curve.cuts
+        if self.by_category:
+            self.names = [curve.feature.categories[int(code)] for code in cuts.values]
+            self.places = np.arange(len(self.names)) + 0.5
+            self.span = (-0.5, max(len(self.names), 1) - 0.5)
+        else:
+            marked = [cuts.thresholds[curve.best[0]]] if curve.best else []
+            if curve.index == search.own_feature:
+                marked.append(search.problem.tree.threshold[search.node])
+            bulk = limits_of(self._values, trim=0.01, pad=0)
+            self.span = limits_of(bulk, marked, pad=0.03)
+            self.places = np.where(np.isinf(cuts.thresholds), self.span[1], cuts.thresholds)
+        self.gutter = (self.span[1] - self.span[0]) * _GUTTER * bool(cuts.n_missing)
+        self.limits = (self.span[0], self.span[1] + self.gutter)
+
+    @cached_property
+    def ticker(self) -> Ticker:
+        inner = named_ticks(self.names) if self.by_category else feature_ticks(self.curve.feature)
+        last = self.span[1] - self.gutter / 3
+        missing = [(self.span[1] + self.gutter / 2, "missing")] * bool(self.gutter)
+        return lambda low, high, most: [*inner(low, last, most), *missing]
+
+    @cached_property
+    def dots(self) -> np.ndarray:
+        """Where `rows` are drawn."""
+        x, offsets = self.place_of(self._values), jitter(self.rows)
+        widths = np.where(np.isnan(self._values), 0.6 * self.gutter, 0.7 * self.by_category)
+        return x + offsets * widths
+
+    def place_of(self, values: np.ndarray) -> np.ndarray:
+        missing, x = np.isnan(values), np.clip(values, *self.span)
+        if self.by_category:
+            places = np.full(len(self.curve.feature.categories) + 1, np.nan)
+            places[self.curve.cuts.values.astype(int)] = np.arange(len(self.names))
+            x = places[np.where(missing, -1, values).astype(int)]
+        return np.where(missing, self.span[1] + self.gutter / 2 if self.gutter else np.nan, x)
+
+    def stretches(self, split: Split) -> list[tuple[float, float, bool]]:
+        """The axis in pieces: from, to, and whether those rows go left."""
+        low, high = self.span
+        if split.threshold is not None:
+            cut = min(max(split.threshold, low), high)
+            pieces = [(low, cut, True), (cut, high, False)]
+        else:
+            chosen = set(split.categories)
+            left = np.array([name in chosen for name in self.names])
+            ends = [0, *(np.flatnonzero(left[1:] != left[:-1]) + 1).tolist(), len(left)]
+            pieces = [(a - 0.5, b - 0.5, bool(left[a])) for a, b in pairwise(ends) if a < b]
+        return pieces + [(high, high + self.gutter, split.missing_left)] * bool(self.gutter)
+
+    def cuts_of(self, split: Split) -> list[float]:
+        """Where the split's lines stand."""
+        pieces = self.stretches(split)
+        pieces = pieces[: len(pieces) - bool(self.gutter)]
+        return [end for _, end, _ in pieces[:-1]] or [self.span[1]]
+
+    def split_near(self, x: float, missing_left: bool | None = None) -> Split | None:
+        """The nearest cut; missing rows take the better side unless one is given."""
+        curve = self.curve
+        if not len(curve.possible):
+            return None
+        cut = int(curve.possible[np.abs(self.places[curve.possible] - x).argmin()])
+        split = curve.split(cut, curve.better_side(cut))
+        is_last = cut == len(self.places) - 1  # it parts the missing rows from all others
+        if missing_left is None or is_last:
+            return split
+        return replace(curve.split(cut, 0), missing_left=missing_left)
+
+    @cached_property
+    def _steps(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """For each side that missing rows can take: x, all gains, and the allowed ones."""
+        steps = []
+        for side, gains in enumerate(self.curve.cuts.gains.T):
+            cuts = np.flatnonzero(~np.isnan(gains))
+            if not len(cuts):
+                continue
+            x = np.clip(self.places[cuts], *self.span)
+            heights = np.array(
+                [gains[cuts], np.where(self.curve.allowed[cuts, side], gains[cuts], np.nan)]
+            )
+            if len(cuts) > _MOST_STEPS:
+                stretch = ((x - self.span[0]) / (self.span[1] - self.span[0]) * _MOST_STEPS).astype(
+                    int
+                )
+                starts = np.flatnonzero(np.diff(stretch, prepend=-1))
+                x, heights = x[starts], np.fmax.reduceat(heights, starts, axis=1)
+            steps.append((x, *heights))
+        return steps
+
+    def draw_curve(self, canvas: Canvas, color: str, width: float) -> None:
+        """Cuts that were not allowed are pale and dotted; with missing rows left, it is dashed."""
+        for side, (x, gains, allowed) in enumerate(self._steps):
+            if not self.curve.sampled or np.isnan(allowed).any():
+                canvas.line(x, gains, theme.colors.faint, 1.2, ":")
+            if not self.curve.sampled:
+                continue
+            if side == 0 and np.isfinite(allowed).sum() > 1:
+                kept = np.isfinite(allowed)
+                canvas.band(x[kept], np.zeros(kept.sum()), allowed[kept], color, 0.12)
+            canvas.line(x, allowed, color, width, "--" if side else "-")
+            if len(x) <= canvas.rect.width() / theme.px(14):
+                canvas.dots(x, allowed, color, 2.6 * width)

@@ -1,0 +1,163 @@
+"""The two plots on one x axis: gain against threshold, and the rows that are being split."""
+
+import numpy as np
+
+from gbviz.explain.candidates import NodeSearch, Side
+from gbviz.explain.candidates_words import fitted_noun, split_text
+from gbviz.explain.digits import counted, fixed, percent
+from gbviz.gui import theme
+from gbviz.gui.canvas import Canvas
+from gbviz.gui.plot import Plot
+from gbviz.gui.rows import class_colors, dot_size, draw_rows, jitter, sign_colors
+from gbviz.gui.ticks import limits_of, named_ticks, number_ticks
+from gbviz.gui.view import View
+from gbviz.gui.views.splits.feature_axis import FeatureAxis
+from gbviz.gui.views.splits.line_list import SMALL
+from gbviz.gui.views.splits.study import Study
+from gbviz.state.moment import Moment
+
+_LEFT_MARGIN = 62  # so that the two line up
+_HEADROOM = 1.32  # above the best gain, for the rule
+
+
+class _NodePlot(Plot):
+    """Draws the search that it was last shown, which outlives the study's by a frame at most."""
+
+    search: NodeSearch
+    axis: FeatureAxis
+
+    def __init__(self, name: str, view: View, study: Study) -> None:
+        shown = view.when_shown
+        super().__init__(name, shown(self.draw_front), shown(self.draw_back))
+        self.study, self.least_left_margin = study, _LEFT_MARGIN
+
+    def draw_back(self, moment: Moment, canvas: Canvas) -> None:
+        colors, search, axis = theme.colors, self.search, self.axis
+        if axis.gutter:
+            canvas.box(
+                axis.span[1], self.y_limits[0], axis.limits[1], self.y_limits[1], colors.window
+            )
+        if search.own and search.own_feature == axis.curve.index and not self.study.guessing:
+            for cut in axis.cuts_of(search.own):
+                canvas.vline(cut, colors.edited if search.is_edited else colors.control, 1, ":")
+
+    def draw_front(self, moment: Moment, canvas: Canvas) -> None:
+        if (verdict := self.study.verdict) is not None:
+            for cut in self.axis.cuts_of(verdict.split):
+                canvas.vline(cut, theme.colors.text, 1.2, "--")
+
+
+class GainPlot(_NodePlot):
+    def __init__(self, view: View, study: Study) -> None:
+        super().__init__("Gain against threshold", view, study)
+        self.guesses: dict[float, float] = {}  # the gains that the user has found, by place
+
+    def show_axis(self, search: NodeSearch, axis: FeatureAxis) -> None:
+        if getattr(self, "axis", None) is not axis:
+            self.guesses = {}
+        self.search, self.axis = search, axis
+        ticks = None if self.study.guessing else number_ticks
+        self.set_axes(axis.limits, (0, (search.top_gain or 1) * _HEADROOM), "", "gain", None, ticks)
+
+    def draw_back(self, moment: Moment, canvas: Canvas) -> None:
+        super().draw_back(moment, canvas)
+        colors, search, curve = theme.colors, self.search, self.axis.curve
+        if self.study.guessing:
+            return
+        self.axis.draw_curve(canvas, colors.control, 1.7)
+        if curve.best is not None and curve.sampled:
+            canvas.dots(
+                [self.axis.places[curve.best[0]]], [curve.gain], colors.control, 11, hollow=True
+            )
+        if rival := next((other for other in search.contenders if other is not curve), None):
+            canvas.hline(rival.gain, colors.faint, 1, "--")
+            place = self.axis.places[curve.best[0]] if curve.best else 0
+            end = int(place < np.mean(self.x_limits))  # away from the peak
+            text, side = f"best of {rival.feature.name}", "n" + "ew"[end]
+            canvas.label(
+                self.x_limits[end], rival.gain, text, colors.muted, side, size=SMALL, backed=True
+            )
+
+    def draw_front(self, moment: Moment, canvas: Canvas) -> None:
+        super().draw_front(moment, canvas)
+        colors, study, problem = theme.colors, self.study, self.search.problem
+        canvas.dots(list(self.guesses), list(self.guesses.values()), colors.edited, 4)
+        if study.stability is not None and not study.guessing:
+            won = np.array(study.stability.thresholds.get(self.axis.curve.index, ()))
+            canvas.segments(won, 0, won, self.y_limits[1] * 0.09, colors.text, 1.2, 0.35)
+        if (verdict := study.verdict) is None:
+            return
+        cut = self.axis.cuts_of(verdict.split)[0]
+        canvas.marker(cut, max(verdict.gain, 0), colors.text, 8)
+        rule = split_text(verdict.split, problem.model, problem.data)
+        side = "se" if cut < np.mean(self.x_limits) else "sw"
+        canvas.label(cut, self.y_limits[1] * 1.05, rule, colors.text, side, bold=True, backed=True)
+
+
+class RowsPlot(_NodePlot):
+    def __init__(self, view: View, study: Study) -> None:
+        super().__init__("The node's rows", view, study)
+        self.heights, self._sign = np.zeros(0), 1
+
+    def show_axis(self, search: NodeSearch, axis: FeatureAxis, moment: Moment) -> None:
+        self.search, self.axis, self._sign = search, axis, moment.fitted_sign
+        problem, ticks = search.problem, number_ticks
+        self.heights = self._sign * problem.targets[axis.rows]
+        limits = limits_of(self.heights, trim=0.01, pad=0.12)
+        if problem.n_classes:
+            self.heights = self.heights + 0.6 * jitter(axis.rows, 0.754877)
+            limits = (-0.5, (problem.n_classes - 0.5) * 1.15)
+            ticks = named_ticks(problem.model.target.class_names)
+        self.heights = np.clip(self.heights, *limits)
+        title = axis.curve.feature.name + ", ordered by mean" * axis.by_category
+        if len(axis.rows) < len(search.rows):
+            title += f" ({len(axis.rows):,} of {counted(len(search.rows), 'row')} drawn)"
+        self.set_axes(axis.limits, limits, title, fitted_noun(problem.model), axis.ticker, ticks)
+
+    def draw_back(self, moment: Moment, canvas: Canvas) -> None:
+        super().draw_back(moment, canvas)
+        problem, rows = self.search.problem, self.axis.rows
+        groups, colors = np.zeros(len(rows)), [theme.colors.muted]
+        if problem.n_classes:
+            groups, colors = problem.targets[rows], class_colors(problem.n_classes)
+        elif problem.model.is_additive:
+            groups, colors = self.heights > 0, sign_colors()
+            canvas.hline(0, theme.colors.border)
+        sizes = dot_size(len(rows)) * np.sqrt(np.clip(problem.weights[rows], 0.2, 9))
+        selection = moment.focus.selection
+        selected = selection.mask[rows] if selection else None
+        selected = selected if selected is not None and not selected.all() else None
+        draw_rows(canvas, self.axis.dots, self.heights, groups, colors, selected, sizes)
+
+    def draw_front(self, moment: Moment, canvas: Canvas) -> None:
+        super().draw_front(moment, canvas)
+        verdict, search = self.study.verdict, self.search
+        if verdict is None:
+            self._draw_side(moment, canvas, search.whole, [self.x_limits], 0, "")
+        else:
+            pieces = self.axis.stretches(verdict.split)
+            flipped = self.axis.by_category and not pieces[0][2]
+            for left, side, word in (True, verdict.left, "yes: "), (False, verdict.right, "no: "):
+                spans = [(start, end) for start, end, goes in pieces if goes == left]
+                self._draw_side(moment, canvas, side, spans, int(left == flipped), word)
+        row, problem = moment.followed.row, search.problem
+        if row is not None and search.node in problem.tree.path_to(problem.leaves[row]):
+            x = self.axis.place_of(problem.data.X[row, [self.axis.curve.index]])[0]
+            height = np.clip(self._sign * problem.targets[row], *self.y_limits)
+            canvas.marker(x, height, theme.colors.followed)
+
+    def _draw_side(
+        self, moment: Moment, canvas: Canvas, side: Side, spans: list, end: int, word: str
+    ) -> None:
+        colors, problem, text = theme.colors, self.search.problem, word + counted(side.rows, "row")
+        if side.rows and problem.n_classes:
+            top = int(side.mean.argmax())
+            text += f", {percent(side.mean[top])} {problem.model.target.class_names[top]}"
+        elif side.rows:
+            mean = self._sign * side.mean[0]
+            text += f", mean {fixed(mean, moment.history.decimals, problem.model.is_additive)}"
+            starts, ends = np.array(spans).T
+            height = np.clip(mean, *self.y_limits)
+            canvas.segments(starts, height, ends, height, colors.text, 2)
+        corner = self.x_limits[end], self.y_limits[1]
+        canvas.label(*corner, text, colors.text, "s" + "ew"[end], size=SMALL, backed=True)

@@ -1,0 +1,199 @@
+"""What the candidates and the split panel both look at: one node, a feature, and a candidate."""
+
+from PySide6.QtCore import QObject, Signal
+
+from gbviz.explain.candidates import Curve, NodeSearch, problem_of, search_node
+from gbviz.explain.candidates_verdict import Verdict, judge
+from gbviz.explain.stability import Stability, bootstrap
+from gbviz.gui.hub import Hub
+from gbviz.gui.views.splits.feature_axis import FeatureAxis
+from gbviz.model.edits import Split
+from gbviz.model.errors import GbvizError
+from gbviz.model.progress import Progress
+from gbviz.state.latest import Latest
+from gbviz.state.moment import Moment
+
+_PATIENCE_SECONDS = 0.15  # the last node stays up this long, under its own name, against flicker
+
+Found = tuple[NodeSearch, Verdict | None] | str  # the search and its first verdict, or a refusal
+
+
+class Study(QObject):
+    changed = Signal()
+
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self._hub, self._session, jobs = hub, hub.session, hub.session.jobs
+        self._searching, self._judging = Latest(jobs.new()), Latest(jobs.new())
+        self._resampling = jobs.new()
+        self.search: NodeSearch | None = None
+        self.verdict: Verdict | None = None  # None shows the node as a leaf
+        self.stability: Stability | None = None
+        self.refusal = ""  # why this model's splits cannot be recomputed
+        self.feature = 0
+        self.pinned: Split | None = None  # shown whenever the pointer is elsewhere
+        self.guessing = False
+        self._wanted: tuple[object, ...] = ()
+        self._found: tuple[object, ...] = ()
+        self._focus_feature: int | None = None
+        self._next_feature: int | None = None
+        self._axes: dict[int, FeatureAxis] = {}
+        hub.ticked.connect(self._waited)
+
+    @property
+    def is_current(self) -> bool:
+        """Whether `search` is of the node in focus."""
+        return self.search is not None and self._found == self._wanted
+
+    @property
+    def curve(self) -> Curve:
+        return self.axis_of(self.feature).curve
+
+    def axis_of(self, feature: int) -> FeatureAxis:
+        assert self.search is not None
+        if feature not in self._axes:
+            self._axes[feature] = FeatureAxis(self.search, self.search.curve_of(feature))
+        return self._axes[feature]
+
+    def why_empty(self, moment: Moment) -> str | None:
+        """Also keeps up with the focus, so both panels call it first."""
+        if moment.data.y is None or not moment.data.n_train:
+            return "Candidate splits need rows with actual values.\nOpen a table with the target."
+        if moment.tree_index is None:
+            return "There is no tree yet.\nPress → to add the first."
+        self._follow(moment, moment.tree_index)
+        if self.search is None:
+            return self.refusal or "Scoring every candidate split…"
+        return None
+
+    def choose_feature(self, feature: int) -> None:
+        self._focus_feature = feature
+        self._session.look(feature=feature)
+        self._show_feature(feature)
+
+    def pin(self, split: Split | None) -> None:
+        self.pinned = split
+        self.preview(split)
+
+    def preview(self, split: Split | None) -> None:
+        if (search := self.search) is None:
+            return
+        if split is None:
+            self._judging.cancel()
+            self._show_verdict(None)
+        else:
+            self._judging.ask(lambda _: judge(search, split), self._show_verdict)
+            self._hub.wake()
+
+    def set_guessing(self, guessing: bool) -> None:
+        """A guess stays pinned when the answer is revealed."""
+        if guessing != self.guessing:
+            self.guessing = guessing
+            if self.search is not None and (guessing or self.pinned is None):
+                self._show_feature(self._first_feature(self.search, self._focus_feature, guessing))
+            self._hub.notify()
+
+    def rest(self) -> None:
+        """Stop resampling while nobody looks."""
+        if self._resampling.busy:
+            self._resampling.cancel()
+            self.stability = None
+
+    def _follow(self, moment: Moment, tree: int) -> None:
+        focus, history = moment.focus, moment.history
+        node, wanted = focus.node or 0, (moment.run.document, tree, focus.node or 0)
+        if self._wanted != wanted:
+            self._next_feature = None
+        if focus.feature != self._focus_feature:
+            self._focus_feature = focus.feature
+            if self._wanted == wanted or focus.node is None:  # a chosen node shows its own split
+                self._next_feature = focus.feature
+            if self._wanted == wanted and self.is_current and focus.feature is not None:
+                self._show_feature(focus.feature)
+        # A trial may have nodes that the tree itself lacks.
+        if self._wanted != wanted and node < moment.model.trees[tree].n_nodes:
+            self._wanted, self.refusal = wanted, ""
+            self.rest()
+            if (
+                self._found[:1] != wanted[:1]
+                and self.search
+                and self.search.problem.data is not moment.data
+            ):
+                self._clear()
+            feature, guessing = self._next_feature, self.guessing
+
+            def work(progress: Progress) -> Found:
+                try:
+                    search = search_node(problem_of(history, tree), node, progress)
+                except GbvizError as error:
+                    return str(error)
+                split = self._first_split(search, self._first_feature(search, feature, guessing))
+                return search, None if split is None or guessing else judge(search, split)
+
+            self._searching.ask(work, lambda found: self._deliver(wanted, found))
+        self._resample(focus.trial is not None or self._hub.playing or self._session.training.busy)
+
+    def _resample(self, held_back: bool) -> None:
+        """It yields to whatever moves."""
+        if held_back:
+            self.rest()
+        elif self.is_current and self.stability is None and not self._resampling.busy:
+            search = self.search
+            if search is not None and search.contenders:
+                self._resampling.start(lambda p: bootstrap(search, p), self._show_stability)
+
+    def _deliver(self, wanted: tuple[object, ...], found: Found) -> None:
+        if wanted[0] != self._wanted[0]:
+            return
+        self._clear()
+        self._found = wanted
+        if isinstance(found, str):
+            self.refusal = found
+        else:
+            self.search, self.verdict = found
+            self.pinned = self.verdict and self.verdict.split
+            self.feature = self._first_feature(self.search, self._next_feature, self.guessing)
+            if self.guessing or self.pinned != self._first_split(self.search, self.feature):
+                self._show_feature(self.feature)
+        self.changed.emit()
+
+    def _clear(self) -> None:
+        self._judging.cancel()
+        self._resampling.cancel()
+        self.search = self.verdict = self.stability = self.pinned = None
+        self._axes = {}
+
+    def _waited(self) -> None:
+        if self.search and not self.is_current and self._searching.job.seconds > _PATIENCE_SECONDS:
+            self._clear()
+            self.changed.emit()
+
+    @staticmethod
+    def _first_feature(search: NodeSearch, asked: int | None, guessing: bool) -> int:
+        if asked is not None:
+            return asked
+        if guessing:
+            return 0
+        return search.own_feature if search.own else search.curves[0].index
+
+    @staticmethod
+    def _first_split(search: NodeSearch, feature: int) -> Split | None:
+        """The node's own split, or else the feature's best. A leaf begins with none."""
+        if search.own is None or feature == search.own_feature:
+            return search.own
+        return search.curve_of(feature).best_split
+
+    def _show_feature(self, feature: int) -> None:
+        if self.search is not None:
+            self.feature, self.verdict = feature, None
+            self._judging.cancel()
+            self.pin(None if self.guessing else self._first_split(self.search, feature))
+            self.changed.emit()
+
+    def _show_verdict(self, verdict: Verdict | None) -> None:
+        self.verdict = verdict
+        self.changed.emit()
+
+    def _show_stability(self, stability: Stability) -> None:
+        self.stability = stability
+        self.changed.emit()

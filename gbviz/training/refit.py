@@ -1,0 +1,205 @@
+"""Changing one split without regrowing: rows are rerouted, and their leaves are refitted."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gbviz.model.dataset import Dataset
+from gbviz.model.edits import Edit, Split, fingerprint
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.features import Feature, Kind
+from gbviz.model.losses.loss import Slope
+from gbviz.model.tree import NODE_ARRAYS, Tree, Trees
+from gbviz.training.candidates import candidates_of
+from gbviz.training.lean import lean_kernel
+from gbviz.training.levels import rank_rows
+from gbviz.training.problem import Goal, Rules
+from gbviz.training.replay import TreeProblem, tree_problem
+from gbviz.training.scratch import NODE_STATE, Scratch
+from gbviz.training.store import Buffers, TreeStore
+from gbviz.training.values import set_values
+
+_SIDE = Feature("side", Kind.CATEGORY, ("right", "left"))
+_LEAF = {"feature": -1, "threshold": np.nan, "left": -1, "right": -1, "category_start": -1}
+
+
+class LeafScale(NamedTuple):
+    """From our numbers to a model's own, whose leaves may have the learning rate folded in."""
+
+    factor: float = 1.0
+    offset: float = 0.0
+    gain_factor: float = 1.0
+
+
+class Refit(NamedTuple):
+    tree: Tree
+    leaves: np.ndarray  # (rows,) for all rows of the data
+    moved: np.ndarray  # (rows,) whether a row now takes another way out of the node
+
+
+def apply_edits(imported: Ensemble, data: Dataset, edits: tuple[Edit, ...]) -> Ensemble:
+    """The model with those edits that fit it. Nodes below an edit, and later trees, stay."""
+    if not edits or data.y is None:
+        return imported
+    model, features, applied = imported, imported.features, {}
+    made_here = (imported.method, fingerprint(data))
+    # From the top, since an edit opens or closes the paths of those below it.
+    for position, edit in sorted(enumerate(edits), key=lambda e: (e[1].tree, len(e[1].path))):
+        if (edit.method, edit.rows) != made_here or not 0 <= edit.tree < len(model.trees):
+            continue
+        node = edit.node_in(model.trees[edit.tree], features)
+        if node is None or (edit.split and edit.split.column(features) is None):
+            continue
+        problem, scale = tree_problem(model, data, edit.tree), leaf_scale(imported, data, edit.tree)
+        if (refit := refitted(problem, node, edit.split, scale)) is not None:
+            model = with_tree(model, edit.tree, refit.tree)
+            applied[edit.tree, edit.path] = position
+    places = (
+        (position, tree, edits[position].node_in(model.trees[tree], features) or 0)
+        for (tree, _), position in applied.items()
+    )
+    return replace(model, edited_nodes=tuple(sorted(places)))
+
+
+def with_tree(model: Ensemble, index: int, tree: Tree) -> Ensemble:
+    return replace(model, trees=Trees.join([model.trees[:index], tree, model.trees[index + 1 :]]))
+
+
+def leaf_scale(model: Ensemble, data: Dataset, tree: int) -> LeafScale:
+    """Files do not record the learning rate, so it is measured where the signal is strongest.
+
+    That is the second round; the first may also hold the library's initial guess.
+    """
+    averages_targets = model.link == "identity" or model.trees.nodes.values.shape[1] > 1
+    if model.settings is not None or (not model.is_additive and averages_targets):
+        return LeafScale()
+    round, part = divmod(tree, model.trees_per_round)
+    is_correction = model.is_additive and round > 0
+    problem = tree_problem(model, data, model.trees_per_round + part if is_correction else tree)
+    rows = problem.rows_at(0)
+    leaves, ours, weights = _leaf_values(problem, rows, problem.leaves)
+    pairs = np.array([ours[:, 0], problem.tree.values[leaves, 0]])
+    centres = np.zeros(2) if is_correction else np.average(pairs, 1, weights)
+    our_size, their_size = np.sqrt((pairs - centres[:, None]) ** 2 @ weights)
+    sign = -np.sign(model.weights[tree]) if model.is_additive else 1.0
+    factor = float(sign * (their_size / our_size if our_size else 1.0))
+    gain = _gain_at(problem, problem.tree, problem.leaves, 0, rows) or np.nan
+    offset = float(centres[1] - factor * centres[0])
+    return LeafScale(factor, offset, float(problem.tree.gain[0] / gain))
+
+
+def refitted(
+    problem: TreeProblem, node: int, split: Split | None, scale: LeafScale
+) -> Refit | None:
+    """The tree with another split at `node`, or a leaf. None if a side would have no rows."""
+    old, X = problem.tree, problem.data.X
+    if Split.at(old, node, problem.model.features) == split:
+        return Refit(old, problem.leaves, np.zeros(len(X), bool))
+    tree, renumbered = reshaped(old, node, split, problem.model.features)
+    leaves, rows = tree.apply(X), problem.rows_at(node)
+    moved = renumbered[problem.leaves] != leaves
+    gain = _gain_at(problem, tree, leaves, node, rows) if split else 0.0
+    if gain is None or not len(rows):
+        return None
+    reached, fitted, weights = _leaf_values(problem, rows, leaves)
+    affected = np.zeros(tree.n_nodes, bool)
+    movers = rows[moved[rows]]
+    affected[leaves[movers]] = affected[renumbered[problem.leaves[movers]]] = True
+    affected[node] |= split is None
+    values = tree.values.copy()
+    values[reached[affected[reached]]] = scale.offset + scale.factor * fitted[affected[reached]]
+    shares = np.zeros((tree.n_nodes, 2))
+    shares[reached, 0] = weights / weights.sum()
+    shares[:, 1] = np.bincount(leaves[rows], minlength=tree.n_nodes) / len(rows)
+    gains = tree.gain.copy()
+    if problem.model.settings is not None:  # unknown until the splits below have been regrown
+        gains[tree.subtree(node) & (tree.left >= 0)] = np.nan
+    gains[node] = gain and gain * scale.gain_factor
+    return Refit(_recounted(replace(tree, values=values, gain=gains), node, shares), leaves, moved)
+
+
+def _gain_at(
+    problem: TreeProblem, tree: Tree, leaves: np.ndarray, node: int, rows: np.ndarray
+) -> float | None:
+    """None unless the node sends some of its rows each way."""
+    left = tree.subtree(tree.left[node])[leaves[rows]]
+    return parting_gain(problem, rows, left) if left.any() and not left.all() else None
+
+
+def parting_gain(problem: TreeProblem, rows: np.ndarray, left: np.ndarray) -> float:
+    """The trainer's gain for sending just these of the rows left; both sides must have some."""
+    levels = rank_rows(left[:, None], (_SIDE,), None)
+    goal = Goal.of(Slope(problem.targets[None, rows]), problem.weights[rows], problem.n_classes)
+    cuts = candidates_of(levels, 0, np.arange(len(rows), dtype=np.uint32), goal, problem.rules)
+    return float(cuts.gains[0, 0])
+
+
+def reshaped(
+    tree: Tree, node: int, split: Split | None, features: tuple[Feature, ...]
+) -> tuple[Tree, np.ndarray]:
+    """The new structure, and each old node's new number. What is cut off maps to `node`."""
+    kept, flags = np.arange(tree.n_nodes), tree.category_left
+    renumbered, changes = kept, {**_LEAF, "missing_left": False}
+    if split is None:
+        stays = ~tree.subtree(node) | (kept == node)
+        kept, renumbered = kept[stays], np.where(stays, np.cumsum(stays) - 1, node)
+    else:
+        children = tree.left[node], tree.right[node]
+        if tree.is_leaf(node):
+            kept, children = np.append(kept, [node, node]), (tree.n_nodes, tree.n_nodes + 1)
+        column = split.column(features)
+        assert column is not None
+        changes |= {"feature": column, "left": children[0], "right": children[1]}
+        changes["missing_left"] = split.missing_left
+        if split.threshold is None:
+            changes["category_start"] = len(flags)
+            flags = np.append(flags, split.flags(features[column]))
+        else:
+            changes["threshold"] = split.threshold
+    arrays = {name: getattr(tree, name)[kept] for name in NODE_ARRAYS}
+    for side in ("left", "right"):
+        arrays[side] = np.where(arrays[side] < 0, -1, renumbered[arrays[side]])
+    for name, value in changes.items():
+        arrays[name][node] = value
+    return Tree(**arrays, category_left=flags), renumbered
+
+
+def _recounted(tree: Tree, node: int, shares: np.ndarray) -> Tree:
+    """Share the node's cover and rows among its leaves, and fill in the splits above them."""
+    below, is_split = tree.subtree(node), tree.left >= 0
+    totals = tree.summed_upwards(np.column_stack([shares, shares[:, :1] * tree.values]))
+    values, inner = tree.values.copy(), below & is_split & (totals[:, 0] > 0)
+    values[inner] = totals[inner, 2:] / totals[inner, :1]
+    counted = below & (tree.rows[node] >= 0)
+    return replace(
+        tree,
+        values=values,
+        cover=np.where(below, totals[:, 0] * tree.cover[node], tree.cover),
+        rows=np.where(counted, np.round(totals[:, 1] * tree.rows[node]), tree.rows),
+    )
+
+
+def _leaf_values(
+    problem: TreeProblem, rows: np.ndarray, leaves: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The leaves that the rows reach, their values by the trainer's rule, and their weights."""
+    own = leaves[rows]
+    counts = np.bincount(own)
+    reached = np.flatnonzero(counts)
+    small = own.astype(np.min_scalar_type(len(counts)))  # numpy sorts these in linear time
+    order = rows[np.argsort(small, kind="stable")].astype(np.uint32)
+    states, none = np.empty(len(reached), NODE_STATE), np.empty((0, 0, 2), np.int64)
+    states["stop"] = np.cumsum(counts[reached])
+    states["start"] = states["stop"] - counts[reached]
+    out = TreeStore(1, max(problem.n_classes, 1), len(reached)).buffers
+    out.left[:] = -1
+    scratch = Scratch(order, order, np.empty(len(rows)), states, none, none.ravel())
+    goal = Goal.of(problem.slope, problem.weights, problem.n_classes)
+    _value_leaves(goal, problem.rules, scratch, out)
+    return reached, out.values, out.cover
+
+
+@lean_kernel
+def _value_leaves(goal: Goal, rules: Rules, scratch: Scratch, out: Buffers) -> None:
+    set_values(0, len(scratch.states), 0, goal, rules, scratch, out)

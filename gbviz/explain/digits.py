@@ -28,8 +28,11 @@ def value_decimals(model: Ensemble, y: np.ndarray | None) -> int:
         scale = 0.6 * float(y[:: len(y) // 1000 + 1].std()) or abs(float(y[0]))
     else:
         scale = float(model.trees[0].values.std())
-    rate = abs(model.weights[0]) if model.is_additive else 1.0
-    return max(decimals_for(scale), decimals_for(scale * rate, 2))
+    if not model.is_additive:
+        return decimals_for(scale)
+    # Other libraries fold the rate into their leaves.
+    leaf = float(model.trees[0].values.std()) if model.origin else scale
+    return max(decimals_for(scale), decimals_for(abs(model.weights[0]) * leaf, 2))
 
 
 def fixed(value: float, decimals: int, signed: bool = False) -> str:

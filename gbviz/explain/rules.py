@@ -34,7 +34,9 @@ def rule_parts(model: Ensemble, tree: Tree, node: int, data: Dataset | None) -> 
     if feature.kind is Kind.DATE:
         return feature.name, f"{sign} {date_text(threshold)}"
     shown = shown_threshold(model.origin, threshold)
-    if sign == "<" or data is None:
+    if model.origin and not model.origin.float32 and data is not None and not data.n_rows:
+        shown = float(f"{shown:.15g}")  # LightGBM adds a last bit, and there is no row to misplace
+    if sign == "<" or data is None or not data.n_rows:
         return feature.name, f"{sign} {exact(shown)}"
     return feature.name, f"≤ {min(exact(shown), threshold_text(data, index, threshold), key=len)}"
 
@@ -67,3 +69,11 @@ def tree_name(model: Ensemble, tree: int) -> str:
 def round_noun(model: Ensemble) -> str:
     """What one stage adds."""
     return "tree" if model.trees_per_round == 1 else "round"
+
+
+def part_names(model: Ensemble) -> list[str]:
+    """A name for each tree of a round."""
+    outputs, names = model.outputs[: model.trees_per_round], model.target.class_names
+    if model.n_outputs > 1:
+        return [f"Class {names[output]}" for output in outputs]
+    return [f"No. {place}" for place in range(len(outputs))]

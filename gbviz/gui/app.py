@@ -64,9 +64,10 @@ def open_window(opened: "Opened") -> None:
         loop.exec()
 
 
-def new_window(opened: "Opened") -> Window:
+def new_window(opened: "Opened", beside: Window | None = None) -> Window:
     application()
-    window = Window(opened.document, QSettings("gbviz", "gbviz"))
+    preferences = beside.preferences if beside else QSettings("gbviz", "gbviz")
+    window = Window(opened.document, preferences)
     Caretaker(window)
     _open_windows.add(window)
     window.closed.connect(lambda: _open_windows.discard(window))

@@ -40,6 +40,10 @@ class _Axis(pg.AxisItem):
             room = length * (ticks[1][0] - ticks[0][0]) / abs(limits[1] - limits[0])
             widest = max(text_width(text, _TICK_TEXT) for _, text in ticks) + theme.px(6)
             ticks = ticks[:: int(widest // max(room, 1)) + 1]
+            last, text = ticks[-1]
+            beyond = length * (max(limits) - last) / abs(limits[1] - limits[0]) + theme.px(10)
+            if beyond < text_width(text, _TICK_TEXT) / 2:  # the widget's edge would cut it
+                ticks.pop()
         return ticks
 
     def tickValues(self, minVal: float, maxVal: float, size: float) -> list[Any]:
@@ -84,6 +88,7 @@ class Plot(pg.GraphicsView):
     double_clicked = Signal(float, float)
     hovered = Signal(float, float)
     left = Signal()
+    resized = Signal()
     brushed = Signal(float, float, float, float)  # x0, x1, y0, y1, if `brushable`
 
     def __init__(self, name: str, draw: Draw | None = None, backdrop: Draw | None = None) -> None:
@@ -196,6 +201,7 @@ class Plot(pg.GraphicsView):
         super().resizeEvent(event)
         if event is not None:
             self._fit_axes()
+            self.resized.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:

@@ -40,7 +40,9 @@ class Document:
         return replace(self, pins=())
 
     def with_source(self, source: Source) -> "Document":
-        """Our own model on other data, with the settings that the user chose and that still fit."""
+        """On other data, keeping the settings that the user chose and that still fit."""
+        if self.imported and source.fixed is not None:  # its rows, split another way
+            return replace(self, source=source)
         task, method = source.dataset.target.task, self.settings.method
         chosen = self.settings.changed_from_defaults(self.task)
         kept = {name: value for name, value in chosen.items() if SPECS[name].serves(method, task)}

@@ -11,6 +11,7 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.progress import Progress, no_progress
 from gbviz.state.document import Document
 from gbviz.training.fit import fit
+from gbviz.training.refit import apply_edits
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,11 @@ class Run:
     def data(self) -> Dataset:
         return self.history.data
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether it has all the rounds that were asked for."""
+        return self.model.n_rounds == self.document.settings.n_estimators
+
     def stopped(self) -> "Run":
         return replace(self, finished=True, planned_rounds=self.history.last_stage)
 
@@ -42,7 +48,8 @@ def make_run(
     """The growing run. It keeps what it can of `earlier`, and trains unless given a `model`."""
     document, data = document.without_pins(), document.source.dataset
     kept, seconds = 0, 0.0
-    model = model or document.imported
+    if model is None and document.imported is not None:
+        model = apply_edits(document.imported, data, document.edits)
     if model is None:
         kept = shared_rounds(earlier, document) if earlier else 0
         resume = earlier.model.at_stage(kept) if earlier and kept else None

@@ -5,7 +5,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
-from tests.gui.driver import at, choose, click, drag, press, type_into
+from tests.gui.driver import at, choose, click, drag, let_go, press, type_into
 
 Key = Qt.Key
 
@@ -226,3 +226,22 @@ def test_a_panel_maximises_and_comes_back(open_window):
     assert tree.title.text() == "Tree 199"  # hidden, so it did no work
     click(stepper.maximise_button)
     assert (stepper.size(), tree.title.text()) == (size, "First guess")
+
+
+def test_dragging_a_threshold_in_the_tree_previews_then_edits(open_window):
+    window = open_window(stage=1)
+    view, session = window.view("tree"), window.session
+    original, X = session.run, view.moment.data.X[:200]
+    view.board.repaint()
+    axes = view.board.drawing.pictures.axes[0]
+    start, end = axes.point(-0.2102, 0).toPoint(), axes.point(0.5, 0).toPoint()
+    drag(view.board, start, end, release=False)
+    threshold = X[X[:, 0] <= axes.data(QPointF(end))[0], 0].max()
+    moved = np.count_nonzero((X[:, 0] > -0.2102) & (X[:, 0] <= threshold))
+    assert view.caption.text().startswith(f"{moved} rows moved")
+    assert session.run is original
+    let_go(view.board, end)
+    assert session.run.model.trees[0].threshold[0] == threshold
+    assert (session.ghost, window.timeline.slider.marks) == (original, (1,))
+    press(window, Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    np.testing.assert_array_equal(session.run.history.errors, original.history.errors)

@@ -31,6 +31,8 @@ class DataSection(QWidget):
         super().__init__()
         self._hub, self._session = hub, hub.session
         self._shown: Source | None = None
+        # Gets what would replace the data, so that it can ask about unsaved work first.
+        self.before_replacing: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
         self.open_button = button(
             "Open…", self.open_requested.emit, "Open a table, model or project"
         )
@@ -67,7 +69,8 @@ class DataSection(QWidget):
 
     def _pick(self, key: str | None) -> None:
         if key is not None:
-            self._load(lambda _: load_builtin(key), "Change data")
+            self.picker.show_value(self._session.document.source.builtin)  # until it has loaded
+            self.before_replacing(lambda: self._load(lambda _: load_builtin(key), "Change data"))
 
     def _revise(self, what: str, **changes: Any) -> None:
         source = self._session.document.source
@@ -87,8 +90,8 @@ class DataSection(QWidget):
             parameter.name, parameter.label, "", kind, (parameter.low, parameter.high)
         )
         values = {**source.parameters, parameter.name: spec.parse(text.replace("_", ""))}
-        key = str(source.builtin)
-        self._load(lambda _: load_builtin(key, **values), f"Change {parameter.name}")
+        key, label = str(source.builtin), f"Change {parameter.name}"
+        self.before_replacing(lambda: self._load(lambda _: load_builtin(key, **values), label))
 
     def _load(self, build: Callable[[Progress], Source], label: str) -> None:
         self._shown = None  # show the document again once loading ends, however it ends
@@ -107,10 +110,10 @@ class DataSection(QWidget):
         self.picker.show_value(source.builtin)
         about = BUILTINS[source.builtin].description if source.builtin else source.name
         self.picker.setToolTip(tip_text("\n".join([about, *source.notes[:12]])))
-        self.summary.setText(
-            f"{data.n_train:,} train · {data.n_test:,} test · "
-            + counted(len(data.features), "feature")
-        )
+        rows = f"{data.n_train:,} train · {data.n_test:,} test"
+        if not data.n_test:
+            rows = counted(data.n_rows, "row") if data.n_rows else "No rows yet"
+        self.summary.setText(f"{rows} · {counted(len(data.features), 'feature')}")
         self.target.set_options({name: name for name in source.table.columns})
         self.target.show_value(source.recipe.target)
         self.task.show_value(data.target.task)

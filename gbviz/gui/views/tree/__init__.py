@@ -1,6 +1,6 @@
 """The tree inspector: every split and leaf of the tree that this stage added."""
 
-from gbviz.explain.rules import tree_name
+from gbviz.explain.rules import part_names, tree_name
 from gbviz.gui.hub import Hub
 from gbviz.gui.view import View
 from gbviz.gui.views.tree.board import TreeBoard
@@ -59,12 +59,7 @@ class TreeView(View):
         self.title.setMinimumWidth(self.title.fontMetrics().horizontalAdvance("Tree 000"))
         self.part.setVisible(model.trees_per_round > 1)
         if model.trees_per_round > 1:
-            names, outputs = model.target.class_names, model.outputs[: model.trees_per_round]
-            labels = [
-                f"Class {names[o]}" if model.n_outputs > 1 else f"No. {n}"
-                for n, o in enumerate(outputs)
-            ]
-            self.part.set_options(dict(enumerate(labels)))
+            self.part.set_options(dict(enumerate(part_names(model))))
             self.part.show_value(moment.focus.part)
         if self.is_new("picture", moment.run, moment.focus, self.fit_button.isChecked()):
             self.board.show_moment(moment, self.fit_button.isChecked())

@@ -20,6 +20,7 @@ from gbviz.gui.view import View
 from gbviz.gui.views.tree.drawing import TreeDrawing, edge_path
 from gbviz.gui.views.tree.layout import Camera, Placed, TreeLayout
 from gbviz.gui.widgets import show_tip
+from gbviz.state import what_if
 from gbviz.state.moment import Moment
 
 _ARRIVAL = 0.65  # of a step's motion, when the row reaches its leaf
@@ -101,6 +102,8 @@ class TreeBoard(QWidget):
 
     def _place(self) -> None:
         self.placed, self._still = {}, None
+        if self._dragged_node is None and self.drawing and self.drawing.pictures:
+            self.drawing.pictures.axes.clear()  # those of nodes that are no longer drawn in full
         if self._layout is not None:
             self._layout.keep_in_view(self.camera, self.height())
             self.placed = self._layout.place(self.camera, self.width(), self.height())
@@ -230,7 +233,10 @@ class TreeBoard(QWidget):
                 self._place()
 
     def _drag_threshold(self, node: int, point: QPointF) -> None:
-        pass  # WHATIF
+        pictures = self.drawing and self.drawing.pictures
+        if pictures and node in pictures.axes:
+            what_if.try_threshold(self._session, node, pictures.axes[node].data(point)[0])
+            self._view.hub.wake()
 
     def _hover(self, event: QMouseEvent) -> None:
         node = self._node_at(event.position())
@@ -247,6 +253,8 @@ class TreeBoard(QWidget):
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._dragged_node is not None and self._panned:
+            what_if.commit(self._session)
         pressed, self._press, self._dragged_node = self._press is not None, None, None
         if pressed and not self._panned:
             node = self._node_at(event.position())
@@ -274,7 +282,10 @@ class TreeBoard(QWidget):
             keys.Key_Left: max(int(tree.left[parent]), 0),
             keys.Key_Right: max(int(tree.right[parent]), 0),
         }
-        if key in moves:
+        if key == keys.Key_Escape and self._dragged_node is not None:
+            self._press = self._dragged_node = None
+            what_if.abandon(self._session)
+        elif key in moves:
             self._choose(moves[keys(key)])
             self._reveal(moves[keys(key)])
         elif key in (keys.Key_Return, keys.Key_Enter):

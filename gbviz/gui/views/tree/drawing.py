@@ -158,6 +158,8 @@ class TreeDrawing:
         )
         if text_width(title, bold=True) > inner.width():
             title = value if words.top_class(node) is None else noun
+        if text_width(title, _SMALL, True) > inner.width() and words.top_class(node) is None:
+            title = words.short_value(node)
         if text_width(rows, _SMALL) > inner.width():
             rows = words.rows(node)
         step = words.step(node) if text_width(words.step(node), _SMALL) <= inner.width() else ""

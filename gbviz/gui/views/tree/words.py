@@ -50,6 +50,9 @@ class NodeWords:
             self.shown_value(node), self._decimals, self._model.is_additive
         )
 
+    def short_value(self, node: int) -> str:
+        return f"{self.shown_value(node):.2g}".replace("-", "−").replace("e+0", "e")
+
     def step(self, node: int) -> str:
         if not self._model.is_additive or (self._model.origin and self._weight == 1):
             return ""

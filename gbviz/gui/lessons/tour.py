@@ -1,0 +1,214 @@
+"""A running lesson: the bar with its text, and the setting up of each step."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFrame
+
+from gbviz.gui import theme
+from gbviz.gui.icons import set_icon
+from gbviz.gui.lessons.cues import CUES
+from gbviz.gui.view import View
+from gbviz.gui.widgets import Line, button, column, label, row, set_role
+from gbviz.io.source import Source
+from gbviz.model.progress import Progress
+from gbviz.model.settings import Settings
+from gbviz.state.document import Document
+from gbviz.state.lesson import Lesson, Step
+from gbviz.state.lesson_facts import filled, holds
+from gbviz.state.moment import Moment
+
+if TYPE_CHECKING:
+    from gbviz.gui.window import Window
+
+_CHANGED = "With your changes, this may no longer hold."
+
+
+class Tour(QFrame):
+    def __init__(self, window: "Window") -> None:
+        super().__init__()
+        self.setObjectName("card")
+        self._window, self._hub, self._session = window, window.hub, window.session
+        self.lesson: Lesson | None = None
+        self.index = 0
+        self.claims_hold: bool | None = None  # None until the step's model has been checked
+        self._document: Document | None = None  # as the step set it up
+        self._loaded: tuple[object, Source] | None = None  # the step's data key, and its data
+        self._awaiting_run = False
+        self._pointed: View | None = None
+        self._described: Moment | None = None
+        self._writing = self._session.jobs.new()
+        self.heading, self.warning = label("", "title"), Line("problem")
+        self.text = label("", "lesson", wrap=True)
+        self.reset_button = button("Reset", self._reset, "Set this step up again", "quiet")
+        self.back_button = button("Back", lambda: self.turn(-1), "The step before (Page Up)")
+        self.next_button = button(
+            "Next", lambda: self.turn(1), "The next step (Page Down)", "primary"
+        )
+        self.close_button = button("", self.end, "End the lesson", "quiet")
+        set_icon(self.close_button, "close")
+        buttons = self.reset_button, self.back_button, self.next_button, self.close_button
+        layout = column(row(self.heading, (self.warning, 1), *buttons), self.text, spacing=0)
+        layout.setContentsMargins(12, 5, 8, 6)
+        self.setLayout(layout)
+        self.hide()
+        window.body.insertWidget(1, self)
+        window.hub.changed.connect(self._refresh)
+        window.hub.restyled.connect(self._point)
+
+    @property
+    def step(self) -> Step:
+        assert self.lesson is not None
+        return self.lesson.steps[self.index]
+
+    def begin(self, lesson: Lesson) -> None:
+        self.lesson, self._loaded = lesson, None
+        self._window.turn_page = self.turn
+        self.show()
+        self._go_to(0)
+
+    def turn(self, pages: int) -> None:
+        assert self.lesson is not None
+        if self.index + pages == len(self.lesson.steps):
+            self.end()
+        elif self.index + pages >= 0:
+            self._go_to(self.index + pages)
+
+    def end(self) -> None:
+        """Everything stays as it is, to be explored further."""
+        self.lesson = None
+        self._window.turn_page = self._hub.step
+        self._writing.cancel()
+        self._release()
+        self.hide()
+
+    def _reset(self) -> None:
+        self._loaded = None
+        self._go_to(self.index)
+
+    def _go_to(self, index: int) -> None:
+        """Points that the learner painted stay, for as long as the lesson keeps to their data."""
+        assert self.lesson is not None
+        step, now, files = (
+            self.lesson.steps[index],
+            self._session.document.source,
+            self._window.features["files"],
+        )
+        if self._loaded and self._loaded[0] == step.data_key and _derives(now, self._loaded[1]):
+            self._session.loading.cancel()
+            with self._hub.reporting():
+                self._set_up(index, now)
+            return
+
+        def load(progress: Progress) -> Source:
+            source = step.source(progress)
+            _ = source.dataset
+            return source
+
+        def loaded(source: Source) -> None:
+            self._loaded = (step.data_key, source)
+            files.work.plain_sources.add(source)
+            self._set_up(index, source)
+
+        def start() -> None:
+            self._show_step(index)
+            self._session.loading.start(load, loaded)
+            self._hub.notify()
+
+        files.before_replacing(start)
+
+    def _show_step(self, index: int) -> None:
+        assert self.lesson is not None
+        self.index, self._document, self.claims_hold = index, None, None
+        self._writing.cancel()
+        count = len(self.lesson.steps)
+        self.heading.setText(f"{self.lesson.title[:60]} · {index + 1} of {count}")
+        self.text.setText(filled(self.step.text, None))
+        self.warning.setText("")
+        self.back_button.setEnabled(index > 0)
+        self.next_button.setText("Next" if index + 1 < count else "Finish")
+
+    def _set_up(self, index: int, source: Source) -> None:
+        if self.lesson is None:
+            return
+        self._show_step(index)
+        session, step = self._session, self.step
+        settings = Settings.of(source.dataset.target.task, **step.settings)
+        self._document = replace(session.document.with_source(source), settings=settings)
+        self._hub.play(False)
+        self._window.notice.hide()
+        session.change(self._document, "Lesson step")
+        is_whole = session.is_current and session.run is not None and session.run.is_whole
+        if not is_whole:  # it was stopped early, or live retraining is off
+            session.train()
+        self._hub.go_to_end()
+        self._awaiting_run, self._described = True, None
+        self._point()
+        self._hub.notify()
+
+    def _point(self) -> None:
+        if self.lesson is not None:
+            self._release()
+            view = self._pointed = self._window.view(self.step.view)
+            set_role(view, "pointed")
+            if (self.step.alone or theme.scale > 1) and not view.is_maximised:
+                view.toggle_maximised()
+
+    def _release(self) -> None:
+        for view in self._window.findChildren(View):
+            if view.is_maximised:
+                view.toggle_maximised()
+        if self._pointed is not None:
+            set_role(self._pointed, "")
+            if self._pointed.name == "split":
+                self._pointed.set_guessing(False)  # type: ignore[attr-defined]
+        self._pointed = None
+
+    def _refresh(self) -> None:
+        session, moment = self._session, self._session.moment
+        if self.lesson is None or self._document is None or moment is None:
+            return
+        if not (session.is_current and moment.run.finished):
+            return
+        if self._awaiting_run:
+            self._awaiting_run = False
+            self._focus(moment)
+        elif moment is not self._described and not self._writing.busy:
+            self._described, step = moment, self.step
+            self._writing.start(
+                lambda _: (filled(step.text, moment), all(holds(c, moment) for c in step.claims)),
+                self._show_text,
+                on_done=self._refresh,
+            )
+            self._hub.wake()
+
+    def _focus(self, moment: Moment) -> None:
+        step, history, session = self.step, moment.history, self._session
+        named = {"end": history.last_stage, "best": history.best_test_stage or history.last_stage}
+        stage = min(
+            named[step.stage] if isinstance(step.stage, str) else step.stage, history.last_stage
+        )
+        row = step.row if step.row < moment.data.n_rows else 0
+        session.look(stage=stage, part=0, row=row, node=None, selection=None, feature=None)
+        shown = session.moment
+        if step.node is not None and shown and stage and step.node < shown.tree.n_nodes:
+            session.choose_node(step.node)
+        if step.play:
+            self._hub.play_from_start()
+        assert self._pointed is not None
+        self._pointed.catch_up()
+        with self._hub.reporting():
+            for name, *arguments in step.cues:
+                CUES[name].act(self._pointed, *arguments)
+        self._hub.notify()
+
+    def _show_text(self, written: tuple[str, bool]) -> None:
+        text, self.claims_hold = written
+        self.text.setText(text)
+        self.warning.setText("" if self.claims_hold else _CHANGED)
+
+
+def _derives(source: Source, original: Source) -> bool:
+    """Whether it is the lesson's data, painted on or not."""
+    alike = source.dataset.features == original.dataset.features and source.fixed is None
+    return source is original or (alike and source.builtin is None)

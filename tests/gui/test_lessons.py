@@ -1,0 +1,153 @@
+import re
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PySide6.QtCore import Qt
+
+from gbviz.gui import theme
+from gbviz.gui.lessons.cues import check_views
+from gbviz.model.errors import GbvizError
+from gbviz.state.lesson import builtin_lessons, read_lesson
+from gbviz.state.pins import pin_current
+from tests.gui.driver import click, press, type_into
+
+LESSONS = builtin_lessons()
+
+
+def started(window, path):
+    window.features["lessons"].start(path)
+    window.hub.settle()
+    return window.features["lessons"].tour
+
+
+def test_the_menu_lists_nine_lessons(open_window):
+    window = open_window(n_estimators=1)
+    assert sum(bool(re.match(r"&\d ", a.text())) for a in window.menus["Lessons"].actions()) == 9
+
+
+@pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
+def test_every_step_shows_its_view_with_live_numbers_and_true_claims(open_window, path):
+    window = open_window(n_estimators=1)
+    tour = started(window, path)
+    for index, step in enumerate(read_lesson(path).steps):
+        text = tour.text.text()
+        assert tour.index == index
+        assert tour.claims_hold, (text, step.claims)
+        assert not re.search(r"[{}…]| – ", text), text
+        assert 2 <= len(re.findall(r"[.?](?: |$)", text)) <= 3, text
+        view = window.view(step.view)
+        assert view.isVisible()
+        assert view.moment is window.session.moment
+        assert view.property("role") == "pointed"
+        assert not (window.notice.isVisible() and window.notice.is_problem)
+        press(window, Qt.Key.Key_PageDown)
+    assert not tour.isVisible()
+
+
+def test_the_numbers_follow_the_learners_changes(open_window):
+    window = open_window()
+    tour = started(window, LESSONS[1])
+    assert "actual value is 0.4840" in tour.text.text()
+    assert "mean, 0.3493" in tour.text.text()
+    type_into(window.view("stepper").picker.number, "1")
+    assert "actual value is 0.1568" in tour.text.text()
+    assert "no longer hold" in tour.warning.text()
+    click(tour.reset_button)
+    assert ("0.4840" in tour.text.text(), tour.warning.text()) == (True, "")
+
+
+def test_a_lesson_leaves_the_users_work_alone(open_window):
+    window = open_window("diabetes", n_estimators=5)
+    pin = pin_current(window.session)
+    started(window, LESSONS[0])
+    assert window.session.document.pins == (pin,)
+
+    window.session.change_source(lambda _: replace(pin.document.source, builtin=None), "Open")
+    window.hub.settle()
+    document = window.session.document
+    other = window.features["lessons"].start(LESSONS[1])
+    other.hub.settle()
+    assert other.session.document.source.builtin == "demo"
+    assert window.session.document is document
+    other.close()
+
+
+def test_a_lecturers_own_lesson_with_its_own_table(open_window, tmp_path):
+    (tmp_path / "cars.csv").write_text(
+        "price,age\n" + "".join(f"{30.5 - 2 * n},{n % 9}\n" for n in range(15))
+    )
+    text = 'title = "<b>Cars"\n[[step]]\ndata = "cars.csv"\ntarget = "price"\nsettings = { max_depth = "full" }\n'
+    (tmp_path / "own.toml").write_text(
+        text + 'text = "age<30: {train_rows} rows"\n', "utf-8-sig", newline="\r\n"
+    )
+    window = open_window(n_estimators=1)
+    tour = started(window, tmp_path / "own.toml")
+    assert (tour.heading.text(), tour.text.text()) == ("<b>Cars · 1 of 1", "age<30: 12 rows")
+    assert window.session.run.model.settings.max_depth is None
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('view = "nope"', "view must be one of"),
+        ("stage = -1", "stage cannot be -1"),
+        ('colour = "red"', "'colour' is not one of"),
+        ("settings = { max_depth = 0 }", "max_depth"),
+        ('claims = ["{__class__} > 1"]', "__class__"),
+        ('cues = [["sweep"]]', "no cue 'sweep'"),
+        ("stage = ", "line 4"),
+    ],
+)
+def test_a_faulty_lesson_names_the_cause(tmp_path, line, cause):
+    (tmp_path / "a.toml").write_text(f'title = "t"\n[[step]]\ntext = "x"\n{line}\n')
+    with pytest.raises(GbvizError, match=cause):
+        check_views(read_lesson(tmp_path / "a.toml"))
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(st.sampled_from(LESSONS), st.data())
+def test_a_mutated_lesson_is_read_or_refused_clearly(tmp_path_factory, original, data):
+    content = original.read_bytes()
+    pieces = re.split(rb"( = |\n)", content)
+    values = [
+        b"1",
+        b"-1",
+        b"[]",
+        b"[[]]",
+        b"[1]",
+        b"{}",
+        b"{a=[]}",
+        b'""',
+        b"true",
+        b"1.5",
+        b"\xff",
+        b"",
+    ]
+    pieces[data.draw(st.integers(0, len(pieces) - 1))] = data.draw(st.sampled_from(values))
+    path = tmp_path_factory.getbasetemp() / "mutated.toml"
+    path.write_bytes(b"".join(pieces))
+    try:
+        check_views(lesson := read_lesson(path))
+    except GbvizError as error:
+        assert "\n" not in str(error)
+    else:
+        assert all(step.text for step in lesson.steps)
+
+
+def test_presenting_enlarges_tucks_away_and_answers_a_clicker(open_window):
+    window = open_window(stage=3)
+    tree = window.view("tree")
+    press(window, Qt.Key.Key_F5)
+    assert window.isFullScreen()
+    assert theme.scale >= 1.2
+    assert not any(w.isVisible() for w in (window.panel, window.menuBar(), tree.controls))
+    press(window, Qt.Key.Key_PageDown)
+    assert tree.title.text() == "Tree 3"
+    press(window, Qt.Key.Key_PageUp)
+    assert tree.title.text() == "Tree 2"
+    click(window.features["presenting"].controls_button)
+    assert window.panel.isVisible()
+    press(window, Qt.Key.Key_Escape)
+    assert (window.isFullScreen(), theme.scale, tree.controls.isVisible()) == (False, 1, True)

@@ -45,7 +45,7 @@ class Opened:
     focus: Focus | None = None
     message: str = ""  # what was assumed, checked or left out
     project: Path | None = None
-    model_file: Path | None = None  # read again when other rows come
+    origin: Any = None  # another library's file or object, to be read again when rows come
     request: Request | None = None  # how the table was read
 
 
@@ -72,7 +72,7 @@ def open_file(
     _refuse_unused("a model or project without --data", test=test, target=target)
     if is_project_file(path):
         return Opened(*load_project(path, progress), project=path.absolute())
-    return replace(_open_joined(without_rows(path, path.name)), model_file=path.absolute())
+    return replace(_open_joined(without_rows(path, path.name)), origin=path.absolute())
 
 
 def holds_model(path: Path) -> bool:
@@ -82,12 +82,11 @@ def holds_model(path: Path) -> bool:
 
 def open_request(request: Request, progress: Progress = no_progress) -> Opened:
     if request.joins and isinstance(request.model, Path):
-        request = replace(request, model=_origin(request.model))
+        request = replace(request, model=_model_in(request.model))
     reading = request.read(progress=progress)
     source, request = request.source(reading.table, progress), replace(request, whole=reading)
     opened = _open_joined(join(request.model, source)) if request.joins else _open_source(source)
-    model_file = request.model if request.joins and isinstance(request.model, Path) else None
-    return replace(opened, model_file=model_file, request=request)
+    return replace(opened, origin=request.model if request.joins else None, request=request)
 
 
 def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
@@ -98,21 +97,21 @@ def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
     if X is None and (is_file or model is None):
         return open_file(model or "demo")
     if X is None:
-        return _open_joined(without_rows(model, "Model"))
+        return replace(_open_joined(without_rows(model, "Your model")), origin=model)
     rows = _source_of_objects(X, y)
     if model is None:
         if y is None:
             raise GbvizError("Training needs the values to predict: pass y too.")
         return _open_source(rows)
     if is_file:
-        model = _origin(_path(model))
+        model = _model_in(_path(model))
     elif isinstance(model, Ensemble) and not isinstance(X, pd.DataFrame):
         rows = _by_position(rows, model)
     joined = join(model, replace(rows, recipe=replace(rows.recipe, test_share=0)))
     if not is_file and not isinstance(model, Ensemble):
         checked = check_against_library(model, import_model(model, X), X)
         joined = replace(joined, notes=(checked, *joined.notes))
-    return _open_joined(joined)
+    return replace(_open_joined(joined), origin=model)
 
 
 def load_model(path_or_fitted_model: Any) -> Ensemble:
@@ -149,7 +148,7 @@ def _path(file: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(file))  # noqa: PTH111 - `Path` raises for an unknown user
 
 
-def _origin(path: Path) -> Ensemble | Path:
+def _model_in(path: Path) -> Ensemble | Path:
     """Another library's file is left to be read together with its rows."""
     return load_model(path) if is_project_file(path) else path.absolute()
 

@@ -38,7 +38,9 @@ class Work:
 
     def leave_project(self) -> None:
         """Other data has come in, which Save must not write over the project."""
-        self._path, self._recovered = None, False
+        if self._recovered and self._saved is self._session.saved_document:
+            self.saved_as(None, self._saved.without_pins())  # its pins stay, and are in no file
+        self._path = None
 
     def unsaved(self, pins: bool = True) -> str:
         """What the user made and has not saved, in words; empty if there is nothing."""

@@ -4,6 +4,7 @@ import sys
 import threading
 from dataclasses import replace
 
+import catboost
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,7 +17,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox,
 from gbviz.gui.files import saving
 from gbviz.gui.files.recovery import recovery_folder
 from gbviz.io.tables import limits
-from gbviz.state.opening import open_file
+from gbviz.state.opening import open_file, open_objects
 from tests.gui.driver import LEFT, PLAIN, choose, click, press, settle
 from tests.state.projects import pinned, shops
 from tests.state.test_project import FORMAT_1
@@ -149,8 +150,9 @@ def test_reading_can_be_corrected(window, tmp_path):
     reading = dialog.choices.reading
     assert "name its encoding" in dialog.problem.text()
     choose(reading["encoding"], "Cyrillic (1251)")
-    assert reading["separator"].currentText() == "Semicolon"
+    assert "choose the decimal mark" in dialog.problem.text()
     choose(reading["decimal"], "Comma: 1,5")
+    assert reading["separator"].currentText() == "Semicolon"
     assert cells(dialog.rows, 0) == ["Омск", "1.5"]
     choose(reading["decimal"], "Point: 1.5")
     assert cells(dialog.rows, 0) == ["Омск", "1500"]
@@ -235,6 +237,7 @@ def test_a_model_and_its_rows_in_either_order(window, table, tmp_path):
     drop(window, tmp_path / "other.csv")
     assert "needs: 'town'" in dialog.notes.toPlainText()
     press(dialog, KEY.Key_Return)
+    answer(window, "Discard")  # the choice of no target
     assert window.session.run.model.settings is not None
 
 
@@ -300,12 +303,23 @@ def test_pins_stay_with_new_data_and_can_be_discarded(window, table):
     assert not window.isVisible()
 
 
+def test_recovered_pins_stay_unsaved_beside_other_data(window, table):
+    pin(window)
+    window.features["files"].work.saved_as(None, window.session.document, recovered=True)
+    press(drop(window, table), KEY.Key_Return)
+    answer(window, "Discard")
+    assert window.session.document.pins and window.isWindowModified()
+
+
 def test_slow_saving_shows_progress_and_can_be_cancelled(window, tmp_path, monkeypatch, qtbot):
     ended = threading.Event()
 
     def endless(*arguments):
-        while not ended.wait(0.005):
-            arguments[-1](0.5)
+        try:
+            while not ended.wait(0.005):
+                arguments[-1](0.5)
+        finally:
+            ended.set()
 
     monkeypatch.setattr(saving, "save_project", endless)
     pin(window)
@@ -313,7 +327,8 @@ def test_slow_saving_shows_progress_and_can_be_cancelled(window, tmp_path, monke
     assert not window.close()
     qtbot.waitUntil(lambda: showing(window, QProgressDialog) is not None)
     QTest.keyClick(showing(window, QProgressDialog), KEY.Key_Escape)
-    assert not window.session.busy
+    qtbot.waitUntil(ended.is_set)
+    assert showing(window, QProgressDialog) is None
     assert window.isWindowModified()
 
 
@@ -400,3 +415,16 @@ def test_work_is_offered_back_after_a_crash(launch, tmp_path):
     pick(second, tmp_path / "safe.gbviz")
     assert second.close()
     assert not list(recovery_folder().iterdir())
+
+
+def test_other_rows_join_a_live_model(window, table):
+    rows = shops().astype({"town": "category"})[["size", "town"]].dropna()
+    model = catboost.CatBoostRegressor(
+        iterations=5, cat_features=["town"], one_hot_max_size=9, verbose=0, thread_count=1
+    )
+    model.set_params(allow_writing_files=False).fit(rows, shops()["sales"][rows.index])
+    window.features["files"].start(open_objects(model, rows))
+    drop(window, table)
+    shown = window.session.run.history.response(5)[rows.index, 0]
+    np.testing.assert_allclose(shown, model.predict(rows))
+    assert window.session.run.data.target.name == "sales"

@@ -37,7 +37,7 @@ class Files(QObject):
         super().__init__(window)
         self._window, self._hub, self._session = window, window.hub, window.session
         self._requests: WeakKeyDictionary[Source, Request] = WeakKeyDictionary()
-        self._model_files: WeakKeyDictionary[Ensemble, Path] = WeakKeyDictionary()
+        self._origins: WeakKeyDictionary[Ensemble, Any] = WeakKeyDictionary()
         self.dialog: ImportDialog | None = None
         self.work = Work(window.session)
         add, keys, menu = window.add_command, QKeySequence.StandardKey, window.menus["File"]
@@ -85,6 +85,15 @@ class Files(QObject):
         else:
             self._take(Request.of_file(tables[0]).joining(models[0]))
 
+    def before_replacing(self, bring_other_data: Callable[[], object]) -> None:
+        """Asks about unsaved work first. Pins stay beside other data, so they are not at risk."""
+
+        def go_on() -> None:
+            self.work.leave_project()
+            bring_other_data()
+
+        self.saving.before_losing(self.work.unsaved(pins=False), go_on)
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QDropEvent) or not (paths := _local_files(event.mimeData())):
             return False
@@ -127,11 +136,11 @@ class Files(QObject):
         request = replace(request, model=model, joins=model is not None)
         self._load(lambda progress: preview(request, progress), self._show_dialog)
 
-    def _open_model(self) -> Ensemble | Path | None:
-        """Its file if there still is one, since rows can supply names that the library lost."""
+    def _open_model(self) -> Any:
+        """Its file or object if that is still there, since rows can supply names that it lost."""
         model = self._session.document.imported
-        file = model and self._model_files.get(model)
-        return file if file and file.is_file() else model
+        origin = model and self._origins.get(model, model)
+        return model if isinstance(origin, Path) and not origin.is_file() else origin
 
     def _show_dialog(self, first: Preview) -> None:
         from gbviz.gui.files.dialog import ImportDialog  # kept out of the launch
@@ -190,11 +199,12 @@ class Files(QObject):
             self._hub.play(False)
             what = "Change import options" if revises else f"Open {source.name}"
             self._session.change(document, what, model=None if document.imported else opened.model)
-            if not revises:
-                self.work.leave_project()
             self._note(opened)
 
-        self.saving.before_losing("" if revises else self.work.unsaved(pins=False), change)
+        if revises:
+            change()
+        else:
+            self.before_replacing(change)
 
     def _open_project(self, opened: Opened) -> None:
         self.saving.before_losing(self.work.unsaved(), lambda: self._replace_all(opened))
@@ -221,11 +231,11 @@ class Files(QObject):
         document, request = opened.document, opened.request
         if request is not None:
             self._requests[document.source] = replace(request, earlier=None)
-        if request.is_plain if request else opened.model_file:
+        if request.is_plain if request else isinstance(opened.origin, Path):
             self.work.plain_sources.add(document.source)
-        if document.imported and opened.model_file:
-            self._model_files[document.imported] = opened.model_file
-        origins = opened.project, opened.model_file, request and request.content
+        if document.imported and not isinstance(opened.origin, Ensemble | None):
+            self._origins[document.imported] = opened.origin
+        origins = opened.project, opened.origin, request and request.content
         if files := [origin for origin in origins if isinstance(origin, Path)]:
             self.recent.add(*files)
         self._window.notice.hide()

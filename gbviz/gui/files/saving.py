@@ -135,6 +135,7 @@ class Saving(QObject):
             self._bar.setWindowTitle("gbviz")
             self._bar.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)
             self._bar.canceled.connect(self._cancel)
+            self._bar.rejected.connect(self._cancel)
             self._bar.show()
         if self._bar is not None and self._job.busy:
             self._bar.setValue(round(_STEPS * self._job.share_done))

@@ -18,7 +18,7 @@ from gbviz.gui.files import saving
 from gbviz.gui.files.recovery import recovery_folder
 from gbviz.io.tables import limits
 from gbviz.state.opening import open_file, open_objects
-from tests.gui.driver import LEFT, PLAIN, choose, click, press, settle
+from tests.gui.driver import LEFT, PLAIN, choose, click, press, settle, type_into
 from tests.state.projects import pinned, shops
 from tests.state.test_project import FORMAT_1
 
@@ -229,6 +229,8 @@ def test_a_model_and_its_rows_in_either_order(window, table, tmp_path):
         shown = window.session.run.history.response(9)[:, 0]
         np.testing.assert_allclose(shown, model.predict(rows), atol=1e-5)
         assert "'sales'" in window.notice.message.text()
+    type_into(window.panel.data.test_share, "50")
+    assert (window.session.run.data.n_test, window.session.run.model.settings) == (30, None)
     dialog = shortcut(window, KEY.Key_I)
     choose(dialog.choices.target, "None")
     click(dialog.open_button)
@@ -282,7 +284,10 @@ def test_pasted_data_is_not_lost_without_asking(window, tmp_path):
     assert window.session.run.data.n_rows == 60
     drop(window, FORMAT_1)
     answer(window, "Cancel")
+    choose(window.panel.data.picker, "Diabetes")
+    answer(window, "Cancel")
     assert window.session.document.source.name == "Pasted table"
+    assert window.panel.data.picker.currentText() == "Pasted table"
     assert not window.close()
     answer(window, "Save")
     window.features["files"].saving.save_to(tmp_path / "absent" / "p.gbviz", window.close)

@@ -53,6 +53,7 @@ class Files(QObject):
         menu.addSeparator()
         self._export = add("File", "Export ro&ws with predictions…", self.saving.export)
         window.panel.data.open_requested.connect(self._choose)
+        window.panel.data.before_replacing = self.before_replacing
         window.setAcceptDrops(True)
         window.installEventFilter(self)
         window.hub.changed.connect(self._refresh)

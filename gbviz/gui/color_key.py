@@ -22,9 +22,13 @@ class ColorKey(QWidget):
         self._diverging: bool | None = None  # None for classes
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def show_ramp(self, title: str, ends: Limits, diverging: bool = False) -> None:
+    def show_ramp(
+        self, title: str, ends: Limits, diverging: bool = False, open_ended: bool = False
+    ) -> None:
+        """`open_ended` says that values beyond the ends take the ends' colours."""
         digits = next((n for n in range(3, 17) if number(ends[0], n) != number(ends[1], n)), 3)
-        self._show(title, [number(end, digits, signed=diverging) for end in ends], diverging)
+        low, high = (number(end, digits, signed=diverging) for end in ends)
+        self._show(title, [f"≤ {low}", f"≥ {high}"] if open_ended else [low, high], diverging)
 
     def show_classes(self, title: str, names: Sequence[str]) -> None:
         self._show(title, names, None)

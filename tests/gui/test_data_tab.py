@@ -89,7 +89,7 @@ def test_california_is_a_map_whose_brush_highlights_all_rows_everywhere(open_win
     pacific, fresno = at(chart.plot, -123.5, 34), at(chart.plot, -119.79, 36.76)
     assert (color_at(viewport, pacific) == theme.rgb(theme.colors.card)).all()
     assert color_at(viewport, fresno).sum() < 400  # dark, for cheap houses
-    assert (chart.key.title, chart.key.entries) == ("actual MedHouseVal", ["0.150", "5.00"])
+    assert (chart.key.title, chart.key.entries) == ("actual MedHouseVal", ["≤ 0.150", "≥ 5.00"])
 
     corners = at(chart.plot, -119, 34.5), at(chart.plot, -117.5, 33.5)
     drag(chart.plot, *corners)
@@ -118,7 +118,10 @@ def test_the_map_follows_the_stage_on_a_fixed_ramp(open_window):
     assert (before[above] >= 16).all() and (before[~above] <= 16).all()
     press(window, Qt.Key.Key_End)
     assert (chart.key.title, chart.key.entries) == ("prediction − actual with 200 trees", ends)
-    assert chart.picture.levels.std() < before.std() / 2
+    missed = window.session.run.model.predict(data.X) - data.y
+    reach = np.abs(np.quantile(data.y[data.train].mean() - data.y[data.train], [0.25, 0.75])).max()
+    expected = np.round(16 + 16 * np.clip(missed / reach, -1, 1))
+    np.testing.assert_array_equal(chart.picture.levels, expected)
 
 
 def test_a_small_plot_is_brushed_or_put_on_the_map(open_window):
@@ -155,7 +158,7 @@ def test_two_thousand_features_scroll(open_window):
     assert window.view("map").across.currentText() == "1999"
 
 
-def test_notes_dates_and_export(open_window):
+def test_notes_dates_and_export(open_window, monkeypatch, tmp_path):
     table = pd.DataFrame(
         {
             "id": range(1, 61),
@@ -173,10 +176,12 @@ def test_notes_dates_and_export(open_window):
         "<i>a",
         "missing",
     ]
-    exports = []
-    window.add_command("File", "Export rows", lambda: exports.append(True))
+
+    monkeypatch.setattr(
+        "gbviz.gui.files.saving.choose_to_write", lambda *asked: asked[-1](tmp_path / "rows.csv")
+    )
     click(rows.export_button)
-    assert exports == [True]
+    assert list(pd.read_csv(tmp_path / "rows.csv").id) == list(table.id)
 
 
 @pytest.mark.parametrize("method", METHODS)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QStandardItem, QStandardItemModel
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
-from gbviz.explain.digits import number, score_text
+from gbviz.explain.digits import decimals_for, number, score_text
 from gbviz.explain.scores import SCORE_LABELS
 from gbviz.gui import theme
 from gbviz.gui.widgets import table_view, tip_text
@@ -73,11 +73,13 @@ class RunTable:
 
 def _texts(entry: Entry, scores: Sequence[tuple[str, str]]) -> list[str]:
     pin, settings = entry.pin, describe_pin(entry.pin)
+    decimals = max(decimals_for(pin.errors[0, 0], 10), 6)  # past these, a perfect fit shows noise
     known = pin.scores if entry.comparable else {}
     if not entry.comparable:
         settings = f"Other rows ({pin.document.source.name}): {settings}"
     results = [
-        score_text(name, known[part][name]) if part in known else "–" for part, name in scores
+        score_text(name, round(known[part][name], decimals)) if part in known else "–"
+        for part, name in scores
     ]
     time = f"{number(pin.seconds, 3)} s" if pin.seconds >= 1 else f"{ceil(pin.seconds * 1000)} ms"
     return [pin.name, settings, *results, time if pin.seconds else "–", "×" * entry.pinned]

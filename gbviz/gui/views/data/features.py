@@ -167,8 +167,13 @@ class ScatterGrid(QAbstractScrollArea):
             x = self._scale(feature).place(data.X[rows, feature], rows)
             return x, self._scales[None].place(data.actual[rows], rows)
 
-        colors = class_colors(len(data.target.classes)) or [theme.tint(theme.colors.muted, 0.85)]
-        groups = moment.sample_y if data.target.classes else np.zeros(len(rows))
+        colors, groups = class_colors(len(data.target.classes)), moment.sample_y
+        if not colors:  # with no hue to fade, highlighted rows turn darker too
+            colors, selected = (
+                [theme.tint(theme.colors.muted, 0.85), theme.colors.text],
+                moment.sample_selected,
+            )
+            groups = np.zeros(len(rows)) if selected is None else selected
         size = dot_size(len(rows)) * min(0.3 + canvas.rect.height() / theme.px(300), 1)
         draw_rows(canvas, *places(rows), groups, colors, moment.sample_selected, size)
         if (row := moment.followed.row) is not None:

@@ -141,7 +141,7 @@ class MapView(View):
             if ends is None:
                 self.key.show_classes(title, data.target.class_names)
             else:
-                self.key.show_ramp(title, ends, diverging=coloring == RESIDUAL)
+                self.key.show_ramp(title, ends, coloring == RESIDUAL, not data.target.classes)
 
         self._job.start(work, show, on_done=self.catch_up)
 

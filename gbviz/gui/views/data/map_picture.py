@@ -20,7 +20,7 @@ LEVELS = 33  # odd, so that a residual of zero has a colour of its own
 
 _EAST, _NORTH = ("longitude", "lon", "long", "lng"), ("latitude", "lat")
 _JUDGED_NODES = 50_000  # the first trees of a large forest tell enough
-_STRENGTH, _DIMMED = 0.8, 0.16
+_STRENGTH, _DIMMED = 0.8, 0.2
 
 
 def opening_pair(model: Ensemble) -> tuple[int, int]:
@@ -73,8 +73,10 @@ def color_range(history: History, column: str) -> Limits | None:
     model, data = history.model, history.data
     if column == RESIDUAL:
         band = history.bands[min(int(model.origin is not None), history.last_stage)]
-        reach = 1.0 if model.target.classes else float(np.nan_to_num(abs(band[[1, -2]]).max()))
-        return -(reach or 1.0), reach or 1.0
+        # The first quartiles: a wider scale would leave a trained model's map all but blank.
+        quartile, extreme = (float(np.nan_to_num(abs(band[[i, -1 - i]]).max())) for i in (2, 0))
+        reach = 1.0 if model.target.classes else quartile or extreme or 1.0
+        return -reach, reach
     if model.target.classes:
         return None
     last = history.last_stage

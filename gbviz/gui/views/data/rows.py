@@ -133,4 +133,4 @@ class RowsView(View):
 
     def _export(self) -> None:
         window: Any = self.window()
-        window.commands["Export rows"].trigger()
+        window.commands["Export rows with predictions"].trigger()

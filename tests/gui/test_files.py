@@ -1,28 +1,21 @@
 import shutil
-import subprocess
-import sys
 import threading
-from dataclasses import replace
 
 import catboost
 import numpy as np
 import pandas as pd
 import pytest
 import xgboost
-from PySide6.QtCore import QMimeData, QPoint, QPointF, QSettings, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox, QProgressDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QProgressDialog
 
 from gbviz.gui.files import saving
-from gbviz.gui.files.recovery import recovery_folder
 from gbviz.io.tables import limits
 from gbviz.state.opening import open_file, open_objects
 from tests.gui.driver import LEFT, PLAIN, choose, click, press, settle, type_into
-from tests.state.projects import pinned, shops
+from tests.gui.file_driver import CTRL, KEY, answer, drop, pick, pin, shortcut, showing
+from tests.state.projects import shops
 from tests.state.test_project import FORMAT_1
-
-CTRL, KEY = Qt.KeyboardModifier.ControlModifier, Qt.Key
 
 
 @pytest.fixture
@@ -34,41 +27,6 @@ def window(open_window):
 def table(tmp_path):
     shops().to_csv(tmp_path / "shops.csv", index=False)
     return tmp_path / "shops.csv"
-
-
-def drop(window, *paths):
-    data = QMimeData()
-    data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-    for kind in (QDragEnterEvent, QDropEvent):
-        event = kind(QPointF(600, 300), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
-        QApplication.sendEvent(window, event)
-        assert event.isAccepted()
-    settle(window)
-    return window.features["files"].dialog
-
-
-def shortcut(window, key):
-    window.activateWindow()
-    settle(window)
-    press(window, key, CTRL)
-    return window.features["files"].dialog
-
-
-def showing(window, kind):
-    return next((each for each in window.findChildren(kind) if each.isVisible()), None)
-
-
-def answer(window, text):
-    buttons = showing(window, QMessageBox).buttons()
-    QTest.mouseClick(next(each for each in buttons if each.text() == text), LEFT)
-    settle(window)
-
-
-def pick(window, path):
-    name = showing(window, QFileDialog).findChild(QLineEdit, "fileNameEdit")
-    name.setText(str(path))
-    QTest.keyClick(name, KEY.Key_Return)
-    settle(window)
 
 
 def cells(view, row):
@@ -88,12 +46,6 @@ def use_as(dialog, row, text):
 
 def features(window):
     return {feature.name: str(feature.kind) for feature in window.session.run.data.features}
-
-
-def pin(window):
-    document = window.session.document
-    window.session.change(replace(document, pins=(pinned("mine", document.without_pins()),)), "Pin")
-    settle(window)
 
 
 def test_open_then_enter_trains_on_good_defaults_and_can_be_undone(window, table):
@@ -344,82 +296,6 @@ def test_exported_rows_have_the_predictions_on_screen(open_window, tmp_path):
     rows = pd.read_csv(tmp_path / "out.csv")
     expected = window.session.run.model.predict_proba(rows, stage=2)
     np.testing.assert_allclose(rows.filter(like="probability"), expected)
-
-
-@pytest.fixture
-def launch(open_window, tmp_path, monkeypatch):
-    """Windows that start as the real one does, with preferences."""
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    if tmp_path not in recovery_folder().parents:
-        pytest.skip("the recovery folder cannot be moved on this system")
-
-    def launched():
-        preferences = QSettings(str(tmp_path / "gbviz.ini"), QSettings.Format.IniFormat)
-        window = open_window(preferences=preferences, n_estimators=2)
-        window.features["files"].start(open_file("step"))
-        window.hub.play(False)
-        settle(window)
-        return window
-
-    return launched
-
-
-def test_recent_files_are_remembered(launch):
-    first = launch()
-    drop(first, FORMAT_1)
-    first.close()
-    second = launch()
-    menu = second.features["files"].recent.menu
-    menu.popup(QPoint())
-    click(menu, menu.actionGeometry(menu.actions()[0]).center())
-    assert second.session.run.document.source.name == "shops.csv"
-
-
-def test_a_running_windows_work_is_left_alone_and_removed_with_it(launch, qtbot):
-    first = launch()
-    first.features["files"].recovery.timer.setInterval(0)
-    pin(first)
-    qtbot.waitUntil(lambda: bool(list(recovery_folder().glob("*/*.gbviz"))))
-    second = launch()
-    assert showing(second, QMessageBox) is None
-    second.close()
-    assert list(recovery_folder().glob("*/*.gbviz"))
-    first.close()
-    answer(first, "Discard")
-    assert not list(recovery_folder().iterdir())
-
-
-_CRASH = """
-import os, sys
-from PySide6.QtCore import QSettings
-from gbviz.gui.files.recovery import recovery_folder
-from gbviz.io.source import Source
-from tests.gui.driver import new_window
-from tests.state.projects import shops
-window = new_window(preferences=QSettings(sys.argv[1], QSettings.Format.IniFormat), n_estimators=2)
-window.features["files"].recovery.timer.setInterval(0)
-window.session.change_source(lambda _: Source.from_table("typed in", shops()), "Change data")
-while not list(recovery_folder().glob("*/*.gbviz")):
-    window.hub.settle()
-os._exit(1)
-"""
-
-
-def test_work_is_offered_back_after_a_crash(launch, tmp_path):
-    command = [sys.executable, "-c", _CRASH, tmp_path / "other.ini"]
-    subprocess.run(command, cwd=FORMAT_1.parents[2], check=False, timeout=120)
-    first = launch()
-    answer(first, "Later")
-    first.close()
-    second = launch()
-    answer(second, "Restore")
-    pd.testing.assert_frame_equal(second.session.run.document.source.table, shops())
-    assert second.isWindowModified()
-    assert showing(launch(), QMessageBox) is None
-    shortcut(second, KEY.Key_S)
-    pick(second, tmp_path / "safe.gbviz")
-    assert second.close()
-    assert not list(recovery_folder().iterdir())
 
 
 def test_other_rows_join_a_live_model(window, table):

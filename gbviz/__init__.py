@@ -12,12 +12,13 @@ if TYPE_CHECKING:
     from gbviz.explain.dependence import partial_dependence
     from gbviz.explain.importances import importances, permutation_importances
     from gbviz.explain.interactions import interactions
-    from gbviz.explain.shap import shap_values
+    from gbviz.explain.shap import expected_value, shap_values
     from gbviz.io.tables import read_table
     from gbviz.state.opening import load_model
 
 # Each is imported when first used, so that the window and the CLI pay only for what they need.
 _HOMES = {
+    "expected_value": "explain.shap",
     "importances": "explain.importances",
     "interactions": "explain.interactions",
     "load_model": "state.opening",
@@ -33,6 +34,7 @@ _HOMES = {
 
 __all__ = [
     "GbvizError",
+    "expected_value",
     "importances",
     "interactions",
     "load_model",

@@ -32,6 +32,8 @@ class Presenting(QObject):
             "Leave", self._toggle.trigger, "Leave presentation (Esc)", "quiet"
         )
         self._corner = holding(row(self.controls_button, self.leave_button))
+        self._corner.setContentsMargins(0, 0, 0, 7)  # level with the tabs' text
+        window.hub.restyled.connect(window.notice.hide)  # it was laid out for the old size
         window.tabs.setCornerWidget(self._corner)
         self._corner.hide()
 

@@ -5,7 +5,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from PySide6.QtCore import QSettings, Qt, Signal
+from PySide6.QtCore import QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QIcon, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QMainWindow, QSplitter, QTableView, QTabWidget
 
@@ -29,6 +29,8 @@ MENUS = ("&File", "&Edit", "&View", "&Train", "&Lessons", "&Help")
 # Modules of gbviz.gui with an `install(window)`, in the order of their menu entries.
 FEATURES = ("files", "appearance", "figures", "presenting", "commands", "lessons", "keyboard")
 FEATURES = tuple(name for name in FEATURES if find_spec(f"gbviz.gui.{name}"))
+
+_USUAL_SIZE = QSize(1366, 768)
 
 Shortcut = str | QKeySequence.StandardKey | list[str]
 
@@ -70,9 +72,11 @@ class Window(QMainWindow):
         self.features = {
             name: import_module(f"gbviz.gui.{name}").install(self) for name in FEATURES
         }
-        self.resize(1366, 768)
+        self.resize(_USUAL_SIZE)
         if geometry := self.recall("geometry"):
             self.restoreGeometry(geometry)
+        elif preferences is not None:
+            self._fit_screen()
         self._restore_splitter(columns)
         self._show_tab()
         self.setFocus()
@@ -137,6 +141,12 @@ class Window(QMainWindow):
         self.hide()  # joining a worker that is compiling can take a moment
         self.hub.close()
         self.closed.emit()
+
+    def _fit_screen(self) -> None:
+        room = self.screen().availableSize()
+        self.resize((room * 0.85).expandedTo(_USUAL_SIZE).boundedTo(room * 0.92))
+        if self.width() < _USUAL_SIZE.width() or self.height() < _USUAL_SIZE.height():
+            self.setWindowState(Qt.WindowState.WindowMaximized)
 
     def _show_tab(self) -> None:
         name = self.session.focus.tab if self.session.focus.tab in TABS else next(iter(TABS))

@@ -78,7 +78,8 @@ def test_a_lecturers_own_lesson_with_its_own_table(open_window, tmp_path):
     (tmp_path / "cars.csv").write_text(
         "price,age\n" + "".join(f"{30.5 - 2 * n},{n % 9}\n" for n in range(15))
     )
-    text = 'title = "<b>Cars"\n[[step]]\ndata = "cars.csv"\ntarget = "price"\nsettings = { max_depth = "full" }\n'
+    text = 'title = "<b>Cars"\n[[step]]\ndata = "cars.csv"\ntarget = "price"\n'
+    text += 'settings = { max_depth = "full" }\n'
     (tmp_path / "own.toml").write_text(
         text + 'text = "age<30: {train_rows} rows"\n', "utf-8-sig", newline="\r\n"
     )

@@ -39,7 +39,7 @@ class DataSection(QWidget):
         set_icon(self.open_button, "open")
         self.picker = Choice("Data set")
         self.picker.chosen.connect(self._pick)
-        self.summary = Line()
+        self.summary = Line(size=0.92)
         self.target = Choice("Target", tip="The column to predict")
         self.target.chosen.connect(lambda name: self._revise("target", target=name, task=None))
         self.task = Choice(

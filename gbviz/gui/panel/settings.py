@@ -47,8 +47,8 @@ class SettingRow(QWidget):
         else:
             self.editor = Choice(spec.label, spec.words, tip)
             self.editor.chosen.connect(self._set)
-        if spec.name == "method":  # it heads the settings, and needs no label
-            layout = column(self.editor)
+        if spec.name == "method":  # it heads the settings
+            layout = column(row(label("Model", "title"), (self.editor, 1), spacing=8))
         else:
             layout = column(row(label(spec.label), STRETCH, self.editor, spacing=2), spacing=1)
         self.slider = None
@@ -91,10 +91,7 @@ class SettingsSection(QWidget):
         self._more.hide()
         self.more_button = button("", self._toggle_more, "Show or hide more settings", "quiet")
         basic = (r for name, r in self.rows.items() if SPECS[name].basic)
-        heading = label("Model", "title")
-        self.setLayout(
-            column(heading, *basic, row(self.more_button, STRETCH), self._more, spacing=4)
-        )
+        self.setLayout(column(*basic, row(self.more_button, STRETCH), self._more, spacing=4))
         hub.changed.connect(self._refresh)
         self._refresh()
 

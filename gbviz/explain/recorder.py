@@ -93,7 +93,8 @@ class _Recorder:
     def add_round(self, model: Ensemble) -> None:
         data, trees, train = self._data, model.trees, self._data.train
         weights = self._row_weights.at(model, self.stage) if self._row_weights else None
-        self._sample_weights.append(None if weights is None else weights[self._sample_train])
+        drawn = None if weights is None else weights[self._sample_train].astype(np.float32)
+        self._sample_weights.append(drawn)
         in_round = range(
             self.stage * model.trees_per_round, (self.stage + 1) * model.trees_per_round
         )

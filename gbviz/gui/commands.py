@@ -32,10 +32,8 @@ def install(window: "Window") -> None:
 
     train = add("Train", "&Train", hub.train, "Ctrl+R")
     grow = add("Train", "&Add one tree", hub.add_tree, "Ctrl+T")
-    pause = add(
-        "Train", "Pause or &resume training", lambda: session.pause(not session.training.paused)
-    )
-    stop = add("Train", "&Stop training", session.stop, "Ctrl+.")
+    pause = add("Train", "Pause or &resume training", hub.toggle_pause)
+    stop = add("Train", "&Stop training", hub.stop, "Ctrl+.")
     window.menus["Train"].addSeparator()
     add("Train", "&Play or pause", lambda: hub.play(not hub.playing), "Space")
     add("Train", "Step &on", lambda: hub.step(1), "Right")
@@ -61,7 +59,7 @@ def install(window: "Window") -> None:
         for action in (train, grow):
             action.setEnabled(session.document.imported is None)
         for action in (pause, stop):
-            action.setEnabled(session.training.busy)
+            action.setEnabled(hub.is_running)
 
     hub.changed.connect(refresh)
 

@@ -128,6 +128,19 @@ class Hub(QObject):
         self.session.look(stage=0, hold=True)
         self.play()
 
+    @property
+    def is_running(self) -> bool:
+        """Whether trees are appearing, because they are being trained or played."""
+        return self.playing or self.session.training.busy
+
+    def toggle_pause(self) -> None:
+        self.play(False)
+        self.session.pause(not self.session.training.paused)
+
+    def stop(self) -> None:
+        self.play(False)
+        self.session.stop()
+
     def add_tree(self) -> None:
         self.play(False)
         self._next_motion_seconds = _STEP_SECONDS

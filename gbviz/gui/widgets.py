@@ -50,7 +50,7 @@ def describe(widget: QWidget, name: str, tip: str = "") -> None:
 
 
 def set_role(widget: QWidget, role: str) -> None:
-    """A look from assets/window.qss: title, muted, problem, primary or quiet."""
+    """A look from assets/window.qss: title, muted, problem, primary, icon, quiet or pointed."""
     if widget.property("role") != role:
         widget.setProperty("role", role)
         widget.style().polish(widget)

@@ -72,11 +72,11 @@ def test_a_long_run_can_be_explored_paused_and_stopped(open_window, qtbot):
     field.setText("20000")
     QTest.keyClick(field, Qt.Key.Key_Return)
     qtbot.waitUntil(
-        lambda: panel.pause_button.isVisible() and session.run.model.n_rounds > 5, timeout=60_000
+        lambda: window.timeline.progress.isVisible() and session.run.model.n_rounds > 5,
+        timeout=60_000,
     )
-    assert window.timeline.progress.isVisible()
     click(panel.pause_button)
-    assert panel.pause_button.text() == "Resume"
+    assert session.training.paused
     click(window.timeline.buttons["first"])
     click(window.timeline.buttons["forward"])
     assert window.view("tree").title.text() == "Tree 0"
@@ -85,7 +85,7 @@ def test_a_long_run_can_be_explored_paused_and_stopped(open_window, qtbot):
     qtbot.waitUntil(lambda: session.run.model.n_rounds > grown, timeout=60_000)
     assert session.focus.stage == 1
     click(panel.stop_button)
-    assert panel.train_button.isVisible()
+    assert not panel.stop_button.isEnabled()
     assert window.timeline.slider.maximum() == session.run.model.n_rounds < 20000
 
 

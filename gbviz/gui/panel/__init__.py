@@ -7,6 +7,7 @@ from gbviz.explain.digits import counted
 from gbviz.explain.rules import round_noun
 from gbviz.gui import theme
 from gbviz.gui.hub import Hub
+from gbviz.gui.icons import set_icon
 from gbviz.gui.panel.data import DataSection
 from gbviz.gui.panel.scores import ScoreTable
 from gbviz.gui.panel.settings import SettingsSection
@@ -26,8 +27,9 @@ class TrainingPanel(QFrame):
             "Train", hub.train, "Train from the first tree, and watch", "primary"
         )
         self.add_button = button("Add one tree", hub.add_tree, "Grow one more tree, and show it")
-        self.pause_button = button("Pause", self._toggle_pause, "Pause or resume training")
-        self.stop_button = button("Stop", self._session.stop, "Stop, and keep the trees so far")
+        self.pause_button = button("", hub.toggle_pause, "Pause or resume", "icon")
+        self.stop_button = button("", hub.stop, "Stop, and keep the trees so far", "icon")
+        set_icon(self.stop_button, "stop", "text")
         self.live = QCheckBox("Retrain as I change settings")
         self.live.setChecked(True)
         self.live.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -42,7 +44,7 @@ class TrainingPanel(QFrame):
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(holding(upper))
         self._buttons = holding(
-            row(self.train_button, self.add_button, self.pause_button, self.stop_button)
+            row(self.train_button, self.pause_button, self.stop_button, self.add_button, spacing=3)
         )
         lower = column(self._buttons, self.scores, spacing=8)
         lower.setContentsMargins(10, 0, 10, 0)
@@ -51,11 +53,7 @@ class TrainingPanel(QFrame):
         self.setLayout(layout)
         hub.changed.connect(self._refresh)
         hub.restyled.connect(self._refresh)
-        hub.ticked.connect(self._show_buttons)
         self._refresh()
-
-    def _toggle_pause(self) -> None:
-        self._session.pause(not self._session.training.paused)
 
     def _refresh(self) -> None:
         self.setMinimumWidth(theme.px(232))
@@ -72,14 +70,9 @@ class TrainingPanel(QFrame):
         self.notes.setVisible(bool(notes))
         self.settings.setVisible(document.imported is None)
         self._buttons.setVisible(document.imported is None)
-        self.add_button.setText(f"Add one {round_noun(run.model) if run else 'tree'}")
-        self._show_buttons()
-
-    def _show_buttons(self) -> None:
-        job = self._session.training
-        running = job.busy and job.seconds > 0.3 and self._session.run is not None
-        for each in (self.train_button, self.add_button):
-            each.setVisible(not running)
+        is_single = run is None or run.model.trees_per_round == 1
+        self.add_button.setText("Add one tree" if is_single else "Add a round")
+        training = self._session.training
+        set_icon(self.pause_button, "play" if training.paused else "pause", "text")
         for each in (self.pause_button, self.stop_button):
-            each.setVisible(running)
-        self.pause_button.setText("Resume" if job.paused else "Pause")
+            each.setEnabled(self._hub.is_running)

@@ -45,7 +45,7 @@ class StagePlot(Plot):
             self.set_axes(x, residuals, title + sampled, "residual", whole_ticks)
         elif picture == "weights":
             x = limits_of([0, data.n_train - 1], pad=0.02)
-            most = max([2.0, *(w.max() for w in history.sample_weights if w is not None)])
+            most = max([2.0, *(float(w.max()) for w in history.sample_weights if w is not None)])
             title = "training row" + sampled
             self.set_axes(x, limits_of([0, most]), title, "weight in this tree", whole_ticks)
         elif picture == "against":

@@ -47,7 +47,7 @@ def fixed(value: float, decimals: int, signed: bool = False) -> str:
         shown = decimals + math.floor(math.log10(abs(value))) if value else 0
         text = f"{value:{sign}.{min(shown, 16)}e}" if value else "0"
     else:
-        text = f"{value:{sign}z{',' if abs(value) >= 1e4 else ''}.{decimals}f}"
+        text = f"{value:{sign}z,.{decimals}f}"
     return text.replace("-", "−")
 
 

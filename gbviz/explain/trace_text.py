@@ -16,7 +16,8 @@ class TraceText:
     def __len__(self) -> int:
         return len(self.away)
 
-    def cell(self, tree: int, column: int) -> str:
+    def cell(self, tree: int, column: int, plain: bool = False) -> str:
+        """`plain` spells numbers as spreadsheets and other programs read them."""
         key = self.keys[column]
         value = self._trace.columns[key][tree]
         is_label = key == "class" or (key.endswith("prediction") and self._is_classifier)
@@ -28,15 +29,15 @@ class TraceText:
             return number(value, 3)
         if key == "predicted_residual":
             value = value * self._sign
-        return fixed(value, self._decimals, signed=key == "step")
+        text = fixed(value, self._decimals, signed=key == "step")
+        return text.replace("−", "-").replace(",", "") if plain else text
 
-    def lines(self, trees: range | list[int] | None = None) -> list[list[str]]:
-        """The header and the chosen trees, with a plain minus that spreadsheets read."""
-        columns = range(len(self.keys))
+    def lines(self) -> list[list[str]]:
+        """The header, then a line per tree."""
         return [[*self.headers, "note"]] + [
-            [self.cell(tree, column).replace("−", "-") for column in columns]
-            + ["moved away" if self.away[tree] else ""]
-            for tree in (range(len(self)) if trees is None else trees)
+            [self.cell(tree, column, plain=True) for column in range(len(self.keys))]
+            + ["moved away" if away else ""]
+            for tree, away in enumerate(self.away)
         ]
 
     @property

@@ -98,7 +98,9 @@ class Plot(pg.GraphicsView):
         self.y_limits: Limits = (0, 1)
         self.tip: Callable[[float, float], str | None] | None = None  # the hover read-out
         self.brushable = False
-        self.least_left_margin = 0  # set it alike on stacked plots to align them
+        self.least_left_margin = 0
+        self._own_margin = 0.0
+        self._stack: list[Plot] = []
         self._press: QPointF | None = None
         self._drag: QPointF | None = None
         self._draw = draw
@@ -148,6 +150,11 @@ class Plot(pg.GraphicsView):
             self._fit_axes()
         self.redraw(backdrop=True)
 
+    def align_with(self, *others: "Plot") -> None:
+        """Give stacked plots one left margin, whatever their ticks."""
+        for plot in (self, *others):
+            plot._stack = [self, *others]
+
     def redraw(self, backdrop: bool = False) -> None:
         self._front.update()
         if backdrop:
@@ -182,7 +189,10 @@ class Plot(pg.GraphicsView):
         ticks = left.ticks_for(self.y_limits, self.height())
         widest = max((text_width(text, _TICK_TEXT) for _, text in ticks), default=0)
         width = widest + 9 + (line + 3) * bool(left.title)
-        left.setWidth(max(width, theme.px(self.least_left_margin)))
+        self._own_margin = max(width, theme.px(self.least_left_margin))
+        stack = self._stack or [self]
+        for plot in stack:
+            plot._axes["left"].setWidth(max(each._own_margin for each in stack))
         bottom.setHeight(6 + line * (bottom.ticker is not None) + (line + 1) * bool(bottom.title))
         self._item.layout.activate()
 

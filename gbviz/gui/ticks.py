@@ -82,4 +82,5 @@ def _ticks(low: float, high: float, step: float) -> list[tuple[float, str]]:
         if step >= unit / 10 and max(abs(low), abs(high)) >= max(unit, 1e4) and high < 1e13:
             return [(n * step, f"{n * step / unit:,.12g}{suffix if n else ''}".replace("-", "−"))
                     for n in counts]  # fmt: skip
-    return [(n * step, fixed(n * step, decimals) if n else "0") for n in counts]
+    comma = "," if max(abs(low), abs(high)) >= 1e4 else ""  # four digits may be a year
+    return [(n * step, fixed(n * step, decimals).replace(",", comma) if n else "0") for n in counts]

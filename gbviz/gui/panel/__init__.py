@@ -4,7 +4,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QFrame, QScrollArea
 
 from gbviz.explain.digits import counted
-from gbviz.explain.rules import round_noun
 from gbviz.gui import theme
 from gbviz.gui.hub import Hub
 from gbviz.gui.icons import set_icon

@@ -22,6 +22,7 @@ class ResidualView(View):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub, "Residual shrinkage")
         self.band, self.error, self.now = BandPlot(self), ErrorPlot(self), StagePlot(self)
+        self.band.align_with(self.error)
         self.picture = Segments(_PICTURES)
         self.picture.chosen.connect(self.catch_up)
         chooser = row(STRETCH, self.picture, STRETCH)

@@ -12,14 +12,12 @@ from gbviz.gui.time_plot import TimePlot, draw_cursor, draw_curve, stage_at
 from gbviz.gui.view import View
 from gbviz.state.moment import Moment
 
-LEFT_MARGIN = 50  # so that the stacked plots line up
-
 
 class BandPlot(TimePlot):
     def __init__(self, view: View) -> None:
         shown = view.when_shown
         super().__init__(view.hub, "Residual band", shown(self._draw_now), shown(self._draw_run))
-        self.tip, self.least_left_margin = shown(self._tip), LEFT_MARGIN
+        self.tip = shown(self._tip)
 
     def show_run(self, moment: Moment) -> None:
         low, high = limits_of(moment.sign * moment.history.residual_range, 0)
@@ -65,7 +63,7 @@ class ErrorPlot(TimePlot):
     def __init__(self, view: View) -> None:
         shown = view.when_shown
         super().__init__(view.hub, "Error curves", shown(self._draw_now), shown(self._draw_run))
-        self.tip, self.least_left_margin = shown(self._tip), LEFT_MARGIN
+        self.tip = shown(self._tip)
 
     def show_run(self, moment: Moment) -> None:
         errors = moment.history.errors

@@ -15,7 +15,6 @@ from gbviz.gui.views.residuals.confusion import (
     select_cell,
     shown_confusion,
 )
-from gbviz.gui.views.residuals.curves import LEFT_MARGIN
 from gbviz.state.moment import Moment
 
 _POINT_PICTURES = ("rows", "against", "weights")
@@ -27,7 +26,7 @@ class StagePlot(Plot):
         super().__init__("Residuals at this stage", shown(self._draw_stage))
         self._view, self.picture = view, "rows"
         self._from = self.heights = self._drawn = self._x = np.zeros(0)
-        self.tip, self.least_left_margin = shown(self._tip), LEFT_MARGIN
+        self.tip = shown(self._tip)
         self.clicked.connect(shown(self._click))
         self.brushed.connect(shown(self._brush))
 

@@ -42,10 +42,11 @@ class LineTable(QAbstractScrollArea):
         self, headers: Sequence[str], count: int, line: Callable[[int], Sequence[Cell]]
     ) -> None:
         self.headers, self.count, self.line = headers, count, line
-        samples = [
-            [Cell(h) for h in headers],
-            *(line(i) for i in {0, count // 2, count - 1} if count),
-        ]
+        measured = {
+            *range(min(count, 12)),
+            *range(0, count, count // 8 + 1),
+        }  # early steps are large
+        samples = [[Cell(header) for header in headers], *map(line, measured)]
         columns = zip(*samples, strict=True)
         self._widths = [max(text_width(c.text, _TEXT_SIZE) for c in cells) + 7 for cells in columns]
         self._fit_scroll_bar()

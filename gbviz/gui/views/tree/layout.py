@@ -91,7 +91,11 @@ class TreeLayout:
                 if level == self.n_levels - 1 or is_leaf
                 else pitch - gap
             )
-            widest = max(theme.px(150), tall * (2.0 if is_leaf else 2.7))
+            widest = (
+                max(theme.px(150), tall * 2)
+                if is_leaf
+                else min(tall * 4.4, max(tall * 2.7, theme.px(310)))
+            )
             wide = min(span - min(span * 0.12, theme.px(12)), widest)
             if is_leaf or wide < theme.px(104):
                 tall = min(tall, theme.px(130) if wide >= theme.px(70) else theme.px(36))

@@ -6,11 +6,13 @@ from gbviz.model.dataset import Dataset
 from gbviz.model.edits import Edit
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
+from gbviz.model.kernels import thread_count
 from gbviz.model.losses import REGRESSION_LOSSES
 from gbviz.model.losses.log_loss import LogLoss
 from gbviz.model.losses.loss import Slope
 from gbviz.model.losses.squared import SquaredError
 from gbviz.model.settings import Settings
+from gbviz.training.carry import amounts_after, carried_unit
 from gbviz.training.problem import Goal
 from gbviz.training.rounds import Job
 from gbviz.training.sampling import RowWeights
@@ -38,10 +40,14 @@ class Boosting(Trainer):
         )
         super().__init__(data, settings, edits, blank)
         self.tree_weights[:] = -settings.learning_rate
-        self._grower = self.new_grower()
         self._raw = np.repeat(base[:, None], data.n_train, axis=1)
         # The kernel keeps plain residuals up to date itself, and so can run many rounds at once.
         self._residuals = Slope(self._raw.copy()) if type(self._loss) is SquaredError else None
+        if self._residuals and sampling.n_drawn == data.n_train and settings.bins_for(data.n_train):
+            unit = carried_unit(self.y, base[0], self.levels, self.rules)
+            self.rules = self.rules._replace(carried_unit=unit)
+        self._grower = self.new_grower(threads=thread_count())
+        self.catch_up(blank)
         self._job = Job(
             settings.random_state,
             sampling.fitted,
@@ -49,11 +55,14 @@ class Boosting(Trainer):
             sampling.validation,
             self._raw,
             -settings.learning_rate,
-            self.y if self._residuals else NO_TARGETS,
+            self.y if self._residuals and not self.rules.carried_unit else NO_TARGETS,
         )
 
     def catch_up(self, model: Ensemble) -> None:
-        self._raw[:] = model.raw(self.levels.X).T
+        if unit := self.rules.carried_unit:
+            self._grower.carry(amounts_after(model, self.levels.X, self.y, unit))
+        elif model.n_rounds:
+            self._raw[:] = model.raw(self.levels.X).T
         self._check_patience()
 
     def advance(self, rounds: int) -> None:

@@ -12,6 +12,7 @@ from gbviz.model.tree import Trees
 from gbviz.training.rounds import Grower
 from gbviz.training.trainer import Trainer, blank_model, empty_curve, plain_guess
 
+_MOST_RESERVED = 20_000_000  # nodes × classes
 _Unseen = tuple[np.ndarray, np.ndarray]  # a tree's out-of-bag rows, and its answers for them
 
 
@@ -47,6 +48,9 @@ class Forest(Trainer):
             for tree, unseen in shard:
                 self.store.extend(tree, len(tree.nodes.category_left))
                 self._score(unseen)
+        if not first:  # trees are alike in size, so room for all now spares copying later
+            expected = 1.1 * self.store.n_nodes * self.settings.n_estimators / rounds
+            self.store.reserve(int(min(expected, _MOST_RESERVED / self._sums.shape[1])), 0)
 
     def _grow(self, first: int, stop: int) -> list[tuple[Trees, _Unseen | None]]:
         try:

@@ -11,7 +11,7 @@ differs between cuts. Summed over one S per class, it is the drop in weight × G
 
 import numpy as np
 
-from gbviz.training.lean import step
+from gbviz.training.lean import keep_small, step
 from gbviz.training.problem import Goal, Rules
 from gbviz.training.scratch import Tallies
 
@@ -48,6 +48,7 @@ def scan(
     is not -1, no other group may be last. If `scores` (groups, 2) is not empty, it is filled with
     every cut's score, with the missing rows on the right and on the left, and none is chosen.
     """
+    keep_small()
     total, left, missing = tallies.total, tallies.left, groups[len(groups) - 1]
     lane, n_classes, l2 = weight_lane(goal, tallies), goal.n_classes, rules.l2 / goal.weight_unit
     all_rows, all_amount, all_weight = total[0], total[1], total[lane]

@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from gbviz.model.routing import goes_left
+from gbviz.model.kernels import inline_kernel
 from gbviz.training.gain import gain_of, scan
-from gbviz.training.lean import step
+from gbviz.training.lean import add_pair, move, step
 from gbviz.training.levels import Levels
+from gbviz.training.passes import fill_histogram, partition
 from gbviz.training.problem import Forced, Goal, Rules
 from gbviz.training.randomness import LEFT, RIGHT, branch
 from gbviz.training.scratch import Scratch, Tallies
 from gbviz.training.search import search
 from gbviz.training.store import FLAGS, TREES, Buffers
-from gbviz.training.tally import add_row, clear_groups, fill_histogram, measure
+from gbviz.training.tally import add_row, clear_groups, measure
 from gbviz.training.values import set_values
 
 # A node whose targets differ by fewer of its parent's units than this measures them afresh.
@@ -28,34 +29,12 @@ def _first_difference(rows: np.ndarray, targets: np.ndarray) -> float:
 
 
 @step
-def _partition(
-    rows: np.ndarray, last_level: int, levels: Levels, spare: np.ndarray, out: Buffers, node: int
-) -> int:
-    """Move the rows that go left to the front, keeping each side's order; returns how many."""
-    feature, missing_left = out.feature[node], out.missing_left[node]
-    place, missing = (
-        levels.place[feature],
-        levels.offsets[feature + 1] - levels.offsets[feature] - 1,
-    )
-    n_left = n_right = np.uint64(0)
-    if last_level >= 0 and place >= 0:  # a byte per row is far quicker to fetch than the value
-        codes, also_left = levels.narrow[place], missing if missing_left else -1
-        for row in rows:
-            rows[n_left] = spare[n_right] = row
-            left = np.uint64((codes[row] <= last_level) | (codes[row] == also_left))
-            n_left, n_right = n_left + left, n_right + (left ^ np.uint64(1))
-    else:
-        for row in rows:
-            rows[n_left] = spare[n_right] = row
-            left = np.uint64(goes_left(out, node, levels.X[row, feature]))
-            n_left, n_right = n_left + left, n_right + (left ^ np.uint64(1))
-    right = rows[np.int64(n_left) :]
-    for at in range(len(right)):
-        right[at] = spare[at]
-    return len(rows) - len(right)
+def _subtract(rest: np.ndarray, part: np.ndarray) -> None:
+    for level in range(len(part)):
+        add_pair(rest, level, -part[level, 0], -part[level, 1])
 
 
-@step
+@inline_kernel
 def grow_tree(
     n_rows: int,
     output: int,
@@ -73,13 +52,19 @@ def grow_tree(
     root, first_flag, most_categories = out.starts[out.used[TREES]], out.used[FLAGS], 0
     for count in levels.n_categories:
         most_categories = max(most_categories, count)
-    n_free = len(histograms)
+    carried = rules.carried_unit > 0
+    n_free = len(histograms) - 2 * carried
     for slot in range(n_free):
-        scratch.free[slot] = slot
+        scratch.free[slot] = len(histograms) - 1 - slot
     # With fewer rows, clearing and scanning every level costs more than visiting those in use.
     histogram_rows = histograms.shape[1] // (3 * len(levels.place))
     state = states[0]
     state.start, state.stop, state.depth, state.key, state.histogram = 0, n_rows, 0, key, -1
+    if carried:  # histogram 0 outlasts the tree, which works on a copy
+        move(histograms[1], histograms[0], histograms[0].size)
+        state.histogram, state.unit, state.amount = 1, rules.carried_unit, 0
+        for level in range(levels.offsets[1]):
+            state.amount += histograms[0, level, 1]
     node, n_nodes, edit = -1, 1, 0
     while node + 1 < n_nodes:
         node += 1
@@ -92,10 +77,16 @@ def grow_tree(
         is_forced = edit < len(forced.node) and forced.node[edit] == node
         edit += is_forced
         may_split = state.depth < rules.max_depth and len(rows) >= rules.min_split
-        difference = _first_difference(rows, targets) if may_split else 0.0
+        difference = 0.0
+        if may_split:
+            difference = (
+                _first_difference(rows, tallies.amounts)
+                if carried
+                else _first_difference(rows, targets)
+            )
         score, last_level, n_left = -1.0, -1, 0
         if forced.feature[edit - 1] >= 0 if is_forced else difference > 0:
-            if slot >= 0 and difference >= _FEWEST_UNITS * state.unit:
+            if carried or (slot >= 0 and difference >= _FEWEST_UNITS * state.unit):
                 tallies.total[0], tallies.total[1] = len(rows), state.amount
             else:
                 state.unit = measure(rows, targets, goal, rules.l2 == 0, tallies)
@@ -104,7 +95,7 @@ def grow_tree(
                     n_free -= 1
                     slot = scratch.free[n_free]
                 if slot >= 0:
-                    fill_histogram(histograms[slot], rows, levels, tallies.amounts)
+                    fill_histogram(state.start, state.stop, slot, levels, tallies.amounts, scratch)
             if is_forced:
                 score, feature = 0.0, forced.feature[edit - 1]
                 out.feature[at], out.threshold[at] = feature, forced.threshold[edit - 1]
@@ -121,7 +112,7 @@ def grow_tree(
         if score >= 0:
             by_category = levels.n_categories[out.feature[at]] > 0
             out.category_start[at] = out.used[FLAGS] if by_category else -1
-            n_left = _partition(rows, last_level, levels, scratch.spare, out, at)
+            n_left = partition(state.start, state.stop, at, last_level, levels, scratch, out)
         out.rows[at] = len(rows)
         if 0 < n_left < len(rows):
             if is_forced:
@@ -144,24 +135,19 @@ def grow_tree(
             left.histogram = right.histogram = -1
             small, large = (left, right) if 2 * n_left < len(rows) else (right, left)
             worthwhile = left.depth < rules.max_depth and large.stop - large.start >= histogram_rows
-            if slot >= 0 and n_free and worthwhile:
+            if carried or (slot >= 0 and n_free and worthwhile):
                 # Tally the smaller child; what is left of the parent is the larger.
                 n_free -= 1
                 small.histogram, large.histogram, slot = scratch.free[n_free], slot, -1
-                rows = scratch.order[small.start : small.stop]
-                part, rest = histograms[small.histogram], histograms[large.histogram]
-                fill_histogram(part, rows, levels, tallies.amounts)
-                for level in range(len(part)):
-                    rest[level, 0] -= part[level, 0]
-                    rest[level, 1] -= part[level, 1]
-                amount = 0
-                for level in range(levels.offsets[1]):
-                    amount += part[level, 1]
-                small.amount, large.amount = amount, state.amount - amount
+                small.amount = fill_histogram(
+                    small.start, small.stop, small.histogram, levels, tallies.amounts, scratch
+                )
+                large.amount = state.amount - small.amount
+                _subtract(histograms[large.histogram], histograms[small.histogram])
         else:
             out.feature[at] = out.left[at] = out.right[at] = out.category_start[at] = -1
             out.threshold[at], out.missing_left[at], out.gain[at] = np.nan, False, 0.0
-        if slot >= 0:
+        if slot >= 0 and not carried:
             scratch.free[n_free] = slot
             n_free += 1
     set_values(root, n_nodes, output, goal, rules, scratch, out)

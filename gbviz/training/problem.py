@@ -67,6 +67,7 @@ class Rules(NamedTuple):
     shuffled: bool  # features are visited in random order, which also settles ties
     random_threshold: bool
     midpoint: bool
+    carried_unit: float = 0.0  # if not 0, see `carry`
 
     @classmethod
     def of(cls, settings: Settings, task: Task, n_features: int) -> "Rules":

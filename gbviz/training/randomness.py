@@ -6,7 +6,7 @@ on the order in which trees or nodes are grown, or on the number of threads.
 
 import numpy as np
 
-from gbviz.training.lean import lean_kernel
+from gbviz.training.lean import lean_kernel, move
 
 # What a key is branched by. A round's trees branch by their output, and a node's features by
 # their position, from 0.
@@ -38,9 +38,12 @@ def next_feature(features: np.ndarray, key: int, visited: int) -> None:
 @lean_kernel
 def draw_rows(key: int, rows: np.ndarray, count: int, drawn: np.ndarray) -> None:
     """Fill `drawn` with `count` of `rows`, in order, followed by the others."""
+    if count == len(rows):
+        move(drawn, rows, count)
+        return
     taken, passed = 0, count
     for position in range(len(rows)):
-        take = count == len(rows) or uniform(key, position) * (len(rows) - position) < count - taken
+        take = uniform(key, position) * (len(rows) - position) < count - taken
         drawn[taken if take else passed] = rows[position]
         taken += take
         passed += not take

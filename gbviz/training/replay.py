@@ -22,6 +22,8 @@ from gbviz.training.store import TreeStore
 from gbviz.training.trainer import bins_in_use
 from gbviz.training.values import value_as_leaf
 
+_IMPORTED = Settings(max_depth=None, threshold="midpoint")  # assumed of another library
+
 
 @dataclass(frozen=True, eq=False)
 class TreeProblem:
@@ -166,7 +168,8 @@ def tree_problem(
         raise GbvizError(f"There is no tree {tree}: the model has {len(model.trees):,} trees.")
     round, settings = tree // model.trees_per_round, model.settings
     weights = np.zeros(data.n_rows)
-    drawn = (sampling or RowWeights(data, settings)).as_fitted(model, round) if settings else None
+    sampling = sampling or RowWeights(data, settings or _IMPORTED)
+    drawn = sampling.as_fitted(model, round)
     weights[data.train] = 1 if drawn is None else drawn
     slope = Slope(data.actual[None])
     if model.combine is Combine.SUM:
@@ -175,18 +178,13 @@ def tree_problem(
         if model.trees.nodes.values.shape[1] > 1:
             raise GbvizError("gbviz cannot recompute the splits of trees with several outputs.")
         raw = model.raw(data.X, round) if raw is None else raw
-        fitted = (sampling or RowWeights(data, settings)).fitted if settings else data.train
         loss = LOSSES[model.loss](model.loss_parameter or 0.0)
         scores = np.ascontiguousarray(raw.T)
         # The exponential loss is of the score itself; its link doubles that.
         scale = model.link_scale if model.loss == "log_loss" else 1.0
         output = int(model.outputs[tree])
-        slope = _of_output(loss.slope(data.actual, scores * scale, fitted), output)
-    rules = Rules.of(
-        settings or Settings(max_depth=None, threshold="midpoint"),
-        data.target.task,
-        len(data.features),
-    )
+        slope = _of_output(loss.slope(data.actual, scores * scale, sampling.fitted), output)
+    rules = Rules.of(settings or _IMPORTED, data.target.task, len(data.features))
     return TreeProblem(model, data, tree, slope, weights, rules)
 
 

@@ -1,20 +1,27 @@
 """Growing trees one after another, with the user's edits in place."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from gbviz.model.edits import Edit, Split
 from gbviz.model.features import Feature
+from gbviz.model.kernels import thread_pool
 from gbviz.model.routing import goes_left
+from gbviz.training import crew
+from gbviz.training.carry import take_step
 from gbviz.training.grower import grow_tree
-from gbviz.training.lean import lean_kernel
+from gbviz.training.lean import keep_small, lean_kernel
 from gbviz.training.levels import Levels
+from gbviz.training.passes import fill_histogram, serve
 from gbviz.training.problem import UNFORCED, Forced, Goal, Rules
 from gbviz.training.randomness import ROWS, branch, draw_rows
 from gbviz.training.scratch import Scratch, Tallies
 from gbviz.training.store import TREES, Buffers, TreeStore
+
+_CELLS_PER_THREAD = 400_000  # with less, handing work over costs as much as it saves
 
 
 class Job(NamedTuple):
@@ -43,6 +50,7 @@ def _grow_trees(
     out: Buffers,
 ) -> int:
     """Returns the first tree that was not grown, which is before `stop` if `out` lacks room."""
+    keep_small()
     for tree in range(first, stop):
         round_key, output = branch(job.seed, tree // len(goal.targets)), tree % len(goal.targets)
         for row in range(len(job.y)):
@@ -60,6 +68,9 @@ def _grow_trees(
         for node in range(size):
             if out.left[root + node] < 0:
                 state, change = scratch.states[node], job.weight * out.values[root + node, 0]
+                if rules.carried_unit:
+                    take_step(node, change, tallies.amounts, scratch)
+                    continue
                 for row in scratch.order[state.start : state.stop]:
                     raw[row] += change
         for at in range(job.n_drawn, len(job.rows) + len(job.others)):
@@ -83,10 +94,20 @@ class Grower:
         edits: Sequence[Edit],
         n_classes: int = 0,
         weighted: bool = False,
+        threads: int = 1,
     ) -> None:
         self._levels, self._rules, self._features, self._edits = levels, rules, features, edits
         self._tallies = Tallies.sized(levels, n_classes, weighted)
-        self._scratch = Scratch.sized(levels, rules, self._tallies)
+        threads = max(1, min(threads, levels.X.size // _CELLS_PER_THREAD))
+        self._scratch = Scratch.sized(levels, rules, self._tallies, threads, len(edits))
+        if threads > 1:  # compile it here, or helpers would queue up behind the compiler
+            dismissed = self._scratch._replace(board=self._scratch.board + crew.DISMISSED)
+            serve(1, levels, self._tallies.amounts, dismissed, TreeStore(0, 1, 0).buffers)
+
+    def carry(self, amounts: np.ndarray) -> None:
+        """Start the shortcut of `carry` from these whole residuals."""
+        self._tallies.amounts[:], self._scratch.order[:] = amounts, np.arange(len(amounts))
+        fill_histogram(0, len(amounts), 0, self._levels, self._tallies.amounts, self._scratch)
 
     def grow(self, first: int, stop: int, job: Job, goal: Goal, store: TreeStore) -> None:
         for edited in sorted({edit.tree for edit in self._edits if first <= edit.tree < stop}):
@@ -98,9 +119,23 @@ class Grower:
     def _grow(
         self, first: int, stop: int, job: Job, goal: Goal, forced: Forced, store: TreeStore
     ) -> None:
-        given = (job, self._levels, goal, self._rules, forced, self._tallies, self._scratch)
-        while (first := _grow_trees(first, stop, *given, store.buffers)) < stop:
-            store.enlarge(int(self._levels.n_categories.max()))
+        while first < stop:
+            with self._helpers(store.buffers) as scratch:
+                given = (job, self._levels, goal, self._rules, forced, self._tallies, scratch)
+                first = _grow_trees(first, stop, *given, store.buffers)
+            if first < stop:
+                store.enlarge(int(self._levels.n_categories.max()))
+
+    @contextmanager
+    def _helpers(self, out: Buffers) -> Iterator[Scratch]:
+        """They get a board of their own, so that one who comes late finds only its dismissal."""
+        scratch = self._scratch._replace(board=np.zeros_like(self._scratch.board))
+        try:
+            for part in range(1, len(scratch.board)):
+                thread_pool().submit(serve, part, self._levels, self._tallies.amounts, scratch, out)
+            yield scratch
+        finally:
+            scratch.board[:, crew.STATE] = crew.DISMISSED
 
     def _forced(self, tree: int, job: Job, goal: Goal) -> Forced:
         """Settle the tree's edits from the top, on trial: each may open or close another's path.

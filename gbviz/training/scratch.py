@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gbviz.training.crew import BOARD_COLUMNS
 from gbviz.training.levels import Levels
 from gbviz.training.problem import Rules
 
@@ -67,13 +68,18 @@ class Scratch(NamedTuple):
     states: np.ndarray  # (most nodes,) of NODE_STATE
     histograms: np.ndarray  # (some, levels, 2) a node's tallies for all features at once
     free: np.ndarray  # a stack of the histograms not in use
+    board: np.ndarray = np.empty((0, BOARD_COLUMNS), np.int64)  # a row per thread; see `crew`
 
     @classmethod
-    def sized(cls, levels: Levels, rules: Rules, tallies: Tallies) -> "Scratch":
+    def sized(
+        cls, levels: Levels, rules: Rules, tallies: Tallies, threads: int, n_edits: int
+    ) -> "Scratch":
         (n_rows, n_features), n_levels = levels.X.shape, int(levels.offsets[-1])
         count = min(_HISTOGRAM_BYTES // (16 * n_levels), 2 ** min(rules.max_depth, 30))
         searches_most = 3 * rules.max_features >= n_features and not rules.random_threshold
         count = min(count, _MOST_HISTOGRAMS) if searches_most and len(tallies.total) == 2 else 0
+        if rules.carried_unit:  # one for the root, and one for each leaf
+            count = 1 + 2**rules.max_depth + n_edits
         return cls(
             np.empty(n_rows, np.uint32),
             np.empty(n_rows, np.uint32),
@@ -81,4 +87,5 @@ class Scratch(NamedTuple):
             np.empty(2 * n_rows, NODE_STATE),
             np.empty((count, n_levels, 2), np.int64),
             np.empty(count, np.int64),
+            np.zeros((threads, BOARD_COLUMNS), np.int64),
         )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gbviz.training.gain import scan, weight_lane
-from gbviz.training.lean import lean_kernel, step
+from gbviz.training.lean import keep_small, lean_kernel, step
 from gbviz.training.levels import Levels
 from gbviz.training.problem import Goal, Rules
 from gbviz.training.randomness import branch, next_feature, uniform
@@ -24,6 +24,7 @@ def place_threshold(below: float, above: float, midpoint: bool) -> float:
 @step
 def order_categories(count: int, lane: int, key: int, goal: Goal, tallies: Tallies) -> None:
     """By the mean in `lane`, where the best subset is a run from one end; lane 0 shuffles."""
+    keep_small()
     groups, weight = tallies.groups, weight_lane(goal, tallies)
     for group in range(count):
         mean = groups[group, lane] / groups[group, weight]
@@ -35,19 +36,40 @@ def order_categories(count: int, lane: int, key: int, goal: Goal, tallies: Talli
 def _cut_at_random(
     x: np.ndarray, rows: np.ndarray, share: float, targets: np.ndarray, goal: Goal, tallies: Tallies
 ) -> float:
-    """Tally the rows up to a threshold this far along their range, those above, and the missing."""
-    least, most, any_lower = np.inf, -np.inf, False
-    for row in rows:  # the range is that of the finite values
-        least = x[row] if -np.inf < x[row] < least else least
-        most = x[row] if most < x[row] < np.inf else most
-        any_lower |= x[row] == -np.inf
+    """Tally the rows up to a threshold this far along their finite range, and the missing rows."""
+    keep_small()
+    least, most, n_odd = np.inf, -np.inf, 0
+    for row in rows:
+        least = x[row] if x[row] < least else least
+        most = x[row] if x[row] > most else most
+        n_odd += not abs(x[row]) < np.inf
+    groups, fallback = tallies.groups, least
+    clear_groups(tallies, 2)
+    if n_odd:
+        least, most = np.inf, -np.inf
+        for row in rows:
+            if np.isnan(x[row]):
+                add_row(groups, 1, row, targets, goal, tallies)
+            elif np.isfinite(x[row]):
+                least, most = min(least, x[row]), max(most, x[row])
+    elif least == most:
+        return least
     threshold = least * (1 - share) + most * share
     if not least <= threshold < most:
-        threshold = -np.inf if any_lower else least if least <= most else 0.0
-    clear_groups(tallies, 3)
+        threshold = fallback
+    count = amount = weight = 0
     for row in rows:
-        group = (x[row] > threshold) + 2 * np.isnan(x[row])
-        add_row(tallies.groups, group, row, targets, goal, tallies)
+        left = np.int64(x[row] <= threshold)  # a factor, where a branch would be a coin toss
+        count += left
+        if goal.n_classes:
+            groups[0, np.uint64(1 + int(targets[row]))] += left * tallies.amounts[row]
+        else:
+            amount += left * tallies.amounts[row]
+        if len(goal.weights):
+            weight += left * goal.weights[row]
+    groups[0, 0] = count
+    groups[0, 1] += amount
+    groups[0, groups.shape[1] - 1] += weight
     return threshold
 
 
@@ -69,11 +91,13 @@ def search(
     Returns its score, or -1 if there is none, and its last left level, or -1 if it has none.
     `histogram` may be empty.
     """
+    keep_small()
     best, best_level, no_scores = -1.0, -1, out.values[:0]
     for feature in range(len(tallies.features)):
         tallies.features[feature] = feature
     for visited in range(len(tallies.features)):
-        if visited >= rules.max_features and best >= 0:
+        # Two rows part in one way only, so in a random order the first feature is as good as any.
+        if best >= 0 and (visited >= rules.max_features or (rules.shuffled and len(rows) == 2)):
             break
         if rules.shuffled:
             next_feature(tallies.features, key, visited)
@@ -86,7 +110,7 @@ def search(
         elif rules.random_threshold and not n_categories:
             share = uniform(key, feature)
             drawn = _cut_at_random(levels.X[:, feature], rows, share, targets, goal, tallies)
-            groups, only = tallies.groups[:3], 0
+            groups = tallies.groups[:2]
         else:
             groups = tallies.groups[: tally_levels(feature, rows, targets, levels, goal, tallies)]
         present = len(groups) - 1

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from gbviz.training.lean import add_pair, step
+from gbviz.training.lean import keep_small, step
 from gbviz.training.levels import Levels
 from gbviz.training.problem import FULL_SCALE, Goal
 from gbviz.training.scratch import Tallies
@@ -43,10 +43,10 @@ def measure(
         own = goal.weights[row] if weighted else 1
         weight += own
         reach += abs(targets[row] - origin) * own
-    total[len(total) - 1], total[0] = weight, len(rows)
+    total[0] = len(rows)
+    if weighted:
+        total[len(total) - 1] = weight
     if goal.n_classes:
-        if not weighted:
-            total[len(total) - 1] = 0
         for row in rows:
             amounts[row] = goal.weights[row] if weighted else 1
             total[1 + int(targets[row])] += amounts[row]
@@ -62,34 +62,6 @@ def measure(
 
 
 @step
-def fill_histogram(
-    histogram: np.ndarray, rows: np.ndarray, levels: Levels, amounts: np.ndarray
-) -> None:
-    """Tally unweighted rows for all features at once."""
-    for level in range(len(histogram)):
-        histogram[level, 0] = histogram[level, 1] = 0
-    codes, offsets = levels.narrow_by_row, levels.narrow_offsets
-    whole = len(rows) - len(rows) % 4
-    for at in range(0, whole, 4):  # four rows share the cost of the inner loop
-        a, b, c, d = rows[at], rows[at + 1], rows[at + 2], rows[at + 3]
-        of_a, of_b, of_c, of_d = amounts[a], amounts[b], amounts[c], amounts[d]
-        for column in range(len(offsets)):
-            offset = offsets[column]
-            add_pair(histogram, offset + codes[a, column], 1, of_a)
-            add_pair(histogram, offset + codes[b, column], 1, of_b)
-            add_pair(histogram, offset + codes[c, column], 1, of_c)
-            add_pair(histogram, offset + codes[d, column], 1, of_d)
-    for row in rows[whole:]:
-        for column in range(len(offsets)):
-            add_pair(histogram, offsets[column] + codes[row, column], 1, amounts[row])
-    for feature in range(len(levels.place)):
-        if levels.place[feature] < 0:
-            wide, offset = levels.wide[~levels.place[feature]], levels.offsets[feature]
-            for row in rows:
-                add_pair(histogram, offset + wide[row], 1, amounts[row])
-
-
-@step
 def tally_levels(
     feature: int,
     rows: np.ndarray,
@@ -102,6 +74,7 @@ def tally_levels(
 
     Bits mark the levels in use, so the cost follows the rows, however many levels there are.
     """
+    keep_small()
     by_level, seen, seen_words = tallies.by_level, tallies.seen, tallies.seen_words
     place, missing = (
         levels.place[feature],
@@ -138,6 +111,7 @@ def tally_levels(
 
 @step
 def clear_groups(tallies: Tallies, count: int) -> None:
+    keep_small()
     for group in range(count):
         for lane in range(tallies.groups.shape[1]):
             tallies.groups[group, lane] = 0
@@ -146,6 +120,7 @@ def clear_groups(tallies: Tallies, count: int) -> None:
 @step
 def sort_groups(tallies: Tallies, count: int) -> None:
     """Order the first `count` groups by `sort_keys`, and equal keys by level (a Shell sort)."""
+    keep_small()
     keys, names, groups = tallies.sort_keys, tallies.group_levels, tallies.groups
     gap = count
     while gap > 1:

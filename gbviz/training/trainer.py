@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -87,9 +88,11 @@ class Trainer(ABC):
             notes=(self.stopped,) if self.stopped else (),
         )
 
-    def new_grower(self, n_classes: int = 0, weighted: bool = False) -> Grower:
+    def new_grower(self, n_classes: int = 0, weighted: bool = False, threads: int = 1) -> Grower:
         edits = tuple(self._edits.values())
-        return Grower(self.levels, self.rules, self.data.features, edits, n_classes, weighted)
+        return Grower(
+            self.levels, self.rules, self.data.features, edits, n_classes, weighted, threads
+        )
 
     def grow_alone(self, grower: Grower, round: int, weights: np.ndarray | None) -> TreeStore:
         """One tree fitted to the target itself, in a store of its own."""
@@ -109,11 +112,11 @@ def bins_in_use(settings: Settings, rules: Rules, n_rows: int) -> int | None:
 
 
 def blank_model(
-    data: Dataset, settings: Settings, base: np.ndarray, width: int, **details: object
+    data: Dataset, settings: Settings, base: np.ndarray, width: int, **details: Any
 ) -> Ensemble:
     trees, nothing = TreeStore(0, width, 0).trees(), np.empty(0)
     model = Ensemble(data.features, data.target, trees, nothing, nothing, base)
-    return replace(model, method=settings.method, settings=settings, **details)  # type: ignore[arg-type]
+    return replace(model, method=settings.method, settings=settings, **details)
 
 
 def plain_guess(data: Dataset) -> np.ndarray:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gbviz.training.lean import lean_kernel, step
+from gbviz.training.lean import keep_small, lean_kernel, step
 from gbviz.training.problem import Goal, Rules
 from gbviz.training.scratch import Scratch
 from gbviz.training.store import Buffers
@@ -15,6 +15,7 @@ _FLAT = 1e-150  # under this mean curvature a Newton step means nothing, and the
 @step
 def _select(numbers: np.ndarray, rank: int) -> float:
     """The number that sorting would put at `rank`; reorders them."""
+    keep_small()
     start, stop = 0, len(numbers)
     while True:
         pivot, below = numbers[(start + stop) // 2], start
@@ -40,6 +41,7 @@ def _select(numbers: np.ndarray, rank: int) -> float:
 def _robust_centre(rows: np.ndarray, output: int, goal: Goal, numbers: np.ndarray) -> float:
     for at in range(len(rows)):
         numbers[at] = -goal.residual[output, rows[at]]
+    keep_small()
     rank = max(math.ceil(goal.quantile * len(rows)) - 1, 0)
     centre, pull = -_select(numbers[: len(rows)], rank), 0.0
     if goal.clip > 0:
@@ -53,6 +55,7 @@ def set_values(
     root: int, n_nodes: int, output: int, goal: Goal, rules: Rules, scratch: Scratch, out: Buffers
 ) -> None:
     """Fill in `values` and `cover`, from the leaves up."""
+    keep_small()
     targets, states, weighted = goal.targets[output], scratch.states, len(goal.weights) > 0
     for node in range(n_nodes - 1, -1, -1):
         state, at = states[node], root + node
@@ -67,6 +70,8 @@ def set_values(
                 cover += out.cover[root + child]
                 for k in range(goal.n_classes):
                     out.values[at, k] += out.values[root + child, k] * out.cover[root + child]
+        elif rules.carried_unit:
+            gradient, cover = state.amount * state.unit, float(len(rows))
         else:
             origin = targets[rows[0]]  # summing from here keeps digits that a large offset takes
             for row in rows:

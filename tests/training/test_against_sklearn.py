@@ -58,14 +58,14 @@ def test_a_tree_with_missing_values():
 @pytest.mark.parametrize("classes", [0, 3])
 @pytest.mark.parametrize("method", ["random_forest", "extra_trees", "bagging", "adaboost"])
 def test_scores_over_seeds(method, classes):
-    data, (X, y) = smooth(250, classes), smooth(1500, classes, seed=1)
+    data, (X, y) = smooth(250, classes), smooth(600, classes, seed=1)
     name = method.title().replace("_", "").replace("boost", "Boost")
     peer = getattr(ensemble, name + ("Classifier" if classes else "Regressor"))
 
     def score(model):
         return np.mean(model.predict(X) == y) if classes else np.std(model.predict(X) - y)
 
-    ours = [score(trained(data, method=method, n_estimators=20, random_state=s)) for s in range(16)]
-    theirs = [score(peer(n_estimators=20, random_state=s).fit(*data)) for s in range(16)]
-    noise = np.sqrt((np.var(ours, ddof=1) + np.var(theirs, ddof=1)) / 16)
+    ours = [score(trained(data, method=method, n_estimators=8, random_state=s)) for s in range(50)]
+    theirs = [score(peer(n_estimators=8, random_state=s).fit(*data)) for s in range(50)]
+    noise = np.sqrt((np.var(ours, ddof=1) + np.var(theirs, ddof=1)) / 50)
     assert abs(np.mean(ours) - np.mean(theirs)) <= 3.5 * noise + 1e-12

@@ -7,6 +7,7 @@ from gbviz.model.dataset import Dataset
 from gbviz.model.errors import GbvizError
 from gbviz.model.settings import METHODS, Settings
 from gbviz.training import fit as fitting
+from gbviz.training import rounds
 from gbviz.training.sampling import RowWeights
 from tests.training.helpers import VARIANTS, assert_same, messy, smooth, trained
 
@@ -40,12 +41,14 @@ def test_snapshots_are_prefixes(classes, chosen, slow_clock):
         {"method": "random_forest", "max_depth": 6},
         {"method": "extra_trees", "max_depth": 6},
         {"max_depth": 4},
+        {"max_bins": 256},
         {"max_depth": 4, "max_bins": 256},
         {"max_depth": 4, "max_bins": 64, "subsample": 0.9, "loss": "huber"},
     ],
 )
 def test_the_seed_alone_decides_the_model(chosen, monkeypatch):
-    data, models = messy(40_000), []
+    monkeypatch.setattr(rounds, "_CELLS_PER_THREAD", 1)
+    data, models = messy(60_000), []
     for threads in "125":
         monkeypatch.setenv("GBVIZ_THREADS", threads)
         models.append(trained(data, n_estimators=7, **chosen))

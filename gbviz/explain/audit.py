@@ -18,11 +18,12 @@ from gbviz.model.progress import Progress, no_progress
 from gbviz.model.tree import Tree
 
 _FEW_ROWS = 3
-_TINY_SHARE = 0.01  # of the node's rows; a full-depth tree's last splits are small by design
+_TINY_SHARE = 0.005  # of the node's rows; a full-depth tree's last splits are small by design
 _OUTLIER_SPREADS = 5
 _LEAST_BULK_ROWS = 30  # fewer give no spread to judge an outlier by
 _HURT_STANDARD_ERRORS = 3
 _LEAST_TEST_ROWS = 20
+_MISSING_SHARE = 0.9  # of a side; the search often adds a few extreme rows to the missing ones
 
 
 class Flag(IntFlag):
@@ -42,7 +43,7 @@ FLAG_WORDS = {
     Flag.HURTS: ("hurts test", "it raises the error on test rows by more than chance would"),
     Flag.OUTLIER: ("outlier", "it only cuts off a few rows that lie far from the rest"),
     Flag.MISSING: ("missing", "it only separates missing values from the rest"),
-    Flag.TINY: ("tiny leaf", f"a leaf has {_FEW_ROWS} rows at most, and under 1% of the node's"),
+    Flag.TINY: ("tiny leaf", f"a leaf has {_FEW_ROWS} rows at most, and under 0.5% of the node's"),
 }
 
 
@@ -161,10 +162,10 @@ def _lopsided(model: Ensemble, tree: Tree, moments: NodeMoments, has_y: bool) ->
 
 
 def _isolates_missing(tree: Tree, X: np.ndarray) -> np.ndarray:
-    """(nodes,) whether one side holds the node's missing values and nothing else."""
+    """(nodes,) whether one side holds the node's missing values and hardly anything else."""
     counts = np.zeros((tree.n_nodes, 2), np.int64)
     _count_missing(frozen(tree.parent, np.int32), tree.feature, tree.apply(X), frozen(X), counts)
-    only_missing = (counts[:, 0] == 0) & (counts[:, 1] > 0)
+    only_missing = counts[:, 1] > _MISSING_SHARE * counts.sum(axis=1)
     return (tree.left >= 0) & (only_missing[tree.left] | only_missing[tree.right])
 
 
@@ -173,18 +174,21 @@ def _on_test_rows(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(nodes,) each split's test gain, and whether it is significantly below zero."""
     tree = model.trees[index]
-    targets = learned_targets(model, response, data.actual[data.test], index)
+    targets = _learned_targets(model, response, data.actual[data.test], index)
     means = tree.values if targets.shape[1] > 1 else moments.mean[:, None]
-    sums = np.zeros((tree.n_nodes, 3))
+    sums = np.zeros((tree.n_nodes, 4))
     leaves = tree.apply(data.X[data.test])
     _sum_drops(frozen(tree.parent, np.int32), leaves, frozen(targets), frozen(means), sums)
-    count, total, squares = sums.T
-    noise = np.sqrt(np.maximum(squares - total**2 / np.maximum(count, 1), 0))
+    count, total, squares, shifts = sums.T
+    # A few test rows may happen to agree, so the training rows' spread sets a floor to the noise.
+    variance = 1 - (means**2).sum(axis=1) if targets.shape[1] > 1 else moments.spread**2
+    seen = squares - total**2 / np.maximum(count, 1)
+    noise = np.sqrt(np.maximum(np.fmax(seen, 4 * shifts * variance), 0))
     hurts = (count >= _LEAST_TEST_ROWS) & (total < -_HURT_STANDARD_ERRORS * noise)
     return np.where(count > 0, total, np.nan), hurts
 
 
-def learned_targets(model: Ensemble, response: np.ndarray, y: np.ndarray, tree: int) -> np.ndarray:
+def _learned_targets(model: Ensemble, response: np.ndarray, y: np.ndarray, tree: int) -> np.ndarray:
     """(rows, width) `fitted_values`, with a column per class for a tree of class shares."""
     if (width := model.trees.nodes.values.shape[1]) > 1:
         return np.eye(width)[y.astype(np.intp)]
@@ -207,16 +211,18 @@ def _count_missing(
 def _sum_drops(
     parent: np.ndarray, leaves: np.ndarray, targets: np.ndarray, means: np.ndarray, sums: np.ndarray
 ) -> None:
-    """Per split: rows, and the sum and squares of each row's drop in squared error."""
+    """Per split: rows, the sum and squares of their drops in error, and their squared shifts."""
     for row in range(len(leaves)):
         node = leaves[row]
         while node > 0:
-            above, drop = parent[node], 0.0
+            above, drop, shift = parent[node], 0.0, 0.0
             for column in range(targets.shape[1]):
                 target = targets[row, column]
                 drop += (target - means[above, column]) ** 2 - (target - means[node, column]) ** 2
+                shift += (means[node, column] - means[above, column]) ** 2
             if not np.isnan(drop):  # a side that no training row reached has no mean
                 sums[above, 0] += 1
                 sums[above, 1] += drop
                 sums[above, 2] += drop * drop
+                sums[above, 3] += shift
             node = above

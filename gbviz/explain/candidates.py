@@ -79,7 +79,7 @@ class Curve:
         """Whether two splits by number send every row of the node the same way."""
         if second is None or second.feature != first.feature or second.threshold is None:
             return False
-        cuts = np.searchsorted(self.cuts.values, [first.threshold, second.threshold], "right")
+        cuts = self.cuts.values.searchsorted(np.array([first.threshold, second.threshold]), "right")
         same_side = first.missing_left == second.missing_left or not self.cuts.n_missing
         return bool(cuts[0] == cuts[1] and same_side)
 
@@ -90,11 +90,11 @@ class Curve:
     def split(self, cut: int, side: int) -> Split:
         """As the trainer would write it."""
         cuts, feature = self.cuts, self.feature
-        if feature.kind is Kind.CATEGORY:  # missing values always go right
-            codes = np.sort(cuts.values[cut + 1 :] if side else cuts.values[: cut + 1])
-            return Split(feature.name, None, tuple(feature.categories[int(c)] for c in codes))
         with_most = 2 * cuts.rows_left[cut] > cuts.rows_left[-1]
         missing_left = bool(side if cuts.n_missing else with_most)
+        if feature.kind is Kind.CATEGORY:  # mirrored if need be, so that missing values go right
+            codes = np.sort(cuts.values[cut + 1 :] if missing_left else cuts.values[: cut + 1])
+            return Split(feature.name, None, tuple(feature.categories[int(c)] for c in codes))
         return Split(feature.name, float(cuts.thresholds[cut]), (), missing_left)
 
 
@@ -161,7 +161,9 @@ class NodeSearch:
         gains, thresholds = curve.cuts.gains[cut, side], curve.cuts.thresholds[cut]
         categories: Any = None
         if by_category := curve.feature.kind is Kind.CATEGORY:
-            categories = [curve.split(*place).categories for place in zip(cut, side, strict=True)]
+            categories = [
+                curve.split(*at).categories for at in np.column_stack([cut, side]).tolist()
+            ]
         reason = np.where(curve.allowed[cut, side], "", TOO_FEW_ROWS)
         own = np.zeros(len(cut), bool)
         if curve.index == self.own_feature and curve.best is not None:

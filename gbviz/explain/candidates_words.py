@@ -58,7 +58,11 @@ def parsed_split(text: str, feature: Feature, model: Ensemble) -> Split:
         return Split(feature.name, None, tuple(c for c in feature.categories if c in names))
     try:
         is_date = feature.kind is Kind.DATE
-        threshold = encode_column(feature, pd.Series([text]))[0] if is_date else float(text)
+        threshold = (
+            encode_column(feature, pd.Series([text]))[0]
+            if is_date
+            else float(text.replace("−", "-"))
+        )
     except ValueError:
         threshold = np.nan
     if np.isnan(threshold):
@@ -149,7 +153,7 @@ def under_resampling(curve: Curve, stability: Stability) -> str:
     if len(won := won[np.isfinite(won)]):
         ends = np.quantile(won, [0.05, 0.95], method="nearest")
         low, high = (value_text(curve.feature, end, 4) for end in ends)
-        text += f", mostly at {low}" + f" to {high}" * (low != high)
+        text += f", mostly at {low}" + f" to {high}" * (low != high) + " (the ticks)"
     return text + ("." if stability.done == stability.planned else "…")
 
 

@@ -115,7 +115,7 @@ class _Bench:
         sums = leaf_sums(tree.n_nodes, refit.leaves, self._fitted, problem.weights, centre)
         moments, errors = NodeMoments.from_leaves(tree, sums, centre), self._errors(tree)
         changes = error_changes(history.errors[self._stage], errors)
-        moved = counted(np.count_nonzero(refit.moved & (problem.weights > 0)), "row")
+        moved = counted(int((refit.moved & (problem.weights > 0)).sum()), "row")
         caption = f"{moved} moved · {error_name(model)} {changes}"
         return SplitTrial(tree, moments, refit.moved[history.sample], caption, node, split, errors)
 

@@ -14,5 +14,5 @@ from gbviz.gui.widgets import splitter
 def build(hub: Hub) -> QWidget:
     study = Study(hub)
     node = splitter("splits_node", (CandidatesView(hub, study), 37), (SplitView(hub, study), 63))
-    model = splitter("splits_model", (EditsView(hub), 37), (AuditView(hub), 63))
+    model = splitter("splits_model", (EditsView(hub), 37), (AuditView(hub, study), 63))
     return splitter("splits", (node, 68), (model, 32), vertical=True)

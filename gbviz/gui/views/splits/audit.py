@@ -13,20 +13,22 @@ from gbviz.gui.view import View
 from gbviz.gui.views.splits.audit_cuts import CutList
 from gbviz.gui.views.splits.audit_row import RowAudit
 from gbviz.gui.views.splits.audit_table import COLUMNS, SplitTable
+from gbviz.gui.views.splits.study import Study
 from gbviz.gui.widgets import Choice, Line, Segments, column, row, table_view
 from gbviz.state.moment import Moment
 from gbviz.state.run import Run
 
 _PAGES = {"table": "Table", "cuts": "Where cut", "row": "This row"}
-_COLUMN_PIXELS = {"tree": 52, "node": 56, "rows": 68, "gain": 78, "test_gain": 82, "flags": 130}
+_COLUMN_PIXELS = {"tree": 54, "node": 56, "rows": 76, "gain": 82, "test_gain": 88, "flags": 122}
 _NO_SPLITS = np.zeros(0, int)
 
 
 class AuditView(View):
     name = "audit"
 
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, hub: Hub, study: Study) -> None:
         super().__init__(hub, "All splits")
+        self._study = study
         self.audit: Audit | None = None
         self._auditing, self._sorting = self.session.jobs.new(), self.session.jobs.new()
         self._feature_when_hidden: int | None = None
@@ -42,6 +44,7 @@ class AuditView(View):
             len(COLUMNS) - 1, Qt.SortOrder.DescendingOrder
         )
         self.table.setSortingEnabled(True)
+        self.table.setStyleSheet("QTableView::item, QHeaderView::section { padding: 2px 7px; }")
         for signal in (self.table.clicked, self.table.activated):
             signal.connect(self._open)
         self.cuts, self.row = CutList(self), RowAudit(self)
@@ -58,6 +61,9 @@ class AuditView(View):
         hub.ticked.connect(self.when_shown(self._show_caption))
         self.add_controls(self.feature, self.flag, self.page)
         self.set_body(column(row((self.warning, 1)), (self._pages, 1), spacing=2))
+
+    def why_empty(self, moment: Moment) -> str | None:
+        return "Hidden while you guess." if self._study.guessing else None
 
     def refresh(self, moment: Moment) -> None:
         run, page = moment.run, self.page.value
@@ -120,6 +126,7 @@ class AuditView(View):
             self.flag.set_options({None: "All splits", ~Flag(0): "Any flag", **flags})
 
     def _show_caption(self, moment: Moment) -> None:
+        self.title.setText("Followed row" if self.page.value == "row" else "All splits")
         if self.page.value == "row":
             self.caption.setText(moment.followed.name, "followed")
         elif self.audit is not None:

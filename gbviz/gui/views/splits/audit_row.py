@@ -46,9 +46,11 @@ class RowAudit(QWidget):
             return name, biggest_movers(trace), near_misses(trace, followed.x, data)
 
         self._show("prediction", [], [], "Following the row…")
-        self._job.start(work, lambda found: self._show(*found, note="It passed no threshold."))
+        self._job.start(work, lambda found: self._show(*found))
 
-    def _show(self, name: str, movers: list[Mover], misses: list[NearMiss], note: str) -> None:
+    def _show(
+        self, name: str, movers: list[Mover], misses: list[NearMiss], note: str = "No threshold"
+    ) -> None:
         self.movers, self.misses = movers, misses
         self._headings[0].setText(f"Trees that moved the {name} most")
         self._headings[1].setText("Thresholds it only just passed, and the change if it had not")

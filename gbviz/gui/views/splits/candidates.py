@@ -103,6 +103,8 @@ class CandidatesView(View):
             bar = QRectF(
                 wins.right(), wins.center().y() + text_height() / 2, -wins.width() * share, 3
             )
+            track = QRectF(wins.left(), bar.top(), wins.width(), bar.height())
+            painter.fillRect(track, theme.color(colors.border))
             painter.fillRect(bar.normalized(), theme.color(accent))
             draw_text(painter, wins, f"{share:.0%}", ink, "right")
 

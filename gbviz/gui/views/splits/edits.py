@@ -38,7 +38,7 @@ class EditsView(View):
         self.clear_button.setVisible(bool(moment.run.document.edits))
         if moment.run.document.edits:
             return None
-        return "What if the split were another?\nDrag its threshold, or pick another feature."
+        return "What if the split were another?\nDrag across the plots to move its threshold,\nor pick another feature from the list."
 
     def refresh(self, moment: Moment) -> None:
         run, ghost = moment.run, moment.ghost

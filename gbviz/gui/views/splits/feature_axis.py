@@ -39,6 +39,7 @@ class FeatureAxis:
             self.places = np.where(np.isinf(cuts.thresholds), self.span[1], cuts.thresholds)
         self.gutter = (self.span[1] - self.span[0]) * _GUTTER * bool(cuts.n_missing)
         self.limits = (self.span[0], self.span[1] + self.gutter)
+        self._steps = self._outline()
 
     @cached_property
     def ticker(self) -> Ticker:
@@ -55,7 +56,8 @@ class FeatureAxis:
         return x + offsets * widths
 
     def place_of(self, values: np.ndarray) -> np.ndarray:
-        missing, x = np.isnan(values), np.clip(values, *self.span)
+        inset = (self.span[1] - self.span[0]) * 0.01  # so that far rows show whole, at the edge
+        missing, x = np.isnan(values), np.clip(values, self.span[0] + inset, self.span[1] - inset)
         if self.by_category:
             places = np.full(len(self.curve.feature.categories) + 1, np.nan)
             places[self.curve.cuts.values.astype(int)] = np.arange(len(self.names))
@@ -93,8 +95,7 @@ class FeatureAxis:
             return split
         return replace(curve.split(cut, 0), missing_left=missing_left)
 
-    @cached_property
-    def _steps(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    def _outline(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """For each side that missing rows can take: x, all gains, and the allowed ones."""
         steps = []
         for side, gains in enumerate(self.curve.cuts.gains.T):
@@ -125,5 +126,7 @@ class FeatureAxis:
                 kept = np.isfinite(allowed)
                 canvas.band(x[kept], np.zeros(kept.sum()), allowed[kept], color, 0.12)
             canvas.line(x, allowed, color, width, "--" if side else "-")
+            if len(x) == 1:
+                canvas.segments(x, 0, x, allowed, color, width)
             if len(x) <= canvas.rect.width() / theme.px(14):
                 canvas.dots(x, allowed, color, 2.6 * width)

@@ -24,7 +24,9 @@ class LineList(QAbstractScrollArea):
         draw: Callable[[QPainter, QRectF, int], object],
         heights: tuple[int, int] = (20, 20),
     ) -> None:
-        super().__init__(frameShape=QFrame.Shape.NoFrame, focusPolicy=Qt.FocusPolicy.TabFocus)
+        super().__init__()
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(name)
         self.tip: Callable[[int, float], str | None] = lambda index, x: None
         self.count = 0

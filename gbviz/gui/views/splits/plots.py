@@ -4,19 +4,20 @@ import numpy as np
 
 from gbviz.explain.candidates import NodeSearch, Side
 from gbviz.explain.candidates_words import fitted_noun, split_text
-from gbviz.explain.digits import counted, fixed, percent
+from gbviz.explain.digits import counted, fixed, percent, value_text
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas
 from gbviz.gui.plot import Plot
 from gbviz.gui.rows import class_colors, dot_size, draw_rows, jitter, sign_colors
-from gbviz.gui.ticks import limits_of, named_ticks, number_ticks
+from gbviz.gui.ticks import Ticker, limits_of, named_ticks, number_ticks
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.feature_axis import FeatureAxis
 from gbviz.gui.views.splits.line_list import SMALL
 from gbviz.gui.views.splits.study import Study
+from gbviz.model.edits import Split
 from gbviz.state.moment import Moment
 
-_LEFT_MARGIN = 62  # so that the two line up
+_LEAST_MARGIN = 66  # steady from node to node
 _HEADROOM = 1.32  # above the best gain, for the rule
 
 
@@ -29,7 +30,7 @@ class _NodePlot(Plot):
     def __init__(self, name: str, view: View, study: Study) -> None:
         shown = view.when_shown
         super().__init__(name, shown(self.draw_front), shown(self.draw_back))
-        self.study, self.least_left_margin = study, _LEFT_MARGIN
+        self.study = study
 
     def draw_back(self, moment: Moment, canvas: Canvas) -> None:
         colors, search, axis = theme.colors, self.search, self.axis
@@ -45,6 +46,17 @@ class _NodePlot(Plot):
         if (verdict := self.study.verdict) is not None:
             for cut in self.axis.cuts_of(verdict.split):
                 canvas.vline(cut, theme.colors.text, 1.2, "--")
+
+
+def line_up(*plots: Plot) -> None:
+    """Give the plots one left margin, wide enough for the labels of any."""
+    for plot in plots:
+        plot.least_left_margin = 0
+        plot.restyle()
+    widest = max(plot.axes.rect.left() for plot in plots) / theme.scale
+    for plot in plots:
+        plot.least_left_margin = max(round(widest) + 8, _LEAST_MARGIN)
+        plot.restyle()
 
 
 class GainPlot(_NodePlot):
@@ -69,14 +81,14 @@ class GainPlot(_NodePlot):
             canvas.dots(
                 [self.axis.places[curve.best[0]]], [curve.gain], colors.control, 11, hollow=True
             )
+        peak = self.axis.places[curve.best[0]] if curve.best else self.x_limits[1]
+        end, labels = int(peak < np.mean(self.x_limits)), []  # away from the peak
+        if curve.cuts.n_missing and len(curve.possible) > 1:
+            labels.append((0.0, "dashed: if missing → yes", colors.control))
         if rival := next((other for other in search.contenders if other is not curve), None):
             canvas.hline(rival.gain, colors.faint, 1, "--")
-            place = self.axis.places[curve.best[0]] if curve.best else 0
-            end = int(place < np.mean(self.x_limits))  # away from the peak
-            text, side = f"best of {rival.feature.name}", "n" + "ew"[end]
-            canvas.label(
-                self.x_limits[end], rival.gain, text, colors.muted, side, size=SMALL, backed=True
-            )
+            labels.append((rival.gain, f"best of {rival.feature.name}", colors.muted))
+        canvas.labels(self.x_limits[end], labels, "n" + "ew"[end])
 
     def draw_front(self, moment: Moment, canvas: Canvas) -> None:
         super().draw_front(moment, canvas)
@@ -98,10 +110,12 @@ class RowsPlot(_NodePlot):
     def __init__(self, view: View, study: Study) -> None:
         super().__init__("The node's rows", view, study)
         self.heights, self._sign = np.zeros(0), 1
+        self.tip = view.when_shown(self._tip)
 
     def show_axis(self, search: NodeSearch, axis: FeatureAxis, moment: Moment) -> None:
         self.search, self.axis, self._sign = search, axis, moment.fitted_sign
-        problem, ticks = search.problem, number_ticks
+        problem = search.problem
+        ticks: Ticker = number_ticks
         self.heights = self._sign * problem.targets[axis.rows]
         limits = limits_of(self.heights, trim=0.01, pad=0.12)
         if problem.n_classes:
@@ -121,7 +135,7 @@ class RowsPlot(_NodePlot):
         if problem.n_classes:
             groups, colors = problem.targets[rows], class_colors(problem.n_classes)
         elif problem.model.is_additive:
-            groups, colors = self.heights > 0, sign_colors()
+            groups, colors = np.heaviside(self.heights, 0), sign_colors()
             canvas.hline(0, theme.colors.border)
         sizes = dot_size(len(rows)) * np.sqrt(np.clip(problem.weights[rows], 0.2, 9))
         selection = moment.focus.selection
@@ -136,6 +150,8 @@ class RowsPlot(_NodePlot):
             self._draw_side(moment, canvas, search.whole, [self.x_limits], 0, "")
         else:
             pieces = self.axis.stretches(verdict.split)
+            if moment.focus.trial is not None and search.own_feature == self.axis.curve.index:
+                self._veil_moved_rows(canvas, verdict.split)
             flipped = self.axis.by_category and not pieces[0][2]
             for left, side, word in (True, verdict.left, "yes: "), (False, verdict.right, "no: "):
                 spans = [(start, end) for start, end, goes in pieces if goes == left]
@@ -145,6 +161,21 @@ class RowsPlot(_NodePlot):
             x = self.axis.place_of(problem.data.X[row, [self.axis.curve.index]])[0]
             height = np.clip(self._sign * problem.targets[row], *self.y_limits)
             canvas.marker(x, height, theme.colors.followed)
+
+    def _veil_moved_rows(self, canvas: Canvas, split: Split) -> None:
+        assert self.search.own is not None
+        before, after = (self.axis.cuts_of(each)[0] for each in (self.search.own, split))
+        canvas.box(before, self.y_limits[0], after, self.y_limits[1], theme.colors.edited, 0.1)
+
+    def _tip(self, moment: Moment, x: float, y: float) -> str | None:
+        axis, problem = self.axis, self.search.problem
+        if axis.by_category and 0 <= round(x) < len(axis.names):
+            return f"{axis.names[round(x)]}\nClick to send this category the other way."
+        if (dot := self.axes.nearest(axis.dots, self.heights, x, y)) is None:
+            return None
+        row, feature = int(axis.rows[dot]), axis.curve.feature
+        value = value_text(feature, problem.data.X[row, axis.curve.index])
+        return f"{problem.data.row_name(row)}: {feature.name} {value}\nClick to follow it."
 
     def _draw_side(
         self, moment: Moment, canvas: Canvas, side: Side, spans: list, end: int, word: str

@@ -24,14 +24,13 @@ from gbviz.gui.fields import Field
 from gbviz.gui.hub import Hub
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.line_list import SMALL
-from gbviz.gui.views.splits.plots import GainPlot, RowsPlot
+from gbviz.gui.views.splits.plots import GainPlot, RowsPlot, line_up
 from gbviz.gui.views.splits.study import Study
 from gbviz.gui.widgets import Line, button, column, row
 from gbviz.model.edits import Split
 from gbviz.state import what_if
 from gbviz.state.moment import Moment
 
-_HINT = "Move along the curve to compare thresholds; drag to overrule the model."
 _GUESS_HINT = "Drag across the rows to where a split would help most."
 
 
@@ -56,7 +55,7 @@ class SplitView(View):
             plot.dragged.connect(self.when_shown(self._dragged))
             plot.released.connect(self._released)
         self.gains.hovered.connect(self.when_shown(self._hovered))
-        self.gains.left.connect(lambda: self._dragging or study.preview(study.pinned))
+        self.gains.left.connect(self._left)
         self.gains.clicked.connect(self.when_shown(lambda _, x, y: study.pin(self._near(x))))
         self.rows.clicked.connect(self.when_shown(self._clicked_rows))
         self.add_controls(self.entry, self.missing_button, self.use_button)
@@ -88,10 +87,12 @@ class SplitView(View):
         if self.is_new("axis", axis):
             self._missing_left = None
             self.title.setText(f"{'Node' if search.own else 'Leaf'} {search.node}")
+            self.entry.setPlaceholderText("categories" if axis.by_category else "threshold")
             self.entry.setFixedWidth(theme.px(130 if axis.by_category else 84))
         if self.is_new("backdrop", axis, study.guessing, moment.sign, focus.selection):
             self.gains.show_axis(search, axis)
             self.rows.show_axis(search, axis, moment)
+            line_up(self.gains, self.rows)
         if self.is_new("verdict", axis, verdict, moment.followed):
             if verdict is not None and study.guessing:
                 self.gains.guesses[axis.cuts_of(verdict.split)[0]] = verdict.gain
@@ -101,28 +102,29 @@ class SplitView(View):
         self._show_words(moment, search, verdict)
 
     def _show_controls(self, search: NodeSearch, verdict: Verdict | None) -> None:
-        study, split, playing = self.study, verdict and verdict.split, self.study.guessing
+        study, split = self.study, verdict.split if verdict else None
         self.entry.show()
         self.entry.show_text(split_entry(split, search) if split else "")
         self.missing_button.setVisible(bool(split and study.curve.cuts.n_missing))
-        self.missing_button.setText(f"Missing: {'yes' if split and split.missing_left else 'no'}")
-        self.use_button.setVisible(not playing)
+        self.missing_button.setText(f"Missing → {'yes' if split and split.missing_left else 'no'}")
+        self.use_button.setVisible(not study.guessing)
         self.use_button.setText("Use this split" if search.own else "Split this leaf")
         self.use_button.setEnabled(self._proposal not in (None, search.own))
-        self.leaf_button.setVisible(search.own is not None and not playing)
+        self.leaf_button.setVisible(search.own is not None and not study.guessing)
         self.rows_button.setVisible(search.own is None)
 
     def _show_words(self, moment: Moment, search: NodeSearch, verdict: Verdict | None) -> None:
-        study, caption, color = self.study, _HINT, "muted"
+        study, caption, color = self.study, "", "muted"
         sum_, legend, first, second = "", "", "", ""
         if verdict is not None:
             sum_, legend = gain_sum(search, verdict)
             caption, first = standing(search, verdict), on_test_rows(search, verdict)
-            second = under_resampling(study.curve, study.stability) if study.stability else ""
+            if study.stability is not None and study.curve.sampled:
+                second = under_resampling(study.curve, study.stability)
             color = "problem" if verdict.refusal else "text"
         elif search.own is None:
             sum_, legend = leaf_account(search, moment.history.decimals, moment.fitted_sign)
-            caption, first, second = "", why_leaf(search), rows_held(search)
+            first, second = why_leaf(search), rows_held(search)
         elif not len(study.curve.possible):
             caption = f"{study.curve.feature.name} is the same for all rows here"
         if study.guessing:
@@ -156,6 +158,10 @@ class SplitView(View):
         if not self.study.guessing:
             inside = self.gains.x_limits[0] <= x <= self.gains.x_limits[1]
             self.study.preview(self._near(x) if inside else self.study.pinned)
+
+    def _left(self) -> None:
+        if not self._dragging:
+            self.study.preview(self.study.pinned)
 
     def _pressed(self) -> None:
         self._called_off = False

@@ -1,5 +1,7 @@
 """What the candidates and the split panel both look at: one node, a feature, and a candidate."""
 
+from typing import NamedTuple
+
 from PySide6.QtCore import QObject, Signal
 
 from gbviz.explain.candidates import Curve, NodeSearch, problem_of, search_node
@@ -14,8 +16,13 @@ from gbviz.state.latest import Latest
 from gbviz.state.moment import Moment
 
 _PATIENCE_SECONDS = 0.15  # the last node stays up this long, under its own name, against flicker
+_FIRST_LINES = 12  # features whose curves are laid out in the background, since they show at once
 
-Found = tuple[NodeSearch, Verdict | None] | str  # the search and its first verdict, or a refusal
+
+class _Found(NamedTuple):
+    search: NodeSearch
+    verdict: Verdict | None
+    axes: dict[int, FeatureAxis]
 
 
 class Study(QObject):
@@ -122,13 +129,15 @@ class Study(QObject):
                 self._clear()
             feature, guessing = self._next_feature, self.guessing
 
-            def work(progress: Progress) -> Found:
+            def work(progress: Progress) -> _Found | str:
                 try:
                     search = search_node(problem_of(history, tree), node, progress)
                 except GbvizError as error:
                     return str(error)
                 split = self._first_split(search, self._first_feature(search, feature, guessing))
-                return search, None if split is None or guessing else judge(search, split)
+                verdict = None if split is None or guessing else judge(search, split)
+                axes = {c.index: FeatureAxis(search, c) for c in search.curves[:_FIRST_LINES]}
+                return _Found(search, verdict, axes)
 
             self._searching.ask(work, lambda found: self._deliver(wanted, found))
         self._resample(focus.trial is not None or self._hub.playing or self._session.training.busy)
@@ -142,7 +151,7 @@ class Study(QObject):
             if search is not None and search.contenders:
                 self._resampling.start(lambda p: bootstrap(search, p), self._show_stability)
 
-    def _deliver(self, wanted: tuple[object, ...], found: Found) -> None:
+    def _deliver(self, wanted: tuple[object, ...], found: _Found | str) -> None:
         if wanted[0] != self._wanted[0]:
             return
         self._clear()
@@ -150,8 +159,8 @@ class Study(QObject):
         if isinstance(found, str):
             self.refusal = found
         else:
-            self.search, self.verdict = found
-            self.pinned = self.verdict and self.verdict.split
+            self.search, self.verdict, self._axes = found
+            self.pinned = self.verdict.split if self.verdict else None
             self.feature = self._first_feature(self.search, self._next_feature, self.guessing)
             if self.guessing or self.pinned != self._first_split(self.search, self.feature):
                 self._show_feature(self.feature)

@@ -1,0 +1,243 @@
+from dataclasses import replace
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+
+from gbviz.explain.candidates import split_candidates
+from gbviz.io.builtin import load_builtin
+from gbviz.io.source import Recipe, Source
+from gbviz.state.joining import join, without_rows
+from tests.gui.driver import at, choose, click, drag, let_go, press, settle, type_into
+
+
+@pytest.fixture
+def window(open_window):
+    """The demo's tree 30, on the Splits tab."""
+    window = open_window(stage=31, n_estimators=40)
+    window.view("split")
+    window.hub.settle()
+    return window
+
+
+def views(window):
+    found = [window.view(name) for name in ("candidates", "split", "audit", "edits")]
+    window.hub.settle()
+    return found
+
+
+def pick(candidates, name):
+    line = [curve.feature.name for curve in candidates.curves].index(name)
+    click(candidates.lines, candidates.lines.point_of(line))
+
+
+def open_node(candidates, node):
+    click(candidates.navigator, candidates.navigator.boxes[node].center().toPoint())
+
+
+def cell(audit, line, column):
+    return audit.lines.index(line, column).data()
+
+
+def test_the_root_shows_its_rivals_its_sum_and_whether_it_is_real(window):
+    candidates, split, *_ = views(window)
+    model, data = window.session.run.model, window.session.run.data
+    table = split_candidates(model, data.X[data.train], data.y[data.train], 30)
+    assert [c.feature.name for c in candidates.curves] == table["feature"].unique().tolist()
+    assert (split.caption.text(), split.entry.text()) == ("the winner", "−0.4858")
+    assert split.sum.text() == "1.0768 − 0.1670 − 0.6276 = 0.2821"
+    assert split.test_line.text().startswith("On 40 test rows it")
+    assert split.resample_line.text().startswith("In 100 resamples of these rows, x0 wins")
+    assert split.gains.axes.px(0.3) == split.rows.axes.px(0.3)
+
+
+def test_hovering_the_curve_moves_the_threshold_and_edits_nothing(window):
+    _, split, *_ = views(window)
+    QTest.mouseMove(split.gains.viewport(), at(split.gains, 0.5, 0.1))
+    settle(split)
+    verdict, data = split.study.verdict, window.session.run.data
+    assert verdict.split.threshold == pytest.approx(0.5, abs=0.02)
+    assert verdict.left.rows == (data.X[data.train, 0] <= verdict.split.threshold).sum()
+    assert split.sum.text().endswith(f"= {verdict.gain:.4f}")
+    assert "% of the best gain" in split.caption.text()
+    QTest.mouseMove(split.rows.viewport(), QPoint(200, 50))
+    split.gains.left.emit()
+    settle(split)
+    assert (split.caption.text(), window.session.document.edits) == ("the winner", ())
+
+
+def test_a_drag_is_live_and_becomes_an_edit_that_can_be_removed(window):
+    candidates, split, _, edits = views(window)
+    session, start, end = window.session, at(split.rows, -0.4, 0), at(split.rows, 0.1, 0)
+    before = session.run.history.errors[-1]
+    drag(split.rows, start, end, release=False)
+    assert split.test_line.text().startswith("58 rows moved · RMSE train 0.07192 (+0.00016)")
+    assert candidates.navigator.text_of(0) == "x0 ≤ 0.0991"
+    let_go(split.rows, end)
+    assert split.caption.text().startswith("your edit")
+    assert [report[:3] for report in edits.reports] == [(30, 0, "x0 ≤ 0.0991")]
+    after = session.run.history.errors[-1]
+    assert f"test {after[1]:.5f} (" in edits.difference.text()
+    assert f"{abs(after[1] - before[1]):.5f})" in edits.difference.text()
+    click(edits.lines, QPoint(edits.lines.viewport().width() - 10, 10))
+    assert (session.document.edits, split.caption.text()) == ((), "the winner")
+    window.commands["Undo"].trigger()
+    settle(split)
+    edits.lines.setFocus()
+    press(window, Qt.Key.Key_Delete)
+    assert session.document.edits == ()
+
+
+def test_escape_calls_a_drag_off(window):
+    _, split, *_ = views(window)
+    end = at(split.gains, 0.4, 0.1)
+    drag(split.gains, at(split.gains, -0.4, 0.1), end, release=False)
+    press(window, Qt.Key.Key_Escape)
+    let_go(split.gains, end)
+    assert (window.session.focus.trial, window.session.document.edits) == (None, ())
+    assert split.caption.text() == "the winner"
+
+
+def test_another_feature_a_typed_threshold_and_a_bad_one(window):
+    candidates, split, *_ = views(window)
+    messages = []
+    window.hub.announced.connect(lambda text, _: messages.append(text))
+    assert not split.use_button.isEnabled()
+    pick(candidates, "x3")
+    type_into(split.entry, "<b>")
+    assert messages == ["A threshold of x3 must be a number, not '<b>'."]
+    type_into(split.entry, "0.25")
+    click(split.use_button)
+    tree = window.session.moment.tree
+    assert (tree.feature[0], tree.threshold[0]) == (3, 0.25)
+
+
+def test_a_split_becomes_a_leaf_and_a_leaf_a_split(window):
+    candidates, split, _, edits = views(window)
+    open_node(candidates, 6)
+    assert split.title.text() == "Leaf 6"
+    assert split.sum.text().endswith("/ 47 = −0.0257")
+    assert split.resample_line.text().startswith("It holds 47 training rows: 0, ")
+    click(split.rows_button)
+    assert window.session.focus.selection.mask[:200].sum() == 47
+    click(split.use_button)
+    assert (split.title.text(), window.session.moment.tree.n_nodes) == ("Node 6", 9)
+    candidates.navigator.setFocus()
+    press(window, Qt.Key.Key_Up)
+    click(split.leaf_button)
+    assert split.test_line.text() == "It is a leaf because you made it one."
+    assert [report.why_skipped for report in edits.reports] == [
+        "Skipped: the splits above it changed",
+        "",
+    ]
+
+
+def test_categories_and_missing_values_change_sides(open_window):
+    window = open_window("penguins", stage=1, n_estimators=3)
+    candidates, split, *_ = views(window)
+    pick(candidates, "island")
+    chosen, names = set(split.study.pinned.categories), split.rows.axis.names
+    click(split.rows, at(split.rows, 1, 0))
+    click(split.use_button)
+    assert set(window.session.document.edits[0].split.categories) == chosen ^ {names[1]}
+    pick(candidates, "sex")
+    type_into(split.entry, "male")
+    before = split.study.verdict
+    click(split.missing_button)
+    assert split.study.verdict.left.rows == before.left.rows + split.study.curve.cuts.n_missing
+    click(split.use_button)
+    assert window.session.moment.tree.missing_left[0]
+    choose(candidates.part, "class Gentoo")
+    assert split.study.search.problem.index == 2
+
+
+def test_guessing_hides_the_answer_until_it_is_revealed(window):
+    candidates, split, audit, _ = views(window)
+    split.set_guessing(True)
+    settle(split)
+    assert [curve.index for curve in candidates.curves] == list(range(5))
+    assert (candidates.navigator.text_of(0), split.sum.text(), audit.moment) == ("?", "", None)
+    drag(split.rows, at(split.rows, -0.4, 0), at(split.rows, 0.1, 0))
+    assert split.sum.text().endswith("= 0.2358")
+    assert (split.caption.text(), window.session.document.edits) == ("your guess", ())
+    split.set_guessing(False)
+    settle(split)
+    assert split.caption.text() == "a candidate: 83.6% of the best gain"
+
+
+def test_the_table_sorts_filters_and_clicks_through(window):
+    _, split, audit, _ = views(window)
+    header, model = audit.table.horizontalHeader(), window.session.run.model
+    assert audit.lines.rowCount() == 120
+    choose(audit.feature, "x1")
+    for _ in range(2):
+        click(header, QPoint(header.sectionViewportPosition(4) + 20, 8))
+    gains = model.trees.nodes.gain[model.trees.nodes.feature == 1]
+    assert audit.lines.rowCount() == len(gains)
+    assert cell(audit, 0, 4) == f"{gains.max():.3f}"
+    click(audit.table, audit.table.visualRect(audit.lines.index(0, 2)).center())
+    assert split.study.verdict.gain == pytest.approx(gains.max())
+
+
+def test_cuts_and_the_followed_row_click_through(window):
+    _, split, audit, _ = views(window)
+    click(audit.page.buttons["cuts"])
+    threshold = audit.cuts.cuts[0].thresholds[0]
+    click(audit.cuts, audit.cuts.axes_of(0).point(threshold, 0.5).toPoint())
+    assert split.study.search.own.threshold == threshold
+    click(audit.page.buttons["row"])
+    click(audit.row.mover_list, audit.row.mover_list.point_of(0))
+    steps = window.session.run.model.trace(window.session.run.data.X[0])["step"]
+    assert window.session.moment.tree_index == steps.abs().idxmax()
+    assert split.title.text().startswith("Leaf")
+
+
+def test_another_tab_opens_a_features_splits(window):
+    _, split, audit, _ = views(window)
+    window.view("tree")
+    window.session.look(feature=2)
+    views(window)
+    assert (split.study.curve.feature.name, audit.feature.currentText()) == ("x2", "x2")
+
+
+def test_a_leak_is_announced(open_window):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=list("abc"))
+    source = Source("sum", table.assign(y=table["a"] + table["b"]), Recipe("y"))
+    _, _, audit, _ = views(open_window(source, n_estimators=10))
+    assert audit.warning.isVisible()
+    assert audit.warning.text().startswith(("y ≈ a + b:", "y ≈ b + a:"))
+    assert "leak" in cell(audit, 0, 6)
+
+
+def test_an_imported_model_is_reconstructed_and_keeps_its_later_trees(window):
+    source = load_builtin("diabetes")
+    X, y = source.table.drop(columns="target"), source.table["target"]
+    library = lightgbm.LGBMRegressor(n_estimators=5, num_leaves=4, verbose=-1, n_jobs=1).fit(X, y)
+    document = join(library, source).document
+    window.session.open(document)
+    window.hub.settle()
+    window.session.look(stage=2)
+    candidates, split, audit, edits = views(window)
+    assert candidates.note.text().startswith("Reconstructed")
+    pick(candidates, "bp")
+    click(split.use_button)
+    model = window.session.run.model
+    assert model.features[model.trees[1].feature[0]].name == "bp"
+    np.testing.assert_array_equal(model.trees[2].values, document.imported.trees[2].values)
+    assert "Later trees stay" in edits.note.text()
+    window.session.open(replace(document, imported=replace(document.imported, loss="fair")))
+    settle(split)
+    assert "under the fair loss" in split.empty_message.text()
+    window.session.open(without_rows(library, "model").document)
+    settle(split)
+    assert "need rows" in split.empty_message.text()
+    assert audit.lines.rowCount() == 15
+
+
+def test_stage_zero_says_what_to_do(window):
+    _, split, *_ = views(window)
+    press(window, Qt.Key.Key_Home)
+    assert split.empty_message.text().startswith("There is no tree yet")

@@ -5,10 +5,9 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
-from gbviz.cli.settings import add_setting_flags, chosen_settings
+from gbviz.cli.settings import add_setting_flags, chosen_settings, overruled
 from gbviz.explain.rule_listing import rule_listing
 from gbviz.gui import theme
 from gbviz.gui.app import Caretaker, application
@@ -19,7 +18,6 @@ from gbviz.gui.tabs import TABS
 from gbviz.gui.window import Window
 from gbviz.io.atomic import atomic_write
 from gbviz.model.errors import GbvizError
-from gbviz.model.settings import Settings
 from gbviz.state.document import Document
 from gbviz.state.moment import Moment
 from gbviz.state.opening import open_file
@@ -98,16 +96,11 @@ def _check_flags(arguments: argparse.Namespace, suffix: str) -> None:
 
 
 def _with_settings(document: Document, arguments: argparse.Namespace) -> Document:
-    """Flags overrule a project's settings; another method starts from its own defaults."""
     if not (chosen := chosen_settings(arguments)):
         return document
     if document.imported is not None:
         raise GbvizError("Training settings do not apply to an imported model.")
-    method = document.settings.method
-    same_method = chosen.get("method", method) == method
-    kept = document.settings.changed_from_defaults(document.task) if same_method else {}
-    settings = Settings.of(document.task, **{"method": method, **kept, **chosen})
-    return replace(document, settings=settings)
+    return overruled(document, chosen)
 
 
 @contextmanager
@@ -138,7 +131,8 @@ def _content(window: Window, arguments: argparse.Namespace, suffix: str) -> byte
         return rule_listing(moment.model, moment.tree_index, moment.data, moment.sign < 0).encode()
     view = None if arguments.view == "window" else window.view(arguments.view)
     window.show()
-    window.hub.settle()
+    for _ in range(2):  # tables fit their columns only after their first layout
+        window.hub.settle()
     scale = default_scale(suffix) if arguments.scale is None else arguments.scale
     figure = Figure.of(window, view, arguments.size, scale)
     if suffix == ".gif":

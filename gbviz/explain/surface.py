@@ -31,8 +31,14 @@ class Surface:
     """
 
     def __init__(
-        self, model: Ensemble, anchor: np.ndarray, features: Sequence[int], limits: Sequence[Limits]
+        self,
+        model: Ensemble,
+        anchor: np.ndarray,
+        features: Sequence[int],
+        limits: Sequence[Limits],
+        rough: bool = False,
     ) -> None:
+        """A `rough` map has a quarter of the cells, for a model that lasts one frame."""
         self.model, self.anchor, self.features = model, frozen(anchor), tuple(features)
         per_cell = model.n_rounds if model.combine is Combine.MEDIAN else model.n_outputs
         cells = _MOST_NUMBERS // max(per_cell, 1)
@@ -40,6 +46,7 @@ class Surface:
         most = int(
             np.clip(isqrt(cells), *_MAP_SIDES) if is_map else np.clip(cells, 99, _MOST_STEPS)
         )
+        most //= 2 if rough and is_map else 1
         self.edges = [
             _edges(model, feature, span, most, exact=not is_map)
             for feature, span in zip(features, limits, strict=True)

@@ -55,7 +55,6 @@ class Stroke:
         self._original = self._latest = session.document.source
         data = self._original.dataset
         self.points = self._sent = Points(data.X, data.actual, data.n_train, np.arange(data.n_rows))
-        self.is_open = True
 
     def add(self, x: np.ndarray, y: float) -> None:
         """A training row."""
@@ -94,7 +93,6 @@ class Stroke:
 
     def end(self) -> None:
         self._send()
-        self.is_open = False
         self._session.end_gesture()
 
     @property

@@ -176,5 +176,6 @@ def _controls_of(view: View) -> list[QWidget]:
 
 def _lay_out(widget: QWidget, size: QSize) -> None:
     widget.resize(size)
-    for layout in widget.findChildren(QLayout):
+    layouts = widget.findChildren(QLayout)
+    for layout in (*reversed(layouts), *layouts):  # wishes travel outwards, then sizes inwards
         layout.activate()

@@ -53,7 +53,8 @@ def _quantised(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     palette, entries = np.zeros((256, 3), np.uint8), np.empty(len(colors), np.uint8)
     palette[: len(common)], entries[common] = rgb[common], np.arange(len(common))
     if len(rare):
-        merged = Image.fromarray(rgb[rare][None]).quantize(_CLEAR - _EXACT_COLORS)
+        strip = Image.fromarray(rgb[rare][None])
+        merged = strip.quantize(_CLEAR - _EXACT_COLORS, Image.Quantize.MAXCOVERAGE)
         shades = np.reshape(merged.getpalette() or [], (-1, 3))
         palette[_EXACT_COLORS : _EXACT_COLORS + len(shades)] = shades
         entries[rare] = _EXACT_COLORS + np.asarray(merged)[0]

@@ -1,13 +1,14 @@
 """The Fit tab: the model before a tree, the tree, and the model after it, over the data."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QGridLayout
 
 from gbviz.explain.importances import importances
-from gbviz.explain.rules import tree_name
+from gbviz.explain.rules import part_names
 from gbviz.explain.surface_step import corrects
 from gbviz.gui import theme
 from gbviz.gui.hub import Hub
@@ -17,7 +18,7 @@ from gbviz.gui.views.fit.brush import Brush
 from gbviz.gui.views.fit.panel import Panel
 from gbviz.gui.views.fit.picture import Picture, make_picture
 from gbviz.gui.widgets import Choice, Line, button, column, label, row, tip_text
-from gbviz.io.builtin import BUILTINS, TOYS, load_builtin
+from gbviz.io.builtin import BUILTINS, TOYS
 from gbviz.model.settings import SPECS
 from gbviz.state.moment import Moment
 
@@ -32,6 +33,7 @@ class FitView(View):
         self.picture: Picture | None = None
         self._job = self.session.jobs.new()
         self._offered: object = None
+        self._pair: tuple[int, int | None] = 0, None
         self.across, self.up = Choice("Feature across"), Choice("Feature upwards")
         self.across.chosen.connect(lambda feature: self.session.look(feature=feature))
         self.part = Choice("Which tree of this round")
@@ -63,7 +65,7 @@ class FitView(View):
             panel.clicked.connect(partial(self._follow, panel))
 
     def refresh(self, moment: Moment) -> None:
-        features, painting = self._features(moment), self.brush.stroke is not None
+        features, painting = self._features(moment), self.brush.is_at_work(self.picture)
         # One at a time, each to its end: cancelling at every frame would let no picture through.
         if self._job.busy or (painting and not moment.run.finished):
             return
@@ -99,13 +101,15 @@ class FitView(View):
             is_map = len(features) == 2 or (len(features) > 2 and moment.model.target.classes)
             self.across.show_value(int(order[0]))
             self.up.show_value(int(order[1]) if is_map else None)
-        if moment.focus.feature not in (None, earlier := self.across.value):
-            self.across.show_value(moment.focus.feature)
-            if self.up.value == moment.focus.feature:
-                self.up.show_value(earlier)
-        if self.up.value == self.across.value:
-            self.up.show_value(None)
-        return tuple(f for f in (self.across.value, self.up.value) if f is not None)
+            self._pair = self.across.value, self.up.value
+        across = self.across.value if moment.focus.feature is None else moment.focus.feature
+        up = self.up.value
+        if across == up:  # choosing the other axis's feature turns the map over
+            up = None if across == self._pair[0] else self._pair[0]
+        self._pair = across, up
+        self.across.show_value(across)
+        self.up.show_value(up)
+        return (across,) if up is None else (across, up)
 
     def _take(self, picture: Picture) -> None:
         self.picture = picture
@@ -138,8 +142,7 @@ class FitView(View):
         self.toys.setToolTip(tip_text(self.brush.hint))
         self.part.setVisible(model.trees_per_round > 1)
         if model.trees_per_round > 1:
-            parts = range(model.trees_per_round)
-            self.part.set_options({n: tree_name(model, n).rpartition(", ")[2] for n in parts})
+            self.part.set_options(dict(enumerate(part_names(model))))
             self.part.show_value(picture.moment.focus.part)
 
     def _arrange(self, is_map: bool) -> None:
@@ -165,8 +168,8 @@ class FitView(View):
 
     def _choose_toy(self, key: str | None) -> None:
         self.toys.show_value(None)
-        if key is not None:
-            self.session.change_source(lambda _: load_builtin(key), "Change data")
+        window: Any = self.window()
+        window.panel.data.picker.chosen.emit(key)  # which asks before it drops painted data
 
 
 build = FitView

@@ -41,6 +41,7 @@ class Brush(QWidget):
         self.stroke: Stroke | None = None  # until its last refit is on show
         self.is_offered, self.hint = False, ""
         self._value: float | None = None
+        self._in_hand: Stroke | None = None  # while the button is down
         self._held: int | None = None
         self._last = self._grip = QPointF()
         for panel in self._panels:
@@ -71,19 +72,21 @@ class Brush(QWidget):
         shape = Qt.CursorShape.CrossCursor if self.is_painting else Qt.CursorShape.ArrowCursor
         for panel in self._panels:
             panel.viewport().setCursor(shape)
-        stroke, is_newest = (
-            self.stroke,
-            self._session.is_current and moment.run is self._session.run,
-        )
-        if stroke and not stroke.is_open and (is_newest or stroke.is_void):
-            self.stroke = None
         self._show_points(picture)
 
+    def is_at_work(self, picture: Picture | None) -> bool:
+        """From a stroke's first change until `picture` shows its last refit."""
+        stroke, session = self.stroke, self._session
+        if stroke is not None and stroke is not self._in_hand and picture is not None:
+            is_newest = session.is_current and picture.moment.run is session.run
+            self.stroke = None if is_newest or stroke.is_void else stroke
+        return self.stroke is not None
+
     def lift(self) -> None:
-        self._held = None
-        if self.stroke is not None and self.stroke.is_open:
+        stroke, self._in_hand, self._held = self._in_hand, None, None
+        if stroke is not None:
             with self._hub.reporting():
-                self.stroke.end()
+                stroke.end()
             self._hub.notify()
 
     def _set_value(self, text: str) -> None:
@@ -102,36 +105,28 @@ class Brush(QWidget):
         for panel in self._panels:
             panel.show_painted(dots)
 
-    def _begin(self, picture: Picture) -> Stroke | None:
-        """None while the panels still show other data than the document's."""
-        follows_on = self.stroke is not None and not self.stroke.is_void
-        if not follows_on and picture.moment.data is not self._session.document.source.dataset:
-            return None
-        self._hub.play(False)
-        self.stroke = Stroke(self._session, _LABELS[self.tool.value])
-        return self.stroke
-
     def _press(self, panel: Panel, x: float, y: float) -> None:
         self._last, picture = panel.axes.point(x, y), panel.picture
         if picture is None or not self.is_offered or not panel.axes.rect.contains(self._last):
             return
-        if self.tool.value == "move":  # the stroke begins with the first move, so a click is none
-            self._held = panel.dot_at(x, y)
-            if self._held is not None:
-                xs, ys = panel.dot_places()
-                self._grip = panel.axes.point(xs[self._held], ys[self._held]) - self._last
-        elif stroke := self._begin(picture):
+        follows_on = self.stroke is not None and not self.stroke.is_void
+        if not follows_on and picture.moment.data is not self._session.document.source.dataset:
+            return  # the panels still show other points than the document's
+        stroke = Stroke(self._session, _LABELS[self.tool.value])
+        if self.tool.value != "move":
+            self._in_hand = stroke
             self._apply(panel, stroke, [self._last])
+        elif (held := panel.dot_at(x, y)) is not None:  # it moves only if the mouse does
+            xs, ys = panel.dot_places()
+            self._in_hand, self._held = stroke, held
+            self._grip = panel.axes.point(xs[held], ys[held]) - self._last
 
     def _drag(self, panel: Panel, x: float, y: float) -> None:
-        stroke = self.stroke if self.stroke and self.stroke.is_open else None
-        if stroke is None and self._held is not None and panel.picture is not None:
-            stroke = self._begin(panel.picture)
-            self._session.look(row=self._held)
-        if stroke is None or stroke.is_void:
+        if (stroke := self._in_hand) is None or stroke.is_void:
             return
         point = panel.axes.point(x, y)
         if self._held is not None:
+            self._session.look(row=self._held)
             self._apply(panel, stroke, [point + self._grip])
             return
         path = QLineF(self._last, point)  # a quick mouse skips pixels, and must leave no gaps
@@ -144,6 +139,9 @@ class Brush(QWidget):
     def _apply(self, panel: Panel, stroke: Stroke, stops: list[QPointF]) -> None:
         picture, axes = panel.picture, panel.axes
         assert picture is not None
+        if self.stroke is not stroke:
+            self.stroke = stroke
+            self._hub.play(False)
         with self._hub.reporting():
             if self.tool.value == "erase":
                 xs, ys = panel.dot_places()

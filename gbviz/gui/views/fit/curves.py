@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from gbviz.explain.surface import Limits
+from gbviz.explain.surface import Limits, Surface
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas
 from gbviz.gui.rows import class_colors, jitter, sign_colors
-from gbviz.gui.views.fit.dots import draw_dots
+from gbviz.gui.views.fit.dots import draw_dots, name_classes
 from gbviz.gui.views.fit.picture import Dots, Picture
 from gbviz.gui.views.fit.words import class_label, ghost_name
 
@@ -57,17 +57,16 @@ def draw_answers(
         canvas.line(*picture.truth.T, colors.muted, 1.4, "--")
         labels.append((picture.truth[-1, 1], "true function", colors.muted))
     if compare and picture.ghost is not None and picture.ghost_curve is not None:
-        _draw_steps(canvas, picture.ghost.edges[0], picture.ghost_curve, colors.faint, 3.4)
-        labels.append((picture.ghost_curve[-1], ghost_name(picture), colors.muted))
+        _draw_ghost(canvas, picture, picture.ghost, picture.ghost_curve)
     if answers is not None and len(picture.classes) > 2:
         for code, curve in enumerate(answers[:, 0]):
             _draw_steps(canvas, edges, curve, theme.series(code))
-        for code in np.argsort(-answers.max(axis=(1, 2)), kind="stable")[:_MOST_LABELS]:
-            peak = int(answers[code, 0].argmax())
-            place = picture.surface.centres[0][peak], answers[code, 0, peak]
-            canvas.label(
-                *place, class_label(picture.classes[code]), theme.series(code), "s", backed=True
-            )
+        peaks, xs = answers[:, 0].max(axis=1), picture.surface.centres[0]
+        places = [
+            (xs[answers[code, 0].argmax()], peaks[code], code, theme.series(code))
+            for code in np.argsort(-peaks, kind="stable")[:_MOST_LABELS]
+        ]
+        name_classes(canvas, picture, places, "s")
     elif answers is not None:
         _draw_steps(canvas, edges, answers[-1, 0], colors.text)
         labels.append((answers[-1, 0, -1], name, colors.text))
@@ -85,6 +84,17 @@ def draw_correction(canvas: Canvas, picture: Picture) -> None:
         _draw_steps(canvas, picture.surface.edges[0], curve, colors.text)
         name = f"tree {picture.moment.tree_index}"
         canvas.labels(canvas.x_limits[1], [(curve[-1], name, colors.text)])
+
+
+def _draw_ghost(canvas: Canvas, picture: Picture, ghost: Surface, curve: np.ndarray) -> None:
+    """Its name stands where it differs most."""
+    _draw_steps(canvas, ghost.edges[0], curve, theme.colors.faint, 3.4)
+    places = ghost.centres[0]
+    gaps = curve - picture.step.after[0, 0, picture.surface.edges[0][1:-1].searchsorted(places)]
+    widest = int(np.abs(gaps).argmax())
+    side = "ns"[int(gaps[widest] < 0)] + "ew"[int(2 * places[widest] > sum(canvas.x_limits))]
+    name, color = ghost_name(picture), theme.colors.muted
+    canvas.label(places[widest], curve[widest], name, color, side, size=0.92, backed=True)
 
 
 def _draw_steps(

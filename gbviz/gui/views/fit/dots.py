@@ -1,11 +1,13 @@
-"""Rows as dots, alike on curves and on maps."""
+"""Rows as dots and classes by name, alike on curves and on maps."""
 
 import numpy as np
+from PySide6.QtCore import QRectF
 
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas
+from gbviz.gui.canvas import Canvas, text_height, text_width
 from gbviz.gui.rows import dot_size, draw_rows
 from gbviz.gui.views.fit.picture import Dots, Picture
+from gbviz.gui.views.fit.words import class_label
 
 _GROWTH = 1.35  # these panels are larger than the other views'
 _SMALL_PANEL = 450  # pixels across
@@ -39,6 +41,19 @@ def draw_dots(
                 canvas.dots(x[rows], y[rows], color, chosen, hollow=is_test)
         else:
             draw_rows(canvas, x, y, groups[part], colors, selected, sizes, is_test)
+
+
+def name_classes(
+    canvas: Canvas, picture: Picture, places: list[tuple[float, float, int, str]], side: str
+) -> None:
+    """Places are (x, y, class, colour). A name that would touch an earlier one is left out."""
+    taken: list[QRectF] = []
+    for x, y, code, color in places:
+        name = class_label(picture.classes[code])
+        room = QRectF(0, 0, 2 * text_width(name, bold=True), 2.4 * text_height())
+        room.moveCenter(canvas.point(x, y))
+        if not any(room.intersects(other) for other in taken):
+            taken.append(canvas.label(x, y, name, color, side, bold=True, backed=True))
 
 
 def followed_dot(picture: Picture) -> int | None:

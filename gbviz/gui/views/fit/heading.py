@@ -11,7 +11,7 @@ from gbviz.gui.views.fit.maps import Scale
 from gbviz.gui.widgets import tip_text
 
 _KEY_TEXT = 0.92
-_KEY_SHARE = 0.4  # of the width, at most
+_KEY_SHARE = 0.5  # of the width, at most
 
 
 class Heading(QWidget):
@@ -40,7 +40,10 @@ class Heading(QWidget):
                 area.setRight(_draw_classes(canvas, self._key))
             draw_text(painter, area, self.title, colors.text, bold=True)
             area.setLeft(min(text_width(self.title, bold=True) + theme.px(8), area.right()))
-            draw_text(painter, area, self.detail, colors.muted)
+            detail = self.detail
+            while " · " in detail and text_width(detail) > area.width():  # no number is cut short
+                detail = detail.rpartition(" · ")[0]
+            draw_text(painter, area, detail, colors.muted)
 
 
 def _draw_before(canvas: Canvas, right: float, text: str) -> float:

@@ -8,16 +8,15 @@ from gbviz.explain.surface import Limits
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas
 from gbviz.gui.rows import class_colors, sign_colors
-from gbviz.gui.views.fit.dots import draw_dots
+from gbviz.gui.views.fit.dots import draw_dots, name_classes
 from gbviz.gui.views.fit.picture import Dots, Picture
-from gbviz.gui.views.fit.words import class_label
 
 _SHADES = 256
 _CLASS_SHADES, _CLASS_TINTS = 24, (0.13, 0.45)  # from a toss-up to certainty
 _RESIDUAL_TINT = 0.6
 _DOT_SHADES = 12
 _MOST_OUTLINES = 400
-_MOST_LABELS = 10
+_LABEL_CELLS = 30  # a side of the coarse grid on which names are placed
 
 
 class Scale(NamedTuple):
@@ -77,11 +76,11 @@ def draw_correction(canvas: Canvas, picture: Picture, scale: Scale) -> None:
         draw_dots(canvas, dots, dots.at[:, 1], sign * step.residuals > 0, sign_colors(), size)
 
 
-def draw_boxes(canvas: Canvas, picture: Picture, width: float, alpha: float) -> None:
+def draw_boxes(canvas: Canvas, picture: Picture, color: str, width: float, alpha: float) -> None:
     """The edges between the tree's leaves, unless there are so many that they would hide all."""
     boxes, (xs, ys) = picture.step.boxes, picture.surface.edges
     if len(boxes) <= _MOST_OUTLINES:
-        inner, color = boxes[boxes[:, 1] > 0], theme.colors.text
+        inner = boxes[boxes[:, 1] > 0]
         x, alpha = xs[inner[:, 1]], alpha if len(boxes) < 40 else alpha / 2
         canvas.segments(x, ys[inner[:, 3]], x, ys[inner[:, 4]], color, width, alpha)
         inner = boxes[boxes[:, 3] > 0]
@@ -90,19 +89,30 @@ def draw_boxes(canvas: Canvas, picture: Picture, width: float, alpha: float) -> 
 
 
 def draw_guides(canvas: Canvas, picture: Picture) -> None:
-    """The truth, and each class's name on the point nearest to its middle."""
+    """The truth, and each class's name deep inside its region."""
     if picture.truth is not None:
-        canvas.dots(*picture.truth.T, theme.colors.text, 2)
-    dots = picture.dots
-    if dots.y is None or len(picture.classes) > _MOST_LABELS:
+        canvas.dots(*picture.truth.T, ink_on(picture), 2)
+    if not picture.classes:
         return
-    for code, name in enumerate(picture.classes):
-        at = dots.at[(dots.y == code) & np.isfinite(dots.at).all(axis=1)]
-        if len(at):
-            x, y = np.median(at, axis=0)
-            away = np.hypot(canvas.px(at[:, 0]) - canvas.px(x), canvas.py(at[:, 1]) - canvas.py(y))
-            x, y = at[away.argmin()]
-            canvas.label(x, y, class_label(name), theme.colors.text, "", bold=True, backed=True)
+    up, across = (slice(None, None, -(-side // _LABEL_CELLS)) for side in picture.surface.shape)
+    top, (xs, ys) = picture.step.after[:, up, across].argmax(axis=0), picture.surface.centres
+    rows, columns = (_nearness(side) for side in top.shape)
+    names = []
+    for code in np.unique(top):
+        depth = (rows @ (top == code) @ columns) * (top == code)
+        row, column = np.unravel_index(depth.argmax(), depth.shape)
+        names.append((xs[across][column], ys[up][row], code, theme.colors.text))
+    name_classes(canvas, picture, names, "")
+
+
+def ink_on(picture: Picture) -> str:
+    """For lines over a model's map: the ramp of values is dark in either theme."""
+    return theme.colors.text if picture.classes else theme.LIGHT.card
+
+
+def _nearness(count: int) -> np.ndarray:
+    """(count, count) weights that blur along one side."""
+    return np.exp(-((np.subtract.outer(np.arange(count), np.arange(count)) / 3) ** 2))
 
 
 def _draw_cells(canvas: Canvas, picture: Picture, rgb: np.ndarray) -> None:

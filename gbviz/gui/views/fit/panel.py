@@ -1,5 +1,6 @@
 """One of the three panels: the model before the step, the tree, or the model after it."""
 
+import time
 from typing import Literal
 
 import numpy as np
@@ -20,6 +21,7 @@ Role = Literal["before", "tree", "after"]
 
 _NAMES = {"before": "The model before this tree", "tree": "This tree", "after": "The model with it"}
 _LEFT_MARGIN = 62
+_PATIENCE_SECONDS = 0.03  # drawing at every move of the mouse would starve the refit
 
 
 class Panel(Plot):
@@ -30,6 +32,7 @@ class Panel(Plot):
         self.holder = holding(column(self.heading, (self, 1), spacing=0))
         self.picture: Picture | None = None
         self._painted: Dots | None = None
+        self._drawn_at = 0.0
         self._residual_limits = (-1.0, 1.0)
         self.tip = self._tip
 
@@ -61,7 +64,8 @@ class Panel(Plot):
     def show_painted(self, dots: Dots | None) -> None:
         """Points that are newer than the picture's, since the refit is still to come."""
         self._painted = dots
-        self.redraw()
+        if time.perf_counter() - self._drawn_at > _PATIENCE_SECONDS:  # else the refit redraws
+            self.redraw()
 
     def dot_places(self) -> tuple[np.ndarray, np.ndarray]:
         assert self.picture is not None
@@ -87,6 +91,7 @@ class Panel(Plot):
     def _draw_picture(self, canvas: Canvas) -> None:
         if (picture := self.picture) is None:
             return
+        self._drawn_at = time.perf_counter()
         step, dots, is_tree = picture.step, self._painted or picture.dots, self.role == "tree"
         answers, weights = getattr(step, self.role), picture.weights if is_tree else None
         if picture.is_map and self._shows_residuals:
@@ -100,9 +105,11 @@ class Panel(Plot):
                 answers = step.after + (step.before - step.after) * (1 - self._hub.phase) ** 2
             name = f"tree {picture.moment.tree_index}" if is_tree else "model"
             curves.draw_answers(canvas, picture, dots, answers, name, weights, self.role == "after")
-        if picture.is_map and self.role != "before":
-            maps.draw_boxes(canvas, picture, *((1.6, 1.0) if is_tree else (1.0, 0.45)))
-        if picture.is_map and self.role == "after":
+        if picture.is_map and is_tree:
+            ink = theme.colors.text if self._shows_residuals else maps.ink_on(picture)
+            maps.draw_boxes(canvas, picture, ink, 1.6, 1.0)
+        elif picture.is_map and self.role == "after":
+            maps.draw_boxes(canvas, picture, maps.ink_on(picture), 1.0, 0.45)
             maps.draw_guides(canvas, picture)
         if is_tree and step.tree is None:
             x, y = sum(canvas.x_limits) / 2, canvas.y_limits[1]

@@ -45,6 +45,7 @@ class Dots(NamedTuple):
 class Picture:
     moment: Moment
     frame: Frame
+    is_held: bool  # whether the frame was kept still for a stroke
     surface: Surface
     step: Step
     truth: np.ndarray | None  # (points, 2): the true curve, or a map's true contours
@@ -101,11 +102,11 @@ def make_picture(
     same_slice = old is not None and (
         not old.is_slice or np.array_equal(anchor, old.surface.anchor, equal_nan=True)
     )
-    if old is not None and same_slice and old.moment.run is moment.run:
+    if old is not None and same_slice and (old.moment.run, old.is_held) == (moment.run, hold):
         frame, surface, truth, ghost = old.frame, old.surface, old.truth, old.ghost
     else:
         frame = old.frame if old and hold else _frame(moment, features, old, progress)
-        surface, ghost = Surface(moment.model, anchor, features, frame.axes), None
+        surface, ghost = Surface(moment.model, anchor, features, frame.axes, rough=hold), None
         unmoved = old is not None and same_slice and old.moment.data is moment.data
         truth = (
             old.truth
@@ -120,7 +121,7 @@ def make_picture(
             ghost = Surface(moment.ghost.model, anchor, features, frame.axes)
         ghost_curve = ghost.answers(min(moment.stage, ghost.model.n_rounds), progress)[0, 0]
     step = step_on(surface, moment.history, moment.stage, moment.focus.part, progress)
-    return Picture(moment, frame, surface, step, truth, ghost, ghost_curve)
+    return Picture(moment, frame, hold, surface, step, truth, ghost, ghost_curve)
 
 
 def _frame(

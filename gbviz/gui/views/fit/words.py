@@ -10,7 +10,7 @@ from gbviz.gui.views.fit.picture import Picture
 from gbviz.model.ensemble import Combine
 from gbviz.model.settings import SPECS
 
-NO_TREE = "No tree yet. Press → to add the first."
+NO_TREE = "Press → for the first tree"
 
 _COMBINED = {
     Combine.MEAN: "averaged",
@@ -90,9 +90,9 @@ def ghost_name(picture: Picture) -> str:
     then = ghost.document.settings
     changed = [name for name in SPECS if getattr(then, name) != getattr(now, name)]
     if not changed:
-        return "before the last change"
+        return "previous run"
     spec, value = SPECS[changed[0]], getattr(then, changed[0])
-    return f"earlier, with {spec.label.lower()}: {str(spec.words.get(value, value)).lower()}"
+    return f"previous run ({spec.label}: {spec.words.get(value, value)})".lower()
 
 
 def row_tip(picture: Picture, dot: int) -> str:

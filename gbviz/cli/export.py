@@ -107,9 +107,10 @@ def _with_settings(document: Document, arguments: argparse.Namespace) -> Documen
 def _hidden_window(document: Document) -> Iterator[Window]:
     """Whatever the window would report as a problem is raised at the end."""
     application(offscreen=True)
-    window, problems = Window(document), []
+    window = Window(document)
+    problems: list[str] = []
     caretaker = Caretaker(window)
-    window.hub.announced.connect(lambda text, problem: problem and problems.append(text))
+    window.hub.announced.connect(lambda text, problem: problems.extend([text] * problem))
     window.hub.animated = False
     keep_off_screen(window)
     try:
@@ -137,7 +138,8 @@ def _content(window: Window, arguments: argparse.Namespace, suffix: str) -> byte
     figure = Figure.of(window, view, arguments.size, scale)
     if suffix == ".gif":
         last = moment.history.last_stage
-        stages = film_stages(*(arguments.stages or (0, last, None)), last)
+        first, stop, step = arguments.stages or (0, last, None)
+        stages = film_stages(first, stop, step, last)
         return _film(window, figure, stages, arguments.fps or DEFAULT_SPEED)
     return figure.draw(suffix)()
 

@@ -1,5 +1,6 @@
 """Figures: the menu entries that copy and export a view or the whole window."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -80,7 +81,7 @@ class Figures(QObject):
     def _show_menu(self, point: QPoint) -> None:
         tabs = self._window.tabs
         view = self._view_around(tabs.childAt(point))
-        entries = {
+        entries: dict[str, Callable[[], None]] = {
             "&Copy as a picture": partial(self.copy, view),
             "&Export figure…": partial(self.export, view),
             "Export &animation…": partial(self.export, view, ".gif"),

@@ -24,7 +24,8 @@ class FigureDialog(QDialog):
     def __init__(
         self, window: "Window", saver: Saver, views: list[View], view: View | None, suffix: str
     ) -> None:
-        super().__init__(window, windowTitle="Export figure")
+        super().__init__(window)
+        self.setWindowTitle("Export figure")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._window, self._saver = window, saver
         self._last_stage = last = window.session.run.history.last_stage if window.session.run else 0
@@ -67,7 +68,8 @@ class FigureDialog(QDialog):
         self._show_format()
 
     def _number(self, name: str, low: int, high: int, value: int) -> QSpinBox:
-        field = QSpinBox(minimum=low, maximum=high, alignment=Qt.AlignmentFlag.AlignRight)
+        field = QSpinBox(minimum=low, maximum=high)
+        field.setAlignment(Qt.AlignmentFlag.AlignRight)
         field.setValue(value)
         describe(field, name)
         return field

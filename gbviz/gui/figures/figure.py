@@ -41,7 +41,9 @@ def keep_off_screen(window: "Window") -> None:
 
 def subject_of(window: "Window", view: View | None) -> QWidget:
     """None stands for the whole window, less its menu bar."""
-    return view or window.centralWidget()
+    subject = view or window.centralWidget()
+    assert subject is not None
+    return subject
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gbviz.gui.window import Window
 
 _WAIT_MS = 2
+_QUICK_MS = 400  # a still figure is usually saved by then, with no dialog flashing up
 
 
 class Saver(QObject):
@@ -72,7 +73,7 @@ class Saver(QObject):
         self.progress.setWindowTitle("Export figure")
         self.progress.setWindowModality(Qt.WindowModality.WindowModal)
         self.progress.canceled.connect(self.cancel)
-        self.progress.show()
+        QTimer.singleShot(0 if frames else _QUICK_MS, self.progress, self.progress.show)
         self._timer.start()
 
     def _go_on(self) -> None:
@@ -117,7 +118,6 @@ class Saver(QObject):
         self._hub.say(f"Saved {path.name}.")
 
     def _save_still(self, figure: Figure, path: Path, suffix: str) -> Generator[None]:
-        yield from self._settled()
         yield from self._write(path, figure.draw(suffix))
 
     def _save_film(

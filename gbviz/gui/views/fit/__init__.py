@@ -53,7 +53,9 @@ class FitView(View):
             self.brush, self.loss, self.across, self.up, self.part, self.fit_button, self.toys
         )
         self.footnote = Line(size=0.92)
-        self._grid = QGridLayout(horizontalSpacing=10, verticalSpacing=2)
+        self._grid = QGridLayout()
+        self._grid.setHorizontalSpacing(10)
+        self._grid.setVerticalSpacing(2)
         self._arrange(is_map=False)
         self.hint = label("", "muted")
         self.hint.setProperty("in_figures", False)

@@ -1,6 +1,7 @@
 """The painting tools, and what the mouse does with them on a panel."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt
@@ -162,5 +163,5 @@ class Brush(QWidget):
         if self._held is not None:
             stroke.move(self._held, x, at[1] if free_height else stroke.points.y[self._held])
         else:
-            chosen = self.label.value if picture.classes else self._value
+            chosen: Any = self.label.value if picture.classes else self._value
             stroke.add(x, at[1] if free_height else chosen)

@@ -54,7 +54,7 @@ def draw_answers(
         groups, shades = dots.y, class_colors(len(picture.classes))
     draw_dots(canvas, dots, dot_heights(picture, dots), groups, shades, weights)
     if picture.truth is not None:
-        canvas.line(*picture.truth.T, colors.muted, 1.4, "--")
+        canvas.line(picture.truth[:, 0], picture.truth[:, 1], colors.muted, 1.4, "--")
         labels.append((picture.truth[-1, 1], "true function", colors.muted))
     if compare and picture.ghost is not None and picture.ghost_curve is not None:
         _draw_ghost(canvas, picture, picture.ghost, picture.ghost_curve)

@@ -11,6 +11,7 @@ from gbviz.gui.views.fit.words import class_label
 
 _GROWTH = 1.35  # these panels are larger than the other views'
 _SMALL_PANEL = 450  # pixels across
+_MOST_RIMS = 900  # more would hide the ground
 _WEIGHT_GROWTH = (0.55, 2.6)
 
 
@@ -25,6 +26,7 @@ def draw_dots(
 ) -> None:
     """Areas show `weights`, of all rows or of training rows. Rims set dots off from the ground."""
     roomy = canvas.rect.width() > theme.px(_SMALL_PANEL)
+    rimmed = rimmed and len(heights) <= _MOST_RIMS
     size = dot_size(len(heights)) * (_GROWTH if roomy else 1) + (roomy and rimmed)
     for part, is_test in (slice(dots.n_train, None), True), (slice(dots.n_train), False):
         x, y = dots.at[part, 0], heights[part]

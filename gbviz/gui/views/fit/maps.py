@@ -91,7 +91,7 @@ def draw_boxes(canvas: Canvas, picture: Picture, color: str, width: float, alpha
 def draw_guides(canvas: Canvas, picture: Picture) -> None:
     """The truth, and each class's name deep inside its region."""
     if picture.truth is not None:
-        canvas.dots(*picture.truth.T, ink_on(picture), 2)
+        canvas.dots(picture.truth[:, 0], picture.truth[:, 1], ink_on(picture), 2)
     if not picture.classes:
         return
     up, across = (slice(None, None, -(-side // _LABEL_CELLS)) for side in picture.surface.shape)

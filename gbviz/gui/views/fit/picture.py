@@ -21,6 +21,7 @@ _HEADROOM = 0.1  # lets a point be dragged beyond all the others
 _STRAYS = 0.005  # of a sample, at each end, which may fall outside the axes
 _TRUTH_POINTS, _MOST_TRUTH_CELLS = 480, 4_000_000  # per axis; and points × features
 _DOTS_ACROSS = 90
+_LOG_ODDS_REACH = (1.0, 4.0)  # any wider, and residuals of at most 1 could not be seen
 _CONTOURS = 5
 
 
@@ -166,7 +167,8 @@ def _residual_limits(moment: Moment) -> Limits:
         return limits_of(0, moment.history.residual_range)
     # Leaves live on the scale of the score, where a few can be enormous.
     leaves = np.abs(model.scored_values[model.trees.nodes.left < 0])
-    reach = max(float(np.quantile(leaves, 0.95)), float(bool(model.target.classes)))
+    reach = float(np.quantile(leaves, 0.95))
+    reach = float(np.clip(reach, *_LOG_ODDS_REACH)) if model.target.classes else reach
     seen = moment.history.residual_range if moment.summary.train is not None else 0
     return limits_of(-reach, reach, seen)
 

@@ -63,7 +63,8 @@ class Boosting(Trainer):
             self._grower.carry(amounts_after(model, self.levels.X, self.y, unit))
         elif model.n_rounds:
             self._raw[:] = model.raw(self.levels.X).T
-        self._check_patience()
+        if self.settings.early_stopping:
+            self._check_patience()
 
     def advance(self, rounds: int) -> None:
         first_node, held = self.store.n_nodes, self._job.others
@@ -93,5 +94,5 @@ class Boosting(Trainer):
         ):
             self.stopped = (
                 f"Stopped early after {len(self.errors):,} rounds: validation error was lowest "
-                f"at stage {np.argmin(self.errors) + 1:,}."
+                f"at stage {np.nanargmin(self.errors) + 1:,}."
             )

@@ -9,8 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from gbviz.model.ensemble import Ensemble
-from gbviz.training.lean import step
+from gbviz.training.lean import lean_kernel, step
 from gbviz.training.levels import Levels
+from gbviz.training.passes import fill_histogram
 from gbviz.training.problem import FULL_SCALE, Rules, power_of_two
 from gbviz.training.scratch import Scratch
 
@@ -44,6 +45,13 @@ def amounts_after(model: Ensemble, X: np.ndarray, y: np.ndarray, unit: float) ->
         whole = replace(model, trees=trees, weights=np.ones(len(trees)), base=np.zeros(1))
         amounts += whole.raw(X)[:, 0]
     return amounts.astype(np.int64)
+
+
+@lean_kernel
+def tally_root(levels: Levels, amounts: np.ndarray, scratch: Scratch) -> None:
+    for row in range(len(amounts)):
+        scratch.order[row] = row
+    fill_histogram(0, len(amounts), 0, levels, amounts, scratch)
 
 
 @step

@@ -14,9 +14,9 @@ from gbviz.model.tree import NODE_ARRAYS
 from gbviz.training.adaboost import AdaBoost
 from gbviz.training.boosting import Boosting
 from gbviz.training.forests import Forest
+from gbviz.training.store import check_size
 from gbviz.training.trainer import Trainer
 
-MAX_MODEL_BYTES = 2 * 10**9
 _SNAPSHOT_SECONDS = 0.025
 _FIRST_BATCH_CELLS = 100_000  # rows × features × rounds that are sure to be quick
 
@@ -82,10 +82,5 @@ def _checked(model: Ensemble, settings: Settings) -> Ensemble:
     """Refuse a run as soon as its first trees show that all of them will not fit."""
     size = sum(getattr(model.trees.nodes, name).nbytes for name in (*NODE_ARRAYS, "category_left"))
     may_stop = settings.early_stopping and settings.applies("early_stopping", model.target.task)
-    expected = size if may_stop else size * settings.n_estimators / model.n_rounds
-    if expected > MAX_MODEL_BYTES:
-        raise GbvizError(
-            f"These trees would take about {expected / 1e9:,.1f} GB, and the limit is "
-            f"{MAX_MODEL_BYTES / 1e9:g} GB. Use fewer trees, less depth or more rows per leaf."
-        )
+    check_size(size if may_stop else size * settings.n_estimators / model.n_rounds)
     return model

@@ -12,7 +12,7 @@ from gbviz.training.randomness import LEFT, RIGHT, branch
 from gbviz.training.scratch import Scratch, Tallies
 from gbviz.training.search import search
 from gbviz.training.store import FLAGS, TREES, Buffers
-from gbviz.training.tally import add_row, clear_groups, measure
+from gbviz.training.tally import add_row, measure
 from gbviz.training.values import set_values
 
 # A node whose targets differ by fewer of its parent's units than this measures them afresh.
@@ -34,7 +34,26 @@ def _subtract(rest: np.ndarray, part: np.ndarray) -> None:
         add_pair(rest, level, -part[level, 0], -part[level, 1])
 
 
-@inline_kernel
+@step
+def _write_forced(forced: Forced, edit: int, levels: Levels, out: Buffers, at: int) -> None:
+    out.feature[at], out.threshold[at] = forced.feature[edit], forced.threshold[edit]
+    out.missing_left[at] = forced.missing_left[edit]
+    count = levels.n_categories[forced.feature[edit]]
+    move(out.category_left[out.used[FLAGS] :], forced.category_left[edit], count)
+
+
+@step
+def _start_children(states: np.ndarray, node: int, first_child: int, n_left: int) -> None:
+    parent, left, right = states[node], states[first_child], states[first_child + 1]
+    left.start, right.stop = parent.start, parent.stop
+    left.stop = right.start = parent.start + n_left
+    left.depth = right.depth = parent.depth + 1
+    left.key, right.key = branch(parent.key, LEFT), branch(parent.key, RIGHT)
+    left.unit = right.unit = parent.unit
+    left.histogram = right.histogram = -1
+
+
+@inline_kernel  # its one caller would otherwise optimise all of it a second time
 def grow_tree(
     n_rows: int,
     output: int,
@@ -97,11 +116,8 @@ def grow_tree(
                 if slot >= 0:
                     fill_histogram(state.start, state.stop, slot, levels, tallies.amounts, scratch)
             if is_forced:
-                score, feature = 0.0, forced.feature[edit - 1]
-                out.feature[at], out.threshold[at] = feature, forced.threshold[edit - 1]
-                out.missing_left[at] = forced.missing_left[edit - 1]
-                for code in range(levels.n_categories[feature]):
-                    out.category_left[out.used[FLAGS] + code] = forced.category_left[edit - 1, code]
+                _write_forced(forced, edit - 1, levels, out, at)
+                score = 0.0
             else:
                 histogram = histograms[slot] if slot >= 0 else tallies.groups[:0]
                 score, last_level = search(
@@ -116,7 +132,8 @@ def grow_tree(
         out.rows[at] = len(rows)
         if 0 < n_left < len(rows):
             if is_forced:
-                clear_groups(tallies, 2)
+                for lane in range(len(tallies.total)):
+                    tallies.groups[0, lane] = tallies.groups[1, lane] = 0
                 for row in rows[:n_left]:
                     add_row(tallies.groups, 0, row, targets, goal, tallies)
                 score = scan(tallies.groups[:2], goal, rules, tallies, -1.0, 1, 0, out.values[:0])[
@@ -125,14 +142,9 @@ def grow_tree(
             out.gain[at] = gain_of(score, state.unit, goal, rules, tallies)
             out.left[at], out.right[at] = n_nodes, n_nodes + 1
             out.used[FLAGS] += levels.n_categories[out.feature[at]]
+            _start_children(states, node, n_nodes, n_left)
             left, right = states[n_nodes], states[n_nodes + 1]
             n_nodes += 2
-            left.start, right.stop = state.start, state.stop
-            left.stop = right.start = state.start + n_left
-            left.depth = right.depth = state.depth + 1
-            left.key, right.key = branch(state.key, LEFT), branch(state.key, RIGHT)
-            left.unit = right.unit = state.unit
-            left.histogram = right.histogram = -1
             small, large = (left, right) if 2 * n_left < len(rows) else (right, left)
             worthwhile = left.depth < rules.max_depth and large.stop - large.start >= histogram_rows
             if carried or (slot >= 0 and n_free and worthwhile):

@@ -85,7 +85,7 @@ def _rank(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's level, and each level's least and greatest value."""
     missing = np.isnan(x)
-    n_missing = np.count_nonzero(missing)
+    n_missing = int(np.count_nonzero(missing))
     if feature.kind is Kind.CATEGORY:
         lowest = highest = np.arange(len(feature.categories), dtype=np.float64)
         codes = np.where(missing, len(highest), x)

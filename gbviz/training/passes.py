@@ -71,7 +71,7 @@ def _fill_part(
             add_pair(histogram, offsets[column] + codes[row, column], 1, amounts[row])
 
 
-@lean_kernel
+@step
 def fill_histogram(
     start: int, stop: int, slot: int, levels: Levels, amounts: np.ndarray, scratch: Scratch
 ) -> int:
@@ -117,7 +117,7 @@ def _partition_part(
     else:
         for row in rows:
             rows[n_left] = spare[n_right] = row
-            left = np.uint64(goes_left(out, node, levels.X[row, feature]))
+            left = np.uint64(goes_left(out, node, levels.X[row, feature]))  # type: ignore[arg-type]
             n_left, n_right = n_left + left, n_right + (left ^ np.uint64(1))
     return np.int64(n_left)  # type: ignore[return-value]
 

@@ -17,10 +17,8 @@ from gbviz.training.levels import levels_of, rank_rows
 from gbviz.training.problem import Goal, Rules
 from gbviz.training.randomness import LEFT, RIGHT, branch, next_feature
 from gbviz.training.sampling import RowWeights
-from gbviz.training.scratch import NODE_STATE, Scratch
-from gbviz.training.store import TreeStore
 from gbviz.training.trainer import bins_in_use
-from gbviz.training.values import value_as_leaf
+from gbviz.training.values import as_leaves
 
 _IMPORTED = Settings(max_depth=None, threshold="midpoint")  # assumed of another library
 
@@ -54,7 +52,7 @@ class TreeProblem:
     @cached_property
     def bins(self) -> int | None:
         settings = self.model.settings
-        return settings and bins_in_use(settings, self.rules, self.data.n_train)
+        return bins_in_use(settings, self.rules, self.data.n_train) if settings else None
 
     @cached_property
     def leaves(self) -> np.ndarray:
@@ -68,7 +66,8 @@ class TreeProblem:
     def sampled_features(self, node: int) -> np.ndarray:
         """The features that the search tried, in order; of equal gains, the last one wins.
 
-        It draws more than `max_features` only while it has found no split at all.
+        It draws more than `max_features` only while it has found no split at all. In a node
+        of two rows all splits are the same split, and it stops at the first.
         """
         features = np.arange(len(self.data.features))
         if self.model.settings is None or not self.rules.shuffled:
@@ -78,7 +77,7 @@ class TreeProblem:
             next_feature(features, key, visited)
         count, rows = self.rules.max_features, self.rows_at(node)
         if count < len(features) and self.tree.feature[node] not in features[:count]:
-            splittable = (at for at, f in enumerate(features) if self._can_split(f, rows))
+            splittable = (at for at, f in enumerate(features) if self._can_split(int(f), rows))
             count = max(count, 1 + next(splittable, len(features)))
         return features[:count]
 
@@ -114,13 +113,9 @@ class TreeProblem:
         For boosting it is signed as prediction − actual, before the learning rate.
         """
         rows, goal = self._goal(rows, weights)
-        out = TreeStore(1, max(self.n_classes, 1), 1).buffers
         if not len(rows):
-            return np.full(out.values.shape[1], np.nan)
-        states, none = np.empty(1, NODE_STATE), np.empty((0, 0, 2), np.int64)
-        scratch = Scratch(rows, rows, np.empty(len(rows)), states, none, none.ravel())
-        value_as_leaf(goal, self.rules, scratch, out)
-        return out.values[0]
+            return np.full(max(self.n_classes, 1), np.nan)
+        return as_leaves(rows, np.array([len(rows)]), goal, self.rules).values[0]
 
     def _goal(self, rows: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, Goal]:
         """The rows that have any weight, and a goal that gives it to them."""

@@ -11,11 +11,11 @@ from gbviz.model.features import Feature
 from gbviz.model.kernels import thread_pool
 from gbviz.model.routing import goes_left
 from gbviz.training import crew
-from gbviz.training.carry import take_step
+from gbviz.training.carry import take_step, tally_root
 from gbviz.training.grower import grow_tree
 from gbviz.training.lean import keep_small, lean_kernel
 from gbviz.training.levels import Levels
-from gbviz.training.passes import fill_histogram, serve
+from gbviz.training.passes import serve
 from gbviz.training.problem import UNFORCED, Forced, Goal, Rules
 from gbviz.training.randomness import ROWS, branch, draw_rows
 from gbviz.training.scratch import Scratch, Tallies
@@ -77,7 +77,7 @@ def _grow_trees(
             row = scratch.order[at] if at < len(job.rows) else job.others[at - len(job.rows)]
             node = root
             while out.left[node] >= 0:
-                left = goes_left(out, node, levels.X[row, out.feature[node]])
+                left = goes_left(out, node, levels.X[row, out.feature[node]])  # type: ignore[arg-type]
                 node = root + out.left[node] + (not left)
             raw[row] += job.weight * out.values[node, 0]
     return stop
@@ -106,8 +106,8 @@ class Grower:
 
     def carry(self, amounts: np.ndarray) -> None:
         """Start the shortcut of `carry` from these whole residuals."""
-        self._tallies.amounts[:], self._scratch.order[:] = amounts, np.arange(len(amounts))
-        fill_histogram(0, len(amounts), 0, self._levels, self._tallies.amounts, self._scratch)
+        self._tallies.amounts[:] = amounts
+        tally_root(self._levels, self._tallies.amounts, self._scratch)
 
     def grow(self, first: int, stop: int, job: Job, goal: Goal, store: TreeStore) -> None:
         for edited in sorted({edit.tree for edit in self._edits if first <= edit.tree < stop}):

@@ -8,6 +8,7 @@ from gbviz.training.crew import BOARD_COLUMNS
 from gbviz.training.levels import Levels
 from gbviz.training.problem import Rules
 
+BATCH = 8  # features that are cut at random together
 _HISTOGRAM_BYTES = 128 * 2**20
 _MOST_HISTOGRAMS = 1024
 
@@ -39,7 +40,9 @@ class Tallies(NamedTuple):
     groups: np.ndarray  # (most levels, lanes) the levels in use, then the missing rows
     group_levels: np.ndarray  # (most levels,)
     sort_keys: np.ndarray  # (most levels,)
-    features: np.ndarray  # (features,) the order of visiting
+    features: np.ndarray  # (features + BATCH,) the order of visiting, then padding
+    ranges: np.ndarray  # (4, BATCH) see `random_cuts`
+    batch_sums: np.ndarray  # (lanes, BATCH)
 
     @classmethod
     def sized(cls, levels: Levels, n_classes: int, weighted: bool) -> "Tallies":
@@ -55,8 +58,16 @@ class Tallies(NamedTuple):
             np.zeros((most, lanes), np.int64),
             np.zeros(most, np.int64),
             np.zeros(most),
-            np.arange(n_features),
+            np.zeros(n_features + BATCH, np.int64),
+            _aligned(4, np.float64),
+            _aligned(lanes, np.int64),
         )
+
+
+def _aligned(rows: int, dtype: type) -> np.ndarray:
+    """(rows, BATCH) with each row in one line of the cache."""
+    memory: np.ndarray = np.zeros((rows + 1) * BATCH, dtype)
+    return memory[-(memory.ctypes.data // 8) % BATCH :][: rows * BATCH].reshape(rows, BATCH)
 
 
 class Scratch(NamedTuple):

@@ -6,10 +6,11 @@ from gbviz.training.gain import scan, weight_lane
 from gbviz.training.lean import keep_small, lean_kernel, step
 from gbviz.training.levels import Levels
 from gbviz.training.problem import Goal, Rules
+from gbviz.training.random_cuts import THRESHOLD, cut_batch, take_cut
 from gbviz.training.randomness import branch, next_feature, uniform
-from gbviz.training.scratch import Tallies
+from gbviz.training.scratch import BATCH, Tallies
 from gbviz.training.store import FLAGS, Buffers
-from gbviz.training.tally import add_row, clear_groups, sort_groups, tally_levels
+from gbviz.training.tally import sort_groups, tally_levels
 
 
 @lean_kernel
@@ -33,47 +34,6 @@ def order_categories(count: int, lane: int, key: int, goal: Goal, tallies: Talli
 
 
 @step
-def _cut_at_random(
-    x: np.ndarray, rows: np.ndarray, share: float, targets: np.ndarray, goal: Goal, tallies: Tallies
-) -> float:
-    """Tally the rows up to a threshold this far along their finite range, and the missing rows."""
-    keep_small()
-    least, most, n_odd = np.inf, -np.inf, 0
-    for row in rows:
-        least = x[row] if x[row] < least else least
-        most = x[row] if x[row] > most else most
-        n_odd += not abs(x[row]) < np.inf
-    groups, fallback = tallies.groups, least
-    clear_groups(tallies, 2)
-    if n_odd:
-        least, most = np.inf, -np.inf
-        for row in rows:
-            if np.isnan(x[row]):
-                add_row(groups, 1, row, targets, goal, tallies)
-            elif np.isfinite(x[row]):
-                least, most = min(least, x[row]), max(most, x[row])
-    elif least == most:
-        return least
-    threshold = least * (1 - share) + most * share
-    if not least <= threshold < most:
-        threshold = fallback
-    count = amount = weight = 0
-    for row in rows:
-        left = np.int64(x[row] <= threshold)  # a factor, where a branch would be a coin toss
-        count += left
-        if goal.n_classes:
-            groups[0, np.uint64(1 + int(targets[row]))] += left * tallies.amounts[row]
-        else:
-            amount += left * tallies.amounts[row]
-        if len(goal.weights):
-            weight += left * goal.weights[row]
-    groups[0, 0] = count
-    groups[0, 1] += amount
-    groups[0, groups.shape[1] - 1] += weight
-    return threshold
-
-
-@step
 def search(
     rows: np.ndarray,
     targets: np.ndarray,
@@ -93,14 +53,22 @@ def search(
     """
     keep_small()
     best, best_level, no_scores = -1.0, -1, out.values[:0]
-    for feature in range(len(tallies.features)):
-        tallies.features[feature] = feature
-    for visited in range(len(tallies.features)):
-        # Two rows part in one way only, so in a random order the first feature is as good as any.
-        if best >= 0 and (visited >= rules.max_features or (rules.shuffled and len(rows) == 2)):
+    n_features, batch_start, batch_stop = len(levels.place), 0, 0
+    for position in range(len(tallies.features)):
+        tallies.features[position] = position if position < n_features else 0
+    # Two rows part in one way only, so in a random order the first feature is as good as any.
+    wanted = 1 if rules.shuffled and len(rows) == 2 else rules.max_features
+    for visited in range(n_features):
+        if visited >= wanted and best >= 0:
             break
-        if rules.shuffled:
-            next_feature(tallies.features, key, visited)
+        if rules.shuffled and visited == batch_stop:
+            batch_start = visited
+            batch_stop = min(visited + BATCH, wanted if visited < wanted else n_features)
+            for position in range(batch_start, batch_stop):
+                next_feature(tallies.features[:n_features], key, position)
+            if rules.random_threshold:
+                count = batch_stop - visited
+                cut_batch(visited, count, rows, levels.X, key, targets, goal, tallies)
         feature = tallies.features[visited]
         first, n_categories = levels.offsets[feature], levels.n_categories[feature]
         whole = len(histogram) > 0 and not n_categories
@@ -108,8 +76,9 @@ def search(
         if whole:
             groups = histogram[first : levels.offsets[feature + 1]]
         elif rules.random_threshold and not n_categories:
-            share = uniform(key, feature)
-            drawn = _cut_at_random(levels.X[:, feature], rows, share, targets, goal, tallies)
+            drawn = tallies.ranges[THRESHOLD, visited - batch_start]
+            x = levels.X[:, feature]
+            take_cut(visited - batch_start, rows, x, targets, goal, tallies)
             groups = tallies.groups[:2]
         else:
             groups = tallies.groups[: tally_levels(feature, rows, targets, levels, goal, tallies)]

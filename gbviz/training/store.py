@@ -4,13 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gbviz.model.errors import GbvizError
 from gbviz.model.tree import NODE_ARRAYS, Nodes, Trees
 
+MAX_MODEL_BYTES = 2 * 10**9  # which also keeps positions of category flags within int32
 TREES, FLAGS = 0, 1  # positions in `Buffers.used`
 
 
+def check_size(n_bytes: float) -> None:
+    if n_bytes > MAX_MODEL_BYTES:
+        raise GbvizError(
+            f"These trees would take {n_bytes / 1e9:,.1f} GB or more, and the limit is "
+            f"{MAX_MODEL_BYTES / 1e9:g} GB. Use fewer trees, less depth or fewer categories."
+        )
+
+
 class Buffers(NamedTuple):
-    """The arrays of `Trees`, writable and with room to spare."""
+    """The arrays of `Trees`, writable and with room to spare. They also serve as `Routes`."""
 
     feature: np.ndarray
     threshold: np.ndarray
@@ -28,11 +38,11 @@ class Buffers(NamedTuple):
 
 
 class TreeStore:
-    def __init__(self, most_trees: int, width: int, n_nodes: int = 4096) -> None:
+    def __init__(self, most_trees: int, width: int, n_nodes: int = 4096, n_flags: int = 0) -> None:
         shapes = dict.fromkeys(NODE_ARRAYS, (n_nodes,)) | {"values": (n_nodes, width)}
         self.buffers = Buffers(
             **{name: np.empty(shapes[name], dtype) for name, dtype in NODE_ARRAYS.items()},
-            category_left=np.empty(4096, np.bool_),
+            category_left=np.empty(n_flags, np.bool_),
             starts=np.zeros(most_trees + 1, np.int64),
             used=np.zeros(2, np.int64),
         )
@@ -56,12 +66,14 @@ class TreeStore:
 
     def reserve(self, n_nodes: int, n_flags: int) -> None:
         """Make room for this many more. Earlier views keep the arrays that they were made of."""
+        check_size(self.n_flags + n_flags)
         wanted = dict.fromkeys(NODE_ARRAYS, (self.n_nodes, n_nodes))
         wanted["category_left"] = (self.n_flags, n_flags)
         for name, (used, more) in wanted.items():
             old = getattr(self.buffers, name)
             if used + more > len(old):
-                new = np.empty((2 * used + more, *old.shape[1:]), old.dtype)
+                size = min(2 * used + more, MAX_MODEL_BYTES)
+                new = np.empty((size, *old.shape[1:]), old.dtype)
                 new[:used] = old[:used]
                 self.buffers = self.buffers._replace(**{name: new})
 
@@ -69,7 +81,7 @@ class TreeStore:
         """For a tree that did not fit: double the room that it had."""
         nodes = len(self.buffers.left) - self.n_nodes
         flags = len(self.buffers.category_left) - self.n_flags
-        self.reserve(2 * nodes + 3, (2 * flags + most_categories) * (most_categories > 0))
+        self.reserve(2 * nodes + 3, 2 * flags + 16 * most_categories)
 
     def extend(self, trees: Trees, n_flags: int) -> None:
         """Append trees that use the first `n_flags` of their category flags."""

@@ -5,6 +5,7 @@ subtraction, and two splits that part the rows alike have the very same gain.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -81,7 +82,7 @@ def tally_levels(
         levels.offsets[feature + 1] - levels.offsets[feature] - 1,
     )
     for row in rows:
-        level = np.int64(
+        level: Any = np.int64(
             levels.narrow[np.uint64(place), row]
             if place >= 0
             else levels.wide[np.uint64(~place), row]
@@ -107,14 +108,6 @@ def tally_levels(
                     by_level[used, lane] = 0
                 count += 1
     return count
-
-
-@step
-def clear_groups(tallies: Tallies, count: int) -> None:
-    keep_small()
-    for group in range(count):
-        for lane in range(tallies.groups.shape[1]):
-            tallies.groups[group, lane] = 0
 
 
 @step

@@ -20,6 +20,7 @@ from gbviz.training.sampling import RowWeights
 from gbviz.training.store import TreeStore
 
 NO_TARGETS = frozen([])
+_FIRST_FLAGS = 50_000_000  # room that is never written to costs nothing
 
 
 class Trainer(ABC):
@@ -66,7 +67,7 @@ class Trainer(ABC):
         sizes = self.levels.n_categories[nodes.feature[by_category]]
         self.store.extend(model.trees, (nodes.category_start[by_category] + sizes).max(initial=0))
         self.tree_weights[: len(model.trees)] = model.weights
-        self.errors = list(model.held_out.errors) if model.held_out else []
+        self.errors = list(model.held_out.errors) if model.held_out else [np.nan] * model.n_rounds
         self.catch_up(model)
 
     def snapshot(self) -> Ensemble:
@@ -101,7 +102,8 @@ class Trainer(ABC):
         seed = self.settings.random_state
         job = Job(seed, rows, len(rows), rows[:0], np.empty((0, 0)), 0.0, NO_TARGETS)
         most_nodes = min(2 * len(rows), 2 ** min(self.rules.max_depth + 1, 32))
-        store = TreeStore(1, max(n_classes, 1), most_nodes + 2)
+        n_flags = min(most_nodes * self.levels.n_categories.max(), _FIRST_FLAGS)
+        store = TreeStore(1, max(n_classes, 1), most_nodes + 2, n_flags)
         grower.grow(round, round + 1, job, Goal.of(Slope(self.y[None]), weights, n_classes), store)
         return store
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from gbviz.training.lean import keep_small, lean_kernel, step
 from gbviz.training.problem import Goal, Rules
-from gbviz.training.scratch import Scratch
-from gbviz.training.store import Buffers
+from gbviz.training.scratch import NODE_STATE, Scratch
+from gbviz.training.store import Buffers, TreeStore
 
 _FLAT = 1e-150  # under this mean curvature a Newton step means nothing, and the node answers 0
 
@@ -97,8 +97,19 @@ def set_values(
             )
 
 
+def as_leaves(rows: np.ndarray, sizes: np.ndarray, goal: Goal, rules: Rules) -> Buffers:
+    """`values` and `cover` of leaves that hold consecutive runs of `rows`; none may be empty."""
+    states, none = np.empty(len(sizes), NODE_STATE), np.empty((0, 0, 2), np.int64)
+    states["stop"] = np.cumsum(sizes)
+    states["start"] = states["stop"] - sizes
+    out = TreeStore(1, max(goal.n_classes, 1), len(sizes)).buffers
+    out.left[:] = -1
+    _value_leaves(
+        goal, rules, Scratch(rows, rows, np.empty(len(rows)), states, none, none.ravel()), out
+    )
+    return out
+
+
 @lean_kernel
-def value_as_leaf(goal: Goal, rules: Rules, scratch: Scratch, out: Buffers) -> None:
-    """Write to `out`'s first node what one leaf that holds all of `scratch.order` would answer."""
-    scratch.states[0].start, scratch.states[0].stop, out.left[0] = 0, len(scratch.order), -1
-    set_values(0, 1, 0, goal, rules, scratch, out)
+def _value_leaves(goal: Goal, rules: Rules, scratch: Scratch, out: Buffers) -> None:
+    set_values(0, len(scratch.states), 0, goal, rules, scratch, out)

@@ -1,5 +1,6 @@
 """How much each feature matters: by the trees' own splits, or by shuffling it."""
 
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -81,25 +82,40 @@ def score_drops(
     progress: Progress = no_progress,
 ) -> np.ndarray:
     """(features, repeats) falls in R² or accuracy, for encoded rows and targets."""
+    error = error_measure(model, y)
+    drops, intact = np.zeros((X.shape[1], n_repeats)), error(model.raw(X))
+    for place, raw in shuffled_scores(model, X, n_repeats, random_state, progress):
+        drops[place] = error(raw) - intact
+    return drops
+
+
+def error_measure(model: Ensemble, y: np.ndarray) -> Callable[[np.ndarray], float]:
+    """From raw scores to 1 − R², or 1 − accuracy."""
     if not model.target.classes and np.ptp(y) == 0:
         raise GbvizError("R² needs actual values that vary, and these are all the same.")
+    variance = y.var()
 
-    def error(rows: np.ndarray) -> float:
-        predicted = model.decide(model.respond(model.raw(rows)))
+    def error(raw: np.ndarray) -> float:
+        predicted = model.decide(model.respond(raw))
         if model.target.classes:
             return float(np.mean(predicted != y))
-        return float(np.mean((predicted - y) ** 2) / y.var())
+        return float(np.mean((predicted - y) ** 2) / variance)
 
+    return error
+
+
+def shuffled_scores(
+    model: Ensemble, X: np.ndarray, n_repeats: int, random_state: int, progress: Progress
+) -> Iterator[tuple[tuple[int, int], np.ndarray]]:
+    """(feature, repeat) and the raw scores with that feature shuffled, for those that are used."""
     nodes = as_sum(model).trees.nodes
-    used = np.unique(nodes.feature[nodes.left >= 0])
-    drops, shuffled, intact = np.zeros((X.shape[1], n_repeats)), X.copy(), error(X)
+    used, shuffled = np.unique(nodes.feature[nodes.left >= 0]), X.copy()
     generator = np.random.default_rng(random_state)
     for repeat in range(n_repeats):
         order = generator.permutation(len(X))  # one for all features, at every stage
         for index, feature in enumerate(used):
             progress((repeat + index / len(used)) / n_repeats)
             shuffled[:, feature] = X[order, feature]
-            drops[feature, repeat] = error(shuffled) - intact
+            yield (feature, repeat), model.raw(shuffled)
             shuffled[:, feature] = X[:, feature]
     progress(1.0)
-    return drops

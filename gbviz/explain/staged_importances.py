@@ -6,14 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbviz.explain.importances import importances_by_stage, score_drops
-from gbviz.explain.running import sampled
+from gbviz.explain.importances import (
+    error_measure,
+    importances_by_stage,
+    score_drops,
+    shuffled_scores,
+)
+from gbviz.explain.running import RunningSum, sampled
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.progress import Progress
 
 MOST_SHUFFLED_ROWS = 20_000
 SHUFFLES = 5
+_MOST_HELD_SCORES = 2_000_000
 
 
 class Entrant(NamedTuple):
@@ -33,6 +39,34 @@ class Standings:
     build_up: np.ndarray | None  # (stages, features) for the first entrant, at its last stage only
 
 
+class StagedDrops:
+    """`score_drops` on the test rows. For boosting, only the trees since the last call are run."""
+
+    def __init__(self, data: Dataset) -> None:
+        rows = data.n_train + sampled(data.n_test, MOST_SHUFFLED_ROWS)
+        self._X = X = data.X[rows]
+        self._y = data.actual[rows]
+
+        def changes(part: Ensemble, progress: Progress) -> np.ndarray:
+            """(features, shuffles, rows, outputs) what shuffling adds to the raw scores."""
+            intact = part.raw(X)
+            added = np.zeros((X.shape[1], SHUFFLES, *intact.shape))
+            for place, raw in shuffled_scores(part, X, SHUFFLES, 0, progress):
+                added[place] = raw - intact
+            return added
+
+        self._changes = RunningSum(changes)
+
+    def __call__(self, model: Ensemble, stage: int, progress: Progress) -> np.ndarray:
+        X, y = self._X, self._y
+        # Forests' votes tie, and rounding in a running sum would break the ties at random.
+        if not model.is_additive or X.size * SHUFFLES * model.n_outputs > _MOST_HELD_SCORES:
+            return score_drops(model.at_stage(stage), X, y, SHUFFLES, 0, progress)
+        error, intact = error_measure(model, y), model.raw(X, stage)
+        changes = self._changes.at(model, stage, progress)
+        return np.array([[error(intact + each) for each in row] for row in changes]) - error(intact)
+
+
 class StagedImportances:
     """Call it with the first entrant's model as it is now, and a stage.
 
@@ -41,6 +75,7 @@ class StagedImportances:
 
     def __init__(self, kind: str, entrants: Sequence[Entrant], rounds: int) -> None:
         self._kind, self._entrants, self._rounds = kind, tuple(entrants), rounds
+        self._drops = [StagedDrops(each.data) for each in entrants if kind == "permutation"]
         self._tables: dict[int, np.ndarray] = {}
 
     def __call__(self, model: Ensemble, stage: int, progress: Progress) -> Standings:
@@ -61,11 +96,9 @@ class StagedImportances:
 
     def _measure(self, place: int, entrant: Entrant, stage: int, progress: Progress) -> np.ndarray:
         """(features, repeats)."""
-        model, data = entrant.model, entrant.data
-        if self._kind == "permutation":
-            rows = data.n_train + sampled(data.n_test, MOST_SHUFFLED_ROWS)
-            X, y = data.X[rows], data.actual[rows]
-            return score_drops(model.at_stage(stage), X, y, SHUFFLES, progress=progress)
+        model = entrant.model
+        if self._drops:
+            return self._drops[place](model, stage, progress)
         if len(self._tables.get(place, ())) <= stage:
             self._tables[place] = importances_by_stage(model.at_stage(model.n_rounds), self._kind)
         return self._tables[place][stage, :, None]

@@ -65,10 +65,10 @@ def run() -> Iterator[Result]:
                 act = lambda view=dependence: view.show_pair("Longitude", "Latitude")  # noqa: E731
                 yield Result(f"{name}: click to map", until_shown(window, dependence, act))
             importances.show_kind("permutation" if "permutation" in case else "gain")
-            frames, late = play(window, views[1:])
+            frames, late = play(window, views)
             yield Result(f"{name}, {case}: mean frame", frames.mean(), FRAME)
             yield Result(f"{name}, {case}: 95th percentile", np.quantile(frames, 0.95), FRAME)
-            yield Result(f"{name}, {case}: late dependence or SHAP", 100 * late, unit="% of frames")
+            yield Result(f"{name}, {case}: a result is late", 100 * late, unit="% of frames")
         act = lambda session=window.session: session.look(row=7)  # noqa: E731
         yield Result(f"{name}: another row's waterfall", until_shown(window, shap, act), 0.1)
         window.close()

@@ -6,8 +6,10 @@ from hypothesis import given
 
 from gbviz.explain import staged_dependence
 from gbviz.explain.contours import contours
+from gbviz.explain.importances import score_drops
 from gbviz.explain.shap import ShapExplainer
 from gbviz.explain.staged_dependence import StagedDependence
+from gbviz.explain.staged_importances import StagedDrops
 from gbviz.explain.staged_shap import StagedShap, tree_groups
 from gbviz.model.dataset import Dataset
 from gbviz.model.progress import no_progress
@@ -67,6 +69,18 @@ def test_shap_in_any_order_of_stages(kind, seed):
         np.testing.assert_allclose(shares.values, afresh, atol=1e-9)
         total = shares.expected + shares.values.sum(axis=1)
         np.testing.assert_allclose(total, model.raw(X, stage)[:, output], atol=1e-9)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@examples(4)
+@given(seed=seeds)
+def test_permutation_in_any_order_of_stages(kind, seed):
+    rng = np.random.default_rng(seed)
+    model, X, y = random_model(rng, kind), random_rows(rng, 40), np.arange(40.0) % 2
+    staged = StagedDrops(Dataset(model.features, model.target, X, y, 10))
+    for stage in rng.integers(0, model.n_rounds + 1, 6):
+        afresh = score_drops(model.at_stage(stage), X[10:], y[10:])
+        np.testing.assert_allclose(staged(model, stage, no_progress), afresh, atol=1e-7)
 
 
 @pytest.mark.parametrize(

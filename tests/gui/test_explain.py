@@ -10,6 +10,7 @@ from sklearn.inspection import partial_dependence
 
 from gbviz.explain.importances import score_drops
 from gbviz.gui.tabs import TABS
+from gbviz.gui.views.explain.dependence import DependenceView
 from gbviz.gui.views.explain.dependence_plots import GridAxis
 from gbviz.io.builtin import load_builtin
 from gbviz.io.source import Recipe, Source
@@ -65,7 +66,7 @@ def test_four_clicks_to_the_california_map(open_window):
     QTest.qWait(450)  # Qt ignores a release that follows the opening click too closely
     click(picker.view(), picker.view().visualRect(entry).center())
     click(bar, bar.tabRect(list(TABS).index("Explain")).center())
-    view = next(view for view in window.findChildren(type(views(window)[1])) if view.isVisible())
+    view = window.findChild(DependenceView)
     click(next(b for b in view.pairs.buttons if b.accessibleName() == "Longitude × Latitude"))
 
     assert view.map.isVisible()
@@ -94,8 +95,8 @@ def test_importances_at_the_stage(known, peer):
     click(view.kind.buttons["permutation"])
     model, data = known.session.run.model, known.session.run.data
     drops = score_drops(model.at_stage(30), data.X[data.test], data.y[data.test])
-    np.testing.assert_allclose(view.shown.values[0], drops.mean(axis=1))
-    np.testing.assert_allclose(view.shown.spread[0], drops.std(axis=1))
+    np.testing.assert_allclose(view.shown.values[0], drops.mean(axis=1), atol=1e-12)
+    np.testing.assert_allclose(view.shown.spread[0], drops.std(axis=1), atol=1e-12)
     assert "R² on 200 test rows" in view.note.text()
 
 

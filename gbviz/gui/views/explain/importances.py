@@ -15,7 +15,6 @@ from gbviz.explain.staged_importances import (
 from gbviz.gui import theme
 from gbviz.gui.canvas import elided
 from gbviz.gui.hub import Hub
-from gbviz.gui.tabs import TABS
 from gbviz.gui.views.explain.importance_plots import BarsPlot, BuildUpPlot, PixelsPlot
 from gbviz.gui.views.explain.reeled import SMALL, ReelView, stage_text
 from gbviz.gui.widgets import Line, Segments, button, column, describe, holding, row
@@ -160,7 +159,7 @@ class ImportancesView(ReelView):
         can_train = moment.summary.train is not None
         self.compare_button.setVisible(can_train and not pinned.issuperset(_COMPARED_METHODS))
         self._show_comparing()
-        self.splits_button.setVisible(feature is not None and "Splits" in TABS)
+        self.splits_button.setVisible(feature is not None)
         self._hint.setText("Click a feature to see its effect" if feature is None else "")
         if feature is not None and self.is_new("offer", moment.model.features[feature]):
             name = moment.model.features[feature].name

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from gbviz.explain.candidates import (
     BETWEEN_BINS,
     NOT_SAMPLED,
@@ -14,8 +12,7 @@ from gbviz.explain.candidates import (
     side_of,
 )
 from gbviz.model.edits import Split
-from gbviz.model.features import Feature
-from gbviz.training.refit import parting_gain
+from gbviz.training.refit import parting_gain, stump
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +31,8 @@ def judge(search: NodeSearch, split: Split) -> Verdict:
     problem, rows, features = search.problem, search.rows, search.problem.data.features
     index = split.column(features)
     assert index is not None
-    x, tested = problem.data.X[rows, index], problem.data.X[search.test_rows, index]
-    left, test_left = (sent_left(split, features[index], values) for values in (x, tested))
+    question, column = stump(split, features[index : index + 1]), problem.data.X[:, index, None]
+    left, test_left = (question.apply(column[part]) == 1 for part in (rows, search.test_rows))
     whole, sides = search.whole, [side_of(problem, rows[left]), side_of(problem, rows[~left])]
     test_error = test_after = error_about(problem, search.test_rows, whole.mean)
     gain, smaller = 0.0, min(side.rows for side in sides)
@@ -53,13 +50,3 @@ def judge(search: NodeSearch, split: Split) -> Verdict:
         refusal = "" if present_left in curve.cuts.rows_left else BETWEEN_BINS
     test_gain = test_error - test_after
     return Verdict(split, whole, sides[0], sides[1], gain, test_gain, test_error, refusal)
-
-
-def sent_left(split: Split, feature: Feature, x: np.ndarray) -> np.ndarray:
-    """(rows,) the answers to a split that is in no tree yet."""
-    missing = np.isnan(x)
-    if split.threshold is None:
-        answers = split.flags(feature)[np.where(missing, 0, x).astype(np.intp)]
-    else:
-        answers = x <= split.threshold
-    return np.where(missing, split.missing_left, answers)

@@ -22,10 +22,8 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind, encode_column
 from gbviz.model.thresholds import exact_thresholds
-from gbviz.model.tree import NODE_ARRAYS, Tree
-from gbviz.training.refit import reshaped
+from gbviz.training.refit import stump
 
-_BARE_LEAF = Tree(**dict.fromkeys(NODE_ARRAYS, np.full(1, -1)), category_left=np.zeros(0))
 _LISTED_ROWS = 40
 
 
@@ -37,7 +35,7 @@ def split_text(split: Split, model: Ensemble, data: Dataset) -> str:
 
 
 def _parts(split: Split, model: Ensemble, data: Dataset) -> tuple[str, str]:
-    return rule_parts(model, reshaped(_BARE_LEAF, 0, split, model.features)[0], 0, data)
+    return rule_parts(model, stump(split, model.features), 0, data)
 
 
 def split_entry(split: Split, search: NodeSearch) -> str:
@@ -106,7 +104,9 @@ def standing(search: NodeSearch, verdict: Verdict) -> str:
             BETWEEN_BINS: "it lies between the cuts of the bins",
         }
         return f"{whose}, not allowed: {reasons[verdict.refusal]}"
-    top = search.contenders[0].gain
+    top = max(verdict.gain, *(curve.gain for curve in search.contenders[:1]), 0.0)
+    if top == 0:
+        return f"{whose}: no split has a gain here"
     # The search and a single split add up in different orders.
     if verdict.gain < top * (1 - 1e-9):
         drawn = is_own and rules.random_threshold and not search.is_edited

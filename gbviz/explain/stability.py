@@ -12,6 +12,7 @@ from gbviz.training.levels import levels_of
 from gbviz.training.problem import Goal
 
 _FEWEST_RESAMPLES, _MOST_RESAMPLES = 20, 100
+_FIRST_REPORT = 10  # shares of fewer resamples say nothing
 _MOST_CELLS = 100_000_000  # rows × features × resamples
 _LEAST_COST_ROWS = 3000  # a feature's search costs as much as this many rows, however few it has
 
@@ -25,7 +26,7 @@ class Stability:
 
 
 def bootstrap(search: NodeSearch, progress: Progress = no_progress) -> Iterator[Stability]:
-    """A result after each resample, among the features that the node was offered."""
+    """Ever better results, among the features that the node was offered."""
     problem, rows, features = search.problem, search.rows, [c.index for c in search.contenders]
     if not features:
         return
@@ -52,4 +53,5 @@ def bootstrap(search: NodeSearch, progress: Progress = no_progress) -> Iterator[
             wins[curve.index] += 1 / len(winners)
             earlier = thresholds.get(curve.index, ())
             thresholds[curve.index] = (*earlier, float(curve.cuts.thresholds[cut]))
-        yield Stability(done, planned, wins / done, dict(thresholds))
+        if done >= _FIRST_REPORT:
+            yield Stability(done, planned, wins / done, dict(thresholds))

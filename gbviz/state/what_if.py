@@ -52,7 +52,9 @@ def commit(session: Session) -> None:
 
 
 def abandon(session: Session) -> None:
-    _worker(session).cancel()
+    worker = _worker(session)
+    worker.cancel()
+    worker.bench = None
     session.look(trial=None)
 
 
@@ -177,7 +179,8 @@ def _is_shown(session: Session, run: Run, tree: int) -> bool:
 
 
 def _commit(session: Session) -> None:
-    moment, trial, _worker(session).bench = session.moment, session.focus.trial, None
+    moment, trial = session.moment, session.focus.trial
+    _worker(session).bench = None
     if moment is None or moment.tree_index is None or not isinstance(trial, SplitTrial):
         return
     model, index, document = moment.model, moment.tree_index, session.document

@@ -62,6 +62,12 @@ def apply_edits(imported: Ensemble, data: Dataset, edits: tuple[Edit, ...]) -> E
     return replace(model, edited_nodes=tuple(sorted(places)))
 
 
+def stump(split: Split, features: tuple[Feature, ...]) -> Tree:
+    """A tree of this one question, to route rows by or to print; its left leaf is node 1."""
+    leaf = Tree(**dict.fromkeys(NODE_ARRAYS, np.full(1, -1)), category_left=np.zeros(0))
+    return _reshaped(leaf, 0, split, features)[0]
+
+
 def with_tree(model: Ensemble, index: int, tree: Tree) -> Ensemble:
     return replace(model, trees=Trees.join([model.trees[:index], tree, model.trees[index + 1 :]]))
 
@@ -96,7 +102,7 @@ def refitted(
     old, X = problem.tree, problem.data.X
     if Split.at(old, node, problem.model.features) == split:
         return Refit(old, problem.leaves, np.zeros(len(X), bool))
-    tree, renumbered = reshaped(old, node, split, problem.model.features)
+    tree, renumbered = _reshaped(old, node, split, problem.model.features)
     leaves, rows = tree.apply(X), problem.rows_at(node)
     moved = renumbered[problem.leaves] != leaves
     gain = _gain_at(problem, tree, leaves, node, rows) if split else 0.0
@@ -135,7 +141,7 @@ def parting_gain(problem: TreeProblem, rows: np.ndarray, left: np.ndarray) -> fl
     return float(cuts.gains[0, 0])
 
 
-def reshaped(
+def _reshaped(
     tree: Tree, node: int, split: Split | None, features: tuple[Feature, ...]
 ) -> tuple[Tree, np.ndarray]:
     """The new structure, and each old node's new number. What is cut off maps to `node`."""

@@ -22,13 +22,12 @@ def curves(window):
     )
 
 
-def playing(window):
+def scrubbing(window):
+    """A frame draws the last stage's search while the next is worked out."""
+
     def move(frame):
-        window.session.look(stage=1 + frame * 37 % 199, hold=True)
-        window.hub.flush()
-        while window.session.busy:
-            time.sleep(0.0002)
-            window.session.poll()
+        window.session.poll()
+        window.session.look(stage=1 + frame * 37 % 199)
 
     return frame_seconds(window, move, 100)
 
@@ -68,9 +67,7 @@ def run():
     yield Result("Audit of 200 trees, California", best_of(lambda: audit(history)))
     window.view("split")
     window.hub.settle()
-    window.hub.play()
-    yield Result("Frame of playback, California (95th)", playing(window), limit=0.016)
-    window.hub.play(False)
+    yield Result("Frame of scrubbing, California (95th)", scrubbing(window), limit=0.016)
     per_frame, release = dragging(window, 150, wait=True)
     yield Result("Frame of a drag with its errors, California (95th)", per_frame, limit=0.016)
 

@@ -167,6 +167,16 @@ def test_a_leaf_says_why_it_is_one(chosen, words):
     assert words in why_leaf(searched((x[:, None], (x < 10) * 2.5), node=1, **chosen))
 
 
+def test_a_candidate_has_a_standing_where_the_search_found_nothing():
+    flat = searched((np.arange(9.0)[:, None], np.full(9, 2.5)))
+    assert "no split has a gain" in standing(flat, judge(flat, Split("x0", 3.0)))
+    # No run of categories in the order of their means has three rows on both sides.
+    X = pd.DataFrame({"k": list("abbbbbcc")})
+    search = searched((X, np.array([0.5, 1, 1, 1, 1, 1, 2, 2])), min_samples_leaf=3)
+    assert search.contenders == []
+    assert standing(search, judge(search, Split("k", None, ("b",)))) == "a candidate: the best"
+
+
 def test_columns_are_matched_by_name_and_bad_input_is_refused():
     X, y = smooth(50)
     frame = pd.DataFrame(X, columns=list("abcd"))
@@ -188,7 +198,7 @@ def test_resampling_tells_a_real_split_from_noise_and_shares_out_ties():
     random = np.random.default_rng(0)
     X, noise = random.normal(size=(200, 6)), random.normal(size=200)
     steps = list(bootstrap(searched((X, 5 * (X[:, 2] > 0.5) + noise))))
-    assert [step.done for step in steps] == list(range(1, 101))
+    assert [step.done for step in steps] == list(range(10, 101))
     assert steps[-1].wins[2] == 1
     assert np.abs(np.array(steps[-1].thresholds[2]) - 0.5).max() < 0.15
     *_, on_noise = bootstrap(searched((X, noise)))

@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QHeaderView, QStackedLayout
+from PySide6.QtWidgets import QHeaderView, QSizePolicy, QStackedLayout
 
 from gbviz.explain.audit import FLAG_WORDS, Audit, Flag, audit
 from gbviz.explain.digits import counted
@@ -33,6 +33,7 @@ class AuditView(View):
         self._auditing, self._sorting = self.session.jobs.new(), self.session.jobs.new()
         self._feature_when_hidden: int | None = None
         self.page = Segments(_PAGES)
+        self.page.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.feature = Choice("Show the splits of one feature")
         self.flag = Choice("Show the splits with one flag")
         self.warning = Line("problem", bold=True)
@@ -63,6 +64,8 @@ class AuditView(View):
         self.set_body(column(row((self.warning, 1)), (self._pages, 1), spacing=2))
 
     def why_empty(self, moment: Moment) -> str | None:
+        for choice in (self.feature, self.flag):
+            choice.setVisible(self.page.value == "table" and not self._study.guessing)
         return "Hidden while you guess." if self._study.guessing else None
 
     def refresh(self, moment: Moment) -> None:
@@ -81,9 +84,8 @@ class AuditView(View):
             for field, pixels in _COLUMN_PIXELS.items():
                 self.table.setColumnWidth(list(COLUMNS).index(field), theme.px(pixels))
             for choice in (self.feature, self.flag):
-                choice.setFixedWidth(theme.px(112))
-        self.feature.setVisible(page == "table")
-        self.flag.setVisible(page == "table")
+                choice.setMinimumWidth(theme.px(56))
+                choice.setMinimumContentsLength(9)
         wanted = (self.lines.sorted_by, self.lines.descending, self.flag.value, self.feature.value)
         if page == "table" and self.is_new("order", self.audit, *wanted) and self.audit:
             shown = (run, self.audit)

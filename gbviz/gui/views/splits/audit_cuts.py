@@ -1,7 +1,7 @@
 """Where each feature is cut, across all trees."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from gbviz.explain.audit import Audit, FeatureCuts
@@ -35,7 +35,7 @@ class CutList(LineList):
 
     def axes_of(self, line: int) -> Axes:
         area = columns(self.area_of(line), 1, 4)[1].adjusted(0, 3, 0, -text_height(_TICK_TEXT))
-        return Axes(area, limits_of(self.cuts[line].span, pad=0.01))
+        return Axes(area, limits_of(self.cuts[line].span, pad=0.01, trim=0.01))
 
     def _draw_line(self, moment: Moment, painter: QPainter, area: QRectF, line: int) -> None:
         colors, cuts, axes = theme.colors, self.cuts[line], self.axes_of(line)
@@ -58,8 +58,9 @@ class CutList(LineList):
             place = QRectF(left, axes.rect.bottom(), width, text_height(_TICK_TEXT))
             draw_text(painter, place, text, colors.muted, "center", _TICK_TEXT)
         heights = 0.15 + 0.85 * np.sqrt(cuts.shares)
+        places = np.clip(cuts.thresholds, *axes.x_limits)  # far ones stand at the edge
         for flagged, color in (False, colors.control), (True, colors.problem):
-            x, tops = (each[cuts.flagged == flagged] for each in (cuts.thresholds, heights))
+            x, tops = (each[cuts.flagged == flagged] for each in (places, heights))
             canvas.segments(x, 0, x, tops, color, 1.3, 0.75)
             if flagged:
                 canvas.dots(x, tops, color, 4)
@@ -69,7 +70,9 @@ class CutList(LineList):
         cuts, axes = self.cuts[line], self.axes_of(line)
         if not len(cuts.thresholds) or not x >= axes.rect.left():
             return cuts.strongest
-        return int(cuts.splits[np.abs(cuts.thresholds - axes.data(QPointF(x, 0))[0]).argmin()])
+        places = axes.px(np.clip(cuts.thresholds, *axes.x_limits))
+        away = np.maximum(np.abs(places - x), 1) - cuts.shares / 2  # on one pixel, the tallest
+        return int(cuts.splits[away.argmin()])
 
     def _tip(self, moment: Moment, line: int, x: float) -> str:
         audit, split = self._audit, self._split_at(line, x)

@@ -18,8 +18,8 @@ from gbviz.gui.views.splits.study import Study
 from gbviz.gui.widgets import Choice, Line, column, describe
 from gbviz.state.moment import Moment
 
-_SHARES = (26, 42, 18, 14)
-_HEADINGS = {"Feature": "left", "Gain at each threshold": "left", "Best": "right", "Wins": "right"}
+_SHARES = (26, 40, 19, 15)
+_HEADINGS = {"Feature": "left", "Gain by threshold": "left", "Best": "right", "Wins": "right"}
 
 
 class CandidatesView(View):
@@ -46,17 +46,14 @@ class CandidatesView(View):
     def refresh(self, moment: Moment) -> None:
         study, search, model = self.study, self.study.search, moment.model
         assert search is not None
-        if self.is_new("tree", moment.run, moment.focus, study.guessing):
+        if self.is_new("sizes"):
             self.navigator.updateGeometry()
+            self._headings.setFixedHeight(round(text_height(SMALL)) + theme.px(5))
+        if self.is_new("tree", moment.run, moment.focus, study.guessing):
             self.navigator.update()
-            self.part.setVisible(model.trees_per_round > 1)
-            first = (moment.stage - 1) * model.trees_per_round
-            names = (tree_name(model, first + part) for part in range(model.trees_per_round))
-            self.part.set_options(dict(enumerate(name.split(", ", 1)[-1] for name in names)))
-            self.part.show_value(moment.focus.part)
+            self._show_parts(moment)
         if not self.is_new("lines", search, study.feature, study.stability, study.guessing):
             return
-        self._headings.setFixedHeight(round(text_height(SMALL)) + theme.px(5))
         self.caption.setText(f"{tree_name(model, search.problem.index)}, node {search.node}")
         self.curves = list(search.curves)
         if study.guessing:
@@ -70,6 +67,15 @@ class CandidatesView(View):
             note = "One threshold per feature was drawn, so the best rarely wins."
         self.note.setText(note)
         self.note.setVisible(bool(note))
+
+    def _show_parts(self, moment: Moment) -> None:
+        count = moment.model.trees_per_round
+        self.part.setVisible(count > 1)
+        if count > 1:
+            first = (moment.stage - 1) * count
+            names = (tree_name(moment.model, first + part) for part in range(count))
+            self.part.set_options(dict(enumerate(name.split(", ", 1)[-1] for name in names)))
+            self.part.show_value(moment.focus.part)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.study.rest()

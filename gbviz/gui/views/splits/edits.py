@@ -15,6 +15,7 @@ from gbviz.state.what_if import remove_edits
 from gbviz.state.what_if_report import EditReport, edit_reports, error_differences
 
 _CROSS_PIXELS = 26
+_INVITATION = "What if the split were another?\nDrag across the plots,\nor pick another feature."
 
 
 class EditsView(View):
@@ -38,7 +39,7 @@ class EditsView(View):
         self.clear_button.setVisible(bool(moment.run.document.edits))
         if moment.run.document.edits:
             return None
-        return "What if the split were another?\nDrag across the plots to move its threshold,\nor pick another feature from the list."
+        return _INVITATION
 
     def refresh(self, moment: Moment) -> None:
         run, ghost = moment.run, moment.ghost

@@ -15,7 +15,8 @@ from gbviz.model.edits import Split
 from gbviz.model.features import Kind
 
 _MOST_DOTS = 1500
-_MOST_STEPS = 800  # a longer curve is drawn from the highest cut in each of this many stretches
+# A long curve is drawn from the highest cut in each of this many stretches: in a list, and large.
+_FEW_STEPS, _MANY_STEPS = 120, 500
 _GUTTER = 0.1  # of the axis, for missing values
 
 
@@ -36,10 +37,10 @@ class FeatureAxis:
                 marked.append(search.problem.tree.threshold[search.node])
             bulk = limits_of(self._values, trim=0.01, pad=0)
             self.span = limits_of(bulk, marked, pad=0.03)
-            self.places = np.where(np.isinf(cuts.thresholds), self.span[1], cuts.thresholds)
+            self.places = np.nan_to_num(cuts.thresholds, neginf=self.span[0], posinf=self.span[1])
         self.gutter = (self.span[1] - self.span[0]) * _GUTTER * bool(cuts.n_missing)
         self.limits = (self.span[0], self.span[1] + self.gutter)
-        self._steps = self._outline()
+        self._outlines = {steps: self._outline(steps) for steps in (_FEW_STEPS, _MANY_STEPS)}
 
     @cached_property
     def ticker(self) -> Ticker:
@@ -95,7 +96,7 @@ class FeatureAxis:
             return split
         return replace(curve.split(cut, 0), missing_left=missing_left)
 
-    def _outline(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    def _outline(self, most: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         """For each side that missing rows can take: x, all gains, and the allowed ones."""
         steps = []
         for side, gains in enumerate(self.curve.cuts.gains.T):
@@ -106,10 +107,8 @@ class FeatureAxis:
             heights = np.array(
                 [gains[cuts], np.where(self.curve.allowed[cuts, side], gains[cuts], np.nan)]
             )
-            if len(cuts) > _MOST_STEPS:
-                stretch = ((x - self.span[0]) / (self.span[1] - self.span[0]) * _MOST_STEPS).astype(
-                    int
-                )
+            if len(cuts) > most:
+                stretch = ((x - self.span[0]) / (self.span[1] - self.span[0]) * most).astype(int)
                 starts = np.flatnonzero(np.diff(stretch, prepend=-1))
                 x, heights = x[starts], np.fmax.reduceat(heights, starts, axis=1)
             steps.append((x, *heights))
@@ -117,7 +116,8 @@ class FeatureAxis:
 
     def draw_curve(self, canvas: Canvas, color: str, width: float) -> None:
         """Cuts that were not allowed are pale and dotted; with missing rows left, it is dashed."""
-        for side, (x, gains, allowed) in enumerate(self._steps):
+        steps = _FEW_STEPS if canvas.rect.width() < 2 * _FEW_STEPS else _MANY_STEPS
+        for side, (x, gains, allowed) in enumerate(self._outlines[steps]):
             if not self.curve.sampled or np.isnan(allowed).any():
                 canvas.line(x, gains, theme.colors.faint, 1.2, ":")
             if not self.curve.sampled:

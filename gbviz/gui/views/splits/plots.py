@@ -6,7 +6,7 @@ from gbviz.explain.candidates import NodeSearch, Side
 from gbviz.explain.candidates_words import fitted_noun, split_text
 from gbviz.explain.digits import counted, fixed, percent, value_text
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas
+from gbviz.gui.canvas import Canvas, text_height
 from gbviz.gui.plot import Plot
 from gbviz.gui.rows import class_colors, dot_size, draw_rows, jitter, sign_colors
 from gbviz.gui.ticks import Ticker, limits_of, named_ticks, number_ticks
@@ -17,7 +17,6 @@ from gbviz.gui.views.splits.study import Study
 from gbviz.model.edits import Split
 from gbviz.state.moment import Moment
 
-_LEAST_MARGIN = 66  # steady from node to node
 _HEADROOM = 1.32  # above the best gain, for the rule
 
 
@@ -49,14 +48,12 @@ class _NodePlot(Plot):
 
 
 def line_up(*plots: Plot) -> None:
-    """Give the plots one left margin, wide enough for the labels of any."""
-    for plot in plots:
-        plot.least_left_margin = 0
-        plot.restyle()
-    widest = max(plot.axes.rect.left() for plot in plots) / theme.scale
-    for plot in plots:
-        plot.least_left_margin = max(round(widest) + 8, _LEAST_MARGIN)
-        plot.restyle()
+    """Give the plots one left margin. It only grows, so that it is steady from node to node."""
+    edges = [plot.axes.rect.left() for plot in plots]
+    if min(edges) < max(edges):
+        for plot in plots:
+            plot.least_left_margin = round(max(edges) / theme.scale) + 2
+            plot.restyle()
 
 
 class GainPlot(_NodePlot):
@@ -117,12 +114,14 @@ class RowsPlot(_NodePlot):
         problem = search.problem
         ticks: Ticker = number_ticks
         self.heights = self._sign * problem.targets[axis.rows]
-        limits = limits_of(self.heights, trim=0.01, pad=0.12)
+        limits = limits_of(self.heights, trim=0.01)
         if problem.n_classes:
             self.heights = self.heights + 0.6 * jitter(axis.rows, 0.754877)
-            limits = (-0.5, (problem.n_classes - 0.5) * 1.15)
+            limits = (-0.5, problem.n_classes - 0.5)
             ticks = named_ticks(problem.model.target.class_names)
         self.heights = np.clip(self.heights, *limits)
+        room = max(self.height() / text_height() - 4, 3)  # in lines, besides the axis and labels
+        limits = (limits[0], limits[1] + (limits[1] - limits[0]) / room)
         title = axis.curve.feature.name + ", ordered by mean" * axis.by_category
         if len(axis.rows) < len(search.rows):
             title += f" ({len(axis.rows):,} of {counted(len(search.rows), 'row')} drawn)"

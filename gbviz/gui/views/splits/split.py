@@ -65,6 +65,7 @@ class SplitView(View):
         findings = column(self.test_line, self.resample_line, spacing=0)
         self.set_body(column((self.gains, 2), (self.rows, 3), actions, findings, spacing=2))
         study.changed.connect(self.catch_up)
+        self.rows.resized.connect(hub.notify)
 
     def set_guessing(self, guessing: bool) -> None:
         """Hide the curves and the winner. A drag then shows its own gain, and edits nothing."""
@@ -89,7 +90,9 @@ class SplitView(View):
             self.title.setText(f"{'Node' if search.own else 'Leaf'} {search.node}")
             self.entry.setPlaceholderText("categories" if axis.by_category else "threshold")
             self.entry.setFixedWidth(theme.px(130 if axis.by_category else 84))
-        if self.is_new("backdrop", axis, study.guessing, moment.sign, focus.selection):
+        if self.is_new(
+            "backdrop", axis, study.guessing, moment.sign, focus.selection, self.rows.height()
+        ):
             self.gains.show_axis(search, axis)
             self.rows.show_axis(search, axis, moment)
             line_up(self.gains, self.rows)
@@ -121,6 +124,8 @@ class SplitView(View):
             caption, first = standing(search, verdict), on_test_rows(search, verdict)
             if study.stability is not None and study.curve.sampled:
                 second = under_resampling(study.curve, study.stability)
+            elif study.is_resampling and study.curve.sampled:
+                second = "Resampling these rows, to see how often this feature wins…"
             color = "problem" if verdict.refusal else "text"
         elif search.own is None:
             sum_, legend = leaf_account(search, moment.history.decimals, moment.fitted_sign)

@@ -53,6 +53,10 @@ class Study(QObject):
         return self.search is not None and self._found == self._wanted
 
     @property
+    def is_resampling(self) -> bool:
+        return self._resampling.busy
+
+    @property
     def curve(self) -> Curve:
         return self.axis_of(self.feature).curve
 

@@ -85,7 +85,7 @@ class AuditView(View):
                 self.table.setColumnWidth(list(COLUMNS).index(field), theme.px(pixels))
             for choice in (self.feature, self.flag):
                 choice.setMinimumWidth(theme.px(56))
-                choice.setMinimumContentsLength(9)
+                choice.setMinimumContentsLength(7)
         wanted = (self.lines.sorted_by, self.lines.descending, self.flag.value, self.feature.value)
         if page == "table" and self.is_new("order", self.audit, *wanted) and self.audit:
             shown = (run, self.audit)
@@ -133,7 +133,7 @@ class AuditView(View):
             self.caption.setText(moment.followed.name, "followed")
         elif self.audit is not None:
             total = len(self.audit.flags)
-            text = f"{np.count_nonzero(self.audit.flags):,} of {total:,} flagged"
+            text = f"{np.count_nonzero(self.audit.flags):,} flagged of {total:,}"
             if self.page.value == "cuts":
                 text = f"{counted(total, 'split')}; taller marks gain more, dotted ones are flagged"
             self.caption.setText(text, "muted")

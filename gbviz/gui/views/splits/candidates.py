@@ -18,7 +18,7 @@ from gbviz.gui.views.splits.study import Study
 from gbviz.gui.widgets import Choice, Line, column, describe
 from gbviz.state.moment import Moment
 
-_SHARES = (26, 40, 19, 15)
+_GAIN_PIXELS, _WINS_PIXELS = 72, 44
 _HEADINGS = {"Feature": "left", "Gain by threshold": "left", "Best": "right", "Wins": "right"}
 
 
@@ -84,7 +84,7 @@ class CandidatesView(View):
         colors, study, curve = theme.colors, self.study, self.curves[line]
         if (search := study.search) is None:
             return
-        names, picture, gain, wins = columns(area, *_SHARES)
+        names, picture, gain, wins = _columns(area)
         mark = "" if study.guessing else curve_mark(search, curve)
         is_own = curve.index == search.own_feature and not study.guessing
         ink = colors.text if curve.sampled or study.guessing else colors.muted
@@ -132,6 +132,13 @@ class CandidatesView(View):
         return "\n".join(lines)
 
 
+def _columns(area: QRectF) -> list[QRectF]:
+    """The numbers keep their room; the name and the curve share the rest."""
+    gain, wins = theme.px(_GAIN_PIXELS), theme.px(_WINS_PIXELS)
+    rest = max(area.width() - gain - wins, 1)
+    return columns(area, 0.42 * rest, 0.58 * rest, gain, wins)
+
+
 class _Headings(QWidget):
     def __init__(self, lines: LineList) -> None:
         super().__init__()
@@ -142,7 +149,7 @@ class _Headings(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         area = QRectF(0, 2, self._lines.viewport().width(), self.height() - 3)
         with QPainter(self) as painter:
-            for place, (text, side) in zip(columns(area, *_SHARES), _HEADINGS.items(), strict=True):
+            for place, (text, side) in zip(_columns(area), _HEADINGS.items(), strict=True):
                 draw_text(painter, place, text, theme.colors.muted, side, SMALL)
             rule = QRectF(0, self.height() - 1, self.width(), 1)
             painter.fillRect(rule, theme.color(theme.colors.border))

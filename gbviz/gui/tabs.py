@@ -1,7 +1,6 @@
 """The list of tabs. Each is built when it is first shown, so launching pays for one."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
@@ -25,4 +24,3 @@ TABS = {
     "Compare": Tab("gbviz.gui.views.compare", ("runs", "tuning", "correlation")),
     "Data": Tab("gbviz.gui.views.data", ("rows", "features", "map")),
 }
-TABS = {name: tab for name, tab in TABS.items() if find_spec(tab.module)}

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from PySide6.QtCore import QSettings, QSize, Qt, Signal
@@ -28,7 +27,6 @@ MENUS = ("&File", "&Edit", "&View", "&Train", "&Lessons", "&Help")
 
 # Modules of gbviz.gui with an `install(window)`, in the order of their menu entries.
 FEATURES = ("files", "appearance", "figures", "presenting", "commands", "lessons", "keyboard")
-FEATURES = tuple(name for name in FEATURES if find_spec(f"gbviz.gui.{name}"))
 
 _USUAL_SIZE = QSize(1366, 768)
 

@@ -53,7 +53,8 @@ class Surface:
         ] + [np.array([0.0, 1.0])] * (not is_map)
         self.centres = [frozen(edges[:-1] / 2 + edges[1:] / 2) for edges in self.edges]
         self.shape = (len(self.centres[1]), len(self.centres[0]))
-        self._place = (self.anchor, features[0], features[1] if is_map else -1, *self.centres)
+        xs, ys = self.centres
+        self._place = (self.anchor, features[0], features[1] if is_map else -1, xs, ys)
         start = np.tile(model.start_sums(1).reshape(-1, 1, 1), (1, *self.shape))
         self._stored, self._latest = [start], (0, start)
         self._stride = max(8, -(-model.n_rounds // _CHECKPOINTS))

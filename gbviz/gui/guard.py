@@ -25,7 +25,8 @@ def guarded(handler: Callable[..., None]) -> Callable[..., None]:
 
 def guard_widgets(base: type = QWidget) -> None:
     """Guard the `...Event` methods of all our widget classes that have been imported."""
-    for kind in base.__subclasses__():
+    kinds: list[type] = base.__subclasses__()
+    for kind in kinds:
         if kind.__module__.startswith("gbviz."):
             for name, handler in list(vars(kind).items()):
                 if name.endswith("Event") and not hasattr(handler, "__wrapped__"):

@@ -81,7 +81,7 @@ def _rule(moment: Moment, node: int) -> Fact:
 
 
 def _trace(moment: Moment, column: str) -> float:
-    return moment.followed.trace.columns[column][moment.tree_index]
+    return float(moment.followed.trace.columns[column][moment.tree_index])
 
 
 def _importance(moment: Moment, names: str) -> Fact:

@@ -120,12 +120,12 @@ class DataSection(QWidget):
         self.test_share.show_text(f"{source.recipe.test_share * 100:.6g}")
         self.seed.show_text(str(source.recipe.seed))
         parameters = BUILTINS[source.builtin].parameters if source.builtin else ()
-        rows: tuple[tuple[QWidget | QLayout, bool], ...] = (
+        editors: tuple[tuple[QWidget | QLayout, bool], ...] = (
             (self.target, own and not parameters),
             (self.task, own and not parameters),
             (self._split, source.test_table is None and data.n_rows > 0),
         )
-        for editor, shown in rows:
+        for editor, shown in editors:
             self._form.setRowVisible(editor, shown)
         self._show_parameters(source, parameters)
 

@@ -21,7 +21,7 @@ def starting_guess(model: Ensemble, decimals: int) -> Arithmetic:
     if model.target.classes:
         chances = model.probabilities(response)[0]
         best = int(chances.argmax())
-        shown = f"{model.target.class_names[best]} {percent(chances[best])}"
+        shown = f"{percent(chances[best])} for {_class_label(model, best)}"
         source = "each class's share of the training rows"
     else:
         shown = fixed(response[0, 0], decimals)
@@ -43,7 +43,7 @@ def step_arithmetic(trace: Trace, tree: int, decimals: int, flipped: bool = Fals
         return _boosting_step(trace, tree, decimals, flipped)
     column = int(trace.values[tree].argmax())
     output = int(model.outputs[tree]) + column
-    name = f"{model.target.class_names[output]}: " if model.n_outputs > 1 else ""
+    name = f"{_class_label(model, output)}: " if model.n_outputs > 1 else ""
     earlier = tree // model.trees_per_round
     before, after = trace.raw[tree : tree + 2, output]
     if model.combine is Combine.VOTE:
@@ -79,8 +79,15 @@ def _boosting_step(trace: Trace, tree: int, decimals: int, flipped: bool) -> Ari
     response = trace.after_round[tree, output]
     if not model.target.classes:
         return Arithmetic(f"{text} → {number(response)}", legend + "score → prediction")
-    name = model.target.class_names[output if model.n_outputs > 1 else 1]
-    return Arithmetic(f"{text} → {percent(response)} {name}", legend + "score → probability")
+    name = _class_label(model, output if model.n_outputs > 1 else 1)
+    legend = f"score {sign} {rate_name}leaf {leaf_noun(model)} → probability of {name}"
+    return Arithmetic(f"{text} → {percent(response)}", legend)
+
+
+def _class_label(model: Ensemble, output: int) -> str:
+    """A bare number would read as part of the sum."""
+    name = model.target.class_names[output]
+    return name if name[:1].isalpha() else f"class {name}"
 
 
 def leaf_noun(model: Ensemble) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from gbviz.explain.checkpoints import Checkpoints
 from gbviz.explain.digits import value_decimals
 from gbviz.explain.node_moments import NodeMoments
-from gbviz.explain.scores import Scores
+from gbviz.explain.scores import Scores, shared_error
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 
@@ -51,9 +51,16 @@ class History:
 
     @cached_property
     def errors(self) -> np.ndarray:
-        """(stages, 2) RMSE or log loss on training and test rows; NaN where there are none."""
+        """(stages, 2) `Scores.error` on training and test rows; NaN where there are none."""
         pairs = ((summary.train, summary.test) for summary in self.summaries)
         return np.array([[np.nan if s is None else s.error for s in pair] for pair in pairs])
+
+    @cached_property
+    def shared_errors(self) -> np.ndarray:
+        """As `errors`, in the measure that compares methods."""
+        if not self.model.target.classes:
+            return self.errors
+        return np.array([[shared_error(s.train), shared_error(s.test)] for s in self.summaries])
 
     @cached_property
     def bands(self) -> np.ndarray:

@@ -46,10 +46,16 @@ class ValueScores:
 class ClassScores:
     log_loss: float
     confusion: np.ndarray  # (actual, predicted) counts
+    is_boosted: bool
+
+    @property
+    def error_rate(self) -> float:
+        rows = self.confusion.sum()
+        return float((rows - self.confusion.trace()) / rows)
 
     @property
     def error(self) -> float:
-        return self.log_loss
+        return self.log_loss if self.is_boosted else self.error_rate
 
     def named(self, percent: int = DEFAULT_TOLERANCE) -> dict[str, float]:
         accuracy = float(self.confusion.trace() / self.confusion.sum())
@@ -60,8 +66,17 @@ Scores = ValueScores | ClassScores
 
 
 def error_name(model: Ensemble) -> str:
-    """What `Scores.error` measures."""
-    return "log loss" if model.target.classes else "RMSE"
+    """What `Scores.error` measures. Log loss would misjudge shares of votes, so they get a rate."""
+    if not model.target.classes:
+        return "RMSE"
+    return "log loss" if model.is_additive else "error rate"
+
+
+def shared_error(scores: Scores | None) -> float:
+    """The measure that is fair to every method: RMSE, or the error rate."""
+    if scores is None:
+        return nan
+    return scores.error_rate if isinstance(scores, ClassScores) else scores.rmse
 
 
 def score(
@@ -73,7 +88,7 @@ def score(
         chance = model.probabilities(response)[np.arange(len(y)), actual]
         pairs = np.bincount(actual * classes + model.decide(response), minlength=classes**2)
         log_loss = -np.log(np.maximum(chance, _SMALLEST_CHANCE)).mean()
-        return ClassScores(float(log_loss), pairs.reshape(classes, classes))
+        return ClassScores(float(log_loss), pairs.reshape(classes, classes), model.is_additive)
     first_within = np.zeros(MAX_TOLERANCE + 2, np.int32)
     squared, absolute = _mean_errors(frozen(response[:, 0]), frozen(y), first_within)
     variance = float(y.var()) if variance is None else variance

@@ -120,5 +120,5 @@ def _test_errors(model: Ensemble, data: Dataset, stages: np.ndarray, measure: st
         model.add_rounds(sums, X, reached, stage)
         reached = stage
         scores = score(model, model.respond(model.raw_from_sums(sums, X, stage)), y)
-        errors.append(1 - scores.named()["accuracy"] if measure == "error rate" else scores.error)
+        errors.append(scores.named()["log_loss"] if measure == "log loss" else scores.error)
     return errors

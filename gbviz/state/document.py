@@ -19,7 +19,7 @@ class Pin:
     document: "Document"  # what it was trained from, without pins
     model: Ensemble
     seconds: float
-    errors: np.ndarray  # (stages, 2), as `History.errors`
+    errors: np.ndarray  # (stages, 2), as `History.shared_errors`
     scores: dict[str, dict[str, float]]  # "train" and "test", each as `Scores.named`
 
 

@@ -27,7 +27,7 @@ def pin_of(run: Run) -> Pin:
     parts = {"train": summary.train, "test": summary.test}
     scores = {part: found.named() for part, found in parts.items() if found is not None}
     name = model.origin.library if model.origin else METHODS[model.method]
-    return Pin(name, run.document, model, run.seconds, run.history.errors, scores)
+    return Pin(name, run.document, model, run.seconds, run.history.shared_errors, scores)
 
 
 def find_pin(pins: Sequence[Pin], run: Run) -> Pin | None:

@@ -1,11 +1,11 @@
 """One model on one data set, and the work that makes it."""
 
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from gbviz.explain.history import History
 from gbviz.explain.recorder import record
+from gbviz.model.compiling import work_clock
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.progress import Progress, no_progress
@@ -62,11 +62,11 @@ def make_run(
 
     def timed() -> Iterator[Ensemble]:
         nonlocal seconds
-        start = time.perf_counter()
+        start = work_clock()
         for grown in models:
-            seconds += time.perf_counter() - start
+            seconds += work_clock() - start
             yield grown
-            start = time.perf_counter()
+            start = work_clock()
 
     previous = earlier.history if earlier and kept else None
     for history in record(timed(), data, previous, kept, progress):

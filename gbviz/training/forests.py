@@ -19,7 +19,7 @@ _Unseen = tuple[np.ndarray, np.ndarray]  # a tree's out-of-bag rows, and its ans
 class Forest(Trainer):
     def __init__(self, data: Dataset, settings: Settings, edits: tuple[Edit, ...]) -> None:
         base, classes = plain_guess(data), data.target.classes
-        curve = empty_curve("out-of-bag", "Error rate" if classes else "RMSE", settings.bootstrap)
+        curve = empty_curve("out-of-bag", "error rate" if classes else "RMSE", settings.bootstrap)
         blank = blank_model(
             data,
             settings,

@@ -83,3 +83,18 @@ def test_categories_split_by_name(open_window):
     name, test = window.view("tree").board.drawing.words.rule(node)
     assert name == "island"
     assert re.fullmatch(r"in \{(Biscoe|Dream|Torgersen)(, (Dream|Torgersen))?\}", test)
+
+
+@pytest.mark.parametrize("method", ["random_forest", "adaboost"])
+def test_voting_classifiers_plot_their_error_rate(open_window, method):
+    view = open_window("penguins", method=method, n_estimators=8, max_depth=1).view("residuals")
+    model, data = view.moment.model, view.moment.data
+    curves = {name: errors for name, errors, _ in view.error.curves(view.moment)}
+    wrong = model.raw(data.X[data.test], 3).argmax(axis=1) != data.y[data.test]
+    assert curves["test"][3] == pytest.approx(wrong.mean())
+    assert ("out-of-bag" in curves) == (method == "random_forest")
+
+
+def test_a_classifier_that_stops_early_plots_its_validation_loss(open_window):
+    view = open_window("penguins", n_estimators=8, early_stopping=True).view("residuals")
+    assert [name for name, *_ in view.error.curves(view.moment)] == ["train", "test", "validation"]

@@ -43,7 +43,7 @@ class ScoreBlock(QWidget):
         colors, height = theme.colors, theme.px(_LINE_PIXELS)
         with QPainter(self) as painter:
             cell = max(
-                [theme.px(56), *(text_width(t) + 8 for line in self.lines for t in line[1:])]
+                [theme.px(56), *(text_width(t) + 11 for line in self.lines for t in line[1:])]
             )
             cell = min(cell, self.width() * 0.38)
             for index, (name, *values) in enumerate(self.lines):

@@ -11,7 +11,7 @@ _LEAST_SHARE = float(np.finfo(np.float64).eps)  # for a class that no training r
 class LogLoss(TrainableLoss):
     name = "log_loss"
     label = "Log loss"
-    measure = "Log loss"
+    measure = "log loss"
 
     def start(self, y: np.ndarray, n_classes: int) -> np.ndarray:
         shares = np.bincount(y.astype(np.intp), minlength=n_classes) / len(y)

@@ -8,7 +8,6 @@ from PySide6.QtGui import QShortcut
 
 from gbviz.explain.digits import counted, number
 from gbviz.explain.rules import round_noun
-from gbviz.explain.scores import error_name
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas
 from gbviz.gui.hub import Hub
@@ -105,12 +104,13 @@ class RunsView(View):
     def _fit_axes(self, moment: Moment) -> None:
         errors = [curve for _, curve in self.curves]
         self._longest = max(moment.run.planned_rounds, 1, *(len(curve) - 1 for curve in errors))
-        # A young forest's log loss, or a library's start from 0, would flatten all the rest.
+        # A forest's first tree, or a library's start from 0, would flatten all the rest.
         starts = [curve[1:2] if e.pin.model.origin else curve[:1] for e, curve in self.curves]
         y = limits_of(*starts, [curve[-1] for curve in errors], [curve.min() for curve in errors])
         names = [entry.pin.name for entry, _ in self.curves]
         x = with_name_room(self.plot, (-0.01 * self._longest, self._longest), names)
-        titles = f"{round_noun(moment.model)}s added", f"test {error_name(moment.model)}"
+        measure = "error rate" if moment.model.target.classes else "RMSE"
+        titles = f"{round_noun(moment.model)}s added", f"test {measure}"
         self.plot.set_axes(x, y, *titles, up_to(self._longest, whole_ticks))
 
     def _draw(self, canvas: Canvas) -> None:

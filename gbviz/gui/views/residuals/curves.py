@@ -72,7 +72,7 @@ class ErrorPlot(TimePlot):
         top = limits_of(errors, 0)[1]
         self.span(moment, (-0.06 * top, top), error_name(moment.model))  # room for a label
 
-    def _curves(self, moment: Moment) -> list[tuple[str, np.ndarray, str]]:
+    def curves(self, moment: Moment) -> list[tuple[str, np.ndarray, str]]:
         colors, (train, test) = theme.colors, moment.history.errors.T
         curves = [("train", train, colors.train), ("test", test, colors.test)]
         held_out = moment.model.held_out
@@ -82,7 +82,7 @@ class ErrorPlot(TimePlot):
 
     def _draw_run(self, moment: Moment, canvas: Canvas) -> None:
         colors, history, labels = theme.colors, moment.history, []
-        if moment.ghost is not None:
+        if moment.ghost is not None and error_name(moment.ghost.model) == error_name(moment.model):
             for errors, color in zip(
                 moment.ghost.history.errors.T, (colors.train, colors.test), strict=True
             ):
@@ -100,7 +100,7 @@ class ErrorPlot(TimePlot):
                 "sw",
                 size=0.92,
             )
-        for name, errors, color in self._curves(moment):
+        for name, errors, color in self.curves(moment):
             draw_curve(canvas, errors, color)
             labels.append((errors[-1], name, color))
         if (best := history.best_test_stage) is not None:
@@ -126,7 +126,7 @@ class ErrorPlot(TimePlot):
     def _tip(self, moment: Moment, x: float, _: float) -> str:
         stage = stage_at(moment, x)
         lines = [f"{error_name(moment.model)} with {counted(stage, round_noun(moment.model))}"]
-        for name, errors, _color in self._curves(moment):
+        for name, errors, _color in self.curves(moment):
             if stage < len(errors) and np.isfinite(errors[stage]):
                 lines.append(f"{name}: {number(errors[stage])}")
         return "\n".join(lines)

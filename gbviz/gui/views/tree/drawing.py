@@ -55,18 +55,20 @@ class TreeDrawing:
             return
         painter.strokePath(edge_path(placed, parent, child, is_left), stroke)
         if box.width() >= theme.px(60) and box.height() >= theme.px(24):
-            width, height = theme.px(28), text_height(_SMALL)
+            answer = "yes" if is_left else "no"
+            if box.width() >= theme.px(130) and self._takes_missing(parent, is_left):
+                answer += ", or missing"
+            width, height = text_width(answer, _SMALL) + 2, text_height(_SMALL)
             left = box.center().x() + (-width - 7 if is_left else 7)
             area = QRectF(left, box.top() - height - 1, width, height)
             color = colors.followed if lit else colors.muted
-            draw_text(
-                painter,
-                area,
-                "yes" if is_left else "no",
-                color,
-                "right" if is_left else "left",
-                _SMALL,
-            )
+            draw_text(painter, area, answer, color, "right" if is_left else "left", _SMALL)
+
+    def _takes_missing(self, node: int, is_left: bool) -> bool:
+        """Said only of features that have gaps."""
+        feature, moment = self._tree.feature[node], self._moment
+        values = np.append(moment.sample_X[:, feature], moment.followed.x[feature])
+        return self._tree.missing_left[node] == is_left and bool(np.isnan(values).any())
 
     def _fill(self, node: int, strength: float) -> str:
         if (top := self.words.top_class(node)) is not None:
@@ -126,7 +128,9 @@ class TreeDrawing:
         roomy = inner.width() >= theme.px(96) and inner.height() >= theme.px(62)
         if not roomy or self.pictures is None:
             fits = text_width(f"{name} {test}", _SMALL, True) <= inner.width()
-            rule = [f"{name} {test}"] if fits or inner.height() < 1.7 * line else [name, test]
+            rule = [f"{name} {test}"] if fits else [name, test]
+            if test[0] in "≤<" and text_width(test, _SMALL, True) > inner.width():
+                rule = [name, f"{test[0]} …"]  # half a threshold would mislead
             lines = [(text, color, True) for text in rule]
             lines += [
                 (text, colors.muted, False) for text in (words.rows(node), words.gain(node)) if text

@@ -4,16 +4,17 @@ import argparse
 import json
 import math
 import sys
-import time
 from dataclasses import asdict, replace
 from typing import Any
 
 from gbviz.cli.settings import add_setting_flags, chosen_settings, overruled
+from gbviz.cli.tables import add_table_flags, naming_flags, open_with_flags
 from gbviz.explain.arithmetic import starting_guess
 from gbviz.explain.digits import counted, score_text, value_decimals
 from gbviz.explain.scores import DEFAULT_TOLERANCE, SCORE_LABELS, TOLERANCE, score
 from gbviz.explain.trace_text import TraceText
 from gbviz.io.builtin import BUILTINS
+from gbviz.model.compiling import work_clock
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
@@ -21,16 +22,19 @@ from gbviz.model.settings import METHODS, implied_task
 from gbviz.model.target import Task
 from gbviz.state.document import Document
 from gbviz.state.focus import Focus
-from gbviz.state.opening import open_file, save_project
+from gbviz.state.opening import save_project
 from gbviz.training.fit import fit_all
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", nargs="?", default="demo", help=f"a table, a project, or: {', '.join(BUILTINS)}")
-    add("--test", metavar="FILE", help="test rows, matched by column name")
-    add("--test-share", metavar="SHARE", type=float, help="else hold out this share (0.2)")
-    add("--target", metavar="COLUMN", help="the column to predict")
+    add(
+        "--test-share",
+        metavar="SHARE",
+        type=float,
+        help="without --test, hold out this share (0.2)",
+    )
     add(
         "--task", choices=[str(task) for task in Task], help="inferred from the target if not given"
     )
@@ -43,21 +47,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--json", action="store_true", help="print JSON, with every digit")
     add("--save", metavar="P.gbviz", help="save a project")
+    add_table_flags(parser)
     add_setting_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     tolerance, row = TOLERANCE.parse(arguments.within), arguments.trace
-    document = _document(arguments)
+    document, warning = _document(arguments)
     data = document.source.dataset
     if row is not None and not 0 <= row < data.n_train:
         raise GbvizError(f"--trace needs a training row from 0 to {data.n_train - 1}, not {row}.")
-    start = time.perf_counter()
+    start = work_clock()
     model = fit_all(data, document.settings, document.edits)
-    seconds = time.perf_counter() - start
+    seconds = work_clock() - start
     if arguments.save:
         save_project(arguments.save, document, model, Focus(stage=model.n_rounds, row=row or 0))
-    for note in (*document.source.notes, *model.notes):
+    notes = [naming_flags(n) for n in (warning, *document.source.notes, *model.notes) if n]
+    for note in notes:
         print("note:", note, file=sys.stderr)
     response = model.respond(model.raw(data.X))
     scores = {
@@ -69,19 +75,19 @@ def run(arguments: argparse.Namespace) -> None:
         if count
     }
     if arguments.json:
-        print(
-            json.dumps(_finite(_report(document, model, scores, tolerance, seconds, row)), indent=2)
-        )
+        report = _report(document, model, scores, tolerance, seconds, row)
+        print(json.dumps(_finite({**report, "notes": notes}), indent=2))
         return
     _print_scores(document, model, scores, tolerance)
     if row is not None:
         _print_trace(model, data, row)
 
 
-def _document(arguments: argparse.Namespace) -> Document:
+def _document(arguments: argparse.Namespace) -> tuple[Document, str]:
+    """With the warning of a leak, if there is one."""
     chosen = chosen_settings(arguments)
     task = arguments.task or implied_task(chosen)
-    opened = open_file(arguments.data, test=arguments.test, target=arguments.target, task=task)
+    opened = open_with_flags(arguments, arguments.data, task=task)
     document, source = opened.document, opened.document.source
     if document.imported is not None:
         raise GbvizError(f"{arguments.data} holds a model; `gbviz train` needs a table.")
@@ -89,7 +95,7 @@ def _document(arguments: argparse.Namespace) -> Document:
         if source.test_table is not None:
             raise GbvizError("--test-share does not apply: the data has its own test rows.")
         source = replace(source, recipe=replace(source.recipe, test_share=arguments.test_share))
-    return overruled(replace(document, source=source), chosen)
+    return overruled(replace(document, source=source), chosen), opened.warning
 
 
 def _report(
@@ -114,7 +120,6 @@ def _report(
         "seconds": seconds,
         **({} if data.target.classes else {"accuracy_within_percent": tolerance}),
         **scores,
-        "notes": [*document.source.notes, *model.notes],
     }
     if model.held_out is not None:
         report[model.held_out.name] = {model.held_out.measure: model.held_out.errors[-1]}

@@ -2,17 +2,17 @@
 
 import argparse
 
+from gbviz.cli.tables import add_table_flags, open_with_flags
 from gbviz.gui.app import application, open_window
-from gbviz.state.opening import open_file
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "`gbviz train` and `gbviz export` need no display; each has its own --help."
     parser.add_argument("file", nargs="?", default="demo", help="a path, or a built-in name")
     parser.add_argument("--data", metavar="FILE", help="rows to show with a model")
-    parser.add_argument("--target", metavar="COLUMN", help="the column to predict")
+    add_table_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     application()  # without a display, say so before reading a long file
-    open_window(open_file(arguments.file, data=arguments.data, target=arguments.target))
+    open_window(open_with_flags(arguments, arguments.file, arguments.data))

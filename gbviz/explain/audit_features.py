@@ -7,6 +7,7 @@ import numpy as np
 
 from gbviz.explain.digits import exact, percent
 from gbviz.model.dataset import Dataset
+from gbviz.model.ensemble import Ensemble
 from gbviz.model.features import Feature, Kind
 from gbviz.model.progress import Progress, no_progress
 
@@ -15,6 +16,7 @@ _MOST_ROWS, _MOST_CELLS = 20_000, 2_000_000  # a leak shows in a sample as well 
 _LEAST_FEATURES = 3  # with fewer, a feature that explains the target is the point of the data
 _ALONE_R2, _TOGETHER_R2 = 0.98, 0.9995
 _MOST_TERMS, _FIRST_TERMS = 3, 8
+_MOST_WARNINGS = 3
 _ID_GAPS = 3  # a counter may have this many numbers per row, since rows were held out or dropped
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|number)$)|[a-z]I[dD]$")
 
@@ -37,18 +39,35 @@ def suspect_features(
     # Shuffled, so that the order of a file sorted by its target tells nothing.
     rows = np.random.default_rng(0).choice(data.n_train, count, replace=False)
     X, found = data.X[np.ix_(rows, used)], []
+    judged = slice(None) if data.y is None or data.target.classes else _inner(data.y[rows])
+    y = None if data.y is None else data.y[rows][judged]
     for index, column in zip(used.tolist(), X.T, strict=True):
         progress(1.0)
         name = data.features[index].name
         if _is_id(data.features[index], column, data.n_rows):
             text = f"{name} looks like an ID: nearly every row has a value of its own."
             found.append(Suspicion((index,), False, text))
-        elif data.y is not None and (r2 := _explained(data, column, data.y[rows])) > _ALONE_R2:
+        elif y is not None and (r2 := _explained(data, column[judged], y)) > _ALONE_R2:
             text = f"{name} alone explains {percent(r2)} of {data.target.name}: is it a leak?"
             found.append(Suspicion((index,), True, text))
-    if data.y is not None and not data.target.classes and not any(s.is_leak for s in found):
-        found += _formula(data, used, X, data.y[rows])
+    if y is not None and not data.target.classes and not any(s.is_leak for s in found):
+        found += _formula(data, used, X[judged], y)
     return tuple(sorted(found, key=lambda suspicion: not suspicion.is_leak))
+
+
+def leak_warning(data: Dataset, model: Ensemble | None = None) -> str:
+    """Sentences on the leaks among a model's features, or among all; empty if there are none."""
+    used = np.arange(len(data.features))
+    if model is not None:
+        used = np.intersect1d(used, model.trees.nodes.feature)
+    leaks = [found.sentence for found in suspect_features(data, used) if found.is_leak]
+    return " ".join(leaks[:_MOST_WARNINGS])
+
+
+def _inner(y: np.ndarray) -> np.ndarray | slice:
+    """The rows between the extremes: a marker such as −200 in many columns is no leak."""
+    inner = (y.min() < y) & (y < y.max())
+    return inner if inner.sum() >= _LEAST_ROWS and y[inner].var() > 0 else slice(None)
 
 
 def _is_id(feature: Feature, column: np.ndarray, n_rows: int) -> bool:

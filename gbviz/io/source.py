@@ -1,7 +1,7 @@
 """A table with the recipe that turns it into a data set."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -72,6 +72,10 @@ class Source:
             *(f"{quoted(n)} is left out: {u.reason}." for n, u in left_out.items() if u.reason),
             *self._prepared[1].notes,
         )
+
+    def leaving_out(self, names: Iterable[str]) -> "Source":
+        roles = {**self.recipe.roles, **dict.fromkeys(names, str(Role.IGNORED))}
+        return replace(self, recipe=replace(self.recipe, roles=roles))
 
     def cells(self, rows: slice = slice(None)) -> pd.DataFrame:
         """These rows of the data set as the tables have them, with every column of `table`."""

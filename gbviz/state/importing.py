@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from gbviz.explain.audit_features import leak_warning
 from gbviz.explain.digits import counted
 from gbviz.io.prepare import Preparation
 from gbviz.io.roles import guess_target
@@ -90,6 +91,7 @@ class Preview:
     source: Source | None = None
     notes: tuple[str, ...] = ()
     problem: str = ""
+    warning: str = ""  # of columns that give the target away
 
     @cached_property
     def first_rows(self) -> pd.DataFrame:
@@ -136,7 +138,8 @@ def _attempt(request: Request, progress: Progress) -> Preview:
             source = joined.document.source
             return Preview(request, reading, source, (*joined.notes, *source.notes))
         _ = source.roles  # to be shown even if the data set cannot be made
-        return Preview(request, reading, source, source.notes)
+        warning = "" if source.builtin else leak_warning(source.dataset)
+        return Preview(request, reading, source, source.notes, warning=warning)
     except GbvizError as error:
         return Preview(request, reading, source, reading.notes if reading else (), str(error))
 

@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
+from gbviz.explain.audit_features import leak_warning
 from gbviz.io.builtin import BUILTINS, load_builtin
 from gbviz.io.importers import check_against_library, import_model, is_model_file
 from gbviz.io.project import is_project_file
 from gbviz.io.source import Recipe, Source
+from gbviz.io.tables import ReadOptions
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import as_frame
@@ -36,6 +38,7 @@ __all__ = [
 
 File = str | Path
 _MOST_NOTES = 3
+_DETECT = ReadOptions()
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +50,7 @@ class Opened:
     project: Path | None = None
     origin: Any = None  # another library's file or object, to be read again when rows come
     request: Request | None = None  # how the table was read
+    warning: str = ""  # of columns that give the target away
 
 
 def open_file(
@@ -54,22 +58,30 @@ def open_file(
     *,
     data: File | None = None,
     test: File | None = None,
-    target: str | None = None,
+    options: ReadOptions = _DETECT,
     task: str | None = None,
     progress: Progress = no_progress,
+    **choices: Any,
 ) -> Opened:
-    """A built-in data set, a table, a model with optional `data`, or a project."""
-    path = _path(file)
+    """A built-in data set, a table, a model with optional `data`, or a project.
+
+    `choices` are fields of the table's `Recipe`, such as `target`; None leaves one as it is.
+    """
+    path, choices = _path(file), {k: value for k, value in choices.items() if value is not None}
     if _is_builtin(file) or not holds_model(path):
-        request = _request(file, test, target)
+        request = _request(file, test, options).choosing(**choices)
         if data is not None:
             request.read(preview=True)  # a file that is missing or unreadable says so first
             raise GbvizError(f"{path.name} is not a model, so it takes no separate data.")
         return open_request(request.choosing(task=task), progress)
-    _refuse_unused("a model or project", task=task)
+    if task is not None:
+        raise GbvizError("--task does not apply to a model or project.")
     if data is not None:
-        return open_request(_request(data, test, target).joining(path), progress)
-    _refuse_unused("a model or project without --data", test=test, target=target)
+        return open_request(
+            _request(data, test, options).choosing(**choices).joining(path), progress
+        )
+    if choices or test is not None or options != _DETECT:
+        raise GbvizError(f"{path.name} is not a table, so flags such as --target do not apply.")
     if is_project_file(path):
         return Opened(*load_project(path, progress), project=path.absolute())
     return replace(_open_joined(without_rows(path, path.name)), origin=path.absolute())
@@ -130,12 +142,15 @@ def load_model(path_or_fitted_model: Any) -> Ensemble:
 def _open_source(source: Source) -> Opened:
     """To be trained with the default settings."""
     document = Document(source, Settings.of(source.dataset.target.task))
-    return Opened(document, message="" if source.builtin else _summary(source.notes))
+    if source.builtin:
+        return Opened(document)
+    return Opened(document, message=_summary(source.notes), warning=leak_warning(source.dataset))
 
 
 def _open_joined(joined: Joined) -> Opened:
     notes = (*joined.notes, *joined.document.source.notes)
-    return Opened(joined.document, joined.model, message=_summary(notes))
+    warning = leak_warning(joined.document.source.dataset, joined.model)
+    return Opened(joined.document, joined.model, message=_summary(notes), warning=warning)
 
 
 def _summary(notes: tuple[str, ...]) -> str:
@@ -157,22 +172,17 @@ def _is_builtin(file: File) -> bool:
     return isinstance(file, str) and file in BUILTINS and not Path(file).is_file()
 
 
-def _refuse_unused(what: str, **given: object) -> None:
-    for name, value in given.items():
-        if value is not None:
-            raise GbvizError(f"--{name} does not apply to {what}.")
-
-
-def _request(file: File, test: File | None, target: str | None) -> Request:
+def _request(file: File, test: File | None, options: ReadOptions) -> Request:
     if _is_builtin(file):
+        if options != _DETECT and test is None:
+            raise GbvizError(f"{file} is built in, so flags for reading a file do not apply.")
         request = Request.of_source(load_builtin(str(file)))
     elif str(file).isidentifier() and not os.path.lexists(file):
         names = ", ".join(BUILTINS)
         raise GbvizError(f"{file} is neither a file nor a built-in data set ({names}).")
     else:
         request = Request.of_file(_path(file))
-    request = request if test is None else replace(request, test=_path(test))
-    return request if target is None else request.choosing(target=target)
+    return replace(request, options=options, test=request.test if test is None else _path(test))
 
 
 def _source_of_objects(X: Any, y: Any) -> Source:

@@ -10,6 +10,7 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 
+from gbviz.explain.trials import step_of
 from gbviz.io import project
 from gbviz.io.model_archive import read_model, write_model
 from gbviz.io.project_schema import restore
@@ -107,7 +108,9 @@ def save_project(
     with project.writing(Path(path), size <= _COMPRESSED_CELLS) as (archive, manifest):
         manifest.update(document=main, pins=pins, sources=described, models=len(models.items))
         manifest["tables"] = [
-            write_table(archive, f"tables/{index}/", table, _part(progress, index, tables.items))
+            write_table(
+                archive, f"tables/{index}/", table, step_of(progress, index, len(tables.items))
+            )
             for index, table in enumerate(tables.items)
         ]
         for index, kept in enumerate(models.items):
@@ -130,7 +133,9 @@ def load_project(
     with project.reading(Path(path)) as (archive, manifest):
         listed = restore(tuple[StoredTable, ...], manifest["tables"])
         tables = {
-            index: read_stored_table(archive, f"tables/{index}/", t, _part(progress, index, listed))
+            index: read_stored_table(
+                archive, f"tables/{index}/", t, step_of(progress, index, len(listed))
+            )
             for index, t in enumerate(listed)
         }
         models = {i: read_model(archive, f"models/{i}/") for i in range(manifest["models"])}
@@ -139,10 +144,6 @@ def load_project(
         document, model = _document(restore(_Document, manifest["document"]), sources, models)
         pins = tuple(_pin(p, sources, models) for p in restore(tuple[_Pin, ...], manifest["pins"]))
         return replace(document, pins=pins), model, _focus(archive, manifest, document)
-
-
-def _part(progress: Progress, index: int, parts: Any) -> Progress:
-    return lambda share_done: progress((index + share_done) / len(parts))
 
 
 def _require(condition: object, problem: str) -> None:

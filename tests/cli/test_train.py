@@ -1,11 +1,13 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import gbviz
 from gbviz.cli import main
+from gbviz.state.opening import open_file
 
 REFERENCE = pd.read_csv(Path(__file__).parents[1] / "reference" / "demo_predictions.csv")
 
@@ -67,3 +69,43 @@ def test_a_mistake_is_one_line_and_exit_code_2(capsys, words, cause):
     out, error = capsys.readouterr()
     assert (out, error.count("\n")) == ("", 1)
     assert cause in error
+
+
+def trained_on(capsys, tmp_path, content, *words):
+    """The source that the flags led to."""
+    (tmp_path / "t.csv").write_bytes(content)
+    printed(capsys, tmp_path / "t.csv", "--n-estimators", 1, "--save", tmp_path / "p.gbviz", *words)
+    return open_file(tmp_path / "p.gbviz").document.source
+
+
+@pytest.mark.parametrize(
+    ("content", "words", "column"),
+    [
+        (b"a;y\n1,234;1\n2,500;3\n", ["--decimal", ","], [1.234, 2.5]),
+        (b"a;y\n1,234;1\n2,500;3\n", ["--decimal", "."], [1234, 2500]),
+        ("a,y\n5,1\n7,3\n".encode("utf_32"), ["--encoding", "utf_32"], [5, 7]),
+    ],
+)
+def test_an_unclear_file_names_the_flag_that_settles_it(capsys, tmp_path, content, words, column):
+    source = trained_on(capsys, tmp_path, content, "--test-share", 0, *words)
+    assert source.table["a"].tolist() == column
+    assert main(["train", str(tmp_path / "t.csv")]) == 2
+    assert capsys.readouterr().err.endswith(f" with {words[0]}.\n")
+
+
+def test_flags_settle_dates_markers_and_columns(capsys, tmp_path):
+    content = b"day:a:b:y\n01/02/1970:-200:1:1.5\n02/02/1970:4:2:3.5\n"
+    words = ["--separator", ":", "--test-share", 0, "--missing", -200, "--ignore", "b"]
+    data = trained_on(capsys, tmp_path, content, *words, "--day-first").dataset
+    np.testing.assert_array_equal(data.X, [[31 * 86400, np.nan], [32 * 86400, 4]])
+    notes = json.loads(printed(capsys, tmp_path / "t.csv", *words, "--json"))["notes"]
+    assert notes[0].endswith("say which with --day-first or --no-day-first.")
+    assert main(["train", str(tmp_path / "t.csv"), "--separator", ":", "--ignore", "c"]) == 2
+    assert "not 'c'" in capsys.readouterr().err
+
+
+def test_a_leak_is_noted(capsys, tmp_path):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(99, 3)), columns=list("abc"))
+    table.assign(y=2 * table["a"] - table["b"]).to_csv(tmp_path / "t.csv", index=False)
+    report = json.loads(printed(capsys, tmp_path / "t.csv", "--n-estimators", 1, "--json"))
+    assert report["notes"] == ["y ≈ 2 × a − b: these look like a leak of the target."]

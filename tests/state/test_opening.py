@@ -127,7 +127,7 @@ def test_mistakes_are_named(tmp_path):
         "rows.csv is not a model": lambda: open_file(rows, data=rows),
         "neither a file nor a built-in": lambda: open_file("califronia"),
         "No such file": lambda: open_file(tmp_path / "absent.json", data=rows),
-        "--target does not apply": lambda: open_file(path, target="rent"),
+        "--target do not apply": lambda: open_file(path, target="rent"),
         "120 rows, but y has 5": lambda: open_objects(None, X, Y[:5]),
         "pass y too": lambda: open_objects(None, X),
         "not a dict": lambda: open_objects({}, X, Y),

@@ -110,7 +110,7 @@ class ImportDialog(QDialog):
         self.summary.setText(shown.summary)
         self.notes.setPlainText("\n".join(shown.notes))
         self.notes.setVisible(bool(shown.notes))
-        self.problem.setText(shown.problem)
+        self.problem.setText(shown.problem or shown.warning)
         # What is wrong with the first rows, such as having one class, may not be with all.
         in_part = shown.reading is not None and not shown.reading.complete
         self.open_button.setEnabled(not shown.problem or in_part)

@@ -240,7 +240,10 @@ class Files(QObject):
         if files := [origin for origin in origins if isinstance(origin, Path)]:
             self.recent.add(*files)
         self._window.notice.hide()
-        if opened.message:
+        if opened.warning and not (request and request.earlier):
+            sentences = f"{opened.warning} See the Splits tab.\n{opened.message}"
+            self._hub.say(sentences.strip(), problem=True)
+        elif opened.message:
             self._hub.say(opened.message)
 
     def _refresh(self) -> None:

@@ -2,7 +2,7 @@
 
 from gbviz.io.tables.files import NOTES, SUFFIXES, TableWarning, read_file, read_table, read_text
 from gbviz.io.tables.limits import TableTooLongError
-from gbviz.io.tables.reading import SEPARATORS, OddCells, Reading, ReadOptions
+from gbviz.io.tables.reading import SEPARATORS, OddCells, Reading, ReadOptions, UnclearTableError
 
 __all__ = [
     "NOTES",
@@ -13,6 +13,7 @@ __all__ = [
     "Reading",
     "TableTooLongError",
     "TableWarning",
+    "UnclearTableError",
     "read_file",
     "read_table",
     "read_text",

@@ -9,6 +9,7 @@ import numpy as np
 from charset_normalizer import from_bytes
 
 from gbviz.io.tables import limits
+from gbviz.io.tables.reading import UnclearTableError
 from gbviz.model.errors import GbvizError
 
 FIRST_BLOCK_BYTES = 1 << 20
@@ -56,7 +57,7 @@ class Blocks:
             except LookupError as error:
                 raise GbvizError(f"There is no encoding named {self.encoding!r}.") from error
             except UnicodeError as error:
-                raise GbvizError(f"The text is not {self.encoding}; name its encoding.") from error
+                raise _other_encoding(f"The text is not {self.encoding}") from error
             yield text.removeprefix("\ufeff").encode()
 
     def _is_at_end(self) -> bool:
@@ -71,16 +72,20 @@ def occurrences(block: bytes, character: str) -> int:
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
+def _other_encoding(problem: str) -> UnclearTableError:
+    return UnclearTableError(f"{problem}; name its encoding.", "encoding")
+
+
 def _detect_encoding(chunk: bytes) -> str:
     whole = chunk + b" " * (len(chunk) % 2)  # a chunk may end halfway through a UTF-16 newline
     matches = from_bytes(whole, cp_isolation=_ENCODINGS, threshold=1.0)
     if not matches:
-        raise GbvizError("This is not text in UTF-8, UTF-16 or Windows-1252; name its encoding.")
+        raise _other_encoding("This is not text in UTF-8, UTF-16 or Windows-1252")
     # `best()` ranks by how much the text reads like prose, and takes a true minus sign for cp1252.
     return min((match.encoding for match in matches), key=_ENCODINGS.index)
 
 
 def _with_plain_ends(block: bytes) -> bytes:
     if b"\0" in block:
-        raise GbvizError("This is not text: it holds zero bytes. If it is, name its encoding.")
+        raise _other_encoding("This is not text, or not in a usual encoding: it holds zero bytes")
     return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block

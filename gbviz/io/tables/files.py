@@ -13,7 +13,7 @@ import pandas as pd
 
 from gbviz.io.tables import limits
 from gbviz.io.tables.parquet import read_parquet
-from gbviz.io.tables.reading import Reading, ReadOptions
+from gbviz.io.tables.reading import Reading, ReadOptions, UnclearTableError
 from gbviz.io.tables.text import Stream, read_delimited
 from gbviz.io.tables.workbook import read_workbook
 from gbviz.model.errors import GbvizError
@@ -64,7 +64,11 @@ def read_table(
         text_columns,
         sample_rows,
     )
-    reading = read_file(path, options, progress=progress)
+    try:
+        reading = read_file(path, options, progress=progress)
+    except UnclearTableError as error:
+        error.args = (error.naming(f"the argument `{error.option}`"),)
+        raise
     for odd in reading.odd_cells:
         warnings.warn(str(odd), TableWarning, stacklevel=2)
     return reading.table

@@ -9,7 +9,7 @@ from itertools import pairwise, takewhile
 from gbviz.io.tables.dates import looks_like_date
 from gbviz.io.tables.limits import check_shape
 from gbviz.io.tables.numbers import MISSING, is_number, plain_numbers, read_number, split_unit
-from gbviz.io.tables.reading import ReadOptions, quoted
+from gbviz.io.tables.reading import ReadOptions, UnclearTableError, quoted
 from gbviz.io.tables.rows import Row, usual_length
 from gbviz.model.errors import GbvizError
 
@@ -257,8 +257,9 @@ def decimal_mark(rows: list[Row], usual: str | None) -> str:
                 elif marks and "," in cell:
                     undecided = undecided or (row.line, cell)
     if undecided and not votes and usual is None:
-        raise GbvizError(
+        raise UnclearTableError(
             f"The comma of {quoted(undecided[1])} in line {undecided[0]} could mark decimals or "
-            "thousands; choose the decimal mark."
+            "thousands; choose the decimal mark.",
+            "decimal",
         )
     return "," if votes[","] > votes["."] else "."

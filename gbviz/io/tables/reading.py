@@ -21,6 +21,18 @@ SEPARATORS = {
 }
 
 
+class UnclearTableError(GbvizError):
+    """The table can be read again with a value for one of the `ReadOptions`."""
+
+    def __init__(self, message: str, option: str) -> None:
+        super().__init__(message)
+        self.option = option
+
+    def naming(self, control: str) -> str:
+        """The message, with the caller's own name for the option."""
+        return f"{str(self).removesuffix('.')} with {control}."
+
+
 @dataclass(frozen=True)
 class ReadOptions:
     """Whatever is None is detected."""

@@ -1,0 +1,66 @@
+"""Command-line flags that say how a table is read, as the import dialog does in the window."""
+
+import argparse
+from dataclasses import fields
+
+from gbviz.io.roles import Role
+from gbviz.io.tables import ReadOptions, UnclearTableError
+from gbviz.io.tables.dates import AMBIGUOUS
+from gbviz.io.tables.reading import quoted
+from gbviz.model.errors import GbvizError
+from gbviz.state.opening import Opened, open_file
+
+
+def add_table_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("the table", "What is not given is detected.").add_argument
+    add("--target", metavar="COLUMN", help="the column to predict")
+    add("--ignore", metavar="COLUMN", action="append", help="leave a column out; may be repeated")
+    add("--test", metavar="FILE", help="test rows, matched by column name")
+    add("--sheet", metavar="NAME", help="of a workbook")
+    add("--encoding", metavar="NAME", help="such as cp1251 or shift_jis")
+    add("--separator", metavar="CHAR", type=_separator, help="between cells; `tab` for a tab")
+    add("--decimal", metavar="MARK", help="a point or a comma")
+    add("--header", action=argparse.BooleanOptionalAction, help="the first row holds names")
+    add("--skip-lines", metavar="N", type=int, help="lines above the table")
+    add("--day-first", action=argparse.BooleanOptionalAction, help="01/02/2024 is in February")
+    add("--missing", metavar="TEXT", action="append", help="also missing; may be repeated")
+    add("--sample-rows", metavar="N", type=int, help="read this many random rows")
+
+
+def open_with_flags(
+    arguments: argparse.Namespace, file: str, data: str | None = None, task: str | None = None
+) -> Opened:
+    given = vars(arguments)
+    # As in the dialog, dates and missing markers are settled after the reading.
+    names = {field.name for field in fields(ReadOptions)} - {"day_first", "missing"}
+    try:
+        opened = open_file(
+            file,
+            data=data,
+            test=arguments.test,
+            options=ReadOptions(**{name: given[name] for name in names & given.keys()}),
+            target=arguments.target,
+            task=task,
+            roles=arguments.ignore and dict.fromkeys(arguments.ignore, str(Role.IGNORED)),
+            missing_markers=arguments.missing,
+            day_first=arguments.day_first,
+        )
+    except UnclearTableError as error:
+        raise GbvizError(error.naming(f"--{error.option.replace('_', '-')}")) from error
+    except GbvizError as error:
+        raise GbvizError(naming_flags(str(error))) from error
+    source = opened.document.source
+    for name in arguments.ignore or ():
+        if source.fixed is not None:
+            raise GbvizError("--ignore does not apply to a finished model.")
+        if name not in source.roles:
+            raise GbvizError(f"--ignore needs a column other than the target, not {quoted(name)}.")
+    return opened
+
+
+def naming_flags(note: str) -> str:
+    return note.replace(AMBIGUOUS, f"{AMBIGUOUS} with --day-first or --no-day-first")
+
+
+def _separator(text: str) -> str:
+    return "\t" if text in ("tab", r"\t") else text

@@ -83,6 +83,8 @@ class Audit:
         splits = np.flatnonzero(kept if feature is None else kept & (self.feature == feature))
         if field == "feature":
             splits = splits[np.argsort(self.threshold[splits], kind="stable")]
+        elif field == "flags":  # of equal flags, what shaped the model most comes first
+            splits = splits[np.argsort(-self.gain[splits], kind="stable")]
         keys = getattr(self, field)[splits].astype(np.float64)
         return splits[np.argsort(-keys if descending else keys, kind="stable")]
 
@@ -165,8 +167,10 @@ def _isolates_missing(tree: Tree, X: np.ndarray) -> np.ndarray:
     """(nodes,) whether one side holds the node's missing values and hardly anything else."""
     counts = np.zeros((tree.n_nodes, 2), np.int64)
     _count_missing(frozen(tree.parent, np.int32), tree.feature, tree.apply(X), frozen(X), counts)
-    only_missing = counts[:, 1] > _MISSING_SHARE * counts.sum(axis=1)
-    return (tree.left >= 0) & (only_missing[tree.left] | only_missing[tree.right])
+    sizes = counts.sum(axis=1)
+    only_missing = counts[:, 1] > _MISSING_SHARE * sizes
+    is_large = sizes[tree.left] + sizes[tree.right] >= _LEAST_BULK_ROWS  # among a few, it is chance
+    return (tree.left >= 0) & is_large & (only_missing[tree.left] | only_missing[tree.right])
 
 
 def _on_test_rows(

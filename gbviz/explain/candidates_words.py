@@ -121,10 +121,13 @@ def curve_mark(search: NodeSearch, curve: Curve) -> str:
     """A word on how a feature fared."""
     tied = curve in search.tied
     if curve.index == search.own_feature:
+        gains = np.array([rival.gain for rival in search.contenders])
+        ahead = int(np.count_nonzero((gains > curve.gain) & ~is_tie(gains, curve.gain)))
+        rank = f", rank {ahead + 1:,}" * (ahead > 0)
         if search.is_edited:
-            return "edited"
+            return "edited" + rank
         if not search.problem.model.settings or search.problem.rules.random_threshold:
-            return "chosen"
+            return "chosen" + rank
         return "won tie" if tied else "winner"
     if not curve.sampled:
         return "not sampled"
@@ -136,8 +139,12 @@ def curve_mark(search: NodeSearch, curve: Curve) -> str:
 
 
 def on_test_rows(search: NodeSearch, verdict: Verdict) -> str:
+    if not search.problem.data.n_test:
+        return "There are no test rows to check it on; add some in File › Import options."
+    if not len(search.test_rows):
+        return "No test row reaches this node."
     if not verdict.test_error > 0 or not verdict.whole.error > 0:
-        return "No test row with any error reaches this node."
+        return "There is no error left here for a split to remove."
     share, trained = verdict.test_gain / verdict.test_error, verdict.gain / verdict.whole.error
     return (
         f"On {counted(len(search.test_rows), 'test row')} it {'adds' if share < 0 else 'removes'} "

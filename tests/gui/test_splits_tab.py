@@ -8,9 +8,11 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from gbviz.explain.candidates import split_candidates
+from gbviz.explain.candidates_words import curve_mark
 from gbviz.io.builtin import load_builtin
 from gbviz.io.source import Recipe, Source
 from gbviz.state.joining import join, without_rows
+from gbviz.state.opening import open_objects
 from tests.gui.driver import at, choose, click, drag, let_go, press, settle, type_into
 
 
@@ -241,3 +243,66 @@ def test_stage_zero_says_what_to_do(window):
     _, split, *_ = views(window)
     press(window, Qt.Key.Key_Home)
     assert split.empty_message.text().startswith("There is no tree yet")
+
+
+def test_a_leak_is_left_out_with_a_click_and_comes_back_with_undo(open_window):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=list("abc"))
+    source = Source("sum", table.assign(y=table["a"] + table["b"]), Recipe("y"))
+    window = open_window(source, n_estimators=10)
+    _, _, audit, _ = views(window)
+    click(audit.leave_out_button)
+    assert [feature.name for feature in window.session.run.model.features] == ["c"]
+    assert not (audit.warning.isVisible() or audit.leave_out_button.isVisible())
+    window.commands["Undo"].trigger()
+    settle(audit)
+    assert audit.leave_out_button.isVisible()
+
+
+def test_the_table_marks_the_shown_split_and_keeps_its_place_through_an_edit(window):
+    candidates, split, audit, _ = views(window)
+
+    def marked():
+        rows = audit.table.selectionModel().selectedRows()
+        return [(cell(audit, index.row(), 0), cell(audit, index.row(), 1)) for index in rows]
+
+    open_node(candidates, 1)
+    assert marked() == [("30", "1")]
+    audit.table.verticalScrollBar().setValue(50)
+    pick(candidates, "x3")
+    click(split.use_button)
+    assert (marked(), audit.table.verticalScrollBar().value()) == ([("30", "1")], 50)
+    choose(audit.feature, "x0")
+    assert audit.table.verticalScrollBar().value() == 0
+
+
+def test_a_low_ranking_split_is_listed_above_the_best(open_window):
+    window = open_window("digits_odd_even", stage=2, n_estimators=2)
+    candidates, split, *_ = views(window)
+    best, weak = candidates.curves[0], candidates.curves[40]
+    candidates.lines.verticalScrollBar().setValue(38)
+    pick(candidates, weak.feature.name)
+    click(split.use_button)
+    assert [curve.index for curve in candidates.curves[:2]] == [weak.index, best.index]
+    assert candidates.lines.verticalScrollBar().value() == 0
+    assert curve_mark(split.study.search, candidates.curves[0]) == "edited, rank 41"
+
+
+def test_without_test_rows_or_a_target_the_tab_says_what_is_lacking(window):
+    table = load_builtin("diabetes").table
+    X, y = table.drop(columns="target"), table["target"]
+    library = lightgbm.LGBMRegressor(n_estimators=5, num_leaves=4, verbose=-1, n_jobs=1).fit(X, y)
+    window.session.open(open_objects(library, X, y).document)
+    window.hub.settle()
+    window.session.look(stage=2)
+    candidates, split, audit, edits = views(window)
+    assert split.test_line.text().startswith("There are no test rows")
+    assert audit.table.isColumnHidden(5)
+    window.session.open(open_objects(library, X).document)
+    views(window)
+    assert "Name it in" in split.empty_message.text()
+    assert edits.empty_message.text() == "Edits need rows with their target."
+    assert not candidates.part.isVisible()
+    place = int(cell(audit, 1, 0)), int(cell(audit, 1, 1))
+    click(audit.table, audit.table.visualRect(audit.lines.index(1, 2)).center())
+    moment = window.session.moment
+    assert (moment.focus.tab, moment.tree_index, moment.focus.node) == ("Boosting", *place)

@@ -1,7 +1,7 @@
 """Find the suspicious split: all splits with their flags, the cuts, and the followed row."""
 
 import numpy as np
-from PySide6.QtCore import QModelIndex, Qt
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, Qt
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QHeaderView, QSizePolicy, QStackedLayout
 
@@ -14,7 +14,7 @@ from gbviz.gui.views.splits.audit_cuts import CutList
 from gbviz.gui.views.splits.audit_row import RowAudit
 from gbviz.gui.views.splits.audit_table import COLUMNS, SplitTable
 from gbviz.gui.views.splits.study import Study
-from gbviz.gui.widgets import Choice, Line, Segments, column, row, table_view
+from gbviz.gui.widgets import Choice, Line, Segments, button, column, row, table_view
 from gbviz.state.moment import Moment
 from gbviz.state.run import Run
 
@@ -37,6 +37,12 @@ class AuditView(View):
         self.feature = Choice("Show the splits of one feature")
         self.flag = Choice("Show the splits with one flag")
         self.warning = Line("problem", bold=True)
+        self.leave_out_button = button(
+            "Leave out",
+            self._leave_out,
+            "Train again without these features; Undo brings them back",
+        )
+        self._scrolled = 0  # kept while an edit retrains, so that the hunt goes on where it was
         self.lines = SplitTable()
         self.table = table_view("All splits", self.lines)
         self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -48,7 +54,7 @@ class AuditView(View):
         self.table.setStyleSheet("QTableView::item, QHeaderView::section { padding: 2px 7px; }")
         for signal in (self.table.clicked, self.table.activated):
             signal.connect(self._open)
-        self.cuts, self.row = CutList(self), RowAudit(self)
+        self.cuts, self.row = CutList(self, study), RowAudit(self, study)
         self._pages = QStackedLayout()
         for page in (self.table, self.cuts, self.row):
             self._pages.addWidget(page)
@@ -61,7 +67,9 @@ class AuditView(View):
             signal.connect(self.catch_up)
         hub.ticked.connect(self.when_shown(self._show_caption))
         self.add_controls(self.feature, self.flag, self.page)
-        self.set_body(column(row((self.warning, 1)), (self._pages, 1), spacing=2))
+        self.set_body(
+            column(row((self.warning, 1), self.leave_out_button), (self._pages, 1), spacing=2)
+        )
 
     def why_empty(self, moment: Moment) -> str | None:
         for choice in (self.feature, self.flag):
@@ -78,6 +86,10 @@ class AuditView(View):
             self.feature.show_value(moment.focus.feature)
         self._feature_when_hidden = -1
         if self.is_new("run", run):
+            if self.lines.rowCount():
+                self._scrolled = self.table.verticalScrollBar().value()
+            has_tests = run.data.n_test > 0 and run.data.y is not None
+            self.table.setColumnHidden(list(COLUMNS).index("test_gain"), not has_tests)
             self._start(run)
         self._pages.setCurrentIndex(list(_PAGES).index(page))
         if self.is_new("sizes"):
@@ -87,11 +99,15 @@ class AuditView(View):
                 choice.setMinimumWidth(theme.px(56))
                 choice.setMinimumContentsLength(7)
         wanted = (self.lines.sorted_by, self.lines.descending, self.flag.value, self.feature.value)
+        if self.is_new("listing", run.document.source, run.document.settings, *wanted):
+            self._scrolled = 0
         if page == "table" and self.is_new("order", self.audit, *wanted) and self.audit:
             shown = (run, self.audit)
             self._sorting.start(
-                lambda _: shown[1].ordered(*wanted), lambda order: self.lines.show(shown, order)
+                lambda _: shown[1].ordered(*wanted), lambda order: self._show_lines(shown, order)
             )
+        if page == "table" and self.is_new("node", moment.tree_index, moment.focus.node):
+            self._mark_node()
         if page == "cuts" and self.is_new("cuts", self.audit, moment.focus.feature):
             note = "No tree has a split." if self.audit else ""
             self.cuts.show_audit(self.audit, moment.focus.feature, note)
@@ -117,11 +133,28 @@ class AuditView(View):
         self._show_audit(result)
         self.hub.notify()
 
+    def _show_lines(self, shown: tuple[Run, Audit], order: np.ndarray) -> None:
+        self.lines.show(shown, order)
+        self.table.updateGeometries()
+        self.table.verticalScrollBar().setValue(self._scrolled)
+        self._mark_node()
+
+    def _mark_node(self) -> None:
+        """Select the line of the node that is shown above, without scrolling to it."""
+        selection, flags = self.table.selectionModel(), QItemSelectionModel.SelectionFlag
+        selection.clearSelection()
+        if (audit := self.audit) is None or (moment := self.moment) is None:
+            return
+        here = (audit.tree == moment.tree_index) & (audit.node == (moment.focus.node or 0))
+        for line in np.flatnonzero(here[self.lines.order]).tolist():
+            selection.select(self.lines.index(line, 0), flags.Select | flags.Rows)
+
     def _show_audit(self, result: Audit | None) -> None:
         self.audit = result
         sentences = [suspicion.sentence for suspicion in result.suspicions] if result else []
         self.warning.setText("  ".join(sentences))
         self.warning.setVisible(bool(sentences))
+        self.leave_out_button.setVisible(bool(sentences) and self.session.document.imported is None)
         if result is not None or self.flag.count() == 0:
             counts = result.counts if result else {}
             flags = {f: f"{FLAG_WORDS[f][0].capitalize()} ({n:,})" for f, n in counts.items()}
@@ -145,5 +178,10 @@ class AuditView(View):
     def _open(self, index: QModelIndex) -> None:
         if self.audit is not None:
             split = self.lines.order[index.row()]
-            self.hub.play(False)
-            self.session.look_at_tree(self.audit.tree[split], int(self.audit.node[split]))
+            self._study.open_node(int(self.audit.tree[split]), int(self.audit.node[split]))
+
+    def _leave_out(self) -> None:
+        if self.audit is not None and self.moment is not None:
+            source, features = self.moment.run.document.source, self.moment.model.features
+            names = [features[i].name for found in self.audit.suspicions for i in found.features]
+            self.session.change_source(lambda _: source.leaving_out(names), "Leave out columns")

@@ -12,6 +12,7 @@ from gbviz.gui.canvas import Axes, Canvas, draw_text, text_height, text_width
 from gbviz.gui.ticks import feature_ticks, limits_of
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.line_list import SMALL, LineList, columns
+from gbviz.gui.views.splits.study import Study
 from gbviz.state.moment import Moment
 
 _TICK_TEXT = 0.8
@@ -20,13 +21,13 @@ _TICK_TEXT = 0.8
 class CutList(LineList):
     """A line per feature, and a mark per threshold, as tall as the square root of its gain."""
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, study: Study) -> None:
         super().__init__("Where each feature is cut", view.when_shown(self._draw_line), (36, 56))
         self._audit: Audit | None = None
         self.cuts: list[FeatureCuts] = []
         self.tip = view.when_shown(self._tip)
         self.picked.connect(view.when_shown(self._open))
-        self._session = view.session
+        self._study = study
 
     def show_audit(self, audit: Audit | None, feature: int | None, note: str) -> None:
         self._audit, self.cuts = audit, audit.cuts if audit else []
@@ -47,8 +48,8 @@ class CutList(LineList):
         lower = upper.translated(0, text_height())
         draw_text(painter, lower, counted(cuts.n_splits, "split"), colors.muted, size=SMALL)
         if not len(cuts.thresholds):
-            how = "by category" if feature.categories else "by whether it is missing"
-            draw_text(painter, axes.rect, f"split {how}, not at a threshold", colors.muted)
+            strongest = f"strongest: {self._rule(moment, cuts.strongest)}"
+            draw_text(painter, columns(area, 1, 4)[1], strongest, colors.muted)
             return
         canvas = Canvas(painter, axes.rect, axes.x_limits)
         canvas.hline(0, colors.outline)
@@ -74,15 +75,19 @@ class CutList(LineList):
         away = np.maximum(np.abs(places - x), 1) - cuts.shares / 2  # on one pixel, the tallest
         return int(cuts.splits[away.argmin()])
 
+    def _rule(self, moment: Moment, split: int) -> str:
+        assert self._audit is not None
+        tree = moment.model.trees[int(self._audit.tree[split])]
+        return rule_text(moment.model, tree, int(self._audit.node[split]), moment.data)
+
     def _tip(self, moment: Moment, line: int, x: float) -> str:
         audit, split = self._audit, self._split_at(line, x)
         assert audit is not None
         tree, node = int(audit.tree[split]), int(audit.node[split])
-        rule = rule_text(moment.model, moment.model.trees[tree], node, moment.data)
-        gain = gain_text(audit.gain[split])
+        rule, gain = self._rule(moment, split), gain_text(audit.gain[split])
         return f"{rule}\nTree {tree}, node {node}: gain {gain}. Click to open it."
 
     def _open(self, moment: Moment, line: int, x: float) -> None:
         assert self._audit is not None
         split = self._split_at(line, x)
-        self._session.look_at_tree(self._audit.tree[split], int(self._audit.node[split]))
+        self._study.open_node(int(self._audit.tree[split]), int(self._audit.node[split]))

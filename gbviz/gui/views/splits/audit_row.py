@@ -17,21 +17,22 @@ from gbviz.gui import theme
 from gbviz.gui.canvas import draw_text
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.line_list import SMALL, LineList, columns
+from gbviz.gui.views.splits.study import Study
 from gbviz.gui.widgets import Line, column, row
 from gbviz.state.moment import Moment
 
 
 class RowAudit(QWidget):
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, study: Study) -> None:
         super().__init__()
-        self._session, self._job, shown = view.session, view.session.jobs.new(), view.when_shown
+        self._job, shown = view.session.jobs.new(), view.when_shown
         self.movers: list[Mover] = []
         self.misses: list[NearMiss] = []
         self.mover_list = LineList("Trees that moved the row most", shown(self._draw_mover))
         self.miss_list = LineList("Thresholds it only just passed", shown(self._draw_miss))
         self.mover_list.tip, self.miss_list.tip = shown(self._mover_tip), shown(self._miss_tip)
-        self.mover_list.picked.connect(lambda line, _: self._open(*self.movers[line][:2]))
-        self.miss_list.picked.connect(lambda line, _: self._open(*self.misses[line][:2]))
+        self.mover_list.picked.connect(lambda line, _: study.open_node(*self.movers[line][:2]))
+        self.miss_list.picked.connect(lambda line, _: study.open_node(*self.misses[line][:2]))
         self._headings = Line(size=SMALL), Line(size=SMALL)
         movers = column(self._headings[0], (self.mover_list, 1), spacing=1)
         misses = column(self._headings[1], (self.miss_list, 1), spacing=1)
@@ -56,9 +57,6 @@ class RowAudit(QWidget):
         self._headings[1].setText("Thresholds it only just passed, and the change if it had not")
         self.mover_list.show_lines(len(movers), None, note)
         self.miss_list.show_lines(len(misses), None, note)
-
-    def _open(self, tree: int, node: int) -> None:
-        self._session.look_at_tree(tree, node)
 
     def _draw_mover(self, moment: Moment, painter: QPainter, area: QRectF, line: int) -> None:
         colors, mover = theme.colors, self.movers[line]

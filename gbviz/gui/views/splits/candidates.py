@@ -41,6 +41,7 @@ class CandidatesView(View):
         study.changed.connect(self.catch_up)
 
     def why_empty(self, moment: Moment) -> str | None:
+        self.part.setVisible(moment.model.trees_per_round > 1 and moment.stage > 0)
         return self.study.why_empty(moment)
 
     def refresh(self, moment: Moment) -> None:
@@ -54,10 +55,13 @@ class CandidatesView(View):
             self._show_parts(moment)
         if not self.is_new("lines", search, study.feature, study.stability, study.guessing):
             return
-        self.caption.setText(f"{tree_name(model, search.problem.index)}, node {search.node}")
-        self.curves = list(search.curves)
+        self.caption.setText(f"Tree {search.problem.index:,}, node {search.node:,}")
+        # The model's choice leads, so that it is seen beside the best even if it ranks low.
+        self.curves = sorted(search.curves, key=lambda curve: curve.index != search.own_feature)
         if study.guessing:
             self.curves.sort(key=lambda curve: curve.index)
+        if self.is_new("search", search):
+            self.lines.rewind()
         self.lines.show_lines(len(self.curves), self.curves.index(study.curve))
         bins, rules = search.problem.bins, search.problem.rules
         note = f"Only the cuts between {bins} bins were tried." if bins else ""
@@ -70,7 +74,6 @@ class CandidatesView(View):
 
     def _show_parts(self, moment: Moment) -> None:
         count = moment.model.trees_per_round
-        self.part.setVisible(count > 1)
         if count > 1:
             first = (moment.stage - 1) * count
             names = (tree_name(moment.model, first + part) for part in range(count))

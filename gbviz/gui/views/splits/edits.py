@@ -9,6 +9,7 @@ from gbviz.gui.canvas import draw_text, text_height
 from gbviz.gui.hub import Hub
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.line_list import SMALL, LineList
+from gbviz.gui.views.splits.study import has_targets
 from gbviz.gui.widgets import Line, button, column
 from gbviz.state.moment import Moment
 from gbviz.state.what_if import remove_edits
@@ -39,7 +40,7 @@ class EditsView(View):
         self.clear_button.setVisible(bool(moment.run.document.edits))
         if moment.run.document.edits:
             return None
-        return _INVITATION
+        return _INVITATION if has_targets(moment) else "Edits need rows with their target."
 
     def refresh(self, moment: Moment) -> None:
         run, ghost = moment.run, moment.ghost

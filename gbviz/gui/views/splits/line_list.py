@@ -37,13 +37,22 @@ class LineList(QAbstractScrollArea):
         self.viewport().setAutoFillBackground(False)
 
     def show_lines(self, count: int, current: int | None = None, note: str = "") -> None:
-        moved = current is not None and current != self.current
+        moved = current != self.current
         self.count, self.current, self.note = count, current, note
         self._fit_scroll_bar()
-        if moved and current is not None:
+        if moved:
+            self._reveal_current()
+        self.viewport().update()
+
+    def rewind(self) -> None:
+        """Back to the first line, for new content."""
+        self.current = None
+        self.verticalScrollBar().setValue(0)
+
+    def _reveal_current(self) -> None:
+        if (current := self.current) is not None:
             bar = self.verticalScrollBar()
             bar.setValue(min(max(bar.value(), current - bar.pageStep() + 1), current))
-        self.viewport().update()
 
     def area_of(self, index: int) -> QRectF:
         top = (index - self.verticalScrollBar().value()) * self._line_height
@@ -69,6 +78,7 @@ class LineList(QAbstractScrollArea):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_scroll_bar()
+        self._reveal_current()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         index = self._line_at(event.position())

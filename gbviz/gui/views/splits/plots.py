@@ -47,15 +47,6 @@ class _NodePlot(Plot):
                 canvas.vline(cut, theme.colors.text, 1.2, "--")
 
 
-def line_up(*plots: Plot) -> None:
-    """Give the plots one left margin. It only grows, so that it is steady from node to node."""
-    edges = [plot.axes.rect.left() for plot in plots]
-    if min(edges) < max(edges):
-        for plot in plots:
-            plot.least_left_margin = round(max(edges) / theme.scale) + 2
-            plot.restyle()
-
-
 class GainPlot(_NodePlot):
     def __init__(self, view: View, study: Study) -> None:
         super().__init__("Gain against threshold", view, study)
@@ -122,7 +113,8 @@ class RowsPlot(_NodePlot):
         self.heights = np.clip(self.heights, *limits)
         room = max(self.height() / text_height() - 4, 3)  # in lines, besides the axis and labels
         limits = (limits[0], limits[1] + (limits[1] - limits[0]) / room)
-        title = axis.curve.feature.name + ", ordered by mean" * axis.by_category
+        order = ", ordered by " + ("class share" if problem.n_classes else "mean")
+        title = axis.curve.feature.name + order * axis.by_category
         if len(axis.rows) < len(search.rows):
             title += f" ({len(axis.rows):,} of {counted(len(search.rows), 'row')} drawn)"
         self.set_axes(axis.limits, limits, title, fitted_noun(problem.model), axis.ticker, ticks)
@@ -182,7 +174,8 @@ class RowsPlot(_NodePlot):
         colors, problem, text = theme.colors, self.search.problem, word + counted(side.rows, "row")
         if side.rows and problem.n_classes:
             top = int(side.mean.argmax())
-            text += f", {percent(side.mean[top])} {problem.model.target.class_names[top]}"
+            name = problem.model.target.class_names[top]
+            text += f", {percent(side.mean[top])} {'' if name[:1].isalpha() else 'class '}{name}"
         elif side.rows:
             mean = self._sign * side.mean[0]
             text += f", mean {fixed(mean, moment.history.decimals, problem.model.is_additive)}"

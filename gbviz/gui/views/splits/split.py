@@ -24,7 +24,7 @@ from gbviz.gui.fields import Field
 from gbviz.gui.hub import Hub
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.line_list import SMALL
-from gbviz.gui.views.splits.plots import GainPlot, RowsPlot, line_up
+from gbviz.gui.views.splits.plots import GainPlot, RowsPlot
 from gbviz.gui.views.splits.study import Study
 from gbviz.gui.widgets import Line, button, column, row
 from gbviz.model.edits import Split
@@ -40,6 +40,7 @@ class SplitView(View):
     def __init__(self, hub: Hub, study: Study) -> None:
         super().__init__(hub, "Split")
         self.study, self.gains, self.rows = study, GainPlot(self, study), RowsPlot(self, study)
+        self.gains.align_with(self.rows)
         self.sum, self.legend = Line("text", 1.35, bold=True), Line(size=SMALL)
         self.test_line, self.resample_line = Line("test"), Line()
         self._dragging = self._called_off = False
@@ -95,7 +96,6 @@ class SplitView(View):
         ):
             self.gains.show_axis(search, axis)
             self.rows.show_axis(search, axis, moment)
-            line_up(self.gains, self.rows)
         if self.is_new("verdict", axis, verdict, moment.followed):
             if verdict is not None and study.guessing:
                 self.gains.guesses[axis.cuts_of(verdict.split)[0]] = verdict.gain
@@ -136,9 +136,10 @@ class SplitView(View):
             best = max(self.gains.guesses.values(), default=None)
             caption, color, second = "your guess" if verdict else "", "edited", _GUESS_HINT
             first = "" if best is None else f"Your best gain with this feature: {number(best)}"
-        first_color = "test" if verdict is not None and not study.guessing else "text"
-        if verdict is not None and verdict.test_gain < 0 and not study.guessing:
-            first_color = "problem"
+        first_color = "text"
+        if verdict is not None and not study.guessing:
+            first_color = "problem" if verdict.test_gain < 0 else "test"
+            first_color = first_color if verdict.test_error > 0 else "muted"
         if moment.focus.trial is not None:
             first, first_color = moment.focus.trial.caption, "edited"
             second = "That is after this tree. Let go to keep the change, or press Esc."

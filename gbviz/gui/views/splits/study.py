@@ -17,6 +17,12 @@ from gbviz.state.moment import Moment
 
 _PATIENCE_SECONDS = 0.15  # the last node stays up this long, under its own name, against flicker
 _FIRST_LINES = 12  # features whose curves are laid out in the background, since they show at once
+_NEEDS_ROWS = "Candidate splits need rows with their target.\nDrop a table on the window."
+_NEEDS_TARGET = "Candidate splits need the rows' target.\nName it in File › Import options."
+
+
+def has_targets(moment: Moment) -> bool:
+    return moment.data.y is not None and moment.data.n_train > 0
 
 
 class _Found(NamedTuple):
@@ -68,14 +74,21 @@ class Study(QObject):
 
     def why_empty(self, moment: Moment) -> str | None:
         """Also keeps up with the focus, so both panels call it first."""
-        if moment.data.y is None or not moment.data.n_train:
-            return "Candidate splits need rows with actual values.\nOpen a table with the target."
+        if not has_targets(moment):
+            return _NEEDS_TARGET if moment.data.n_train else _NEEDS_ROWS
         if moment.tree_index is None:
             return "There is no tree yet.\nPress → to add the first."
         self._follow(moment, moment.tree_index)
         if self.search is None:
             return self.refusal or "Scoring every candidate split…"
         return None
+
+    def open_node(self, tree: int, node: int) -> None:
+        """Here if its candidates can be shown, and otherwise in the tree inspector."""
+        self._hub.play(False)
+        self._session.look_at_tree(tree, node)
+        if (moment := self._session.moment) and (self.refusal or not has_targets(moment)):
+            self._session.look(tab="Boosting")
 
     def choose_feature(self, feature: int) -> None:
         self._focus_feature = feature

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from gbviz.explain.audit import Flag, audit
+from gbviz.explain.audit_features import leak_warning
 from gbviz.explain.audit_row import biggest_movers, near_misses
 from gbviz.explain.candidates import problem_of, search_node
 from gbviz.explain.candidates_verdict import judge
@@ -93,6 +94,13 @@ def test_leaks(kind):
     assert ("y ≈ leak − 3 × c" if kind == "difference" else "leak alone") in result.suspicions[
         0
     ].sentence
+
+
+def test_a_marker_that_many_columns_share_is_no_leak():
+    X, y = planted()
+    X.iloc[::20], y[::20] = -200, -200
+    assert leak_warning(with_test_rows(X, y)) == ""
+    assert leak_warning(with_test_rows(X.assign(copy=y), y)).startswith("copy alone explains")
 
 
 @pytest.mark.skipif(not BIKES.exists(), reason="the table is not part of the repository")

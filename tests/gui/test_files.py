@@ -63,6 +63,16 @@ def test_open_then_enter_trains_on_good_defaults_and_can_be_undone(window, table
     assert window.session.run.document.source.builtin == "demo"
 
 
+def test_a_leak_is_named_in_the_dialog_and_after_it(window, tmp_path):
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(99, 3)), columns=list("abc"))
+    rows.assign(y=2 * rows["a"] + rows["b"]).to_csv(tmp_path / "sum.csv", index=False)
+    dialog = drop(window, tmp_path / "sum.csv")
+    assert dialog.problem.text().startswith("y ≈ 2 × a + b: these look like a leak")
+    press(dialog, KEY.Key_Return)
+    assert window.notice.isVisible()
+    assert window.notice.message.text().endswith("of the target. See the Splits tab.")
+
+
 def test_every_choice_reaches_the_data_and_can_be_revised(window, table):
     dialog = drop(window, table)
     choose(dialog.choices.target, "town")

@@ -12,7 +12,7 @@ import pandas as pd
 from gbviz.io.importers import ubjson
 from gbviz.io.importers.assembly import Draft, assemble, joined, one_tree_per_output
 from gbviz.io.importers.library import Answers, Library, Objective, class_names, unsupported
-from gbviz.io.importers.naming import data_columns, default_names, level_names, require_codes
+from gbviz.io.importers.naming import OTHER, data_columns, default_names, level_names, require_codes
 from gbviz.model.ensemble import Ensemble, Origin
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind, sorted_levels
@@ -185,12 +185,14 @@ def _read_categories(
     declared = {index for index, kind in enumerate(learner.get("feature_types", [])) if kind == "c"}
     for index in sorted(declared | listed.keys()):
         name, column, splits = names[index], columns.get(index), listed.get(index, {})
-        if len(stored) and len(stored[index]["values"]):
+        if len(stored) and len(stored[index]["values"]) and not _are_codes(column, stored[index]):
             levels = _stored_levels(name, stored[index], column)
             codes = np.arange(len(levels))
         else:
             like_missing = all(draft.missing_left[node] for node in splits)
             levels, codes = _unstored_levels(name, column, list(splits.values()), like_missing)
+            if not like_missing:  # a code that a split does not list goes left
+                levels, codes = (*levels, OTHER), np.append(codes, np.inf)
         features[index] = Feature(name, Kind.CATEGORY, levels)
         for node, going_right in splits.items():
             goes_left = ~np.isin(codes, going_right)
@@ -225,6 +227,17 @@ def _listed_codes(trees: list[dict[str, Any]], draft: Draft) -> dict[int, dict[i
                 by_node[root + node] = codes[start : start + size]
         root += n_nodes
     return listed
+
+
+def _are_codes(column: pd.Series | None, stored: dict[str, Any]) -> bool:
+    """XGBoost takes numbers for codes, where the categories of training were words."""
+    if column is None or column.dtype.kind not in "fiu" or column.isna().all():
+        return False
+    if "offsets" not in stored:
+        return False
+    data = np.asarray(stored["values"], np.int64).astype(np.uint8).tobytes()
+    names = (data[start:stop] for start, stop in pairwise(map(int, stored["offsets"])))
+    return not any(re.fullmatch(rb"[-+\d.]+", name) for name in names)
 
 
 def _stored_levels(name: str, stored: dict[str, Any], column: pd.Series | None) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from gbviz.io.importers import check_against_library, import_model
 from gbviz.model.errors import GbvizError
 from gbviz.model.thresholds import shown_threshold
+from gbviz.state.opening import open_file
 from tests.io.importers import cases
 
 SMALL = {"n_estimators": 4, "max_depth": 3, "n_jobs": 1}
@@ -140,6 +141,30 @@ def test_categories_known_by_code_only():
     assert_array_equal(import_model(model, rows).apply(rows), model.apply(rows))
     with pytest.raises(GbvizError, match="does not list the categories of 'x1'"):
         import_model(model)
+
+
+def test_codes_that_only_later_rows_have_go_where_xgboost_sends_them(tmp_path):
+    frame, y = cases.with_categories()
+    X = pd.DataFrame({"a": frame.a, "city": frame.city.cat.codes.replace(-1, np.nan)})
+    model = xgb.XGBRegressor(**SMALL, enable_categorical=True, feature_types=["q", "c"]).fit(X, y)
+    later = pd.DataFrame({"a": 0.0, "city": [77, np.nan, 1]})
+    leaves = model.apply(later)
+    assert (leaves[0] != leaves[1]).any()
+    X.to_csv(tmp_path / "rows.csv", index=False)
+    later.to_csv(tmp_path / "test.csv", index=False)
+    path = saved(model, tmp_path)
+    opened = open_file(path, data=tmp_path / "rows.csv", test=tmp_path / "test.csv")
+    data = opened.document.source.dataset
+    found = [tree.apply(data.X[data.test]) for tree in opened.model.trees]
+    assert_array_equal(np.transpose(found), leaves)
+
+
+def test_codes_in_the_place_of_named_categories():
+    X, y = cases.with_categories(cases.PLAIN_CITIES)
+    X = X[["a", "city"]]
+    model = xgb.XGBRegressor(**SMALL, enable_categorical=True).fit(X, y)
+    coded = X.assign(city=X.city.cat.codes.replace(-1, np.nan))
+    assert_array_equal(import_model(model, coded).apply(coded), model.apply(X))
 
 
 def test_a_file_from_before_version_3_1(tmp_path):

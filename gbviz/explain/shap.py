@@ -80,10 +80,6 @@ class ShapExplainer:
             values[rows] += part
         return values
 
-    def explain_row(self, x: np.ndarray, progress: Progress = no_progress) -> np.ndarray:
-        """(features, outputs) for one encoded row."""
-        return self.explain(x[None], progress)[0]
-
     def _explain_block(self, X: np.ndarray, group: slice) -> np.ndarray:
         model = self._model
         effects = np.zeros((X.shape[1], model.n_outputs, len(X)))

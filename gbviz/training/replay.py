@@ -18,7 +18,6 @@ from gbviz.training.problem import Goal, Rules
 from gbviz.training.randomness import LEFT, RIGHT, branch, next_feature
 from gbviz.training.sampling import RowWeights
 from gbviz.training.trainer import bins_in_use
-from gbviz.training.values import as_leaves
 
 _IMPORTED = Settings(max_depth=None, threshold="midpoint")  # assumed of another library
 
@@ -81,13 +80,6 @@ class TreeProblem:
             count = max(count, 1 + next(splittable, len(features)))
         return features[:count]
 
-    def bin_edges(self, feature: int) -> np.ndarray | None:
-        """The greatest training value in each bin, or None for an exact search."""
-        if self.bins is None:
-            return None
-        levels = levels_of(self.data, self.bins)
-        return levels.highest[levels.offsets[feature] : levels.offsets[feature + 1] - 1]
-
     def candidates(
         self, feature: int, rows: np.ndarray, weights: np.ndarray | None = None, exact: bool = False
     ) -> Candidates:
@@ -106,16 +98,6 @@ class TreeProblem:
         own = goal.weights[rows] * goal.weight_unit if len(goal.weights) else None
         goal = Goal.of(Slope(self.targets[None, rows]), own, self.n_classes)
         return candidates_of(levels, 0, np.arange(len(rows), dtype=np.uint32), goal, self.rules)
-
-    def leaf_value(self, rows: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-        """(width,) what a leaf that held `rows` would answer, by the trainer's rule; NaN if none.
-
-        For boosting it is signed as prediction − actual, before the learning rate.
-        """
-        rows, goal = self._goal(rows, weights)
-        if not len(rows):
-            return np.full(max(self.n_classes, 1), np.nan)
-        return as_leaves(rows, np.array([len(rows)]), goal, self.rules).values[0]
 
     def _goal(self, rows: np.ndarray, weights: np.ndarray | None) -> tuple[np.ndarray, Goal]:
         """The rows that have any weight, and a goal that gives it to them."""

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from gbviz.training.lean import keep_small, lean_kernel, step
+from gbviz.training.lean import keep_small, step
 from gbviz.training.problem import Goal, Rules
-from gbviz.training.scratch import NODE_STATE, Scratch
-from gbviz.training.store import Buffers, TreeStore
+from gbviz.training.scratch import Scratch
+from gbviz.training.store import Buffers
 
 _FLAT = 1e-150  # under this mean curvature a Newton step means nothing, and the node answers 0
 
@@ -95,21 +95,3 @@ def set_values(
             out.values[at, 0] = (
                 goal.factor * gradient / curvature if curvature > _FLAT * cover else 0
             )
-
-
-def as_leaves(rows: np.ndarray, sizes: np.ndarray, goal: Goal, rules: Rules) -> Buffers:
-    """`values` and `cover` of leaves that hold consecutive runs of `rows`; none may be empty."""
-    states, none = np.empty(len(sizes), NODE_STATE), np.empty((0, 0, 2), np.int64)
-    states["stop"] = np.cumsum(sizes)
-    states["start"] = states["stop"] - sizes
-    out = TreeStore(1, max(goal.n_classes, 1), len(sizes)).buffers
-    out.left[:] = -1
-    _value_leaves(
-        goal, rules, Scratch(rows, rows, np.empty(len(rows)), states, none, none.ravel()), out
-    )
-    return out
-
-
-@lean_kernel
-def _value_leaves(goal: Goal, rules: Rules, scratch: Scratch, out: Buffers) -> None:
-    set_values(0, len(scratch.states), 0, goal, rules, scratch, out)

@@ -9,7 +9,6 @@ import shap
 import xgboost
 from sklearn import ensemble, inspection
 
-from gbviz.explain.correlation_experiment import correlation_experiment
 from gbviz.explain.dependence import grid_for, partial_dependence
 from gbviz.explain.shap import ShapExplainer, shap_values
 from gbviz.io.builtin import load_builtin
@@ -24,9 +23,6 @@ def run() -> Iterator[Result]:
     for depth in (2, 6):
         yield from boosted(np.array(data.X), np.array(data.y), depth)
     yield from full_depth(np.array(data.X), np.array(data.y))
-    diabetes = load_builtin("diabetes").dataset
-    ours = best_of(lambda: list(correlation_experiment(diabetes)), 2)
-    yield Result("Correlation experiment on diabetes, 40 forests of 100 trees", ours, limit=2)
 
 
 def boosted(X, y, depth):
@@ -46,7 +42,7 @@ def boosted(X, y, depth):
     theirs = seconds(lambda: explainer.shap_values(X, check_additivity=False))
     ours = best_of(lambda: shap_values(model, X))
     yield Result(f"SHAP for all rows of {name}", ours, peer="shap", peer_value=theirs, speedup=2)
-    ours = best_of(lambda: ShapExplainer(model).explain_row(X[0]))
+    ours = best_of(lambda: ShapExplainer(model).explain(X[:1]))
     yield Result(f"SHAP for one row of {name}", ours, limit=1 / 60)
 
     # Fitting on a tenth of the rows keeps the run short; the dependence is over all of them.
@@ -75,7 +71,7 @@ def full_depth(X, y):
         peer_value=best_of(lambda: peer.predict(X), 7),
     )
     live = ShapExplainer(model)
-    ours = best_of(lambda: live.explain_row(X[0]))
+    ours = best_of(lambda: live.explain(X[:1]))
     yield Result("SHAP for one row of California, 10 full-depth trees", ours)
     yield Result(
         "SHAP for 100 rows of California, 10 full-depth trees",

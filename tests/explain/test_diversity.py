@@ -49,6 +49,15 @@ def test_on_the_same_rows_mean_and_spread_are_scikit_learns():
         assert found == pytest.approx((pairs.mean(), pairs.std()), abs=0.03), forest.name
 
 
+def test_classes_with_gaps_and_categories_grow_alike_with_more_features():
+    data, shares = load_builtin("penguins").dataset, []
+    *_, diversity = run_diversity(plan_diversity(data, (1, 7)), progress=shares.append)
+    few, many = np.transpose([diversity.curve(forest)[0] for forest in REFERENCE])
+    assert ((few > 0) & (few < many) & (many <= 1)).all()
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+
+
 def test_without_randomness_all_trees_agree():
     steps = list(run_diversity(plan_diversity(load_builtin("sine").dataset)))
     assert [len(step.found) for step in steps] == [1, 2, 3, 4]

@@ -73,7 +73,7 @@ def test_values_add_up_to_the_raw_score_at_any_stage(kind, stage, monkeypatch):
     values = explainer.explain(X)
     raw = explainer.expected + values.sum(axis=1)
     np.testing.assert_allclose(raw, model.raw(X, stage), atol=1e-12)
-    np.testing.assert_array_equal(explainer.explain_row(X[200]), values[200])
+    np.testing.assert_array_equal(explainer.explain(X[200:201])[0], values[200])
 
 
 @pytest.mark.parametrize(("kind", "shape"), [("binary", (1, 5)), ("multiclass", (1, 5, 3))])

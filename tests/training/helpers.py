@@ -9,6 +9,7 @@ from gbviz.model.dataset import Dataset
 from gbviz.model.settings import Settings
 from gbviz.model.tree import NODE_ARRAYS
 from gbviz.training.fit import fit_all
+from gbviz.training.levels import levels_of
 
 
 def smooth(rows=300, classes=0, seed=0):
@@ -73,6 +74,23 @@ def all_partitions(x, by_category):
 def targets_of(problem, rows):
     targets = problem.targets[rows]
     return np.eye(problem.n_classes)[targets.astype(int)] if problem.n_classes else targets[:, None]
+
+
+def naive_value(problem, rows):
+    slope, weights, l2 = problem.slope, problem.weights[rows], problem.rules.l2
+    if slope.residual is not None:
+        misses = slope.residual[0, rows]
+        centre = -np.quantile(-misses, slope.quantile, method="inverted_cdf")
+        pull = np.clip(misses - centre, -slope.clip, slope.clip).mean()
+        return (centre + pull) * len(rows) / (len(rows) + l2)
+    curvature = weights.sum() if slope.hessian is None else weights @ slope.hessian[0, rows]
+    return slope.factor * (weights @ targets_of(problem, rows)) / (curvature + l2)
+
+
+def bin_edges(problem, feature):
+    """The greatest training value in each bin."""
+    levels = levels_of(problem.data, problem.bins)
+    return levels.highest[levels.offsets[feature] : levels.offsets[feature + 1] - 1]
 
 
 # Each method, with every source of randomness that it has: (classes, settings).

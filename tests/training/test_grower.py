@@ -12,8 +12,10 @@ from tests.training.helpers import (
     VARIANTS,
     all_partitions,
     assert_same,
+    bin_edges,
     messy,
     naive_gain,
+    naive_value,
     smooth,
     targets_of,
     trained,
@@ -28,7 +30,7 @@ def check_tree(model, data, index):
         targets, weights = targets_of(problem, rows), problem.weights[rows]
         assert tree.rows[node] == len(rows) > 0
         assert tree.cover[node] == pytest.approx(weights.sum())
-        np.testing.assert_allclose(tree.values[node], problem.leaf_value(rows), atol=1e-12)
+        np.testing.assert_allclose(tree.values[node], naive_value(problem, rows), atol=1e-12)
         sampled = problem.sampled_features(node)
         gains = [
             naive_gain(left, targets, weights, rules.l2)
@@ -118,10 +120,10 @@ def test_bins_are_even_and_hold_every_threshold():
     data = Dataset.from_arrays(X, y)
     model = trained(data, max_bins=10)
     problem, nodes = tree_problem(model, data, 0), model.trees.nodes
-    assert np.bincount(np.searchsorted(problem.bin_edges(0), X[:, 0])).tolist() == [100] * 10
-    assert len(problem.bin_edges(1)) >= 9
+    assert np.bincount(np.searchsorted(bin_edges(problem, 0), X[:, 0])).tolist() == [100] * 10
+    assert len(bin_edges(problem, 1)) >= 9
     for feature in range(4):
-        assert np.isin(nodes.threshold[nodes.feature == feature], problem.bin_edges(feature)).all()
+        assert np.isin(nodes.threshold[nodes.feature == feature], bin_edges(problem, feature)).all()
 
 
 @pytest.mark.parametrize("n_low", [3, 7])

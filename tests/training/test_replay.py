@@ -7,7 +7,7 @@ from sklearn._loss import loss as peer
 from gbviz.model.errors import GbvizError
 from gbviz.model.losses import LOSSES
 from gbviz.training.replay import tree_problem
-from tests.training.helpers import VARIANTS, messy, naive_gain, targets_of, trained
+from tests.training.helpers import VARIANTS, bin_edges, messy, naive_gain, targets_of, trained
 
 
 def check_cuts(problem, feature, rows, weights, cuts):
@@ -46,16 +46,17 @@ def test_binned_candidates_are_some_of_the_exact_ones():
     rows = problem.rows_at(0)
     binned, exact = problem.candidates(0, rows), problem.candidates(0, rows, exact=True)
     check_cuts(problem, 0, rows, problem.weights[rows], exact)
-    np.testing.assert_array_equal(binned.values, problem.bin_edges(0))
+    np.testing.assert_array_equal(binned.values, bin_edges(problem, 0))
     np.testing.assert_allclose(binned.gains, exact.gains[np.isin(exact.values, binned.values)])
 
 
 def test_leaf_values_by_hand():
     data = messy(classes=2)
     model = trained(data, l2_regularization=2.0)
-    chance, rows = model.respond(model.raw(data.X, 3))[:20, 0], np.arange(20)
-    newton = (chance - data.y[:20]).sum() / ((chance * (1 - chance)).sum() + 2)
-    assert tree_problem(model, data, 3).leaf_value(rows) == pytest.approx([newton])
+    rows = tree_problem(model, data, 3).rows_at(1)
+    chance = model.respond(model.raw(data.X[rows], 3))[:, 0]
+    newton = (chance - data.y[rows]).sum() / ((chance * (1 - chance)).sum() + 2)
+    assert model.trees[3].values[1] == pytest.approx([newton])
 
 
 def test_a_model_with_no_settings_uses_all_training_rows():

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import cos, radians
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from gbviz.explain.history import History
 from gbviz.explain.importances import importances
 from gbviz.explain.row_listing import RESIDUAL, RowListing
 from gbviz.gui.canvas import Limits
+from gbviz.gui.geography import is_latitude, is_longitude, undistorted
 from gbviz.gui.ticks import limits_of
 from gbviz.gui.views.data.scale import UPRIGHT, Scale
 from gbviz.model.dataset import Dataset
@@ -18,15 +18,14 @@ from gbviz.model.kernels import frozen, kernel
 
 LEVELS = 33  # odd, so that a residual of zero has a colour of its own
 
-_EAST, _NORTH = ("longitude", "lon", "long", "lng"), ("latitude", "lat")
 _JUDGED_NODES = 50_000  # the first trees of a large forest tell enough
 _STRENGTH, _DIMMED = 0.8, 0.2
 
 
 def opening_pair(model: Ensemble) -> tuple[int, int]:
     """Longitude and latitude if there are such columns, else the two that the model uses most."""
-    names = [feature.name.lower() for feature in model.features]
-    east, north = ([i for i, name in enumerate(names) if name in way] for way in (_EAST, _NORTH))
+    east = [index for index, feature in enumerate(model.features) if is_longitude(feature)]
+    north = [index for index, feature in enumerate(model.features) if is_latitude(feature)]
     if east and north:
         return east[0], north[0]
     rounds = int(model.trees.starts.searchsorted(_JUDGED_NODES)) // model.trees_per_round
@@ -58,14 +57,10 @@ class Places:
     def limits(self, width: float, height: float) -> tuple[Limits, Limits]:
         """For a plot of this size. On a map of the Earth, a mile is as long in both directions."""
         across, upright = self.scales
-        (x0, x1), (y0, y1) = across.limits, upright.limits
-        is_earth = across.feature.name.lower() in _EAST and upright.feature.name.lower() in _NORTH
-        if not is_earth or max(-y0, y1) > 100 or across.has_missing or upright.has_missing:
+        is_earth = is_longitude(across.feature) and is_latitude(upright.feature)
+        if not is_earth or across.has_missing or upright.has_missing:
             return across.limits, upright.limits
-        squeeze = max(cos(radians((y0 + y1) / 2)), 0.1)
-        per_pixel = max((x1 - x0) * squeeze / width, (y1 - y0) / height)
-        wider, taller = per_pixel * width / squeeze - (x1 - x0), per_pixel * height - (y1 - y0)
-        return (x0 - wider / 2, x1 + wider / 2), (y0 - taller / 2, y1 + taller / 2)
+        return undistorted(across.limits, upright.limits, width, height)
 
 
 def color_range(history: History, column: str) -> Limits | None:

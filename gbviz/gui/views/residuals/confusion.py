@@ -22,12 +22,24 @@ def draw_confusion(moment: Moment, canvas: Canvas) -> None:
     width, height = canvas.rect.width() / len(matrix), canvas.rect.height() / len(matrix)
     size = 1.1 if height > theme.px(30) else 0.85
     shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
+    hues = np.where(
+        np.eye(len(matrix), dtype=bool)[..., None],
+        theme.rgb(colors.test),
+        theme.rgb(colors.problem),
+    )
+    strength = np.where(matrix > 0, 0.14 + 0.4 * shares, 0)[..., None]
+    cells = theme.rgb(colors.card) * (1 - strength) + hues * strength
+    cells, span = cells.round().astype(np.uint8), (-0.5, len(matrix) - 0.5)
+    if text_height(size) >= height + 3:  # hundreds of cells, too small for their counts
+        canvas.image(cells, span, span)
+        return
     for actual, predicted in zip(*np.nonzero(matrix), strict=True):
-        color = colors.test if actual == predicted else colors.problem
-        fill = theme.tint(color, 0.14 + 0.4 * round(shares[actual, predicted], 2))
+        fill, text = (
+            f"#{cells[actual, predicted].tobytes().hex()}",
+            f"{matrix[actual, predicted]:,}",
+        )
         canvas.box(predicted - 0.48, actual - 0.47, predicted + 0.48, actual + 0.47, fill)
-        text = f"{matrix[actual, predicted]:,}"
-        if text_width(text, size) < width and text_height(size) < height + 3:
+        if text_width(text, size) < width:
             canvas.label(predicted, actual, text, colors.text, "", size=size)
 
 

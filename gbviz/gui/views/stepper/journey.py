@@ -13,6 +13,7 @@ from gbviz.gui.view import View
 from gbviz.model.ensemble import Combine
 from gbviz.state.moment import Moment
 
+_MOST_LIT = 10  # classes; the less likely ones keep their pale curves
 _ARRIVAL = 0.65  # of a step's motion: the row reaches its leaf, then the prediction moves
 
 
@@ -92,7 +93,9 @@ class JourneyPlot(TimePlot):
             place -= 1 - max(0.0, self._hub.phase - _ARRIVAL) / (1 - _ARRIVAL)
         draw_cursor(canvas, stage)
         passed = np.append(stages[: int(np.ceil(place))], place)
-        for curve, color in zip(self._curves.T, self._colors(), strict=True):
+        colors = self._colors()
+        for lit in np.sort(np.argsort(self._curves[stage])[-_MOST_LIT:]):
+            curve, color = self._curves[:, lit], colors[lit]
             heights = np.interp(passed, stages, curve)
             canvas.line(passed, heights, color, 2.2)
             if len(self._curves.T) == 1:

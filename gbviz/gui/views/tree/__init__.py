@@ -29,7 +29,8 @@ class TreeView(View):
     def __init__(self, hub: Hub) -> None:
         super().__init__(hub, "Tree")
         self.board, self.strip = TreeBoard(self), TreeStrip(self)
-        self.part = Choice("Which tree of this round")
+        self.part = Choice("Which tree of this round", {0: "No. 0"})
+        self.part.setMaximumWidth(190)
         self.part.chosen.connect(lambda part: self.session.look(part=part))
         self.fit_button = button(
             "Fit axes",

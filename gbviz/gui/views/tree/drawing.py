@@ -122,6 +122,8 @@ class TreeDrawing:
     def _draw_split(self, painter: QPainter, node: int, inner: QRectF) -> None:
         colors, words, line = theme.colors, self.words, text_height()
         name, test = words.rule(node)
+        if text_width(test, _SMALL, True) > inner.width():
+            test = words.short_test(node)
         color = colors.edited if node in self._edited else colors.text
         facts = " · ".join(filter(None, [words.rows(node), words.gain(node)]))
         needed = text_width(f" {test}", bold=True)
@@ -129,8 +131,6 @@ class TreeDrawing:
         if not roomy or self.pictures is None:
             fits = text_width(f"{name} {test}", _SMALL, True) <= inner.width()
             rule = [f"{name} {test}"] if fits else [name, test]
-            if test[0] in "≤<" and text_width(test, _SMALL, True) > inner.width():
-                rule = [name, f"{test[0]} …"]  # half a threshold would mislead
             lines = [(text, color, True) for text in rule]
             lines += [
                 (text, colors.muted, False) for text in (words.rows(node), words.gain(node)) if text
@@ -182,8 +182,9 @@ class TreeDrawing:
 def _draw_lines(
     painter: QPainter, area: QRectF, lines: list[tuple[str, str, bool]], size: float
 ) -> None:
-    """As many (text, colour, bold) as fit, centred."""
+    """As many (text, colour, bold) as fit, centred. Only bold lines are ever shortened."""
     height = text_height(size) - 1
+    lines = [line for line in lines if line[2] or text_width(line[0], size) <= area.width()]
     lines = lines[: max(1, int(np.floor(area.height() / height + 0.2)))]
     top = area.center().y() - height * len(lines) / 2
     for place, (text, color, bold) in enumerate(lines):

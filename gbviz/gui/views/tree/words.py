@@ -17,6 +17,13 @@ class NodeWords:
     def rule(self, node: int) -> tuple[str, str]:
         return rule_parts(self._model, self._tree, node, self._moment.data)
 
+    def short_test(self, node: int) -> str:
+        """For a narrow box, where half a threshold or half a list would mislead."""
+        if self._tree.category_start[node] < 0:
+            return f"{self.rule(node)[1].split()[0]} …"
+        count = len(self._model.features[self._tree.feature[node]].categories)
+        return f"in {len(self._tree.left_categories(node, count)):,} of {count:,}"
+
     def row_count(self, node: int) -> int | None:
         """From the rows at hand, or else as the model recorded it."""
         if self._moment.data.n_train:

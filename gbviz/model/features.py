@@ -12,6 +12,8 @@ import pandas as pd
 from gbviz.model.errors import GbvizError
 from gbviz.model.kernels import frozen
 
+OTHER = "(any other)"  # a category that stands for every value that the others do not name
+
 
 class Kind(StrEnum):
     NUMBER = "number"
@@ -115,7 +117,8 @@ def encode_column(feature: Feature, column: pd.Series) -> np.ndarray:
     if feature.kind is Kind.CATEGORY:
         positions, levels = pd.factorize(column)
         code_of = {name: code for code, name in enumerate(feature.categories)}
-        codes = [code_of.get(category_name(level), np.nan) for level in levels]
+        unseen = code_of.get(OTHER, np.nan)
+        codes = [code_of.get(category_name(level), unseen) for level in levels]
         return np.array([*codes, np.nan])[positions]  # position -1 is a missing cell
     if feature.kind is Kind.DATE:
         dates = pd.to_datetime(column, errors="coerce", utc=True)

@@ -7,7 +7,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
-from PySide6.QtWidgets import QFrame, QGraphicsItem, QSizePolicy, QToolTip
+from PySide6.QtWidgets import QFrame, QGraphicsGridLayout, QGraphicsItem, QSizePolicy, QToolTip
 
 from gbviz.gui import theme
 from gbviz.gui.canvas import Axes, Canvas, Limits, elided, text_height, text_width
@@ -105,16 +105,23 @@ class Plot(pg.GraphicsView):
         self._drag: QPointF | None = None
         self._draw = draw
         self._axes = {side: _Axis(side) for side in ("left", "bottom")}
-        self._item = pg.PlotItem(axisItems=self._axes, enableMenu=False)
-        self._item.hideButtons()
-        self._item.vb.disableAutoRange()
+        # pyqtgraph's PlotItem would add fifty hidden widgets, and menus that are never freed.
+        self._item, self._inside = pg.GraphicsWidget(), pg.GraphicsWidget()
+        self._grid = QGraphicsGridLayout(self._item)
+        self._grid.setSpacing(0)
+        self._grid.addItem(self._axes["left"], 0, 0)
+        self._grid.addItem(self._inside, 0, 1)
+        self._grid.addItem(self._axes["bottom"], 1, 1)
+        self._grid.setRowStretchFactor(0, 1)
+        self._grid.setColumnStretchFactor(1, 1)
         self.setCentralItem(self._item)
+        self._item.showAxes = lambda _: self.hide_axes()
         self._backdrop = _Layer(self, backdrop or id)
         self._front = _Layer(self, self._draw_front)
         self._backdrop.setVisible(backdrop is not None)
         for layer in (self._backdrop, self._front):
             self.scene().addItem(layer)
-        self._item.vb.geometryChanged.connect(self._place_layers)
+        self._inside.geometryChanged.connect(self._place_layers)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -145,10 +152,14 @@ class Plot(pg.GraphicsView):
             self.x_limits, self.y_limits = x, y
             for side, axis in self._axes.items():
                 axis.title, axis.ticker = wanted[side]
-            self._item.vb.invertY(y[0] > y[1])
-            self._item.vb.setRange(xRange=sorted(x), yRange=sorted(y), padding=0)
+            self._axes["bottom"].setRange(*x)
+            self._axes["left"].setRange(*y)
             self._fit_axes()
         self.redraw(backdrop=True)
+
+    def hide_axes(self) -> None:
+        for axis in self._axes.values():
+            axis.hide()
 
     def align_with(self, *others: "Plot") -> None:
         """Give stacked plots one left margin, whatever their ticks."""
@@ -169,7 +180,7 @@ class Plot(pg.GraphicsView):
 
     def restyle(self) -> None:
         self.setBackground(theme.colors.card)
-        self._item.layout.setContentsMargins(0, theme.px(7), theme.px(10), 0)
+        self._grid.setContentsMargins(0, theme.px(7), theme.px(10), 0)
         for axis in self._axes.values():
             axis.setPen(theme.colors.faint)
             axis.setTextPen(theme.colors.muted)
@@ -194,12 +205,11 @@ class Plot(pg.GraphicsView):
         for plot in stack:
             plot._axes["left"].setWidth(max(each._own_margin for each in stack))
         bottom.setHeight(6 + line * (bottom.ticker is not None) + (line + 1) * bool(bottom.title))
-        self._item.layout.activate()
+        self._grid.activate()
 
     def _place_layers(self) -> None:
-        area = self._item.vb.mapRectToScene(self._item.vb.rect())
         for layer in (self._backdrop, self._front):
-            layer.place(area)
+            layer.place(self._inside.geometry())
 
     def _draw_front(self, canvas: Canvas) -> None:
         if self._draw is not None:

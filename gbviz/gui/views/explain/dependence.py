@@ -57,12 +57,6 @@ class DependenceView(ReelView):
             raise GbvizError("A pair needs two different features.")
         self._show(self.feature_named(first), self.feature_named(second))
 
-    def show_class(self, name: str) -> None:
-        place = self.class_named(name)
-        self._offer_choices()
-        self.shown_class.show_value(place)
-        self.catch_up()
-
     def show_rows(self, shown: bool) -> None:
         """Single rows' own curves. Without them, the axis closes in on the average."""
         self.rows_button.setChecked(shown)

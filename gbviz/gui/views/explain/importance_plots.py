@@ -123,7 +123,7 @@ class PixelsPlot(ReelPlot):
     def __init__(self, view: View, reel: Reel[Standings]) -> None:
         super().__init__(view, reel, "Importance of each pixel")
         self._shape = (1, 1)
-        self._item.showAxes(False)
+        self.hide_axes()
         self.clicked.connect(self._clicked)
 
     def show_frame(self, moment: Moment) -> None:

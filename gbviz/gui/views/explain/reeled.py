@@ -79,9 +79,6 @@ class ReelView(View):
     def feature_named(self, name: str) -> int:
         return place_of(name, [feature.name for feature in self._model().features], "feature")
 
-    def class_named(self, name: str) -> int:
-        return place_of(name, self._model().target.class_names, "class")
-
 
 class ReelPlot(Plot):
     """Draws a reel's frame with `draw_frame`. One that is not the wanted one is marked as such."""

@@ -56,13 +56,6 @@ class ShapView(ReelView):
     def shown_swarm(self) -> Shares | None:
         return self.swarm_reel.frame if self.swarm_reel.is_current else None
 
-    def show_class(self, name: str | None) -> None:
-        """None follows the class that the whole model predicts for the row."""
-        place = None if name is None else self.class_named(name)
-        self._offer_classes()
-        self.shown_class.show_value(place)
-        self.catch_up()
-
     def why_empty(self, moment: Moment) -> str | None:
         return _NO_SUM if moment.model.combine is Combine.MEDIAN else None
 

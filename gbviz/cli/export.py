@@ -7,20 +7,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from PySide6.QtCore import QCoreApplication, QEvent
+
 from gbviz.cli.settings import add_setting_flags, chosen_settings, overruled
+from gbviz.cli.tables import add_table_flags, naming_flags, open_with_flags
 from gbviz.explain.rule_listing import rule_listing
 from gbviz.gui import theme
 from gbviz.gui.app import Caretaker, application
 from gbviz.gui.figures.figure import FORMATS, Figure, default_scale, keep_off_screen
 from gbviz.gui.figures.film import DEFAULT_SPEED, FASTEST, SLOWEST, film_stages, filming
 from gbviz.gui.figures.gif import GifEncoder
+from gbviz.gui.lessons.cues import CUES, check_cue
 from gbviz.gui.tabs import TABS
 from gbviz.gui.window import Window
 from gbviz.io.atomic import atomic_write
 from gbviz.model.errors import GbvizError
 from gbviz.state.document import Document
 from gbviz.state.moment import Moment
-from gbviz.state.opening import open_file
 
 _RULES = ".txt"
 _VIEWS = ("window", *(name for tab in TABS.values() for name in tab.views))
@@ -30,7 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, tabs = parser.add_argument, [name.lower() for name in TABS]
     add("file", nargs="?", default="demo", metavar="FILE", help="data, a model or a project")
     add("--data", metavar="FILE", help="rows for an imported model")
-    add("--target", metavar="COLUMN", help="the column to predict")
     add("--view", choices=_VIEWS, default="window", metavar="NAME", help=", ".join(_VIEWS))
     add("--tab", type=str.lower, choices=tabs, metavar="NAME", help=", ".join(tabs))
     add("--stage", type=int, metavar="K", help="rounds added so far; the last by default")
@@ -38,18 +40,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--fps", type=float, help=f"a GIF's frames a second; {DEFAULT_SPEED} by default")
     add("--row", type=int, metavar="R", help="the row to follow; test rows follow training rows")
     add("--node", type=int, metavar="N", help="the node to choose in the stage's tree")
+    add("--cue", nargs="+", action="append", default=[], metavar="WORD",
+        help=f"what the view should show, and its arguments: {', '.join(CUES)}")  # fmt: skip
     add("--size", type=_size, metavar="WxH", help="of the layout; as on screen by default")
     add("--scale", type=float, help="pixels per unit of size; 2 for PNG and 1 for GIF by default")
     add("--theme", choices=("light", "dark"), default="light")
     add("-o", "--output", type=Path, required=True, metavar="OUT",
         help=f"ends in {', '.join(FORMATS)}, or {_RULES} for the tree as rules")  # fmt: skip
+    add_table_flags(parser)
     add_setting_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     suffix = arguments.output.suffix.lower()
     _check_flags(arguments, suffix)
-    opened = open_file(arguments.file, data=arguments.data, target=arguments.target)
+    opened = open_with_flags(arguments, arguments.file, arguments.data)
     document = _with_settings(opened.document, arguments)
     model = opened.model if document == opened.document else None
     # The file comes first, so that a wrong path is refused before a long training.
@@ -57,8 +62,8 @@ def run(arguments: argparse.Namespace) -> None:
         window.hub.restyle(theme.DARK if arguments.theme == "dark" else theme.LIGHT, 1.0)
         window.session.open(document, model, opened.focus if model else None)
         file.write(_content(window, arguments, suffix))
-    if opened.message:
-        print("note:", opened.message, file=sys.stderr)
+    if note := f"{opened.warning} {opened.message}".strip():
+        print("note:", naming_flags(note), file=sys.stderr)
 
 
 def _stages(text: str) -> tuple[int, int, int | None]:
@@ -88,9 +93,11 @@ def _check_flags(arguments: argparse.Namespace, suffix: str) -> None:
     ):
         if getattr(arguments, flag) is not None and not fits:
             raise GbvizError(f"--{flag} is for {needs}.")
+    for cue in arguments.cue:
+        check_cue(arguments.view, *cue)
     if arguments.fps is not None and not SLOWEST <= arguments.fps <= FASTEST:
         raise GbvizError(f"--fps must be from {SLOWEST} to {FASTEST}, not {arguments.fps:g}.")
-    inputs = [Path(name) for name in (arguments.file, arguments.data) if name]
+    inputs = [Path(name) for name in (arguments.file, arguments.data, arguments.test) if name]
     if arguments.output.resolve() in [path.resolve() for path in inputs]:
         raise GbvizError(f"{arguments.output} is an input; write the figure to another file.")
 
@@ -120,7 +127,10 @@ def _hidden_window(document: Document) -> Iterator[Window]:
     finally:
         window.may_close = lambda: True
         window.close()
-    if problems or caretaker.dialog is not None:
+        has_crashed = caretaker.dialog is not None
+        window.deleteLater()
+        QCoreApplication.sendPostedEvents(window, QEvent.Type.DeferredDelete)
+    if problems or has_crashed:
         raise GbvizError(problems[0] if problems else "The figure could not be drawn.")
 
 
@@ -132,6 +142,10 @@ def _content(window: Window, arguments: argparse.Namespace, suffix: str) -> byte
         return rule_listing(moment.model, moment.tree_index, moment.data, moment.sign < 0).encode()
     view = None if arguments.view == "window" else window.view(arguments.view)
     window.show()
+    window.hub.settle()
+    # The tuning view is an empty grid until it has swept.
+    for name, *words in arguments.cue or [["sweep"]] * (arguments.view == "tuning"):
+        CUES[name].act(view, *words)
     for _ in range(2):  # tables fit their columns only after their first layout
         window.hub.settle()
     scale = default_scale(suffix) if arguments.scale is None else arguments.scale

@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QWidget
+from shiboken6 import isValid
 
 if TYPE_CHECKING:
     from gbviz.gui.window import Window
@@ -15,13 +16,22 @@ _KEYS = (Qt.Key.Key_Space, Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Q
 class FocusedControlKeys(QObject):
     def __init__(self, window: "Window") -> None:
         super().__init__(window)
+        self._window = window
+        self._clicked: QWidget | None = None  # the last holder of the focus, if a click can give it
         app = QApplication.instance()
         assert isinstance(app, QApplication)
         app.focusChanged.connect(self._watch)
 
     def _watch(self, _: QWidget | None, focused: QWidget | None) -> None:
-        # Only the keyboard can give these controls the focus.
-        if focused is not None and focused.focusPolicy() == Qt.FocusPolicy.TabFocus:
+        if focused is None or focused.window() is not self._window:
+            return
+        before, self._clicked = self._clicked, None
+        if focused.focusPolicy() != Qt.FocusPolicy.TabFocus:
+            self._clicked = focused
+        elif before is not None and not (isValid(before) and before.isVisible()):
+            # Nobody tabbed here: Qt is moving on from a hidden view, and may not have finished.
+            QTimer.singleShot(0, self._window, self._window.setFocus)
+        else:
             focused.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:

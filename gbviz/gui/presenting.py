@@ -41,6 +41,14 @@ class Presenting(QObject):
     def is_on(self) -> bool:
         return self._toggle.isChecked()
 
+    def hand_over(self, other: "Window") -> None:
+        """If this window is presenting, the other one takes its place on the screen."""
+        if self.is_on:
+            other.setGeometry(self._window.normalGeometry())
+            self._toggle.trigger()
+            other.commands["Present"].trigger()
+            other.activateWindow()
+
     def _apply(self) -> None:
         window, scale = self._window, 1.0
         if self.is_on:

@@ -5,7 +5,6 @@ from xml.etree import ElementTree
 
 import pytest
 from PIL import Image
-from PySide6.QtCore import QCoreApplication, QEvent
 
 from gbviz.cli import main
 from gbviz.gui import theme
@@ -16,8 +15,9 @@ from gbviz.io.builtin import load_builtin
 @pytest.fixture
 def export(qapp, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    before = qapp.topLevelWidgets()
     yield lambda line: main(["export", *line.split()])
-    QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    assert not [each for each in qapp.topLevelWidgets() if each not in before]
     if theme.colors is not theme.LIGHT:
         theme.apply(theme.LIGHT)
 
@@ -60,6 +60,20 @@ def test_every_view_is_drawn_or_said_to_be_empty(export, capsys, view):
             assert len(image.getcolors(10**6)) > 20
 
 
+def test_cues_choose_what_a_view_shows_and_buttons_stay_out(export):
+    assert export("--view dependence --cue pair x1 x3 --n-estimators 5 -o d.svg") == 0
+    assert "dots: rows" in text_of("d.svg")
+    assert export("--view tuning -o t.svg") == 0
+    assert "Best: depth" in text_of("t.svg")
+    assert not any(control in text_of("t.svg") for control in ("Load", "Heat map", "up to"))
+
+
+def test_table_flags_apply(export, tmp_path):
+    (tmp_path / "t.csv").write_text("a,b,y\n" + "".join(f"{n},{n % 3},{n}.5\n" for n in range(30)))
+    assert export("t.csv --ignore a --n-estimators 1 --view tree -o r.txt") == 0
+    assert "\nif b ≤" in (tmp_path / "r.txt").read_text("utf-8")
+
+
 def test_a_gif_includes_both_ends(export):
     assert export("sine --view fit --stages 0:5:2 --fps 5 --size 500x400 -o f.gif") == 0
     with Image.open("f.gif") as image:
@@ -93,6 +107,9 @@ def test_a_project_keeps_its_settings_unless_a_flag_overrules_them(export, tmp_p
         ("--view tree --tab fit -o a.png", "--tab is for --view window."),
         ("--view tree --stage 0 -o a.txt", "no tree at stage 0"),
         ("--view candidates --stage 0 -o a.png", "The candidates view is empty."),
+        ("--view fit --cue sweep -o a.png", "no cue 'sweep'; it has model_only."),
+        ("--view dependence --cue pair x0 -o a.png", "takes 2 arguments, not 1."),
+        ("--view dependence --cue feature age -o a.png", "no feature 'age'"),
         ("-o a.jpg", "must end in"),
         ("-o gone/a.png", "Cannot write gone/a.png"),
         ("a.txt --view tree -o a.txt", "is an input"),

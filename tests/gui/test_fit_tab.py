@@ -27,7 +27,8 @@ def open_fit(open_window):
 
 
 def color_at(panel, x, y):
-    return np.array(panel.grab().toImage().pixelColor(at(panel, x, y)).getRgb()[:3])
+    across, down = map(int, panel.axes.point(x, y).toTuple())  # the pixel that holds the point
+    return np.array(panel.grab().toImage().pixelColor(across, down).getRgb()[:3])
 
 
 def is_inked(panel, x, y):
@@ -55,6 +56,24 @@ def test_three_aligned_plots_show_before_tree_and_after(open_fit):
     assert [panel.y_limits for panel in view.panels] == limits
     click(view.fit_button)
     assert np.ptp(view.tree.y_limits) < np.ptp(limits[1]) / 2
+
+
+@pytest.mark.parametrize("data", ["sine", "circles"])
+def test_the_model_alone_takes_the_room_and_gives_it_back(open_fit, data):
+    _, view = open_fit(data, n_estimators=3)
+    size = view.after.size()
+    click(view.model_button)
+    assert [panel.isVisible() for panel in view.panels] == [False, False, True]
+    assert view.after.width() > 0.9 * view.width()
+    assert view.after.height() > 0.8 * view.height()
+    click(view.model_button)
+    assert view.after.size() == size
+
+
+def test_wide_ticks_leave_the_plots_aligned(open_fit):
+    table = pd.DataFrame({"x": np.arange(40.0), "y": 1234.5 + np.sin(np.arange(40)) / 1000})
+    _, view = open_fit(Source("t", table, Recipe("y")), n_estimators=3)
+    assert len({panel.mapTo(view, at(panel, 5, 0)).x() for panel in view.panels}) == 1
 
 
 def test_the_sign_option_mirrors_the_tree(open_fit):

@@ -11,7 +11,7 @@ from gbviz.gui.lessons.cues import check_views
 from gbviz.model.errors import GbvizError
 from gbviz.state.lesson import builtin_lessons, read_lesson
 from gbviz.state.pins import pin_current
-from tests.gui.driver import click, press, type_into
+from tests.gui.driver import at, click, drag, press, type_into
 
 LESSONS = builtin_lessons()
 
@@ -56,6 +56,55 @@ def test_the_numbers_follow_the_learners_changes(open_window):
     assert "no longer hold" in tour.warning.text()
     click(tour.reset_button)
     assert ("0.4840" in tour.text.text(), tour.warning.text()) == (True, "")
+
+
+def test_a_guess_stays_secret_when_presenting_starts_and_stands_beside_the_answer(open_window):
+    window = open_window(n_estimators=1)
+    started(window, LESSONS[2])
+    view = window.view("split")
+    press(window, Qt.Key.Key_F5)
+    assert view.study.guessing
+    drag(view.rows, at(view.rows, -0.5, 0), at(view.rows, 0.5, 0))
+    guess = view.study.pinned
+    press(window, Qt.Key.Key_PageDown)
+    assert (view.study.guessing, view.study.pinned) == (False, guess)
+    assert "% of the best gain" in view.caption.text()
+    for _ in range(3):
+        press(window, Qt.Key.Key_PageDown)
+    assert view.study.verdict.test_gain < 0
+
+
+def test_the_dragged_outlier_makes_a_spike_that_huber_ignores(open_window):
+    window = open_window(n_estimators=1)
+    tour = started(window, LESSONS[4])
+    for key in (Qt.Key.Key_F5, Qt.Key.Key_PageDown, Qt.Key.Key_PageDown):
+        press(window, key)
+    view, data = window.view("fit"), window.session.run.data
+    x = data.X[0, 0]
+    drag(view.after, at(view.after, x, data.y[0]), at(view.after, x, 7))
+
+    def lift():
+        return window.session.run.model.predict(window.session.run.data.X[:1])[0] - data.y[0]
+
+    assert lift() > 3
+    press(window, Qt.Key.Key_PageDown)
+    assert window.session.run.data.y[0] > 6.9
+    assert abs(lift()) < 0.3
+    assert not view.before.isVisible()
+    press(window, Qt.Key.Key_PageDown)
+    assert (tour.isVisible(), view.before.isVisible()) == (False, True)
+
+    other = window.features["lessons"].start(LESSONS[0])  # the painted points are kept
+    assert (window.isFullScreen(), other.isFullScreen(), theme.scale > 1) == (False, True, True)
+    other.close()
+
+
+def test_arrows_still_step_after_the_clicked_view_is_hidden(open_window):
+    window = open_window(stage=3, n_estimators=9)
+    click(window.view("tree").title)
+    press(window, Qt.Key.Key_3, Qt.KeyboardModifier.ControlModifier)
+    press(window, Qt.Key.Key_Right)
+    assert (window.session.focus.tab, window.session.focus.stage) == ("Fit", 4)
 
 
 def test_a_lesson_leaves_the_users_work_alone(open_window):

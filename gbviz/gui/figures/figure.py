@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import QBuffer, QMarginsF, QPoint, QSize, QSizeF, Qt
 from PySide6.QtGui import QFontInfo, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QRegion
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QLayout, QPushButton, QToolButton, QWidget
 
 from gbviz.gui import theme
 from gbviz.gui.figures.svg import DOTS_PER_INCH, assemble, draw_parts
@@ -27,6 +27,7 @@ LONGEST_SIDE = 4096  # before scaling
 MOST_PIXELS = 40_000_000  # after it
 _SCALES = (0.25, 8)
 _POINTS_PER_INCH = 72
+_CONTROLS = (QComboBox, QPushButton, QToolButton)
 
 
 def default_scale(suffix: str) -> int:
@@ -171,8 +172,12 @@ def _png(pixels: np.ndarray, scale: float) -> bytes:
 
 
 def _controls_of(view: View) -> list[QWidget]:
-    """Its row of controls, and whatever else has the property `in_figures` set to False."""
-    marked = [w for w in view.findChildren(QWidget) if w.property("in_figures") is False]
+    """Its buttons and lists, and whatever else has the property `in_figures` set to False."""
+    marked = [
+        widget
+        for widget in view.findChildren(QWidget)
+        if isinstance(widget, _CONTROLS) or widget.property("in_figures") is False
+    ]
     return [widget for widget in (view.controls, *marked) if widget.isVisible()]
 
 

@@ -37,6 +37,7 @@ class Lessons(QObject):
             from gbviz.gui.app import new_window  # it imports this module
 
             window = new_window(Opened(Document(load_builtin("demo"))), beside=window)
+            self._window.features["presenting"].hand_over(window)
         window.features["lessons"].tour.begin(lesson)
         return window
 

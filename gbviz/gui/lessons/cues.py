@@ -1,8 +1,9 @@
-"""What a lesson may ask of the view that it points at."""
+"""What a lesson, or `gbviz export`, may ask of a view."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from gbviz.explain.digits import counted
 from gbviz.gui.tabs import TABS
 from gbviz.model.errors import GbvizError
 from gbviz.state.lesson import Lesson
@@ -12,6 +13,16 @@ class Cue(NamedTuple):
     view: str
     arguments: int
     act: Callable[..., object]  # takes the view, then the arguments
+    undo: Callable[[Any], object] | None = None  # at the first step that lacks the cue
+
+
+def _switch(view: str, turn: Callable[[Any, bool], object]) -> Cue:
+    return Cue(view, 0, lambda shown: turn(shown, True), lambda shown: turn(shown, False))
+
+
+def _show_errors_only(view: Any, alone: bool) -> None:
+    for part in (view.band, view.picture, view.now):
+        part.setHidden(alone)
 
 
 def _show_picture(view: Any, picture: str) -> None:
@@ -22,26 +33,38 @@ def _show_picture(view: Any, picture: str) -> None:
 
 CUES = {
     "picture": Cue("residuals", 1, _show_picture),
-    "guess": Cue("split", 0, lambda view: view.set_guessing(True)),
+    "errors_only": _switch("residuals", _show_errors_only),
+    "guess": _switch("split", lambda view, on: view.set_guessing(on)),
+    "model_only": _switch("fit", lambda view, on: view.show_model_only(on)),
     "importance": Cue("importances", 1, lambda view, kind: view.show_kind(kind)),
     "three_methods": Cue("importances", 0, lambda view: view.compare_methods()),
     "feature": Cue("dependence", 1, lambda view, name: view.show_feature(name)),
     "pair": Cue("dependence", 2, lambda view, first, second: view.show_pair(first, second)),
+    "average_only": _switch("dependence", lambda view, on: view.show_rows(not on)),
     "five_methods": Cue("runs", 0, lambda view: view.start()),
     "sweep": Cue("tuning", 0, lambda view: view.start()),
     "experiment": Cue("correlation", 0, lambda view: view.start()),
 }
 
 
+def check_cue(view: str, name: str, *arguments: str) -> None:
+    offered = [key for key, cue in CUES.items() if cue.view == view]
+    if name not in offered:
+        others = f"; it has {', '.join(offered)}" if offered else ""
+        raise GbvizError(f"The {view} view has no cue {name!r}{others}.")
+    if len(arguments) != CUES[name].arguments:
+        wanted = counted(CUES[name].arguments, "argument")
+        raise GbvizError(f"The cue {name!r} takes {wanted}, not {len(arguments)}.")
+
+
 def check_views(lesson: Lesson) -> None:
     """Refuse a lesson that names a view or a cue which does not exist, before it starts."""
     views = [view for tab in TABS.values() for view in tab.views]
     for number, step in enumerate(lesson.steps, 1):
-        if step.view not in views:
-            raise GbvizError(f"Step {number}: the view must be one of {', '.join(views)}.")
-        for name, *arguments in step.cues:
-            if name not in CUES or CUES[name][:2] != (step.view, len(arguments)):
-                raise GbvizError(
-                    f"Step {number}: the {step.view} view has no cue {name!r} "
-                    f"with {len(arguments)} arguments."
-                )
+        try:
+            if step.view not in views:
+                raise GbvizError(f"The view must be one of {', '.join(views)}.")
+            for cue in step.cues:
+                check_cue(step.view, *cue)
+        except GbvizError as error:
+            raise GbvizError(f"Step {number} of the lesson: {error}") from error

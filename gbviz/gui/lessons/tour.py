@@ -1,8 +1,10 @@
 """A running lesson: the bar with its text, and the setting up of each step."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from gbviz.gui import theme
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from gbviz.gui.window import Window
 
 _CHANGED = "With your changes, this may no longer hold."
+_TEXT_HEIGHT = 38
 
 
 class Tour(QFrame):
@@ -36,10 +39,12 @@ class Tour(QFrame):
         self._loaded: tuple[object, Source] | None = None  # the step's data key, and its data
         self._awaiting_run = False
         self._pointed: View | None = None
+        self._cued: set[str] = set()  # the cues that the pointed view has been given
         self._described: Moment | None = None
         self._writing = self._session.jobs.new()
         self.heading, self.warning = label("", "title"), Line("problem")
         self.text = label("", "lesson", wrap=True)
+        self.text.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.reset_button = button("Reset", self._reset, "Set this step up again", "quiet")
         self.back_button = button("Back", lambda: self.turn(-1), "The step before (Page Up)")
         self.next_button = button(
@@ -54,7 +59,7 @@ class Tour(QFrame):
         self.hide()
         window.body.insertWidget(1, self)
         window.hub.changed.connect(self._refresh)
-        window.hub.restyled.connect(self._point)
+        window.hub.restyled.connect(self._lay_out)
 
     @property
     def step(self) -> Step:
@@ -62,7 +67,9 @@ class Tour(QFrame):
         return self.lesson.steps[self.index]
 
     def begin(self, lesson: Lesson) -> None:
+        self.end()
         self.lesson, self._loaded = lesson, None
+        self._lay_out()
         self._window.turn_page = self.turn
         self.show()
         self._go_to(0)
@@ -79,11 +86,13 @@ class Tour(QFrame):
         self.lesson = None
         self._window.turn_page = self._hub.step
         self._writing.cancel()
-        self._release()
+        self._undo_cues()
+        self._point(None)
         self.hide()
 
     def _reset(self) -> None:
         self._loaded = None
+        self._undo_cues()
         self._go_to(self.index)
 
     def _go_to(self, index: int) -> None:
@@ -139,30 +148,40 @@ class Tour(QFrame):
         self._window.notice.hide()
         session.change(self._document, "Lesson step")
         is_whole = session.is_current and session.run is not None and session.run.is_whole
-        if not is_whole:  # it was stopped early, or live retraining is off
+        if not is_whole:  # else the stage stays, so that a guessed split outlives the step
             session.train()
-        self._hub.go_to_end()
+            self._hub.go_to_end()
         self._awaiting_run, self._described = True, None
-        self._point()
+        self._undo_cues(kept=[name for name, *_ in step.cues])
+        self._point(self._window.view(step.view))
         self._hub.notify()
 
-    def _point(self) -> None:
-        if self.lesson is not None:
-            self._release()
-            view = self._pointed = self._window.view(self.step.view)
-            set_role(view, "pointed")
-            if (self.step.alone or theme.scale > 1) and not view.is_maximised:
-                view.toggle_maximised()
+    def _undo_cues(self, kept: Collection[str] = ()) -> None:
+        for name in self._cued.difference(kept):
+            self._cued.remove(name)
+            if undo := CUES[name].undo:
+                undo(self._pointed)
 
-    def _release(self) -> None:
+    def _point(self, view: View | None) -> None:
+        if self._pointed is not None:
+            set_role(self._pointed, "")
+        if view is not None:
+            set_role(view, "pointed")
+        self._pointed = view
+        self._maximise()
+
+    def _maximise(self) -> None:
         for view in self._window.findChildren(View):
             if view.is_maximised:
                 view.toggle_maximised()
-        if self._pointed is not None:
-            set_role(self._pointed, "")
-            if self._pointed.name == "split":
-                self._pointed.set_guessing(False)  # type: ignore[attr-defined]
-        self._pointed = None
+        if self._pointed is not None and (self.step.alone or theme.scale > 1):
+            self._pointed.toggle_maximised()
+
+    def _lay_out(self) -> None:
+        """Room for two lines, so that the view keeps still from a long text to a short one."""
+        self.text.setMinimumHeight(theme.px(_TEXT_HEIGHT))
+        if self.lesson is not None:
+            self._maximise()
 
     def _refresh(self) -> None:
         session, moment = self._session, self._session.moment
@@ -199,6 +218,7 @@ class Tour(QFrame):
         self._pointed.catch_up()
         with self._hub.reporting():
             for name, *arguments in step.cues:
+                self._cued.add(name)
                 CUES[name].act(self._pointed, *arguments)
         self._hub.notify()
 

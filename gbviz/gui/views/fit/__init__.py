@@ -46,17 +46,20 @@ class FitView(View):
             "Fit axes", self._show, "Fit the residuals' scale to this tree", "quiet"
         )
         self.fit_button.setCheckable(True)
+        self.model_button = button(
+            "Model only", self._show, "Give all the room to the model after this tree", "quiet"
+        )
+        self.model_button.setCheckable(True)
         toys = {key: each.title for key, each in BUILTINS.items() if each.group == TOYS}
         self.toys = Choice("Toy data", {None: "Paint on toy data…", **toys})
         self.toys.chosen.connect(self._choose_toy)
-        self.add_controls(
-            self.brush, self.loss, self.across, self.up, self.part, self.fit_button, self.toys
-        )
+        self.add_controls(self.brush, self.loss, self.across, self.up, self.part)
+        self.add_controls(self.fit_button, self.model_button, self.toys)
         self.footnote = Line(size=0.92)
         self._grid = QGridLayout()
         self._grid.setHorizontalSpacing(10)
         self._grid.setVerticalSpacing(2)
-        self._arrange(is_map=False)
+        self._arrange(is_map=False, model_only=False)
         self.hint = label("", "muted")
         self.hint.setProperty("in_figures", False)
         foot = row((self.footnote, 1), self.hint, spacing=12)
@@ -65,6 +68,10 @@ class FitView(View):
         self.brush.tool.chosen.connect(self._show)
         for panel in self.panels:
             panel.clicked.connect(partial(self._follow, panel))
+
+    def show_model_only(self, alone: bool) -> None:
+        self.model_button.setChecked(alone)
+        self._show()
 
     def refresh(self, moment: Moment) -> None:
         features, painting = self._features(moment), self.brush.is_at_work(self.picture)
@@ -120,13 +127,14 @@ class FitView(View):
     def _show(self, *_: object) -> None:
         if (picture := self.picture) is None:
             return
-        if self.is_new("layout", picture.is_map):
-            self._arrange(picture.is_map)
+        model_only = self.model_button.isChecked()
+        if self.is_new("layout", picture.is_map, model_only):
+            self._arrange(picture.is_map, model_only)
         for panel in self.panels:
             panel.show_picture(picture, self.fit_button.isChecked())
         self.brush.show_picture(picture)
         self.caption.setText(words.caption(picture))
-        self.footnote.setText(words.footnote(picture))
+        self.footnote.setText(words.footnote(picture, model_only))
         self.hint.setText(self.brush.hint)
         self.hint.setVisible(self.hub.controls_shown and self.brush.is_offered)
         self._show_controls(picture)
@@ -140,22 +148,27 @@ class FitView(View):
             self.brush.is_offered and document.settings.applies("loss", document.task)
         )
         self.loss.show_value(document.settings.loss)
-        self.fit_button.setVisible(corrects(model))
+        self.fit_button.setVisible(corrects(model) and not self.model_button.isChecked())
         self.toys.setToolTip(tip_text(self.brush.hint))
         self.part.setVisible(model.trees_per_round > 1)
         if model.trees_per_round > 1:
             self.part.set_options(dict(enumerate(part_names(model))))
             self.part.show_value(picture.moment.focus.part)
 
-    def _arrange(self, is_map: bool) -> None:
+    def _arrange(self, is_map: bool, model_only: bool) -> None:
         """Curves stand over each other; maps leave the most room to the last, to paint on."""
         for line, panel in enumerate(self.panels):
             self._grid.removeWidget(panel.holder)
             beside = is_map and panel is self.after
             self._grid.addWidget(panel.holder, *((0, 1, 2, 1) if beside else (line, 0, 1, 1)))
-        for line, share in enumerate((15, 16, 0) if is_map else (10, 10, 12)):
+            panel.holder.setHidden(model_only and panel is not self.after)
+            panel.align_with()
+        if not model_only:
+            self.before.align_with(self.tree, *([] if is_map else [self.after]))
+        shares = (13, 16, 0) if is_map else (0, 0, 1) if model_only else (10, 10, 14)
+        for line, share in enumerate(shares):
             self._grid.setRowStretch(line, share)
-        self._grid.setColumnStretch(0, 4)
+        self._grid.setColumnStretch(0, 0 if is_map and model_only else 4)
         self._grid.setColumnStretch(1, 6 * is_map)
 
     def _follow(self, panel: Panel, x: float, y: float) -> None:

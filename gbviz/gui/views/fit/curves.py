@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gbviz.explain.surface import Limits, Surface
+from gbviz.explain.surface import Limits
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas
 from gbviz.gui.rows import class_colors, jitter, sign_colors
@@ -57,7 +57,9 @@ def draw_answers(
         canvas.line(picture.truth[:, 0], picture.truth[:, 1], colors.muted, 1.4, "--")
         labels.append((picture.truth[-1, 1], "true function", colors.muted))
     if compare and picture.ghost is not None and picture.ghost_curve is not None:
-        _draw_ghost(canvas, picture, picture.ghost, picture.ghost_curve)
+        _draw_steps(canvas, picture.ghost.edges[0], picture.ghost_curve, colors.faint, 3.4)
+        left, top = canvas.x_limits[0], canvas.y_limits[1]
+        canvas.label(left, top, ghost_name(picture), colors.muted, "se", size=0.92, backed=True)
     if answers is not None and len(picture.classes) > 2:
         for code, curve in enumerate(answers[:, 0]):
             _draw_steps(canvas, edges, curve, theme.series(code))
@@ -84,17 +86,6 @@ def draw_correction(canvas: Canvas, picture: Picture) -> None:
         _draw_steps(canvas, picture.surface.edges[0], curve, colors.text)
         name = f"tree {picture.moment.tree_index}"
         canvas.labels(canvas.x_limits[1], [(curve[-1], name, colors.text)])
-
-
-def _draw_ghost(canvas: Canvas, picture: Picture, ghost: Surface, curve: np.ndarray) -> None:
-    """Its name stands where it differs most."""
-    _draw_steps(canvas, ghost.edges[0], curve, theme.colors.faint, 3.4)
-    places = ghost.centres[0]
-    gaps = curve - picture.step.after[0, 0, picture.surface.edges[0][1:-1].searchsorted(places)]
-    widest = int(np.abs(gaps).argmax())
-    side = "ns"[int(gaps[widest] < 0)] + "ew"[int(2 * places[widest] > sum(canvas.x_limits))]
-    name, color = ghost_name(picture), theme.colors.muted
-    canvas.label(places[widest], curve[widest], name, color, side, size=0.92, backed=True)
 
 
 def _draw_steps(

@@ -20,7 +20,6 @@ from gbviz.gui.widgets import column, holding
 Role = Literal["before", "tree", "after"]
 
 _NAMES = {"before": "The model before this tree", "tree": "This tree", "after": "The model with it"}
-_LEFT_MARGIN = 62
 _PATIENCE_SECONDS = 0.03  # drawing at every move of the mouse would starve the refit
 
 
@@ -51,11 +50,9 @@ class Panel(Plot):
         else:
             y, title = curves.height_limits(picture), curves.height_title(picture)
             ticks = _chance_ticks if picture.classes else number_ticks
-        self.least_left_margin = 0 if picture.is_map and self.role == "after" else _LEFT_MARGIN
         lowest = self.role == "after" or (picture.is_map and self.role == "tree")
-        self.set_axes(
-            picture.frame.axes[0], y, across.name * lowest, title, feature_ticks(across), ticks
-        )
+        x_ticks = feature_ticks(across) if lowest else None  # stacked panels share one axis
+        self.set_axes(picture.frame.axes[0], y, across.name * lowest, title, x_ticks, ticks)
         if self.role == "tree":
             self.heading.show_text(*words.tree_heading(picture), key)
         else:

@@ -65,7 +65,7 @@ def caption(picture: Picture) -> str:
     return moment.run.document.source.name
 
 
-def footnote(picture: Picture) -> str:
+def footnote(picture: Picture, model_only: bool) -> str:
     """How to read the panels."""
     moment, dots, notes = picture.moment, picture.dots, []
     if picture.is_slice:
@@ -77,7 +77,7 @@ def footnote(picture: Picture) -> str:
         notes += ["Rings are test rows."] * (dots.n_train < len(dots.at))
     if lacking := int(np.isnan(dots.at).any(axis=1).sum()):
         notes.append(f"Not drawn: {counted(lacking, 'row')} with a missing value.")
-    if picture.is_map and picture.step.residuals is not None:
+    if picture.is_map and picture.step.residuals is not None and not model_only:
         notes.append(f"Residuals are {moment.residual_name}.")
     if picture.truth is not None and picture.is_map:
         notes.append(f"Dotted: the true {'boundary' if picture.classes else 'contours'}.")
@@ -90,9 +90,9 @@ def ghost_name(picture: Picture) -> str:
     then = ghost.document.settings
     changed = [name for name in SPECS if getattr(then, name) != getattr(now, name)]
     if not changed:
-        return "previous run"
+        return "grey: previous run"
     spec, value = SPECS[changed[0]], getattr(then, changed[0])
-    return f"previous run ({spec.label}: {spec.words.get(value, value)})".lower()
+    return f"grey: previous run ({spec.label}: {spec.words.get(value, value)})".lower()
 
 
 def row_tip(picture: Picture, dot: int) -> str:

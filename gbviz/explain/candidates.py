@@ -18,6 +18,7 @@ from gbviz.model.kernels import in_shards
 from gbviz.model.progress import Progress, no_progress
 from gbviz.training.candidates import Candidates
 from gbviz.training.levels import levels_of
+from gbviz.training.library_search import as_searched
 from gbviz.training.replay import TreeProblem, tree_problem
 
 TOO_FEW_ROWS, NOT_SAMPLED, BETWEEN_BINS = "too few rows", "feature not sampled", "between bins"
@@ -212,6 +213,7 @@ def search_node(problem: TreeProblem, node: int, progress: Progress = no_progres
     if not 0 <= node < problem.tree.n_nodes:
         last = problem.tree.n_nodes - 1
         raise GbvizError(f"Tree {problem.index} has nodes 0 to {last}, and no node {node}.")
+    problem = as_searched(problem)
     data, rows = problem.data, problem.rows_at(node).astype(np.uint32)
     sampled = set(problem.sampled_features(node).tolist())
     levels_of(data, problem.bins)  # ranked once, before threads ask for it

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from gbviz.explain.candidates import (
     BETWEEN_BINS,
     NOT_SAMPLED,
@@ -12,7 +14,8 @@ from gbviz.explain.candidates import (
     side_of,
 )
 from gbviz.model.edits import Split
-from gbviz.training.refit import parting_gain, stump
+from gbviz.training.library_search import held_out_weights, parting_gain
+from gbviz.training.refit import stump
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,12 +37,12 @@ def judge(search: NodeSearch, split: Split) -> Verdict:
     question, column = stump(split, features[index : index + 1]), problem.data.X[:, index, None]
     left, test_left = (question.apply(column[part]) == 1 for part in (rows, search.test_rows))
     whole, sides = search.whole, [side_of(problem, rows[left]), side_of(problem, rows[~left])]
-    test_error = test_after = error_about(problem, search.test_rows, whole.mean)
+    test_error = test_after = _test_error(search, search.test_rows, whole.mean)
     gain, smaller = 0.0, min(side.rows for side in sides)
     if smaller:
         gain = parting_gain(problem, rows, left)
-        test_after = error_about(problem, search.test_rows[test_left], sides[0].mean)
-        test_after += error_about(problem, search.test_rows[~test_left], sides[1].mean)
+        test_after = _test_error(search, search.test_rows[test_left], sides[0].mean)
+        test_after += _test_error(search, search.test_rows[~test_left], sides[1].mean)
     curve, refusal = search.curve_of(index), ""
     if smaller < problem.rules.min_leaf:
         refusal = TOO_FEW_ROWS
@@ -50,3 +53,7 @@ def judge(search: NodeSearch, split: Split) -> Verdict:
         refusal = "" if present_left in curve.cuts.rows_left else BETWEEN_BINS
     test_gain = test_error - test_after
     return Verdict(split, whole, sides[0], sides[1], gain, test_gain, test_error, refusal)
+
+
+def _test_error(search: NodeSearch, rows: np.ndarray, mean: np.ndarray) -> float:
+    return error_about(search.problem, rows, mean, held_out_weights(search.problem, rows))

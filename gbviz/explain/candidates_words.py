@@ -22,7 +22,9 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind, encode_column
 from gbviz.model.thresholds import exact_thresholds
+from gbviz.training.library_search import NewtonProblem
 from gbviz.training.refit import stump
+from gbviz.training.replay import TreeProblem
 
 _LISTED_ROWS = 40
 
@@ -70,8 +72,11 @@ def parsed_split(text: str, feature: Feature, model: Ensemble) -> Split:
     return Split(feature.name, float(threshold))
 
 
-def fitted_noun(model: Ensemble) -> str:
-    """What the trees are fitted to."""
+def fitted_noun(problem: TreeProblem) -> str:
+    """What the tree is fitted to."""
+    model = problem.model
+    if isinstance(problem, NewtonProblem):
+        return "Newton step"
     if not model.is_additive:
         return model.target.name
     return "residual" if model.loss in ("squared_error", "log_loss") else "gradient"
@@ -79,7 +84,7 @@ def fitted_noun(model: Ensemble) -> str:
 
 def gain_sum(search: NodeSearch, verdict: Verdict) -> Arithmetic:
     problem = search.problem
-    sides, noun = (verdict.whole, verdict.left, verdict.right), fitted_noun(problem.model)
+    sides, noun = (verdict.whole, verdict.left, verdict.right), fitted_noun(problem)
     largest = decimals_for(verdict.whole.error, 5)
     decimals = min(max(largest, decimals_for(verdict.gain, 3)), largest + 5)
     errors = " − ".join(fixed(side.error, decimals) for side in sides)
@@ -97,6 +102,8 @@ def standing(search: NodeSearch, verdict: Verdict) -> str:
     whose = ("your edit" if search.is_edited else "the model's split") if is_own else "a candidate"
     if not min(verdict.left.rows, verdict.right.rows):
         return "no split: every row goes the same way"
+    if verdict.refusal and search.problem.model.settings is None:
+        return f"{whose}: a side is smaller than any leaf of the model"
     if verdict.refusal:
         reasons = {
             TOO_FEW_ROWS: f"a side has under {counted(rules.min_leaf, 'row')}",
@@ -159,7 +166,7 @@ def under_resampling(curve: Curve, stability: Stability) -> str:
     text += f"{stability.wins[curve.index]:.0%}"
     if len(won := won[np.isfinite(won)]):
         ends = np.quantile(won, [0.05, 0.95], method="nearest")
-        low, high = (value_text(curve.feature, end, 4) for end in ends)
+        low, high = (value_text(curve.feature, end, 4).replace(",", "") for end in ends)
         text += f", mostly at {low}" + f" to {high}" * (low != high) + " (the ticks)"
     return text + ("." if stability.done == stability.planned else "…")
 
@@ -167,7 +174,7 @@ def under_resampling(curve: Curve, stability: Stability) -> str:
 def leaf_account(search: NodeSearch, decimals: int, sign: int) -> Arithmetic:
     """How the node's value came about. `sign` is that of the residuals as they are shown."""
     problem, rows, model = search.problem, search.rows, search.problem.model
-    values, noun = problem.tree.values[search.node], fitted_noun(model)
+    values, noun = problem.tree.values[search.node], fitted_noun(problem)
     weights, slope, l2 = problem.weights[rows], problem.slope, problem.rules.l2
     total = number(weights.sum()) if search.is_weighted else f"{len(rows):,}"
     unit = "weight" if search.is_weighted else "rows"
@@ -212,7 +219,7 @@ def why_leaf(search: NodeSearch) -> str:
     if len(search.rows) < rules.min_split:
         return f"It is a leaf because a split takes {rules.min_split:,} rows at least."
     if np.ptp(problem.targets[search.rows]) == 0:
-        return f"It is a leaf because all its rows have the same {fitted_noun(problem.model)}."
+        return f"It is a leaf because all its rows have the same {fitted_noun(problem)}."
     if search.contenders:
         return "It is a leaf because no split that was tried had a gain."
     return "It is a leaf because no allowed split parts its rows."

@@ -8,19 +8,16 @@ import numpy as np
 from gbviz.model.dataset import Dataset
 from gbviz.model.edits import Edit, Split, fingerprint
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.features import Feature, Kind
-from gbviz.model.losses.loss import Slope
+from gbviz.model.features import Feature
 from gbviz.model.tree import NODE_ARRAYS, Tree, Trees
-from gbviz.training.candidates import candidates_of
 from gbviz.training.lean import lean_kernel
-from gbviz.training.levels import rank_rows
+from gbviz.training.library_search import as_searched, parting_gain
 from gbviz.training.problem import Goal, Rules
 from gbviz.training.replay import TreeProblem, tree_problem
 from gbviz.training.scratch import NODE_STATE, Scratch
 from gbviz.training.store import Buffers, TreeStore
 from gbviz.training.values import set_values
 
-_SIDE = Feature("side", Kind.CATEGORY, ("right", "left"))
 _LEAF = {"feature": -1, "threshold": np.nan, "left": -1, "right": -1, "category_start": -1}
 
 
@@ -130,15 +127,7 @@ def _gain_at(
 ) -> float | None:
     """None unless the node sends some of its rows each way."""
     left = tree.subtree(tree.left[node])[leaves[rows]]
-    return parting_gain(problem, rows, left) if left.any() and not left.all() else None
-
-
-def parting_gain(problem: TreeProblem, rows: np.ndarray, left: np.ndarray) -> float:
-    """The trainer's gain for sending just these of the rows left; both sides must have some."""
-    levels = rank_rows(left[:, None], (_SIDE,), None)
-    goal = Goal.of(Slope(problem.targets[None, rows]), problem.weights[rows], problem.n_classes)
-    cuts = candidates_of(levels, 0, np.arange(len(rows), dtype=np.uint32), goal, problem.rules)
-    return float(cuts.gains[0, 0])
+    return parting_gain(as_searched(problem), rows, left) if left.any() and not left.all() else None
 
 
 def _reshaped(

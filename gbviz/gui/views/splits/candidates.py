@@ -66,7 +66,7 @@ class CandidatesView(View):
         bins, rules = search.problem.bins, search.problem.rules
         note = f"Only the cuts between {bins} bins were tried." if bins else ""
         if model.settings is None:
-            note = "Reconstructed from your rows; the library's gains differ."
+            note = "Reconstructed from your rows; the library's gains may differ."
         elif rules.random_threshold:
             note = "One threshold per feature was drawn, so the best rarely wins."
         self.note.setText(note)

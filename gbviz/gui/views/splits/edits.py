@@ -55,6 +55,7 @@ class EditsView(View):
                 )
             name, imported = error_name(run.model), run.model.settings is None
             later = "Later trees stay as imported" if imported else "Later trees were retrained"
+            later = later if run.model.edited_nodes or not run.finished else "No edit applies"
             self.note.setText(f"Final {name} (change from unedited). {later}.")
         place = (moment.tree_index, moment.focus.node or 0)
         current = next((at for at, report in enumerate(self.reports) if report[:2] == place), None)

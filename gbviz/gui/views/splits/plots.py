@@ -117,7 +117,7 @@ class RowsPlot(_NodePlot):
         title = axis.curve.feature.name + order * axis.by_category
         if len(axis.rows) < len(search.rows):
             title += f" ({len(axis.rows):,} of {counted(len(search.rows), 'row')} drawn)"
-        self.set_axes(axis.limits, limits, title, fitted_noun(problem.model), axis.ticker, ticks)
+        self.set_axes(axis.limits, limits, title, fitted_noun(problem), axis.ticker, ticks)
 
     def draw_back(self, moment: Moment, canvas: Canvas) -> None:
         super().draw_back(moment, canvas)
@@ -128,7 +128,8 @@ class RowsPlot(_NodePlot):
         elif problem.model.is_additive:
             groups, colors = np.heaviside(self.heights, 0), sign_colors()
             canvas.hline(0, theme.colors.border)
-        sizes = dot_size(len(rows)) * np.sqrt(np.clip(problem.weights[rows], 0.2, 9))
+        weights = problem.weights[rows]
+        sizes = dot_size(len(rows)) * np.sqrt(np.clip(weights / weights.mean(), 0.2, 9))
         selection = moment.focus.selection
         selected = selection.mask[rows] if selection else None
         selected = selected if selected is not None and not selected.all() else None

@@ -28,6 +28,7 @@ from gbviz.gui.views.splits.plots import GainPlot, RowsPlot
 from gbviz.gui.views.splits.study import Study
 from gbviz.gui.widgets import Line, button, column, row
 from gbviz.model.edits import Split
+from gbviz.model.features import Kind
 from gbviz.state import what_if
 from gbviz.state.moment import Moment
 
@@ -90,7 +91,9 @@ class SplitView(View):
             self._missing_left = None
             self.title.setText(f"{'Node' if search.own else 'Leaf'} {search.node}")
             self.entry.setPlaceholderText("categories" if axis.by_category else "threshold")
-            self.entry.setFixedWidth(theme.px(130 if axis.by_category else 84))
+            self.entry.setFixedWidth(
+                theme.px(84 if axis.curve.feature.kind is Kind.NUMBER else 130)
+            )
         if self.is_new(
             "backdrop", axis, study.guessing, moment.sign, focus.selection, self.rows.height()
         ):

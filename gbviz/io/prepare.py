@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from gbviz.io.importers.naming import OTHER
 from gbviz.io.recipe import Recipe
 from gbviz.io.roles import Role, natural_role
 from gbviz.io.split import choose_test_rows
@@ -165,9 +164,7 @@ class Preparation:
         values = encode_column(feature, column)[self.rows]
         if feature.kind is Kind.CATEGORY:
             unseen = np.isnan(values) & column.notna().to_numpy()[self.rows]
-            if feature.categories[-1:] == (OTHER,):
-                values[unseen] = len(feature.categories) - 1
-            elif unseen.any():
+            if unseen.any():
                 example = column.iloc[self.rows[unseen.argmax()]]
                 self.notes.append(
                     f"Read as missing: {_count(unseen.sum(), 'cell')} of {quoted(column.name)} "

@@ -11,7 +11,6 @@ from gbviz.model.features import category_name
 from gbviz.model.validation import require
 
 MAX_FEATURES = 1_000_000
-OTHER = "(any other)"  # a last level, for a library that tells unseen values from missing ones
 
 
 def default_names(count: int) -> list[str]:

@@ -12,10 +12,10 @@ import pandas as pd
 from gbviz.io.importers import ubjson
 from gbviz.io.importers.assembly import Draft, assemble, joined, one_tree_per_output
 from gbviz.io.importers.library import Answers, Library, Objective, class_names, unsupported
-from gbviz.io.importers.naming import OTHER, data_columns, default_names, level_names, require_codes
+from gbviz.io.importers.naming import data_columns, default_names, level_names, require_codes
 from gbviz.model.ensemble import Ensemble, Origin
 from gbviz.model.errors import GbvizError
-from gbviz.model.features import Feature, Kind, sorted_levels
+from gbviz.model.features import OTHER, Feature, Kind, sorted_levels
 from gbviz.model.target import Target
 from gbviz.model.thresholds import exact_thresholds
 from gbviz.model.validation import require

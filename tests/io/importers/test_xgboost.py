@@ -139,6 +139,7 @@ def test_categories_known_by_code_only():
     model = xgb.XGBRegressor(**SMALL, enable_categorical=True, feature_types=["q", "c"]).fit(X, y)
     rows = np.vstack([X, [[0.0, 77], [0.0, -1]]])
     assert_array_equal(import_model(model, rows).apply(rows), model.apply(rows))
+    assert_array_equal(import_model(model, X).apply(rows), model.apply(rows))
     with pytest.raises(GbvizError, match="does not list the categories of 'x1'"):
         import_model(model)
 

@@ -71,6 +71,9 @@ def test_a_leak_is_named_in_the_dialog_and_after_it(window, tmp_path):
     press(dialog, KEY.Key_Return)
     assert window.notice.isVisible()
     assert window.notice.message.text().endswith("of the target. See the Splits tab.")
+    shortcut(window, KEY.Key_2)
+    assert window.view("audit").warning.isVisible()
+    assert not window.notice.isVisible()
 
 
 def test_every_choice_reaches_the_data_and_can_be_revised(window, table):

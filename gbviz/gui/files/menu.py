@@ -38,6 +38,7 @@ class Files(QObject):
         self._window, self._hub, self._session = window, window.hub, window.session
         self._requests: WeakKeyDictionary[Source, Request] = WeakKeyDictionary()
         self._origins: WeakKeyDictionary[Ensemble, Any] = WeakKeyDictionary()
+        self._leak: tuple[Source, str] | None = None  # while its notice may be up
         self.dialog: ImportDialog | None = None
         self.work = Work(window.session)
         add, keys, menu = window.add_command, QKeySequence.StandardKey, window.menus["File"]
@@ -241,12 +242,23 @@ class Files(QObject):
             self.recent.add(*files)
         self._window.notice.hide()
         if opened.warning and not (request and request.earlier):
-            sentences = f"{opened.warning} See the Splits tab.\n{opened.message}"
-            self._hub.say(sentences.strip(), problem=True)
+            self._hub.say(f"{opened.warning} See the Splits tab.\n{opened.message}".strip(), True)
+            self._leak = document.source, self._window.notice.message.text()
         elif opened.message:
             self._hub.say(opened.message)
 
+    def _retire_leak_notice(self) -> None:
+        """It would cover the Splits tab's own warning, or speak of data that has changed."""
+        if self._leak is None:
+            return
+        (source, text), notice = self._leak, self._window.notice
+        if self._session.focus.tab == "Splits" or self._session.document.source is not source:
+            self._leak = None
+            if notice.message.text() == text:
+                notice.hide()
+
     def _refresh(self) -> None:
+        self._retire_leak_notice()
         title = f"{self.work.name.replace('[*]', '[*][*]')}[*] – gbviz"
         if title != self._window.windowTitle():
             self._window.setWindowTitle(title)

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 areas = sys.argv[1:] or sorted(p.stem[6:] for p in Path(__file__).parent.glob("bench_*.py"))
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
 os.environ.update(GBVIZ_THREADS="2", OMP_NUM_THREADS="2")
 if len(areas) == 1:
     print(f"\n### {areas[0].capitalize()}\n")

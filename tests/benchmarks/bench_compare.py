@@ -8,9 +8,8 @@ from gbviz.explain.row_listing import RESIDUAL
 from gbviz.explain.tuning import assign_folds, plan_sweep, run_sweep
 from gbviz.io.builtin import load_builtin
 from gbviz.model.settings import Settings
-from tests.benchmarks.frames import frame_seconds, until_idle
+from tests.benchmarks.frames import frame_seconds, opened, until_idle
 from tests.benchmarks.harness import Result, best_of
-from tests.gui.driver import new_window
 
 
 def run():
@@ -48,7 +47,7 @@ def lightgbm_sweep(sweep):
 
 
 def data_tab(name, source, limit):
-    window = new_window(source, n_estimators=50)
+    window = opened(source, n_estimators=50)
     rows, hub = window.view("rows"), window.hub
     window.view("map").coloring.buttons[RESIDUAL].click()
     hub.settle()

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from PySide6.QtCore import QCoreApplication, QEventLoop, QTimer
 
-from gbviz.gui.app import Caretaker
+from tests.benchmarks.frames import opened
 from tests.benchmarks.harness import Result, seconds
-from tests.gui.driver import new_window
 
 FRAME = 1 / 30
 SPEED = 100  # stages a second: more than there are frames, so that every frame is a new stage
@@ -53,8 +52,7 @@ def until_shown(window, view, act):
 
 def run() -> Iterator[Result]:
     for depth in (2, 6):
-        window = new_window("california", max_depth=depth)
-        Caretaker(window)  # as in the app, where it also sets how soon workers yield
+        window = opened("california", max_depth=depth)
         views = importances, dependence, shap = [
             window.view(name) for name in ("importances", "dependence", "shap")
         ]

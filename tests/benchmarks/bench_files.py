@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 from PySide6.QtCore import QCoreApplication
 
-from gbviz.gui.app import Caretaker
+from tests.benchmarks.frames import opened
 from tests.benchmarks.harness import Result, seconds
-from tests.gui.driver import new_window
 
 TREES, FEATURES = 1000, 20
 FRAME = 0.033
@@ -66,8 +65,7 @@ def frames(window, what):
 
 
 def started(**settings):
-    window = new_window(**settings)
-    Caretaker(window)
+    window = opened(**settings)
     return window, window.session, window.features["files"]
 
 

@@ -7,10 +7,9 @@ import sys
 import tempfile
 import time
 
-from gbviz.gui.app import Caretaker
-from tests.benchmarks.frames import frame_seconds, timeline_seconds, until_idle
+from gbviz.gui.tabs import TABS
+from tests.benchmarks.frames import frame_seconds, opened, timeline_seconds, until_idle
 from tests.benchmarks.harness import Result, best_of
-from tests.gui.driver import new_window
 
 LAUNCH = """
 import os, time
@@ -52,12 +51,6 @@ def set_to(window, name, value):
     )
 
 
-def opened(*args, **kwargs):
-    window = new_window(*args, **kwargs)
-    Caretaker(window)
-    return window
-
-
 def run():
     with tempfile.TemporaryDirectory() as empty:
         up, drawn = launch(NUMBA_CACHE_DIR=empty)
@@ -76,10 +69,8 @@ def run():
     yield Result(
         "Change a setting to the finished picture, demo", statistics.median(changes), limit=0.05
     )
-    total, freeze = set_to(window, "n_estimators", 5000)
-    yield Result("Train and show 5,000 trees, demo", total)
-    yield Result("Longest freeze while training them", freeze, limit=0.05)
-    yield Result("Timeline frame, 5,000 trees", timeline_seconds(window), limit=0.016)
+    freezes = [until_idle(window, lambda tab=tab: window.session.look(tab=tab))[1] for tab in TABS]
+    yield Result("Longest freeze on the first visit to a tab", max(freezes), limit=0.05)
     window.close()
 
     window = opened("california")

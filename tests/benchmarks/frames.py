@@ -6,6 +6,16 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
+from gbviz.gui.app import Caretaker
+from tests.gui.driver import new_window
+
+
+def opened(*args, **kwargs):
+    """A window that collects garbage and shares the interpreter as the app's does."""
+    window = new_window(*args, **kwargs)
+    Caretaker(window)
+    return window
+
 
 def paint(window):
     window.hub.flush()

@@ -104,6 +104,8 @@ def _step(entry: Any, before: Step, folder: Path) -> Step:
     for claim in step.claims:
         check_claim(claim)
     data = step.data if step.data in BUILTINS else str(folder.absolute() / step.data)
+    if data not in BUILTINS and not Path(data).is_file():
+        raise GbvizError(f"{step.data!r} is neither a file nor one of {', '.join(BUILTINS)}.")
     return replace(step, text=" ".join(step.text.split()), data=data, settings=_settings(step))
 
 

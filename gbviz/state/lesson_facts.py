@@ -15,6 +15,7 @@ from gbviz.explain.interactions import rank_interactions
 from gbviz.explain.rules import rule_text
 from gbviz.io.builtin import true_function
 from gbviz.model.errors import GbvizError
+from gbviz.model.settings import SPECS
 from gbviz.state.moment import Moment
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
@@ -138,12 +139,24 @@ FACTS: dict[str, Callable[[Moment, str], Fact]] = {
     "top_pair": _top_pair,
     "correlation": _correlation,
 }
+_OF_A_STAGE = ("stage", "train_error", "test_error", "test_accuracy", "prediction", "miss")
+_ARGUMENTS = {
+    **dict.fromkeys(_OF_A_STAGE, (r"end|best|\d*", "a stage, end or best")),
+    **dict.fromkeys(("rule", "gain", "node_rows"), (r"\d*", "a node's number")),
+    "setting": ("|".join(SPECS), "a setting's name, such as max_depth,"),
+    "importance": (".+", "feature names joined by +"),
+    "top_share": (r"\d+", "a number of features"),
+}
 
 
 def check_text(text: str) -> None:
-    for name in (found.partition(":")[0] for found in _PLACEHOLDER.findall(text)):
+    for placeholder in _PLACEHOLDER.findall(text):
+        name, _, argument = placeholder.partition(":")
         if name not in FACTS:
             raise GbvizError(f"{{{name}}} is not one of {', '.join(FACTS)}.")
+        pattern, wanted = _ARGUMENTS.get(name, ("", "nothing"))
+        if not re.fullmatch(pattern, argument.strip()):
+            raise GbvizError(f"{{{placeholder}}} takes {wanted} after the colon.")
 
 
 def check_claim(claim: object) -> None:

@@ -306,6 +306,7 @@ def test_a_median_gets_a_sentence(open_window):
     importances, dependence, shap = views(open_window(method="adaboost", n_estimators=4))
     assert "median is not a sum" in shap.empty_message.text()
     assert shap.shown is None and not shap.by_feature.isVisible()
+    assert not shap.picker.isVisible()
     assert importances.shown.values.sum() == pytest.approx(1)
     assert np.ptp(dependence.shown.average) > 0
 

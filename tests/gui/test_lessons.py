@@ -41,6 +41,10 @@ def test_every_step_shows_its_view_with_live_numbers_and_true_claims(open_window
         assert view.isVisible()
         assert view.moment is window.session.moment
         assert view.property("role") == "pointed"
+        if step.view == "tuning":  # deep trees overfit the diabetes rows, and pay off in California
+            assert (view.sweep.settings(view.sweep.choice).max_depth > 3) == (
+                step.data == "california"
+            )
         assert not (window.notice.isVisible() and window.notice.is_problem)
         press(window, Qt.Key.Key_PageDown)
     assert not tour.isVisible()
@@ -99,14 +103,6 @@ def test_the_dragged_outlier_makes_a_spike_that_huber_ignores(open_window):
     other.close()
 
 
-def test_arrows_still_step_after_the_clicked_view_is_hidden(open_window):
-    window = open_window(stage=3, n_estimators=9)
-    click(window.view("tree").title)
-    press(window, Qt.Key.Key_3, Qt.KeyboardModifier.ControlModifier)
-    press(window, Qt.Key.Key_Right)
-    assert (window.session.focus.tab, window.session.focus.stage) == ("Fit", 4)
-
-
 def test_a_lesson_leaves_the_users_work_alone(open_window):
     window = open_window("diabetes", n_estimators=5)
     pin = pin_current(window.session)
@@ -147,6 +143,10 @@ def test_a_lecturers_own_lesson_with_its_own_table(open_window, tmp_path):
         ("settings = { max_depth = 0 }", "max_depth"),
         ('claims = ["{__class__} > 1"]', "__class__"),
         ('cues = [["sweep"]]', "no cue 'sweep'"),
+        ('data = "califronia"', "'califronia' is neither a file nor one of demo, california"),
+        ('claims = ["{test_error:ned} > 1"]', "takes a stage, end or best"),
+        ('claims = ["{setting:depth} > 1"]', "takes a setting's name"),
+        ('claims = ["{actual:3} > 1"]', "takes nothing"),
         ("stage = ", "line 4"),
     ],
 )

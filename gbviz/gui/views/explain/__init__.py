@@ -12,5 +12,5 @@ from gbviz.gui.widgets import splitter
 def build(hub: Hub) -> QWidget:
     importances, dependence = ImportancesView(hub), DependenceView(hub)
     importances.feature_chosen.connect(dependence.show_feature)
-    top = splitter("importances-dependence", (importances, 38), (dependence, 62))
+    top = splitter("importances-dependence", (importances, 41), (dependence, 59))
     return splitter("explain", (top, 56), (ShapView(hub), 44), vertical=True)

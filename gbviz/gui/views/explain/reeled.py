@@ -1,7 +1,7 @@
 """What the three views share: results that arrive by stage, and saying when they lag behind."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -34,12 +34,6 @@ def stage_text(model: Ensemble, stage: int) -> str:
 def class_texts(model: Ensemble) -> list[str]:
     """The classes' names; a bare number would be taken for a score."""
     return [name if name[:1].isalpha() else f"class {name}" for name in model.target.class_names]
-
-
-def place_of(name: str, names: Sequence[str], what: str) -> int:
-    if name not in names:
-        raise GbvizError(f"The model has no {what} {name!r}.")
-    return names.index(name)
 
 
 def ticks_up_to(end: float, ticker: Ticker) -> Ticker:
@@ -77,7 +71,10 @@ class ReelView(View):
         return self.session.run.model
 
     def feature_named(self, name: str) -> int:
-        return place_of(name, [feature.name for feature in self._model().features], "feature")
+        names = [feature.name for feature in self._model().features]
+        if name not in names:
+            raise GbvizError(f"The model has no feature {name!r}.")
+        return names.index(name)
 
 
 class ReelPlot(Plot):

@@ -32,7 +32,8 @@ class ShapView(ReelView):
         self.picker, self.values = RowPicker(hub), RowValues(hub)
         self.shown_class = Choice("Class to explain", tip="The class whose score is explained")
         self.shown_class.chosen.connect(self.catch_up)
-        self.add_controls(self.shown_class, self.picker)
+        self._choices = holding(row(self.shown_class, self.picker, spacing=4))
+        self.add_controls(self._choices)
         self.by_feature = FeatureWaterfall(self, self.row_reel)
         self.by_tree = TreeWaterfall(self, self.row_reel)
         self.swarm = SwarmPlot(self, self.swarm_reel)
@@ -55,6 +56,10 @@ class ShapView(ReelView):
     @property
     def shown_swarm(self) -> Shares | None:
         return self.swarm_reel.frame if self.swarm_reel.is_current else None
+
+    def catch_up(self, *_: object) -> None:
+        super().catch_up()
+        self._choices.setVisible(self.moment is not None)
 
     def why_empty(self, moment: Moment) -> str | None:
         return _NO_SUM if moment.model.combine is Combine.MEDIAN else None

@@ -10,6 +10,8 @@ from gbviz.gui.plot import Draw, Plot
 from gbviz.gui.ticks import whole_ticks
 from gbviz.state.moment import Moment
 
+_MARGIN = 0.012  # of the run, at each end
+
 
 class TimePlot(Plot):
     def __init__(self, hub: Hub, name: str, draw: Draw, backdrop: Draw) -> None:
@@ -21,7 +23,12 @@ class TimePlot(Plot):
         """Fix the axes for the whole run."""
         rounds = max(moment.run.planned_rounds, 1)
         title = f"{round_noun(moment.model)}s added" if titled else ""
-        self.set_axes((-0.012 * rounds, 1.012 * rounds), y, title, y_title, whole_ticks)
+        self.set_axes((-_MARGIN * rounds, (1 + _MARGIN) * rounds), y, title, y_title, whole_ticks)
+
+
+def label_edge(canvas: Canvas) -> float:
+    """Where labels end, just short of the last stage's cursor."""
+    return canvas.x_limits[1] * (1 - _MARGIN) / (1 + _MARGIN)
 
 
 def stage_at(moment: Moment, x: float) -> int:

@@ -97,8 +97,36 @@ def encode(features: Sequence[Feature], X: Any) -> np.ndarray:
         frame = frame.set_axis([f.name for f in features], axis=1)
     by_column = np.empty((len(features), len(frame)))
     for index, feature in enumerate(features):
-        by_column[index] = encode_column(feature, frame[feature.name])
+        column = frame[feature.name]
+        by_column[index] = encode_column(feature, column)
+        if feature.categories and _are_numbers(column) and not _any_number(feature.categories):
+            raise GbvizError(
+                f"The model knows the categories of {feature.name!r} by name, such as "
+                f"{feature.categories[0]!r}, but the data has numbers. Give that column the names."
+            )
     return frozen(by_column.T)
+
+
+def _are_numbers(column: pd.Series) -> bool:
+    return column.infer_objects().dtype.kind in "fiu" and bool(column.notna().any())
+
+
+def _any_number(names: Sequence[str]) -> bool:
+    return bool(pd.to_numeric(pd.Series(names), errors="coerce").notna().any())
+
+
+def require_codes(feature: Feature, column: pd.Series) -> None:
+    """For a feature whose categories the model knows by number only."""
+    levels = pd.Series(column.dropna().unique(), dtype=object)
+    is_coded = pd.to_numeric(levels, errors="coerce").notna().all()
+    if is_coded and isinstance(column.dtype, pd.CategoricalDtype):  # its codes are positions
+        names = tuple(map(category_name, column.cat.categories))
+        is_coded = names in (feature.categories[:-1], tuple(map(str, range(len(names)))))
+    if not is_coded:
+        raise GbvizError(
+            f"The model knows the categories of {feature.name!r} by number only, but the data "
+            "has names. Give that column the codes that it had in training."
+        )
 
 
 def encode_row(features: Sequence[Feature], row: Any) -> np.ndarray:
@@ -118,6 +146,8 @@ def encode_column(feature: Feature, column: pd.Series) -> np.ndarray:
         positions, levels = pd.factorize(column)
         code_of = {name: code for code, name in enumerate(feature.categories)}
         unseen = code_of.get(OTHER, np.nan)
+        if OTHER in code_of and all(name.isdigit() for name in feature.categories[:-1]):
+            require_codes(feature, column)
         codes = [code_of.get(category_name(level), unseen) for level in levels]
         return np.array([*codes, np.nan])[positions]  # position -1 is a missing cell
     if feature.kind is Kind.DATE:

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from lightgbm import LGBMRegressor
 
 from gbviz.explain.audit import Flag, audit
 from gbviz.explain.audit_features import leak_warning
@@ -11,6 +12,7 @@ from gbviz.explain.candidates import problem_of, search_node
 from gbviz.explain.candidates_verdict import judge
 from gbviz.explain.recorder import history_of
 from gbviz.io.builtin import load_builtin
+from gbviz.io.importers import import_model
 from gbviz.io.source import Source
 from gbviz.io.tables import read_table
 from gbviz.model.dataset import Dataset
@@ -133,6 +135,13 @@ def test_sorting_filtering_and_cuts():
     for cuts in result.cuts:
         assert set(cuts.thresholds) == set(result.threshold[result.feature == cuts.feature])
         np.testing.assert_array_equal(result.threshold[cuts.splits], cuts.thresholds)
+
+
+def test_lightgbms_first_guess_is_no_move_of_the_first_tree():
+    X, y = planted()
+    peer = LGBMRegressor(n_estimators=1, verbose=-1).fit(X, y + 1000)
+    (mover,) = biggest_movers(import_model(peer).follow(np.asarray(X)[0], 1))
+    assert mover.change == pytest.approx(peer.predict(X)[0] - 1000 - y.mean(), abs=0.01)
 
 
 @pytest.mark.parametrize("chosen", [{}, {"method": "bagging", "max_depth": 4}])

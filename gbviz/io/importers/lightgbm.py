@@ -10,10 +10,10 @@ import pandas as pd
 
 from gbviz.io.importers.assembly import Draft, assemble
 from gbviz.io.importers.library import Answers, Library, Objective, class_names, unsupported
-from gbviz.io.importers.naming import data_columns, default_names, level_names, require_codes
+from gbviz.io.importers.naming import data_columns, default_names, level_names
 from gbviz.model.ensemble import Combine, Ensemble, Origin
 from gbviz.model.errors import GbvizError
-from gbviz.model.features import Feature, Kind
+from gbviz.model.features import Feature, Kind, require_codes
 from gbviz.model.target import Target
 from gbviz.model.validation import require
 
@@ -197,7 +197,7 @@ def _read_features(
         if index in named:
             feature = Feature(name, Kind.CATEGORY, named[index])
         elif len(codes):
-            require_codes(name, columns.get(index))
+            require_codes(Feature(name), columns.get(index, pd.Series()))
             feature = Feature(name, Kind.CATEGORY, level_names(codes))
         else:
             feature = Feature(

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pandas as pd
 
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.errors import GbvizError
 from gbviz.model.features import category_name
 from gbviz.model.validation import require
 
@@ -52,16 +51,6 @@ def with_boolean_levels(ensemble: Ensemble, table: pd.DataFrame | None) -> Ensem
             spelled = ({"0": "False", "1": "True"}.get(level, level) for level in levels)
             features[index] = replace(features[index], categories=tuple(spelled))
     return replace(ensemble, features=tuple(features))
-
-
-def require_codes(name: str, column: pd.Series | None) -> None:
-    """For a feature whose categories the model knows by number only."""
-    levels = pd.Series([] if column is None else column.dropna().unique(), dtype=object)
-    if pd.to_numeric(levels, errors="coerce").isna().any():
-        raise GbvizError(
-            f"The model knows the categories of {name!r} by number only, but the data has text. "
-            "Give that column the codes that it had in training."
-        )
 
 
 def level_names(levels: Iterable[object]) -> tuple[str, ...]:

@@ -12,10 +12,10 @@ import pandas as pd
 from gbviz.io.importers import ubjson
 from gbviz.io.importers.assembly import Draft, assemble, joined, one_tree_per_output
 from gbviz.io.importers.library import Answers, Library, Objective, class_names, unsupported
-from gbviz.io.importers.naming import data_columns, default_names, level_names, require_codes
+from gbviz.io.importers.naming import data_columns, default_names, level_names
 from gbviz.model.ensemble import Ensemble, Origin
 from gbviz.model.errors import GbvizError
-from gbviz.model.features import OTHER, Feature, Kind, sorted_levels
+from gbviz.model.features import OTHER, Feature, Kind, require_codes, sorted_levels
 from gbviz.model.target import Target
 from gbviz.model.thresholds import exact_thresholds
 from gbviz.model.validation import require
@@ -190,7 +190,7 @@ def _read_categories(
             codes = np.arange(len(levels))
         else:
             like_missing = all(draft.missing_left[node] for node in splits)
-            levels, codes = _unstored_levels(name, column, list(splits.values()), like_missing)
+            levels, codes = _unstored_levels(name, column, list(splits.values()))
             if not like_missing:  # a code that a split does not list goes left
                 levels, codes = (*levels, OTHER), np.append(codes, np.inf)
         features[index] = Feature(name, Kind.CATEGORY, levels)
@@ -261,16 +261,13 @@ def _stored_levels(name: str, stored: dict[str, Any], column: pd.Series | None) 
 
 
 def _unstored_levels(
-    name: str, column: pd.Series | None, listed: list[np.ndarray], unlisted_like_missing: bool
+    name: str, column: pd.Series | None, listed: list[np.ndarray]
 ) -> tuple[tuple[str, ...], np.ndarray]:
     """Names and codes, for a model that holds only the codes that it sends right."""
     if column is not None and isinstance(column.dtype, pd.CategoricalDtype):
         return level_names(column.cat.categories), np.arange(len(column.cat.categories))
-    if column is None and not unlisted_like_missing:
-        raise GbvizError(
-            f"The model does not list the categories of {name!r}. Open it together with its data."
-        )
-    require_codes(name, column)
+    if column is not None:
+        require_codes(Feature(name), column)
     seen = [] if column is None else column.dropna().to_numpy(np.float64)
     levels = np.unique(np.concatenate([seen, *listed]))
     return level_names(levels), np.floor(levels)

@@ -140,8 +140,11 @@ def test_categories_known_by_code_only():
     rows = np.vstack([X, [[0.0, 77], [0.0, -1]]])
     assert_array_equal(import_model(model, rows).apply(rows), model.apply(rows))
     assert_array_equal(import_model(model, X).apply(rows), model.apply(rows))
-    with pytest.raises(GbvizError, match="does not list the categories of 'x1'"):
-        import_model(model)
+    alone = import_model(model)
+    assert_array_equal(alone.apply(rows), model.apply(rows))
+    for names in (["Ely"], pd.Categorical([10])):
+        with pytest.raises(GbvizError, match="'x1' by number only"):
+            alone.predict(pd.DataFrame({"x0": 0.0, "x1": names}))
 
 
 def test_codes_that_only_later_rows_have_go_where_xgboost_sends_them(tmp_path):
@@ -166,6 +169,8 @@ def test_codes_in_the_place_of_named_categories():
     model = xgb.XGBRegressor(**SMALL, enable_categorical=True).fit(X, y)
     coded = X.assign(city=X.city.cat.codes.replace(-1, np.nan))
     assert_array_equal(import_model(model, coded).apply(coded), model.apply(X))
+    with pytest.raises(GbvizError, match="'city' by name"):
+        import_model(model).predict(coded)
 
 
 def test_a_file_from_before_version_3_1(tmp_path):

@@ -24,7 +24,7 @@ from gbviz.gui.views.data.map_picture import (
     render,
 )
 from gbviz.gui.views.data.scale import NO_ROWS, within
-from gbviz.gui.widgets import Choice, Segments, column, label, row
+from gbviz.gui.widgets import Choice, Segments, column, holding, label, row
 from gbviz.state.moment import Moment
 
 _COLORINGS = {ACTUAL: "Actual", PREDICTION: "Prediction", RESIDUAL: "Residual"}
@@ -58,7 +58,8 @@ class MapView(View):
         for control in (self.across, self.upright, self.coloring):
             control.chosen.connect(self.catch_up)
         self.add_controls(self.coloring)
-        pair = row((self.across, 1), label("×", "muted"), (self.upright, 1))
+        pair = holding(row((self.across, 1), label("×", "muted"), (self.upright, 1)))
+        pair.setProperty("in_figures", False)
         self.set_body(column(pair, (self.plot, 1), self.key, spacing=2))
         self.plot.resized.connect(self.catch_up)
 

@@ -8,7 +8,7 @@ from gbviz.explain.scores import error_name
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas
 from gbviz.gui.ticks import limits_of
-from gbviz.gui.time_plot import TimePlot, draw_cursor, draw_curve, stage_at
+from gbviz.gui.time_plot import TimePlot, draw_cursor, draw_curve, label_edge, stage_at
 from gbviz.gui.view import View
 from gbviz.state.moment import Moment
 
@@ -32,7 +32,7 @@ class BandPlot(TimePlot):
                 stages, bands[:, inset], bands[:, -1 - inset], theme.tint(colors.muted, strength)
             )
         canvas.hline(0, colors.faint)
-        right, top = canvas.x_limits[1], canvas.y_limits[1]
+        right, top = label_edge(canvas), canvas.y_limits[1]
         canvas.label(
             right, top, "middle 50%, 90% and all training rows", colors.muted, "sw", size=0.92
         )
@@ -93,7 +93,7 @@ class ErrorPlot(TimePlot):
                 else "previous"
             )
             canvas.label(
-                canvas.x_limits[1],
+                label_edge(canvas),
                 canvas.y_limits[1],
                 f"pale: {name} run",
                 colors.muted,
@@ -106,13 +106,13 @@ class ErrorPlot(TimePlot):
         if (best := history.best_test_stage) is not None:
             lowest = history.errors[best, 1]
             canvas.dots([best], [lowest], colors.test, 9, hollow=True)
-            if best > 0.62 * canvas.x_limits[1]:
+            if best > 0.62 * label_edge(canvas):
                 labels[1] = (labels[1][0], f"test, best at {best:,}", colors.test)
             else:
                 canvas.label(
                     best, lowest, f"best at {best:,}", colors.test, "ne", size=0.92, backed=True
                 )
-        canvas.labels(canvas.x_limits[1], labels)
+        canvas.labels(label_edge(canvas), labels)
 
     def _draw_now(self, moment: Moment, canvas: Canvas) -> None:
         draw_cursor(canvas, moment.stage)

@@ -8,7 +8,7 @@ from gbviz.explain.rules import round_noun
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas
 from gbviz.gui.ticks import limits_of
-from gbviz.gui.time_plot import TimePlot, draw_cursor, draw_curve, stage_at
+from gbviz.gui.time_plot import TimePlot, draw_cursor, draw_curve, label_edge, stage_at
 from gbviz.gui.view import View
 from gbviz.model.ensemble import Combine
 from gbviz.state.moment import Moment
@@ -58,7 +58,7 @@ class JourneyPlot(TimePlot):
 
     def _draw_run(self, moment: Moment, canvas: Canvas) -> None:
         colors, model, actual = theme.colors, moment.model, moment.followed.actual
-        right, decimals = canvas.x_limits[1], moment.history.decimals
+        right, decimals = label_edge(canvas), moment.history.decimals
         for curve, color in zip(self._curves.T, self._colors(), strict=True):
             draw_curve(canvas, curve, theme.tint(color, 0.3), 1.4)
         if model.target.classes:

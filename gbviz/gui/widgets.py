@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSplitter,
+    QStyledItemDelegate,
     QTableView,
     QToolButton,
     QToolTip,
@@ -177,6 +178,7 @@ class Choice(QComboBox):
         super().__init__(maxVisibleItems=24, minimumContentsLength=6)
         describe(self, name, tip)
         self._options: dict[Any, str] = {}
+        self.setItemDelegate(QStyledItemDelegate(self))  # the default one ignores the style sheet
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         if options:
             self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)

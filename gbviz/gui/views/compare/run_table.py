@@ -51,7 +51,10 @@ class RunTable:
         for place, heading in enumerate([*headings, "Time", ""]):
             self.model.setHorizontalHeaderItem(place, _item(heading, place))
         tested = [e for e in entries if e.comparable and "test" in e.pin.scores]
-        best = min(tested, key=lambda entry: entry.pin.scores["test"][error], default=None)
+        best = {
+            place: pick(tested, key=lambda entry: entry.pin.scores["test"][name], default=None)
+            for place, pick, name in ((_TEST_COLUMN, min, error), (_TEST_COLUMN + 1, max, other))
+        }
         self.model.setRowCount(len(entries))
         for line, entry in enumerate(entries):
             for place, text in enumerate(_texts(entry, scores)):
@@ -59,9 +62,9 @@ class RunTable:
                 item.setToolTip(tip_text("Unpin" if place == UNPIN_COLUMN and text else text))
                 muted = not entry.comparable or place in (_SETTINGS_COLUMN, UNPIN_COLUMN)
                 item.setForeground(theme.color(theme.colors.muted if muted else theme.colors.text))
-                if place == _TEST_COLUMN and entry is best and len(tested) > 1:
+                if entry is best.get(place) and len(tested) > 1:
                     item.setFont(theme.font(bold=True))
-                    item.setToolTip(tip_text("The lowest test error"))
+                    item.setToolTip(tip_text("The best of these runs"))
                 if place == 0:
                     swatch = entry.color if entry.comparable else theme.colors.border
                     item.setData(theme.color(swatch), Qt.ItemDataRole.DecorationRole)

@@ -143,6 +143,14 @@ class Canvas(Axes):
         self.painter.drawImage(target.normalized(), image.copy())
         self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
 
+    def cells(self, rgb: np.ndarray) -> None:
+        """An image of a few unit squares from the origin; in a vector figure, each is a shape."""
+        if self.painter.paintEngine().type() == QPaintEngine.Type.Raster:
+            self.image(rgb, (0, rgb.shape[1]), (0, rgb.shape[0]))
+            return
+        for y, x in np.ndindex(rgb.shape[:2]):
+            self.box(x, y, x + 1.02, y + 1.02, f"#{rgb[y, x].tobytes().hex()}")
+
     def label(
         self, x: float, y: float, text: str, color: str, side: str = "ne", **style: Any
     ) -> QRectF:
@@ -194,11 +202,7 @@ def _pen(color: str, width: float, style: str, alpha: float) -> QPen:
     return QPen(theme.color(color, alpha), width, _STYLES[style], Qt.PenCapStyle.SquareCap)
 
 
-_ALIGNMENTS = {
-    "left": Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter,
-    "center": Qt.AlignmentFlag.AlignCenter,
-    "right": Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter,
-}
+_SLACK_BEFORE = {"left": 0.0, "center": 0.5, "right": 1.0}
 
 
 def draw_text(
@@ -216,7 +220,13 @@ def draw_text(
         painter.fillRect(area, theme.color(theme.colors.card, 0.7))
     painter.setFont(theme.font(size, bold))
     painter.setPen(theme.color(color))
-    painter.drawText(area, _ALIGNMENTS[align], elided(text, area.width(), size, bold))
+    # Placed by hand: Qt lays out text in a rectangle at twice the cost.
+    left, top, width, height = area.getRect()
+    if (slack := width - text_width(text, size, bold)) < 0 or "\n" in text:
+        text = elided(text, width, size, bold)
+        slack = width - text_width(text, size, bold)
+    baseline = top + height / 2 + _baseline(size, theme.scale)
+    painter.drawText(QPointF(left + slack * _SLACK_BEFORE[align], baseline), text)
 
 
 def elided(text: str, width: float, size: float = 1.0, bold: bool = False) -> str:
@@ -242,6 +252,13 @@ def _text_width(text: str, size: float, bold: bool, scale: float) -> float:
 
 
 @lru_cache(maxsize=64)
+def _baseline(size: float, scale: float) -> float:
+    """How far below the middle of a line its letters stand."""
+    metrics = _metrics(size, False, scale)
+    return metrics.ascent() - metrics.height() / 2
+
+
+@lru_cache(maxsize=64)
 def _metrics(size: float, bold: bool, scale: float) -> QFontMetricsF:
     return QFontMetricsF(theme.font(size, bold))
 
@@ -249,7 +266,7 @@ def _metrics(size: float, bold: bool, scale: float) -> QFontMetricsF:
 def _bounded(pixels: Any) -> Any:
     if isinstance(pixels, np.ndarray):
         return np.minimum(np.maximum(pixels, -_FAR), _FAR)
-    return min(max(float(pixels), -_FAR), _FAR)
+    return -_FAR if pixels < -_FAR else _FAR if pixels > _FAR else float(pixels)
 
 
 def _polygon(points: np.ndarray) -> QPolygonF:

@@ -74,7 +74,7 @@ def _keys(window: "Window") -> str:
     half = (len(cells) + 1) // 2
     pairs = zip(cells[:half], [*cells[half:], ""], strict=False)
     lines = "".join(f"<tr>{left}<td width=20></td>{right}</tr>" for left, right in pairs)
-    return f"<table cellspacing=4 style='white-space:pre'>{lines}</table>"
+    return f"<table cellpadding=3 style='white-space:pre'>{lines}</table>"
 
 
 def _about() -> str:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QLineEdit, QSlider
 
+from gbviz.gui import theme
 from gbviz.gui.hub import Hub
 from gbviz.gui.widgets import describe
 
@@ -48,12 +49,21 @@ class Slider(QSlider):
 class Field(QLineEdit):
     """Hands typed text to `accept`. If that refuses it, says why and shows the old text again."""
 
-    def __init__(self, hub: Hub, name: str, accept: Callable[[str], object], tip: str = "") -> None:
+    def __init__(
+        self, hub: Hub, name: str, accept: Callable[[str], object], tip: str = "", width: int = 0
+    ) -> None:
         super().__init__(alignment=Qt.AlignmentFlag.AlignRight)
         describe(self, name, tip)
         self._hub, self._accept, self._shown = hub, accept, ""
         self.setAcceptDrops(False)
         self.editingFinished.connect(self._finish)
+        self._width = width
+        if width:
+            hub.restyled.connect(self._fit)
+            self._fit()
+
+    def _fit(self) -> None:
+        self.setFixedWidth(theme.px(self._width))
 
     def show_text(self, text: str) -> None:
         if text != self._shown or (text != self.text() and not self.hasFocus()):

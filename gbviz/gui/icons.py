@@ -1,6 +1,6 @@
 """Icons drawn from short SVG paths, in the theme's colours."""
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QAbstractButton
@@ -48,3 +48,4 @@ def restyle_icon(button: QAbstractButton) -> None:
     with QPainter(pixmap) as painter:
         QSvgRenderer(QByteArray(svg.encode())).render(painter)
     button.setIcon(QIcon(pixmap))
+    button.setIconSize(QSize(theme.px(16), theme.px(16)))

@@ -98,7 +98,6 @@ class Plot(pg.GraphicsView):
         self.y_limits: Limits = (0, 1)
         self.tip: Callable[[float, float], str | None] | None = None  # the hover read-out
         self.brushable = False
-        self.least_left_margin = 0
         self._own_margin = 0.0
         self._stack: list[Plot] = []
         self._press: QPointF | None = None
@@ -115,7 +114,6 @@ class Plot(pg.GraphicsView):
         self._grid.setRowStretchFactor(0, 1)
         self._grid.setColumnStretchFactor(1, 1)
         self.setCentralItem(self._item)
-        self._item.showAxes = lambda _: self.hide_axes()
         self._backdrop = _Layer(self, backdrop or id)
         self._front = _Layer(self, self._draw_front)
         self._backdrop.setVisible(backdrop is not None)
@@ -191,19 +189,19 @@ class Plot(pg.GraphicsView):
 
     def _fit_axes(self) -> None:
         line, left, bottom = text_height(_TICK_TEXT), self._axes["left"], self._axes["bottom"]
-        for axis, length in (left, self.height()), (bottom, self.width()):
-            title = html.escape(elided(axis.title, length - theme.px(30), _TICK_TEXT))
+        ticks = left.ticks_for(self.y_limits, self.height())
+        widest = max((text_width(text, _TICK_TEXT) for _, text in ticks), default=0)
+        self._own_margin = widest + 9 + (line + 3) * bool(left.title)
+        stack = self._stack or [self]
+        margin = max(each._own_margin for each in stack)
+        for axis, room in (left, self.height() - theme.px(30)), (bottom, self.width() - margin):
+            title = html.escape(elided(axis.title, room, _TICK_TEXT))
             if title != axis.labelText:
                 axis.setLabel(title)
             axis.picture = None
             axis.update()
-        ticks = left.ticks_for(self.y_limits, self.height())
-        widest = max((text_width(text, _TICK_TEXT) for _, text in ticks), default=0)
-        width = widest + 9 + (line + 3) * bool(left.title)
-        self._own_margin = max(width, theme.px(self.least_left_margin))
-        stack = self._stack or [self]
         for plot in stack:
-            plot._axes["left"].setWidth(max(each._own_margin for each in stack))
+            plot._axes["left"].setWidth(margin)
         bottom.setHeight(6 + line * (bottom.ticker is not None) + (line + 1) * bool(bottom.title))
         self._grid.activate()
 

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from gbviz.gui import theme
 from gbviz.gui.fields import Field
 from gbviz.gui.hub import Hub
 from gbviz.gui.widgets import Choice, button, row
@@ -20,7 +19,7 @@ class RowPicker(QWidget):
         self._session = hub.session
         self.part = Choice("Row to follow", {"train": "Training row"})
         self.part.chosen.connect(self._choose_part)
-        self.number = Field(hub, "Row number", self._choose_number, "Rows count from 0")
+        self.number = Field(hub, "Row number", self._choose_number, "Rows count from 0", 58)
         self.best = button(
             "Best",
             partial(self._find, np.argmin),
@@ -43,7 +42,6 @@ class RowPicker(QWidget):
         self.part.show_value(
             "typed" if followed is None else "train" if followed < data.n_train else "test"
         )
-        self.number.setFixedWidth(theme.px(58))
         self.number.setEnabled(followed is not None)
         self.number.show_text("" if followed is None else str(followed - self._rows(moment).start))
         for each in (self.best, self.worst):

@@ -106,9 +106,7 @@ class _DigitImage(QWidget):
         with QPainter(self) as painter:
             area = QRectF((self.width() - side) / 2, 2, side, side)
             canvas = Canvas(painter, area, (0, shape[1]), (shape[0], 0))
-            for line, place in np.ndindex(shape):
-                shade = theme.tint(theme.colors.text, 0.04 + 0.8 * darkness[line, place])
-                canvas.box(place, line, place + 1.02, line + 1.02, shade)
+            canvas.cells(theme.tints(theme.colors.text, 0.04 + 0.8 * darkness))
             painter.setPen(pen(theme.colors.followed, 2.5))
             for line, place in (divmod(pixel, shape[1]) for pixel in self._values.asked):
                 painter.drawRect(
@@ -129,6 +127,16 @@ class RowValues(QWidget):
         self.table.clicked.connect(lambda index: self.table.edit(index.siblingAtColumn(1)))
         self.image = _DigitImage(self.model)
         self.setLayout(column((self.image, 3), (self.table, 1), spacing=2))
+        hub.restyled.connect(self._fit)
+
+    def _fit(self) -> None:
+        features = self.model.features
+        self.image.setVisible(image_shape(features) is not None)
+        widest = max((text_width(feature.name) for feature in features[:40]), default=0)
+        names = round(min(widest + 12, theme.px(108)))
+        self.table.setColumnWidth(0, names)
+        self.table.setColumnWidth(1, theme.px(60))
+        self.setFixedWidth(names + theme.px(76))
 
     def show_moment(self, moment: Moment) -> None:
         model, features = self.model, moment.model.features
@@ -136,11 +144,7 @@ class RowValues(QWidget):
             model.beginResetModel()
             model.features, model.x = features, moment.followed.x
             model.endResetModel()
-        self.image.setVisible(image_shape(features) is not None)
-        names = round(min(max(text_width(f.name) for f in features[:40]) + 12, theme.px(108)))
-        self.table.setColumnWidth(0, names)
-        self.table.setColumnWidth(1, theme.px(60))
-        self.setFixedWidth(names + theme.px(76))
+            self._fit()
         asked = (
             {int(moment.tree.feature[node]) for node in moment.path[:-1]} if moment.stage else set()
         )

@@ -87,6 +87,8 @@ def apply(new_colors: Colors, new_scale: float = 1.0) -> None:
         f"QWidget {{ font-size: {px(_FONT_PIXELS)}px; }}"
         f'QLabel[role="title"] {{ font-size: {px(_FONT_PIXELS + 1)}px; font-weight: 600; }}'
         f'QLabel[role="lesson"] {{ font-size: {px(_FONT_PIXELS + 2)}px; }}'
+        f"QComboBox::drop-down {{ width: {px(18)}px; }}"
+        f"QComboBox::down-arrow {{ width: {px(11)}px; height: {px(11)}px; }}"
     )
     app.setStyleSheet(sizes + sheet.safe_substitute(asdict(colors), **images))
 
@@ -128,8 +130,18 @@ def signed(value: float) -> str:
 
 def tint(name: str, strength: float) -> str:
     """A colour mixed into the card's, from none of it at 0 to all of it at 1."""
-    mixed = rgb(colors.card) + (rgb(name) - rgb(colors.card)) * strength
-    return "#{:02x}{:02x}{:02x}".format(*mixed.round().astype(int))
+    return _tint(name, strength, colors.card)
+
+
+@lru_cache(maxsize=2048)
+def _tint(name: str, strength: float, _card: str) -> str:
+    return f"#{tints(name, np.array(strength)).tobytes().hex()}"
+
+
+def tints(name: str, strengths: np.ndarray) -> np.ndarray:
+    """(..., 3) uint8, as `tint`."""
+    mixed = rgb(colors.card) + (rgb(name) - rgb(colors.card)) * strengths[..., None]
+    return mixed.round().astype(np.uint8)
 
 
 def ramp(shares: np.ndarray, diverging: bool = False) -> np.ndarray:

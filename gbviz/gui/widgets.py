@@ -103,9 +103,27 @@ def _box(direction: QBoxLayout.Direction, items: Iterable[Any], spacing: int) ->
     return layout
 
 
+class _Splitter(QSplitter):
+    """Qt would lay out and repaint every panel whenever a label in one of them changes."""
+
+    _needs: object = None
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.LayoutRequest:
+            parts = filter(None, map(self.widget, range(self.count())))
+            needs = [
+                (part.isHidden(), part.minimumSize() or part.minimumSizeHint(), part.maximumSize())
+                for part in parts
+            ]
+            if needs == self._needs:
+                return True
+            self._needs = needs
+        return super().event(event)
+
+
 def splitter(name: str, *parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
     """Parts are (widget, share). The window remembers the sizes under `name`."""
-    result = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
+    result = _Splitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
     result.setObjectName(name)
     result.setHandleWidth(7)
     result.setChildrenCollapsible(False)

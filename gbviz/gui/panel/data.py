@@ -8,7 +8,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
 
 from gbviz.explain.digits import counted
-from gbviz.gui import theme
 from gbviz.gui.fields import Field
 from gbviz.gui.hub import Hub
 from gbviz.gui.icons import set_icon
@@ -49,9 +48,9 @@ class DataSection(QWidget):
         )
         self.task.chosen.connect(lambda task: self._revise("task", task=str(task)))
         self.test_share = Field(
-            hub, "Test share", self._set_share, "Percent of rows kept for testing"
+            hub, "Test share", self._set_share, "Percent of rows kept for testing", 46
         )
-        self.seed = Field(hub, "Split seed", self._set_seed, "Decides which rows are test rows")
+        self.seed = Field(hub, "Split seed", self._set_seed, "Decides which rows are test rows", 46)
         self._split = row(self.test_share, label("%, seed"), self.seed, spacing=4)
         self.parameters: dict[str, Field] = {}
         self._form = QFormLayout(horizontalSpacing=8, verticalSpacing=4)
@@ -59,9 +58,6 @@ class DataSection(QWidget):
         self._form.addRow("Target", self.target)
         self._form.addRow("Task", self.task)
         self._form.addRow("Test", self._split)
-        for field in (self.test_share, self.seed):
-            field.setMinimumWidth(theme.px(30))
-            field.setMaximumWidth(theme.px(52))
         heading = row(label("Data", "title"), STRETCH, self.open_button)
         self.setLayout(column(heading, self.picker, self.summary, self._form, spacing=4))
         hub.changed.connect(self._refresh)

@@ -64,8 +64,7 @@ class ScoreTable(QWidget):
         self._session = hub.session
         self.now, self.final = ScoreBlock(), ScoreBlock()
         tip = "A prediction counts as right when it is within this percentage of the actual value"
-        self.tolerance = Field(hub, "Accuracy within", self._set_tolerance, tip)
-        self.tolerance.setFixedWidth(theme.px(40))
+        self.tolerance = Field(hub, "Accuracy within", self._set_tolerance, tip, 40)
         self._tolerance_row = holding(
             row(
                 label("Count as right within", "muted"),

@@ -7,7 +7,6 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from gbviz.gui import theme
 from gbviz.gui.fields import Field, Slider
 from gbviz.gui.hub import Hub
 from gbviz.gui.widgets import STRETCH, Choice, button, column, describe, holding, label, row
@@ -37,8 +36,7 @@ class SettingRow(QWidget):
         describe(self, spec.label, tip)
         self.editor: Field | Choice | QCheckBox
         if spec.number is not None:
-            self.editor = Field(hub, spec.label, lambda text: self._set(spec.parse(text)), tip)
-            self.editor.setFixedWidth(theme.px(64))
+            self.editor = Field(hub, spec.label, lambda text: self._set(spec.parse(text)), tip, 64)
         elif True in spec.words:
             self.editor = QCheckBox()
             self.editor.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -37,7 +37,7 @@ class Brush(QWidget):
         self._panels = [panel for panel in panels if panel.role != "tree"]
         self.tool = Segments(_TOOLS)
         self.label = Choice("Class of new points")
-        self.value = Field(hub, "Value of new points", self._set_value)
+        self.value = Field(hub, "Value of new points", self._set_value, width=64)
         self.setLayout(row(self.tool, self.label, self.value, spacing=4))
         self.stroke: Stroke | None = None  # until its last refit is on show
         self.is_offered, self.hint = False, ""
@@ -92,7 +92,6 @@ class Brush(QWidget):
 
     def _set_value(self, text: str) -> None:
         self._value = _HEIGHT.parse(text)
-        self.value.setFixedWidth(theme.px(64))
         self.value.show_text(number(self._value).replace(",", ""))
 
     def _catch_up(self) -> None:

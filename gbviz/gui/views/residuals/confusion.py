@@ -22,14 +22,9 @@ def draw_confusion(moment: Moment, canvas: Canvas) -> None:
     width, height = canvas.rect.width() / len(matrix), canvas.rect.height() / len(matrix)
     size = 1.1 if height > theme.px(30) else 0.85
     shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
-    hues = np.where(
-        np.eye(len(matrix), dtype=bool)[..., None],
-        theme.rgb(colors.test),
-        theme.rgb(colors.problem),
-    )
-    strength = np.where(matrix > 0, 0.14 + 0.4 * shares, 0)[..., None]
-    cells = theme.rgb(colors.card) * (1 - strength) + hues * strength
-    cells, span = cells.round().astype(np.uint8), (-0.5, len(matrix) - 0.5)
+    strengths = np.where(matrix > 0, 0.14 + 0.4 * shares, 0)
+    cells, span = theme.tints(colors.problem, strengths), (-0.5, len(matrix) - 0.5)
+    cells[np.diag_indices(len(matrix))] = theme.tints(colors.test, strengths.diagonal())
     if text_height(size) >= height + 3:  # hundreds of cells, too small for their counts
         canvas.image(cells, span, span)
         return

@@ -12,6 +12,7 @@ from gbviz.gui.icons import set_icon
 from gbviz.gui.widgets import Line, button, holding, label, row
 from gbviz.model.compiling import is_compiling
 from gbviz.state.moment import Moment
+from gbviz.state.warm_up import start_warm_up
 
 _COMPILING = "Compiling for this computer…\nThis takes a few seconds, at the first launch only."
 
@@ -137,6 +138,7 @@ class View(QFrame):
     def _waited(self) -> None:
         if self.session.run is None and is_compiling():
             self.empty_message.setText(_COMPILING)
+            start_warm_up()
 
     def _moved(self) -> None:
         if self.moment is not None and self.isVisible():

@@ -155,3 +155,18 @@ def test_thousands_of_categories_are_told_apart(method):
     X = pd.DataFrame({"id": [f"row {row}" for row in range(5000)]})
     model = trained((X, y), method=method, bootstrap=False, n_estimators=1)
     np.testing.assert_array_equal(model.predict(X), y)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_skipping_blocks_of_cuts_misses_no_better_one(seed):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(4000, 3))
+    y = X[:, 0] * (seed % 3) + random.standard_t(2, len(X)) + 1e9 * (seed % 4 == 0)
+    X[random.random(X.shape) < 0.2 * (seed % 2)] = np.nan
+    data = Dataset.from_arrays(X, y)
+    model = trained(data, max_depth=2, l2_regularization=50.0 * (seed > 7), learning_rate=0.5)
+    for index, tree in enumerate(model.trees):
+        problem = tree_problem(model, data, index)
+        for node in np.flatnonzero(tree.left >= 0):
+            every_cut = [problem.candidates(f, problem.rows_at(node)).gains for f in range(3)]
+            assert tree.gain[node] == pytest.approx(np.nanmax(np.vstack(every_cut)), rel=1e-9)

@@ -1,6 +1,7 @@
 """SHAP values of fixed rows for one stage after another, and a prediction as a list of steps."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +25,11 @@ class Shares:
     output: int
     expected: float
     values: np.ndarray  # (rows, features)
+
+    @cached_property
+    def by_size(self) -> np.ndarray:
+        """The features, from the largest mean effect down."""
+        return np.argsort(-np.abs(self.values).mean(axis=0), kind="stable")
 
 
 class StagedShap:
@@ -52,11 +58,6 @@ class StagedShap:
         expected = float(total[-1] + start_of(model, stage)[self._output])
         values = total[:-1].reshape(self._X.shape)
         return Shares(self._X, self._rows, self._output, expected, values)
-
-
-def by_size(shares: Shares) -> np.ndarray:
-    """The features, from the largest mean effect down."""
-    return np.argsort(-np.abs(shares.values).mean(axis=0), kind="stable")
 
 
 def tree_groups(rounds: int, most: int) -> np.ndarray:

@@ -17,6 +17,8 @@ from numba.extending import is_jitted
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
 
+_USUAL_THREADS = min(os.cpu_count() or 1, 8)
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use, release the GIL, and cache on disk where there is room."""
@@ -57,7 +59,7 @@ def frozen(values: Any, dtype: Any = np.float64) -> np.ndarray:
 
 def thread_count() -> int:
     """Threads for one computation: `GBVIZ_THREADS`, or the cores, up to eight."""
-    return max(1, int(os.environ.get("GBVIZ_THREADS", 0)) or min(os.cpu_count() or 1, 8))
+    return max(1, int(os.environ.get("GBVIZ_THREADS", 0)) or _USUAL_THREADS)
 
 
 @cache

@@ -1,5 +1,7 @@
 """Background work. Workers overwrite a slot; the window's timer polls it."""
 
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +12,12 @@ from gbviz.model.errors import CancelledError
 from gbviz.model.progress import Progress
 
 _NOTHING = object()
+
+
+def _give_the_window_priority() -> None:
+    """On Linux this lowers one thread, and those it starts. Elsewhere it would lower them all."""
+    if sys.platform == "linux":
+        os.nice(10)
 
 
 class _Request:
@@ -51,7 +59,7 @@ class Job:
     """One thread for one kind of work. The newest request wins; a cancelled one cannot deliver."""
 
     def __init__(self) -> None:
-        self._worker = ThreadPoolExecutor(1, thread_name_prefix="gbviz-job")
+        self._worker = ThreadPoolExecutor(1, "gbviz-job", _give_the_window_priority)
         self._request: _Request | None = None
         self._on_result: Callable[[Any], object] = id
         self._on_error: Callable[[Exception], object] | None = None

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from itertools import chain, filterfalse
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ Frame = TypeVar("Frame")
 Maker = Callable[[Ensemble, int, Progress], Frame]
 
 _AHEAD_SECONDS = 0.4  # of work that nobody has asked for yet, at a time
+_CALM_SECONDS = 0.1  # after the timeline was last moved by hand
 _LEAD = 30  # stages kept ready while playing
 _MOST_BYTES = 48_000_000
 _PATIENCE_SECONDS = 1.0
@@ -25,7 +27,7 @@ class _Film:
     """The frames of one subject. The worker shares it, so it holds no callback into the window."""
 
     def __init__(self, prepare: Callable[[], Maker[Any]], run: Run, looks_ahead: bool) -> None:
-        self.run, self.wanted = run, 0
+        self.run, self.wanted, self.calm_at = run, 0, 0.0
         self.frames: dict[int, Any] = {}
         self.final: Any = None
         self.answered: tuple[int, Any] | None = None  # the last stage that had to be waited for
@@ -37,10 +39,9 @@ class _Film:
         """The first stage that is still missing, looking `lead` stages ahead and wrapping round."""
         last, wanted = self.run.history.last_stage, self.wanted
         needed = [last, wanted] if self.final is None else [wanted, last]
-        if self._looks_ahead and self.run.finished:
-            steps = range(1, min(lead, last, self._room - 3) + 1)
-            needed += [(wanted + step) % (last + 1) for step in steps]
-        return next((stage for stage in needed if stage not in self.frames), None)
+        count = min(lead, last, self._room - 3) if self._looks_ahead and self.run.finished else 0
+        ahead = range(wanted + 1, min(wanted + count, last) + 1), range(wanted + count - last)
+        return next(filterfalse(self.frames.__contains__, chain(needed, *ahead)), None)
 
     def develop(self, progress: Progress) -> Iterator[int]:
         until = time.perf_counter() + _AHEAD_SECONDS
@@ -49,6 +50,10 @@ class _Film:
             run, awaited = self.run, stage == self.wanted
             if stage > run.history.last_stage:  # the run was started over meanwhile
                 return
+            if not awaited and self.final is not None and time.perf_counter() < self.calm_at:
+                time.sleep(0.002)  # looking ahead would take the interpreter from a drag's frames
+                progress(0.0)
+                continue
             frame = self.frames[stage] = self._make(run.model, stage, progress)
             if stage == run.history.last_stage:
                 self.final = frame
@@ -62,8 +67,8 @@ class _Film:
         size = sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
         self._room = min(max(_MOST_BYTES // max(size, 1), 8), 1000)
         if len(self.frames) > self._room:
-            wanted, spare = self.wanted, self.frames.keys() - {last}
-            del self.frames[max(spare, key=lambda stage: (stage - wanted) % (last + 1))]
+            spare = np.fromiter(self.frames.keys() - {last}, int)
+            del self.frames[int(spare[((spare - self.wanted) % (last + 1)).argmax()])]
 
 
 class Reel(Generic[Frame]):
@@ -110,6 +115,8 @@ class Reel(Generic[Frame]):
         needless = stage != film.wanted and not playing and stage not in film.frames
         if needless and self.job.seconds > _PATIENCE_SECONDS:
             self.job.cancel()
+        if stage != film.wanted and not playing:
+            film.calm_at = time.perf_counter() + _CALM_SECONDS
         film.run, film.wanted, self._lead = run, stage, _LEAD * playing
         self._take()
         self._keep_going()

@@ -5,7 +5,7 @@ import pandas as pd
 from PySide6.QtCore import QRectF, Signal
 
 from gbviz.explain.digits import fixed, value_text
-from gbviz.explain.staged_shap import Shares, by_size
+from gbviz.explain.staged_shap import Shares
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas, draw_text, text_height, text_width
 from gbviz.gui.rows import draw_rows, jitter
@@ -37,7 +37,7 @@ class SwarmPlot(LinesPlot):
         if frame is None or final is None:
             self.set_lines([], (0, 1), x_ticks=None)
             return
-        self.features = features = by_size(final)[
+        self.features = features = final.by_size[
             : np.clip(self.room() - 1, 1, _MOST_LINES)
         ].tolist()
         if self._shaded[0] is not frame.X or self._shaded[1] != features:

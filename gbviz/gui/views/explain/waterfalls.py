@@ -8,7 +8,7 @@ from PySide6.QtGui import QPolygonF
 
 from gbviz.explain.digits import fixed, value_text
 from gbviz.explain.rules import round_noun
-from gbviz.explain.staged_shap import Shares, by_size, scores_after, tree_groups
+from gbviz.explain.staged_shap import Shares, scores_after, tree_groups
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas, Limits, text_width
 from gbviz.gui.view import View
@@ -96,7 +96,7 @@ class FeatureWaterfall(_Waterfall):
             self.set_lines([], (0, 1), x_ticks=None)
             return
         room = max(self.room() - _ENDS, 2)
-        self.features = by_size(final)[: room - (len(known) > room)].tolist()
+        self.features = final.by_size[: room - (len(known) > room)].tolist()
         names = [
             f"{known[f].name} = {value_text(known[f], frame.X[0, f], 4)}" for f in self.features
         ]

@@ -77,7 +77,15 @@ def sorted_levels(column: pd.Series) -> list[Any]:
 
 
 def describe_columns(X: Any) -> tuple[Feature, ...]:
-    return tuple(describe_column(name, column) for name, column in as_frame(X).items())
+    frame = as_frame(X)
+    if _is_numeric(frame):
+        return tuple(map(Feature, frame.columns))
+    return tuple(describe_column(name, column) for name, column in frame.items())
+
+
+def _is_numeric(frame: pd.DataFrame) -> bool:
+    """Then it can be taken whole; pandas is slow to hand out thousands of columns."""
+    return all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in frame.dtypes)
 
 
 def encode(features: Sequence[Feature], X: Any) -> np.ndarray:
@@ -95,6 +103,8 @@ def encode(features: Sequence[Feature], X: Any) -> np.ndarray:
         raise GbvizError(f"The model has {len(features)} features, but X has {frame.shape[1]}.")
     else:
         frame = frame.set_axis([f.name for f in features], axis=1)
+    if plain and _is_numeric(frame := frame[[feature.name for feature in features]]):
+        return frozen(frame.to_numpy(np.float64))
     by_column = np.empty((len(features), len(frame)))
     for index, feature in enumerate(features):
         column = frame[feature.name]

@@ -51,7 +51,7 @@ def amounts_after(model: Ensemble, X: np.ndarray, y: np.ndarray, unit: float) ->
 def tally_root(levels: Levels, amounts: np.ndarray, scratch: Scratch) -> None:
     for row in range(len(amounts)):
         scratch.order[row] = row
-    fill_histogram(0, len(amounts), 0, levels, amounts, scratch)
+    fill_histogram(0, len(amounts), 0, -1, levels, amounts, scratch)
 
 
 @step

@@ -12,7 +12,7 @@ from gbviz.training.lean import give_way, step, swap_if
 STATE, TASK, START, STOP, TARGET, DETAIL, RESULT = range(7)
 BOARD_COLUMNS = 16  # so that no two rows share a line of the cache
 IDLE, POSTED, TAKEN, DISMISSED = range(4)
-FILL, PARTITION = range(2)
+FILL, SEARCH, PARTITION = range(3)
 
 
 @step
@@ -26,6 +26,11 @@ def post(
         board[part, TARGET], board[part, DETAIL] = target, detail
         swap_if(board, part * BOARD_COLUMNS + STATE, IDLE, POSTED)
     return parts
+
+
+@step
+def part_of(part: int, parts: int, start: int, stop: int) -> tuple[int, int]:
+    return start + (stop - start) * part // parts, start + (stop - start) * (part + 1) // parts
 
 
 @step

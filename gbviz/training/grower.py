@@ -4,13 +4,13 @@ import numpy as np
 
 from gbviz.model.kernels import inline_kernel
 from gbviz.training.gain import gain_of, scan
-from gbviz.training.lean import add_pair, move, step
+from gbviz.training.lean import move, step
 from gbviz.training.levels import Levels
 from gbviz.training.passes import fill_histogram, partition
 from gbviz.training.problem import Forced, Goal, Rules
 from gbviz.training.randomness import LEFT, RIGHT, branch
 from gbviz.training.scratch import Scratch, Tallies
-from gbviz.training.search import search
+from gbviz.training.search import best_split
 from gbviz.training.store import FLAGS, TREES, Buffers
 from gbviz.training.tally import add_row, measure
 from gbviz.training.values import set_values
@@ -26,12 +26,6 @@ def _first_difference(rows: np.ndarray, targets: np.ndarray) -> float:
         if targets[row] != targets[rows[0]]:
             return abs(targets[row] - targets[rows[0]])
     return 0.0
-
-
-@step
-def _subtract(rest: np.ndarray, part: np.ndarray) -> None:
-    for level in range(len(part)):
-        add_pair(rest, level, -part[level, 0], -part[level, 1])
 
 
 @step
@@ -71,7 +65,7 @@ def grow_tree(
     root, first_flag, most_categories = out.starts[out.used[TREES]], out.used[FLAGS], 0
     for count in levels.n_categories:
         most_categories = max(most_categories, count)
-    carried = rules.carried_unit > 0
+    amounts, carried = tallies.amounts, rules.carried_unit > 0
     n_free = len(histograms) - 2 * carried
     for slot in range(n_free):
         scratch.free[slot] = len(histograms) - 1 - slot
@@ -99,9 +93,7 @@ def grow_tree(
         difference = 0.0
         if may_split:
             difference = (
-                _first_difference(rows, tallies.amounts)
-                if carried
-                else _first_difference(rows, targets)
+                _first_difference(rows, amounts) if carried else _first_difference(rows, targets)
             )
         score, last_level, n_left = -1.0, -1, 0
         if forced.feature[edit - 1] >= 0 if is_forced else difference > 0:
@@ -114,14 +106,13 @@ def grow_tree(
                     n_free -= 1
                     slot = scratch.free[n_free]
                 if slot >= 0:
-                    fill_histogram(state.start, state.stop, slot, levels, tallies.amounts, scratch)
+                    fill_histogram(state.start, state.stop, slot, -1, levels, amounts, scratch)
             if is_forced:
                 _write_forced(forced, edit - 1, levels, out, at)
                 score = 0.0
             else:
-                histogram = histograms[slot] if slot >= 0 else tallies.groups[:0]
-                score, last_level = search(
-                    rows, targets, histogram, state.key, levels, goal, rules, tallies, out, at
+                score, last_level = best_split(
+                    state, slot, output, levels, goal, rules, tallies, scratch, out, at
                 )
                 if rules.l2 > 0 and gain_of(score, 1.0, goal, rules, tallies) <= 0:
                     score = -1.0
@@ -152,10 +143,15 @@ def grow_tree(
                 n_free -= 1
                 small.histogram, large.histogram, slot = scratch.free[n_free], slot, -1
                 small.amount = fill_histogram(
-                    small.start, small.stop, small.histogram, levels, tallies.amounts, scratch
+                    small.start,
+                    small.stop,
+                    small.histogram,
+                    large.histogram,
+                    levels,
+                    amounts,
+                    scratch,
                 )
                 large.amount = state.amount - small.amount
-                _subtract(histograms[large.histogram], histograms[small.histogram])
         else:
             out.feature[at] = out.left[at] = out.right[at] = out.category_start[at] = -1
             out.threshold[at], out.missing_left[at], out.gain[at] = np.nan, False, 0.0

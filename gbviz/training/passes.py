@@ -4,97 +4,103 @@ import numpy as np
 
 from gbviz.model.routing import goes_left
 from gbviz.training import crew
-from gbviz.training.crew import is_ours, post
+from gbviz.training.crew import is_ours, part_of, post
 from gbviz.training.lean import (
     add_pair,
-    give_way,
     keep_small,
-    lean_kernel,
     move,
     prefetch,
     step,
-    swap_if,
 )
 from gbviz.training.levels import Levels
 from gbviz.training.scratch import Scratch
 from gbviz.training.store import Buffers
 
-_SHARED_CELLS = 30_000  # rows × features; less is done before a helper could start
+_CACHED_FEATURES = 64  # whose histograms fit in a core's cache together
+_SHARED_CELLS = 6000  # rows × features; less is done before a helper could start
 _SHARED_ROWS = 40_000
 _ROWS_AHEAD = 24
 
 
 @step
-def _fill_part(
-    part: int,
-    parts: int,
+def fill_part(
+    span: tuple[int, int],
     rows: np.ndarray,
-    histogram: np.ndarray,
+    slot: int,
+    parent: int,
     levels: Levels,
     amounts: np.ndarray,
+    histograms: np.ndarray,
 ) -> None:
-    """Tally unweighted rows for this part's features."""
-    first, stop = part * len(levels.place) // parts, (part + 1) * len(levels.place) // parts
-    own = histogram[levels.offsets[first] : levels.offsets[stop]]
-    for level in range(len(own)):
-        own[level, 0] = own[level, 1] = 0
-    first_column = n_columns = 0
-    for feature in range(first, stop):
-        place = levels.place[feature]
-        if place >= 0:
-            first_column, n_columns = place - n_columns, n_columns + 1
-        else:
-            wide, offset = levels.wide[~place], levels.offsets[feature]
-            for row in rows:
-                add_pair(histogram, offset + wide[row], 1, amounts[row])
-    codes, offsets = levels.narrow_by_row, levels.narrow_offsets
-    columns = range(np.uint64(first_column), np.uint64(first_column + n_columns))
-    whole = len(rows) - len(rows) % 4 if n_columns else 0
+    """Tally unweighted rows for a span of features, and take them out of `parent` unless -1."""
+    histogram, codes, offsets = histograms[slot], levels.narrow_by_row, levels.narrow_offsets
     is_scattered = len(codes) > max(2 * len(rows), _SHARED_ROWS)
-    for at in range(0, whole, 4):  # four rows share the cost of the inner loop
-        if is_scattered and at + _ROWS_AHEAD < whole:
-            for ahead in range(_ROWS_AHEAD, _ROWS_AHEAD + 4):
-                row = rows[np.uint64(at + ahead)]
-                prefetch(codes, row * codes.shape[1] + first_column + n_columns // 2)
-                prefetch(amounts, row)
-        four = rows[at:]
-        a, b, c, d = four[0], four[1], four[2], four[3]
-        of_a, of_b, of_c, of_d = amounts[a], amounts[b], amounts[c], amounts[d]
-        for column in columns:
-            offset = offsets[column]
-            add_pair(histogram, offset + codes[a, column], 1, of_a)
-            add_pair(histogram, offset + codes[b, column], 1, of_b)
-            add_pair(histogram, offset + codes[c, column], 1, of_c)
-            add_pair(histogram, offset + codes[d, column], 1, of_d)
-    for row in rows[whole : len(rows) if n_columns else 0]:
-        for column in columns:
-            add_pair(histogram, offsets[column] + codes[row, column], 1, amounts[row])
+    for first in range(span[0], span[1], _CACHED_FEATURES):
+        stop = min(first + _CACHED_FEATURES, span[1])
+        own = range(np.uint64(levels.offsets[first]), np.uint64(levels.offsets[stop]))
+        for level in own:
+            histogram[level, 0] = histogram[level, 1] = 0
+        first_column = n_columns = 0
+        for feature in range(first, stop):
+            place = levels.place[feature]
+            if place >= 0:
+                first_column, n_columns = place - n_columns, n_columns + 1
+            else:
+                wide, offset = levels.wide[~place], levels.offsets[feature]
+                for row in rows:
+                    add_pair(histogram, offset + wide[row], 1, amounts[row])
+        columns = range(np.uint64(first_column), np.uint64(first_column + n_columns))
+        whole = len(rows) - len(rows) % 4 if n_columns else 0
+        for at in range(0, whole, 4):  # four rows share the cost of the inner loop
+            if is_scattered and at + _ROWS_AHEAD < whole:
+                for ahead in range(_ROWS_AHEAD, _ROWS_AHEAD + 4):
+                    row = rows[np.uint64(at + ahead)]
+                    prefetch(codes, row * codes.shape[1] + first_column + n_columns // 2)
+                    prefetch(amounts, row)
+            four = rows[at:]
+            a, b, c, d = four[0], four[1], four[2], four[3]
+            of_a, of_b, of_c, of_d = amounts[a], amounts[b], amounts[c], amounts[d]
+            for column in columns:
+                offset = offsets[column]
+                add_pair(histogram, offset + codes[a, column], 1, of_a)
+                add_pair(histogram, offset + codes[b, column], 1, of_b)
+                add_pair(histogram, offset + codes[c, column], 1, of_c)
+                add_pair(histogram, offset + codes[d, column], 1, of_d)
+        for row in rows[whole : len(rows) if n_columns else 0]:
+            for column in columns:
+                add_pair(histogram, offsets[column] + codes[row, column], 1, amounts[row])
+        if parent >= 0:
+            rest = histograms[parent]
+            for level in own:
+                add_pair(rest, level, -histogram[level, 0], -histogram[level, 1])
 
 
 @step
 def fill_histogram(
-    start: int, stop: int, slot: int, levels: Levels, amounts: np.ndarray, scratch: Scratch
+    start: int,
+    stop: int,
+    slot: int,
+    parent: int,
+    levels: Levels,
+    amounts: np.ndarray,
+    scratch: Scratch,
 ) -> int:
-    """Tally `order[start:stop]` for all features at once; returns the sum of their amounts."""
+    """`fill_part` of `order[start:stop]` for all features; returns the sum of their amounts."""
     keep_small()
-    is_large = (stop - start) * len(levels.place) >= _SHARED_CELLS
-    parts = post(scratch.board, is_large, crew.FILL, start, stop, slot, slot)
-    histogram, amount = scratch.histograms[slot], 0
+    histograms, count, amount = scratch.histograms, len(levels.place), 0
+    is_large = (stop - start) * count + histograms.shape[1] >= _SHARED_CELLS
+    parts = post(scratch.board, is_large, crew.FILL, start, stop, slot, parent)
     for part in range(parts):
         if is_ours(scratch.board, part):
-            _fill_part(part, parts, scratch.order[start:stop], histogram, levels, amounts)
+            span, rows = part_of(part, parts, 0, count), scratch.order[start:stop]
+            fill_part(span, rows, slot, parent, levels, amounts, histograms)
     for level in range(levels.offsets[1]):
-        amount += histogram[level, 1]
+        amount += histograms[slot, level, 1]
     return amount
 
 
 @step
-def _part_of(part: int, parts: int, start: int, stop: int) -> tuple[int, int]:
-    return start + (stop - start) * part // parts, start + (stop - start) * (part + 1) // parts
-
-
-@step
-def _partition_part(
+def partition_part(
     start: int,
     stop: int,
     node: int,
@@ -138,13 +144,13 @@ def partition(
     parts = post(board, stop - start >= _SHARED_ROWS, crew.PARTITION, start, stop, node, last_level)
     for part in range(parts):
         if is_ours(board, part):
-            low, high = _part_of(part, parts, start, stop)
-            count = _partition_part(low, high, node, last_level, levels, scratch, out)
+            low, high = part_of(part, parts, start, stop)
+            count = partition_part(low, high, node, last_level, levels, scratch, out)
             board[part, crew.RESULT] = count
         n_left += board[part, crew.RESULT]
     end = start + board[0, crew.RESULT]
     for piece in range(1, 2 * parts):  # the other parts' left sides, then all right sides
-        low, high = _part_of(piece % parts, parts, start, stop)
+        low, high = part_of(piece % parts, parts, start, stop)
         count = board[piece % parts, crew.RESULT]
         source, count = (
             (scratch.order, count) if piece < parts else (scratch.spare, high - low - count)
@@ -152,23 +158,3 @@ def partition(
         move(scratch.order[end:], source[low:], count)
         end += count
     return n_left
-
-
-@lean_kernel
-def serve(part: int, levels: Levels, amounts: np.ndarray, scratch: Scratch, out: Buffers) -> None:
-    """A helper: do this part of every pass, until dismissed."""
-    note, parts, state = scratch.board[part], len(scratch.board), crew.IDLE
-    while state != crew.DISMISSED:
-        state = swap_if(note, crew.STATE, crew.POSTED, crew.TAKEN)
-        if state != crew.POSTED:
-            give_way()
-            continue
-        start, stop, target = note[crew.START], note[crew.STOP], note[crew.TARGET]
-        if note[crew.TASK] == crew.FILL:
-            rows = scratch.order[start:stop]
-            _fill_part(part, parts, rows, scratch.histograms[target], levels, amounts)
-        else:
-            low, high = _part_of(part, parts, start, stop)
-            level = note[crew.DETAIL]
-            note[crew.RESULT] = _partition_part(low, high, target, level, levels, scratch, out)
-        swap_if(note, crew.STATE, crew.TAKEN, crew.IDLE)

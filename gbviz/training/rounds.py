@@ -13,15 +13,15 @@ from gbviz.model.routing import goes_left
 from gbviz.training import crew
 from gbviz.training.carry import take_step, tally_root
 from gbviz.training.grower import grow_tree
+from gbviz.training.helper import serve
 from gbviz.training.lean import keep_small, lean_kernel
 from gbviz.training.levels import Levels
-from gbviz.training.passes import serve
 from gbviz.training.problem import UNFORCED, Forced, Goal, Rules
 from gbviz.training.randomness import ROWS, branch, draw_rows
 from gbviz.training.scratch import Scratch, Tallies
 from gbviz.training.store import TREES, Buffers, TreeStore
 
-_CELLS_PER_THREAD = 400_000  # with less, handing work over costs as much as it saves
+_CELLS_PER_THREAD = 100_000  # with less, handing work over costs as much as it saves
 
 
 class Job(NamedTuple):
@@ -98,11 +98,17 @@ class Grower:
     ) -> None:
         self._levels, self._rules, self._features, self._edits = levels, rules, features, edits
         self._tallies = Tallies.sized(levels, n_classes, weighted)
-        threads = max(1, min(threads, levels.X.size // _CELLS_PER_THREAD))
+        work = levels.X.size + 10 * int(levels.offsets[-1])  # a level costs as much as ten cells
+        threads = max(1, min(threads, work // _CELLS_PER_THREAD))
         self._scratch = Scratch.sized(levels, rules, self._tallies, threads, len(edits))
-        if threads > 1:  # compile it here, or helpers would queue up behind the compiler
-            dismissed = self._scratch._replace(board=self._scratch.board + crew.DISMISSED)
-            serve(1, levels, self._tallies.amounts, dismissed, TreeStore(0, 1, 0).buffers)
+        shared = {"amounts": self._tallies.amounts, "total": self._tallies.total}
+        self._desks = [
+            (
+                Tallies.sized(levels, n_classes, weighted)._replace(**shared),
+                TreeStore(0, 1, 1, levels.n_categories.max()).buffers,
+            )
+            for _ in range(threads - 1)
+        ]
 
     def carry(self, amounts: np.ndarray) -> None:
         """Start the shortcut of `carry` from these whole residuals."""
@@ -120,19 +126,24 @@ class Grower:
         self, first: int, stop: int, job: Job, goal: Goal, forced: Forced, store: TreeStore
     ) -> None:
         while first < stop:
-            with self._helpers(store.buffers) as scratch:
+            with self._helpers(goal, store.buffers) as scratch:
                 given = (job, self._levels, goal, self._rules, forced, self._tallies, scratch)
                 first = _grow_trees(first, stop, *given, store.buffers)
             if first < stop:
                 store.enlarge(int(self._levels.n_categories.max()))
 
     @contextmanager
-    def _helpers(self, out: Buffers) -> Iterator[Scratch]:
+    def _helpers(self, goal: Goal, out: Buffers) -> Iterator[Scratch]:
         """They get a board of their own, so that one who comes late finds only its dismissal."""
         scratch = self._scratch._replace(board=np.zeros_like(self._scratch.board))
+        given = (self._levels, goal, self._rules)
+        if self._desks and not serve.signatures:  # type: ignore[attr-defined]
+            # Compile it here, or helpers would queue up behind the compiler.
+            dismissed = scratch._replace(board=scratch.board + crew.DISMISSED)
+            serve(1, *self._desks[0], *given, dismissed, out)
         try:
-            for part in range(1, len(scratch.board)):
-                thread_pool().submit(serve, part, self._levels, self._tallies.amounts, scratch, out)
+            for part, desk in enumerate(self._desks, 1):
+                thread_pool().submit(serve, part, *desk, *given, scratch, out)
             yield scratch
         finally:
             scratch.board[:, crew.STATE] = crew.DISMISSED

@@ -75,7 +75,7 @@ class Scratch(NamedTuple):
 
     order: np.ndarray  # (rows,) each node's rows lie together
     spare: np.ndarray  # (rows,)
-    numbers: np.ndarray  # (rows,) for finding quantiles
+    numbers: np.ndarray  # (rows,) for finding quantiles, and for the helpers' scores
     states: np.ndarray  # (most nodes,) of NODE_STATE
     histograms: np.ndarray  # (some, levels, 2) a node's tallies for all features at once
     free: np.ndarray  # a stack of the histograms not in use
@@ -94,7 +94,7 @@ class Scratch(NamedTuple):
         return cls(
             np.empty(n_rows, np.uint32),
             np.empty(n_rows, np.uint32),
-            np.empty(n_rows),
+            np.empty(max(n_rows, threads)),
             np.empty(2 * n_rows, NODE_STATE),
             np.empty((count, n_levels, 2), np.int64),
             np.empty(count, np.int64),

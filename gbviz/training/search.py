@@ -1,16 +1,22 @@
 """Finding the best split of one node."""
 
+from typing import Any
+
 import numpy as np
 
+from gbviz.training import crew
+from gbviz.training.crew import is_ours, part_of, post
 from gbviz.training.gain import scan, weight_lane
 from gbviz.training.lean import keep_small, lean_kernel, step
 from gbviz.training.levels import Levels
 from gbviz.training.problem import Goal, Rules
 from gbviz.training.random_cuts import THRESHOLD, cut_batch, take_cut
 from gbviz.training.randomness import branch, next_feature, uniform
-from gbviz.training.scratch import BATCH, Tallies
+from gbviz.training.scratch import BATCH, Scratch, Tallies
 from gbviz.training.store import FLAGS, Buffers
-from gbviz.training.tally import sort_groups, tally_levels
+from gbviz.training.tally import levels_in_use, sort_groups, tally_levels
+
+_SHARED_STEPS = 2500  # levels or cells; fewer are searched before a helper could start
 
 
 @lean_kernel
@@ -34,7 +40,43 @@ def order_categories(count: int, lane: int, key: int, goal: Goal, tallies: Talli
 
 
 @step
+def best_split(
+    state: Any,
+    slot: int,
+    output: int,
+    levels: Levels,
+    goal: Goal,
+    rules: Rules,
+    tallies: Tallies,
+    scratch: Scratch,
+    out: Buffers,
+    node: int,
+) -> tuple[float, int]:
+    """`search` over all features. A helper only names its best one, which is searched again."""
+    board, count, best = scratch.board, len(levels.place), (-1.0, -1)
+    rows, targets = scratch.order[state.start : state.stop], goal.targets[output]
+    histogram = scratch.histograms[slot] if slot >= 0 else tallies.groups[:0]
+    is_large = max(len(histogram), len(rows) * count * (slot < 0)) >= _SHARED_STEPS
+    parts = post(
+        board, is_large and not rules.shuffled, crew.SEARCH, state.start, state.stop, slot, output
+    )
+    for part in range(parts):
+        span = part_of(part, parts, 0, count)
+        if not is_ours(board, part):
+            score, feature = scratch.numbers[part], board[part, crew.RESULT]
+            if score < max(best[0], 0):
+                continue
+            span, best = (feature, feature + 1), (score, -1)
+        best = search(
+            span, best, rows, targets, histogram, state.key, levels, goal, rules, tallies, out, node
+        )
+    return best
+
+
+@step
 def search(
+    span: tuple[int, int],
+    so_far: tuple[float, int],
     rows: np.ndarray,
     targets: np.ndarray,
     histogram: np.ndarray,
@@ -46,19 +88,19 @@ def search(
     out: Buffers,
     node: int,
 ) -> tuple[float, int]:
-    """Write the best split to `out[node]`; of equals, the feature visited last wins.
+    """Write the best split of a span of features to `out[node]`; of equals, the last visited wins.
 
-    Returns its score, or -1 if there is none, and its last left level, or -1 if it has none.
-    `histogram` may be empty.
+    Returns its score and its last left level, which is -1 if it has none; or else `so_far`, if
+    no split reaches that. `histogram` may be empty.
     """
     keep_small()
-    best, best_level, no_scores = -1.0, -1, out.values[:0]
+    (best, best_level), no_scores = so_far, out.values[:0]
     n_features, batch_start, batch_stop = len(levels.place), 0, 0
-    for position in range(len(tallies.features)):
+    for position in range(len(tallies.features) * rules.shuffled):
         tallies.features[position] = position if position < n_features else 0
     # Two rows part in one way only, so in a random order the first feature is as good as any.
     wanted = 1 if rules.shuffled and len(rows) == 2 else rules.max_features
-    for visited in range(n_features):
+    for visited in range(span[0], span[1]):
         if visited >= wanted and best >= 0:
             break
         if rules.shuffled and visited == batch_stop:
@@ -69,12 +111,14 @@ def search(
             if rules.random_threshold:
                 count = batch_stop - visited
                 cut_batch(visited, count, rows, levels.X, key, targets, goal, tallies)
-        feature = tallies.features[visited]
+        feature = tallies.features[visited] if rules.shuffled else visited
         first, n_categories = levels.offsets[feature], levels.n_categories[feature]
         whole = len(histogram) > 0 and not n_categories
         only, drawn = -1, 0.0
-        if whole:
+        if len(histogram):
             groups = histogram[first : levels.offsets[feature + 1]]
+            if n_categories:
+                groups = tallies.groups[: levels_in_use(groups, tallies)]
         elif rules.random_threshold and not n_categories:
             drawn = tallies.ranges[THRESHOLD, visited - batch_start]
             x = levels.X[:, feature]

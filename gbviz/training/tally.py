@@ -111,20 +111,39 @@ def tally_levels(
 
 
 @step
+def levels_in_use(histogram: np.ndarray, tallies: Tallies) -> int:
+    """As `tally_levels`, from one feature's part of a histogram."""
+    keep_small()
+    count = 0
+    for level in range(len(histogram)):
+        tallies.group_levels[count] = level
+        for lane in range(2):
+            tallies.groups[count, lane] = histogram[level, lane]
+        count += histogram[level, 0] > 0 or level == len(histogram) - 1
+    return count
+
+
+@step
 def sort_groups(tallies: Tallies, count: int) -> None:
     """Order the first `count` groups by `sort_keys`, and equal keys by level (a Shell sort)."""
     keep_small()
-    keys, names, groups = tallies.sort_keys, tallies.group_levels, tallies.groups
+    keys, names = tallies.sort_keys, tallies.group_levels
+    groups, parked = tallies.groups, tallies.by_level
+    for group in range(count):
+        for lane in range(groups.shape[1]):
+            parked[names[group], lane] = groups[group, lane]
     gap = count
     while gap > 1:
         gap = (gap + 1) // 3 if gap > 4 else 1
         for start in range(gap, count):
-            high, low = start, start - gap
-            while low >= 0 and (
-                keys[low] > keys[high] or (keys[low] == keys[high] and names[low] > names[high])
-            ):
-                keys[low], keys[high] = keys[high], keys[low]
-                names[low], names[high] = names[high], names[low]
-                for lane in range(groups.shape[1]):
-                    groups[low, lane], groups[high, lane] = groups[high, lane], groups[low, lane]
-                high, low = low, low - gap
+            key, name, high = keys[start], names[start], start
+            while high >= gap:
+                low = np.uint64(high - gap)
+                if keys[low] < key or (keys[low] == key and names[low] < name):
+                    break
+                keys[np.uint64(high)], names[np.uint64(high)] = keys[low], names[low]
+                high -= gap
+            keys[np.uint64(high)], names[np.uint64(high)] = key, name
+    for group in range(count):
+        for lane in range(groups.shape[1]):
+            groups[group, lane], parked[names[group], lane] = parked[names[group], lane], 0

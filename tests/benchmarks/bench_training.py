@@ -70,9 +70,9 @@ def binned(name, train, test, depth, stopwatch):
 def run():
     with tempfile.TemporaryDirectory() as folder:
         printed = subprocess.check_output([sys.executable, "-c", FIRST_RUN, folder])
-    yield Result("First training ever, which compiles", float(printed), 6)
+    yield Result("First training ever, which compiles", float(printed))
     demo = table("synthetic_train_200.txt", 0)
-    yield Result("Demo, 200 trees", best_of(partial(gbviz.train, *demo), 9), 0.005)
+    yield Result("Demo, 200 trees", best_of(partial(gbviz.train, *demo), 9))
 
     california, digits = table("california_housing.csv"), table("digits.csv")
     shallow, work = {"max_depth": 2, **BOOSTED}, "Exact, depth 2, California"

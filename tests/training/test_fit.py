@@ -41,6 +41,7 @@ def test_snapshots_are_prefixes(classes, chosen, slow_clock):
         {"method": "random_forest", "max_depth": 6},
         {"method": "extra_trees", "max_depth": 6},
         {"max_depth": 4},
+        {"max_depth": 11},
         {"max_bins": 256},
         {"max_depth": 4, "max_bins": 256},
         {"max_depth": 4, "max_bins": 64, "subsample": 0.9, "loss": "huber"},
@@ -134,3 +135,11 @@ def test_a_model_too_large_for_memory_is_refused(slow_clock):
 def test_only_a_model_of_the_same_kind_resumes():
     with pytest.raises(GbvizError, match="same data and method"):
         trained(smooth(), resume=trained(smooth(), method="bagging"))
+
+
+def test_a_tie_between_two_threads_features_goes_to_the_later(monkeypatch):
+    monkeypatch.setattr(rounds, "_CELLS_PER_THREAD", 1)
+    monkeypatch.setenv("GBVIZ_THREADS", "2")
+    x = np.random.default_rng(0).normal(size=5000)
+    features = trained((np.column_stack([x] * 4), np.sin(3 * x)), max_depth=3).trees.nodes.feature
+    assert set(features) == {-1, 3}

@@ -10,12 +10,12 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QPoint, QTimer
 from PySide6.QtTest import QTest
 
-from gbviz.gui.app import Caretaker
 from gbviz.gui.figures.figure import Figure
 from gbviz.gui.figures.saving import Saver
 from gbviz.io.builtin import load_builtin
+from tests.benchmarks.frames import opened
 from tests.benchmarks.harness import Result
-from tests.gui.driver import LEFT, PLAIN, at, let_go, new_window
+from tests.gui.driver import LEFT, PLAIN, at, let_go
 
 _SECONDS = 2.0
 _MOUSE_MS = 8  # a mouse reports 125 times a second
@@ -34,9 +34,8 @@ def run() -> Iterator[Result]:
 
 
 def _fit_window(source):
-    window = new_window(source)
+    window = opened(source)
     window.may_close = lambda: True
-    Caretaker(window)  # the collector and the GIL as in the product
     view = window.view("fit")
     window.hub.settle()
     return window, view
@@ -87,8 +86,7 @@ def _scrub(view):
 
 
 def _longest_pause():
-    window, beats = new_window(), []
-    Caretaker(window)
+    window, beats = opened(), []
     saver = Saver(window)
     with tempfile.TemporaryDirectory() as folder:
         figure = Figure.of(window, None, scale=1)

@@ -9,9 +9,9 @@ from gbviz.explain.audit import audit
 from gbviz.explain.candidates import search_node
 from gbviz.io.builtin import load_builtin
 from gbviz.training.replay import tree_problem
-from tests.benchmarks.frames import frame_seconds, until_idle
+from tests.benchmarks.frames import frame_seconds, opened, until_idle
 from tests.benchmarks.harness import Result, best_of, seconds
-from tests.gui.driver import LEFT, PLAIN, at, new_window
+from tests.gui.driver import LEFT, PLAIN, at
 
 
 def curves(window):
@@ -61,7 +61,7 @@ def close(window):
 
 
 def run():
-    window = new_window("california")
+    window = opened("california")
     history = window.session.run.history
     yield Result("All curves of a root, California", curves(window), limit=0.03)
     yield Result("Audit of 200 trees, California", best_of(lambda: audit(history)))
@@ -83,7 +83,7 @@ def run():
     close(window)
 
     source = load_builtin("known_function", rows=1_000_000, features=20)
-    window = new_window(source, n_estimators=3)
+    window = opened(source, n_estimators=3)
     yield Result("All curves of a root, 1M × 20", curves(window), limit=0.5)
     _, freeze = until_idle(window, lambda: window.view("split"))
     yield Result("Longest freeze on opening Splits, 1M × 20", freeze, limit=0.1)

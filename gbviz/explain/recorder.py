@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from gbviz.explain.checkpoints import Checkpoints
 from gbviz.explain.history import BAND_QUANTILES, History, Summary, moment_centre
 from gbviz.explain.node_moments import leaf_sums
-from gbviz.explain.scores import fitted_values, residuals, score
+from gbviz.explain.scores import fitted_values, residuals, score_stages
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.kernels import frozen, kernel
@@ -18,6 +19,7 @@ from gbviz.training.sampling import RowWeights
 SAMPLE_TRAIN_ROWS, SAMPLE_TEST_ROWS = 1200, 300
 _HISTOGRAM_BINS = 60
 _SNAPSHOT_SECONDS = 0.06
+_BLOCK_CELLS, _MOST_BLOCK_ROUNDS = 30_000, 100
 
 
 def record(
@@ -39,7 +41,7 @@ def record(
             if time.perf_counter() > due and recorder.stage > 0:
                 yield recorder.history(model.at_stage(recorder.stage))
                 due = time.perf_counter() + _SNAPSHOT_SECONDS
-            recorder.add_round(model)
+            recorder.add_rounds(model)
             progress(recorder.stage / planned)
     if recorder is not None:
         yield recorder.history(model)
@@ -68,7 +70,8 @@ class _Recorder:
             (rows, float(self._y[rows].var())) if data.y is not None and count else None
             for rows, count in ((data.train, data.n_train), (data.test, data.n_test))
         ]
-        self._edges = _histogram_edges(model, self._y[data.train])
+        self._y_train = self._y[data.train]
+        self._edges = _histogram_edges(model, self._y_train)
         ranks = BAND_QUANTILES * (data.n_train - 1)
         self._below, self._above = np.floor(ranks).astype(int), np.ceil(ranks).astype(int)
         self._between = ranks - self._below
@@ -88,54 +91,83 @@ class _Recorder:
             self._summaries += earlier.summaries[:kept]
             self._leaf_sums += earlier.leaf_sums[: kept * model.trees_per_round]
             self._sample_weights += earlier.sample_weights[:kept]
-        self._finish_stage(model)
+        self._finish_stages(model, self._sums[None])
 
-    def add_round(self, model: Ensemble) -> None:
-        data, trees, train = self._data, model.trees, self._data.train
-        weights = self._row_weights.at(model, self.stage) if self._row_weights else None
-        drawn = None if weights is None else weights[self._sample_train].astype(np.float32)
-        self._sample_weights.append(drawn)
-        in_round = range(
-            self.stage * model.trees_per_round, (self.stage + 1) * model.trees_per_round
-        )
-        for tree in in_round:
-            first, stop = trees.starts[tree : tree + 2]
-            leaves = trees.nodes.leaves_under(trees.starts[tree : tree + 1], data.X)[:, 0]
-            output = int(model.outputs[tree])
-            fitted = fitted_values(model, self._response[train], self._y[train], output)
-            self._leaf_sums.append(
-                leaf_sums(stop - first, leaves[train], fitted, weights, moment_centre(model))
+    def add_rounds(self, model: Ensemble) -> None:
+        """Some more of the model's rounds: on few rows many, since each call costs Python's time."""
+        data, per_round, first = self._data, model.trees_per_round, self.stage
+        count = min(_BLOCK_CELLS // max(self._sums.size, 1), _MOST_BLOCK_ROUNDS)
+        count = min(max(count, 1), model.n_rounds - first)
+        span = slice(first * per_round, (first + count) * per_round)
+        roots = model.trees.roots[span]
+        leaves = model.trees.nodes.leaves_under(roots, data.X)
+        sums = np.repeat(self._sums[None], count, axis=0)
+        trees = (roots, model.scored_values, model.weights[span], model.outputs[span])
+        _add_leaves(leaves, *trees, sums)
+        before, self._sums, self.stage = self._response, sums[-1], first + count
+        after = self._finish_stages(model, sums)
+        responses = np.concatenate([before[None], after[:-1]]) if count > 1 else before[None]
+        self._sum_leaves(model, first, leaves[data.train], responses[:, data.train])
+
+    def _sum_leaves(
+        self, model: Ensemble, first: int, leaves: np.ndarray, responses: np.ndarray
+    ) -> None:
+        """For the rounds from `first`, each with the response that it was fitted to."""
+        count, per_round = len(responses), model.trees_per_round
+        drawn = [self._row_weights and self._row_weights.at(model, first + k) for k in range(count)]
+        for each in drawn:
+            self._sample_weights.append(
+                None if each is None else each[self._sample_train].astype(np.float32)
             )
-            if tree == in_round[0] and len(in_round) > 1:
-                self._response = self._response.copy()  # it may be a view of the sums
-            values = model.scored_values[first:stop]
-            _add_leaves(leaves, values, model.weights[tree], output, self._sums)
-        self.stage += 1
-        self._finish_stage(model)
+        weights = None
+        if any(each is not None for each in drawn):
+            weights = np.concatenate([np.ones(len(leaves)) if w is None else w for w in drawn])
+        starts = model.trees.starts[first * per_round : (first + count) * per_round + 1]
+        starts, sums = starts - starts[0], np.zeros((starts[-1] - starts[0], 4))
+        response, y = responses.reshape(-1, model.n_outputs), self._actual(count)
+        for part in range(per_round):
+            fitted = fitted_values(model, response, y, int(model.outputs[part]))
+            nodes = leaves.T[part::per_round] + starts[part:-1:per_round, None].astype(np.int32)
+            sums += leaf_sums(len(sums), nodes.ravel(), fitted, weights, moment_centre(model))
+        self._leaf_sums += [sums[start:stop] for start, stop in pairwise(starts.tolist())]
 
-    def _finish_stage(self, model: Ensemble) -> None:
-        if self._all_rows.wants(self.stage):
-            self._all_rows = self._all_rows.with_next(self._sums.copy())
-        if self._sample_rows.wants(self.stage):
-            self._sample_rows = self._sample_rows.with_next(self._sums[self._sample])
-        response = model.respond(model.raw_from_sums(self._sums, self._data.X, self.stage))
-        self._response = response
+    def _finish_stages(self, model: Ensemble, sums: np.ndarray) -> np.ndarray:
+        """Record the stages up to the current one, and return their responses; shapes as `sums`."""
+        raws = []
+        for stage, each in enumerate(sums, self.stage + 1 - len(sums)):
+            if self._all_rows.wants(stage):
+                self._all_rows = self._all_rows.with_next(each.copy())
+            if self._sample_rows.wants(stage):
+                self._sample_rows = self._sample_rows.with_next(each[self._sample])
+            raws.append(model.raw_from_sums(each, self._data.X, stage))
+        raw = sums.reshape(-1, model.n_outputs) if model.is_additive else np.concatenate(raws)
+        responses = model.respond(raw).reshape(sums.shape)
+        self._response = responses[-1]
         train, test = (
-            part and score(model, response[part[0]], self._y[part[0]], part[1])
+            score_stages(model, responses[:, part[0]], self._y[part[0]], part[1])
+            if part
+            else [None] * len(sums)
             for part in self._parts
         )
-        histogram: np.ndarray
-        if train is None:
-            band, histogram = BAND_QUANTILES * np.nan, np.zeros(_HISTOGRAM_BINS)
-        else:
-            ordered = residuals(model, response[self._data.train], self._y[self._data.train])
-            ordered.sort()
-            low = ordered[self._below]
-            band = low + (ordered[self._above] - low) * self._between
-            ends = ordered.searchsorted(self._edges)
-            ends[0], ends[-1] = 0, len(ordered)  # the outer bins take all that lies beyond
-            histogram = ends[1:] - ends[:-1]
-        self._summaries.append(Summary(train, test, band, histogram))
+        self._summaries += map(Summary, train, test, *self._spread(model, responses))
+        return responses
+
+    def _spread(self, model: Ensemble, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each stage's band and histogram of training residuals."""
+        count, rows = len(responses), self._data.n_train
+        if self._parts[0] is None:
+            return np.tile(BAND_QUANTILES * np.nan, (count, 1)), np.zeros((count, _HISTOGRAM_BINS))
+        response = responses[:, self._data.train].reshape(count * rows, -1)
+        ordered = residuals(model, response, self._actual(count)).reshape(count, rows)
+        ordered.sort()
+        low = ordered[:, self._below]
+        ends = np.array([each.searchsorted(self._edges) for each in ordered])
+        ends[:, 0], ends[:, -1] = 0, rows  # the outer bins take all that lies beyond
+        return low + (ordered[:, self._above] - low) * self._between, np.diff(ends)
+
+    def _actual(self, count: int) -> np.ndarray:
+        """The training rows' targets, `count` times over."""
+        return np.tile(self._y_train, count) if count > 1 else self._y_train
 
     def history(self, model: Ensemble) -> History:
         return History(
@@ -161,8 +193,22 @@ def _histogram_edges(model: Ensemble, y: np.ndarray) -> np.ndarray:
 
 @kernel
 def _add_leaves(
-    leaves: np.ndarray, values: np.ndarray, weight: float, output: int, sums: np.ndarray
+    leaves: np.ndarray,
+    roots: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray,
+    outputs: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
-    for row in range(len(leaves)):
+    """Leave each round's sums in `sums` (rounds, rows, outputs), which starts as the stage before."""
+    per_round, flat = len(roots) // len(sums), sums.reshape(len(sums), -1)
+    for tree in range(len(roots)):
+        stage, own, weight = tree // per_round, values[roots[tree] :], weights[tree]
+        totals = sums[stage]
+        if stage and tree % per_round == 0:
+            for cell in range(flat.shape[1]):
+                flat[stage, cell] = flat[stage - 1, cell]
         for column in range(values.shape[1]):
-            sums[row, output + column] += weight * values[leaves[row], column]
+            output = np.uint64(outputs[tree] + column)
+            for row in range(len(leaves)):
+                totals[row, output] += weight * own[np.uint32(leaves[row, tree]), column]

@@ -1,6 +1,7 @@
 """How good predictions are: RMSE, MAE, R² and accuracy, or log loss and a confusion matrix."""
 
 from dataclasses import dataclass
+from itertools import repeat
 from math import nan, sqrt
 
 import numpy as np
@@ -83,17 +84,32 @@ def score(
     model: Ensemble, response: np.ndarray, y: np.ndarray, variance: float | None = None
 ) -> Scores:
     """Score one or more rows. Pass y's `variance` when scoring the same rows many times."""
+    return score_stages(model, response[None], y, variance)[0]
+
+
+def score_stages(
+    model: Ensemble, responses: np.ndarray, y: np.ndarray, variance: float | None = None
+) -> list[Scores]:
+    """As `score`, for responses of (stages, rows, outputs)."""
+    stages, rows, outputs = responses.shape
     if classes := len(model.target.classes):
-        actual = y.astype(np.intp)
-        chance = model.probabilities(response)[np.arange(len(y)), actual]
-        pairs = np.bincount(actual * classes + model.decide(response), minlength=classes**2)
-        log_loss = -np.log(np.maximum(chance, _SMALLEST_CHANCE)).mean()
-        return ClassScores(float(log_loss), pairs.reshape(classes, classes), model.is_additive)
-    first_within = np.zeros(MAX_TOLERANCE + 2, np.int32)
-    squared, absolute = _mean_errors(frozen(response[:, 0]), frozen(y), first_within)
+        response, actual = responses.reshape(-1, outputs), np.tile(y.astype(np.intp), stages)
+        chance = model.probabilities(response)[np.arange(len(actual)), actual]
+        losses = -np.log(np.maximum(chance, _SMALLEST_CHANCE)).reshape(stages, rows).mean(axis=1)
+        lines = np.repeat(np.arange(stages) * classes, rows) + actual
+        pairs = np.bincount(lines * classes + model.decide(response), None, stages * classes**2)
+        matrices = pairs.reshape(stages, classes, classes)
+        return list(map(ClassScores, losses.tolist(), matrices, repeat(model.is_additive)))
+    first_within = np.zeros((stages, MAX_TOLERANCE + 2), np.int32)
+    means = np.empty((stages, 2))
+    _mean_errors(frozen(responses[:, :, 0]), frozen(y), means, first_within)
     variance = float(y.var()) if variance is None else variance
-    r2 = 1 - squared / variance if variance > 0 else nan
-    return ValueScores(sqrt(squared), absolute, r2, first_within)
+    return [
+        ValueScores(
+            sqrt(squared), absolute, 1 - squared / variance if variance > 0 else nan, within
+        )
+        for (squared, absolute), within in zip(means.tolist(), first_within, strict=True)
+    ]
 
 
 def residuals(model: Ensemble, response: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -112,18 +128,19 @@ def fitted_values(model: Ensemble, response: np.ndarray, y: np.ndarray, output: 
 
 @kernel
 def _mean_errors(
-    predicted: np.ndarray, actual: np.ndarray, first_within: np.ndarray
-) -> tuple[float, float]:
-    squared = absolute = 0.0
-    for row in range(len(actual)):
-        miss, size = abs(predicted[row] - actual[row]), abs(actual[row])
-        squared += miss * miss
-        absolute += miss
-        percent = MAX_TOLERANCE + 1
-        if miss < size:
-            percent = int(100.0 * miss / size + 0.5)
-            percent += not miss < percent / 100.0 * size  # the definition settles the rounding
-        elif miss == 0:
-            percent = 0
-        first_within[percent] += 1
-    return squared / len(actual), absolute / len(actual)
+    predicted: np.ndarray, actual: np.ndarray, means: np.ndarray, first_within: np.ndarray
+) -> None:
+    for stage in range(len(predicted)):
+        squared = absolute = 0.0
+        for row in range(len(actual)):
+            miss, size = abs(predicted[stage, row] - actual[row]), abs(actual[row])
+            squared += miss * miss
+            absolute += miss
+            percent = MAX_TOLERANCE + 1
+            if miss < size:
+                percent = int(100.0 * miss / size + 0.5)
+                percent += not miss < percent / 100.0 * size  # the definition settles the rounding
+            elif miss == 0:
+                percent = 0
+            first_within[stage, percent] += 1
+        means[stage, 0], means[stage, 1] = squared / len(actual), absolute / len(actual)

@@ -1,7 +1,7 @@
 """Growing trees one after another, with the user's edits in place."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -125,8 +125,9 @@ class Grower:
     def _grow(
         self, first: int, stop: int, job: Job, goal: Goal, forced: Forced, store: TreeStore
     ) -> None:
+        alone = nullcontext(self._scratch)
         while first < stop:
-            with self._helpers(goal, store.buffers) as scratch:
+            with self._helpers(goal, store.buffers) if self._desks else alone as scratch:
                 given = (job, self._levels, goal, self._rules, forced, self._tallies, scratch)
                 first = _grow_trees(first, stop, *given, store.buffers)
             if first < stop:
@@ -137,7 +138,7 @@ class Grower:
         """They get a board of their own, so that one who comes late finds only its dismissal."""
         scratch = self._scratch._replace(board=np.zeros_like(self._scratch.board))
         given = (self._levels, goal, self._rules)
-        if self._desks and not serve.signatures:  # type: ignore[attr-defined]
+        if not serve.signatures:  # type: ignore[attr-defined]
             # Compile it here, or helpers would queue up behind the compiler.
             dismissed = scratch._replace(board=scratch.board + crew.DISMISSED)
             serve(1, *self._desks[0], *given, dismissed, out)

@@ -94,7 +94,7 @@ class _Recorder:
         self._finish_stages(model, self._sums[None])
 
     def add_rounds(self, model: Ensemble) -> None:
-        """Some more of the model's rounds: on few rows many, since each call costs Python's time."""
+        """Some more rounds; with few rows, many at once, to spare Python's cost per call."""
         data, per_round, first = self._data, model.trees_per_round, self.stage
         count = min(_BLOCK_CELLS // max(self._sums.size, 1), _MOST_BLOCK_ROUNDS)
         count = min(max(count, 1), model.n_rounds - first)
@@ -200,7 +200,7 @@ def _add_leaves(
     outputs: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """Leave each round's sums in `sums` (rounds, rows, outputs), which starts as the stage before."""
+    """Fill `sums` (rounds, rows, outputs), whose first entry starts at the stage before."""
     per_round, flat = len(roots) // len(sums), sums.reshape(len(sums), -1)
     for tree in range(len(roots)):
         stage, own, weight = tree // per_round, values[roots[tree] :], weights[tree]

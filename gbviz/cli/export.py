@@ -93,8 +93,9 @@ def _check_flags(arguments: argparse.Namespace, suffix: str) -> None:
     ):
         if getattr(arguments, flag) is not None and not fits:
             raise GbvizError(f"--{flag} is for {needs}.")
-    for cue in arguments.cue:
-        check_cue(arguments.view, *cue)
+    for name, *words in arguments.cue:
+        takes_any = arguments.view == "window" and name in CUES
+        check_cue(CUES[name].view if takes_any else arguments.view, name, *words)
     if arguments.fps is not None and not SLOWEST <= arguments.fps <= FASTEST:
         raise GbvizError(f"--fps must be from {SLOWEST} to {FASTEST}, not {arguments.fps:g}.")
     inputs = [Path(name) for name in (arguments.file, arguments.data, arguments.test) if name]
@@ -145,7 +146,8 @@ def _content(window: Window, arguments: argparse.Namespace, suffix: str) -> byte
     window.hub.settle()
     # The tuning view is an empty grid until it has swept.
     for name, *words in arguments.cue or [["sweep"]] * (arguments.view == "tuning"):
-        CUES[name].act(view, *words)
+        CUES[name].act(window.view(CUES[name].view), *words)
+        window.hub.settle()
     for _ in range(2):  # tables fit their columns only after their first layout
         window.hub.settle()
     scale = default_scale(suffix) if arguments.scale is None else arguments.scale

@@ -114,7 +114,8 @@ class _Recorder:
     ) -> None:
         """For the rounds from `first`, each with the response that it was fitted to."""
         count, per_round = len(responses), model.trees_per_round
-        drawn = [self._row_weights and self._row_weights.at(model, first + k) for k in range(count)]
+        sampling = self._row_weights
+        drawn = [sampling.at(model, first + k) if sampling else None for k in range(count)]
         for each in drawn:
             self._sample_weights.append(
                 None if each is None else each[self._sample_train].astype(np.float32)

@@ -221,12 +221,12 @@ def draw_text(
     painter.setFont(theme.font(size, bold))
     painter.setPen(theme.color(color))
     # Placed by hand: Qt lays out text in a rectangle at twice the cost.
-    left, top, width, height = area.getRect()
+    width = area.width()
     if (slack := width - text_width(text, size, bold)) < 0 or "\n" in text:
         text = elided(text, width, size, bold)
         slack = width - text_width(text, size, bold)
-    baseline = top + height / 2 + _baseline(size, theme.scale)
-    painter.drawText(QPointF(left + slack * _SLACK_BEFORE[align], baseline), text)
+    baseline = area.center().y() + _baseline(size, theme.scale)
+    painter.drawText(QPointF(area.left() + slack * _SLACK_BEFORE[align], baseline), text)
 
 
 def elided(text: str, width: float, size: float = 1.0, bold: bool = False) -> str:

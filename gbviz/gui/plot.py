@@ -200,10 +200,10 @@ class Plot(pg.GraphicsView):
                 axis.setLabel(title)
             axis.picture = None
             axis.update()
+        bottom.setHeight(6 + line * (bottom.ticker is not None) + (line + 1) * bool(bottom.title))
         for plot in stack:
             plot._axes["left"].setWidth(margin)
-        bottom.setHeight(6 + line * (bottom.ticker is not None) + (line + 1) * bool(bottom.title))
-        self._grid.activate()
+            plot._grid.activate()
 
     def _place_layers(self) -> None:
         for layer in (self._backdrop, self._front):

@@ -102,7 +102,7 @@ class Grower:
         threads = max(1, min(threads, work // _CELLS_PER_THREAD))
         self._scratch = Scratch.sized(levels, rules, self._tallies, threads, len(edits))
         shared = {"amounts": self._tallies.amounts, "total": self._tallies.total}
-        self._desks = [
+        self._desks: list[tuple[Tallies, Buffers]] = [
             (
                 Tallies.sized(levels, n_classes, weighted)._replace(**shared),
                 TreeStore(0, 1, 1, levels.n_categories.max()).buffers,
@@ -141,10 +141,10 @@ class Grower:
         if not serve.signatures:  # type: ignore[attr-defined]
             # Compile it here, or helpers would queue up behind the compiler.
             dismissed = scratch._replace(board=scratch.board + crew.DISMISSED)
-            serve(1, *self._desks[0], *given, dismissed, out)
+            serve(1, self._desks[0][0], self._desks[0][1], *given, dismissed, out)
         try:
-            for part, desk in enumerate(self._desks, 1):
-                thread_pool().submit(serve, part, *desk, *given, scratch, out)
+            for part, (tallies, jottings) in enumerate(self._desks, 1):
+                thread_pool().submit(serve, part, tallies, jottings, *given, scratch, out)
             yield scratch
         finally:
             scratch.board[:, crew.STATE] = crew.DISMISSED

@@ -1,0 +1,44 @@
+"""What every view's drawing relies on."""
+
+from PySide6.QtCore import QEvent, QObject, Qt
+
+from gbviz.gui.plot import Plot
+from tests.gui.driver import press
+
+
+class PaintCounter(QObject):
+    count = 0
+
+    def eventFilter(self, watched, event):
+        self.count += event.type() == QEvent.Type.Paint
+        return False
+
+
+def test_a_step_repaints_nothing_that_stayed_the_same(open_window):
+    window, counter = open_window(stage=20), PaintCounter()
+    press(window, Qt.Key.Key_Right)
+    window.view("residuals").title.installEventFilter(counter)
+    press(window, Qt.Key.Key_Right)
+    assert (window.view("tree").title.text(), counter.count) == ("Tree 21", 0)
+
+
+def test_stacked_plots_line_up_before_any_event_runs(qtbot):
+    upper, lower = plots = Plot("upper"), Plot("lower")
+    for plot in plots:
+        qtbot.addWidget(plot)
+        plot.resize(400, 200)
+        plot.show()
+    upper.align_with(lower)
+    upper.set_axes((0, 1), (0, 1))
+    narrow = upper.axes.rect.left()
+    lower.set_axes((0, 1), (-0.00012, 0.00012), y_title="residual")
+    assert upper.axes.rect.left() == lower.axes.rect.left() > narrow
+
+
+def test_narrow_nodes_cut_no_threshold_or_list_short(open_window):
+    window = open_window("penguins", method="bagging", n_estimators=1, max_features=1, max_depth=6)
+    view = window.view("tree")
+    tree, words = view.moment.tree, view.board.drawing.words
+    shown = {words.short_test(node) for node in range(tree.n_nodes) if not tree.is_leaf(node)}
+    assert "≤ …" in shown
+    assert shown <= {"≤ …", "is …", "in 1 of 2", "in 2 of 2", "in 1 of 3", "in 2 of 3"}

@@ -41,6 +41,7 @@ class Window(QMainWindow):
         super().__init__()
         self.preferences = preferences
         self.hub = Hub(document)
+        self.hub.setParent(self)  # its connections would otherwise keep a closed window alive
         self.session = self.hub.session
         self.may_close: Callable[[], bool] = lambda: True
         self.turn_page: Callable[[int], None] = self.hub.step  # a lesson takes it over

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QEvent, QObject, Qt
 
 from gbviz.gui.plot import Plot
+from gbviz.gui.widgets import column, holding
 from tests.gui.driver import press
 
 
@@ -23,11 +24,10 @@ def test_a_step_repaints_nothing_that_stayed_the_same(open_window):
 
 
 def test_stacked_plots_line_up_before_any_event_runs(qtbot):
-    upper, lower = plots = Plot("upper"), Plot("lower")
-    for plot in plots:
-        qtbot.addWidget(plot)
-        plot.resize(400, 200)
-        plot.show()
+    upper, lower = Plot("upper"), Plot("lower")
+    qtbot.addWidget(both := holding(column(upper, lower)))
+    both.resize(400, 400)
+    both.show()
     upper.align_with(lower)
     upper.set_axes((0, 1), (0, 1))
     narrow = upper.axes.rect.left()

@@ -1,11 +1,17 @@
 """Behaviour of the whole process, each case in one of its own."""
 
+import gc
 import os
 import subprocess
 import sys
 import textwrap
+import weakref
 
 import pytest
+from PySide6.QtCore import QCoreApplication, QEvent
+
+from gbviz.gui.tabs import TABS
+from tests.gui.driver import new_window
 
 PRELUDE = """
 import gc, sys, gbviz
@@ -125,3 +131,18 @@ def test_an_error_while_a_view_is_being_shown_or_drawn_does_not_end_the_process(
     """)
     )
     assert (done.returncode, done.stdout) == (0, "{'IndexError'}\n")
+
+
+def test_a_closed_window_lets_go_of_its_data(qapp):
+    window = new_window(n_estimators=3)
+    for tab in TABS:
+        window.session.look(tab=tab)
+        window.hub.settle()
+    data = weakref.ref(window.session.run.data)
+    window.close()
+    window.deleteLater()
+    del window
+    for _ in range(2):
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        gc.collect()
+    assert data() is None

@@ -5,7 +5,7 @@ from math import ceil
 from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QStandardItem, QStandardItemModel
+from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
 from gbviz.explain.digits import decimals_for, number, score_text
@@ -16,6 +16,7 @@ from gbviz.model.dataset import Dataset
 from gbviz.state.document import Pin
 from gbviz.state.pins import describe_pin
 
+_ROLE = Qt.ItemDataRole
 _SETTINGS_COLUMN, _TRAIN_COLUMN, _TEST_COLUMN, _TIME_COLUMN, UNPIN_COLUMN = 1, 2, 3, 5, 6
 
 
@@ -48,8 +49,12 @@ class RunTable:
         error, other = ("log_loss", "accuracy") if data.target.classes else ("rmse", "r2")
         scores = [("train", error), ("test", error), ("test", other)]
         headings = ["Run", "Settings", *(f"{SCORE_LABELS[n]}\n{part}" for part, n in scores)]
-        for place, heading in enumerate([*headings, "Time", ""]):
-            self.model.setHorizontalHeaderItem(place, _item(heading, place))
+        self.model.setHorizontalHeaderLabels([*headings, "Time", ""])
+        for place in range(self.model.columnCount()):
+            side = _alignment(place)
+            self.model.setHeaderData(
+                place, Qt.Orientation.Horizontal, side, _ROLE.TextAlignmentRole
+            )
         tested = [e for e in entries if e.comparable and "test" in e.pin.scores]
         best = {
             place: pick(tested, key=lambda entry: entry.pin.scores["test"][name], default=None)
@@ -58,17 +63,20 @@ class RunTable:
         self.model.setRowCount(len(entries))
         for line, entry in enumerate(entries):
             for place, text in enumerate(_texts(entry, scores)):
-                item = _item(text, place)
-                item.setToolTip(tip_text("Unpin" if place == UNPIN_COLUMN and text else text))
+                is_best, colors = entry is best.get(place) and len(tested) > 1, theme.colors
                 muted = not entry.comparable or place in (_SETTINGS_COLUMN, UNPIN_COLUMN)
-                item.setForeground(theme.color(theme.colors.muted if muted else theme.colors.text))
-                if entry is best.get(place) and len(tested) > 1:
-                    item.setFont(theme.font(bold=True))
-                    item.setToolTip(tip_text("The best of these runs"))
-                if place == 0:
-                    swatch = entry.color if entry.comparable else theme.colors.border
-                    item.setData(theme.color(swatch), Qt.ItemDataRole.DecorationRole)
-                self.model.setItem(line, place, item)
+                tip = "Unpin" if place == UNPIN_COLUMN and text else text
+                swatch = theme.color(entry.color if entry.comparable else colors.border)
+                looks = {
+                    _ROLE.DisplayRole: text,
+                    _ROLE.TextAlignmentRole: _alignment(place),
+                    _ROLE.ToolTipRole: tip_text("The best of these runs" if is_best else tip),
+                    _ROLE.ForegroundRole: theme.color(colors.muted if muted else colors.text),
+                    _ROLE.FontRole: theme.font(bold=is_best),
+                    _ROLE.DecorationRole: None if place else swatch,
+                }
+                for role, value in looks.items():  # PySide never frees a replaced QStandardItem
+                    self.model.setData(self.model.index(line, place), value, role)
             if entry.shown:
                 self.view.selectRow(line)
         self.view.setIconSize(QSize(theme.px(9), theme.px(9)))
@@ -88,8 +96,6 @@ def _texts(entry: Entry, scores: Sequence[tuple[str, str]]) -> list[str]:
     return [pin.name, settings, *results, time if pin.seconds else "–", "×" * entry.pinned]
 
 
-def _item(text: str, place: int) -> QStandardItem:
-    item, flag = QStandardItem(text), Qt.AlignmentFlag
-    side = flag.AlignLeft if place <= _SETTINGS_COLUMN else flag.AlignRight
-    item.setTextAlignment(side | flag.AlignVCenter)
-    return item
+def _alignment(place: int) -> Qt.AlignmentFlag:
+    flag = Qt.AlignmentFlag
+    return (flag.AlignLeft if place <= _SETTINGS_COLUMN else flag.AlignRight) | flag.AlignVCenter

@@ -136,7 +136,8 @@ class RowValues(QWidget):
         names = round(min(widest + 12, theme.px(108)))
         self.table.setColumnWidth(0, names)
         self.table.setColumnWidth(1, theme.px(60))
-        self.setFixedWidth(names + theme.px(76))
+        has_words = any(feature.kind is not Kind.NUMBER for feature in features)
+        self.setFixedWidth(names + theme.px(102 if has_words else 76))
 
     def show_moment(self, moment: Moment) -> None:
         model, features = self.model, moment.model.features

@@ -33,7 +33,12 @@ def limits_of(*values: Any, pad: float = 0.05, trim: float = 0.0) -> tuple[float
 
 
 def number_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
-    return _ticks(low, high, _step(low, high, most))
+    ticks = _ticks(low, high, _step(low, high, most))
+    if len(ticks) > 1 or len(finer := _ticks(low, high, _step(low, high, 5))) < 2:
+        return ticks
+    # One tick gives no scale, so it gets a second, as far away as a round number can be.
+    anchor = min(finer, key=lambda tick: abs(tick[0]))
+    return sorted([anchor, max(finer, key=lambda tick: abs(tick[0] - anchor[0]))])
 
 
 def whole_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:

@@ -1,8 +1,11 @@
 """What every view's drawing relies on."""
 
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from PySide6.QtCore import QEvent, QObject, Qt
 
 from gbviz.gui.plot import Plot
+from gbviz.gui.ticks import number_ticks
 from gbviz.gui.widgets import column, holding
 from tests.gui.driver import press
 
@@ -21,6 +24,14 @@ def test_a_step_repaints_nothing_that_stayed_the_same(open_window):
     window.view("residuals").title.installEventFilter(counter)
     press(window, Qt.Key.Key_Right)
     assert (window.view("tree").title.text(), counter.count) == ("Tree 21", 0)
+
+
+@settings(derandomize=True)
+@given(st.floats(-1e6, 1e6), st.floats(1e-3, 1e6), st.integers(2, 9))
+def test_an_axis_has_two_ticks_at_least(low, length, most):
+    places = [place for place, _ in number_ticks(low, low + length, most)]
+    assert len(set(places)) >= 2
+    assert low - length * 1e-6 <= min(places) < max(places) <= low + length * (1 + 1e-6)
 
 
 def test_stacked_plots_line_up_before_any_event_runs(qtbot):

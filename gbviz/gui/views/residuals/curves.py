@@ -70,7 +70,8 @@ class ErrorPlot(TimePlot):
         if moment.model.origin is not None and len(errors) > 1:
             errors = errors[1:]  # some libraries start from 0, far off the scale
         top = limits_of(errors, 0)[1]
-        self.span(moment, (-0.06 * top, top), error_name(moment.model))  # room for a label
+        room = min(0.2, theme.px(22) / self.height())  # for a label under a curve that reaches 0
+        self.span(moment, (-room * top, top), error_name(moment.model))
 
     def curves(self, moment: Moment) -> list[tuple[str, np.ndarray, str]]:
         colors, (train, test) = theme.colors, moment.history.errors.T

@@ -3,6 +3,7 @@
 `python -m tests.gui.shaker ACTIONS [SEED]` runs a long one and prints its memory as it goes.
 """
 
+import ctypes
 import gc
 import random
 import sys
@@ -266,14 +267,20 @@ def shake(actions, seed, after_each=lambda done: None):
     return list(found.values())
 
 
+def report(done):
+    """For Linux. The allocator keeps freed memory until told otherwise, and that is no leak."""
+    if done % 1000 == 0:
+        kept = resident_megabytes()
+        ctypes.CDLL(None).malloc_trim(0)
+        sizes = f"{resident_megabytes()} MB, or {kept} MB before trimming the heap"
+        print(f"{done:,} actions: {sizes}, {len(gc.get_objects()):,} objects", flush=True)
+
+
+def resident_megabytes():
+    return int(Path("/proc/self/status").read_text().split("VmRSS:")[1].split()[0]) >> 10
+
+
 if __name__ == "__main__":
-    import os
-
-    def report(done):
-        if done % 1000 == 0:
-            pages = int(Path("/proc/self/statm").read_text().split()[1])
-            print(f"{done:,} actions: {pages * os.sysconf('SC_PAGE_SIZE') >> 20} MB", flush=True)
-
     gc.disable()
     all_faults = shake(int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0, report)
     print(*all_faults, f"{len(all_faults)} distinct faults", sep="\n\n")

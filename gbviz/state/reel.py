@@ -63,7 +63,8 @@ class _Film:
             yield stage
 
     def _make_room(self, frame: Any, last: int) -> None:
-        parts = frame if isinstance(frame, list) else vars(frame).values()
+        # A copy, since the window may be adding a cached property to the frame.
+        parts = frame if isinstance(frame, list) else list(vars(frame).values())
         size = sum(part.nbytes for part in parts if isinstance(part, np.ndarray))
         self._room = min(max(_MOST_BYTES // max(size, 1), 8), 1000)
         if len(self.frames) > self._room:

@@ -172,6 +172,21 @@ def test_points_on_a_map_of_values_take_the_typed_value(open_fit):
     assert [*data.X[500], data.y[500]] == pytest.approx([0.2, 0.9, -2.5], abs=0.005)
 
 
+def test_a_stroke_ends_when_the_axes_change_under_it(open_fit):
+    window, view = open_fit("hill", n_estimators=5)
+    click(view.brush.tool.buttons["add"])
+    drag(view.after, at(view.after, 0.2, 0.2), at(view.after, 0.4, 0.2), release=False)
+    drawn = window.session.run.data.n_train
+    view.up.show_value(None)
+    view.catch_up()
+    window.hub.settle()
+    view.after.dragged.emit(0.9, 0.5)
+    let_go(view.after, at(view.after, 0.9, 0.5))
+    assert view.picture.is_slice
+    assert window.session.document.source.dataset.n_train == drawn > 500
+    assert not window.notice.isVisible()
+
+
 def test_a_click_or_a_drag_on_nothing_changes_no_data(open_fit):
     window, view = open_fit("sine", n_estimators=5)
     xs, ys = view.after.dot_places()

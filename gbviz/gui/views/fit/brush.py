@@ -42,6 +42,7 @@ class Brush(QWidget):
         self.stroke: Stroke | None = None  # until its last refit is on show
         self.is_offered, self.hint = False, ""
         self._value: float | None = None
+        self._setting: object = None
         self._in_hand: Stroke | None = None  # while the button is down
         self._held: int | None = None
         self._last = self._grip = QPointF()
@@ -62,6 +63,9 @@ class Brush(QWidget):
         reason = reason or ("To paint, show both features." if picture.is_slice else None)
         self.hint = reason or _HINTS[tool]
         self.is_offered = reason is None
+        if self._setting != (setting := (picture.features, tool, self.is_offered)):
+            self._setting = setting
+            self.lift()  # the rest of a drag would mean something else
         self.setVisible(self.is_offered)
         self.label.set_options({code: class_label(n) for code, n in enumerate(picture.classes)})
         self.label.setVisible(tool == "add" and bool(picture.classes))

@@ -10,7 +10,7 @@ areas = sys.argv[1:] or sorted(p.stem[6:] for p in Path(__file__).parent.glob("b
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program has its bytecode
 os.environ.update(GBVIZ_THREADS="2", OMP_NUM_THREADS="2")
 if len(areas) == 1:
-    print(f"\n### {areas[0].capitalize()}\n")
+    print(f"\n### {areas[0].capitalize().replace('_', ' ')}\n")
     print("| Work | gbviz | Peer (its time ÷ ours) | Target | |\n|---|---|---|---|---|")
     for result in importlib.import_module(f"tests.benchmarks.bench_{areas[0]}").run():
         print(result.row(), flush=True)

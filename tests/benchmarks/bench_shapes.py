@@ -38,9 +38,9 @@ def through_api(name, table, settings):
             num_leaves=2 ** settings["max_depth"], n_jobs=2, verbose=-1, **shared
         ),
     }
-    times = {peer: seconds(partial(model.fit, X, y)) for peer, model in peers.items()}
+    times = {peer: best_of(partial(model.fit, X, y), 2) for peer, model in peers.items()}
     fastest = min(times, key=times.get)
-    ours = best_of(partial(train, max_bins=256), 1)
+    ours = best_of(partial(train, max_bins=256), 2)
     yield Result(f"{name}: API, binned", ours, None, fastest, times[fastest], 2)
     if "category" in map(str, X.dtypes):  # which no peer's exact search takes
         yield Result(f"{name}: API, exact", seconds(train))
@@ -65,7 +65,7 @@ def through_window(name, table, settings, window):
     frames, freezes = {}, {"training": freeze}
     for tab in TABS:
         freezes[tab] = until_idle(window, lambda tab=tab: session.look(tab=tab))[1]
-        frames[tab] = timeline_seconds(window, 40)
+        frames[tab] = timeline_seconds(window, 25)
         window.hub.settle()
     session.look(tab="Boosting")
     window.hub.settle()
@@ -81,7 +81,7 @@ def cost(rows, trees):
     def work():
         finished_run(document_of(table, {"n_estimators": trees, "max_depth": 3, "max_bins": 256}))
 
-    taken = best_of(work, 1)
+    taken = best_of(work, 2)
     tracemalloc.start()
     work()
     peak = tracemalloc.get_traced_memory()[1]

@@ -93,4 +93,6 @@ def run():
         yield from binned("California", (X[~test], y[~test]), (X[test], y[test]), depth, best_of)
     large = friedman(1_000_000, 0)
     for depth in (2, 6):
-        yield from binned("1M × 20", large, friedman(100_000, 1), depth, seconds)
+        yield from binned(
+            "1M × 20", large, friedman(100_000, 1), depth, partial(best_of, repeats=1)
+        )

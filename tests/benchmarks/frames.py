@@ -1,5 +1,6 @@
 """Timing the real window."""
 
+import itertools
 import time
 
 import numpy as np
@@ -7,6 +8,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from gbviz.gui.app import Caretaker
+from tests.benchmarks.harness import seconds
 from tests.gui.driver import new_window
 
 
@@ -24,20 +26,20 @@ def paint(window):
 
 
 def frame_seconds(window, move, frames=150):
-    """The 95th percentile of `move(frame)` and the repaint that follows."""
-    times = []
-    for frame in range(frames):
-        start = time.perf_counter()
-        move(frame)
-        paint(window)
-        times.append(time.perf_counter() - start)
-    return float(np.percentile(times, 95))
+    """The 95th percentile of `move(frame)` and the repaint that follows, in the best of three."""
+
+    def one_pass():
+        times = [seconds(lambda at=at: (move(at), paint(window))) for at in range(frames)]
+        window.hub.settle()
+        return float(np.percentile(times, 95))
+
+    return min(one_pass() for _ in range(3))
 
 
 def timeline_seconds(window, frames=150):
     last = window.session.run.history.last_stage
-    slider = window.timeline.slider
-    return frame_seconds(window, lambda frame: slider.setValue(1 + frame * 37 % last), frames)
+    slider, jumps = window.timeline.slider, itertools.count(step=37)  # no pass repeats another
+    return frame_seconds(window, lambda _: slider.setValue(1 + next(jumps) % last), frames)
 
 
 def until_idle(window, act):

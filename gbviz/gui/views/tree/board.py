@@ -31,6 +31,7 @@ class TreeBoard(QWidget):
     def __init__(self, view: View) -> None:
         super().__init__(mouseTracking=True, focusPolicy=Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Tree")
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)  # spares the cards beneath
         self._view, self._session = view, view.session
         self.camera = Camera()
         self.collapsed: set[int] = set()
@@ -132,6 +133,7 @@ class TreeBoard(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         moment, colors = self._view.moment, theme.colors
         with QPainter(self) as painter:
+            painter.fillRect(event.rect(), theme.color(colors.card))
             if self.drawing is None:
                 if moment is not None:
                     self._draw_first_guess(painter, moment)

@@ -34,7 +34,7 @@ class _Axis(pg.AxisItem):
         if self.ticker is None:
             return []
         flat = self.orientation == "bottom"
-        most = max(2, int(length / theme.px(62 if flat else 30)))
+        most = max(2, int(length / theme.px(62 if flat else 25)))
         ticks = self.ticker(min(limits), max(limits), most)
         if flat and len(ticks) > 1:  # long labels are thinned until they stand apart
             room = length * (ticks[1][0] - ticks[0][0]) / abs(limits[1] - limits[0])

@@ -14,7 +14,7 @@ from gbviz.model.compiling import is_compiling
 from gbviz.state.moment import Moment
 from gbviz.state.warm_up import start_warm_up
 
-_COMPILING = "Compiling for this computer…\nThis takes a few seconds, at the first launch only."
+_COMPILING = "Compiling for this computer…\nThis takes 10 to 20 seconds, at the first launch only."
 
 
 class View(QFrame):

@@ -1,4 +1,4 @@
-"""`python -m tests.benchmarks [AREA ...]` prints the table in docs/performance.md."""
+"""`python -m tests.benchmarks [AREA ...]` prints the tables in docs/performance.md."""
 
 import importlib
 import os

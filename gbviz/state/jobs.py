@@ -103,6 +103,7 @@ class Job:
             (self._request.go_on.clear if paused else self._request.go_on.set)()
 
     def cancel(self) -> None:
+        self._on_done = None  # also when the last result's own callback cancels
         if self._request is not None:
             self._request.cancelled = True
             self._request.go_on.set()
@@ -123,7 +124,7 @@ class Job:
             if on_error is None:
                 raise request.error
             on_error(request.error)
-        elif done and on_done is not None:
+        elif done and on_done is not None and (self._on_done is on_done or self.busy):
             on_done()
 
     def close(self) -> None:

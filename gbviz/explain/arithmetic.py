@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gbviz.explain.digits import exact, fixed, number, percent
+from gbviz.explain.rules import class_label
 from gbviz.model.ensemble import Combine, Ensemble
 from gbviz.model.trace import Trace
 
@@ -21,7 +22,7 @@ def starting_guess(model: Ensemble, decimals: int) -> Arithmetic:
     if model.target.classes:
         chances = model.probabilities(response)[0]
         best = int(chances.argmax())
-        shown = f"{percent(chances[best])} for {_class_label(model, best)}"
+        shown = f"{percent(chances[best])} for {class_label(model.target.class_names[best])}"
         source = "each class's share of the training rows"
     else:
         shown = fixed(response[0, 0], decimals)
@@ -43,7 +44,7 @@ def step_arithmetic(trace: Trace, tree: int, decimals: int, flipped: bool = Fals
         return _boosting_step(trace, tree, decimals, flipped)
     column = int(trace.values[tree].argmax())
     output = int(model.outputs[tree]) + column
-    name = f"{_class_label(model, output)}: " if model.n_outputs > 1 else ""
+    name = f"{class_label(model.target.class_names[output])}: " if model.n_outputs > 1 else ""
     earlier = tree // model.trees_per_round
     before, after = trace.raw[tree : tree + 2, output]
     if model.combine is Combine.VOTE:
@@ -79,15 +80,9 @@ def _boosting_step(trace: Trace, tree: int, decimals: int, flipped: bool) -> Ari
     response = trace.after_round[tree, output]
     if not model.target.classes:
         return Arithmetic(f"{text} → {number(response)}", legend + "score → prediction")
-    name = _class_label(model, output if model.n_outputs > 1 else 1)
+    name = class_label(model.target.class_names[output if model.n_outputs > 1 else 1])
     legend = f"score {sign} {rate_name}leaf {leaf_noun(model)} → probability of {name}"
     return Arithmetic(f"{text} → {percent(response)}", legend)
-
-
-def _class_label(model: Ensemble, output: int) -> str:
-    """A bare number would read as part of the sum."""
-    name = model.target.class_names[output]
-    return name if name[:1].isalpha() else f"class {name}"
 
 
 def leaf_noun(model: Ensemble) -> str:

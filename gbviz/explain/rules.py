@@ -66,6 +66,11 @@ def tree_name(model: Ensemble, tree: int) -> str:
     return f"{name}, class {model.target.class_names[model.outputs[tree]]}"
 
 
+def class_label(name: str) -> str:
+    """A bare number would be taken for a score."""
+    return name if name[:1].isalpha() else f"class {name}"
+
+
 def round_noun(model: Ensemble) -> str:
     """What one stage adds."""
     return "tree" if model.trees_per_round == 1 else "round"

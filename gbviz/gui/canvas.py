@@ -149,7 +149,7 @@ class Canvas(Axes):
             self.image(rgb, (0, rgb.shape[1]), (0, rgb.shape[0]))
             return
         for y, x in np.ndindex(rgb.shape[:2]):
-            self.box(x, y, x + 1.02, y + 1.02, f"#{rgb[y, x].tobytes().hex()}")
+            self.box(x, y, x + 1.02, y + 1.02, theme.name_of(rgb[y, x]))
 
     def label(
         self, x: float, y: float, text: str, color: str, side: str = "ne", **style: Any
@@ -220,7 +220,7 @@ def draw_text(
         painter.fillRect(area, theme.color(theme.colors.card, 0.7))
     painter.setFont(theme.font(size, bold))
     painter.setPen(theme.color(color))
-    # Placed by hand: Qt lays out text in a rectangle at twice the cost.
+    # Placed by hand: Qt is slower at laying out text in a rectangle.
     width = area.width()
     if (slack := width - text_width(text, size, bold)) < 0 or "\n" in text:
         text = elided(text, width, size, bold)

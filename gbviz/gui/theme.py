@@ -135,7 +135,7 @@ def tint(name: str, strength: float) -> str:
 
 @lru_cache(maxsize=2048)
 def _tint(name: str, strength: float, _card: str) -> str:
-    return f"#{tints(name, np.array(strength)).tobytes().hex()}"
+    return name_of(tints(name, np.array(strength)))
 
 
 def tints(name: str, strengths: np.ndarray) -> np.ndarray:
@@ -153,7 +153,12 @@ def ramp(shares: np.ndarray, diverging: bool = False) -> np.ndarray:
 
 
 def ramp_color(share: float, diverging: bool = False) -> str:
-    return "#{:02x}{:02x}{:02x}".format(*ramp(np.array(share), diverging))
+    return name_of(ramp(np.array(share), diverging))
+
+
+def name_of(channels: np.ndarray) -> str:
+    """From (3,) uint8."""
+    return f"#{channels.tobytes().hex()}"
 
 
 @lru_cache(maxsize=256)

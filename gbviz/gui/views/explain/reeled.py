@@ -9,7 +9,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QHideEvent, QResizeEvent
 
 from gbviz.explain.digits import counted
-from gbviz.explain.rules import round_noun
+from gbviz.explain.rules import class_label, round_noun
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas, Limits, draw_text, elided, text_height, text_width
 from gbviz.gui.hub import Hub
@@ -32,8 +32,7 @@ def stage_text(model: Ensemble, stage: int) -> str:
 
 
 def class_texts(model: Ensemble) -> list[str]:
-    """The classes' names; a bare number would be taken for a score."""
-    return [name if name[:1].isalpha() else f"class {name}" for name in model.target.class_names]
+    return list(map(class_label, model.target.class_names))
 
 
 def ticks_up_to(end: float, ticker: Ticker) -> Ticker:

@@ -29,10 +29,7 @@ def draw_confusion(moment: Moment, canvas: Canvas) -> None:
         canvas.image(cells, span, span)
         return
     for actual, predicted in zip(*np.nonzero(matrix), strict=True):
-        fill, text = (
-            f"#{cells[actual, predicted].tobytes().hex()}",
-            f"{matrix[actual, predicted]:,}",
-        )
+        fill, text = theme.name_of(cells[actual, predicted]), f"{matrix[actual, predicted]:,}"
         canvas.box(predicted - 0.48, actual - 0.47, predicted + 0.48, actual + 0.47, fill)
         if text_width(text, size) < width:
             canvas.label(predicted, actual, text, colors.text, "", size=size)

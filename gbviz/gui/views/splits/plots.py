@@ -5,6 +5,7 @@ import numpy as np
 from gbviz.explain.candidates import NodeSearch, Side
 from gbviz.explain.candidates_words import fitted_noun, split_text
 from gbviz.explain.digits import counted, fixed, percent, value_text
+from gbviz.explain.rules import class_label
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas, text_height
 from gbviz.gui.plot import Plot
@@ -176,7 +177,7 @@ class RowsPlot(_NodePlot):
         if side.rows and problem.n_classes:
             top = int(side.mean.argmax())
             name = problem.model.target.class_names[top]
-            text += f", {percent(side.mean[top])} {'' if name[:1].isalpha() else 'class '}{name}"
+            text += f", {percent(side.mean[top])} {class_label(name)}"
         elif side.rows:
             mean = self._sign * side.mean[0]
             text += f", mean {fixed(mean, moment.history.decimals, problem.model.is_additive)}"

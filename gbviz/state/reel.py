@@ -12,6 +12,7 @@ from gbviz.model.errors import GbvizError
 from gbviz.model.progress import Progress
 from gbviz.state.jobs import Job
 from gbviz.state.run import Run
+from gbviz.state.turns import Turns
 
 Frame = TypeVar("Frame")
 Maker = Callable[[Ensemble, int, Progress], Frame]
@@ -21,6 +22,7 @@ _CALM_SECONDS = 0.1  # after the timeline was last moved by hand
 _LEAD = 30  # stages kept ready while playing
 _MOST_BYTES = 48_000_000
 _PATIENCE_SECONDS = 1.0
+_TURNS = Turns()
 
 
 class _Film:
@@ -45,7 +47,8 @@ class _Film:
 
     def develop(self, progress: Progress) -> Iterator[int]:
         until = time.perf_counter() + _AHEAD_SECONDS
-        self._make = self._make or self._prepare()
+        with _TURNS.taken(progress):
+            self._make = self._make or self._prepare()
         while (stage := self.next_stage(self._room * (time.perf_counter() < until))) is not None:
             run, awaited = self.run, stage == self.wanted
             if stage > run.history.last_stage:  # the run was started over meanwhile
@@ -54,7 +57,8 @@ class _Film:
                 time.sleep(0.002)  # looking ahead would take the interpreter from a drag's frames
                 progress(0.0)
                 continue
-            frame = self.frames[stage] = self._make(run.model, stage, progress)
+            with _TURNS.taken(progress) as in_turn:
+                frame = self.frames[stage] = self._make(run.model, stage, in_turn)
             if stage == run.history.last_stage:
                 self.final = frame
             if awaited:

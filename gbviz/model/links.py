@@ -11,8 +11,10 @@ def logistic(raw: np.ndarray) -> np.ndarray:
 
 
 def softmax(raw: np.ndarray) -> np.ndarray:
-    odds = np.exp(raw - raw.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    odds = np.subtract(raw, raw.max(axis=1, keepdims=True), dtype=np.float64)
+    np.exp(odds, out=odds)
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds
 
 
 LINKS: dict[str, Callable[[np.ndarray], np.ndarray]] = {

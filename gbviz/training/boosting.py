@@ -13,8 +13,9 @@ from gbviz.model.losses.loss import Slope
 from gbviz.model.losses.squared import SquaredError
 from gbviz.model.settings import Settings
 from gbviz.training.carry import amounts_after, carried_unit
+from gbviz.training.class_growers import ClassGrowers
 from gbviz.training.problem import Goal
-from gbviz.training.rounds import Job
+from gbviz.training.rounds import CELLS_PER_THREAD, Job
 from gbviz.training.sampling import RowWeights
 from gbviz.training.trainer import NO_TARGETS, Trainer, blank_model, empty_curve
 
@@ -46,7 +47,11 @@ class Boosting(Trainer):
         if self._residuals and sampling.n_drawn == data.n_train and settings.bins_for(data.n_train):
             unit = carried_unit(self.y, base[0], self.levels, self.rules)
             self.rules = self.rules._replace(carried_unit=unit)
-        self._grower = self.new_grower(threads=thread_count())
+        work = len(base) * self.levels.X.size
+        parts = max(1, min(thread_count(), len(base) // 2, work // CELLS_PER_THREAD))
+        growers = [self.new_grower(threads=thread_count() // parts) for _ in range(parts)]
+        self._grower = growers[0]
+        self._grow = (ClassGrowers(growers, len(base)) if parts > 1 else self._grower).grow
         self.catch_up(blank)
         self._job = Job(
             settings.random_state,
@@ -74,7 +79,7 @@ class Boosting(Trainer):
                 slope = self._residuals or self._loss.slope(self.y, self._raw, self._fitted)
                 first = len(self.store)
                 stop = first + at_once * len(self._raw)
-                self._grower.grow(first, stop, self._job, Goal.of(slope), self.store)
+                self._grow(first, stop, self._job, Goal.of(slope), self.store)
                 if len(held):
                     self.errors.append(self._loss.error(self.y[held], self._raw[:, held], slope))
                     self._check_patience()

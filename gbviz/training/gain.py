@@ -14,9 +14,9 @@ import numpy as np
 from gbviz.training.lean import keep_small, step
 from gbviz.training.problem import Goal, Rules
 from gbviz.training.scratch import Tallies
+from gbviz.training.sieve import CUTS, sift
 
 _JUST_UNDER_ONE = 1 - 1e-12
-_BLOCK, _FEWEST_ROWS = 32, 512
 
 
 @step
@@ -30,27 +30,6 @@ def gain_of(score: float, unit: float, goal: Goal, rules: Rules, tallies: Tallie
     weight, amount = tallies.total[weight_lane(goal, tallies)], float(tallies.total[1])
     gain = (score - amount * amount * l2 / (weight + l2)) / (weight + 2 * l2)
     return gain * unit * goal.weight_unit * unit
-
-
-@step
-def _add_up(block: np.ndarray) -> tuple[int, int, int]:
-    """The rows of a block of groups, their sum, and how far a running sum can stray within it."""
-    count = moved = reach = 0
-    for group in range(_BLOCK):
-        count += block[group, 0]
-        moved += block[group, 1]
-        reach += abs(block[group, 1])
-    return count, moved, reach
-
-
-@step
-def _falls_short(
-    amount: float, all_amount: float, a: float, both: float, count: int, reach: int, bar: float
-) -> bool:
-    """Whether every cut in a block scores under `bar`, whatever the rounding."""
-    slack = reach + 1e-9 * abs(amount)
-    most = abs(amount * both - all_amount * a) + slack * both + abs(all_amount) * (count + 1.0)
-    return most * most < bar * min(a * (both - a), (a + count) * (both - a - count))
 
 
 @step
@@ -75,25 +54,25 @@ def scan(
     lane, n_classes, l2 = weight_lane(goal, tallies), goal.n_classes, rules.l2 / goal.weight_unit
     all_rows, all_amount, all_weight = total[0], total[1], total[lane]
     last, missing_left, bar = -1, False, best * _JUST_UNDER_ONE
-    # A block of light groups moves the sums so little that one test can rule it out.
-    may_skip = len(total) == 2 and not len(scores) and _FEWEST_ROWS <= all_rows <= 8 * len(groups)
+    may_skip, limits = len(total) == 2 and not len(scores), (min_leaf, all_rows - min_leaf)
     for side in range(2 if missing[0] else 1):
         for k in range(len(left)):
             left[k] = missing[k] * side
         rows, amount, weight = left[0], left[1], left[lane]
         group = hopeful_until = -1
         while group + 2 < len(groups):
+            while may_skip and group >= hopeful_until and group + CUTS + 1 < len(groups):
+                is_hopeful, count, moved = sift(
+                    groups, group + 1, (rows, amount), (all_rows, all_amount), limits, l2, bar
+                )
+                if is_hopeful:
+                    hopeful_until = group + CUTS
+                    break
+                group, amount = group + CUTS, amount + moved
+                rows = weight = rows + count
             group += 1
-            if may_skip and group > hopeful_until and group + _BLOCK < len(groups):
-                block = groups[group : group + _BLOCK]
-                hopeful_until = group + _BLOCK - 1
-                count, moved, reach = _add_up(block)
-                if _falls_short(
-                    amount, all_amount, rows + l2, all_rows + 2 * l2, count, reach, bar
-                ):
-                    group, amount = hopeful_until, amount + moved
-                    rows = weight = rows + count
-                    continue
+            if group + 1 == len(groups):
+                break
             rows += groups[group, 0]
             amount += groups[group, 1]
             weight += groups[group, np.uint64(lane)]

@@ -96,6 +96,22 @@ def move(typing_context: Any, target: Any, source: Any, count: Any) -> Any:
 
 
 @intrinsic
+def clear(typing_context: Any, array: Any, count: Any) -> Any:
+    """`array.flat[:count] = 0`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        cells = context.make_array(signature.args[0])(context, builder, arguments[0])
+        cgutils.memset(builder, cells.data, builder.mul(arguments[1], cells.itemsize), 0)
+
+    return types.void(array, types.int64), generate
+
+
+@intrinsic
+def count_ones(typing_context: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, arguments: builder.ctpop(arguments[0])
+
+
+@intrinsic
 def keep_small(typing_context: Any) -> Any:
     """Spare the calling kernel's loops from being unrolled, which takes long to compile."""
 

@@ -1,6 +1,6 @@
 """Features as ranks: each distinct value, or each bin of values, is one level."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from gbviz.model.dataset import Dataset
 from gbviz.model.features import Feature, Kind
 from gbviz.model.kernels import frozen, in_shards
-from gbviz.training.lean import lean_kernel
+from gbviz.training.lean import lean_kernel, step
 
 NARROW_LEVELS = 256  # as many as fit in a byte
 _CELLS_PER_THREAD = 50_000
@@ -28,6 +28,13 @@ class Levels(NamedTuple):
     wide: np.ndarray  # (other features, rows) uint32
     narrow_by_row: np.ndarray  # `narrow` transposed, to tally all of a row's features at once
     narrow_offsets: np.ndarray  # `offsets` of the narrow features
+
+
+@step
+def level_of(levels: Levels, place: int, row: int) -> Any:
+    return np.int64(
+        levels.narrow[np.uint64(place), row] if place >= 0 else levels.wide[np.uint64(~place), row]
+    )
 
 
 _prepared: WeakKeyDictionary[Dataset, tuple[int | None, Levels]] = WeakKeyDictionary()

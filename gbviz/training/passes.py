@@ -7,12 +7,13 @@ from gbviz.training import crew
 from gbviz.training.crew import is_ours, part_of, post
 from gbviz.training.lean import (
     add_pair,
+    clear,
     keep_small,
     move,
     prefetch,
     step,
 )
-from gbviz.training.levels import Levels
+from gbviz.training.levels import Levels, level_of
 from gbviz.training.scratch import Scratch
 from gbviz.training.store import Buffers
 
@@ -38,8 +39,7 @@ def fill_part(
     for first in range(span[0], span[1], _CACHED_FEATURES):
         stop = min(first + _CACHED_FEATURES, span[1])
         own = range(np.uint64(levels.offsets[first]), np.uint64(levels.offsets[stop]))
-        for level in own:
-            histogram[level, 0] = histogram[level, 1] = 0
+        clear(histogram[levels.offsets[first] :], 2 * len(own))
         first_column = n_columns = 0
         for feature in range(first, stop):
             place = levels.place[feature]
@@ -112,13 +112,25 @@ def partition_part(
     """Pack the rows that go left at `order[start:]` and the others at `spare[start:]`."""
     rows, spare = scratch.order[start:stop], scratch.spare[start:stop]
     feature, n_left, n_right = out.feature[node], np.uint64(0), np.uint64(0)
-    place = levels.place[feature]
-    if last_level >= 0 and place >= 0:  # a byte per row is far quicker to fetch than the value
-        missing = levels.offsets[feature + 1] - levels.offsets[feature] - 1
-        codes, also_left = levels.narrow[place], missing if out.missing_left[node] else -1
+    place, by_category = levels.place[feature], levels.n_categories[feature] > 0
+    missing = levels.offsets[feature + 1] - levels.offsets[feature] - 1
+    also_left = missing if out.missing_left[node] else -1
+    # A level is far quicker to fetch than the value.
+    if last_level >= 0 and place >= 0 and not by_category:
+        codes = levels.narrow[place]
         for row in rows:
             rows[n_left] = spare[n_right] = row
             left = np.uint64((codes[row] <= last_level) | (codes[row] == also_left))
+            n_left, n_right = n_left + left, n_right + (left ^ np.uint64(1))
+    elif last_level >= 0:
+        flags = out.category_left[max(out.category_start[node], 0) :]
+        for row in rows:
+            rows[n_left] = spare[n_right] = row
+            level = level_of(levels, place, row)
+            if by_category:
+                left = np.uint64(flags[np.uint64(min(level, missing - 1))] & (level != missing))
+            else:
+                left = np.uint64((level <= last_level) | (level == also_left))
             n_left, n_right = n_left + left, n_right + (left ^ np.uint64(1))
     else:
         for row in rows:

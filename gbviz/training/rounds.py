@@ -21,7 +21,7 @@ from gbviz.training.randomness import ROWS, branch, draw_rows
 from gbviz.training.scratch import Scratch, Tallies
 from gbviz.training.store import TREES, Buffers, TreeStore
 
-_CELLS_PER_THREAD = 100_000  # with less, handing work over costs as much as it saves
+CELLS_PER_THREAD = 100_000  # with less, handing work over costs as much as it saves
 
 
 class Job(NamedTuple):
@@ -99,7 +99,7 @@ class Grower:
         self._levels, self._rules, self._features, self._edits = levels, rules, features, edits
         self._tallies = Tallies.sized(levels, n_classes, weighted)
         work = levels.X.size + 10 * int(levels.offsets[-1])  # a level costs as much as ten cells
-        threads = max(1, min(threads, work // _CELLS_PER_THREAD))
+        threads = max(1, min(threads, work // CELLS_PER_THREAD))
         self._scratch = Scratch.sized(levels, rules, self._tallies, threads, len(edits))
         shared = {"amounts": self._tallies.amounts, "total": self._tallies.total}
         self._desks: list[tuple[Tallies, Buffers]] = [

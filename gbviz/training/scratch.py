@@ -34,9 +34,10 @@ class Tallies(NamedTuple):
     amounts: np.ndarray  # (rows,) each row's weighted target, as a whole number
     total: np.ndarray  # (lanes,) the whole node
     left: np.ndarray  # (lanes,) the running left side
-    by_level: np.ndarray  # (most levels, lanes) all zero between uses
+    parked: np.ndarray  # (most levels, lanes) the groups by level, while they are sorted
     seen: np.ndarray  # a bit for each level in use
     seen_words: np.ndarray  # a bit for each word of `seen` in use
+    before: np.ndarray  # for each word of `seen` in use, the bits set in earlier ones
     groups: np.ndarray  # (most levels, lanes) the levels in use, then the missing rows
     group_levels: np.ndarray  # (most levels,)
     sort_keys: np.ndarray  # (most levels,)
@@ -55,6 +56,7 @@ class Tallies(NamedTuple):
             np.zeros((most, lanes), np.int64),
             np.zeros(most // 64 + 1, np.int64),
             np.zeros(most // 64**2 + 1, np.int64),
+            np.zeros(most // 64 + 1, np.int64),
             np.zeros((most, lanes), np.int64),
             np.zeros(most, np.int64),
             np.zeros(most),

@@ -16,7 +16,8 @@ from gbviz.training.scratch import BATCH, Scratch, Tallies
 from gbviz.training.store import FLAGS, Buffers
 from gbviz.training.tally import levels_in_use, sort_groups, tally_levels
 
-_SHARED_STEPS = 2500  # levels or cells; fewer are searched before a helper could start
+_SHARED_LEVELS = 2500  # fewer are searched before a helper could start
+_LEVELS_PER_CELL = 8  # what a cell of a node with no histogram costs
 
 
 @lean_kernel
@@ -56,7 +57,7 @@ def best_split(
     board, count, best = scratch.board, len(levels.place), (-1.0, -1)
     rows, targets = scratch.order[state.start : state.stop], goal.targets[output]
     histogram = scratch.histograms[slot] if slot >= 0 else tallies.groups[:0]
-    is_large = max(len(histogram), len(rows) * count * (slot < 0)) >= _SHARED_STEPS
+    is_large = (len(histogram) or len(rows) * count * _LEVELS_PER_CELL) >= _SHARED_LEVELS
     parts = post(
         board, is_large and not rules.shuffled, crew.SEARCH, state.start, state.stop, slot, output
     )
@@ -90,8 +91,8 @@ def search(
 ) -> tuple[float, int]:
     """Write the best split of a span of features to `out[node]`; of equals, the last visited wins.
 
-    Returns its score and its last left level, which is -1 if it has none; or else `so_far`, if
-    no split reaches that. `histogram` may be empty.
+    Returns its score and its last left level, which is -1 if the cut is not by level; or else
+    `so_far`, if no split reaches that. `histogram` may be empty.
     """
     keep_small()
     (best, best_level), no_scores = so_far, out.values[:0]
@@ -147,7 +148,7 @@ def search(
                     flags[category] = False
                 for group in range(present):
                     flags[tallies.group_levels[group]] = (group <= last) != missing_left
-                threshold, missing_left = np.nan, False
+                best_level, threshold, missing_left = last, np.nan, False
             elif not rules.random_threshold:
                 following = last + 1
                 while following < present and not groups[following, 0]:

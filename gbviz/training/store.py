@@ -64,6 +64,10 @@ class TreeStore:
         flags = self.buffers.category_left[: self.n_flags]
         return Trees(Nodes(**arrays, category_left=flags), starts - starts[0])
 
+    def empty(self) -> None:
+        """Later trees overwrite these, in earlier views too."""
+        self.buffers.used[:] = 0
+
     def reserve(self, n_nodes: int, n_flags: int) -> None:
         """Make room for this many more. Earlier views keep the arrays that they were made of."""
         check_size(self.n_flags + n_flags)

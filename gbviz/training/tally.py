@@ -5,13 +5,12 @@ subtraction, and two splits that part the rows alike have the very same gain.
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from gbviz.training.lean import keep_small, step
-from gbviz.training.levels import Levels
+from gbviz.training.lean import clear, count_ones, keep_small, step
+from gbviz.training.levels import Levels, level_of
 from gbviz.training.problem import FULL_SCALE, Goal
 from gbviz.training.scratch import Tallies
 
@@ -63,6 +62,12 @@ def measure(
 
 
 @step
+def _mark(level: int, seen: np.ndarray, seen_words: np.ndarray) -> None:
+    seen[np.uint64(level >> 6)] |= 1 << (level & 63)
+    seen_words[np.uint64(level >> 12)] |= 1 << (level >> 6 & 63)
+
+
+@step
 def tally_levels(
     feature: int,
     rows: np.ndarray,
@@ -73,40 +78,39 @@ def tally_levels(
 ) -> int:
     """Fill `groups` with the levels in use, in order, then the missing rows; returns how many.
 
-    Bits mark the levels in use, so the cost follows the rows, however many levels there are.
+    Bits mark the levels in use, and a level's group is the number of marks before its own. So
+    the cost follows the rows, however many levels there are.
     """
     keep_small()
-    by_level, seen, seen_words = tallies.by_level, tallies.seen, tallies.seen_words
-    place, missing = (
-        levels.place[feature],
-        levels.offsets[feature + 1] - levels.offsets[feature] - 1,
+    seen, seen_words, before, groups = (
+        tallies.seen,
+        tallies.seen_words,
+        tallies.before,
+        tallies.groups,
     )
+    place = levels.place[feature]
+    missing = levels.offsets[feature + 1] - levels.offsets[feature] - 1
     for row in rows:
-        level: Any = np.int64(
-            levels.narrow[np.uint64(place), row]
-            if place >= 0
-            else levels.wide[np.uint64(~place), row]
-        )
-        add_row(by_level, level, row, targets, goal, tallies)
-        seen[level >> 6] |= 1 << (level & 63)
-        seen_words[level >> 12] |= 1 << (level >> 6 & 63)
-    seen[missing >> 6] |= 1 << (missing & 63)
-    seen_words[missing >> 12] |= 1 << (missing >> 6 & 63)
+        _mark(level_of(levels, place, row), seen, seen_words)
+    _mark(missing, seen, seen_words)
     count = 0
     for block in range((missing >> 12) + 1):
         words, seen_words[block] = seen_words[block], 0
         while words:
             word = np.uint64(64 * block + trailing_zeros(words))
             words &= words - 1
-            bits, seen[word] = seen[word], 0
-            while bits:
-                used = np.uint64(64 * np.int64(word) + trailing_zeros(bits))
-                bits &= bits - 1
-                tallies.group_levels[np.uint64(count)] = used
-                for lane in range(by_level.shape[1]):
-                    tallies.groups[np.uint64(count), lane] = by_level[used, lane]
-                    by_level[used, lane] = 0
-                count += 1
+            before[word] = count
+            count += count_ones(seen[word])
+    clear(groups, count * groups.shape[1])
+    tallies.group_levels[count - 1] = missing
+    for row in rows:
+        level = level_of(levels, place, row)
+        word = np.uint64(level >> 6)
+        group = before[word] + count_ones(seen[word] & ((1 << (level & 63)) - 1))
+        tallies.group_levels[np.uint64(group)] = level
+        add_row(groups, group, row, targets, goal, tallies)
+    for level in tallies.group_levels[:count]:
+        seen[np.uint64(level >> 6)] = 0
     return count
 
 
@@ -124,26 +128,54 @@ def levels_in_use(histogram: np.ndarray, tallies: Tallies) -> int:
 
 
 @step
+def _bucket(key: float, least: float, scale: float, count: int) -> np.uint64:
+    place = (key - least) * scale
+    return np.uint64(place if place < count else count - 1)
+
+
+@step
 def sort_groups(tallies: Tallies, count: int) -> None:
-    """Order the first `count` groups by `sort_keys`, and equal keys by level (a Shell sort)."""
+    """Order the first `count` groups by `sort_keys`, and equal keys by level.
+
+    They are dealt into as many buckets, which leaves little for a Shell sort to do.
+    """
     keep_small()
     keys, names = tallies.sort_keys, tallies.group_levels
-    groups, parked = tallies.groups, tallies.by_level
+    groups, parked = tallies.groups, tallies.parked
+    ends, order = groups[:, 0], groups[:, 1]  # free while the groups are parked
+    least, greatest = np.inf, -np.inf
     for group in range(count):
         for lane in range(groups.shape[1]):
             parked[names[group], lane] = groups[group, lane]
-    gap = count
-    while gap > 1:
-        gap = (gap + 1) // 3 if gap > 4 else 1
-        for start in range(gap, count):
-            key, name, high = keys[start], names[start], start
-            while high >= gap:
-                low = np.uint64(high - gap)
-                if keys[low] < key or (keys[low] == key and names[low] < name):
-                    break
-                keys[np.uint64(high)], names[np.uint64(high)] = keys[low], names[low]
-                high -= gap
-            keys[np.uint64(high)], names[np.uint64(high)] = key, name
+        least, greatest, ends[group] = min(least, keys[group]), max(greatest, keys[group]), 0
+    scale = (count - 1) / (greatest - least) if greatest > least else 0.0
     for group in range(count):
+        ends[_bucket(keys[group], least, scale, count)] += 1
+    gap = filled = 0
+    for bucket in range(count):
+        gap, filled = max(gap, ends[bucket]), filled + ends[bucket]
+        ends[bucket] = filled
+    for group in range(count - 1, -1, -1):
+        own = _bucket(keys[group], least, scale, count)
+        ends[own] -= 1
+        order[np.uint64(ends[own])] = group
+    while gap > 1:
+        gap = (gap + 1) // 3 if gap > 12 else 1
+        for start in range(gap, count):
+            group, high = order[start], start
+            key = keys[np.uint64(group)]
+            while high >= gap:
+                other = order[np.uint64(high - gap)]
+                if keys[np.uint64(other)] < key or (
+                    keys[np.uint64(other)] == key and other < group
+                ):
+                    break
+                order[np.uint64(high)] = other
+                high -= gap
+            order[np.uint64(high)] = group
+    for group in range(count):
+        order[group] = names[np.uint64(order[group])]
+    for group in range(count):
+        name = names[group] = order[group]
         for lane in range(groups.shape[1]):
-            groups[group, lane], parked[names[group], lane] = parked[names[group], lane], 0
+            groups[group, lane] = parked[name, lane]

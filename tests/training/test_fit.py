@@ -48,7 +48,7 @@ def test_snapshots_are_prefixes(classes, chosen, slow_clock):
     ],
 )
 def test_the_seed_alone_decides_the_model(chosen, monkeypatch):
-    monkeypatch.setattr(rounds, "_CELLS_PER_THREAD", 1)
+    monkeypatch.setattr(rounds, "CELLS_PER_THREAD", 1)
     data, models = messy(60_000), []
     for threads in "125":
         monkeypatch.setenv("GBVIZ_THREADS", threads)
@@ -138,7 +138,7 @@ def test_only_a_model_of_the_same_kind_resumes():
 
 
 def test_a_tie_between_two_threads_features_goes_to_the_later(monkeypatch):
-    monkeypatch.setattr(rounds, "_CELLS_PER_THREAD", 1)
+    monkeypatch.setattr(rounds, "CELLS_PER_THREAD", 1)
     monkeypatch.setenv("GBVIZ_THREADS", "2")
     x = np.random.default_rng(0).normal(size=5000)
     features = trained((np.column_stack([x] * 4), np.sin(3 * x)), max_depth=3).trees.nodes.feature

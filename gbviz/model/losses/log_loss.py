@@ -23,8 +23,10 @@ class LogLoss(TrainableLoss):
             chance = logistic(raw)
             return Slope(chance - y, chance * (1 - chance))
         chance = softmax(raw.T).T
-        is_class = y == np.arange(len(raw), dtype=np.float64)[:, None]
-        return Slope(chance - is_class, chance * (1 - chance), factor=1 - 1 / len(raw))
+        hessian = 1 - chance
+        hessian *= chance
+        chance -= y == np.arange(len(raw), dtype=np.float64)[:, None]
+        return Slope(chance, hessian, factor=1 - 1 / len(raw))
 
     def error(self, y: np.ndarray, raw: np.ndarray, slope: Slope) -> float:
         scores = np.vstack([np.zeros_like(raw), raw]) if len(raw) == 1 else raw

@@ -12,7 +12,7 @@ from gbviz.training.lean import give_way, step, swap_if
 STATE, TASK, START, STOP, TARGET, DETAIL, RESULT = range(7)
 BOARD_COLUMNS = 16  # so that no two rows share a line of the cache
 IDLE, POSTED, TAKEN, DISMISSED = range(4)
-FILL, SEARCH, PARTITION = range(3)
+FILL, FILL_BY_ROWS, SEARCH, PARTITION = range(4)
 
 
 @step

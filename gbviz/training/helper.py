@@ -35,9 +35,10 @@ def serve(
             continue
         start, stop, target = note[crew.START], note[crew.STOP], note[crew.TARGET]
         rows, detail = scratch.order[start:stop], note[crew.DETAIL]
-        if note[crew.TASK] == crew.FILL:
-            fill_part(span, rows, target, detail, levels, tallies.amounts, scratch.histograms)
-        elif note[crew.TASK] == crew.SEARCH:
+        task = note[crew.TASK]
+        if task in (crew.FILL, crew.FILL_BY_ROWS):
+            fill_part(task, part, parts, rows, target, detail, levels, tallies.amounts, scratch)
+        elif task == crew.SEARCH:
             histogram = scratch.histograms[target] if target >= 0 else tallies.groups[:0]
             targets, nothing = goal.targets[detail], (-1.0, -1)
             scratch.numbers[part] = search(

@@ -20,22 +20,37 @@ from gbviz.training.store import Buffers
 _CACHED_FEATURES = 64  # whose histograms fit in a core's cache together
 _SHARED_CELLS = 6000  # rows × features; less is done before a helper could start
 _SHARED_ROWS = 40_000
-_ROWS_AHEAD = 24
+_ROWS_AHEAD = 40
+
+
+@step
+def _is_scattered(n_rows: int, levels: Levels) -> bool:
+    return len(levels.X) > max(2 * n_rows, _SHARED_ROWS)
 
 
 @step
 def fill_part(
-    span: tuple[int, int],
+    task: int,
+    part: int,
+    parts: int,
     rows: np.ndarray,
     slot: int,
     parent: int,
     levels: Levels,
     amounts: np.ndarray,
-    histograms: np.ndarray,
+    scratch: Scratch,
 ) -> None:
-    """Tally unweighted rows for a span of features, and take them out of `parent` unless -1."""
-    histogram, codes, offsets = histograms[slot], levels.narrow_by_row, levels.narrow_offsets
-    is_scattered = len(codes) > max(2 * len(rows), _SHARED_ROWS)
+    """Tally unweighted rows for a part of the features, and take them out of `parent` unless -1.
+
+    Or tally a part of the rows for all features, in a histogram of the part's own.
+    """
+    histograms, codes, offsets = scratch.histograms, levels.narrow_by_row, levels.narrow_offsets
+    histogram, span = histograms[slot], part_of(part, parts, 0, len(levels.place))
+    is_scattered = _is_scattered(len(rows), levels)
+    if task == crew.FILL_BY_ROWS:
+        low, high = part_of(part, parts, 0, len(rows))
+        rows, span, parent = rows[low:high], (0, len(levels.place)), -1
+        histogram = scratch.partial[part]
     for first in range(span[0], span[1], _CACHED_FEATURES):
         stop = min(first + _CACHED_FEATURES, span[1])
         own = range(np.uint64(levels.offsets[first]), np.uint64(levels.offsets[stop]))
@@ -55,7 +70,8 @@ def fill_part(
             if is_scattered and at + _ROWS_AHEAD < whole:
                 for ahead in range(_ROWS_AHEAD, _ROWS_AHEAD + 4):
                     row = rows[np.uint64(at + ahead)]
-                    prefetch(codes, row * codes.shape[1] + first_column + n_columns // 2)
+                    prefetch(codes, row * codes.shape[1] + first_column)
+                    prefetch(codes, row * codes.shape[1] + first_column + n_columns - 1)
                     prefetch(amounts, row)
             four = rows[at:]
             a, b, c, d = four[0], four[1], four[2], four[3]
@@ -88,12 +104,22 @@ def fill_histogram(
     """`fill_part` of `order[start:stop]` for all features; returns the sum of their amounts."""
     keep_small()
     histograms, count, amount = scratch.histograms, len(levels.place), 0
-    is_large = (stop - start) * count + histograms.shape[1] >= _SHARED_CELLS
-    parts = post(scratch.board, is_large, crew.FILL, start, stop, slot, parent)
+    rows, n_levels = scratch.order[start:stop], histograms.shape[1]
+    is_large = len(rows) * count + n_levels >= _SHARED_CELLS
+    # Fetching scattered rows is what takes the time, so no two threads should fetch the same.
+    by_rows = len(rows) > n_levels * len(scratch.partial) > 0 and _is_scattered(len(rows), levels)
+    task = crew.FILL_BY_ROWS if by_rows else crew.FILL
+    parts = post(scratch.board, is_large, task, start, stop, slot, parent)
     for part in range(parts):
         if is_ours(scratch.board, part):
-            span, rows = part_of(part, parts, 0, count), scratch.order[start:stop]
-            fill_part(span, rows, slot, parent, levels, amounts, histograms)
+            fill_part(task, part, parts, rows, slot, parent, levels, amounts, scratch)
+    if by_rows:
+        clear(histograms[slot], 2 * n_levels)
+        for tallied in scratch.partial[:parts]:
+            for level in range(n_levels):
+                add_pair(histograms[slot], level, tallied[level, 0], tallied[level, 1])
+                if parent >= 0:
+                    add_pair(histograms[parent], level, -tallied[level, 0], -tallied[level, 1])
     for level in range(levels.offsets[1]):
         amount += histograms[slot, level, 1]
     return amount

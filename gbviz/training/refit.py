@@ -189,7 +189,7 @@ def _leaf_values(
     states["start"] = states["stop"] - counts[reached]
     out = TreeStore(1, max(problem.n_classes, 1), len(reached)).buffers
     out.left[:] = -1
-    scratch = Scratch(order, order, np.empty(len(rows)), states, none, none.ravel())
+    scratch = Scratch(order, order, np.empty(len(rows)), states, none, none, none.ravel())
     goal = Goal.of(problem.slope, problem.weights, problem.n_classes)
     _value_leaves(goal, problem.rules, scratch, out)
     return reached, out.values, out.cover

@@ -80,6 +80,7 @@ class Scratch(NamedTuple):
     numbers: np.ndarray  # (rows,) for finding quantiles, and for the helpers' scores
     states: np.ndarray  # (most nodes,) of NODE_STATE
     histograms: np.ndarray  # (some, levels, 2) a node's tallies for all features at once
+    partial: np.ndarray  # (threads, levels, 2) for parts of a node's rows; may be empty
     free: np.ndarray  # a stack of the histograms not in use
     board: np.ndarray = np.empty((0, BOARD_COLUMNS), np.int64)  # a row per thread; see `crew`
 
@@ -99,6 +100,7 @@ class Scratch(NamedTuple):
             np.empty(max(n_rows, threads)),
             np.empty(2 * n_rows, NODE_STATE),
             np.empty((count, n_levels, 2), np.int64),
+            np.empty((threads if 1 < threads < n_rows / n_levels else 0, n_levels, 2), np.int64),
             np.empty(count, np.int64),
             np.zeros((threads, BOARD_COLUMNS), np.int64),
         )

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from gbviz.model.dataset import Dataset
+from gbviz.model.edits import Edit
 from gbviz.model.errors import GbvizError
 from gbviz.model.settings import METHODS, Settings
+from gbviz.training import boosting, rounds
 from gbviz.training import fit as fitting
-from gbviz.training import rounds
 from gbviz.training.sampling import RowWeights
 from tests.training.helpers import VARIANTS, assert_same, messy, smooth, trained
 
@@ -55,6 +56,23 @@ def test_the_seed_alone_decides_the_model(chosen, monkeypatch):
         models.append(trained(data, n_estimators=7, **chosen))
     assert_same(models[0], models[1])
     assert_same(models[0], models[2])
+
+
+@pytest.mark.parametrize(
+    "chosen", [{"max_depth": 5}, {"subsample": 0.7, "max_depth": 9, "n_iter_no_change": 3}]
+)
+def test_classes_shared_between_threads_give_the_same_model(chosen, monkeypatch):
+    monkeypatch.setattr(rounds, "CELLS_PER_THREAD", 1)
+    monkeypatch.setattr(boosting, "CELLS_PER_THREAD", 1)
+    data, models = messy(3000, classes=7), []
+    edits = tuple(Edit.at(trained(data, **chosen, n_estimators=2), data, at, 1) for at in (1, 13))
+    for threads in "1237":
+        monkeypatch.setenv("GBVIZ_THREADS", threads)
+        models.append(trained(data, edits, n_estimators=6, **chosen))
+    assert len(models[0].edited_nodes) == 2
+    assert models[0].trees.nodes.category_left.any()
+    for model in models[1:]:
+        assert_same(models[0], model)
 
 
 def test_another_seed_gives_another_model():

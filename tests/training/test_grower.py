@@ -170,3 +170,38 @@ def test_skipping_blocks_of_cuts_misses_no_better_one(seed):
         for node in np.flatnonzero(tree.left >= 0):
             every_cut = [problem.candidates(f, problem.rows_at(node)).gains for f in range(3)]
             assert tree.gain[node] == pytest.approx(np.nanmax(np.vstack(every_cut)), rel=1e-9)
+
+
+@pytest.mark.parametrize("effects", ["even", "one far off", "few values", "all alike"])
+@pytest.mark.parametrize("count", [2, 9, 200, 700])
+def test_many_categories_are_cut_in_the_order_of_their_means(effects, count):
+    random = np.random.default_rng(count)
+    means = {
+        "even": random.normal(size=count),
+        "one far off": np.append(1e7, random.normal(size=count - 1)),
+        "few values": random.permutation(count) % 3 * 1.0,
+        "all alike": np.zeros(count),
+    }[effects]
+    codes = np.repeat(np.arange(count), 2)
+    y = means[codes] + np.tile([-0.5, 0.5], count)
+    names = np.array([f"c{code:03}" for code in range(count)])
+    model = trained((pd.DataFrame({"c": names[codes]}), y), n_estimators=1, max_depth=1)
+    ranks, ones = np.argsort(np.argsort(means))[codes], np.ones(len(y))
+    best = max(naive_gain(ranks < cut, y[:, None], ones) for cut in range(1, count))
+    tree = model.trees[0]
+    assert tree.gain[0] == pytest.approx(best, rel=1e-12, abs=1e-9)
+    if best > 1e-9:
+        left = model.raw(np.arange(count, dtype=float)[codes, None])[:, 0]
+        assert naive_gain(left == left[0], y[:, None], ones) == pytest.approx(best)
+
+
+@pytest.mark.parametrize("n_missing", [0, 3])
+@pytest.mark.parametrize("rows", [8, 9, 10, 17, 18, 35])
+def test_a_step_is_found_at_every_place_among_the_cuts(rows, n_missing):
+    x = np.append(np.arange(rows, dtype=float), [np.nan] * n_missing)
+    for last in range(rows - (not n_missing)):
+        for missing_left in (False, True) if n_missing and last < rows - 1 else (False,):
+            y = np.where(np.isnan(x), missing_left, x <= last) + 0.5
+            tree = trained((x[:, None], y), n_estimators=1, max_depth=1).trees[0]
+            assert tree.rows[1] == (y > 1).sum()
+            assert tree.gain[0] == pytest.approx(len(y) * y.var())

@@ -20,6 +20,7 @@ from PySide6.QtCore import (
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from gbviz.gui import theme
+from gbviz.gui.tab_builder import TabBuilder
 from gbviz.gui.window import Window
 from gbviz.model.errors import GbvizError
 
@@ -69,6 +70,7 @@ def new_window(opened: "Opened", beside: Window | None = None) -> Window:
     preferences = beside.preferences if beside else QSettings("gbviz", "gbviz")
     window = Window(opened.document, preferences)
     Caretaker(window)
+    TabBuilder(window)
     _open_windows.add(window)
     window.closed.connect(lambda: _open_windows.discard(window))
     window.closed.connect(window.deleteLater)

@@ -1,4 +1,4 @@
-"""The list of tabs. Each is built when it is first shown, so launching pays for one."""
+"""The list of tabs. Launching builds one; the others wait for a visit, or for `TabBuilder`."""
 
 from importlib import import_module
 from typing import NamedTuple

@@ -115,6 +115,19 @@ class Window(QMainWindow):
                 return next(view for view in self.findChildren(View) if view.name == name)
         raise GbvizError(f"There is no view named {name!r}.")
 
+    def build_tab(self, name: str) -> None:
+        """Unless it has been built. It stays hidden until it is chosen."""
+        page = self.tabs.widget(list(TABS).index(name))
+        layout = page.layout() if page else None
+        assert page is not None and layout is not None
+        if layout.count() == 0:
+            content = TABS[name].build(self.hub)
+            guard_widgets()
+            layout.addWidget(content)
+            content.show()
+            for each in page.findChildren(QSplitter):
+                self._restore_splitter(each)
+
     def recall(self, key: str, default: Any = None) -> Any:
         if self.preferences is None:
             return default
@@ -149,18 +162,8 @@ class Window(QMainWindow):
 
     def _show_tab(self) -> None:
         name = self.session.focus.tab if self.session.focus.tab in TABS else next(iter(TABS))
-        index = list(TABS).index(name)
-        page = self.tabs.widget(index)
-        layout = page.layout() if page else None
-        assert page is not None and layout is not None
-        if layout.count() == 0:
-            content = TABS[name].build(self.hub)
-            guard_widgets()
-            layout.addWidget(content)
-            content.show()
-            for each in page.findChildren(QSplitter):
-                self._restore_splitter(each)
-        self.tabs.setCurrentIndex(index)
+        self.build_tab(name)
+        self.tabs.setCurrentIndex(list(TABS).index(name))
 
     def _restore_splitter(self, each: QSplitter) -> None:
         if state := self.recall(f"splitter/{each.objectName()}"):

@@ -11,7 +11,7 @@ import pandas as pd
 from PySide6.QtCore import QCoreApplication
 
 from tests.benchmarks.frames import opened
-from tests.benchmarks.harness import Result, seconds
+from tests.benchmarks.harness import Result, best_of, seconds
 
 TREES, FEATURES = 1000, 20
 FRAME = 0.033
@@ -108,7 +108,7 @@ def long_table(folder):
         peak = int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e9
         results.append(Result("Peak memory, window, 1M × 20, 1,000 trees", peak, 1.2, unit="GB"))
     window.close()
-    peer = seconds(lambda: pd.read_csv(folder / "long.csv"))
+    peer = best_of(lambda: pd.read_csv(folder / "long.csv"))
     work = "Read, check and encode a CSV of 1M × 20 in the window"
     return [Result(work, read, None, "pandas.read_csv", peer, 1 / 1.3), *results]
 

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 
+from gbviz.gui.tab_builder import TabBuilder
 from gbviz.gui.tabs import TABS
 from tests.benchmarks.frames import frame_seconds, opened, timeline_seconds, until_idle
 from tests.benchmarks.harness import Result, best_of
@@ -69,6 +70,9 @@ def run():
     yield Result(
         "Change a setting to the finished picture, demo", statistics.median(changes), limit=0.05
     )
+    builder = TabBuilder(window)
+    freeze = until_idle(window, lambda: None, lambda: builder.is_done)[1]
+    yield Result("Longest freeze while the other tabs are built, at rest", freeze, limit=0.05)
     freezes = [until_idle(window, lambda tab=tab: window.session.look(tab=tab))[1] for tab in TABS]
     yield Result("Longest freeze on the first visit to a tab", max(freezes), limit=0.05)
     window.close()

@@ -42,13 +42,13 @@ def timeline_seconds(window, frames=150):
     return frame_seconds(window, lambda _: slider.setValue(1 + next(jumps) % last), frames)
 
 
-def until_idle(window, act):
+def until_idle(window, act, is_done=lambda: True):
     """(total, longest freeze) in seconds, from `act()` to the finished picture, in a real loop."""
     loop, timer, ticks = QEventLoop(), QTimer(interval=1), [time.perf_counter()]
 
     def tick():
         ticks.append(time.perf_counter())
-        if not window.session.busy:
+        if is_done() and not window.session.busy:
             loop.quit()
 
     timer.timeout.connect(tick)

@@ -13,6 +13,7 @@ from numba.extending import intrinsic
 CUTS = 8
 _WHOLE, _REAL = ir.VectorType(ir.IntType(64), CUTS), ir.VectorType(ir.DoubleType(), CUTS)
 _LANE = ir.IntType(32)
+_TWO_TO_52, _TWO_TO_84 = 0x433 << 52, 0x453 << 52  # as the bits of floats
 
 
 def _pick(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
@@ -29,6 +30,25 @@ def _running_sums(builder: Any, vector: Any) -> Any:
         shifted = _pick(builder, _WHOLE(None), vector, range(CUTS - shift, 2 * CUTS - shift))
         vector = builder.add(vector, shifted)
     return vector
+
+
+def _spliced(builder: Any, bits: Any, exponent: int, offset: float) -> Any:
+    """The float with these bits below an exponent, less `offset`."""
+    number = builder.bitcast(builder.xor(bits, _WHOLE([exponent] * CUTS)), _REAL)
+    return builder.fsub(number, _REAL([offset] * CUTS))
+
+
+def _count_as_real(builder: Any, counts: Any) -> Any:
+    """Most x86 processors have no vector instruction for this."""
+    return _spliced(builder, counts, _TWO_TO_52, 2.0**52)
+
+
+def _as_real(builder: Any, amounts: Any) -> Any:
+    """By halves, each of which is exact; their sum then rounds as a conversion does."""
+    high = builder.lshr(amounts, _WHOLE([32] * CUTS))
+    low = builder.and_(amounts, _WHOLE([2**32 - 1] * CUTS))
+    high = _spliced(builder, high, _TWO_TO_84 | 2**31, 2.0**84 + 2.0**63)
+    return builder.fadd(high, _count_as_real(builder, low))
 
 
 @intrinsic
@@ -59,12 +79,12 @@ def sift(
         ]
         rows, amount = builder.add(rows, sums[0]), builder.add(amount, sums[1])
         a, b = (
-            builder.fadd(builder.sitofp(side, _REAL), _in_every_lane(builder, l2))
+            builder.fadd(_count_as_real(builder, side), _in_every_lane(builder, l2))
             for side in (rows, builder.sub(all_rows, rows))
         )
         lead = builder.fsub(
-            builder.fmul(builder.sitofp(amount, _REAL), b),
-            builder.fmul(builder.sitofp(builder.sub(all_amount, amount), _REAL), a),
+            builder.fmul(_as_real(builder, amount), b),
+            builder.fmul(_as_real(builder, builder.sub(all_amount, amount)), a),
         )
         needed = builder.fmul(_in_every_lane(builder, bar), builder.fmul(a, b))
         passes = builder.fcmp_ordered(">=", builder.fmul(lead, lead), needed)

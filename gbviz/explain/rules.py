@@ -1,6 +1,6 @@
 """A split as words, with a threshold that separates the rows as the model does."""
 
-from decimal import ROUND_CEILING, Context
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,6 +9,7 @@ from gbviz.explain.digits import date_text, exact
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.features import Kind
+from gbviz.model.settings import METHODS
 from gbviz.model.thresholds import shown_threshold
 from gbviz.model.tree import Tree
 
@@ -49,8 +50,9 @@ def threshold_text(data: Dataset, feature: int, threshold: float) -> str:
             columns[feature] = np.sort(data.X[:, feature])
         rows_left = columns[feature].searchsorted(threshold, "right")
         for digits in range(4, 17):
-            upwards = Context(digits, ROUND_CEILING).create_decimal(repr(threshold))
-            for rounded in (float(f"{threshold:.{digits}g}"), float(upwards)):
+            ways = (Context(digits, way) for way in (ROUND_CEILING, ROUND_FLOOR))
+            neighbours = (float(way.create_decimal(repr(threshold))) for way in ways)
+            for rounded in (float(f"{threshold:.{digits}g}"), *neighbours):
                 if columns[feature].searchsorted(rounded, "right") == rows_left:
                     return exact(rounded)
     return exact(threshold)
@@ -69,6 +71,12 @@ def tree_name(model: Ensemble, tree: int) -> str:
 def class_label(name: str) -> str:
     """A bare number would be taken for a score."""
     return name if name[:1].isalpha() else f"class {name}"
+
+
+def method_noun(method: str) -> str:
+    """A method's name within a sentence; a proper name keeps its capitals."""
+    name = METHODS.get(method, method)
+    return name.lower() if name.istitle() or " " in name else name
 
 
 def round_noun(model: Ensemble) -> str:

@@ -170,12 +170,14 @@ class Canvas(Axes):
     def labels(self, x: float, entries: list[tuple[float, str, str]], side: str = "w") -> None:
         """Label the ends of curves, given as (y, text, colour), clear of each other.
 
-        The lowest goes under its curve where there is room, and the others above theirs.
+        They go above their curves. Where there is room beneath, the lowest of several goes under,
+        and so does one that has none above.
         """
         height, floor, gap = text_height(0.92), self.rect.bottom(), theme.px(4)
         placed = sorted(((self.py(y), text, c) for y, text, c in entries if y == y), reverse=True)
         for index, (end, text, color) in enumerate(placed):
-            under = index == 0 and len(placed) > 1 and end + height <= floor
+            is_cramped = end - height < self.rect.top()
+            under = (is_cramped or (index == 0 and len(placed) > 1)) and end + height <= floor
             highest = self.rect.top() + height * (len(placed) - index)
             floor = min(floor, max(end + gap + height if under else end - gap, highest))
             y = self.data(QPointF(0, floor - height / 2))[1]

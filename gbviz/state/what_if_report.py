@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from gbviz.explain.candidates_words import split_text
 from gbviz.explain.digits import decimals_for, fixed
+from gbviz.explain.rules import method_noun
 from gbviz.model.edits import Edit, fingerprint
 from gbviz.model.progress import Progress, no_progress
-from gbviz.model.settings import METHODS
 from gbviz.state.run import Run, make_run
 
 
@@ -57,7 +57,7 @@ def error_changes(before: Iterable[float], after: Iterable[float]) -> str:
 def _why_skipped(edit: Edit, run: Run) -> str:
     model, data = run.model, run.data
     if edit.method != model.method:
-        return f"Skipped: made for {METHODS.get(edit.method, edit.method).lower()}"
+        return f"Skipped: made for {method_noun(edit.method)}"
     if data.y is None or edit.rows != fingerprint(data):
         return "Skipped: made on other training rows"
     if edit.split is not None and edit.split.column(model.features) is None:

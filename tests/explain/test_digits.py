@@ -4,8 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gbviz.explain.digits import date_text, fixed, number
-from gbviz.explain.rules import threshold_text
+from gbviz.explain.rules import method_noun, threshold_text
 from gbviz.model.dataset import Dataset
+from gbviz.model.settings import METHODS
 
 
 def read(text):
@@ -34,3 +35,13 @@ def test_spelling():
     assert fixed(-123456.78, 0) == "−123,457"
     assert fixed(3.4931e-10, 13) == "3.493e−10"
     assert date_text(86_400 * 365) == "1971-01-01"
+
+
+def test_a_midpoint_just_under_another_row_is_rounded_down():
+    x = np.array([16.7, 16.8, 16.9])
+    assert threshold_text(Dataset.from_arrays(x[:, None], x), 0, 16.7 / 2 + 16.9 / 2) == "16.79"
+
+
+def test_methods_are_named_within_a_sentence():
+    expected = ["gradient boosting", "random forest", "extra trees", "bagging", "AdaBoost"]
+    assert list(map(method_noun, METHODS)) == expected

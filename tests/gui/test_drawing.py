@@ -4,8 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PySide6.QtCore import QEvent, QObject, Qt
 
+from gbviz.gui.canvas import Canvas
 from gbviz.gui.plot import Plot
 from gbviz.gui.ticks import number_ticks
+from gbviz.gui.views.tree.words import NodeWords
 from gbviz.gui.widgets import column, holding
 from tests.gui.driver import press
 
@@ -53,3 +55,26 @@ def test_narrow_nodes_cut_no_threshold_or_list_short(open_window):
     shown = {words.short_test(node) for node in range(tree.n_nodes) if not tree.is_leaf(node)}
     assert "≤ …" in shown
     assert shown <= {"≤ …", "is …", "in 1 of 2", "in 2 of 2", "in 1 of 3", "in 2 of 3"}
+
+
+def test_a_leaf_does_not_run_a_numbered_class_into_its_share(open_window):
+    moment = open_window("circles", method="bagging", n_estimators=1).session.moment
+    leaves = filter(moment.tree.is_leaf, range(moment.tree.n_nodes))
+    assert set(map(NodeWords(moment).title, leaves)) == {"100.0% class 0", "100.0% class 1"}
+
+
+def test_a_curve_at_the_top_is_labelled_underneath(open_window, monkeypatch):
+    window, crossed = open_window("penguins", method="bagging"), []
+    label = Canvas.label
+
+    def recording(canvas, x, y, text, *args, **style):
+        area = label(canvas, x, y, text, *args, **style)
+        if text == "Adelie (actual)":
+            crossed.append(area.top() <= canvas.py(1.0))
+        return area
+
+    monkeypatch.setattr(Canvas, "label", recording)
+    for plot in window.view("stepper").findChildren(Plot):
+        plot.redraw(backdrop=True)
+        plot.grab()
+    assert set(crossed) == {False}

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 
 from gbviz.explain.digits import counted, decimals_for, fixed, number
-from gbviz.explain.rules import round_noun
+from gbviz.explain.rules import method_noun, round_noun
 from gbviz.explain.tuning import MIN_ROWS, Cell, Sweep, plan_sweep, run_sweep
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas, draw_text, pen, text_height, text_width
@@ -15,7 +15,7 @@ from gbviz.gui.view import View
 from gbviz.gui.views.compare.curves import draw_names, draw_note, up_to, with_name_room
 from gbviz.gui.views.compare.starter import Starter
 from gbviz.gui.widgets import STRETCH, Choice, Line, Segments, button, column, row
-from gbviz.model.settings import METHODS, SPECS
+from gbviz.model.settings import SPECS
 from gbviz.state.document import Document
 from gbviz.state.moment import Moment
 from gbviz.state.pins import depth_words
@@ -93,7 +93,7 @@ class TuningView(View):
         self._shown, self._loaded = sweep, next(loaded, None)
         self.most_trees.setEnabled(not self.starter.busy)
         self.load_button.setEnabled(sweep.choice not in (None, self._loaded))
-        method = METHODS[sweep.base.method].lower()
+        method = method_noun(sweep.base.method)
         self.caption.setText(f"{method}, {sweep.folds}-fold {sweep.measure}")
         self._show_outcome(sweep)
         if picture == "cells":

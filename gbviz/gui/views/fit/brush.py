@@ -8,12 +8,12 @@ from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtWidgets import QWidget
 
 from gbviz.explain.digits import number
+from gbviz.explain.rules import class_label
 from gbviz.gui import theme
 from gbviz.gui.fields import Field
 from gbviz.gui.hub import Hub
 from gbviz.gui.views.fit.panel import Panel
 from gbviz.gui.views.fit.picture import Picture
-from gbviz.gui.views.fit.words import class_label
 from gbviz.gui.widgets import Choice, Segments, row
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.model.target import MAX_MAGNITUDE

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from gbviz.explain.rules import class_label
 from gbviz.explain.surface import Limits
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas
 from gbviz.gui.rows import class_colors, jitter, sign_colors
 from gbviz.gui.views.fit.dots import draw_dots, name_classes
 from gbviz.gui.views.fit.picture import Dots, Picture
-from gbviz.gui.views.fit.words import class_label, ghost_name
+from gbviz.gui.views.fit.words import ghost_name
 
 _LANES = (1.08, 1.36)  # above the probabilities, a lane of dots for each of many classes
 _MOST_LABELS = 4

@@ -3,11 +3,11 @@
 import numpy as np
 from PySide6.QtCore import QRectF
 
+from gbviz.explain.rules import class_label
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas, text_height, text_width
 from gbviz.gui.rows import dot_size, draw_rows
 from gbviz.gui.views.fit.picture import Dots, Picture
-from gbviz.gui.views.fit.words import class_label
 
 _GROWTH = 1.35  # these panels are larger than the other views'
 _SMALL_PANEL = 450  # pixels across

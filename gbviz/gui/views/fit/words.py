@@ -3,7 +3,7 @@
 import numpy as np
 
 from gbviz.explain.digits import counted, exact, fixed, number, percent, value_text
-from gbviz.explain.rules import round_noun, tree_name
+from gbviz.explain.rules import class_label, round_noun, tree_name
 from gbviz.explain.scores import error_name
 from gbviz.explain.surface_step import corrects
 from gbviz.gui.views.fit.picture import Picture
@@ -17,11 +17,6 @@ _COMBINED = {
     Combine.VOTE: "in a weighted vote",
     Combine.MEDIAN: "by their weighted median",
 }
-
-
-def class_label(name: str) -> str:
-    """A bare number would be taken for a value."""
-    return name if any(map(str.isalpha, name)) else f"class {name}"
 
 
 def model_heading(picture: Picture, after: bool) -> tuple[str, str]:

@@ -157,7 +157,7 @@ class TreeDrawing:
         colors, words, line = theme.colors, self.words, text_height(_SMALL)
         noun, value = words.value(node)
         title, rows = (
-            f"{noun} {value}",
+            words.title(node),
             " · ".join(filter(None, [words.rows(node), words.spread(node)])),
         )
         if text_width(title, bold=True) > inner.width():

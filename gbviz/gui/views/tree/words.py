@@ -4,7 +4,7 @@ import numpy as np
 
 from gbviz.explain.arithmetic import leaf_noun
 from gbviz.explain.digits import counted, fixed, gain_text, number, percent, value_text
-from gbviz.explain.rules import rule_parts
+from gbviz.explain.rules import class_label, rule_parts
 from gbviz.state.moment import Moment
 
 
@@ -57,6 +57,10 @@ class NodeWords:
             self.shown_value(node), self._decimals, self._model.is_additive
         )
 
+    def title(self, node: int) -> str:
+        noun, value = self.value(node)
+        return f"{noun} {value}" if self.top_class(node) is None else f"{value} {class_label(noun)}"
+
     def short_value(self, node: int) -> str:
         return f"{self.shown_value(node):.2g}".replace("-", "−").replace("e+0", "e")
 
@@ -76,9 +80,7 @@ class NodeWords:
         tree, moment, model = self._tree, self._moment, self._model
         lines = [f"Node {node}: " + ("a leaf" if tree.is_leaf(node) else " ".join(self.rule(node)))]
         facts = [self.rows(node), "" if tree.is_leaf(node) else self.gain(node)]
-        lines.append(
-            " · ".join(filter(None, [*facts, " ".join(self.value(node)), self.spread(node)]))
-        )
+        lines.append(" · ".join(filter(None, [*facts, self.title(node), self.spread(node)])))
         if tree.is_leaf(node):
             lines.append(self.step(node))
         else:

@@ -82,13 +82,8 @@ def tally_levels(
     the cost follows the rows, however many levels there are.
     """
     keep_small()
-    seen, seen_words, before, groups = (
-        tallies.seen,
-        tallies.seen_words,
-        tallies.before,
-        tallies.groups,
-    )
-    place = levels.place[feature]
+    seen, seen_words, before = tallies.seen, tallies.seen_words, tallies.before
+    groups, place = tallies.groups, levels.place[feature]
     missing = levels.offsets[feature + 1] - levels.offsets[feature] - 1
     for row in rows:
         _mark(level_of(levels, place, row), seen, seen_words)

@@ -1,11 +1,13 @@
 """Launch, frames and freezes of the real window, offscreen at 1366×768, and the CLI."""
 
+import multiprocessing
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 
 from gbviz.gui.tab_builder import TabBuilder
 from gbviz.gui.tabs import TABS
@@ -52,6 +54,22 @@ def set_to(window, name, value):
     )
 
 
+def visit_tabs(window):
+    return max(until_idle(window, lambda tab=tab: window.session.look(tab=tab))[1] for tab in TABS)
+
+
+def tabs_built_at_rest():
+    window = opened()
+    builder = TabBuilder(window)
+    building = until_idle(window, lambda: None, lambda: builder.is_done)[1]
+    visiting = visit_tabs(window)
+    window.close()
+    return [
+        Result("Longest freeze while the other tabs are built, at rest", building, limit=0.05),
+        Result("Longest freeze on the first visit after that", visiting, limit=0.05),
+    ]
+
+
 def run():
     with tempfile.TemporaryDirectory() as empty:
         up, drawn = launch(NUMBA_CACHE_DIR=empty)
@@ -70,12 +88,12 @@ def run():
     yield Result(
         "Change a setting to the finished picture, demo", statistics.median(changes), limit=0.05
     )
-    builder = TabBuilder(window)
-    freeze = until_idle(window, lambda: None, lambda: builder.is_done)[1]
-    yield Result("Longest freeze while the other tabs are built, at rest", freeze, limit=0.05)
-    freezes = [until_idle(window, lambda tab=tab: window.session.look(tab=tab))[1] for tab in TABS]
-    yield Result("Longest freeze on the first visit to a tab", max(freezes), limit=0.05)
+    yield Result(
+        "Longest freeze on a visit to a tab that is not yet built", visit_tabs(window), 0.05
+    )
     window.close()
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+        yield from fresh.submit(tabs_built_at_rest).result()
 
     window = opened("california")
     yield Result("Timeline frame, California", timeline_seconds(window), limit=0.016)

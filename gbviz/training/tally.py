@@ -162,7 +162,7 @@ def sort_groups(tallies: Tallies, count: int) -> None:
             while high >= gap:
                 other = order[np.uint64(high - gap)]
                 if keys[np.uint64(other)] < key or (
-                    keys[np.uint64(other)] == key and other < group
+                    keys[np.uint64(other)] == key and names[other] < names[group]
                 ):
                     break
                 order[np.uint64(high)] = other

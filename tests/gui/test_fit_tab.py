@@ -232,6 +232,7 @@ def test_every_method_as_maps_and_as_curves(open_fit, data, method):
 @pytest.mark.parametrize("rows", [0, 30])
 def test_imported_models_without_targets_or_rows(open_fit, kind, rows):
     window, view = open_fit(n_estimators=1)
+    view.brush.tool.show_value("add")  # as it may have been left on other data
     model = random_model(np.random.default_rng(3), kind)
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 4)), columns=list("abcd"))
     table["colour"] = ["red", "blue", None] * (rows // 3)

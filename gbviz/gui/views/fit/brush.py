@@ -68,8 +68,9 @@ class Brush(QWidget):
             self.lift()  # the rest of a drag would mean something else
         self.setVisible(self.is_offered)
         self.label.set_options({code: class_label(n) for code, n in enumerate(picture.classes)})
-        self.label.setVisible(tool == "add" and bool(picture.classes))
-        self.value.setVisible(tool == "add" and picture.is_map and not picture.classes)
+        is_adding = self.is_offered and tool == "add"
+        self.label.setVisible(is_adding and bool(picture.classes))
+        self.value.setVisible(is_adding and picture.is_map and not picture.classes)
         if self.value.isHidden():
             self._value = None
         elif self._value is None:

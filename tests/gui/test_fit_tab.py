@@ -233,6 +233,8 @@ def test_every_method_as_maps_and_as_curves(open_fit, data, method):
 def test_imported_models_without_targets_or_rows(open_fit, kind, rows):
     window, view = open_fit(n_estimators=1)
     view.brush.tool.show_value("add")  # as it may have been left on other data
+    said = []
+    window.hub.announced.connect(lambda sentence, _: said.append(sentence))
     model = random_model(np.random.default_rng(3), kind)
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(rows, 4)), columns=list("abcd"))
     table["colour"] = ["red", "blue", None] * (rows // 3)
@@ -246,6 +248,7 @@ def test_imported_models_without_targets_or_rows(open_fit, kind, rows):
         assert view.picture.is_map == (up != "↑ y")
         assert view.after.tip(0, 0).startswith(("before: ", "training row"))
         view.grab()
+    assert not said
     assert "cannot be painted" in view.toys.toolTip()
 
 

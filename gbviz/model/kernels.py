@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Result = TypeVar("Result")
@@ -34,15 +33,21 @@ def _compile(function: Any, inline: str) -> Any:
     # numba notices changes in a kernel's own file only. It names the cache after the kernel, so
     # a checksum of the other files' kernels in that name keeps the cache from going stale.
     imported = sorted(
-        f"{value.py_func.__qualname__}{_checksum(value.py_func.__code__.co_filename)}"
-        for value in function.__globals__.values()
-        if is_jitted(value) and value.py_func.__module__ != function.__module__
+        f"{callee.__qualname__}{_checksum(callee.__code__.co_filename)}"
+        for callee in map(_source_of, function.__globals__.values())
+        if callee is not None and callee.__module__ != function.__module__
     )
     function.__qualname__ += f"_{zlib.crc32(''.join(imported).encode()):x}"
     compiled = numba.njit(nogil=True, error_model="numpy", inline=inline)(function)
     with suppress(RuntimeError):  # no writable folder: compile at every launch instead
         compiled.enable_caching()
     return compiled
+
+
+def _source_of(value: object) -> Any:
+    """The function behind a kernel or an intrinsic; None for anything else."""
+    is_from_numba = type(value).__module__.startswith("numba.")
+    return getattr(value, "__wrapped__", None) if is_from_numba else None
 
 
 @cache

@@ -156,10 +156,8 @@ class TreeDrawing:
     def _draw_leaf(self, painter: QPainter, node: int, inner: QRectF) -> None:
         colors, words, line = theme.colors, self.words, text_height(_SMALL)
         noun, value = words.value(node)
-        title, rows = (
-            words.title(node),
-            " · ".join(filter(None, [words.rows(node), words.spread(node)])),
-        )
+        title = words.title(node)
+        rows = " · ".join(filter(None, [words.rows(node), words.spread(node)]))
         if text_width(title, bold=True) > inner.width():
             title = value if words.top_class(node) is None else noun
         if text_width(title, _SMALL, True) > inner.width() and words.top_class(node) is None:

@@ -34,12 +34,7 @@ def followed_quantity(trace: Trace) -> tuple[str, int | None]:
 
 def biggest_movers(trace: Trace, count: int = 30) -> list[Mover]:
     """Largest first."""
-    model, quantity = trace.model, _quantity(trace, trace.response)
-    changes = np.diff(quantity)
-    if model.origin and model.is_additive and model.n_outputs == 1 and not model.base.any():
-        # LightGBM puts its first guess into the first tree; that part is the same for all rows.
-        guess = model.respond(model.weights[0] * model.trees[0].values[:1])
-        changes[0] = quantity[1] - _quantity(trace, guess)[0]
+    changes = np.diff(_quantity(trace, trace.response))
     trees = np.argsort(-np.abs(changes), kind="stable")[:count].tolist()
     return [Mover(tree, int(trace.leaves[tree]), float(changes[tree])) for tree in trees]
 

@@ -74,8 +74,7 @@ class History:
     @cached_property
     def residual_range(self) -> np.ndarray:
         """The least and greatest training residual at any stage, for axes that stay fixed."""
-        # Some libraries start from 0 and put their guess into the first tree.
-        bands = self.bands[1:] if self.model.origin and self.last_stage else self.bands
+        bands = self.bands
         first = self.histogram_edges[[0, -1]] if self.model.target.classes else bands[0, [0, -1]]
         return np.array([min(bands[:, 0].min(), first[0]), max(bands[:, -1].max(), first[1])])
 

@@ -2,7 +2,7 @@
 
 import json
 import math
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from types import NoneType
 from typing import Any
 from zipfile import ZipFile
@@ -10,6 +10,7 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 
+from gbviz.io.importers.base_score import first_round_means, with_base_score
 from gbviz.model.ensemble import Combine, Ensemble, HeldOutCurve, Origin
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind
@@ -23,6 +24,8 @@ MAX_ENTRY_BYTES = 2**31 - 2**20  # what a zip entry holds without extensions
 _DESCRIPTION = "model.json"
 _NODE_ARRAYS = {**NODE_ARRAYS, "category_left": np.bool_}
 _MODEL_ARRAYS = {"weights": np.float64, "outputs": np.int32, "base": np.float64}
+# gbviz 0.1.0 saved this note with each LightGBM model whose base score it had left in the trees.
+_BASE_IN_TREES = "LightGBM keeps its initial guess inside the first round."
 
 
 def write_model(zip_file: ZipFile, prefix: str, ensemble: Ensemble) -> None:
@@ -61,6 +64,9 @@ def read_model(zip_file: ZipFile, prefix: str) -> Ensemble:
     except Exception as error:  # zipfile, zlib, json and numpy each have their own kinds
         raise GbvizError(f"The model is damaged: it cannot be read ({error!r}).") from error
     validate(ensemble)
+    if _BASE_IN_TREES in ensemble.notes and len(ensemble.trees) >= ensemble.n_outputs:
+        notes = tuple(note for note in ensemble.notes if note != _BASE_IN_TREES)
+        return with_base_score(replace(ensemble, notes=notes), first_round_means(ensemble))
     return ensemble
 
 

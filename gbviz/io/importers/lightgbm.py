@@ -1,6 +1,7 @@
 """LightGBM models: text files, boosters, and their scikit-learn wrappers."""
 
 import json
+import math
 import re
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.importers.assembly import Draft, assemble
+from gbviz.io.importers.base_score import first_round_means, with_base_score
 from gbviz.io.importers.library import Answers, Library, Objective, class_names, unsupported
 from gbviz.io.importers.naming import data_columns, default_names, level_names
 from gbviz.model.ensemble import Combine, Ensemble, Origin
@@ -96,14 +98,13 @@ def _convert(text: str, table: pd.DataFrame | None, kind: str, stop: int | None 
     )
     _read_category_splits(blocks, draft, decisions, features)
     trees, is_forest = assemble(draft), "average_output" in header
-    first_guess = trees.nodes.values[trees.roots[:n_outputs], 0]
-    return Ensemble(
+    ensemble = Ensemble(
         tuple(feature for feature, _ in features),
         Target(classes=tuple(range(max(n_outputs, 2))) if objective.classes else ()),
         trees,
         weights=np.ones(len(trees)),
         outputs=np.arange(len(trees)) % n_outputs,
-        base=first_guess if is_forest else np.zeros(n_outputs),
+        base=np.zeros(n_outputs),
         trees_per_round=n_outputs,
         combine=Combine.MEAN if is_forest else Combine.SUM,
         link=objective.link,
@@ -112,8 +113,23 @@ def _convert(text: str, table: pd.DataFrame | None, kind: str, stop: int | None 
         loss=objective.loss or name,
         loss_parameter=float(parameters[objective.parameter]) if objective.parameter else None,
         origin=Origin("LightGBM", f"{kind}, {name}", default_stage=stop),
-        notes=() if is_forest else ("LightGBM keeps its initial guess inside the first round.",),
     )
+    means = first_round_means(ensemble)
+    if is_forest:
+        return replace(ensemble, base=means)
+    is_dart = parameters.get("boosting") == "dart"
+    guesses = [_initial_guess(blocks[k], mean, is_dart) for k, mean in enumerate(means.tolist())]
+    return with_base_score(ensemble, np.array(guesses))
+
+
+def _initial_guess(block: Fields, mean: float, is_dart: bool) -> float:
+    """What LightGBM added to every node of a tree of the first round, whose leaves have `mean`."""
+    if float(block["shrinkage"]) != 1 and not is_dart:  # adding a guess resets the shrinkage
+        return 0.0
+    # The root holds the guess to six digits, or 0 in LightGBM 2. Under most losses the mean
+    # is the same number in full.
+    root = float(block["internal_value"].partition(" ")[0] or 0)
+    return mean if root == 0 or math.isclose(root, mean, rel_tol=1e-5) else root
 
 
 def _pandas_levels(last_line: str) -> list[list[Any]]:

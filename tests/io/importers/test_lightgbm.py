@@ -81,7 +81,35 @@ def test_nodes_keep_the_librarys_numbers():
     gains = np.bincount(nodes.feature[nodes.left >= 0], nodes.gain[nodes.left >= 0], minlength=4)
     assert_allclose(gains, model.booster_.feature_importance("gain"), rtol=1e-5)
     bias = model.predict(X[:1], pred_contrib=True)[0, -1]
-    assert_allclose(nodes.value[ensemble.trees.roots].sum(), bias)
+    assert_allclose(ensemble.base[0] + nodes.value[ensemble.trees.roots].sum(), bias)
+
+
+@pytest.mark.parametrize(
+    ("options", "guess", "tolerance"),
+    [
+        ({}, np.mean, 1e-7),
+        ({"min_child_samples": 1000}, np.mean, 1e-7),
+        ({"objective": "l1"}, np.median, 1e-3),
+        ({"objective": "poisson"}, lambda y: np.log(y.mean()), 1e-7),
+        ({"boost_from_average": False}, lambda y: 0, 0),
+    ],
+)
+@pytest.mark.parametrize("centre", [12, 3e6])
+def test_the_initial_guess_is_the_base_score(options, guess, tolerance, centre):
+    X, y = cases.numbers()
+    y = np.exp(y / 2) + centre
+    ensemble = import_model(lgb.LGBMRegressor(**SMALL, **options).fit(X, y))
+    assert_allclose(ensemble.base, guess(y), rtol=tolerance)
+    if ensemble.base.any():
+        assert np.abs(ensemble.trees[0].values).max() < y.std()
+
+
+def test_the_base_score_is_each_classs_weighted_share():
+    X, score = cases.numbers()
+    y, weights = cases.target(score, "three"), np.exp(X[:, 0])
+    ensemble = import_model(lgb.LGBMClassifier(**SMALL).fit(X, y, sample_weight=weights))
+    shares = np.bincount(y, weights) / weights.sum()
+    assert_allclose(ensemble.predict_proba(X[:1], stage=0)[0], shares, rtol=1e-4)
 
 
 def test_early_stopping_keeps_the_later_trees():

@@ -104,9 +104,8 @@ class RunsView(View):
     def _fit_axes(self, moment: Moment) -> None:
         errors = [curve for _, curve in self.curves]
         self._longest = max(moment.run.planned_rounds, 1, *(len(curve) - 1 for curve in errors))
-        # A forest's first tree, or a library's start from 0, would flatten all the rest.
-        starts = [curve[1:2] if e.pin.model.origin else curve[:1] for e, curve in self.curves]
-        y = limits_of(*starts, [curve[-1] for curve in errors], [curve.min() for curve in errors])
+        # Not each curve's highest point: a forest's first tree would flatten all the rest.
+        y = limits_of([(curve[0], curve[-1], curve.min()) for curve in errors])
         names = [entry.pin.name for entry, _ in self.curves]
         x = with_name_room(self.plot, (-0.01 * self._longest, self._longest), names)
         measure = "error rate" if moment.model.target.classes else "RMSE"

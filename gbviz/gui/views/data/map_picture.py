@@ -67,7 +67,7 @@ def color_range(history: History, column: str) -> Limits | None:
     """The values at the ends of the ramp, the same at every stage; None for classes."""
     model, data = history.model, history.data
     if column == RESIDUAL:
-        band = history.bands[min(int(model.origin is not None), history.last_stage)]
+        band = history.bands[0]
         # The first quartiles: a wider scale would leave a trained model's map all but blank.
         quartile, extreme = (float(np.nan_to_num(abs(band[[i, -1 - i]]).max())) for i in (2, 0))
         reach = 1.0 if model.target.classes else quartile or extreme or 1.0

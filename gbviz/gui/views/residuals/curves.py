@@ -66,10 +66,7 @@ class ErrorPlot(TimePlot):
         self.tip = shown(self._tip)
 
     def show_run(self, moment: Moment) -> None:
-        errors = moment.history.errors
-        if moment.model.origin is not None and len(errors) > 1:
-            errors = errors[1:]  # some libraries start from 0, far off the scale
-        top = limits_of(errors, 0)[1]
+        top = limits_of(moment.history.errors, 0)[1]
         room = min(0.2, theme.px(22) / self.height())  # for a label under a curve that reaches 0
         self.span(moment, (-room * top, top), error_name(moment.model))
 

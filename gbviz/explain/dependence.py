@@ -21,24 +21,40 @@ _BLOCK_CELLS = 250_000  # rows × grid points × outputs held at once
 _GRID_PERCENTILES = (0.5, 99.5)  # a few outliers would squeeze the rest into one cell
 
 
-def partial_dependence(model: Ensemble, X: Any, feature: Any, grid: Any) -> np.ndarray:
+def partial_dependence(model: Ensemble, X: Any, feature: Any, grid: Any = None) -> Any:
     """The mean prediction over the rows of X, with `feature` set to each value in `grid`.
 
-    `feature` is a name or a position. For a pair of them, give a pair of grids, and get a matrix.
-    Two classes give the second one's probability; more add a last axis, with one for each class.
+    `feature` is a column's name, or else its position. For a pair of them, give a pair of grids,
+    and get a matrix. NaN or None in a grid stands for a missing value. Two classes give the second
+    one's probability; more add a last axis, with one for each class.
+
+    Without a grid, one is chosen from X, ending in NaN if the feature has missing values. The
+    result is then a Series indexed by that grid, or a DataFrame with a column for each class.
     """
     is_list = isinstance(feature, tuple | list)
     features = [_position(model, one) for one in (feature if is_list else [feature])]
     if len(features) not in (1, 2) or len(set(features)) < len(features):
         raise GbvizError("Partial dependence takes one feature, or a pair of different features.")
-    if len(features) == 2 and not (pd.api.types.is_list_like(grid) and len(grid) == 2):
+    rows, described = encode_rows(model, X), [model.features[one] for one in features]
+    if grid is None:
+        grids = [grid_for(model.features[one], rows[:, one]) for one in features]
+    elif len(features) == 1:
+        grids = [_encode_grid(described[0], grid)]
+    elif pd.api.types.is_list_like(grid) and len(grid) == 2:
+        grids = list(map(_encode_grid, described, grid))
+    else:
         raise GbvizError("A pair of features needs a pair of grids, one for each.")
-    given = grid if len(features) == 2 else [grid]
-    grids = [_encode_grid(model.features[f], g) for f, g in zip(features, given, strict=True)]
     if (points := np.prod([len(axis) for axis in grids])) > MAX_GRID_POINTS:
         raise GbvizError(f"The grid has {points:,} points; the limit is {MAX_GRID_POINTS:,}.")
-    response = mean_response(model, encode_rows(model, X), features, grids)
-    return response[..., -1] if model.n_outputs == 1 or len(model.target.classes) == 2 else response
+    response = mean_response(model, rows, features, grids)
+    is_single = model.n_outputs == 1 or len(model.target.classes) == 2
+    if grid is not None:
+        return response[..., -1] if is_single else response
+    axes = list(map(_decode_grid, described, grids))
+    index = axes[0] if len(axes) == 1 else pd.MultiIndex.from_product(axes)
+    if is_single:
+        return pd.Series(response[..., -1].ravel(), index, name=model.target.name)
+    return pd.DataFrame(response.reshape(len(index), -1), index, list(model.target.classes))
 
 
 def _position(model: Ensemble, feature: Any) -> int:
@@ -61,13 +77,29 @@ def _encode_grid(feature: Feature, grid: Any) -> np.ndarray:
     return encoded
 
 
-def grid_for(feature: Feature, column: np.ndarray, size: int = 50) -> np.ndarray:
-    """Encoded points to draw over: the categories, a few distinct values, or an even spread."""
+def _decode_grid(feature: Feature, grid: np.ndarray) -> pd.Index:
+    values: Any = grid
     if feature.kind is Kind.CATEGORY:
-        return np.arange(len(feature.categories), dtype=np.float64)
+        values = [np.nan if np.isnan(code) else feature.categories[int(code)] for code in grid]
+    elif feature.kind is Kind.DATE:
+        values = pd.to_datetime(grid, unit="s")
+    return pd.Index(values, name=feature.name)
+
+
+def grid_for(feature: Feature, column: np.ndarray, size: int = 50) -> np.ndarray:
+    """Encoded points to draw over: the categories, a few distinct values, or an even spread.
+
+    If the column has missing values, NaN follows as the last point.
+    """
+    if feature.kind is Kind.CATEGORY:
+        points = np.arange(len(feature.categories), dtype=np.float64)
+    else:
+        points = _number_grid(column, size)
+    return np.append(points, np.nan) if np.isnan(column).any() or not len(points) else points
+
+
+def _number_grid(column: np.ndarray, size: int) -> np.ndarray:
     known = column[np.isfinite(column)]
-    if len(known) == 0:
-        return np.array([np.nan])
     if len(distinct := np.unique(known)) <= size:
         return distinct
     low, high = np.percentile(known, _GRID_PERCENTILES)

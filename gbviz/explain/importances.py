@@ -15,6 +15,9 @@ from gbviz.model.progress import Progress, no_progress
 
 KINDS = ("gain", "splits")
 MAX_REPEATS = 1000
+# The least probability that log loss counts. A forest gives exactly 0 whenever no tree votes for a
+# class, and at the usual floor those few rows would outweigh all the others.
+_LEAST_PROBABILITY, _LEAST_VOTE_SHARE = np.finfo(np.float64).eps, 0.001
 
 
 def importances(model: Ensemble, kind: str = "gain") -> pd.Series:
@@ -61,15 +64,24 @@ def _names(model: Ensemble) -> pd.Index:
 
 
 def permutation_importances(
-    model: Ensemble, X: Any, y: Any, n_repeats: int = 5, random_state: int = 0
+    model: Ensemble,
+    X: Any,
+    y: Any,
+    n_repeats: int = 5,
+    random_state: int = 0,
+    scoring: str | None = None,
 ) -> pd.DataFrame:
-    """By feature: the `mean` and `std` of the fall in R² or accuracy when it is shuffled."""
+    """By feature: the `mean` and `std` of how much worse the model does when it is shuffled.
+
+    That is the fall in R², or for classes the rise in log loss. `scoring="accuracy"` gives the
+    fall in accuracy instead, which is blind to a class that is too rare to be predicted.
+    """
     if not isinstance(n_repeats, int | np.integer) or not 1 <= n_repeats <= MAX_REPEATS:
         raise GbvizError(f"n_repeats must be from 1 to {MAX_REPEATS:,}, not {n_repeats!r}.")
     if not isinstance(random_state, int | np.integer) or random_state < 0:
         raise GbvizError(f"random_state must be a whole number from 0 up, not {random_state!r}.")
     data = Dataset(model.features, model.target, encode_rows(model, X), model.target.encode(y), 0)
-    drops = score_drops(model, data.X, data.actual, n_repeats, random_state)
+    drops = score_drops(model, data.X, data.actual, n_repeats, random_state, scoring=scoring)
     return pd.DataFrame({"mean": drops.mean(axis=1), "std": drops.std(axis=1)}, _names(model))
 
 
@@ -80,28 +92,39 @@ def score_drops(
     n_repeats: int = 5,
     random_state: int = 0,
     progress: Progress = no_progress,
+    scoring: str | None = None,
 ) -> np.ndarray:
-    """(features, repeats) falls in R² or accuracy, for encoded rows and targets."""
-    error = error_measure(model, y)
+    """(features, repeats) rises in `error_measure`, for encoded rows and targets."""
+    error = error_measure(model, y, scoring)
     drops, intact = np.zeros((X.shape[1], n_repeats)), error(model.raw(X))
     for place, raw in shuffled_scores(model, X, n_repeats, random_state, progress):
         drops[place] = error(raw) - intact
     return drops
 
 
-def error_measure(model: Ensemble, y: np.ndarray) -> Callable[[np.ndarray], float]:
-    """From raw scores to 1 − R², or 1 − accuracy."""
-    if not model.target.classes and np.ptp(y) == 0:
-        raise GbvizError("R² needs actual values that vary, and these are all the same.")
-    variance = y.var()
+def error_measure(
+    model: Ensemble, y: np.ndarray, scoring: str | None = None
+) -> Callable[[np.ndarray], float]:
+    """A function from raw scores to 1 − R², log loss, or 1 − accuracy."""
+    allowed = ("neg_log_loss", "accuracy") if model.target.classes else ("r2",)
+    if scoring not in (None, *allowed):
+        listed = " or ".join(map(repr, allowed))
+        raise GbvizError(f"For {model.target.task}, scoring must be {listed}, not {scoring!r}.")
+    if not model.target.classes:
+        if np.ptp(y) == 0:
+            raise GbvizError("R² needs actual values that vary, and these are all the same.")
+        variance = y.var()
+        return lambda raw: float(np.mean((model.respond(raw)[:, 0] - y) ** 2) / variance)
+    if scoring == "accuracy":
+        return lambda raw: float(np.mean(model.decide(model.respond(raw)) != y))
+    actual = np.arange(len(y)), y.astype(np.intp)
+    least = _LEAST_PROBABILITY if model.is_additive else _LEAST_VOTE_SHARE
 
-    def error(raw: np.ndarray) -> float:
-        predicted = model.decide(model.respond(raw))
-        if model.target.classes:
-            return float(np.mean(predicted != y))
-        return float(np.mean((predicted - y) ** 2) / variance)
+    def log_loss(raw: np.ndarray) -> float:
+        probabilities = model.probabilities(model.respond(raw))[actual]
+        return float(-np.log(np.maximum(probabilities, least)).mean())
 
-    return error
+    return log_loss
 
 
 def shuffled_scores(

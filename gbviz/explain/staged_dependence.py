@@ -137,27 +137,32 @@ def _respond(model: Ensemble, stage: int, trees_part: np.ndarray) -> np.ndarray:
 def _near_rows(
     model: Ensemble, X: np.ndarray, features: tuple[int, ...], grids: tuple[np.ndarray, ...]
 ) -> np.ndarray:
-    """Flags for the grid points with a row within a few points, or in the same category."""
-    shape = [len(grid) for grid in grids]
-    is_named = [model.features[feature].kind is Kind.CATEGORY for feature in features]
-    columns = X[:, features]
-    columns = columns[np.isfinite(columns).all(axis=1)]
-    if len(columns) == 0:
-        return np.ones(shape, bool)
-    counts = np.zeros(shape)
-    middles = [grid[:-1] + np.diff(grid) / 2 for grid in grids]
-    counts[tuple(map(np.searchsorted, middles, columns.T))] = 1
-    reach = np.ceil(_GAPS_TO_FAR * (counts.size / len(columns)) ** (1 / len(grids))) + 1
-    for size, named in zip(shape, is_named, strict=True):
-        apart = np.abs(np.subtract.outer(np.arange(size), np.arange(size)))
-        counts = np.tensordot(counts, apart <= (0 if named else reach), (0, 0))
+    """Flags for the grid points with a row within a few points, or in the same category.
+
+    Missing values are near only to one another.
+    """
+    counts = np.zeros([len(grid) for grid in grids])
+    counts[tuple(map(_nearest_points, grids, X[:, features].T))] = 1
+    reach = np.ceil(_GAPS_TO_FAR * (counts.size / len(X)) ** (1 / len(grids))) + 1
+    for feature, grid in zip(features, grids, strict=True):
+        is_named = model.features[feature].kind is Kind.CATEGORY
+        apart = np.abs(np.subtract.outer(np.arange(len(grid)), np.arange(len(grid))))
+        is_near = (apart <= (0 if is_named else reach)) & np.equal.outer(*[np.isnan(grid)] * 2)
+        counts = np.tensordot(counts, is_near, (0, 0))
     return counts > 0
 
 
+def _nearest_points(grid: np.ndarray, values: np.ndarray) -> np.ndarray:
+    known = grid[~np.isnan(grid)]
+    nearest = np.searchsorted(known[:-1] + np.diff(known) / 2, values)
+    return np.where(np.isnan(values), len(grid) - 1, nearest)
+
+
 def _grid(model: Ensemble, X: np.ndarray, feature: int, size: int) -> np.ndarray:
-    column = X[:, feature]
+    column, count = X[:, feature], len(model.features[feature].categories)
     grid = grid_for(model.features[feature], column, size)
-    if model.features[feature].kind is not Kind.CATEGORY or len(grid) <= _MOST_CATEGORIES:
+    if count <= _MOST_CATEGORIES:
         return grid
-    counts = np.bincount(column[np.isfinite(column)].astype(int), minlength=len(grid))
-    return np.sort(grid[np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]])
+    counts = np.bincount(column[np.isfinite(column)].astype(int), minlength=count)
+    commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES])
+    return np.append(commonest, grid[count:])

@@ -14,7 +14,7 @@ from gbviz.explain.importances import (
 )
 from gbviz.explain.running import RunningSum, sampled
 from gbviz.model.dataset import Dataset
-from gbviz.model.ensemble import Ensemble
+from gbviz.model.ensemble import Combine, Ensemble
 from gbviz.model.progress import Progress
 
 MOST_SHUFFLED_ROWS = 20_000
@@ -40,7 +40,7 @@ class Standings:
 
 
 class StagedDrops:
-    """`score_drops` on the test rows. For boosting, only the trees since the last call are run."""
+    """`score_drops` on the test rows. Where it can, only the trees since the last call are run."""
 
     def __init__(self, data: Dataset) -> None:
         rows = data.n_train + sampled(data.n_test, MOST_SHUFFLED_ROWS)
@@ -59,8 +59,8 @@ class StagedDrops:
 
     def __call__(self, model: Ensemble, stage: int, progress: Progress) -> np.ndarray:
         X, y = self._X, self._y
-        # Forests' votes tie, and rounding in a running sum would break the ties at random.
-        if not model.is_additive or X.size * SHUFFLES * model.n_outputs > _MOST_HELD_SCORES:
+        is_median = model.combine is Combine.MEDIAN  # which is no running sum
+        if is_median or X.size * SHUFFLES * model.n_outputs > _MOST_HELD_SCORES:
             return score_drops(model.at_stage(stage), X, y, SHUFFLES, 0, progress)
         error, intact = error_measure(model, y), model.raw(X, stage)
         changes = self._changes.at(model, stage, progress)

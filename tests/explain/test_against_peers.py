@@ -60,7 +60,10 @@ def test_dependence_matches_scikit_learn(name, features):
 @pytest.mark.parametrize("name", ["boosting", "binary"])
 def test_shuffling_matches_scikit_learn_within_noise(name):
     (peer, model), y = fitted(name), PEERS[name][2]
-    expected = inspection.permutation_importance(peer, X, y, n_repeats=50, random_state=0)
+    scoring = "neg_log_loss" if model.target.classes else "r2"
+    expected = inspection.permutation_importance(
+        peer, X, y, scoring=scoring, n_repeats=50, random_state=0
+    )
     ours = permutation_importances(model, X, y, n_repeats=50)
     assert (abs(ours["mean"] - expected.importances_mean) <= expected.importances_std).all()
     np.testing.assert_allclose(ours["std"], expected.importances_std, rtol=0.5)

@@ -97,9 +97,25 @@ def test_no_rows_are_refused():
         partial_dependence(random_model(np.random.default_rng(0), "forest"), TABLE[:0], "a", [1])
 
 
+@pytest.mark.parametrize("kind", ["boosting", "multiclass"])
+def test_without_a_grid_missing_values_get_the_last_point(kind):
+    model = random_model(np.random.default_rng(4), kind, rounds=20)
+    predict = model.predict_proba if model.target.classes else model.predict
+    for name, points in ("colour", ["blue", "green", "red", np.nan]), ("c", [-1, np.nan]):
+        curve = partial_dependence(model, TABLE, name)
+        assert curve.index.equals(pd.Index(points))
+        np.testing.assert_allclose(
+            curve, [predict(TABLE.assign(**{name: point})).mean(axis=0) for point in points]
+        )
+    surface = partial_dependence(model, TABLE, ("a", "c"))
+    assert surface.index.names == ["a", "c"] and len(surface) == 4
+    np.testing.assert_allclose(surface.iloc[1], predict(TABLE.assign(a=0, c=np.nan)).mean(axis=0))
+
+
 def test_default_grids():
     assert grid_for(FEATURES[4], np.zeros(3)).tolist() == [0, 1, 2]
-    assert grid_for(FEATURES[0], np.array([3, np.nan, 1, 3, np.inf])).tolist() == [1, 3]
+    assert grid_for(FEATURES[0], np.array([3, 1, 3, np.inf])).tolist() == [1, 3]
+    np.testing.assert_array_equal(grid_for(FEATURES[0], np.array([3, np.nan, 1])), [1, 3, np.nan])
     assert np.isnan(grid_for(FEATURES[0], np.array([np.nan]))).tolist() == [True]
     with_outlier = np.append(np.arange(1000.0), 1e9)
     np.testing.assert_allclose(grid_for(FEATURES[0], with_outlier, 3), [5, 500, 995])

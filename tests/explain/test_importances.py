@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.metrics import accuracy_score, log_loss, r2_score
 
+import gbviz
 from gbviz.explain.importances import (
     importances,
     importances_by_stage,
@@ -56,7 +57,33 @@ def test_drops_match_shuffling_by_hand(kind):
     generator = np.random.default_rng(7)
     orders = [generator.permutation(60) for _ in range(2)]
     expected = [[score(0, slice(None)) - score(f, order) for order in orders] for f in range(5)]
-    np.testing.assert_allclose(score_drops(model, X, y, 2, 7), expected, atol=1e-12)
+    drops = score_drops(model, X, y, 2, 7, scoring="accuracy" if model.target.classes else None)
+    np.testing.assert_allclose(drops, expected, atol=1e-12)
+
+
+def rare_class(seed):
+    """6% positives, which only the first two of 20 features make likelier."""
+    rng = np.random.default_rng(seed)
+    X = rng.integers(0, 6, (3000, 20)).astype(float)
+    return X, rng.random(3000) < 1 / (1 + np.exp(4.9 - 0.5 * X[:, 0] - 0.2 * X[:, 1]))
+
+
+@pytest.mark.parametrize("method", ["gradient_boosting", "random_forest", "adaboost"])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_strongest_feature_leads_though_its_class_is_rare(method, seed):
+    X, y = rare_class(seed)
+    model = gbviz.train(X[:2000], y[:2000], method=method, n_estimators=50)
+    assert permutation_importances(model, X[2000:], y[2000:])["mean"].idxmax() == "x0"
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_classifiers_are_measured_by_log_loss(n_classes):
+    X, y = rare_class(0)
+    y = y + 2 * (n_classes == 3) * (~y & (X[:, 2] > 3))
+    model, shuffled = gbviz.train(X, y, n_estimators=20), X.copy()
+    shuffled[:, 0] = X[np.random.default_rng(0).permutation(len(X)), 0]
+    rise = log_loss(y, model.predict_proba(shuffled)) - log_loss(y, model.predict_proba(X))
+    assert permutation_importances(model, X, y, 1)["mean"]["x0"] == pytest.approx(rise)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +91,7 @@ def test_drops_match_shuffling_by_hand(kind):
     [
         ([1, 1], {}, "all the same"),
         ([1, 2, 3], {}, "X has 2 rows, but y has 3"),
+        ([1, 2], {"scoring": "accuracy"}, "scoring must be 'r2'"),
         ([1, 2], {"n_repeats": 0}, "n_repeats must be from 1"),
         ([1, 2], {"random_state": -1}, "random_state must be"),
     ],

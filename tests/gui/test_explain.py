@@ -11,7 +11,7 @@ from sklearn.inspection import partial_dependence
 from gbviz.explain.importances import score_drops
 from gbviz.gui.tabs import TABS
 from gbviz.gui.views.explain.dependence import DependenceView
-from gbviz.gui.views.explain.dependence_plots import GridAxis
+from gbviz.gui.views.explain.grid_axis import GridAxis
 from gbviz.io.builtin import load_builtin
 from gbviz.io.source import Recipe, Source
 from gbviz.model.errors import GbvizError
@@ -324,6 +324,48 @@ def test_an_imported_model_without_rows_or_target(open_window, peer):
     assert "needs test rows" in importances.empty_message.text()
 
 
+@pytest.fixture
+def rare(open_window):
+    """6% positives, which a missing income makes likelier."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(0, 6, (3000, 3)), columns=["age", "noise", "other"])
+    table["income"] = np.where(rng.random(3000) < 0.2, np.nan, rng.normal(5e4, 1e4, 3000))
+    table["town"] = rng.choice(np.array([*(f"town {n}" for n in range(45)), None]), 3000)
+    table["y"] = rng.random(3000) < 1 / (1 + np.exp(4 - 0.2 * table.age - 2 * table.income.isna()))
+    return open_window(Source.from_table("rare", table, "y"), n_estimators=40)
+
+
+def test_a_rare_class_gets_bars_that_can_be_told_apart(rare):
+    view = views(rare)[0]
+    click(view.kind.buttons["permutation"])
+    assert view.note.text().startswith("Rise in log loss on 600 test rows")
+    assert view.bars.names[0] == "income"
+    values = view.shown.values[0, view.bars.features]
+    labels = [view.bars.label(view.shown, 0, each).split()[0] for each in view.bars.features]
+    assert len(set(labels)) == len(set(values)) > 2
+    assert float(labels[0]) == pytest.approx(values[0], rel=0.005)
+
+
+@pytest.mark.parametrize("name", ["income", "town"])
+def test_missing_values_have_a_lane(rare, name):
+    view, source = views(rare)[1], rare.session.document.source
+    choose(view.first, name)
+    rows = source.cells(source.dataset.train).assign(**{name: np.nan})
+    expected = rare.session.run.model.predict_proba(rows)[:, 1].mean()
+    assert view.shown.average[-1] == pytest.approx(expected)
+    lane, text = view.curve._axes["bottom"].ticks_for(view.curve.x_limits, 380)[-1]
+    assert text == "missing"
+    assert view.curve.tip(lane, expected).startswith(f"{name} = missing")
+    click(view.rows_button)
+    bar = view.curve.grab().toImage().pixelColor(at(view.curve, lane, expected))
+    assert bar.blue() > bar.red() + 80
+
+    choose(view.second, "age")
+    assert view.map.tip(lane, 3).startswith(f"{name} = missing\nage = 3")
+    assert view.shown.near_rows[-1].all()
+    assert not np.isnan(view.shown.grids[1]).any()  # every row has an age
+
+
 def test_awkward_columns(open_window):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(
@@ -340,7 +382,7 @@ def test_awkward_columns(open_window):
     assert "the 40 commonest of 50 categories" in view.note.text()
     choose(view.first, "when")
     choose(view.second, "gaps")
-    assert view.shown.grids[1].tolist() == [0, 1, 50]
+    assert np.array_equal(view.shown.grids[1], [0, 1, 50, np.nan], equal_nan=True)
     assert "gaps = 50" in view.map.tip(view.shown.grids[0][3], 40)
     click(view.map, QPoint(5, 5))
     window.grab()
@@ -350,6 +392,6 @@ def test_awkward_columns(open_window):
 
 @pytest.mark.parametrize("grid", [[np.nan], [7.0]])
 def test_a_grid_of_one_point_still_has_a_width(grid):
-    axis = GridAxis.of(Feature("a"), np.array(grid))
+    axis = GridAxis(Feature("a"), np.array(grid))
     assert axis.limits[0] < axis.places[0] < axis.limits[1]
-    assert not axis.is_ordered
+    assert not axis.n_ordered

@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import numpy as np
+
 from gbviz.explain.staged_dependence import Dependence, StagedDependence, averaged_rows
 from gbviz.gui import theme
 from gbviz.gui.hub import Hub
@@ -11,7 +13,7 @@ from gbviz.gui.views.explain.reeled import NEEDS_ROWS, SMALL, ReelView, class_te
 from gbviz.gui.widgets import Choice, Line, button, column, label, row
 from gbviz.io.builtin import true_function
 from gbviz.model.errors import GbvizError
-from gbviz.model.features import Feature, Kind
+from gbviz.model.features import Feature
 from gbviz.state.moment import Moment
 from gbviz.state.reel import Reel
 
@@ -140,9 +142,9 @@ class DependenceView(ReelView):
         which = "all" if frame.rows == rows else f"a random {frame.rows:,} of"
         parts = [f"Average over {which} {rows:,} {'training ' * bool(data.n_train)}rows"]
         for place, grid in zip(frame.features, frame.grids, strict=True):
-            feature = data.features[place]
-            if feature.kind is Kind.CATEGORY and len(grid) < len(feature.categories):
-                parts.append(f"the {len(grid)} commonest of {len(feature.categories):,} categories")
+            shown, count = np.isfinite(grid).sum(), len(data.features[place].categories)
+            if shown < count:
+                parts.append(f"the {shown} commonest of {count:,} categories")
         if len(frame.features) == 2:
             parts += ["dots: rows"] + ["dashes: true effect"] * (frame.truth is not None)
             parts += [] if frame.near_rows.all() else ["faded: no rows near"]

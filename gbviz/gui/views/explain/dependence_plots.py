@@ -1,22 +1,21 @@
 """Partial dependence as a curve for one feature, and as a map for two."""
 
-from typing import NamedTuple
-
 import numpy as np
 from PySide6.QtWidgets import QSizePolicy
 
 from gbviz.explain.contours import contours
-from gbviz.explain.digits import decimals_for, fixed, value_text
+from gbviz.explain.digits import decimals_for, fixed
 from gbviz.explain.staged_dependence import Dependence, own_curve
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas, Limits, text_width
 from gbviz.gui.geography import is_latitude, is_longitude, undistorted
 from gbviz.gui.plot import Plot
 from gbviz.gui.rows import jitter
-from gbviz.gui.ticks import Ticker, feature_ticks, named_ticks, number_ticks
+from gbviz.gui.ticks import number_ticks
 from gbviz.gui.view import View
-from gbviz.gui.views.explain.reeled import SMALL, ReelPlot, class_texts, ticks_up_to
-from gbviz.model.features import Feature, Kind
+from gbviz.gui.views.explain.grid_axis import GridAxis
+from gbviz.gui.views.explain.reeled import SMALL, ReelPlot, class_texts
+from gbviz.model.features import Feature
 from gbviz.state.moment import Moment
 from gbviz.state.reel import Reel
 
@@ -34,53 +33,6 @@ def upright(features: tuple[Feature, ...], first: int, second: int) -> tuple[int
     return (second, first) if is_sideways else (first, second)
 
 
-class GridAxis(NamedTuple):
-    """A feature's grid along an axis. Categories stand at 0, 1, 2, ..."""
-
-    feature: Feature
-    grid: np.ndarray
-    places: np.ndarray
-    edges: np.ndarray  # of the cells around the places
-    ticker: Ticker
-    ticker_within: Ticker  # stops at the last edge
-
-    @classmethod
-    def of(cls, feature: Feature, grid: np.ndarray) -> "GridAxis":
-        places, ticker = grid, feature_ticks(feature)
-        if feature.kind is Kind.CATEGORY or np.isnan(grid).any():
-            places = np.arange(len(grid), dtype=float)
-            ticker = named_ticks([value_text(feature, code) for code in grid])
-        steps = np.diff(places) if len(places) > 1 else np.array([abs(places[0]) * 1e-3 + 1])
-        edges = [places[0] - steps[0] / 2, *(places[1:] - steps / 2), places[-1] + steps[-1] / 2]
-        return cls(feature, grid, places, np.array(edges), ticker, ticks_up_to(edges[-1], ticker))
-
-    @property
-    def is_ordered(self) -> bool:
-        return self.places is self.grid and len(self.grid) > 1
-
-    @property
-    def limits(self) -> Limits:
-        return float(self.edges[0]), float(self.edges[-1])
-
-    def place(self, values: np.ndarray) -> np.ndarray:
-        """Where encoded values stand; NaN for a category that is not shown."""
-        if self.places is self.grid:
-            return values
-        found = np.searchsorted(self.grid, values).clip(max=len(self.grid) - 1)
-        return np.where(self.grid[found] == values, found, np.nan)
-
-    def scattered(self, values: np.ndarray, salt: float = 0.618034) -> np.ndarray:
-        """As `place`, with the rows of a category spread over its width."""
-        spread = 0.0 if self.places is self.grid else 0.7
-        return self.place(values) + spread * jitter(np.arange(len(values)), salt)
-
-    def cell_at(self, place: np.ndarray | float) -> np.ndarray:
-        return np.searchsorted(self.edges[1:-1], place)
-
-    def text_at(self, cell: np.ndarray) -> str:
-        return f"{self.feature.name} = {value_text(self.feature, self.grid[cell], 4)}"
-
-
 class _DependencePlot(ReelPlot):
     def __init__(self, view: View, reel: Reel[Dependence], name: str) -> None:
         super().__init__(view, reel, name)
@@ -96,7 +48,7 @@ class _DependencePlot(ReelPlot):
         target, features = moment.model.target, moment.model.features
         if frame.grids is not self._grids:
             self._grids, pairs = frame.grids, zip(frame.features, frame.grids, strict=True)
-            self.grid_axes = [GridAxis.of(features[feature], grid) for feature, grid in pairs]
+            self.grid_axes = [GridAxis(features[feature], grid) for feature, grid in pairs]
         self.quantity = f"predicted {target.name}"
         if frame.shown_class is not None:
             self.quantity = f"probability of {class_texts(moment.model)[frame.shown_class]}"
@@ -144,7 +96,7 @@ class CurvePlot(_DependencePlot):
         start, end = axis.limits
         room = theme.px(_LABEL_ROOM) / max(self.width() - theme.px(_LABEL_ROOM + 52), 60)
         x_limits = start, end + room * (end - start)
-        self.set_axes(x_limits, self.limits, axis.feature.name, self.quantity, axis.ticker_within)
+        self.set_axes(x_limits, self.limits, axis.feature.name, self.quantity, axis.ticker)
 
     def draw_frame(self, moment: Moment, canvas: Canvas, frame: Dependence) -> None:
         colors, (axis,), feature = theme.colors, self.grid_axes, frame.features[0]
@@ -152,12 +104,14 @@ class CurvePlot(_DependencePlot):
         rug = axis.scattered(_some_rows(moment, _RUG_ROWS)[:, feature])
         rug = rug[rug <= axis.limits[1]]
         canvas.segments(rug, low, rug, low + 0.03 * (high - low), colors.muted, 1, 0.45)
-        curves, faint = frame.curves, theme.tint(colors.faint, 0.55)
-        if self.shows_rows and axis.is_ordered:
-            canvas.segments(xs[:-1], curves[:, :-1], xs[1:], curves[:, 1:], faint)
-        elif self.shows_rows:
-            spread = xs + 0.5 * jitter(np.arange(len(curves)))[:, None]
-            canvas.dots(spread.ravel(), curves.ravel(), colors.faint, 4, 0.7)
+        if axis.gap is not None:
+            canvas.vline(sum(axis.gap) / 2, colors.faint, style=":")
+        joined, apart = slice(axis.n_ordered), slice(axis.n_ordered, None)
+        if self.shows_rows:
+            x, y = xs[joined], frame.curves[:, joined]
+            canvas.segments(x[:-1], y[:, :-1], x[1:], y[:, 1:], theme.tint(colors.faint, 0.55))
+            spread = xs[apart] + 0.5 * axis.lane_width * jitter(np.arange(len(y)))[:, None]
+            canvas.dots(spread.ravel(), frame.curves[:, apart].ravel(), colors.faint, 4, 0.7)
         lines = [
             (
                 self.followed_curve,
@@ -173,14 +127,12 @@ class CurvePlot(_DependencePlot):
         for curve, text, color, width, style in lines:
             if curve is not None:
                 labels.append((float(curve[-1]), text, color))
-                if axis.is_ordered:
-                    canvas.line(xs, curve, color, width, style)
-                else:
-                    reach = 0.35 * np.diff(axis.edges)
-                    canvas.segments(xs - reach, curve, xs + reach, curve, color, width)
+                canvas.line(xs[joined], curve[joined], color, width, style)
+                x, y, reach = xs[apart], curve[apart], 0.35 * axis.lane_width
+                canvas.segments(x - reach, y, x + reach, y, color, width)
         if self.followed_curve is not None:
             place = axis.place(moment.followed.x[feature : feature + 1])[0]
-            own = np.interp(place, xs, self.followed_curve, right=np.nan)
+            own = axis.height_at(place, self.followed_curve)
             canvas.marker(place, own, colors.followed, 7)
         canvas.labels(axis.limits[1], labels, "e")
 
@@ -213,13 +165,20 @@ class MapPlot(_DependencePlot):
 
     def _contours(self, values: np.ndarray | None, levels: list[float]) -> np.ndarray:
         across, upwards = self.grid_axes
-        if values is None or not (across.is_ordered and upwards.is_ordered):
+        if values is None or not (across.n_ordered and upwards.n_ordered):
             return np.zeros((0, 5))
-        return contours(across.places, upwards.places, values, np.array(levels))
+        xs, ys = across.places[: across.n_ordered], upwards.places[: upwards.n_ordered]
+        return contours(xs, ys, values[: len(xs), : len(ys)], np.array(levels))
 
     def draw_frame(self, moment: Moment, canvas: Canvas, frame: Dependence) -> None:
         across, upwards = self.grid_axes
         canvas.image(self._image, across.limits, upwards.limits)
+        if across.gap is not None:
+            (left, right), (low, high) = across.gap, upwards.limits
+            canvas.box(left, low, right, high, theme.colors.card)
+        if upwards.gap is not None:
+            (left, right), (low, high) = across.limits, upwards.gap
+            canvas.box(left, low, right, high, theme.colors.card)
         x0, y0, x1, y1, _ = self.contours.T
         canvas.segments(x0, y0, x1, y1, _ON_RAMP, 1, 0.7)
         x0, y0, x1, y1, _ = self.true_contours.T

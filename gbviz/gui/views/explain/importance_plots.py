@@ -3,7 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QRectF, Signal
 
-from gbviz.explain.digits import fixed, percent
+from gbviz.explain.digits import decimals_for, fixed, percent
 from gbviz.explain.rules import round_noun
 from gbviz.explain.staged_importances import Standings
 from gbviz.gui import theme
@@ -17,6 +17,7 @@ from gbviz.state.moment import Moment
 from gbviz.state.reel import Reel
 
 _BUILD_UP_CURVES = 8
+_MOST_EXTRA_DECIMALS = 2
 _LABEL_ROOM = 0.3  # to the right of the last stage
 
 
@@ -26,11 +27,24 @@ def ranked(final: Standings, count: int, keep: int | None = None) -> list[int]:
     return leading if keep is None or keep in leading else [*leading[:-1], keep]
 
 
-def value_label(frame: Standings, entrant: int, feature: int, with_spread: bool = True) -> str:
-    value = frame.values[entrant, feature]
+def decimals_apart(values: np.ndarray) -> int:
+    """Three digits of the largest value, and a few more if others would read alike."""
+    distinct = np.unique(np.append(values, 0))
+    fewest = decimals_for(np.abs(distinct).max(), 3)
+    for decimals in range(fewest, fewest + _MOST_EXTRA_DECIMALS):
+        if len(np.unique(distinct.round(decimals))) == len(distinct):
+            return decimals
+    return fewest + _MOST_EXTRA_DECIMALS
+
+
+def value_label(
+    frame: Standings, entrant: int, feature: int, decimals: int, with_spread: bool = True
+) -> str:
+    """`decimals` applies to permutation; the other kinds are percentages."""
+    value, spread = frame.values[entrant, feature], frame.spread[entrant, feature]
     if frame.kind != "permutation":
         return percent(value)
-    return fixed(value, 3) + f" ± {fixed(frame.spread[entrant, feature], 3)}" * with_spread
+    return fixed(value, decimals) + f" ± {fixed(spread, decimals)}" * with_spread
 
 
 def entrant_stage(frame: Standings, entrant: int) -> str:
@@ -39,8 +53,9 @@ def entrant_stage(frame: Standings, entrant: int) -> str:
 
 def _read_out(frame: Standings, entrant: int, feature: int) -> str:
     name, data_name, model, _ = frame.entrants[entrant]
+    decimals = decimals_for(frame.values[entrant, feature], 3)
     return (
-        f"{model.features[feature].name}: {value_label(frame, entrant, feature)}\n"
+        f"{model.features[feature].name}: {value_label(frame, entrant, feature, decimals)}\n"
         f"{name}, {entrant_stage(frame, entrant)}, on {data_name}\nClick to see its effect"
     )
 
@@ -53,6 +68,7 @@ class BarsPlot(LinesPlot):
     def __init__(self, view: View, reel: Reel[Standings]) -> None:
         super().__init__(view, reel, "Importance of each feature")
         self.features: list[int] = []
+        self._decimals = 0
         self.clicked.connect(self._clicked)
 
     def show_frame(self, moment: Moment) -> None:
@@ -62,14 +78,19 @@ class BarsPlot(LinesPlot):
         if final is not None:
             room = self.room(headings)
             self.features = ranked(final, room, moment.focus.feature)
+            self._decimals = decimals_apart(final.values[0, self.features])
         names = [moment.model.features[feature].name for feature in self.features]
         self.set_lines(names, (0, count), x_ticks=None, headings=headings)
+
+    def label(self, frame: Standings, entrant: int, feature: int) -> str:
+        """The text beside a bar. Among three models or more, there is no room for the spread."""
+        return value_label(frame, entrant, feature, self._decimals, len(frame.entrants) < 3)
 
     def draw_frame(self, moment: Moment, canvas: Canvas, frame: Standings) -> None:
         colors, final, half = theme.colors, self.reel.final, self.half_bar(canvas)
         assert final is not None
         count, width = len(frame.entrants), canvas.px(1) - canvas.px(0)
-        label_width = text_width("0.000 ± 0.000" if final.spread.any() and count < 3 else "100.0%")
+        label_width = max(text_width("100.0%"), text_width(self.label(final, 0, self.features[0])))
         reach = max(1 - (label_width + theme.px(6)) / width, 0.25)
         low = min((final.values - final.spread).min(), 0)
         high = (final.values + final.spread).max() * 1.15 or 1
@@ -84,9 +105,7 @@ class BarsPlot(LinesPlot):
             color = colors.faint if entrant else colors.control
             for line, feature in enumerate(self.features):
                 canvas.box(zero[line], line - half, ends[line], line + half, color)
-                text = "› " * bool(places[1, line] > 1) + value_label(
-                    frame, entrant, feature, count < 3
-                )
+                text = "› " * bool(places[1, line] > 1) + self.label(frame, entrant, feature)
                 canvas.label(max(highs[line], zero[line]), line, text, colors.text, "e", size=SMALL)
             if frame.kind == "permutation":
                 lines = np.arange(len(self.features))

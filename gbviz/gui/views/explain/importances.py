@@ -138,9 +138,9 @@ class ImportancesView(ReelView):
         if frame is None:
             return ""
         if frame.kind == "permutation":
-            score = "accuracy" if data.target.classes else "R²"
+            change = "Rise in log loss" if data.target.classes else "Fall in R²"
             some = f"{MOST_SHUFFLED_ROWS:,} of " * (data.n_test > MOST_SHUFFLED_ROWS)
-            note = f"Fall in {score} on {some}{data.n_test:,} test rows, ± over {SHUFFLES} shuffles"
+            note = f"{change} on {some}{data.n_test:,} test rows, ± over {SHUFFLES} shuffles"
         else:
             note = "Share of all " + ("the gain" if frame.kind == "gain" else "splits")
         if self.pixels.isVisible():

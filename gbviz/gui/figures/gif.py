@@ -11,7 +11,7 @@ _LEAVE_IN_PLACE = 1  # GIF's disposal method
 
 class GifEncoder:
     def __init__(self, frames_per_second: float) -> None:
-        self._milliseconds = 10 * round(100 / frames_per_second)  # GIF counts hundredths
+        self._speed, self._frames = frames_per_second, 0
         self._previous: np.ndarray | None = None
         self._parts: list[bytes] = []
 
@@ -34,11 +34,19 @@ class GifEncoder:
         self._parts += GifImagePlugin.getdata(
             frame,
             (int(columns[0]), int(rows[0])),
-            duration=max(self._milliseconds, _LAST_FRAME_MS * last),
+            duration=max(self._next_duration(), _LAST_FRAME_MS * last),
             disposal=_LEAVE_IN_PLACE,
             transparency=_CLEAR,
             include_color_table=True,
         )
+
+    def _next_duration(self) -> int:
+        """In milliseconds. GIF counts hundredths, so each frame ends on the nearest one."""
+        self._frames += 1
+        start, end = (
+            round(100 * count / self._speed) for count in (self._frames - 1, self._frames)
+        )
+        return 10 * (end - start)
 
     def content(self) -> bytes:
         return b"".join([*self._parts, b";"])

@@ -140,7 +140,7 @@ def _content(window: Window, arguments: argparse.Namespace, suffix: str) -> byte
     if suffix == _RULES:
         if moment.tree_index is None:
             raise GbvizError("There is no tree at stage 0.")
-        return rule_listing(moment.model, moment.tree_index, moment.data, moment.sign < 0).encode()
+        return rule_listing(moment.model, moment.tree_index, flipped=moment.sign < 0).encode()
     view = None if arguments.view == "window" else window.view(arguments.view)
     window.show()
     window.hub.settle()

@@ -14,7 +14,7 @@ from gbviz.explain.candidates import (
 )
 from gbviz.explain.candidates_verdict import Verdict
 from gbviz.explain.digits import counted, decimals_for, exact, fixed, number, percent, value_text
-from gbviz.explain.rules import rule_parts
+from gbviz.explain.rules import comparison, rule_text
 from gbviz.explain.stability import Stability
 from gbviz.model.dataset import Dataset
 from gbviz.model.edits import Split
@@ -33,11 +33,7 @@ def split_text(split: Split, model: Ensemble, data: Dataset) -> str:
     """`rule_text` for a split that is in no tree."""
     if split.column(model.features) is None:
         return f"a split by {split.feature}"
-    return " ".join(_parts(split, model, data))
-
-
-def _parts(split: Split, model: Ensemble, data: Dataset) -> tuple[str, str]:
-    return rule_parts(model, stump(split, model.features), 0, data)
+    return rule_text(model, stump(split, model.features), 0, data)
 
 
 def split_entry(split: Split, search: NodeSearch) -> str:
@@ -46,7 +42,8 @@ def split_entry(split: Split, search: NodeSearch) -> str:
         return ", ".join(split.categories)
     if split.threshold == np.inf:
         return "inf"
-    return _parts(split, search.problem.model, search.problem.data)[1].split(" ", 1)[1]
+    model, data = search.problem.model, search.problem.data
+    return comparison(model, stump(split, model.features), 0, data)[1].split(" ", 1)[1]
 
 
 def parsed_split(text: str, feature: Feature, model: Ensemble) -> Split:

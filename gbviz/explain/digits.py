@@ -1,12 +1,16 @@
 """Numbers as people read them, with enough digits at any scale."""
 
 import math
+import re
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.features import Feature, Kind
+
+# A number as this module writes it.
+NUMBER = re.compile(r"[+−]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:e[+−]?\d+)?")
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MOST_DECIMALS = 9  # past this, an exponent reads better
@@ -58,13 +62,20 @@ def number(value: float, digits: int = 4, signed: bool = False) -> str:
 
 def gain_text(gain: float) -> str:
     """Short at any scale."""
-    plain = not gain or 1e-4 <= abs(gain) < 1e6 or math.isnan(gain)
-    return number(gain, 3) if plain else f"{gain:.2e}".replace("-", "−")
+    is_modest = not gain or 1e-4 <= abs(gain) < 1e6 or math.isnan(gain)
+    return number(gain, 3) if is_modest else f"{gain:.2e}".replace("-", "−")
 
 
 def exact(value: float) -> str:
     """The shortest text that reads back as the same number, in its own precision."""
     return str(value).removesuffix(".0").replace("-", "−")
+
+
+def plain(text: str) -> str:
+    """A number as spreadsheets and other programs read it. Other text stays as it is."""
+    if not NUMBER.fullmatch(text):
+        return text
+    return text.replace("−", "-").replace(",", "")
 
 
 def percent(share: float) -> str:
@@ -83,10 +94,24 @@ def date_text(seconds: float) -> str:
     return moment.replace(tzinfo=None).isoformat(" ").removesuffix(" 00:00:00")
 
 
+def missing_marker(feature: Feature) -> str | None:
+    """The number that counts as missing, such as "0" or "−999", if the feature has one."""
+    if feature.missing_range is None:
+        return None
+    low, high = feature.missing_range
+    return exact(np.float32(low / 2 + high / 2))  # type: ignore[arg-type]
+
+
+def missing_text(feature: Feature) -> str:
+    """Once a row is encoded, its marker cannot be told from an empty cell."""
+    marker = missing_marker(feature)
+    return "missing" if marker is None else f"{marker} or missing"
+
+
 def value_text(feature: Feature, value: float, digits: int | None = None) -> str:
     """An encoded value as the user would write it: exactly, or to `digits`."""
     if math.isnan(value):
-        return "missing"
+        return missing_text(feature)
     if feature.kind is Kind.CATEGORY:
         return feature.categories[int(value)]
     if feature.kind is Kind.DATE:

@@ -1,14 +1,15 @@
 """A split as words, with a threshold that separates the rows as the model does."""
 
+from collections.abc import Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gbviz.explain.digits import date_text, exact
+from gbviz.explain.digits import date_text, exact, missing_marker
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.features import Kind
+from gbviz.model.features import Feature, Kind
 from gbviz.model.settings import METHODS
 from gbviz.model.thresholds import shown_threshold
 from gbviz.model.tree import Tree
@@ -23,7 +24,27 @@ def rule_text(model: Ensemble, tree: Tree, node: int, data: Dataset | None = Non
 
 
 def rule_parts(model: Ensemble, tree: Tree, node: int, data: Dataset | None) -> tuple[str, str]:
-    """The feature's name, and the rest of the rule."""
+    """The feature's name, and the rest of the rule.
+
+    A number that counts as missing is named where it does not go the way that its size suggests.
+    """
+    name, test = comparison(model, tree, node, data)
+    feature = model.features[tree.feature[node]]
+    if feature.missing_range is None:
+        return name, test
+    if (feature.missing_range[0] <= tree.threshold[node]) == tree.missing_left[node]:
+        return name, test
+    return name, f"{test}{' or' if tree.missing_left[node] else ', not'} {missing_marker(feature)}"
+
+
+def marker_note(features: Iterable[Feature]) -> str:
+    """Such as "0 counts as missing"; empty if no number does."""
+    markers = sorted({marker for feature in features if (marker := missing_marker(feature))})
+    return f"{' or '.join(markers)} counts as missing" if markers else ""
+
+
+def comparison(model: Ensemble, tree: Tree, node: int, data: Dataset | None) -> tuple[str, str]:
+    """As `rule_parts`, for values that are present."""
     index, threshold = int(tree.feature[node]), float(tree.threshold[node])
     feature = model.features[index]
     if tree.category_start[node] >= 0:

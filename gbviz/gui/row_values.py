@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractItemView, QWidget
 
-from gbviz.explain.digits import value_text
+from gbviz.explain.digits import missing_text, value_text
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas, pen, text_width
 from gbviz.gui.hub import Hub
@@ -31,7 +31,7 @@ def parse_value(feature: Feature, text: str) -> float:
     text = text.strip()
     if text in feature.categories:
         return float(feature.categories.index(text))
-    if text.lower() in ("", "missing", "nan"):
+    if text.lower() in ("", "missing", "nan", missing_text(feature)):
         return np.nan
     if feature.kind is Kind.CATEGORY:
         known = ", ".join(feature.categories[:12])
@@ -136,7 +136,7 @@ class RowValues(QWidget):
         names = round(min(widest + 12, theme.px(108)))
         self.table.setColumnWidth(0, names)
         self.table.setColumnWidth(1, theme.px(60))
-        has_words = any(feature.kind is not Kind.NUMBER for feature in features)
+        has_words = any(each.kind is not Kind.NUMBER or each.missing_range for each in features)
         self.setFixedWidth(names + theme.px(102 if has_words else 76))
 
     def show_moment(self, moment: Moment) -> None:

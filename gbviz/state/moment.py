@@ -28,7 +28,10 @@ class Followed:
     def of(cls, run: Run, focus: Focus) -> "Followed":
         if focus.typed is None and run.data.n_rows:
             return cls(run, focus.row, run.data.X[focus.row])
-        return cls(run, None, np.array(focus.typed or [0.0] * len(run.data.features)))
+        if focus.typed is not None:
+            return cls(run, None, np.array(focus.typed))
+        markers = (feature.missing_range or (1, 1) for feature in run.data.features)
+        return cls(run, None, np.array([np.nan if a <= 0 <= b else 0.0 for a, b in markers]))
 
     @property
     def name(self) -> str:

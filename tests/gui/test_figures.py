@@ -51,7 +51,7 @@ def test_a_right_click_copies_that_view_or_the_trees_rules(open_window):
     pick_from_menu(view.error, "Copy as a picture")
     assert QApplication.clipboard().image().size() == view.size() * 2
     pick_from_menu(window.view("tree").board, "Copy as rules")
-    assert QApplication.clipboard().text().splitlines()[2] == "if x0 ≤ −0.4858:"
+    assert QApplication.clipboard().text().splitlines()[3].startswith("if x0 ≤ −0.4858")
 
 
 def test_keys_copy_the_view_that_was_clicked(open_window):
@@ -201,3 +201,15 @@ def test_gif_frames_with_few_colours_come_back_exactly(tmp_path):
         shown = [(read(each), each.info["duration"]) for each in ImageSequence.Iterator(image)]
     np.testing.assert_array_equal([pixels for pixels, _ in shown], rgb(np.array(frames)))
     assert [duration for _, duration in shown] == [250, 250, 250, 1500]
+
+
+@pytest.mark.parametrize("speed", [0.7, 3, 7, 24, 30, 40, 49.9, 50])
+def test_a_gif_lasts_as_long_as_asked_at_any_speed(tmp_path, speed):
+    encoder = GifEncoder(speed)
+    for frame in range(121):
+        encoder.add(np.full((2, 2), 0xFF000000 + frame, np.uint32), last=frame == 120)
+    (tmp_path / "a.gif").write_bytes(encoder.content())
+    with Image.open(tmp_path / "a.gif") as image:
+        durations = [each.info["duration"] for each in ImageSequence.Iterator(image)][:-1]
+    np.testing.assert_allclose(np.cumsum(durations), np.arange(1, 121) * 1000 / speed, atol=5.01)
+    assert min(durations) >= 20  # viewers slow a shorter frame down to 100 ms

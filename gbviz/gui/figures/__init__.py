@@ -62,9 +62,9 @@ class Figures(QObject):
         moment = self._window.session.moment
         if moment is None or moment.tree_index is None:
             raise GbvizError("There is no tree at stage 0. Step on to add the first one.")
-        model, tree, data, flipped = moment.model, moment.tree_index, moment.data, moment.sign < 0
+        model, tree, flipped = moment.model, moment.tree_index, moment.sign < 0
         self._saver().copy_text(
-            lambda _: rule_listing(model, tree, data, flipped),
+            lambda _: rule_listing(model, tree, flipped=flipped),
             f"Copied as rules: {tree_name(model, tree)}.",
         )
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gbviz.explain.digits import missing_text
 from gbviz.gui.canvas import Limits
 from gbviz.gui.rows import jitter
 from gbviz.gui.ticks import feature_ticks, limits_of, whole_ticks
@@ -69,7 +70,7 @@ class Scale:
         if not self.has_missing:
             return ticker(low, high, most)
         ticks = ticker(low, self.span[1] - self._lane / 2, most)
-        return [*ticks, (self.span[1] + self._lane / 2, "missing")]
+        return [*ticks, (self.span[1] + self._lane / 2, missing_text(self.feature))]
 
 
 def _are_small_counts(values: np.ndarray) -> bool:

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from gbviz.explain.candidates import Curve, NodeSearch
+from gbviz.explain.digits import missing_text
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas
 from gbviz.gui.rows import jitter
@@ -46,7 +47,8 @@ class FeatureAxis:
     def ticker(self) -> Ticker:
         inner = named_ticks(self.names) if self.by_category else feature_ticks(self.curve.feature)
         last = self.span[1] - self.gutter / 3
-        missing = [(self.span[1] + self.gutter / 2, "missing")] * bool(self.gutter)
+        missing = [(self.span[1] + self.gutter / 2, missing_text(self.curve.feature))]
+        missing *= bool(self.gutter)
         return lambda low, high, most: [*inner(low, last, most), *missing]
 
     @cached_property

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QStackedWidget
 
 from gbviz.explain.arithmetic import starting_guess, step_arithmetic
+from gbviz.explain.rules import marker_note
 from gbviz.gui import theme
 from gbviz.gui.hub import Hub
 from gbviz.gui.icons import set_icon
@@ -37,8 +38,10 @@ class StepperView(View):
 
     def refresh(self, moment: Moment) -> None:
         followed, tree, decimals = moment.followed, moment.tree_index, moment.history.decimals
-        classes = bool(moment.model.target.classes)
-        self.caption.setText("" if self.picker.isVisible() else followed.name)
+        classes, features = bool(moment.model.target.classes), moment.model.features
+        if self.is_new("caption", moment.model, followed, self.picker.isVisible()):
+            name = "" if self.picker.isVisible() else followed.name
+            self.caption.setText(" · ".join(filter(None, [name, marker_note(features)])))
         self.picker.show_moment(moment)
         self.values.show_moment(moment)
         self.detail.setVisible(classes)

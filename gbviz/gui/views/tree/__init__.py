@@ -1,6 +1,8 @@
 """The tree inspector: every split and leaf of the tree that this stage added."""
 
-from gbviz.explain.rules import part_names, tree_name
+import numpy as np
+
+from gbviz.explain.rules import marker_note, part_names, tree_name
 from gbviz.gui.hub import Hub
 from gbviz.gui.view import View
 from gbviz.gui.views.tree.board import TreeBoard
@@ -83,10 +85,13 @@ class TreeView(View):
             self.caption.setText(
                 f"depth {self.board.levels - 1}: scroll to zoom, drag to pan", "muted"
             )
-        elif moment.stage == 0 or moment.summary.train is None:
+        elif moment.stage == 0:
             self.caption.setText("")
         else:
-            self.caption.setText(_fitted_to(moment), "muted")
+            asked = np.unique(moment.tree.feature[moment.tree.left >= 0])
+            notes = [marker_note(moment.model.features[feature] for feature in asked)]
+            notes += [] if moment.summary.train is None else [_fitted_to(moment)]
+            self.caption.setText(" · ".join(filter(None, notes)), "muted")
 
     def animate(self) -> None:
         self.board.move_traveller()

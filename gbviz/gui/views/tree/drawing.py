@@ -4,11 +4,13 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath
 
+from gbviz.explain.digits import missing_text
 from gbviz.gui import theme
 from gbviz.gui.canvas import draw_text, elided, pen, text_height, text_width
 from gbviz.gui.views.tree.layout import Placed, edge_points
 from gbviz.gui.views.tree.pictures import NodePictures
 from gbviz.gui.views.tree.words import NodeWords
+from gbviz.model.features import Feature
 from gbviz.state.moment import Moment
 
 _SMALL = 0.88
@@ -57,18 +59,22 @@ class TreeDrawing:
         if box.width() >= theme.px(60) and box.height() >= theme.px(24):
             answer = "yes" if is_left else "no"
             if box.width() >= theme.px(130) and self._takes_missing(parent, is_left):
-                answer += ", or missing"
+                answer += f", or {missing_text(self._feature(parent))}"
             width, height = text_width(answer, _SMALL) + 2, text_height(_SMALL)
             left = box.center().x() + (-width - 7 if is_left else 7)
             area = QRectF(left, box.top() - height - 1, width, height)
             color = colors.followed if lit else colors.muted
             draw_text(painter, area, answer, color, "right" if is_left else "left", _SMALL)
 
+    def _feature(self, node: int) -> Feature:
+        return self._moment.model.features[self._tree.feature[node]]
+
     def _takes_missing(self, node: int, is_left: bool) -> bool:
-        """Said only of features that have gaps."""
+        """Said only of features that have gaps, or a number that counts as one."""
         feature, moment = self._tree.feature[node], self._moment
         values = np.append(moment.sample_X[:, feature], moment.followed.x[feature])
-        return self._tree.missing_left[node] == is_left and bool(np.isnan(values).any())
+        has_gaps = self._feature(node).missing_range is not None or bool(np.isnan(values).any())
+        return self._tree.missing_left[node] == is_left and has_gaps
 
     def _fill(self, node: int, strength: float) -> str:
         if (top := self.words.top_class(node)) is not None:

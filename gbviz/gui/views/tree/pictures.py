@@ -7,6 +7,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from gbviz.explain.checkpoints import Checkpoints
+from gbviz.explain.digits import missing_text
 from gbviz.gui import theme
 from gbviz.gui.canvas import Axes, Canvas, Limits, draw_text, text_height, text_width
 from gbviz.gui.rows import class_colors, dot_size, draw_rows, jitter, sign_colors
@@ -87,7 +88,7 @@ class NodePictures:
             centre = limits[side] + gutter * (side - 0.5)
             x[missing] = (centre + 0.6 * gutter * jitter(np.append(self._rows[rows], 0)))[missing]
             limits = (limits[0] - gutter * (1 - side), limits[1] + gutter * side)
-            names = [(centre, "missing"), *names]
+            names = [(centre, missing_text(moment.model.features[index])), *names]
         y_ticks = (
             []
             if self._by_class

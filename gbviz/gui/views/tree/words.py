@@ -4,7 +4,8 @@ import numpy as np
 
 from gbviz.explain.arithmetic import leaf_noun
 from gbviz.explain.digits import counted, fixed, gain_text, number, percent, value_text
-from gbviz.explain.rules import class_label, rule_parts
+from gbviz.explain.rules import class_label, marker_note, rule_parts
+from gbviz.model.features import OTHER
 from gbviz.state.moment import Moment
 
 
@@ -76,6 +77,15 @@ class NodeWords:
         known = self._moment.summary.train is not None and self.top_class(node) is None
         return f"sd {number(spread, 2)}" if known and np.isfinite(spread) else ""
 
+    def _where_missing_goes(self, node: int) -> str:
+        feature = self._model.features[self._tree.feature[node]]
+        side = "left" if self._tree.missing_left[node] else "right"
+        if note := marker_note([feature]):
+            return f"{note}, and a missing value goes {side}."
+        if feature.categories and OTHER not in feature.categories:
+            return f"A missing value goes {side}, and so does a new category."
+        return f"A missing value goes {side}."
+
     def details(self, node: int) -> str:
         tree, moment, model = self._tree, self._moment, self._model
         lines = [f"Node {node}: " + ("a leaf" if tree.is_leaf(node) else " ".join(self.rule(node)))]
@@ -84,7 +94,7 @@ class NodeWords:
         if tree.is_leaf(node):
             lines.append(self.step(node))
         else:
-            lines.append(f"A missing value goes {'left' if tree.missing_left[node] else 'right'}.")
+            lines.append(self._where_missing_goes(node))
             if node in moment.path:
                 index = tree.feature[node]
                 answer = "yes" if tree.left[node] in moment.path else "no"

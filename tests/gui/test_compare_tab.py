@@ -57,6 +57,12 @@ def test_pin_compare_restore_and_unpin(open_window):
     assert [line[0] for line in lines(runs)] == ["Gradient boosting 2"]
     press(window, Qt.Key.Key_Delete)
     assert session.document.pins == ()
+    window.commands["Undo"].trigger()
+    window.hub.settle()
+    click_cell(runs, 0, 1)
+    assert len(session.document.pins) == 1
+    press(window, Qt.Key.Key_Backspace)
+    assert session.document.pins == ()
 
 
 def test_all_five_methods_and_pins_on_other_data(open_window):

@@ -91,6 +91,12 @@ def test_a_drag_is_live_and_becomes_an_edit_that_can_be_removed(window):
     edits.lines.setFocus()
     press(window, Qt.Key.Key_Delete)
     assert session.document.edits == ()
+    window.commands["Undo"].trigger()
+    settle(split)
+    click(edits.lines, edits.lines.point_of(0))
+    assert len(session.document.edits) == 1
+    press(window, Qt.Key.Key_Backspace)
+    assert session.document.edits == ()
 
 
 def test_escape_calls_a_drag_off(window):

@@ -39,7 +39,10 @@ class RunsView(View):
         self.plot.resized.connect(self.catch_up)
         self.table = RunTable()
         self.table.view.clicked.connect(self._choose)
-        for key, act in (Qt.Key.Key_Return, self._restore), (Qt.Key.Key_Delete, self._unpin):
+        keys = Qt.Key  # a Mac's delete key sends Backspace
+        acts = dict.fromkeys((keys.Key_Return, keys.Key_Enter), self._restore)
+        acts |= dict.fromkeys((keys.Key_Delete, keys.Key_Backspace), self._unpin)
+        for key, act in acts.items():
             shortcut = QShortcut(key, self.table.view, context=Qt.ShortcutContext.WidgetShortcut)
             shortcut.activated.connect(lambda act=act: act(self.table.view.currentIndex()))
         self.pin_button = button("Pin this run", self.pin, "Keep this run, to compare with others")

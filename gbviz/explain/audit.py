@@ -10,8 +10,6 @@ import numpy as np
 from gbviz.explain.audit_features import Suspicion, suspect_features
 from gbviz.explain.history import History
 from gbviz.explain.node_moments import NodeMoments
-from gbviz.explain.scores import fitted_values
-from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.kernels import frozen, kernel
 from gbviz.model.progress import Progress, no_progress
@@ -113,8 +111,7 @@ def audit(history: History, progress: Progress = no_progress) -> Audit:
             stage, part = divmod(index, model.trees_per_round)
             if part == 0:
                 model.add_rounds(sums, X_test, max(stage - 1, 0), stage)
-                response = model.respond(sums)
-            test_gain[span], hurts = _on_test_rows(model, data, index, response, moments)
+            test_gain[span], hurts = _on_test_rows(history, index, sums, moments)
             flags[span] |= np.uint8(Flag.HURTS) * hurts
     splits = np.flatnonzero(nodes.left >= 0)
     suspicions = suspect_features(data, np.unique(nodes.feature[splits]), progress)
@@ -126,6 +123,8 @@ def audit(history: History, progress: Progress = no_progress) -> Audit:
         per_node[splits]
         for per_node in (nodes.feature, nodes.threshold, rows, nodes.gain, test_gain, flags)
     )
+    is_noise = np.abs(gain) <= rows * history.noise**2
+    gain, test_gain = np.where(is_noise, 0, gain), np.where(is_noise, 0 * test_gain, test_gain)
     cuts = _cuts_by_feature(feature, threshold, gain, flags, history.sample_rows.X)
     node = splits - model.trees.starts[trees]
     return Audit(trees, node, feature, threshold, rows, gain, test_gain, flags, suspicions, cuts)
@@ -174,11 +173,11 @@ def _isolates_missing(tree: Tree, X: np.ndarray) -> np.ndarray:
 
 
 def _on_test_rows(
-    model: Ensemble, data: Dataset, index: int, response: np.ndarray, moments: NodeMoments
+    history: History, index: int, raw: np.ndarray, moments: NodeMoments
 ) -> tuple[np.ndarray, np.ndarray]:
     """(nodes,) each split's test gain, and whether it is significantly below zero."""
-    tree = model.trees[index]
-    targets = _learned_targets(model, response, data.actual[data.test], index)
+    tree, data = history.model.trees[index], history.data
+    targets = _learned_targets(history, raw, data.actual[data.test], index)
     means = tree.values if targets.shape[1] > 1 else moments.mean[:, None]
     sums = np.zeros((tree.n_nodes, 4))
     leaves = tree.apply(data.X[data.test])
@@ -192,11 +191,12 @@ def _on_test_rows(
     return np.where(count > 0, total, np.nan), hurts
 
 
-def _learned_targets(model: Ensemble, response: np.ndarray, y: np.ndarray, tree: int) -> np.ndarray:
+def _learned_targets(history: History, raw: np.ndarray, y: np.ndarray, tree: int) -> np.ndarray:
     """(rows, width) `fitted_values`, with a column per class for a tree of class shares."""
+    model = history.model
     if (width := model.trees.nodes.values.shape[1]) > 1:
         return np.eye(width)[y.astype(np.intp)]
-    return fitted_values(model, response, y, int(model.outputs[tree]))[:, None]
+    return history.fitted(tree // model.trees_per_round, int(model.outputs[tree]), raw, y)[:, None]
 
 
 @kernel

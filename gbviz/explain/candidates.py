@@ -1,6 +1,6 @@
 """Why this split: every candidate at one node, scored by the trainer's own code, and ranked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -8,6 +8,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from gbviz.explain.digits import denoised
+from gbviz.explain.fitted import fitted_noise
 from gbviz.explain.history import History
 from gbviz.model.dataset import Dataset
 from gbviz.model.edits import Split
@@ -215,6 +217,7 @@ def search_node(problem: TreeProblem, node: int, progress: Progress = no_progres
         raise GbvizError(f"Tree {problem.index} has nodes 0 to {last}, and no node {node}.")
     problem = as_searched(problem)
     data, rows = problem.data, problem.rows_at(node).astype(np.uint32)
+    problem = _without_noise(problem, rows)
     sampled = set(problem.sampled_features(node).tolist())
     levels_of(data, problem.bins)  # ranked once, before threads ask for it
 
@@ -240,6 +243,20 @@ def search_node(problem: TreeProblem, node: int, progress: Progress = no_progres
     return NodeSearch(
         problem, node, rows, test_rows, side_of(problem, rows), tuple(sorted(curves, key=rank))
     )
+
+
+def noise_of(problem: TreeProblem) -> float:
+    return fitted_noise(problem.model, problem.data.actual[problem.data.train])
+
+
+def _without_noise(problem: TreeProblem, rows: np.ndarray) -> TreeProblem:
+    """Rows that differ by rounding alone get one target, so that no split of them has a gain."""
+    targets, noise = problem.targets[rows], noise_of(problem)
+    if not noise or not len(rows) or np.ptp(targets) > 2 * noise:
+        return problem
+    gradient = problem.slope.gradient.copy()
+    gradient[0, rows] = denoised(targets.mean(), noise)
+    return replace(problem, slope=replace(problem.slope, gradient=gradient))
 
 
 def problem_of(history: History, tree: int) -> TreeProblem:

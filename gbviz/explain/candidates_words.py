@@ -11,9 +11,20 @@ from gbviz.explain.candidates import (
     Curve,
     NodeSearch,
     is_tie,
+    noise_of,
 )
 from gbviz.explain.candidates_verdict import Verdict
-from gbviz.explain.digits import counted, decimals_for, exact, fixed, number, percent, value_text
+from gbviz.explain.digits import (
+    counted,
+    decimals_for,
+    denoised,
+    exact,
+    fixed,
+    number,
+    percent,
+    value_text,
+)
+from gbviz.explain.fitted import fitted_noun
 from gbviz.explain.rules import comparison, rule_text
 from gbviz.explain.stability import Stability
 from gbviz.model.dataset import Dataset
@@ -69,19 +80,19 @@ def parsed_split(text: str, feature: Feature, model: Ensemble) -> Split:
     return Split(feature.name, float(threshold))
 
 
-def fitted_noun(problem: TreeProblem) -> str:
-    """What the tree is fitted to."""
-    model = problem.model
+def searched_noun(problem: TreeProblem, sign: int) -> str:
+    """One of the problem's targets, after it is multiplied by `sign`."""
     if isinstance(problem, NewtonProblem):
-        return "Newton step"
-    if not model.is_additive:
-        return model.target.name
-    return "residual" if model.loss in ("squared_error", "log_loss") else "gradient"
+        return "gradient / hessian" if sign > 0 else "Newton step"
+    return fitted_noun(problem.model, sign)
 
 
-def gain_sum(search: NodeSearch, verdict: Verdict) -> Arithmetic:
-    problem = search.problem
-    sides, noun = (verdict.whole, verdict.left, verdict.right), fitted_noun(problem)
+def gain_sum(
+    search: NodeSearch, verdict: Verdict, sign: int = 1, yes_first: bool = True
+) -> Arithmetic:
+    """`yes_first` says whether the picture has the rows that answer yes on its left."""
+    problem, noun = search.problem, searched_noun(search.problem, sign)
+    sides = (verdict.whole, *(verdict.left, verdict.right)[:: 1 if yes_first else -1])
     largest = decimals_for(verdict.whole.error, 5)
     decimals = min(max(largest, decimals_for(verdict.gain, 3)), largest + 5)
     errors = " − ".join(fixed(side.error, decimals) for side in sides)
@@ -171,7 +182,7 @@ def under_resampling(curve: Curve, stability: Stability) -> str:
 def leaf_account(search: NodeSearch, decimals: int, sign: int) -> Arithmetic:
     """How the node's value came about. `sign` is that of the residuals as they are shown."""
     problem, rows, model = search.problem, search.rows, search.problem.model
-    values, noun = problem.tree.values[search.node], fitted_noun(problem)
+    values, noun = problem.tree.values[search.node], searched_noun(problem, sign)
     weights, slope, l2 = problem.weights[rows], problem.slope, problem.rules.l2
     total = number(weights.sum()) if search.is_weighted else f"{len(rows):,}"
     unit = "weight" if search.is_weighted else "rows"
@@ -198,14 +209,15 @@ def leaf_account(search: NodeSearch, decimals: int, sign: int) -> Arithmetic:
         total, unit = number(weights @ slope.hessian[0, rows], 6), "Σ p(1 − p)"
     if l2:
         total, unit = f"({total} + {exact(l2)})", f"({unit} + L2)"
-    text = f"{number(sign * (weights @ problem.targets[rows]), 6)} / {total} = {value}"
+    summed = denoised(weights @ problem.targets[rows], weights.sum() * noise_of(problem))
+    text = f"{number(sign * summed, 6)} / {total} = {value}"
     legend = f"Σ {noun} / {unit} = the leaf's value"
     if slope.factor != 1:
         text, legend = f"{slope.factor:.6g} × {text}", f"(classes − 1) / classes × {legend}"
     return Arithmetic(text, legend)
 
 
-def why_leaf(search: NodeSearch) -> str:
+def why_leaf(search: NodeSearch, sign: int = 1) -> str:
     problem, rules = search.problem, search.problem.rules
     if search.is_edited:
         return "It is a leaf because you made it one."
@@ -216,7 +228,7 @@ def why_leaf(search: NodeSearch) -> str:
     if len(search.rows) < rules.min_split:
         return f"It is a leaf because a split takes {rules.min_split:,} rows at least."
     if np.ptp(problem.targets[search.rows]) == 0:
-        return f"It is a leaf because all its rows have the same {fitted_noun(problem)}."
+        return f"It is a leaf because all its rows have the same {searched_noun(problem, sign)}."
     if search.contenders:
         return "It is a leaf because no split that was tried had a gain."
     return "It is a leaf because no allowed split parts its rows."

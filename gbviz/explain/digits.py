@@ -3,6 +3,7 @@
 import math
 import re
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import numpy as np
 
@@ -37,6 +38,11 @@ def value_decimals(model: Ensemble, y: np.ndarray | None) -> int:
     # Other libraries fold the rate into their leaves.
     leaf = float(model.trees[0].values.std()) if model.origin else scale
     return max(decimals_for(scale), decimals_for(abs(model.weights[0]) * leaf, 2))
+
+
+def denoised(values: Any, noise: Any) -> Any:
+    """0 in place of whatever is no larger than the `noise` that rounding leaves."""
+    return np.where(np.abs(values) <= noise, 0.0, values)[()]
 
 
 def fixed(value: float, decimals: int, signed: bool = False) -> str:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gbviz.explain.checkpoints import Checkpoints
-from gbviz.explain.digits import value_decimals
+from gbviz.explain.digits import denoised, value_decimals
+from gbviz.explain.fitted import fitted_noise, fitted_values
 from gbviz.explain.node_moments import NodeMoments
 from gbviz.explain.scores import Scores, shared_error
 from gbviz.model.dataset import Dataset
@@ -25,6 +26,14 @@ class Summary(NamedTuple):
     histogram: np.ndarray  # training residuals between `History.histogram_edges`
 
 
+class FittedRange(NamedTuple):
+    """What one round's trees were fitted to, over the training rows. The range includes 0."""
+
+    low: float
+    high: float
+    clip: float  # as `huber_clip`
+
+
 @dataclass(frozen=True, eq=False)
 class History:
     model: Ensemble
@@ -34,6 +43,7 @@ class History:
     summaries: tuple[Summary, ...]  # per stage
     leaf_sums: tuple[np.ndarray, ...]  # per tree
     sample_weights: tuple[np.ndarray | None, ...]  # per round, for the sample's training rows
+    fitted_ranges: tuple[FittedRange, ...]  # per round
     all_rows: Checkpoints
     sample_rows: Checkpoints
 
@@ -78,6 +88,18 @@ class History:
         first = self.histogram_edges[[0, -1]] if self.model.target.classes else bands[0, [0, -1]]
         return np.array([min(bands[:, 0].min(), first[0]), max(bands[:, -1].max(), first[1])])
 
+    @cached_property
+    def fitted_range(self) -> np.ndarray:
+        """As `residual_range`, for what the trees were fitted to."""
+        lows, highs, _ = np.transpose(self.fitted_ranges)
+        return np.array([lows.min(), highs.max()])
+
+    @cached_property
+    def noise(self) -> float:
+        """See `fitted_noise`."""
+        y = self.data.y
+        return 0.0 if y is None else fitted_noise(self.model, y[self.data.train])
+
     @property
     def best_test_stage(self) -> int | None:
         test = self.errors[:, 1]
@@ -93,11 +115,17 @@ class History:
     def sample_response(self, stage: int) -> np.ndarray:
         return self.model.respond(self.sample_rows.raw(self.model, stage))
 
+    def fitted(self, round: int, output: int, raw: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """`fitted_values` in that round, for any rows' scores before it."""
+        return fitted_values(self.model, raw, y, output, self.fitted_ranges[round].clip)
+
+    def sample_fitted(self, round: int, output: int) -> np.ndarray:
+        """As `fitted`, for the sample. What is only rounding is 0."""
+        y = self.data.actual[self.sample]
+        if not self.model.is_additive:
+            return y
+        raw = self.sample_rows.raw(self.model, round)
+        return denoised(self.fitted(round, output, raw, y), self.noise)
+
     def moments(self, tree: int) -> NodeMoments:
-        centre = moment_centre(self.model)
-        return NodeMoments.from_leaves(self.model.trees[tree], self.leaf_sums[tree], centre)
-
-
-def moment_centre(model: Ensemble) -> float:
-    """Sums of squares are taken about this, so that a target near 1e9 keeps its spread."""
-    return 0.0 if model.is_additive else float(model.base[0])
+        return NodeMoments.from_leaves(self.model.trees[tree], self.leaf_sums[tree], self.noise)

@@ -7,9 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from gbviz.explain.checkpoints import Checkpoints
-from gbviz.explain.history import BAND_QUANTILES, History, Summary, moment_centre
+from gbviz.explain.fitted import fitted_values, huber_clip
+from gbviz.explain.history import BAND_QUANTILES, FittedRange, History, Summary
 from gbviz.explain.node_moments import leaf_sums
-from gbviz.explain.scores import fitted_values, residuals, score_stages
+from gbviz.explain.scores import residuals, score_stages
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.kernels import frozen, kernel
@@ -80,6 +81,7 @@ class _Recorder:
         self._summaries: list[Summary] = []
         self._leaf_sums: list[np.ndarray] = []
         self._sample_weights: list[np.ndarray | None] = []
+        self._fitted_ranges: list[FittedRange] = []
         if earlier is None:
             self.stage, self._sums = 0, model.start_sums(data.n_rows)
             self._all_rows = Checkpoints(data.X)
@@ -91,6 +93,7 @@ class _Recorder:
             self._summaries += earlier.summaries[:kept]
             self._leaf_sums += earlier.leaf_sums[: kept * model.trees_per_round]
             self._sample_weights += earlier.sample_weights[:kept]
+            self._fitted_ranges += earlier.fitted_ranges[:kept]
         self._finish_stages(model, self._sums[None])
 
     def add_rounds(self, model: Ensemble) -> None:
@@ -104,16 +107,34 @@ class _Recorder:
         sums = np.repeat(self._sums[None], count, axis=0)
         trees = (roots, model.scored_values, model.weights[span], model.outputs[span])
         _add_leaves(leaves, *trees, sums)
-        before, self._sums, self.stage = self._response, sums[-1], first + count
-        after = self._finish_stages(model, sums)
-        responses = np.concatenate([before[None], after[:-1]]) if count > 1 else before[None]
-        self._sum_leaves(model, first, leaves[data.train], responses[:, data.train])
+        raws, response = _before_each(self._sums, sums), self._response
+        self._sums, self.stage = sums[-1], first + count
+        responses = _before_each(response, self._finish_stages(model, sums))
+        fitted = self._fitted(model, raws[:, data.train], responses[:, data.train])
+        self._sum_leaves(model, first, leaves[data.train], fitted)
+
+    def _fitted(self, model: Ensemble, raws: np.ndarray, responses: np.ndarray) -> list[np.ndarray]:
+        """For each tree of a round, (rounds, rows) what it was fitted to."""
+        count, rows, outputs = raws.shape
+        counted = self._row_weights.fitted if self._row_weights else slice(None)
+        clips = [huber_clip(model, raw, self._y_train, counted) for raw in raws]
+        clip = np.repeat(clips, rows) if count > 1 else clips[0]
+        raw, response = raws.reshape(-1, outputs), responses.reshape(-1, outputs)
+        y = self._actual(count)
+        fitted = [
+            fitted_values(model, raw, y, int(output), clip, response).reshape(count, rows)
+            for output in model.outputs[: model.trees_per_round]
+        ]
+        lows = np.min([each.min(axis=1, initial=0) for each in fitted], axis=0)
+        highs = np.max([each.max(axis=1, initial=0) for each in fitted], axis=0)
+        self._fitted_ranges += map(FittedRange, lows.tolist(), highs.tolist(), clips)
+        return fitted
 
     def _sum_leaves(
-        self, model: Ensemble, first: int, leaves: np.ndarray, responses: np.ndarray
+        self, model: Ensemble, first: int, leaves: np.ndarray, fitted: list[np.ndarray]
     ) -> None:
-        """For the rounds from `first`, each with the response that it was fitted to."""
-        count, per_round = len(responses), model.trees_per_round
+        """For the rounds from `first`."""
+        count, per_round = len(fitted[0]), model.trees_per_round
         sampling = self._row_weights
         drawn = [sampling.at(model, first + k) if sampling else None for k in range(count)]
         for each in drawn:
@@ -125,11 +146,9 @@ class _Recorder:
             weights = np.concatenate([np.ones(len(leaves)) if w is None else w for w in drawn])
         starts = model.trees.starts[first * per_round : (first + count) * per_round + 1]
         starts, sums = starts - starts[0], np.zeros((starts[-1] - starts[0], 4))
-        response, y = responses.reshape(-1, model.n_outputs), self._actual(count)
-        for part in range(per_round):
-            fitted = fitted_values(model, response, y, int(model.outputs[part]))
+        for part, values in enumerate(fitted):
             nodes = leaves.T[part::per_round] + starts[part:-1:per_round, None].astype(np.int32)
-            sums += leaf_sums(len(sums), nodes.ravel(), fitted, weights, moment_centre(model))
+            sums += leaf_sums(len(sums), nodes.ravel(), values.ravel(), weights)
         self._leaf_sums += [sums[start:stop] for start, stop in pairwise(starts.tolist())]
 
     def _finish_stages(self, model: Ensemble, sums: np.ndarray) -> np.ndarray:
@@ -179,9 +198,15 @@ class _Recorder:
             tuple(self._summaries),
             tuple(self._leaf_sums),
             tuple(self._sample_weights),
+            tuple(self._fitted_ranges),
             self._all_rows,
             self._sample_rows,
         )
+
+
+def _before_each(first: np.ndarray, after_each: np.ndarray) -> np.ndarray:
+    """From the state after each of some rounds to the state before each."""
+    return np.concatenate([first[None], after_each[:-1]]) if len(after_each) > 1 else first[None]
 
 
 def _histogram_edges(model: Ensemble, y: np.ndarray) -> np.ndarray:

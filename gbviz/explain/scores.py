@@ -20,6 +20,7 @@ SCORE_LABELS = {
     "log_loss": "Log loss",
     "accuracy": "Accuracy",
 }
+_ROUNDING = 2 * np.finfo(np.float64).eps  # of the targets' mean size
 _SMALLEST_CHANCE = np.finfo(np.float64).eps  # as scikit-learn clips a log loss
 
 
@@ -119,23 +120,17 @@ def residuals(model: Ensemble, response: np.ndarray, y: np.ndarray) -> np.ndarra
     return response[np.arange(len(y)), y.astype(np.intp)] - 1
 
 
-def fitted_values(model: Ensemble, response: np.ndarray, y: np.ndarray, output: int) -> np.ndarray:
-    """(rows,) what the next tree learns: one output's residuals if boosting, else y itself."""
-    if not model.is_additive:
-        return y
-    return response[:, output] - (y if model.n_outputs == 1 else y == output)
-
-
 @kernel
 def _mean_errors(
     predicted: np.ndarray, actual: np.ndarray, means: np.ndarray, first_within: np.ndarray
 ) -> None:
     for stage in range(len(predicted)):
-        squared = absolute = 0.0
+        squared = absolute = sizes = 0.0
         for row in range(len(actual)):
             miss, size = abs(predicted[stage, row] - actual[row]), abs(actual[row])
             squared += miss * miss
             absolute += miss
+            sizes += size
             percent = MAX_TOLERANCE + 1
             if miss < size:
                 percent = int(100.0 * miss / size + 0.5)
@@ -143,4 +138,6 @@ def _mean_errors(
             elif miss == 0:
                 percent = 0
             first_within[stage, percent] += 1
+        if absolute <= _ROUNDING * sizes:  # a perfect fit
+            squared = absolute = 0.0
         means[stage, 0], means[stage, 1] = squared / len(actual), absolute / len(actual)

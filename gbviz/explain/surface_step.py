@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gbviz.explain.fitted import fits_signs
 from gbviz.explain.history import History
-from gbviz.explain.scores import fitted_values
 from gbviz.explain.surface import Surface, as_answers
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.progress import Progress, no_progress
@@ -20,7 +20,8 @@ class Step:
     tree: np.ndarray | None  # its own answers; or, if it corrects, (1, up, across) residuals
     boxes: np.ndarray  # as `Surface.boxes`
     output: int  # the one whose residuals these are
-    residuals: np.ndarray | None  # of the history's sample before the step, if trees correct
+    residuals: np.ndarray | None  # `History.sample_fitted`, if trees correct
+    fit: np.ndarray | None  # `tree`; or, if that is on another scale, each leaf's mean of those
 
 
 def corrects(model: Ensemble) -> bool:
@@ -47,11 +48,12 @@ def step_on(
         else:
             per_leaf = as_answers(model, values)
         tree = surface.filled(boxes, per_leaf)
-    residuals = None
+    residuals, fit = None, tree
     if model.is_additive and y is not None:
-        response = history.sample_response(earlier)
-        residuals = fitted_values(model, response, y[history.sample], output)
-    return Step(before, after, tree, boxes, output, residuals)
+        residuals = history.sample_fitted(earlier, output)
+        if stage and fits_signs(model):
+            fit = surface.filled(boxes, np.nan_to_num(history.moments(index).mean)[:, None])
+    return Step(before, after, tree, boxes, output, residuals, fit)
 
 
 def borders(levels: np.ndarray, xs: np.ndarray, ys: np.ndarray, every: int) -> np.ndarray:

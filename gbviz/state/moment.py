@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
+from gbviz.explain.digits import denoised
 from gbviz.explain.history import History, Summary
 from gbviz.explain.node_moments import NodeMoments
-from gbviz.explain.scores import fitted_values, residuals
+from gbviz.explain.scores import residuals
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.trace import Trace
@@ -146,18 +147,23 @@ class Moment:
     @cached_property
     def sample_fitted(self) -> np.ndarray:
         """What the shown tree was fitted to, with the sign that is shown."""
-        if not self.model.is_additive:
-            return self.sample_y
-        return self.fitted(self.history.sample_response(self.stage - 1), self.sample_y)
+        output = int(self.model.outputs[self.tree_index])
+        return self.fitted_sign * self.history.sample_fitted(self.stage - 1, output)
+
+    @cached_property
+    def followed_fitted(self) -> float | None:
+        """As `sample_fitted`, for the followed row if it has an actual value."""
+        if (actual := self.followed.actual) is None:
+            return None
+        round, output = self.stage - 1, int(self.model.outputs[self.tree_index])
+        raw = self.followed.trace.raw[None, round * self.model.trees_per_round]
+        value = self.history.fitted(round, output, raw, np.array([actual]))[0]
+        return self.fitted_sign * float(denoised(value, self.history.noise))
 
     @property
     def fitted_sign(self) -> int:
         """Multiply what a tree was fitted to by this: a forest's targets are never flipped."""
         return self.sign if self.model.is_additive else 1
-
-    def fitted(self, response_before: np.ndarray, y: np.ndarray) -> np.ndarray:
-        output = int(self.model.outputs[self.tree_index])
-        return self.fitted_sign * fitted_values(self.model, response_before, y, output)
 
     @cached_property
     def sample_selected(self) -> np.ndarray | None:

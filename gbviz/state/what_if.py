@@ -9,9 +9,9 @@ import numpy as np
 
 from gbviz.explain.candidates import problem_of
 from gbviz.explain.digits import counted
-from gbviz.explain.history import History, moment_centre
+from gbviz.explain.history import History
 from gbviz.explain.node_moments import NodeMoments, leaf_sums
-from gbviz.explain.scores import error_name, fitted_values, score
+from gbviz.explain.scores import error_name, score
 from gbviz.model.edits import Edit, Split
 from gbviz.model.ensemble import Combine
 from gbviz.model.errors import GbvizError
@@ -83,8 +83,8 @@ class _Bench:
     @cached_property
     def _fitted(self) -> np.ndarray:
         model, output = self._model, int(self._model.outputs[self.index])
-        before = self.history.response(self._stage - 1) if model.is_additive else self._data.X[:0]
-        return fitted_values(model, before, self._data.actual, output)
+        before = self.history.raw(self._stage - 1) if model.is_additive else self._data.X[:0]
+        return self.history.fitted(self._stage - 1, output, before, self._data.actual)
 
     @cached_property
     def _sums_without_tree(self) -> np.ndarray:
@@ -113,9 +113,9 @@ class _Bench:
             raise GbvizError(f"The model cannot ask this question of {split.feature!r}.")
         if (refit := refitted(problem, node, split, self._scale)) is None:
             raise GbvizError("This would leave a leaf without any training rows.")
-        tree, centre = refit.tree, moment_centre(model)
-        sums = leaf_sums(tree.n_nodes, refit.leaves, self._fitted, problem.weights, centre)
-        moments, errors = NodeMoments.from_leaves(tree, sums, centre), self._errors(tree)
+        tree = refit.tree
+        sums = leaf_sums(tree.n_nodes, refit.leaves, self._fitted, problem.weights)
+        moments, errors = NodeMoments.from_leaves(tree, sums, history.noise), self._errors(tree)
         changes = error_changes(history.errors[self._stage], errors)
         moved = counted(int((refit.moved & (problem.weights > 0)).sum()), "row")
         caption = f"{moved} moved · {error_name(model)} {changes}"

@@ -155,14 +155,20 @@ def tree_problem(
         if model.trees.nodes.values.shape[1] > 1:
             raise GbvizError("gbviz cannot recompute the splits of trees with several outputs.")
         raw = model.raw(data.X, round) if raw is None else raw
-        loss = LOSSES[model.loss](model.loss_parameter or 0.0)
-        scores = np.ascontiguousarray(raw.T)
-        # The exponential loss is of the score itself; its link doubles that.
-        scale = model.link_scale if model.loss == "log_loss" else 1.0
-        output = int(model.outputs[tree])
-        slope = _of_output(loss.slope(data.actual, scores * scale, sampling.fitted), output)
+        slope = loss_slope(model, raw, data.actual, sampling.fitted)
+        slope = _of_output(slope, int(model.outputs[tree]))
     rules = Rules.of(settings or _IMPORTED, data.target.task, len(data.features))
     return TreeProblem(model, data, tree, slope, weights, rules)
+
+
+def loss_slope(
+    model: Ensemble, raw: np.ndarray, y: np.ndarray, fitted: np.ndarray | slice
+) -> Slope:
+    """`Loss.slope` under the model's loss, for (rows, outputs) scores."""
+    loss = LOSSES[model.loss](model.loss_parameter or 0.0)
+    # The exponential loss is of the score itself; its link doubles that.
+    scale = model.link_scale if model.loss == "log_loss" else 1.0
+    return loss.slope(y, np.ascontiguousarray(raw.T) * scale, fitted)
 
 
 def _of_output(slope: Slope, output: int) -> Slope:

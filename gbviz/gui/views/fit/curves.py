@@ -82,10 +82,10 @@ def draw_correction(canvas: Canvas, picture: Picture) -> None:
     if step.residuals is not None:
         heights = sign * step.residuals
         draw_dots(canvas, picture.dots, heights, heights > 0, sign_colors(), picture.weights)
-    if step.tree is not None:
-        curve = sign * step.tree[0, 0]
+    if step.fit is not None:
+        curve = sign * step.fit[0, 0]
         _draw_steps(canvas, picture.surface.edges[0], curve, colors.text)
-        name = f"tree {picture.moment.tree_index}"
+        name = f"tree {picture.moment.tree_index}" if step.fit is step.tree else "mean per leaf"
         canvas.labels(canvas.x_limits[1], [(curve[-1], name, colors.text)])
 
 

@@ -68,8 +68,8 @@ def draw_answers(
 
 def draw_correction(canvas: Canvas, picture: Picture, scale: Scale) -> None:
     step, sign, dots = picture.step, picture.moment.sign, picture.dots
-    if step.tree is not None:
-        _draw_cells(canvas, picture, _heat(sign * step.tree, scale))
+    if step.fit is not None:
+        _draw_cells(canvas, picture, _heat(sign * step.fit, scale))
     if step.residuals is not None:
         size = np.abs(step.residuals) * (4 / scale.limits[1])
         size[: dots.n_train] *= 1 if picture.weights is None else picture.weights

@@ -46,7 +46,7 @@ class Panel(Plot):
             elif self.role == "after" and not picture.classes:
                 key = maps.Scale(picture.frame.values, False)
         elif self._shows_residuals:
-            y, title, ticks = self._residual_limits, "residual", number_ticks
+            y, title, ticks = self._residual_limits, words.residual_title(picture), number_ticks
         else:
             y, title = curves.height_limits(picture), curves.height_title(picture)
             ticks = _chance_ticks if picture.classes else number_ticks

@@ -90,7 +90,7 @@ class Picture:
 
     def residual_limits(self, fitted: bool) -> Limits:
         """With the sign that is shown. `fitted` suits this tree instead of the whole run."""
-        parts = [part for part in (self.step.tree, self.step.residuals) if part is not None]
+        parts = [part for part in (self.step.fit, self.step.residuals) if part is not None]
         low, high = limits_of(0, *parts) if fitted else self.frame.residuals
         return (low, high) if self.moment.sign > 0 else (-high, -low)
 
@@ -163,13 +163,16 @@ def _residual_limits(moment: Moment) -> Limits:
     model = moment.model
     if not corrects(model):
         return -1.0, 1.0
+    seen = moment.history.fitted_range if moment.summary.train is not None else 0
     if moment.summary.train is not None and model.link == "identity":
-        return limits_of(0, moment.history.residual_range)
+        if model.loss != "huber":
+            return limits_of(0, seen)
+        nodes = model.trees.nodes  # a leaf of outliers lies beyond the clipped residuals
+        return limits_of(seen, -np.sign(model.weights[0]) * nodes.value[nodes.left < 0])
     # Leaves live on the scale of the score, where a few can be enormous.
     leaves = np.abs(model.scored_values[model.trees.nodes.left < 0])
     reach = float(np.quantile(leaves, 0.95))
     reach = float(np.clip(reach, *_LOG_ODDS_REACH)) if model.target.classes else reach
-    seen = moment.history.residual_range if moment.summary.train is not None else 0
     return limits_of(-reach, reach, seen)
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gbviz.explain.digits import counted, exact, fixed, number, percent, value_text
+from gbviz.explain.fitted import fits_signs, fitted_noun, fitted_phrase, leaf_rule
 from gbviz.explain.rules import class_label, round_noun, tree_name
 from gbviz.explain.scores import error_name
 from gbviz.explain.surface_step import corrects
@@ -45,12 +46,17 @@ def tree_heading(picture: Picture) -> tuple[str, str]:
         detail = f"its correction, as {moment.residual_name}"
     elif picture.classes and model.trees_per_round == 1:
         name = picture.classes[picture.step.output if model.n_outputs > 1 else 1]
-        detail = f"fits the residuals of {class_label(name)}"
-    elif picture.is_map:
-        detail = "fits the residuals"
+        detail = f"fits {fitted_phrase(model, moment.sign, False)} for {class_label(name)}"
     else:
-        detail = f"fits the residuals ({moment.residual_name})"
+        detail = f"fits {fitted_phrase(model, moment.sign, not picture.is_map)}"
+        detail += f" · {leaf_rule(model)}" * fits_signs(model)
     return title, detail + " · larger dots count more" * (picture.weights is not None)
+
+
+def residual_title(picture: Picture) -> str:
+    """For the axis of a tree that corrects."""
+    moment = picture.moment
+    return "residual" if picture.step.residuals is None else fitted_noun(moment.model, moment.sign)
 
 
 def caption(picture: Picture) -> str:

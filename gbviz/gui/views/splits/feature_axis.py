@@ -22,15 +22,23 @@ _GUTTER = 0.1  # of the axis, for missing values
 
 
 class FeatureAxis:
-    """Categories stand in the order of their means; missing values have a gutter on the right."""
+    """Categories stand in the order of their means; missing values have a gutter on the right.
+
+    That order rises or falls, so that the split's yes side is on the left, as in the tree.
+    """
 
     def __init__(self, search: NodeSearch, curve: Curve) -> None:
         self.curve, self.by_category = curve, curve.feature.kind is Kind.CATEGORY
         self.rows = search.rows[:: -(-len(search.rows) // _MOST_DOTS) or 1].astype(np.int64)
         self._values, cuts = search.problem.data.X[self.rows, curve.index], curve.cuts
         if self.by_category:
-            self.names = [curve.feature.categories[int(code)] for code in cuts.values]
-            self.places = np.arange(len(self.names)) + 0.5
+            self._codes = cuts.values.astype(int)
+            self.places = np.arange(len(self._codes)) + 0.5
+            split = search.own if curve.index == search.own_feature else curve.best_split
+            lowest = {curve.feature.categories[code] for code in self._codes[:1]}
+            if split and lowest.isdisjoint(split.categories):
+                self._codes, self.places = self._codes[::-1], self.places[::-1] - 1
+            self.names = [curve.feature.categories[code] for code in self._codes]
             self.span = (-0.5, max(len(self.names), 1) - 0.5)
         else:
             marked = [cuts.thresholds[curve.best[0]]] if curve.best else []
@@ -54,16 +62,18 @@ class FeatureAxis:
     @cached_property
     def dots(self) -> np.ndarray:
         """Where `rows` are drawn."""
-        x, offsets = self.place_of(self._values), jitter(self.rows)
-        widths = np.where(np.isnan(self._values), 0.6 * self.gutter, 0.7 * self.by_category)
-        return x + offsets * widths
+        return self.dots_of(self.rows, self._values)
 
-    def place_of(self, values: np.ndarray) -> np.ndarray:
+    def dots_of(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+        widths = np.where(np.isnan(values), 0.6 * self.gutter, 0.7 * self.by_category)
+        return self._place_of(values) + jitter(rows) * widths
+
+    def _place_of(self, values: np.ndarray) -> np.ndarray:
         inset = (self.span[1] - self.span[0]) * 0.01  # so that far rows show whole, at the edge
         missing, x = np.isnan(values), np.clip(values, self.span[0] + inset, self.span[1] - inset)
         if self.by_category:
             places = np.full(len(self.curve.feature.categories) + 1, np.nan)
-            places[self.curve.cuts.values.astype(int)] = np.arange(len(self.names))
+            places[self._codes] = np.arange(len(self.names))
             x = places[np.where(missing, -1, values).astype(int)]
         return np.where(missing, self.span[1] + self.gutter / 2 if self.gutter else np.nan, x)
 
@@ -80,11 +90,15 @@ class FeatureAxis:
             pieces = [(a - 0.5, b - 0.5, bool(left[a])) for a, b in pairwise(ends) if a < b]
         return pieces + [(high, high + self.gutter, split.missing_left)] * bool(self.gutter)
 
+    def has_yes_first(self, split: Split) -> bool:
+        """Whether the rows on the left of the picture answer yes."""
+        return all(goes_left for *_, goes_left in self.stretches(split)[:1])
+
     def cuts_of(self, split: Split) -> list[float]:
         """Where the split's lines stand."""
         pieces = self.stretches(split)
         pieces = pieces[: len(pieces) - bool(self.gutter)]
-        return [end for _, end, _ in pieces[:-1]] or [self.span[1]]
+        return [end for _, end, _ in pieces[:-1]] or [*self.places[-1:], self.span[1]][:1]
 
     def split_near(self, x: float, missing_left: bool | None = None) -> Split | None:
         """The nearest cut; missing rows take the better side unless one is given."""

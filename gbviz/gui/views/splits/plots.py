@@ -3,7 +3,7 @@
 import numpy as np
 
 from gbviz.explain.candidates import NodeSearch, Side
-from gbviz.explain.candidates_words import fitted_noun, split_text
+from gbviz.explain.candidates_words import searched_noun, split_text
 from gbviz.explain.digits import counted, fixed, percent, value_text
 from gbviz.explain.rules import class_label
 from gbviz.gui import theme
@@ -105,20 +105,25 @@ class RowsPlot(_NodePlot):
         self.search, self.axis, self._sign = search, axis, moment.fitted_sign
         problem = search.problem
         ticks: Ticker = number_ticks
-        self.heights = self._sign * problem.targets[axis.rows]
-        limits = limits_of(self.heights, trim=0.01)
+        limits = limits_of(self._sign * problem.targets[axis.rows], trim=0.01)
         if problem.n_classes:
-            self.heights = self.heights + 0.6 * jitter(axis.rows, 0.754877)
             limits = (-0.5, problem.n_classes - 0.5)
             ticks = named_ticks(problem.model.target.class_names)
-        self.heights = np.clip(self.heights, *limits)
+        self._height_limits = limits
+        self.heights = self._heights_of(axis.rows)
         room = max(self.height() / text_height() - 4, 3)  # in lines, besides the axis and labels
         limits = (limits[0], limits[1] + (limits[1] - limits[0]) / room)
         order = ", ordered by " + ("class share" if problem.n_classes else "mean")
         title = axis.curve.feature.name + order * axis.by_category
         if len(axis.rows) < len(search.rows):
             title += f" ({len(axis.rows):,} of {counted(len(search.rows), 'row')} drawn)"
-        self.set_axes(axis.limits, limits, title, fitted_noun(problem), axis.ticker, ticks)
+        noun = searched_noun(problem, self._sign)
+        self.set_axes(axis.limits, limits, title, noun, axis.ticker, ticks)
+
+    def _heights_of(self, rows: np.ndarray) -> np.ndarray:
+        problem = self.search.problem
+        spread = 0.6 * jitter(rows, 0.754877) if problem.n_classes else 0
+        return np.clip(self._sign * problem.targets[rows] + spread, *self._height_limits)
 
     def draw_back(self, moment: Moment, canvas: Canvas) -> None:
         super().draw_back(moment, canvas)
@@ -145,15 +150,15 @@ class RowsPlot(_NodePlot):
             pieces = self.axis.stretches(verdict.split)
             if moment.focus.trial is not None and search.own_feature == self.axis.curve.index:
                 self._veil_moved_rows(canvas, verdict.split)
-            flipped = self.axis.by_category and not pieces[0][2]
+            yes_first = self.axis.has_yes_first(verdict.split)
             for left, side, word in (True, verdict.left, "yes: "), (False, verdict.right, "no: "):
                 spans = [(start, end) for start, end, goes in pieces if goes == left]
-                self._draw_side(moment, canvas, side, spans, int(left == flipped), word)
+                self._draw_side(moment, canvas, side, spans, int(left != yes_first), word)
         row, problem = moment.followed.row, search.problem
         if row is not None and search.node in problem.tree.path_to(problem.leaves[row]):
-            x = self.axis.place_of(problem.data.X[row, [self.axis.curve.index]])[0]
-            height = np.clip(self._sign * problem.targets[row], *self.y_limits)
-            canvas.marker(x, height, theme.colors.followed)
+            rows = np.array([row])
+            x = self.axis.dots_of(rows, problem.data.X[rows, self.axis.curve.index])
+            canvas.marker(x[0], self._heights_of(rows)[0], theme.colors.followed)
 
     def _veil_moved_rows(self, canvas: Canvas, split: Split) -> None:
         assert self.search.own is not None

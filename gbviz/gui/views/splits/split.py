@@ -123,7 +123,8 @@ class SplitView(View):
         study, caption, color = self.study, "", "muted"
         sum_, legend, first, second = "", "", "", ""
         if verdict is not None:
-            sum_, legend = gain_sum(search, verdict)
+            yes_first = study.axis_of(study.feature).has_yes_first(verdict.split)
+            sum_, legend = gain_sum(search, verdict, moment.fitted_sign, yes_first)
             caption, first = standing(search, verdict), on_test_rows(search, verdict)
             if study.stability is not None and study.curve.sampled:
                 second = under_resampling(study.curve, study.stability)
@@ -132,7 +133,7 @@ class SplitView(View):
             color = "problem" if verdict.refusal else "text"
         elif search.own is None:
             sum_, legend = leaf_account(search, moment.history.decimals, moment.fitted_sign)
-            first, second = why_leaf(search), rows_held(search)
+            first, second = why_leaf(search, moment.fitted_sign), rows_held(search)
         elif not len(study.curve.possible):
             caption = f"{study.curve.feature.name} is the same for all rows here"
         if study.guessing:

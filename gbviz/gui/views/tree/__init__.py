@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gbviz.explain.fitted import fits_signs, fitted_phrase, leaf_rule
 from gbviz.explain.rules import marker_note, part_names, tree_name
 from gbviz.gui.hub import Hub
 from gbviz.gui.view import View
@@ -14,15 +15,10 @@ _READABLE_LEVELS = 4
 
 
 def _fitted_to(moment: Moment) -> str:
-    model, sampled = moment.model, "; dots are a sample" if moment.history.is_sampled else ""
-    if not model.is_additive:
-        return f"fitted to {model.target.name}{sampled}"
-    if model.loss in ("absolute_error", "quantile"):
-        return f"split on the signs of these residuals{sampled}"
-    if model.target.classes:
-        return f"fitted to the residuals{sampled}"
-    clipped = ", clipped" if model.loss == "huber" else ""
-    return f"fitted to the residuals ({moment.residual_name}){clipped}{sampled}"
+    model = moment.model
+    notes = [f"fitted to {fitted_phrase(model, moment.sign, not model.target.classes)}"]
+    notes += [leaf_rule(model)] * fits_signs(model)
+    return "; ".join(notes + ["dots are a sample"] * moment.history.is_sampled)
 
 
 class TreeView(View):

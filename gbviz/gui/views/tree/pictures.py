@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter
 
 from gbviz.explain.checkpoints import Checkpoints
 from gbviz.explain.digits import missing_text
+from gbviz.explain.fitted import fits_residuals
 from gbviz.gui import theme
 from gbviz.gui.canvas import Axes, Canvas, Limits, draw_text, text_height, text_width
 from gbviz.gui.rows import class_colors, dot_size, draw_rows, jitter, sign_colors
@@ -17,6 +18,7 @@ from gbviz.state.moment import Moment
 
 _TICK_TEXT = 0.8
 _MISSING_GUTTER = 0.12  # of the axis, on the side that missing values go to
+_CLASS_SALT = 0.754877  # jitters a class unlike a category
 _MOST_STRIP_DOTS = 150
 
 
@@ -34,6 +36,7 @@ class NodePictures:
         weights = history.sample_weights[moment.stage - 1]
         seen = np.arange(history.n_sample_train) if weights is None else np.flatnonzero(weights > 0)
         self._rows, self._X = history.sample[seen], moment.sample_X
+        self._followed = moment.followed.row or 0
         self._seen, self._leaves = seen, self._tree.apply(self._X)[seen]
         self._heights = moment.sample_fitted[seen]
         self._sizes = np.full(len(seen), dot_size(len(seen)) * 0.88)
@@ -44,11 +47,12 @@ class NodePictures:
         self._by_class = bool(model.target.classes) and not model.is_additive
         if self._by_class:
             self._groups, self._colors = self._heights, class_colors(len(model.target.classes))
-            self._heights = self._heights + 0.6 * jitter(self._rows, 0.754877)
+            self._heights = self._heights + 0.6 * jitter(self._rows, _CLASS_SALT)
             self.y_limits: Limits = (-0.5, len(self._colors) - 0.5)
         elif model.is_additive:
             self._groups, self._colors = self._heights > 0, sign_colors()
-            whole_run = (-1, 1) if model.target.classes else moment.sign * history.residual_range
+            are_chances = model.target.classes and fits_residuals(model)
+            whole_run = (-1, 1) if are_chances else moment.sign * history.fitted_range
             self.y_limits = limits_of(self._heights if fit_axes else whole_run, 0)
         else:
             self._groups, self._colors = np.zeros(len(seen)), [theme.colors.muted]
@@ -64,11 +68,11 @@ class NodePictures:
         draw_rows(canvas, x, y, self._groups[rows], self._colors, selected, self._sizes[rows])
 
     def _followed_height(self, node: int) -> float | None:
-        moment, actual = self._moment, self._moment.followed.actual
-        if actual is None or node not in moment.path:
+        """The marker is jittered as the row's own dot is, so that it covers that dot."""
+        height = self._moment.followed_fitted
+        if height is None or node not in self._moment.path:
             return None
-        before = moment.followed.response[moment.stage - 1 : moment.stage]
-        return float(moment.fitted(before, np.array([actual]))[0])
+        return height + 0.6 * jitter(self._followed, _CLASS_SALT) * self._by_class
 
     def draw_split(self, painter: QPainter, area: QRectF, node: int) -> None:
         colors, moment, tree = theme.colors, self._moment, self._tree
@@ -78,15 +82,16 @@ class NodePictures:
         x, cut, limits, names = (self._by_category if by_category else self._by_number)(
             node, values
         )
+        offsets = jitter(np.append(self._rows[rows], self._followed))
         if by_category:
-            x[:-1] += 0.7 * jitter(self._rows[rows])
+            x += 0.7 * offsets
         if (missing := np.isnan(values)).any():
             gutter, side = (
                 (limits[1] - limits[0]) * _MISSING_GUTTER,
                 0 if tree.missing_left[node] else 1,
             )
             centre = limits[side] + gutter * (side - 0.5)
-            x[missing] = (centre + 0.6 * gutter * jitter(np.append(self._rows[rows], 0)))[missing]
+            x[missing] = (centre + 0.6 * gutter * offsets)[missing]
             limits = (limits[0] - gutter * (1 - side), limits[1] + gutter * side)
             names = [(centre, missing_text(moment.model.features[index])), *names]
         y_ticks = (
@@ -168,4 +173,5 @@ class NodePictures:
         if not self._by_class and np.isfinite(mean):
             canvas.vline(np.clip(mean, *self.y_limits), theme.colors.text, 1.8)
         if (height := self._followed_height(node)) is not None:
-            canvas.marker(np.clip(height, *self.y_limits), 0, theme.colors.followed)
+            place = np.clip(height, *self.y_limits), jitter(self._followed)
+            canvas.marker(*place, theme.colors.followed)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from gbviz.explain.arithmetic import leaf_noun
-from gbviz.explain.digits import counted, fixed, gain_text, number, percent, value_text
+from gbviz.explain.digits import counted, denoised, fixed, gain_text, number, percent, value_text
+from gbviz.explain.fitted import fits_signs
 from gbviz.explain.rules import class_label, marker_note, rule_parts
 from gbviz.model.features import OTHER
 from gbviz.state.moment import Moment
@@ -36,12 +37,15 @@ class NodeWords:
         return "" if count is None else counted(count, "row")
 
     def gain(self, node: int) -> str:
-        gain = self._tree.gain[node]
+        noise = (self.row_count(node) or 0) * self._moment.history.noise**2
+        gain = denoised(self._tree.gain[node], noise)
         return "" if np.isnan(gain) else f"gain {gain_text(gain)}"
 
     def shown_value(self, node: int) -> float:
         """Our boosting's leaves are residuals and follow the sign option; others' are steps."""
-        return float(self._tree.values[node, 0]) * (self._moment.sign if self._weight < 0 else 1)
+        value = self._tree.values[node, 0]
+        value = value if fits_signs(self._model) else denoised(value, self._moment.history.noise)
+        return float(value) * (self._moment.sign if self._weight < 0 else 1)
 
     def residual_side(self, node: int) -> float:
         """The residual that the node stands for, with the sign that is shown."""
@@ -75,6 +79,7 @@ class NodeWords:
     def spread(self, node: int) -> str:
         spread = self._moment.node_moments.spread[node]
         known = self._moment.summary.train is not None and self.top_class(node) is None
+        known &= not fits_signs(self._model)  # it would be taken for that of the residuals
         return f"sd {number(spread, 2)}" if known and np.isfinite(spread) else ""
 
     def _where_missing_goes(self, node: int) -> str:

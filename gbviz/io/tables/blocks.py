@@ -2,11 +2,11 @@
 
 import codecs
 from collections.abc import Iterator
-from gzip import GzipFile
 from io import BufferedReader
 
 import numpy as np
 from charset_normalizer import from_bytes
+from charset_normalizer.utils import iana_name
 
 from gbviz.io.tables import limits
 from gbviz.io.tables.reading import UnclearTableError
@@ -15,13 +15,20 @@ from gbviz.model.errors import GbvizError
 FIRST_BLOCK_BYTES = 1 << 20
 BLOCK_BYTES = 4 << 20
 _MAX_ROW_BYTES = 16 << 20
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 class Blocks:
-    def __init__(self, file: BufferedReader | GzipFile, encoding: str | None) -> None:
+    def __init__(
+        self,
+        file: BufferedReader,
+        limit: int,
+        encoding: str | None = None,
+        usual: str | None = None,
+    ) -> None:
+        """`usual` is the encoding of text that is not Unicode, instead of Windows-1252."""
         self.encoding = encoding  # stays None while everything is ASCII
-        self._file = file
+        self._file, self._limit = file, limit
+        self._candidates = ["utf_8", "utf_16", usual or "cp1252", "cp1252"]
 
     def __iter__(self) -> Iterator[bytes]:
         """Lines end in \\n, and no block ends within a quoted cell."""
@@ -45,11 +52,11 @@ class Blocks:
         decoder, size = None, 0
         while chunk := self._read(BLOCK_BYTES if size else FIRST_BLOCK_BYTES):
             size += len(chunk)
-            limits.check_unpacked_size(size, limits.MAX_TEXT_BYTES)
+            limits.check_unpacked_size(size, self._limit)
             if self.encoding is None and chunk.isascii():
                 yield chunk
                 continue
-            self.encoding = self.encoding or _detect_encoding(chunk)
+            self.encoding = self.encoding or _detect_encoding(chunk, self._candidates)
             try:
                 "".encode(self.encoding)  # refuses codecs that are not for text
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
@@ -76,13 +83,14 @@ def _other_encoding(problem: str) -> UnclearTableError:
     return UnclearTableError(f"{problem}; name its encoding.", "encoding")
 
 
-def _detect_encoding(chunk: bytes) -> str:
+def _detect_encoding(chunk: bytes, candidates: list[str]) -> str:
+    names = [iana_name(name, strict=False) for name in candidates]
     whole = chunk + b" " * (len(chunk) % 2)  # a chunk may end halfway through a UTF-16 newline
-    matches = from_bytes(whole, cp_isolation=_ENCODINGS, threshold=1.0)
+    matches = from_bytes(whole, cp_isolation=names, threshold=1.0)
     if not matches:
         raise _other_encoding("This is not text in UTF-8, UTF-16 or Windows-1252")
     # `best()` ranks by how much the text reads like prose, and takes a true minus sign for cp1252.
-    return min((match.encoding for match in matches), key=_ENCODINGS.index)
+    return min((n for m in matches for n in m.could_be_from_charset), key=names.index)
 
 
 def _with_plain_ends(block: bytes) -> bytes:

@@ -8,11 +8,14 @@ from typing import TypeAlias
 import numpy as np
 import pandas as pd
 
-from gbviz.io.tables.columns import Typist, joined
+from gbviz.io.tables.cells import joined, joined_cells
+from gbviz.io.tables.columns import Typist
 from gbviz.io.tables.dates import looks_like_date
+from gbviz.io.tables.decimal_mark import asked_decimal_mark
 from gbviz.io.tables.layout import Layout, ragged_error
 from gbviz.io.tables.limits import check_shape
 from gbviz.io.tables.numbers import MISSING, is_number, plain_numbers
+from gbviz.io.tables.precedent import Precedent
 from gbviz.io.tables.reading import Reading, ReadOptions, quoted
 from gbviz.io.tables.rows import Row
 from gbviz.model.errors import GbvizError
@@ -40,32 +43,39 @@ def may_be_footer(cells: Sequence[str]) -> bool:
 class Body:
     layout: Layout
     options: ReadOptions  # as given
+    precedent: Precedent
     skipped: list[Row] = field(default_factory=list)
 
     def read(self, pieces: Iterable[Piece], progress: Progress) -> Reading:
         """`progress` covers the typing of columns, after the last piece."""
         layout, options = self.layout, self.options
         frames, notes = gather(self._frames(pieces), layout.width, options.sample_rows)
-        typist = Typist(options.decimal, layout.decimal, options.day_first, options.missing)
-        table = self._typed(frames, typist, progress)
-        skipped = tuple((row.line, row.text) for row in sorted([*layout.above, *self.skipped]))
-        notes += _skipped_note(skipped) + typist.notes
-        if len(notes) > _MAX_NOTES:
-            notes[_MAX_NOTES:] = [f"There are {len(notes) - _MAX_NOTES:,} more notes like these."]
-        top = layout.header.line if layout.header else layout.first_line
-        return Reading(
-            table,
-            replace(
-                options,
-                decimal=layout.decimal,
-                header=layout.header is not None,
-                skip_lines=top - 1,
-            ),
-            tuple(notes),
-            header_line=layout.header.line if layout.header else None,
-            skipped=skipped,
-            odd_cells=tuple(typist.odd_cells),
+        groups = _grouped(frames)
+        decimal = layout.decimal or self._late_decimal(groups)
+        typist = Typist(
+            options.decimal,
+            decimal or ".",
+            options.day_first,
+            options.missing,
+            precedent=self.precedent,
         )
+        table = self._typed(groups, typist, progress)
+        skipped = tuple((row.line, row.text) for row in sorted([*layout.above, *self.skipped]))
+        top = layout.header.line if layout.header else layout.first_line
+        header = layout.header is not None
+        detected = replace(options, decimal=decimal, header=header, skip_lines=top - 1)
+        reading = finished(table, detected, notes + _skipped_note(skipped), typist)
+        return replace(reading, header_line=top if header else None, skipped=skipped)
+
+    def _late_decimal(self, groups: list[pd.DataFrame]) -> str | None:
+        """By all the rows, where the first ones did not tell. Asks if these do not either."""
+        columns = {}
+        for position, name in enumerate(self.layout.names):
+            written = [g[position] for g in groups if g[position].dtype.kind not in "fiu"]
+            if written and name not in self.options.text_columns:
+                texts = joined_cells([group[position] for group in groups]).text().dropna()
+                columns[name] = texts.drop_duplicates()
+        return asked_decimal_mark(columns, self.layout.separator, self.precedent)
 
     def _frames(self, pieces: Iterable[Piece]) -> Iterator[pd.DataFrame]:
         held: list[Row] = []  # a footer is known only once nothing follows it
@@ -134,27 +144,51 @@ class Body:
             yield pd.DataFrame(columns, index=[row.line for row in rows])
 
     def _typed(
-        self, frames: list[pd.DataFrame], typist: Typist, progress: Progress
+        self, groups: list[pd.DataFrame], typist: Typist, progress: Progress
     ) -> pd.DataFrame:
         layout = self.layout
-        alike: dict[tuple[bool, ...], list[pd.DataFrame]] = {}
-        while frames:
-            frame = frames.pop(0)
-            alike.setdefault(tuple(t.kind in "fiu" for t in frame.dtypes), []).append(frame)
-        groups = [joined(alike.pop(kinds)) for kinds in list(alike)]
         header = layout.header.cells if layout.header else []
         columns = {}
         for position, name in enumerate(layout.names):
             progress(position / layout.width)
             parts = [group[position] for group in groups]
-            if name in self.options.text_columns:
-                column = typist.cells(joined(parts)).text()
+            if name in self.options.text_columns and self.precedent.kind(name) != "text":
+                column = typist.text(name, joined_cells(parts))
             else:
                 column = typist.column(name, parts)
             is_named = position in layout.plain or any(header[position : position + 1])
             if is_named or column.notna().any() or not header:
                 columns[name] = column.array
         return pd.DataFrame(columns, copy=False)
+
+
+def _grouped(frames: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """Joins the frames that have numbers in the same columns, and empties the list."""
+    alike: dict[tuple[bool, ...], list[pd.DataFrame]] = {}
+    while frames:
+        frame = frames.pop(0)
+        alike.setdefault(tuple(t.kind in "fiu" for t in frame.dtypes), []).append(frame)
+    return [joined(alike.pop(kinds)) for kinds in list(alike)]
+
+
+def finished(
+    table: pd.DataFrame, options: ReadOptions, notes: list[str], typist: Typist
+) -> Reading:
+    """The table with all that the typing of its columns has shown."""
+    notes = [*notes, *typist.notes, *typist.marker_notes()]
+    if len(notes) > _MAX_NOTES:
+        notes[_MAX_NOTES:] = [f"There are {len(notes) - _MAX_NOTES:,} more notes like these."]
+    if len(typist.day_orders) == 1:
+        options = replace(options, day_first=min(typist.day_orders))
+    written = {name: column.array for name, column in typist.written.items()}
+    return Reading(
+        table,
+        options,
+        tuple(notes),
+        odd_cells=tuple(typist.odd_cells),
+        written=pd.DataFrame(written, table.index, copy=False),
+        units=typist.units,
+    )
 
 
 def gather(

@@ -27,15 +27,28 @@ def looks_like_date(text: str) -> bool:
 
 def date_readings(texts: pd.Index, day_first: bool | None) -> list[pd.DatetimeIndex]:
     """The best ways to read distinct texts, NaT where one fails: none, one, or two if ambiguous."""
+    return list(readings_by_order(texts, day_first).values())
+
+
+def readings_by_order(
+    texts: pd.Index, day_first: bool | None
+) -> dict[bool | None, pd.DatetimeIndex]:
+    """As `date_readings`, by whether the day comes first; by None if that makes no difference."""
     spread = texts[:: max(1, len(texts) // _PROBES)]
     probes = [text for text in spread if looks_like_date(text)]
     if not probes or 2 * len(probes) < len(spread):
-        return []
-    orders = {None: (_DAY_FIRST, _MONTH_FIRST), True: (_DAY_FIRST,), False: (_MONTH_FIRST,)}
-    readings = [_read(texts, probes, _UNAMBIGUOUS + _MONTH_NAMED + o) for o in orders[day_first]]
-    most = max(dates.notna().sum() for dates in readings)
-    best = [dates for dates in readings if most and dates.notna().sum() == most]
-    return best[:1] if best and best[0].equals(best[-1]) else best
+        return {}
+    orders = {True: _DAY_FIRST, False: _MONTH_FIRST}
+    readings = {
+        order: _read(texts, probes, _UNAMBIGUOUS + _MONTH_NAMED + days)
+        for order, days in orders.items()
+        if day_first in (None, order)
+    }
+    most = max(dates.notna().sum() for dates in readings.values())
+    best: dict[bool | None, pd.DatetimeIndex] = {
+        order: dates for order, dates in readings.items() if most and dates.notna().sum() == most
+    }
+    return {None: best[True]} if len(best) == 2 and best[True].equals(best[False]) else best
 
 
 def _read(texts: pd.Index, probes: list[str], days: tuple[str, ...]) -> pd.DatetimeIndex:

@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import chain, pairwise, takewhile
 
 from gbviz.io.tables.dates import looks_like_date
+from gbviz.io.tables.decimal_mark import Evidence, decimal_mark
 from gbviz.io.tables.limits import check_shape
-from gbviz.io.tables.numbers import MISSING, is_number, plain_numbers, read_number, split_unit
+from gbviz.io.tables.numbers import MISSING, is_number, plain_numbers, split_unit
+from gbviz.io.tables.precedent import Precedent
 from gbviz.io.tables.reading import ReadOptions, UnclearTableError, quoted
 from gbviz.io.tables.rows import Row, usual_length
 from gbviz.model.errors import GbvizError
@@ -27,36 +29,62 @@ class Layout:
     header: Row | None
     first_line: int  # of the data
     above: tuple[Row, ...]  # titles, comments and units
-    decimal: str
+    separator: str | None  # a workbook has none
+    decimal: str | None  # None while nothing has told, and then only whole numbers are plain
     plain: frozenset[int]  # columns that start with bare numbers only
+    whole: frozenset[int]  # the plain ones that start with whole numbers, and may yet hold codes
+    length: int  # of a row, with any empty cells past the last column
 
     @property
     def width(self) -> int:
         return len(self.names)
 
 
-def find_layout(rows: Iterable[Row], options: ReadOptions, usual_decimal: str | None) -> Layout:
-    """`usual_decimal` settles numbers such as 1,234 where nothing else does."""
+def find_layout(
+    rows: Iterable[Row], options: ReadOptions, separator: str | None, precedent: Precedent
+) -> Layout:
     sample = _sample(rows, options.skip_lines or 0)
     if not sample:
         raise GbvizError("There is no table to read: it is empty.")
     shape = _Shape([row for row in sample if not row.cells[0].startswith("#")] or sample)
-    header, start = _find_header(sample, shape, options)
+    header, start = _find_header(sample, shape, options, precedent)
     body = [row for row in sample[start:] if not row.is_comment(shape.width)]
     if not body:
         raise GbvizError("The table has a header, but no rows.")
     names = unique_names(_names(header, body, shape))
     regular = [row for row in body if row.fits(len(names))]
-    decimal = options.decimal or decimal_mark(regular, usual_decimal)
+    columns = [[row.cells[column] for row in regular] for column in range(len(names))]
+    texts = {n for n in names if n in options.text_columns or precedent.kind(n) == "text"}
+    decimal = options.decimal or _sample_decimal(
+        {name: cells for name, cells in zip(names, columns, strict=True) if name not in texts},
+        separator,
+        precedent,
+    )
     plain = frozenset(
         column
-        for column, name in enumerate(names)
-        if name not in options.text_columns
-        and not MISSING.issuperset(cells := [row.cells[column] for row in regular])
+        for column, cells in enumerate(columns)
+        if names[column] not in texts
+        and not MISSING.issuperset(cells)
         and plain_numbers(cells, decimal) is not None
     )
+    whole = frozenset(c for c in plain if (decimal or ".") not in "".join(columns[c]))
     above = tuple(row for row in sample[:start] if not header or row.line != header.line)
-    return Layout(names, header, sample[start].line, above, decimal, plain)
+    length = max(len(names), len(shape.rows[0].cells))
+    return Layout(
+        names, header, sample[start].line, above, separator, decimal, plain, whole, length
+    )
+
+
+def _sample_decimal(
+    columns: dict[str, list[str]], separator: str | None, precedent: Precedent
+) -> str | None:
+    has_commas = any("," in "".join(cells) for cells in columns.values())
+    if not has_commas and any(
+        c.startswith("0.") and is_number(c) for c in chain(*columns.values())
+    ):
+        return "."  # spares most files the count
+    evidence = {name: Evidence.of(cells) for name, cells in columns.items()}
+    return decimal_mark(evidence, separator, precedent)
 
 
 def unique_names(names: Iterable[str]) -> tuple[str, ...]:
@@ -134,9 +162,20 @@ class _Shape:
         if self.typed:
             words, values = self.words_and_values(row)
             return words >= max(values, 1) or self._counts_columns(row)
-        others = [other for other in self.rows if other is not row]
-        pairs = zip(self.aligned(row), zip(*(o.cells for o in others), strict=True), strict=False)
-        return not any(cell and cell in column for cell, column in pairs)
+        return self.is_header_of_text(row) is not False
+
+    def is_header_of_text(self, row: Row) -> bool | None:
+        """Names are new among the values that their columns repeat. None if the columns differ."""
+        others = [o for o in self.rows if o is not row and (o.cells != row.cells or self.width < 2)]
+        columns = zip(*(other.cells for other in others), strict=True)
+        pairs = [(cell, c) for cell, c in zip(self.aligned(row), columns, strict=False) if cell]
+        recurring = sum(cell in column for cell, column in pairs)
+        new = sum(
+            cell not in column and 2 * len(set(column)) <= len(column) for cell, column in pairs
+        )
+        if not recurring or new > recurring:
+            return True
+        return False if recurring >= 3 * new else None
 
     def _counts_columns(self, row: Row) -> bool:
         """Names such as 2019, 2020, 2021, or the 0, 1, 2 that pandas writes for an array."""
@@ -151,7 +190,9 @@ class _Shape:
         return numbers[0] == 0 and 2 * sum("." in cell for cell in below) > len(below)
 
 
-def _find_header(sample: list[Row], shape: _Shape, options: ReadOptions) -> tuple[Row | None, int]:
+def _find_header(
+    sample: list[Row], shape: _Shape, options: ReadOptions, precedent: Precedent
+) -> tuple[Row | None, int]:
     """The header, if any, and the position in `sample` of the first row of data."""
 
     def is_title(row: Row) -> bool:
@@ -172,7 +213,17 @@ def _find_header(sample: list[Row], shape: _Shape, options: ReadOptions) -> tupl
     row = sample[start]
     if options.header is False:
         return None, start
-    if not shape.is_header(row):
+    is_known = 2 * sum(map(precedent.knows, row.cells)) > row.filled
+    if not is_known and not shape.typed and options.header is None:
+        if precedent.options.header is False:
+            return None, start
+        if shape.is_wide(row) and shape.is_header_of_text(row) is None:
+            raise UnclearTableError(
+                f"Line {row.line}, {quoted(row.text)}, could hold the names of the columns or a "
+                "row of data; say whether there is a header.",
+                "header",
+            )
+    if not is_known and not shape.is_header(row):
         above = _uncommented(sample[start - 1]) if start else None
         if above and above.filled == shape.width > 1 and shape.is_header(above):
             return above, start
@@ -240,26 +291,3 @@ def _names(header: Row | None, body: list[Row], shape: _Shape) -> list[str]:
 def _are_row_names(cells: Sequence[str]) -> bool:
     is_counted = all(cell.isdecimal() for cell in cells)
     return len(set(cells)) == len(cells) and (is_counted or not any(map(is_number, cells)))
-
-
-def decimal_mark(rows: list[Row], usual: str | None) -> str:
-    """By the vote of the cells that are numbers with one mark only."""
-    if not any("," in cell for row in rows for cell in row.cells):
-        return "."
-    votes, undecided = Counter[str](), None
-    for row in rows:
-        for cell in row.cells:
-            if "," in cell or "." in cell:
-                digits = split_unit(cell)[0]
-                marks = [mark for mark in ".," if read_number(digits, mark) is not None]
-                if len(marks) == 1:
-                    votes[marks[0]] += 1
-                elif marks and "," in cell:
-                    undecided = undecided or (row.line, cell)
-    if undecided and not votes and usual is None:
-        raise UnclearTableError(
-            f"The comma of {quoted(undecided[1])} in line {undecided[0]} could mark decimals or "
-            "thousands; choose the decimal mark.",
-            "decimal",
-        )
-    return "," if votes[","] > votes["."] else "."

@@ -1,7 +1,7 @@
 """What a caller can say about a file, and what the reader says back."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -89,16 +89,24 @@ class OddCells:
 @dataclass(frozen=True, eq=False)
 class Reading:
     table: pd.DataFrame
-    options: ReadOptions  # as detected or given; None where the format has no such thing
+    options: ReadOptions  # as detected or given; None where the file does not show it
     notes: tuple[str, ...] = ()  # everything below that a user should know, in sentences
     sheets: tuple[str, ...] = ()
     header_line: int | None = None  # lines count from 1
     skipped: tuple[tuple[int, str], ...] = ()  # titles, comments and footers, as (line, text)
     odd_cells: tuple[OddCells, ...] = ()
     complete: bool = True  # False for a preview that stopped early
+    # Row for row with `table`, the text of the columns whose values would not give it back.
+    written: pd.DataFrame = field(default_factory=pd.DataFrame)
+    units: Mapping[str, str] = field(default_factory=dict)  # taken off a column's numbers
 
 
 def quoted(text: object, length: int = 40) -> str:
     """Users' text for a one-line message."""
     text = str(text)
     return repr(text if len(text) <= length else text[: length - 1] + "…")
+
+
+def listed(texts: Sequence[str], most: int = 20) -> str:
+    more = len(texts) - most
+    return ", ".join(map(quoted, texts[:most])) + (f" and {more:,} more" if more > 0 else "")

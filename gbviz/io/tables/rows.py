@@ -60,7 +60,7 @@ def split_rows(lines: Sequence[str], separator: str, first_line: int = 1) -> Ite
         lines = [line.replace("\t", " ").strip() for line in lines]
     elif separator == WIDE_GAPS:
         lines, separator = [_WIDE_GAP.sub("\t", line.strip()) for line in lines], "\t"
-    lines = [line + "\n" for line in lines]
+    lines = [(_unescaped(line, separator) if '\\"' in line else line) + "\n" for line in lines]
     # A quote that is still open at the end swallows the extra line, and so shows itself.
     reader = csv.reader([*lines, "\n"], delimiter=separator, skipinitialspace=True)
     done = 0
@@ -77,6 +77,16 @@ def split_rows(lines: Sequence[str], separator: str, first_line: int = 1) -> Ite
         ) from error
 
 
+def _unescaped(line: str, separator: str) -> str:
+    r"""Turns \" into "", if only that makes the line's quotes pair up."""
+    doubled = re.sub(r'\\([\\"])', lambda match: '""' if match[1] == '"' else "\\", line)
+    for attempt in (line, doubled, line.replace('\\"', '""')):
+        with suppress(csv.Error):
+            next(csv.reader([attempt], delimiter=separator, skipinitialspace=True, strict=True))
+            return attempt
+    return line
+
+
 def usual_length(rows: Sequence[Row]) -> int:
     """The most common number of cells; long rows outvote titles."""
     votes = Counter(len(row.cells) for row in rows)
@@ -89,11 +99,14 @@ class _Trial(NamedTuple):
     has_unsplit_numbers: bool
 
 
-def detect_separator(lines: Sequence[str]) -> str:
+def detect_separator(lines: Sequence[str], earlier: str | None = None) -> str:
+    """`earlier` is that of the training table, which may be one that is never detected."""
     filled = [line for line in islice(lines, 10 * _ROWS_TO_SNIFF) if line.strip()]
     sample = ([line for line in filled if line[0] != "#"] or filled)[:_ROWS_TO_SNIFF]
     if len(sample) > 1 and "," not in sample[0] and all(is_number(s.strip()) for s in sample[1:]):
         return ONE_COLUMN  # a name above numbers, whose commas are not separators
+    if earlier and earlier not in SEPARATORS and _try(sample, earlier).regular:
+        return earlier
     trials = {separator: _try(sample, separator) for separator in SEPARATORS}
 
     def merit(separator: str) -> float:

@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
-from gzip import GzipFile
 from io import BufferedReader
 from itertools import chain
 from pathlib import Path
@@ -18,6 +17,7 @@ from gbviz.io.tables import limits, regular
 from gbviz.io.tables.blocks import Blocks
 from gbviz.io.tables.body import Body, Piece
 from gbviz.io.tables.layout import Layout, find_layout
+from gbviz.io.tables.precedent import Precedent
 from gbviz.io.tables.reading import Reading, ReadOptions
 from gbviz.io.tables.rows import detect_separator, split_rows
 from gbviz.model.errors import GbvizError
@@ -34,28 +34,31 @@ WHOLE_FILE_BYTES = range(16 << 20, 448 << 20)
 
 @dataclass(frozen=True)
 class Stream:
-    file: BufferedReader | GzipFile
+    file: BufferedReader
     share_read: Callable[[], float]
+    limit: int  # in bytes
     path: Path | None = None  # of a file that holds these very bytes
 
 
 def read_delimited(
-    stream: Stream, options: ReadOptions, preview: bool, progress: Progress
+    stream: Stream, options: ReadOptions, precedent: Precedent, preview: bool, progress: Progress
 ) -> Reading:
-    source = Blocks(stream.file, options.encoding)
+    source = Blocks(stream.file, stream.limit, options.encoding, precedent.options.encoding)
     blocks = iter(source)
     first = next(blocks, b"")
     if _MARKUP.match(first):
         raise GbvizError("This is JSON, XML or HTML, not a table; save it as CSV.")
     lines = _lines(first)
-    separator = options.separator or detect_separator(lines[options.skip_lines or 0 :])
-    layout = find_layout(split_rows(lines, separator), options, "." if separator == "," else None)
+    separator = options.separator or detect_separator(
+        lines[options.skip_lines or 0 :], precedent.options.separator
+    )
+    layout = find_layout(split_rows(lines, separator), options, separator, precedent)
     parser = _Parser(separator, layout, progress)
     pieces: Iterable[Piece] = []
     if stream.path and source.encoding in (None, "utf_8") and not (preview or options.sample_rows):
         pieces = parser.whole_file(stream.path, parser.without_head(first))
     data = chain([parser.without_head(first)], () if preview else blocks)
-    reading = Body(layout, options).read(
+    reading = Body(layout, options, precedent).read(
         pieces or parser.block_by_block(data, stream.share_read),
         lambda share: progress(_PARSING_SHARE + (1 - _PARSING_SHARE) * share),
     )
@@ -103,9 +106,10 @@ class _Parser:
         parsing = thread_pool().submit(regular.parse_file, path, separator, layout, is_padded)
         while not wait([parsing], _POLL_SECONDS).done:
             self._report(1 - 0.2 ** ((time.perf_counter() - started) / expected))
-        frame = regular.checked(
-            parsing.result(), self._again(path), separator, layout, layout.plain
-        )
+        frame = parsing.result()
+        if frame is None or regular.not_plain(frame, self._again(path), separator, layout):
+            return []
+        frame = regular.checked(frame, self._again(path), separator, layout, layout.plain)
         column = min(layout.plain)  # a quote in a title could have made pandas skip too much
         if frame is None or not np.array_equal(frame[column][: len(head)], head[column], True):
             return []
@@ -139,7 +143,7 @@ class _Parser:
 
     def _again(self, path: Path) -> Iterator[bytes]:
         with path.open("rb") as file:
-            blocks = iter(Blocks(file, None))
+            blocks = iter(Blocks(file, limits.MAX_TEXT_BYTES))
             yield self.without_head(next(blocks))
             yield from blocks
 

@@ -8,11 +8,14 @@ from io import BufferedIOBase
 from itertools import chain, islice
 from typing import Any
 
+import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
 
 from gbviz.io.tables import limits
 from gbviz.io.tables.body import Body
-from gbviz.io.tables.layout import decimal_mark, find_layout
+from gbviz.io.tables.decimal_mark import asked_decimal_mark
+from gbviz.io.tables.layout import find_layout
+from gbviz.io.tables.precedent import Precedent
 from gbviz.io.tables.reading import Reading, ReadOptions, quoted
 from gbviz.io.tables.rows import Row
 from gbviz.model.errors import GbvizError
@@ -26,7 +29,11 @@ _SMALL_SHEET_CELLS = 30  # a cover sheet, if there is a larger one
 
 
 def read_workbook(
-    file: BufferedIOBase, options: ReadOptions, preview: bool, progress: Progress
+    file: BufferedIOBase,
+    options: ReadOptions,
+    precedent: Precedent,
+    preview: bool,
+    progress: Progress,
 ) -> Reading:
     try:
         if zipfile.is_zipfile(file):
@@ -41,26 +48,23 @@ def read_workbook(
         raise GbvizError(f"The sheet {quoted(sheet.name)} is empty.")
     if options.sample_rows is None and not preview:
         limits.check_shape(sheet.height, sheet.width)
-    typed_in = [  # only numbers stored as text have a decimal mark of their own
-        Row(0, [cell.strip() for cell in cells if isinstance(cell, str)])
-        for cells in islice(sheet.iter_rows(), _PIECE_ROWS)
-    ]
-    decimal = options.decimal or decimal_mark(typed_in, ".")
+    shown = options.decimal or _decimal_of_text(sheet, precedent)
+    decimal = shown or "."
     stored: Iterator[Any] = sheet.iter_rows(preserve_errors=True)
     rows = (
         Row(line, [_written(cell, decimal) for cell in cells])
         for line, cells in enumerate(stored, 1)
     )
     head = list(islice(rows, _PIECE_ROWS))
-    layout = find_layout(head, replace(options, decimal=decimal), decimal)
+    layout = find_layout(head, replace(options, decimal=decimal), None, precedent)
 
     def pieces() -> Iterator[list[Row]]:
         while not preview and (piece := list(islice(rows, _PIECE_ROWS))):
             progress(piece[-1].line / (sheet.total_height + 1))
             yield piece
 
-    reading = Body(layout, options).read(chain([head], pieces()), lambda _: progress(1))
-    detected = replace(reading.options, sheet=sheet.name)
+    reading = Body(layout, options, precedent).read(chain([head], pieces()), lambda _: progress(1))
+    detected = replace(reading.options, sheet=sheet.name, decimal=shown)
     return replace(reading, options=detected, sheets=names, complete=next(rows, None) is None)
 
 
@@ -82,6 +86,16 @@ def _chosen_sheet(
             return sheet
         small.append(sheet)
     return max(small, key=lambda sheet: (sheet.width > 1, sheet.height * sheet.width))
+
+
+def _decimal_of_text(sheet: CalamineSheet, precedent: Precedent) -> str | None:
+    """Only numbers that are stored as text have a decimal mark of their own."""
+    columns: dict[str, pd.Series] = {}
+    for column in zip(*islice(sheet.iter_rows(), _PIECE_ROWS), strict=True):
+        texts = {line: c.strip() for line, c in enumerate(column, 1) if isinstance(c, str) and c}
+        name = next(filter(precedent.knows, texts.values()), f"column {len(columns)}")
+        columns[name] = pd.Series(texts, dtype=object)
+    return asked_decimal_mark(columns, None, precedent)
 
 
 def _written(cell: Any, decimal: str) -> str:

@@ -17,6 +17,7 @@ _LEAST_FEATURES = 3  # with fewer, a feature that explains the target is the poi
 _ALONE_R2, _TOGETHER_R2 = 0.98, 0.9995
 _MOST_TERMS, _FIRST_TERMS = 3, 8
 _MOST_WARNINGS = 3
+_LEAST_LEVELS, _MARKER_DEVIATIONS = 10, 3
 _ID_GAPS = 3  # a counter may have this many numbers per row, since rows were held out or dropped
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|number)$)|[a-z]I[dD]$")
 
@@ -39,19 +40,19 @@ def suspect_features(
     # Shuffled, so that the order of a file sorted by its target tells nothing.
     rows = np.random.default_rng(0).choice(data.n_train, count, replace=False)
     X, found = data.X[np.ix_(rows, used)], []
-    judged = slice(None) if data.y is None or data.target.classes else _inner(data.y[rows])
-    y = None if data.y is None else data.y[rows][judged]
+    judged = None if data.y is None else _JudgedRows(data, data.y[rows])
     for index, column in zip(used.tolist(), X.T, strict=True):
         progress(1.0)
         name = data.features[index].name
         if _is_id(data.features[index], column, data.n_rows):
             text = f"{name} looks like an ID: nearly every row has a value of its own."
             found.append(Suspicion((index,), False, text))
-        elif y is not None and (r2 := _explained(data, column[judged], y)) > _ALONE_R2:
-            text = f"{name} alone explains {percent(r2)} of {data.target.name}: is it a leak?"
+        elif judged is not None and (r2 := judged.explained(column)) > _ALONE_R2:
+            of = f"{data.target.name}{judged.exception}"
+            text = f"{name} alone explains {percent(r2)} of {of}: is it a leak?"
             found.append(Suspicion((index,), True, text))
-    if y is not None and not data.target.classes and not any(s.is_leak for s in found):
-        found += _formula(data, used, X[judged], y)
+    if judged is not None and not data.target.classes and not any(s.is_leak for s in found):
+        found += _formula(data, used, X, judged)
     return tuple(sorted(found, key=lambda suspicion: not suspicion.is_leak))
 
 
@@ -64,10 +65,42 @@ def leak_warning(data: Dataset, model: Ensemble | None = None) -> str:
     return " ".join(leaks[:_MOST_WARNINGS])
 
 
-def _inner(y: np.ndarray) -> np.ndarray | slice:
-    """The rows between the extremes: a marker such as −200 in many columns is no leak."""
-    inner = (y.min() < y) & (y < y.max())
-    return inner if inner.sum() >= _LEAST_ROWS and y[inner].var() > 0 else slice(None)
+class _JudgedRows:
+    """The rows on which a leak has to hold. It must pass on both sets.
+
+    `inner` lies between the target's extremes, since a marker such as −200 that many columns share
+    would make each of them look like a leak. But choosing rows by their target can make a harmless
+    feature look like one too. So a sentence speaks of the `claimed` rows: all but a lone row at an
+    extreme, and those with a marker, which `exception` names.
+    """
+
+    def __init__(self, data: Dataset, y: np.ndarray) -> None:
+        self._data, self.y = data, y
+        self.inner = self.claimed = np.ones(len(y), bool)
+        self.exception = ""
+        inner = (y.min() < y) & (y < y.max())
+        if data.target.classes or inner.sum() < _LEAST_ROWS or not np.ptp(y[inner]):
+            return
+        extremes = y.min(), y.max()
+        markers = [value for value in extremes if _is_marker(value, y[inner])]
+        lone = [value for value in extremes if (y == value).sum() == 1]
+        self.inner, self.claimed = inner, ~np.isin(y, markers + lone)
+        if markers:
+            self.exception = f" where that is not {' or '.join(map(exact, markers))}"
+
+    def explained(self, column: np.ndarray) -> float:
+        """The share of the claimed rows' variance; 0 if the inner rows rule out a leak."""
+        if _explained(self._data, column[self.inner], self.y[self.inner]) <= _ALONE_R2:
+            return 0.0
+        return _explained(self._data, column[self.claimed], self.y[self.claimed])
+
+
+def _is_marker(value: float, others: np.ndarray) -> bool:
+    """Whether a value stands apart from a continuous rest, as a code for "unknown" does."""
+    if value == 0 or len(np.unique(others)) < _LEAST_LEVELS:
+        return False
+    is_far = np.abs(others - value).min() > _MARKER_DEVIATIONS * others.std()
+    return bool(is_far or (value < 0 <= others.min() and value == round(value)))
 
 
 def _is_id(feature: Feature, column: np.ndarray, n_rows: int) -> bool:
@@ -89,12 +122,16 @@ def _explained(data: Dataset, column: np.ndarray, y: np.ndarray) -> float:
     return float(1 - left_over / spread) if spread > 0 else 0.0
 
 
-def _formula(data: Dataset, used: np.ndarray, X: np.ndarray, y: np.ndarray) -> list[Suspicion]:
+def _formula(
+    data: Dataset, used: np.ndarray, X: np.ndarray, judged: _JudgedRows
+) -> list[Suspicion]:
     """A few columns whose weighted sum is the target, if there are such."""
     numeric = np.array([data.features[index].kind is not Kind.CATEGORY for index in used])
-    numeric &= np.mean(np.abs(X) < 1e100, axis=0) > 0.9
-    complete = (np.abs(X[:, numeric]) < 1e100).all(axis=1)
-    X, y, used = X[np.ix_(complete, numeric)], y[complete], used[numeric]
+    numeric &= np.mean(np.abs(X[judged.inner]) < 1e100, axis=0) > 0.9
+    X, used = X[:, numeric], used[numeric]
+    complete = (np.abs(X) < 1e100).all(axis=1)
+    claimed_X, claimed_y = X[complete & judged.claimed], judged.y[complete & judged.claimed]
+    X, y = X[complete & judged.inner], judged.y[complete & judged.inner]
     if len(y) < _LEAST_ROWS or not len(used) or not y.var():
         return []
     centred, target = X - X.mean(axis=0), y - y.mean()
@@ -105,6 +142,10 @@ def _formula(data: Dataset, used: np.ndarray, X: np.ndarray, y: np.ndarray) -> l
             slopes = np.linalg.lstsq(centred[:, terms], target)[0]
             names = [data.features[index].name for index in used[terms]]
             offset = float(y.mean() - X[:, terms].mean(axis=0) @ slopes)
+            # A target that is capped at its extremes is still given away by the sum.
+            sums = np.clip(claimed_X[:, terms] @ slopes + offset, claimed_y.min(), claimed_y.max())
+            if np.mean((sums - claimed_y) ** 2) > (1 - _ALONE_R2) * claimed_y.var():
+                continue
             formula = _sum_text(names, slopes, offset if abs(offset) > 1e-3 * y.std() else 0)
             text = f"{data.target.name} ≈ {formula}: these look like a leak of the target."
             return [Suspicion(tuple(used[terms].tolist()), True, text)]

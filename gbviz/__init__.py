@@ -6,31 +6,23 @@ from typing import TYPE_CHECKING, Any
 from gbviz.model.errors import GbvizError
 
 if TYPE_CHECKING:
-    from gbviz.api import show, train
-    from gbviz.explain.candidates import split_candidates
-    from gbviz.explain.correlation import tree_correlation
-    from gbviz.explain.dependence import partial_dependence
-    from gbviz.explain.importances import importances, permutation_importances
-    from gbviz.explain.interactions import interactions
-    from gbviz.explain.shap import expected_value, shap_values
+    from gbviz.api import (
+        expected_value,
+        importances,
+        interactions,
+        partial_dependence,
+        permutation_importances,
+        shap_values,
+        show,
+        split_candidates,
+        train,
+        tree_correlation,
+    )
     from gbviz.io.tables import read_table
     from gbviz.state.opening import load_model
 
 # Each is imported when first used, so that the window and the CLI pay only for what they need.
-_HOMES = {
-    "expected_value": "explain.shap",
-    "importances": "explain.importances",
-    "interactions": "explain.interactions",
-    "load_model": "state.opening",
-    "partial_dependence": "explain.dependence",
-    "permutation_importances": "explain.importances",
-    "read_table": "io.tables",
-    "shap_values": "explain.shap",
-    "show": "api",
-    "split_candidates": "explain.candidates",
-    "train": "api",
-    "tree_correlation": "explain.correlation",
-}
+_HOMES = {"load_model": "state.opening", "read_table": "io.tables"}  # the others are in `api`
 
 __all__ = [
     "GbvizError",
@@ -50,9 +42,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in __all__:
         raise AttributeError(f"module 'gbviz' has no attribute {name!r}")
-    return getattr(import_module(f"gbviz.{_HOMES[name]}"), name)
+    return getattr(import_module(f"gbviz.{_HOMES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

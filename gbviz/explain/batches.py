@@ -5,9 +5,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
-from gbviz.model.features import encode
+from gbviz.model.inputs import paired
 from gbviz.model.kernels import in_shards, thread_count
 from gbviz.model.progress import Progress
 
@@ -34,7 +35,14 @@ def in_blocks(
 
 def encode_rows(model: Ensemble, X: Any) -> np.ndarray:
     """A user's table, for work that averages over its rows."""
-    rows = encode(model.features, X)
+    rows = model.encode(X)
     if len(rows) == 0:
         raise GbvizError("X has no rows.")
     return rows
+
+
+def encode_with_target(model: Ensemble, X: Any, y: Any) -> Dataset:
+    """A user's table and its actual values, all as training rows."""
+    frame, column = paired(X, y, model)
+    rows = encode_rows(model, frame)
+    return Dataset(model.features, model.target, rows, model.target.encode(column), len(rows))

@@ -8,14 +8,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
+from gbviz.explain.batches import encode_with_target
 from gbviz.explain.digits import denoised
 from gbviz.explain.fitted import fitted_noise
 from gbviz.explain.history import History
-from gbviz.model.dataset import Dataset
 from gbviz.model.edits import Split
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
-from gbviz.model.features import Feature, Kind, encode
+from gbviz.model.features import Feature, Kind
 from gbviz.model.kernels import in_shards
 from gbviz.model.progress import Progress, no_progress
 from gbviz.training.candidates import Candidates
@@ -280,8 +280,5 @@ def split_candidates(
     for name, number in ("tree", tree), ("node", node):
         if not isinstance(number, int | np.integer):
             raise GbvizError(f"{name} must be a whole number, not {number!r}.")
-    encoded = encode(model.features, X)
-    if not len(encoded):
-        raise GbvizError("There are no rows to find splits among.")
-    data = Dataset(model.features, model.target, encoded, model.target.encode(y), len(encoded))
+    data = encode_with_target(model, X, y)
     return search_node(tree_problem(model, data, tree), node).table(refused)

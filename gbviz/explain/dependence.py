@@ -12,6 +12,7 @@ from gbviz.explain.dependence_kernels import add_steps
 from gbviz.model.ensemble import Combine, Ensemble
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind, encode_column
+from gbviz.model.inputs import feature_position, select_features
 from gbviz.model.kernels import frozen
 from gbviz.model.progress import Progress, no_progress
 
@@ -32,7 +33,7 @@ def partial_dependence(model: Ensemble, X: Any, feature: Any, grid: Any = None) 
     result is then a Series indexed by that grid, or a DataFrame with a column for each class.
     """
     is_list = isinstance(feature, tuple | list)
-    features = [_position(model, one) for one in (feature if is_list else [feature])]
+    features = [feature_position(model, X, one) for one in (feature if is_list else [feature])]
     if len(features) not in (1, 2) or len(set(features)) < len(features):
         raise GbvizError("Partial dependence takes one feature, or a pair of different features.")
     rows, described = encode_rows(model, X), [model.features[one] for one in features]
@@ -57,19 +58,10 @@ def partial_dependence(model: Ensemble, X: Any, feature: Any, grid: Any = None) 
     return pd.DataFrame(response.reshape(len(index), -1), index, list(model.target.classes))
 
 
-def _position(model: Ensemble, feature: Any) -> int:
-    names = [one.name for one in model.features]
-    if isinstance(feature, str) and feature in names:
-        return names.index(feature)
-    if isinstance(feature, int | np.integer) and 0 <= feature < len(names):
-        return int(feature)
-    raise GbvizError(f"The model has no feature {feature!r}.")
-
-
 def _encode_grid(feature: Feature, grid: Any) -> np.ndarray:
     if np.asarray(grid, dtype=object).ndim != 1 or len(grid) == 0:
         raise GbvizError(f"The grid for {feature.name!r} must be a list of one value or more.")
-    column = pd.Series(list(grid))
+    column = select_features([feature], {feature.name: grid})[feature.name]
     encoded = encode_column(feature, column)
     if feature.kind is Kind.CATEGORY:
         for unknown in column[np.isnan(encoded) & column.notna()]:

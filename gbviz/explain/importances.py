@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gbviz.explain.additive import as_sum, split_gains, tree_of_nodes
-from gbviz.explain.batches import encode_rows
-from gbviz.model.dataset import Dataset
+from gbviz.explain.batches import encode_with_target
 from gbviz.model.ensemble import Combine, Ensemble
 from gbviz.model.errors import GbvizError
 from gbviz.model.progress import Progress, no_progress
@@ -80,7 +79,7 @@ def permutation_importances(
         raise GbvizError(f"n_repeats must be from 1 to {MAX_REPEATS:,}, not {n_repeats!r}.")
     if not isinstance(random_state, int | np.integer) or random_state < 0:
         raise GbvizError(f"random_state must be a whole number from 0 up, not {random_state!r}.")
-    data = Dataset(model.features, model.target, encode_rows(model, X), model.target.encode(y), 0)
+    data = encode_with_target(model, X, y)
     drops = score_drops(model, data.X, data.actual, n_repeats, random_state, scoring=scoring)
     return pd.DataFrame({"mean": drops.mean(axis=1), "std": drops.std(axis=1)}, _names(model))
 

@@ -10,7 +10,6 @@ from gbviz.explain.batches import in_blocks
 from gbviz.explain.shap_kernels import add_shap, measure_paths
 from gbviz.model.ensemble import Combine, Ensemble
 from gbviz.model.errors import GbvizError
-from gbviz.model.features import encode
 from gbviz.model.kernels import frozen
 from gbviz.model.progress import Progress, no_progress
 
@@ -24,7 +23,7 @@ def shap_values(model: Ensemble, X: Any) -> np.ndarray:
 
     Each row's values and `expected_value(model)` add up to `model.predict_raw`.
     """
-    values = ShapExplainer(model).explain(encode(model.features, X))
+    values = ShapExplainer(model).explain(model.encode(X))
     return values[:, :, 0] if model.n_outputs == 1 else values
 
 

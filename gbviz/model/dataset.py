@@ -7,6 +7,7 @@ import numpy as np
 
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, describe_columns, encode
+from gbviz.model.inputs import paired
 from gbviz.model.kernels import frozen
 from gbviz.model.target import Target, describe_target
 
@@ -31,6 +32,7 @@ class Dataset:
     @classmethod
     def from_arrays(cls, X: Any, y: Any, task: str | None = None) -> "Dataset":
         """All rows as training rows."""
+        X, y = paired(X, y)
         features = describe_columns(X)
         encoded = encode(features, X)
         if encoded.size == 0:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, encode, encode_row
-from gbviz.model.kernels import frozen, in_shards
+from gbviz.model.kernels import by_constructor, frozen, in_shards
 from gbviz.model.links import LINKS
 from gbviz.model.median import weighted_median
 from gbviz.model.routing import add_trees
@@ -57,8 +57,8 @@ class HeldOutCurve:
 class Ensemble:
     """Trees in rounds. Stage k is the first k rounds, so stage 0 is the initial guess.
 
-    `predict`, `predict_proba`, `predict_raw`, `apply` and `trace` take users' tables. The other
-    methods take encoded rows, and use (rows, outputs) throughout.
+    `predict`, `predict_proba`, `predict_raw`, `apply`, `trace` and `encode` take users' tables. The
+    other methods take encoded rows, and use (rows, outputs) throughout.
     """
 
     features: tuple[Feature, ...]
@@ -79,6 +79,8 @@ class Ensemble:
     held_out: HeldOutCurve | None = None
     edited_nodes: tuple[tuple[int, int, int], ...] = ()  # (edit, tree, node) for applied edits
     notes: tuple[str, ...] = ()  # sentences for the user, such as why training stopped early
+
+    __reduce__ = by_constructor
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "weights", frozen(self.weights))
@@ -107,30 +109,40 @@ class Ensemble:
             return self.n_rounds
         return min(self.origin.default_stage, self.n_rounds)
 
+    @property
+    def absent_value(self) -> float:
+        """What a cell that a sparse matrix leaves out stands for, in the model's own library."""
+        return np.nan if self.origin and self.origin.library == "XGBoost" else 0.0
+
+    def encode(self, X: Any) -> np.ndarray:
+        """A user's table as encoded rows."""
+        return encode(self.features, X, self.absent_value)
+
     def predict(self, X: Any, stage: int | None = None) -> np.ndarray:
         """(rows,) values, or class labels."""
-        decided = self.decide(self.respond(self.raw(encode(self.features, X), stage)))
+        decided = self.decide(self.respond(self.raw(self.encode(X), stage)))
         return np.array(self.target.classes)[decided] if self.target.classes else decided
 
     def predict_proba(self, X: Any, stage: int | None = None) -> np.ndarray:
         """(rows, classes), in the order of `target.classes`."""
         if not self.target.classes:
             raise GbvizError("A regression model has no class probabilities; use predict.")
-        return self.probabilities(self.respond(self.raw(encode(self.features, X), stage)))
+        return self.probabilities(self.respond(self.raw(self.encode(X), stage)))
 
     def predict_raw(self, X: Any, stage: int | None = None) -> np.ndarray:
         """The score before the link: (rows,), or (rows, outputs) if there are several."""
-        raw = self.raw(encode(self.features, X), stage)
+        raw = self.raw(self.encode(X), stage)
         return raw[:, 0] if self.n_outputs == 1 else raw
 
     def apply(self, X: Any, stage: int | None = None) -> np.ndarray:
         """(rows, trees) leaf numbers."""
         roots = self.trees.roots[: self.checked_stage(stage) * self.trees_per_round]
-        return self.trees.nodes.leaves_under(roots, encode(self.features, X))
+        return self.trees.nodes.leaves_under(roots, self.encode(X))
 
     def trace(self, row: Any) -> pd.DataFrame:
         """One prediction, tree by tree."""
-        return self.follow(encode_row(self.features, row), self.default_stage).table()
+        x = encode_row(self.features, row, self.absent_value)
+        return self.follow(x, self.default_stage).table()
 
     def follow(self, x: np.ndarray, stage: int) -> Trace:
         """One encoded row's way through the first `stage` rounds."""

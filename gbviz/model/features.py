@@ -1,7 +1,6 @@
 """Columns as a model sees them, and the encoding of tables into one float matrix."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -9,7 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gbviz.model.columns import holds_measurements, is_plain_number
+from gbviz.model.containers import table_of_row
 from gbviz.model.errors import GbvizError
+from gbviz.model.inputs import as_frame, select_features
 from gbviz.model.kernels import frozen
 
 OTHER = "(any other)"  # a category that stands for every value that the others do not name
@@ -37,25 +39,6 @@ def category_name(value: Any) -> str:
     return str(value)
 
 
-def as_frame(X: Any) -> pd.DataFrame:
-    """Any table-like input as a DataFrame with distinct text names; arrays get x0, x1, ..."""
-    if isinstance(X, pd.Series | Mapping):
-        try:
-            X = pd.DataFrame(X)
-        except ValueError as error:
-            raise GbvizError(f"X is not a table: {error}") from error
-    if isinstance(X, pd.DataFrame):
-        names = [str(name) for name in X.columns]
-        if repeated := [name for name, count in Counter(names).items() if count > 1]:
-            raise GbvizError(f"Two columns are both named {repeated[0]!r}; rename one.")
-        return X.set_axis(names, axis=1)
-    array = X if isinstance(X, np.ndarray) else np.asarray(X, dtype=object)
-    if array.ndim != 2:
-        raise GbvizError(f"X must be a table of rows and columns, but its shape is {array.shape}.")
-    names = [f"x{column}" for column in range(array.shape[1])]
-    return pd.DataFrame(array, columns=names, copy=False).infer_objects()
-
-
 def describe_column(name: str, column: pd.Series, kind: Kind | None = None) -> Feature:
     """The feature for a column; `kind` overrules what its type suggests."""
     if kind is None:
@@ -77,37 +60,37 @@ def sorted_levels(column: pd.Series) -> list[Any]:
 
 
 def describe_columns(X: Any) -> tuple[Feature, ...]:
+    """The features to train on, for a table from Python."""
     frame = as_frame(X)
     if _is_numeric(frame):
         return tuple(map(Feature, frame.columns))
-    return tuple(describe_column(name, column) for name, column in frame.items())
+    return tuple(
+        describe_column(name, column, Kind.NUMBER if holds_measurements(column) else None)
+        for name, column in frame.items()
+    )
 
 
 def _is_numeric(frame: pd.DataFrame) -> bool:
     """Then it can be taken whole; pandas is slow to hand out thousands of columns."""
-    return all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in frame.dtypes)
+    return all(map(is_plain_number, frame.dtypes))
 
 
-def encode(features: Sequence[Feature], X: Any) -> np.ndarray:
-    """(rows, features) float64, NaN where missing. DataFrames match by name, arrays by position."""
+def encode(features: Sequence[Feature], X: Any, absent: float = 0.0) -> np.ndarray:
+    """(rows, features) float64, NaN where missing. Columns are found as by `inputs.frame_for`."""
     plain = all(f.kind is Kind.NUMBER and f.missing_range is None for f in features)
-    is_numeric = isinstance(X, np.ndarray) and X.dtype.kind in "fiub"
+    is_numeric = type(X) is np.ndarray and is_plain_number(X.dtype)
     if plain and is_numeric and X.shape[1:] == (len(features),):
         return frozen(X)
-    frame = as_frame(X)
-    if isinstance(X, pd.DataFrame | pd.Series | Mapping):
-        if absent := [f.name for f in features if f.name not in frame.columns]:
-            listed = ", ".join(map(repr, absent[:8])) + (", ..." if len(absent) > 8 else "")
-            raise GbvizError(f"The data lacks columns that the model needs: {listed}.")
-    elif frame.shape[1] != len(features):
-        raise GbvizError(f"The model has {len(features)} features, but X has {frame.shape[1]}.")
-    else:
-        frame = frame.set_axis([f.name for f in features], axis=1)
-    if plain and _is_numeric(frame := frame[[feature.name for feature in features]]):
+    frame = select_features(features, X, absent)
+    if plain and _is_numeric(frame):
         return frozen(frame.to_numpy(np.float64))
     by_column = np.empty((len(features), len(frame)))
     for index, feature in enumerate(features):
         column = frame[feature.name]
+        if feature.kind is Kind.DATE and _are_numbers(column):
+            raise GbvizError(f"Column {feature.name!r} should hold dates, but has numbers.")
+        if feature.kind is Kind.NUMBER and column.dtype.kind == "M":  # as the window reads them
+            column = pd.Series(encode_column(Feature(feature.name, Kind.DATE), column))
         by_column[index] = encode_column(feature, column)
         if feature.categories and _are_numbers(column) and not _any_number(feature.categories):
             raise GbvizError(
@@ -139,13 +122,9 @@ def require_codes(feature: Feature, column: pd.Series) -> None:
         )
 
 
-def encode_row(features: Sequence[Feature], row: Any) -> np.ndarray:
+def encode_row(features: Sequence[Feature], row: Any, absent: float = 0.0) -> np.ndarray:
     """(features,) from a sequence, a Series, a mapping or a one-row table."""
-    if isinstance(row, pd.Series | Mapping):
-        row = pd.DataFrame([dict(row)])
-    elif np.ndim(np.asarray(row, dtype=object)) == 1:
-        row = [list(row)]
-    encoded = encode(features, row)
+    encoded = encode(features, table_of_row(row), absent)
     if len(encoded) != 1:
         raise GbvizError(f"Expected one row, but got {len(encoded)}.")
     return encoded[0]

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import fields
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -62,6 +63,14 @@ def frozen(values: Any, dtype: Any = np.float64) -> np.ndarray:
     return view
 
 
+def by_constructor(instance: Any) -> tuple[type, tuple[Any, ...]]:
+    """A `__reduce__` for dataclasses that freeze their arrays, which pickle hands back writable.
+
+    Without it, a process that is sent a model would compile every kernel a second time.
+    """
+    return type(instance), tuple(getattr(instance, field.name) for field in fields(instance))
+
+
 def thread_count() -> int:
     """Threads for one computation: `GBVIZ_THREADS`, or the cores, up to eight."""
     return max(1, int(os.environ.get("GBVIZ_THREADS", 0)) or _USUAL_THREADS)
@@ -70,6 +79,11 @@ def thread_count() -> int:
 @cache
 def thread_pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(16, thread_name_prefix="gbviz-kernel")
+
+
+if hasattr(os, "register_at_fork"):
+    # A forked process has none of the pool's threads, and would wait for them for ever.
+    os.register_at_fork(after_in_child=thread_pool.cache_clear)
 
 
 def in_shards(work: Callable[[int, int], Result], size: int, min_shard: int = 1) -> list[Result]:

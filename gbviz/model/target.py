@@ -9,6 +9,7 @@ import pandas as pd
 
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind, category_name, encode_column, sorted_levels
+from gbviz.model.inputs import as_column
 from gbviz.model.kernels import frozen
 
 MAX_CLASSES = 100
@@ -37,7 +38,7 @@ class Target:
 
     def encode(self, y: Any) -> np.ndarray:
         """(rows,) float64: the value, or the position in `classes`."""
-        column = as_column(y)
+        column = _as_series(y)
         kind = Kind.CATEGORY if self.classes else Kind.NUMBER
         values = encode_column(Feature(self.name, kind, self.class_names), column)
         for row in np.flatnonzero(~(np.abs(values) <= MAX_MAGNITUDE))[:1]:
@@ -49,34 +50,37 @@ class Target:
         return frozen(values)
 
 
-def as_column(y: Any) -> pd.Series:
-    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
-        y = y.iloc[:, 0]
-    if isinstance(y, pd.Series):
-        return y.infer_objects()
-    array = y if isinstance(y, np.ndarray) else np.asarray(y, dtype=object)
-    if array.ndim == 0 or array.shape[1:] not in ((), (1,)):
-        raise GbvizError(f"y must be one column of values, but its shape is {array.shape}.")
-    return pd.Series(array.ravel(), copy=False).infer_objects()
+def _as_series(y: Any) -> pd.Series:
+    """A Series is taken as it is, so that the tables of saved projects keep their classes."""
+    return y.infer_objects() if isinstance(y, pd.Series) else as_column(y)
 
 
 def infer_task(y: Any) -> Task:
-    """Text is classes. So are two whole numbers, or a few counted from 0 or 1, that recur."""
-    column = as_column(y).dropna()
+    """Text is classes. So are two whole numbers, or a few counted from 0 or 1, that recur.
+
+    The count may skip numbers, as when a class has no rows, if it uses over half of them. Where
+    only stray rows lie past a gap, it is the tail of a quantity instead.
+    """
+    column = _as_series(y).dropna()
     if pd.api.types.is_bool_dtype(column) or not pd.api.types.is_numeric_dtype(column):
         return Task.CLASSIFICATION
     if column.iloc[:100].nunique() > _MAX_CLASS_CODES:  # spares sorting a long column
         return Task.REGRESSION
-    levels = np.unique(column.to_numpy(dtype=np.float64))
+    levels, counts = np.unique(column.to_numpy(dtype=np.float64), return_counts=True)
     most = min(_MAX_CLASS_CODES, len(column) // _MIN_ROWS_PER_CLASS_CODE)
     if not 2 <= len(levels) <= most or (levels != np.round(levels)).any():
         return Task.REGRESSION
-    counted = levels[0] in (0, 1) and (np.diff(levels) == 1).all()
+    past_gap = counts[levels != levels[0] + np.arange(len(levels))]
+    counted = (
+        levels[0] in (0, 1)
+        and 2 * len(levels) > levels[-1] - levels[0] + 1
+        and past_gap.sum() >= _MIN_ROWS_PER_CLASS_CODE * len(past_gap)
+    )
     return Task.CLASSIFICATION if counted or len(levels) == 2 else Task.REGRESSION
 
 
 def describe_target(y: Any, task: str | None = None) -> Target:
-    column = as_column(y)
+    column = _as_series(y)
     name = "y" if column.name is None else str(column.name)
     if task not in (None, *Task):
         raise GbvizError(f"task must be 'regression' or 'classification', not {task!r}.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from gbviz.model.kernels import frozen, in_shards
+from gbviz.model.kernels import by_constructor, frozen, in_shards
 from gbviz.model.routing import Routes, find_leaves
 
 MIN_STEPS_PER_THREAD = 50_000  # rows × trees; less work is not worth a hand-over
@@ -41,6 +41,8 @@ class Nodes:
     cover: np.ndarray  # their total weight, which SHAP averages by; never shown as a row count
     gain: np.ndarray  # the drop in summed error; 0 at a leaf; NaN if not recorded
     category_left: np.ndarray  # not per node: for each split by category, a flag per category
+
+    __reduce__ = by_constructor
 
     def __post_init__(self) -> None:
         for name, dtype in (*NODE_ARRAYS.items(), ("category_left", np.bool_)):
@@ -129,6 +131,8 @@ class Trees:
 
     nodes: Nodes
     starts: np.ndarray  # (trees + 1,) each tree's first node, then the end
+
+    __reduce__ = by_constructor
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "starts", frozen(self.starts, np.int64))

@@ -117,7 +117,7 @@ def _table_of(columns: Mapping[Any, Any]) -> pd.DataFrame:
     try:
         return pd.DataFrame({name: cells(name, values) for name, values in columns.items()})
     except ValueError as error:
-        raise GbvizError(f"X is not a table: {error}") from error
+        raise GbvizError(f"The given columns are not a table: {error}") from error
 
 
 def _from_narwhals(column: nw.Series[Any]) -> Any:

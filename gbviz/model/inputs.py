@@ -92,14 +92,14 @@ def select_features(features: Sequence["Feature"], X: Any, absent: float = 0.0) 
 
 
 def feature_position(model: "Ensemble", X: Any, feature: Any) -> int:
-    """Where a feature stands in the model, given its name there or in X, or else its position."""
+    """Where a feature stands in the model, given its name in X or there, or else its position."""
     names = [each.name for each in model.features]
-    if str(feature) in names:
-        return names.index(str(feature))
-    if (table := labelled_table(X)) is not None:
-        columns = _matched(names, list(map(str, table.columns)), is_labelled=True)
-        if str(feature) in columns:
-            return columns.index(str(feature))
+    spellings = [names]
+    if has_names(X):
+        spellings.insert(0, _matched(names, _table(X, 0.0)[0].columns.tolist(), is_labelled=True))
+    for spelling in spellings:
+        if str(feature) in spelling:
+            return spelling.index(str(feature))
     if pd.api.types.is_integer(feature) and 0 <= feature < len(names):
         return int(feature)
     raise GbvizError(f"The model has no feature {feature!r}.")

@@ -178,6 +178,12 @@ def test_a_number_means_the_column_of_that_name(fitted_to_array):
     np.testing.assert_allclose(gbviz.partial_dependence(model, X, 0, [-1, 1]), expected)
 
 
+def test_a_name_in_the_table_comes_before_one_that_the_model_made_up():
+    model, X = trained(NUMBERS.to_numpy()), NUMBERS.set_axis(["x1", "x2", "x3"], axis=1)
+    expected = [model.predict(X.assign(x1=value)).mean() for value in (-1, 1)]
+    np.testing.assert_allclose(gbviz.partial_dependence(model, X, "x1", [-1, 1]), expected)
+
+
 @pytest.mark.parametrize(
     "row",
     [

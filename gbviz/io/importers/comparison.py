@@ -9,7 +9,8 @@ import pandas as pd
 from gbviz.io.importers.library import Answers, Library, reason
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
-from gbviz.model.features import Kind, as_frame, encode
+from gbviz.model.features import Kind, encode
+from gbviz.model.inputs import as_frame
 
 _MAX_CELLS = 1_000_000  # rows × trees compared, which keeps opening quick
 _MIN_ROWS = 100

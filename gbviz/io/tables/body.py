@@ -1,6 +1,5 @@
 """The rows below the header: checked, rid of comments and footers, sampled and typed."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias
@@ -10,33 +9,22 @@ import pandas as pd
 
 from gbviz.io.tables.cells import joined, joined_cells
 from gbviz.io.tables.columns import Typist
-from gbviz.io.tables.dates import looks_like_date
 from gbviz.io.tables.decimal_mark import asked_decimal_mark
+from gbviz.io.tables.footer import MAX_FOOTER_ROWS, adds_up, split_footer
 from gbviz.io.tables.layout import Layout, ragged_error
-from gbviz.io.tables.limits import check_shape
-from gbviz.io.tables.numbers import MISSING, is_number, plain_numbers
+from gbviz.io.tables.limits import check_shape, check_skipped_lines
+from gbviz.io.tables.numbers import is_number, plain_numbers
 from gbviz.io.tables.precedent import Precedent
 from gbviz.io.tables.reading import Reading, ReadOptions, quoted
 from gbviz.io.tables.rows import Row
 from gbviz.model.errors import GbvizError
 from gbviz.model.progress import Progress
 
-_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|average|mean):?")
-_MAX_FOOTER_ROWS = 20
 _LISTED_LINES = 3
 _MAX_NOTES = 50
 
 # A run of rows. A frame has been parsed already, and its index holds the line numbers.
 Piece: TypeAlias = pd.DataFrame | list[Row]
-
-
-def may_be_footer(cells: Sequence[str]) -> bool:
-    """A total, or a remark beside empty cells."""
-    filled = [cell for cell in cells if cell]
-    if not filled or filled[0] in MISSING or is_number(filled[0]):
-        return False
-    is_alone = filled == [cells[0]] and not looks_like_date(cells[0])
-    return len(cells) > 1 and (is_alone or _TOTAL.fullmatch(filled[0]) is not None)
 
 
 @dataclass
@@ -45,6 +33,7 @@ class Body:
     options: ReadOptions  # as given
     precedent: Precedent
     skipped: list[Row] = field(default_factory=list)
+    _totals: list[Row] = field(default_factory=list)  # by their labels
 
     def read(self, pieces: Iterable[Piece], progress: Progress) -> Reading:
         """`progress` covers the typing of columns, after the last piece."""
@@ -52,6 +41,7 @@ class Body:
         frames, notes = gather(self._frames(pieces), layout.width, options.sample_rows)
         groups = _grouped(frames)
         decimal = layout.decimal or self._late_decimal(groups)
+        notes += self._settle_totals(groups, decimal or ".", is_sample=bool(notes))
         typist = Typist(
             options.decimal,
             decimal or ".",
@@ -61,6 +51,10 @@ class Body:
         )
         table = self._typed(groups, typist, progress)
         skipped = tuple((row.line, row.text) for row in sorted([*layout.above, *self.skipped]))
+        if layout.is_shifted:
+            notes.append(
+                f"The header is one name short, so the first column is {quoted(layout.names[0])}."
+            )
         top = layout.header.line if layout.header else layout.first_line
         header = layout.header is not None
         detected = replace(options, decimal=decimal, header=header, skip_lines=top - 1)
@@ -81,13 +75,15 @@ class Body:
         held: list[Row] = []  # a footer is known only once nothing follows it
         for piece in pieces:
             rows = self._data_rows(piece) if isinstance(piece, list) else []
-            if isinstance(piece, pd.DataFrame) or len(rows) > _MAX_FOOTER_ROWS:
+            if isinstance(piece, pd.DataFrame) or len(rows) > MAX_FOOTER_ROWS:
                 yield from self._frame(held)
                 held = []
             held += rows
             if isinstance(piece, pd.DataFrame):
                 yield piece
-        yield from self._frame(self._without_footer(held))
+        held, self._totals, remarks = split_footer(held, self.layout)
+        self.skipped += remarks
+        yield from self._frame(held)
 
     def _data_rows(self, rows: list[Row]) -> list[Row]:
         header = self.layout.header
@@ -98,37 +94,28 @@ class Body:
             is_repeat = header and self.layout.width > 1 and row.cells == header.cells
             is_repeat = is_repeat and not any(map(is_number, row.cells))
             (self.skipped if is_repeat or row.is_comment(self.layout.width) else kept).append(row)
+        check_skipped_lines(len(self.skipped))
         return kept
 
-    def _without_footer(self, rows: list[Row]) -> list[Row]:
-        end = len(rows)
-        while end and len(rows) - end < _MAX_FOOTER_ROWS and self._is_footer(rows, end - 1):
-            end -= 1
-        self.skipped += rows[end:]
-        return rows[:end]
+    def _settle_totals(
+        self, groups: list[pd.DataFrame], decimal: str, is_sample: bool
+    ) -> list[str]:
+        """Those that do not add up join `groups`, and get a note. A sample cannot be added up."""
 
-    def _is_footer(self, rows: list[Row], position: int) -> bool:
-        row = rows[position]
-        first = next(filter(None, row.cells))
-        column = row.cells.index(first)
-        if row.line == self.layout.first_line:
-            return False
-        if any(other.cells[column : column + 1] == [first] for other in rows[:position]):
-            return False  # a level of that column, so a row of data
-        if _TOTAL.fullmatch(first):
-            return self.layout.width > 1
-        if first in MISSING or is_number(first):
-            return False
-        is_set_apart = position > 0 and row.line > rows[position - 1].line + 1
-        is_prose = is_set_apart or first.count(" ") > 1 or ":" in first
-        if row.fits(self.layout.width):
-            above = [other.cells[0] for other in rows[:position] if other.fits(self.layout.width)]
-            is_among_numbers = 2 * sum(map(is_number, above)) > len(above)
-            if is_set_apart and is_among_numbers and row.filled <= 2:
-                return True
-            return may_be_footer(row.cells[: self.layout.width]) and (is_prose or is_among_numbers)
-        has_figures = sum(map(is_number, row.cells)) > 1
-        return (is_prose or row.filled == 1) and not has_figures
+        def column(position: int) -> pd.Series:
+            return Typist(usual_decimal=decimal).column("", [group[position] for group in groups])
+
+        notes = []
+        for row in self._totals:
+            if is_sample or adds_up(row, column, decimal):
+                self.skipped.append(row)
+            else:
+                groups += self._frame([row])
+                notes.append(
+                    f"Line {row.line}, {quoted(row.text)}, is read as data, since the rows above "
+                    "do not add up to it."
+                )
+        return notes
 
     def _frame(self, rows: list[Row]) -> Iterator[pd.DataFrame]:
         layout = self.layout

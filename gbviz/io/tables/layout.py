@@ -9,7 +9,7 @@ from itertools import chain, pairwise, takewhile
 from gbviz.io.tables.dates import looks_like_date
 from gbviz.io.tables.decimal_mark import Evidence, decimal_mark
 from gbviz.io.tables.limits import check_shape
-from gbviz.io.tables.numbers import MISSING, is_number, plain_numbers, split_unit
+from gbviz.io.tables.numbers import MISSING, is_number, plain_numbers, read_number, split_unit
 from gbviz.io.tables.precedent import Precedent
 from gbviz.io.tables.reading import ReadOptions, UnclearTableError, quoted
 from gbviz.io.tables.rows import Row, usual_length
@@ -38,6 +38,11 @@ class Layout:
     @property
     def width(self) -> int:
         return len(self.names)
+
+    @property
+    def is_shifted(self) -> bool:
+        """Whether the header's names start at the second column."""
+        return self.header is not None and len(self.header.cells) < self.width
 
 
 def find_layout(
@@ -125,6 +130,12 @@ def _is_value(cell: str) -> bool:
     return is_number(cell) or looks_like_date(cell) or is_number(split_unit(cell)[0])
 
 
+def _rises(row: Row) -> bool:
+    """Names such as the wavelengths 400, 402.5, 405."""
+    numbers = [value for cell in row.cells if (value := read_number(cell, ".")) is not None]
+    return len(numbers) > 3 and all(earlier < later for earlier, later in pairwise(numbers))
+
+
 class _Shape:
     """What the rows of data look like, judged by the later rows of the sample."""
 
@@ -161,7 +172,9 @@ class _Shape:
             return False
         if self.typed:
             words, values = self.words_and_values(row)
-            return words >= max(values, 1) or self._counts_columns(row)
+            return (
+                words >= max(values, 1) or self._counts_columns(row) or (words > 0 and _rises(row))
+            )
         return self.is_header_of_text(row) is not False
 
     def is_header_of_text(self, row: Row) -> bool | None:
@@ -256,7 +269,14 @@ def _is_second_header(row: Row, shape: _Shape, first: Row) -> bool:
     words, values = shape.words_and_values(row)
     is_bracketed = all(cell[0] in "([" for cell in row.cells if cell)
     is_sure = words > 1 or is_bracketed or len(first.cells) < len(row.cells) == 2 * words
-    return words > 0 and not values and is_sure and len(row.cells) >= shape.width
+    if not (words and not values and is_sure and len(row.cells) >= shape.width):
+        return False
+    # A row of data may have a word such as "unknown" for each of its numbers.
+    others = [other for other in shape.rows if other.cells not in (row.cells, first.cells)]
+    texts = [c for c in shape.used if c not in shape.typed and row.cells[c] not in {*MISSING, "-"}]
+    recurs = any(row.cells[c] == other.cells[c] for other in others for c in texts)
+    is_one_word = len({row.cells[c] for c in shape.typed}) == 1
+    return is_bracketed or not (recurs or (texts and is_one_word))
 
 
 def _uncommented(row: Row) -> Row:
@@ -281,11 +301,16 @@ def _names(header: Row | None, body: list[Row], shape: _Shape) -> list[str]:
         return [""] * width
     names = list(header.cells)
     first_cells = [row.cells[0] for row in body if row.fits(shape.width)]
-    if len(names) == shape.width - 1 and _are_row_names(first_cells):
+    if len(names) == shape.width - 1 and _are_row_names(first_cells) and not _is_split(body):
         names.insert(0, "")
     if not names[0] and 0 in shape.used:
         names[0] = ROW_NAMES
     return names[: max(width, header.extent)]
+
+
+def _is_split(body: list[Row]) -> bool:
+    """Whether a stray quote may have cut a cell in two, which also leaves a name too few."""
+    return any(cell.count('"') % 2 for row in body for cell in row.cells)
 
 
 def _are_row_names(cells: Sequence[str]) -> bool:

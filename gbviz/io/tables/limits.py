@@ -34,6 +34,11 @@ def check_shape(rows: int, columns: int) -> None:
         raise TableTooLongError(columns)
 
 
+def check_skipped_lines(count: int) -> None:
+    if count > MAX_SKIPPED_LINES:
+        raise GbvizError(f"The file has more than {MAX_SKIPPED_LINES:,} lines that hold no data.")
+
+
 def most_unpacked(size: int) -> int:
     """For a compressed file of this size. Real tables do not shrink so far."""
     return min(MAX_TEXT_BYTES, max(_ANY_RATIO_BYTES, _MAX_RATIO * size))

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.tables.blocks import occurrences
-from gbviz.io.tables.body import may_be_footer
+from gbviz.io.tables.footer import may_be_footer
 from gbviz.io.tables.layout import Layout
 from gbviz.io.tables.numbers import MAX_EXACT, MISSING
 from gbviz.io.tables.reading import SPACES, WIDE_GAPS
 
 # From 3.1, pandas parses a named file on several threads and always rounds as `float` does.
 IS_RECENT_PANDAS = tuple(int(part) for part in pd.__version__.split(".")[:2]) >= (3, 1)
+_MAX_LENGTH = 200_000  # separators in a line
 EXACT_FLOATS = {} if IS_RECENT_PANDAS else {"float_precision": "round_trip"}
 
 
@@ -27,6 +28,10 @@ def parse_block(block: bytes, separator: str, layout: Layout) -> pd.DataFrame | 
         options = {"dtype": types or None, "skipinitialspace": b" " in block, "low_memory": False}
         return _read_csv(BytesIO(block), separator, layout, numeric, options)
 
+    # pandas would pad every line to the length of the first.
+    length = block.count(separator.encode(), 0, block.find(b"\n"))
+    if length > _MAX_LENGTH or length * occurrences(block, "\n") > 4 * len(block):
+        return None
     numeric = layout.plain
     frame = read(numeric) if numeric else None
     if frame is not None and (others := not_plain(frame, [block], separator, layout)):

@@ -36,9 +36,9 @@ def read_stata(
             frames = islice(batches, 1 if preview else None)
             reading = read_typed(frames, width, options, precedent, reader.variable_labels())
             return replace(reading, complete=next(batches, None) is None)
+    except GbvizError:
+        raise
     except (ValueError, LookupError, OverflowError, TypeError, struct.error) as error:
-        if isinstance(error, GbvizError):
-            raise
         cause = str(error).strip().partition("\n")[0]
         raise GbvizError(f"This is not a Stata file that can be read: {cause}") from error
 

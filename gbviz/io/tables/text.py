@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.tables import limits, regular
-from gbviz.io.tables.blocks import Blocks
+from gbviz.io.tables.blocks import Blocks, occurrences
 from gbviz.io.tables.body import Body, Piece
 from gbviz.io.tables.layout import Layout, find_layout
 from gbviz.io.tables.precedent import Precedent
@@ -72,6 +72,13 @@ def _lines(block: bytes) -> list[str]:
     return block.decode().split("\n")[:-1]
 
 
+def _blank_lines(block: bytes, separator: str) -> int:
+    is_end = (
+        np.frombuffer(b"\n" + block.translate(None, f' \t"{separator}'.encode()), np.uint8) == 10
+    )
+    return int(np.count_nonzero(is_end[1:] & is_end[:-1]))
+
+
 def _last_lines(path: Path) -> bytes:
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - _TAIL_BYTES))
@@ -119,13 +126,17 @@ class _Parser:
     def block_by_block(
         self, blocks: Iterable[bytes], share_read: Callable[[], float]
     ) -> Iterator[Piece]:
-        line = self.layout.first_line
+        line, idle = self.layout.first_line, 0
         for block, parsing in self._parsed_ahead(blocks):
             self._report(share_read())
             frame = parsing.result()
             if frame is None:
-                yield list(split_rows(_lines(block), self.separator, line))
-                line += block.count(b"\n")
+                lines, blank = occurrences(block, "\n"), _blank_lines(block, self.separator)
+                idle += max(0, blank - 2 * (lines - blank))  # a row may have a gap below it
+                limits.check_skipped_lines(idle)
+                if blank < lines:
+                    yield list(split_rows(_lines(block), self.separator, line))
+                line += lines
             else:
                 frame.index += line
                 line += len(frame)

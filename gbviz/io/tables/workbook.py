@@ -1,15 +1,22 @@
 """Sheets of xlsx, xls and ods workbooks."""
 
-import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import replace
-from io import BufferedIOBase
+from io import BytesIO
 from itertools import chain, islice
 from typing import Any
+from xml.parsers.expat import ExpatError
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from gbviz.io.tables import limits
 from gbviz.io.tables.body import Body
@@ -18,31 +25,31 @@ from gbviz.io.tables.layout import find_layout
 from gbviz.io.tables.precedent import Precedent
 from gbviz.io.tables.reading import Reading, ReadOptions, quoted
 from gbviz.io.tables.rows import Row
+from gbviz.io.tables.sheet_sizes import check_sizes
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import category_name
 from gbviz.model.progress import Progress
 
 _PIECE_ROWS = 2000
-_CELL_ADDRESS = re.compile(rb'c r="([A-Z]+)(\d+)"[^>/]*>')  # of a cell with content
-_SCAN_BYTES = 1 << 20
 _SMALL_SHEET_CELLS = 30  # a cover sheet, if there is a larger one
 
 
 def read_workbook(
-    file: BufferedIOBase,
+    file: BytesIO,
     options: ReadOptions,
     precedent: Precedent,
     preview: bool,
     progress: Progress,
 ) -> Reading:
     try:
-        if zipfile.is_zipfile(file):
-            _check_archive(file, progress)
+        check_sizes(file, progress)
         file.seek(0)
         book = CalamineWorkbook.from_filelike(file)
         names = tuple(s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
         sheet = _chosen_sheet(book, names, options.sheet)
-    except (CalamineError, zipfile.BadZipFile, RuntimeError) as error:
+    except GbvizError:
+        raise
+    except (CalamineError, zipfile.BadZipFile, RuntimeError, ExpatError, ValueError) as error:
         raise GbvizError(f"This is not a workbook that can be read: {error}.") from error
     if not sheet.height:
         raise GbvizError(f"The sheet {quoted(sheet.name)} is empty.")
@@ -71,7 +78,7 @@ def read_workbook(
 def _chosen_sheet(
     book: CalamineWorkbook, names: tuple[str, ...], wanted: str | int | None
 ) -> CalamineSheet:
-    """By default the first sheet that holds more than a few remarks."""
+    """By default the first visible sheet that holds more than a few remarks."""
     if isinstance(wanted, int) and 0 <= wanted < len(names):
         wanted = names[wanted]
     if wanted in names:
@@ -80,7 +87,8 @@ def _chosen_sheet(
         listed = ", ".join(map(quoted, names)) or "none"
         raise GbvizError(f"There is no sheet {wanted!r}; the workbook has {listed}.")
     small = []
-    for name in names:
+    hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
+    for name in [name for name in names if name not in hidden] or names:
         sheet = _chosen_sheet(book, names, name)
         if sheet.width > 1 and sheet.height * sheet.width > _SMALL_SHEET_CELLS:
             return sheet
@@ -103,29 +111,3 @@ def _written(cell: Any, decimal: str) -> str:
     if isinstance(cell, float):
         return category_name(cell).replace(".", decimal)
     return cell.value if isinstance(cell, CellError) else str(cell).strip()
-
-
-def _check_archive(file: BufferedIOBase, progress: Progress) -> None:
-    """calamine sets memory aside for the whole rectangle up to a sheet's farthest cell."""
-    with zipfile.ZipFile(file) as archive:
-        members = archive.infolist()
-        limits.check_unpacked_size(sum(m.file_size for m in members), limits.MAX_WORKBOOK_BYTES)
-        for member in members:
-            if "worksheets/" in member.filename:
-                with archive.open(member) as sheet:
-                    rows = columns = 0
-                    while xml := sheet.read(_SCAN_BYTES):
-                        progress(0)
-                        if addresses := _CELL_ADDRESS.findall(xml):
-                            rows = max(rows, int(addresses[-1][1]))
-                            letters = {letters for letters, _ in addresses}
-                            columns = max(columns, *map(_column_number, letters))
-                if rows * columns > limits.MAX_CELLS:
-                    raise GbvizError(
-                        f"A sheet reaches row {rows:,} and column {columns:,}, past the limit of "
-                        f"{limits.MAX_CELLS:,} cells; delete stray cells, or save it as CSV."
-                    )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters[::-1]))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QEvent
 
+from gbviz.cli.output import add_force_flag, checked_destination
 from gbviz.cli.settings import add_setting_flags, chosen_settings, overruled
 from gbviz.cli.tables import add_table_flags, naming_flags, open_with_flags
 from gbviz.explain.rule_listing import rule_listing
@@ -47,6 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--theme", choices=("light", "dark"), default="light")
     add("-o", "--output", type=Path, required=True, metavar="OUT",
         help=f"ends in {', '.join(FORMATS)}, or {_RULES} for the tree as rules")  # fmt: skip
+    add_force_flag(parser)
     add_table_flags(parser)
     add_setting_flags(parser)
 
@@ -54,11 +56,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     suffix = arguments.output.suffix.lower()
     _check_flags(arguments, suffix)
+    inputs = arguments.file, arguments.data, arguments.test
+    destination = checked_destination(arguments, arguments.output, suffix, *inputs)
     opened = open_with_flags(arguments, arguments.file, arguments.data)
     document = _with_settings(opened.document, arguments)
     model = opened.model if document == opened.document else None
-    # The file comes first, so that a wrong path is refused before a long training.
-    with atomic_write(arguments.output) as file, _hidden_window(document) as window:
+    with atomic_write(destination, document.files) as file, _hidden_window(document) as window:
         window.hub.restyle(theme.DARK if arguments.theme == "dark" else theme.LIGHT, 1.0)
         window.session.open(document, model, opened.focus if model else None)
         file.write(_content(window, arguments, suffix))
@@ -98,9 +101,6 @@ def _check_flags(arguments: argparse.Namespace, suffix: str) -> None:
         check_cue(CUES[name].view if takes_any else arguments.view, name, *words)
     if arguments.fps is not None and not SLOWEST <= arguments.fps <= FASTEST:
         raise GbvizError(f"--fps must be from {SLOWEST} to {FASTEST}, not {arguments.fps:g}.")
-    inputs = [Path(name) for name in (arguments.file, arguments.data, arguments.test) if name]
-    if arguments.output.resolve() in [path.resolve() for path in inputs]:
-        raise GbvizError(f"{arguments.output} is an input; write the figure to another file.")
 
 
 def _with_settings(document: Document, arguments: argparse.Namespace) -> Document:
@@ -120,6 +120,7 @@ def _hidden_window(document: Document) -> Iterator[Window]:
     caretaker = Caretaker(window)
     window.hub.announced.connect(lambda text, problem: problems.extend([text] * problem))
     window.hub.animated = False
+    window.session.jobs.keep_full_priority()
     keep_off_screen(window)
     try:
         yield window

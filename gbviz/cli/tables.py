@@ -2,8 +2,10 @@
 
 import argparse
 from dataclasses import fields
+from typing import Any
 
 from gbviz.io.roles import Role
+from gbviz.io.split import SplitKind
 from gbviz.io.tables import ReadOptions, UnclearTableError
 from gbviz.io.tables.dates import AMBIGUOUS
 from gbviz.io.tables.reading import quoted
@@ -16,6 +18,9 @@ def add_table_flags(parser: argparse.ArgumentParser) -> None:
     add("--target", metavar="COLUMN", help="the column to predict")
     add("--ignore", metavar="COLUMN", action="append", help="leave a column out; may be repeated")
     add("--test", metavar="FILE", help="test rows, matched by column name")
+    add("--split", choices=[str(kind) for kind in SplitKind],
+        help="how test rows are chosen; by time if rows run by a date, else at random")  # fmt: skip
+    add("--split-by", metavar="COLUMN", help="the column of times or of groups")
     add("--sheet", metavar="NAME", help="of a workbook")
     add("--encoding", metavar="NAME", help="such as cp1251 or shift_jis")
     add("--separator", metavar="CHAR", type=_separator, help="between cells; `tab` for a tab")
@@ -28,8 +33,9 @@ def add_table_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def open_with_flags(
-    arguments: argparse.Namespace, file: str, data: str | None = None, task: str | None = None
+    arguments: argparse.Namespace, file: str, data: str | None = None, **choices: Any
 ) -> Opened:
+    """`choices` are further fields of the table's `Recipe`."""
     given = vars(arguments)
     # As in the dialog, dates and missing markers are settled after the reading.
     names = {field.name for field in fields(ReadOptions)} - {"day_first", "missing"}
@@ -40,10 +46,12 @@ def open_with_flags(
             test=arguments.test,
             options=ReadOptions(**{name: given[name] for name in names & given.keys()}),
             target=arguments.target,
-            task=task,
             roles=arguments.ignore and dict.fromkeys(arguments.ignore, str(Role.IGNORED)),
             missing_markers=arguments.missing,
             day_first=arguments.day_first,
+            split=arguments.split,
+            split_by=arguments.split_by,
+            **choices,
         )
     except UnclearTableError as error:
         raise GbvizError(error.naming(f"--{error.option.replace('_', '-')}")) from error

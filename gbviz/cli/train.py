@@ -5,8 +5,10 @@ import json
 import math
 import sys
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Any
 
+from gbviz.cli.output import add_force_flag, checked_destination
 from gbviz.cli.settings import add_setting_flags, chosen_settings, overruled
 from gbviz.cli.tables import add_table_flags, naming_flags, open_with_flags
 from gbviz.explain.arithmetic import starting_guess
@@ -14,6 +16,7 @@ from gbviz.explain.digits import counted, score_text, value_decimals
 from gbviz.explain.scores import DEFAULT_TOLERANCE, SCORE_LABELS, TOLERANCE, score
 from gbviz.explain.trace_text import TraceText
 from gbviz.io.builtin import BUILTINS
+from gbviz.io.project import SUFFIX
 from gbviz.model.compiling import work_clock
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
@@ -22,7 +25,8 @@ from gbviz.model.settings import METHODS, implied_task
 from gbviz.model.target import Task
 from gbviz.state.document import Document
 from gbviz.state.focus import Focus
-from gbviz.state.opening import save_project
+from gbviz.state.opening import holds_model, save_project
+from gbviz.state.sharing import pins_on_other_tables, without
 from gbviz.training.fit import fit_all
 
 
@@ -46,13 +50,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="print this training row's prediction, tree by tree",
     )
     add("--json", action="store_true", help="print JSON, with every digit")
-    add("--save", metavar="P.gbviz", help="save a project")
+    add("--save", metavar="P.gbviz", type=Path, help="save a project")
+    add_force_flag(parser)
     add_table_flags(parser)
     add_setting_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     tolerance, row = TOLERANCE.parse(arguments.within), arguments.trace
+    inputs = arguments.data, arguments.test
+    destination = arguments.save and checked_destination(arguments, arguments.save, SUFFIX, *inputs)
     document, warning = _document(arguments)
     data = document.source.dataset
     if row is not None and not 0 <= row < data.n_train:
@@ -60,9 +67,13 @@ def run(arguments: argparse.Namespace) -> None:
     start = work_clock()
     model = fit_all(data, document.settings, document.edits)
     seconds = work_clock() - start
-    if arguments.save:
-        save_project(arguments.save, document, model, Focus(stage=model.n_rounds, row=row or 0))
     notes = [naming_flags(n) for n in (warning, *document.source.notes, *model.notes) if n]
+    if destination:
+        elsewhere = [pin for pins in pins_on_other_tables(document) for pin in pins]
+        focus = Focus(stage=model.n_rounds, row=row or 0)
+        save_project(destination, without(document, elsewhere), model, focus)
+        if elsewhere:
+            notes.append(f"Not saved: {counted(len(elsewhere), 'pinned run')} on other data.")
     for note in notes:
         print("note:", note, file=sys.stderr)
     response = model.respond(model.raw(data.X))
@@ -87,13 +98,15 @@ def _document(arguments: argparse.Namespace) -> tuple[Document, str]:
     """With the warning of a leak, if there is one."""
     chosen = chosen_settings(arguments)
     task = arguments.task or implied_task(chosen)
-    opened = open_with_flags(arguments, arguments.data, task=task)
+    # A table is split as it is read. A project has its split, which the flag changes below.
+    share = None if holds_model(Path(arguments.data)) else arguments.test_share
+    opened = open_with_flags(arguments, arguments.data, task=task, test_share=share)
     document, source = opened.document, opened.document.source
     if document.imported is not None:
         raise GbvizError(f"{arguments.data} holds a model; `gbviz train` needs a table.")
-    if arguments.test_share is not None:
-        if source.test_table is not None:
-            raise GbvizError("--test-share does not apply: the data has its own test rows.")
+    if arguments.test_share is not None and source.test_table is not None:
+        raise GbvizError("--test-share does not apply: the data has its own test rows.")
+    if arguments.test_share not in (None, source.recipe.test_share):
         source = replace(source, recipe=replace(source.recipe, test_share=arguments.test_share))
     return overruled(replace(document, source=source), chosen), opened.warning
 
@@ -113,6 +126,7 @@ def _report(
         "task": document.task,
         "features": [feature.name for feature in data.features],
         "rows": {"train": data.n_train, "test": data.n_test},
+        "split": asdict(document.source.split) if document.source.test_table is None else None,
         "settings": {
             k: v for k, v in asdict(settings).items() if settings.applies(k, document.task)
         },

@@ -102,10 +102,11 @@ def load_builtin(key: str, **parameters: float) -> Source:
         raise GbvizError(f"{builtin.title} has no parameter {next(iter(parameters))!r}.")
     if key in _FILES:
         file_name, target = _FILES[key]
-        table = pd.read_csv(resource("data", file_name), **EXACT_FLOATS)
+        path = resource("data", file_name)
+        table = pd.read_csv(path, **EXACT_FLOATS)
         if key == "digits_odd_even":
             table[target] = np.where(table[target] % 2, "odd", "even")
-        return Source(builtin.title, table, Recipe(target), builtin=key)
+        return Source(builtin.title, table, Recipe(target), builtin=key, files=(path,))
     train, test = _demo_tables() if key == "demo" else _generated_tables(key, values)
     return Source(builtin.title, train, Recipe("y"), test, key, values)
 

@@ -1,7 +1,6 @@
 """A source's rows with their predictions, as CSV."""
 
 import codecs
-import os
 import re
 from collections.abc import Collection
 from typing import Any
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gbviz.io.atomic import atomic_write
+from gbviz.io.atomic import Writable, atomic_write
 from gbviz.io.source import Source
 from gbviz.model.dataset import Dataset
 from gbviz.model.errors import GbvizError
@@ -21,15 +20,16 @@ _CELLS_AT_ONCE = 50_000
 
 
 def export_rows(
-    path: str | os.PathLike[str],
+    to: Writable,
     source: Source,
     prediction: np.ndarray,
     *,
     textbook_sign: bool = False,
     progress: Progress = no_progress,
 ) -> None:
-    """`prediction` is (rows,) values, or (rows, classes) probabilities, in the data set's order.
+    """Write every row of the table in its order, and then those of the test table.
 
+    `prediction` is (rows,) values, or (rows, classes) probabilities, in the data set's order.
     The residual is prediction − actual, or with `textbook_sign` the reverse. For classes, it is
     that of the probability given to the actual class.
     """
@@ -38,19 +38,23 @@ def export_rows(
     expected = (dataset.n_rows, classes) if classes else (dataset.n_rows,)
     if np.shape(prediction) != expected:
         raise GbvizError(f"Expected predictions of shape {expected}, not {np.shape(prediction)}.")
-    step = max(1, _CELLS_AT_ONCE // (source.table.shape[1] + classes + 1))
-    with atomic_write(path) as file:
+    pairs = (source.table, source.written), (source.test_table, source.test_written)
+    tables = [_as_written(table, written) for table, written in pairs if table is not None]
+    names = list(dict.fromkeys(name for table in tables for name in table.columns))
+    results = _results(dataset, prediction, textbook_sign).set_axis(source.table_rows)
+    results = results.reindex(range(sum(map(len, tables)))).fillna({"split": "left out"})
+    header = [*names, *(_unused(name, names) for name in results.columns)]
+    step, done = max(1, _CELLS_AT_ONCE // len(header)), 0
+    with atomic_write(to, source.files) as file:
         file.write(codecs.BOM_UTF8)  # without it, Excel reads UTF-8 as a local code page
-        for start in range(0, max(1, dataset.n_rows), step):
-            progress(start / max(1, dataset.n_rows))
-            rows = slice(start, start + step)
-            cells = source.cells(rows)
-            added = _results(dataset, rows, prediction[rows], textbook_sign)
-            names = [_unused(name, cells.columns) for name in added.columns]
-            table = pd.concat([cells, added.set_axis(names, axis=1)], axis=1)
-            header = [spreadsheet_text(name) for name in table.columns] if start == 0 else False
-            text = table.apply(_inert).to_csv(index=False, header=header, lineterminator="\r\n")
-            file.write(text.encode(errors="replace"))
+        file.write(_lines(pd.DataFrame([header])))
+        for table in tables:
+            for start in range(0, len(table), step):
+                progress(done / len(results))
+                cells = table.iloc[start : start + step].reindex(columns=names)
+                added = results.iloc[done : done + len(cells)]
+                file.write(_lines(pd.concat([cells.set_axis(added.index), added], axis=1)))
+                done += len(cells)
 
 
 def spreadsheet_text(cell: Any) -> Any:
@@ -63,20 +67,35 @@ def _inert(column: pd.Series) -> pd.Series:
     return column if column.dtype.kind in "fiubM" else column.astype(object).map(spreadsheet_text)
 
 
-def _results(
-    dataset: Dataset, rows: slice, prediction: np.ndarray, textbook_sign: bool
-) -> pd.DataFrame:
-    within = np.arange(len(prediction))
-    columns = {"split": np.where(rows.start + within < dataset.n_train, "train", "test")}
+def _lines(cells: pd.DataFrame) -> bytes:
+    inert = pd.concat([_inert(column) for _, column in cells.items()], axis=1)
+    return inert.to_csv(index=False, header=False, lineterminator="\r\n").encode(errors="replace")
+
+
+def _as_written(table: pd.DataFrame, written: pd.DataFrame | None) -> pd.DataFrame:
+    """Whole numbers became floats where one was missing, and must not gain a ".0" by that."""
+    table = table.copy(deep=False)
+    for name, column in table.items():
+        if written is not None and name in written:
+            table[name] = written[name].array
+        elif column.dtype == np.float64 and column.hasnans:
+            values = column.dropna()
+            if ((values == values.round()) & (values.abs() <= 2**53)).all():
+                table[name] = column.astype("Int64")
+    return table
+
+
+def _results(dataset: Dataset, prediction: np.ndarray, textbook_sign: bool) -> pd.DataFrame:
+    rows = np.arange(dataset.n_rows)
+    columns = {"split": np.array(["train", "test"], object)[(rows >= dataset.n_train).astype(int)]}
     if names := dataset.target.class_names:
-        columns["prediction"] = np.array(names)[prediction.argmax(axis=1)]
+        columns["prediction"] = np.array(names, object)[prediction.argmax(axis=1)]
         columns |= {f"probability {name}": prediction[:, k] for k, name in enumerate(names)}
     else:
         columns["prediction"] = prediction
-    if dataset.y is not None:
-        actual = dataset.y[rows]
+    if (actual := dataset.y) is not None:
         if names:
-            prediction, actual = prediction[within, actual.astype(int)], np.ones(len(within))
+            prediction, actual = prediction[rows, actual.astype(int)], np.ones(len(rows))
         columns["residual"] = actual - prediction if textbook_sign else prediction - actual
     return pd.DataFrame(columns)
 

@@ -9,16 +9,18 @@ import pandas as pd
 
 from gbviz.io.recipe import Recipe
 from gbviz.io.roles import Role, natural_role
-from gbviz.io.split import choose_test_rows
+from gbviz.io.split import Split, SplitKind, latest_rows, random_groups, random_rows, runs_in_time
 from gbviz.io.tables.columns import Typist
 from gbviz.io.tables.dates import AMBIGUOUS, date_readings
 from gbviz.io.tables.reading import quoted
+from gbviz.io.time_zones import in_named_zone
 from gbviz.model.dataset import Dataset
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind, describe_column, encode_column
 from gbviz.model.target import Target, Task, describe_target
 
 _LISTED_NAMES = 8
+_NAME_IT = "Name it under Split by, or with --split-by."
 
 
 @dataclass
@@ -31,6 +33,8 @@ class Preparation:
     notes: list[str] = field(default_factory=list)
     rows: np.ndarray = field(init=False)  # those of the data set, in its order
     n_train: int = field(init=False)
+    columns: Sequence[str] = ()  # those of `table` that the features were read from
+    split: Split = field(default_factory=Split)  # the one in force, unless there is a test table
 
     def __post_init__(self) -> None:
         recipe = self.recipe
@@ -60,21 +64,26 @@ class Preparation:
         if not kinds:
             raise GbvizError(f"No column is left to predict {quoted(name)} from.")
         self._require([*kinds, name], self.test_table, "The test table lacks")
-        kind = Kind(natural_role(self.natural(name)))
-        self.notes.clear()  # reading the target in earnest says it all again
-        if kind is Kind.DATE:
-            raise GbvizError(f"The target {quoted(name)} holds dates, which cannot be predicted.")
-        kind = Kind.NUMBER if self.recipe.task == Task.REGRESSION else kind
-        y = self._present(self._column(name, kind))
+        y = self.target_column(name)
         target = describe_target(y, self.recipe.task)
-        actual = self._split(y, target)
+        self.columns = list(kinds)
+        dates = {name: self._column(name, Kind.DATE) for name in kinds if kinds[name] is Kind.DATE}
+        actual = self._split(y, target, dates)
         features, X = [], np.empty((len(self.rows), len(kinds)))
         for position, (name, kind) in enumerate(kinds.items()):
-            column = self._column(name, kind)
+            column = dates[name] if name in dates else self._column(name, kind)
             seen = column.iloc[self.rows[: self.n_train]] if kind is Kind.CATEGORY else column
             features.append(describe_column(name, seen, kind))
             X[:, position] = self._finite(name, self._encoded(features[-1], column))
         return Dataset(tuple(features), target, X, actual, self.n_train)
+
+    def target_column(self, name: str) -> pd.Series:
+        """The target of the rows that have one, indexed by row."""
+        kind = Kind(natural_role(self._unnoted(name)))
+        if kind is Kind.DATE:
+            raise GbvizError(f"The target {quoted(name)} holds dates, which cannot be predicted.")
+        kind = Kind.NUMBER if self.recipe.task == Task.REGRESSION else kind
+        return self._present(self._column(name, kind))
 
     def encoded_for(self, features: tuple[Feature, ...], target: Target) -> Dataset:
         """For a model that exists already, whose infinities and categories are its own affair."""
@@ -82,16 +91,16 @@ class Preparation:
         if not total:
             self.rows, self.n_train = np.arange(0), 0
             return Dataset(features, target, np.empty((0, len(features))), None, 0)
-        names = self._matching([feature.name for feature in features])
+        names = self.columns = self._matching([feature.name for feature in features])
         self._require(names, self.table, "The data lacks columns that the model needs:")
         self._require(names, self.test_table, "The test table lacks")
         actual = None
         if (name := self.recipe.target) is not None and name in self.table:
             self._require([name], self.test_table, "The test table lacks")
             y = self._column(name, Kind.CATEGORY if target.classes else Kind.NUMBER)
-            actual = self._split(self._present(y), target)
+            actual = self._split(self._present(y), target, {})
         else:
-            self._split(pd.Series(np.zeros(total)), Target())
+            self._split(pd.Series(np.zeros(total)), Target(), {})
         X = np.empty((len(self.rows), len(features)))
         for position, feature in enumerate(features):
             X[:, position] = self._encoded(feature, self._column(names[position], feature.kind))
@@ -115,13 +124,11 @@ class Preparation:
     def _as_kind(self, column: pd.Series, kind: Kind) -> pd.Series:
         name, typist, role = str(column.name), self._typist, natural_role(column)
         if role is Role.DATE and kind is Kind.CATEGORY:
-            return column.astype(str).where(column.notna())
+            return in_named_zone(column).astype(str).where(column.notna())
         if role == kind or kind is Kind.CATEGORY:
             return typist.without_markers(column)
         if role is Role.DATE or (kind is Kind.NUMBER and _holds_truth_values(column)):
-            numbers = (
-                encode_column(Feature(name, Kind.DATE), column) if role is Role.DATE else column
-            )
+            numbers = _seconds(column) if role is Role.DATE else column
             return pd.Series(numbers, name=name, dtype=float)
         cells = typist.cells(column)
         if kind is Kind.NUMBER:
@@ -139,7 +146,6 @@ class Preparation:
         return typist.without_markers(read).rename(name)
 
     def _present(self, y: pd.Series) -> pd.Series:
-        """The target of the rows that have one, indexed by row."""
         present = y.notna() & ~y.isin([np.inf, -np.inf]) if y.dtype.kind == "f" else y.notna()
         if not present.iloc[: len(self.table)].any():
             raise GbvizError(f"No row has a value for the target {quoted(y.name)}.")
@@ -148,17 +154,79 @@ class Preparation:
             return y[present].infer_objects()
         return y
 
-    def _split(self, y: pd.Series, target: Target) -> np.ndarray:
-        """Puts the training rows first, and returns the encoded target in that order."""
+    def _split(self, y: pd.Series, target: Target, dates: dict[str, pd.Series]) -> np.ndarray:
+        """Puts the training rows first, and returns the encoded target in that order.
+
+        `dates` has the features that are dates, by name.
+        """
         actual, rows = target.encode(y), y.index.to_numpy()
         if self.test_table is None:
-            classes = actual.astype(np.int16) if target.classes else None
-            is_test = choose_test_rows(len(y), self.recipe.test_share, self.recipe.seed, classes)
+            self.split = self._split_in_force(dates)
+            is_test = self._test_rows(rows, actual.astype(np.int16) if target.classes else None)
         else:
             is_test = rows >= len(self.table)
         order = np.argsort(is_test, kind="stable")
         self.rows, self.n_train = rows[order], len(y) - int(is_test.sum())
         return actual[order]
+
+    def _split_in_force(self, dates: dict[str, pd.Series]) -> Split:
+        kind, name = self.recipe.split, self.recipe.split_by
+        if name is not None:
+            self._require([name], self.table, "The table has no column")
+            if kind == SplitKind.RANDOM:
+                raise GbvizError("A random split takes no column to split by.")
+            is_date = name in dates or natural_role(self._unnoted(name)) is Role.DATE
+            return Split(SplitKind(kind or (SplitKind.TIME if is_date else SplitKind.GROUP)), name)
+        if kind == SplitKind.RANDOM:
+            return Split()
+        if kind == SplitKind.GROUP:
+            raise GbvizError(f"A split by group needs the column that names the groups. {_NAME_IT}")
+        if kind == SplitKind.TIME:  # a date that is left out will do
+            columns = (name for name in self.table if natural_role(self.table[name]) is Role.DATE)
+            dates = dates or {name: self.table[name] for name in columns}
+        for name, column in dates.items():
+            if runs_in_time(_seconds(column)):
+                return Split(SplitKind.TIME, name)
+        if kind is None:
+            return Split()
+        if len(dates) != 1:
+            raise GbvizError(f"A split by time needs the column that holds the times. {_NAME_IT}")
+        return Split(SplitKind.TIME, next(iter(dates)))
+
+    def _test_rows(self, rows: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
+        share, seed = self.recipe.test_share, self.recipe.seed
+        if self.split.kind is SplitKind.RANDOM or not round(share * len(rows)):
+            return random_rows(len(rows), share, seed, classes)
+        keys, name = self.split_keys()[rows], quoted(self.split.column)
+        if self.split.kind is SplitKind.TIME:
+            is_test = latest_rows(keys, share)
+            chosen = f"the latest {_count(is_test.sum(), 'row')} by {name}"
+        else:
+            is_test = random_groups(keys, share, seed)
+            chosen = f"all rows of {_count(len(np.unique(keys[is_test])), 'group')} of {name}"
+        if not is_test.any():
+            raise GbvizError(f"Rows cannot be split by {name}: it has fewer than two values.")
+        if classes is not None and np.ptp(classes[~is_test]) == 0:
+            raise GbvizError(
+                f"Testing on {chosen} leaves only one class to train on. Choose another split."
+            )
+        self.notes.append(f"The test rows are {chosen}.")
+        return is_test
+
+    def split_keys(self) -> np.ndarray:
+        """Each row's time or group as a number, NaN where it has none."""
+        name = str(self.split.column)
+        column = self._unnoted(name)
+        if self.split.kind is SplitKind.GROUP:
+            codes = pd.factorize(column)[0]
+            return np.where(codes < 0, np.nan, codes)
+        if natural_role(column) is Role.NUMBER:
+            return column.to_numpy(dtype=np.float64, na_value=np.nan)
+        return _seconds(Preparation(self.table, None, self.recipe)._as_kind(column, Kind.DATE))
+
+    def _unnoted(self, name: str) -> pd.Series:
+        """`natural`, without repeating what there is to say about the column."""
+        return Preparation(self.table, None, self.recipe).natural(name).rename(name)
 
     def _encoded(self, feature: Feature, column: pd.Series) -> np.ndarray:
         values = encode_column(feature, column)[self.rows]
@@ -179,6 +247,10 @@ class Preparation:
             cells = _count(infinite.sum(), "infinite value")
             self.notes.append(f"Read as missing: {cells} of {quoted(name)}.")
         return values
+
+
+def _seconds(dates: pd.Series) -> np.ndarray:
+    return encode_column(Feature(str(dates.name), Kind.DATE), dates)
 
 
 def _holds_truth_values(column: pd.Series) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
@@ -10,14 +10,16 @@ from typing import Any
 
 import numpy as np
 
-from gbviz.io.atomic import atomic_write
+from gbviz.io.atomic import Writable, atomic_write
 from gbviz.model.errors import CancelledError, GbvizError
 
-FORMAT = 1
+FORMAT = 2
 SUFFIX = ".gbviz"
 MAX_UNPACKED_BYTES = 4 << 30
 MAX_MANIFEST_BYTES = 256 << 20
+MAX_REPEATED_BYTES = 256 << 20  # in entries that are packed more tightly than real data is
 
+_REPEATED_RATIO = 100
 _MANIFEST = "gbviz.json"
 
 
@@ -35,11 +37,13 @@ def is_project_file(path: Path) -> bool:
 
 
 @contextmanager
-def writing(path: Path, compressed: bool) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
-    """An archive, and a manifest to fill in. They replace `path` once the block has ended."""
+def writing(
+    to: Writable, inputs: Iterable[Path], compressed: bool
+) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
+    """An archive, and a manifest to fill in. They become the file once the block has ended."""
     manifest: dict[str, Any] = {"format": FORMAT}
     method = zipfile.ZIP_DEFLATED if compressed else zipfile.ZIP_STORED
-    with atomic_write(path) as file, zipfile.ZipFile(file, "w", method) as archive:
+    with atomic_write(to, inputs) as file, zipfile.ZipFile(file, "w", method) as archive:
         yield archive, manifest
         archive.writestr(_MANIFEST, json.dumps(manifest, default=_plain))
         _check_size(archive)  # never write what could not be opened
@@ -59,7 +63,7 @@ def reading(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
             if manifest["format"] > FORMAT:
                 raise GbvizError(
                     f"it has format {manifest['format']}, from a newer gbviz than this one, "
-                    f"which reads format {FORMAT}. Update gbviz."
+                    f"which reads up to format {FORMAT}. Update gbviz."
                 )
             yield archive, manifest
     except CancelledError:
@@ -76,6 +80,9 @@ def reading(path: Path) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
 def _check_size(archive: zipfile.ZipFile) -> None:
     if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise GbvizError(f"A project may hold up to {MAX_UNPACKED_BYTES >> 30} GB, unpacked.")
+    repeated = (e for e in archive.infolist() if e.file_size > _REPEATED_RATIO * e.compress_size)
+    if sum(entry.file_size for entry in repeated) > MAX_REPEATED_BYTES:
+        raise GbvizError(f"A project may unpack to {MAX_REPEATED_BYTES >> 20} MB of repeated text.")
     if archive.getinfo(_MANIFEST).file_size > MAX_MANIFEST_BYTES:
         raise GbvizError(f"A project's description may have up to {MAX_MANIFEST_BYTES >> 20} MB.")
 

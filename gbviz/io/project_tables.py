@@ -1,6 +1,7 @@
 """A table inside a zip file: raw bytes for plain columns, and lines of JSON for the others."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 from zipfile import ZipFile
@@ -10,10 +11,13 @@ import pandas as pd
 
 from gbviz.io.tables import NOTES
 from gbviz.io.tables.limits import MAX_CELLS, MAX_COLUMNS
+from gbviz.io.time_zones import in_named_zone, in_zone
 from gbviz.model.errors import GbvizError
 from gbviz.model.progress import Progress
 
 _RAW_KINDS = "fiubM"
+_PLAIN_CELLS = (str, int, float, type(None))
+_RESTORED_TYPES = re.compile(r"string|category|boolean|(U?Int|Float)\d+")
 _CELLS_PER_LINE = 10_000  # each holds the interpreter, and so the window, for a moment only
 
 
@@ -39,6 +43,7 @@ def write_table(
     columns = []
     for index, (name, column) in enumerate(table.items()):
         progress(index / table.shape[1])
+        column = in_named_zone(_without_arrow(column))
         zone = getattr(column.dtype, "tz", None)
         column = column if zone is None else column.dt.tz_convert(None)
         raw = isinstance(column.dtype, np.dtype) and column.dtype.kind in _RAW_KINDS
@@ -47,7 +52,8 @@ def write_table(
                 entry.write(np.ascontiguousarray(column.to_numpy()).view(np.uint8).data)
             for start in () if raw else range(0, len(column), _CELLS_PER_LINE):
                 cells = column.iloc[start : start + _CELLS_PER_LINE].astype(object)
-                line = json.dumps(cells.where(cells.notna(), None).tolist(), default=_plain)
+                cells = cells.where(cells.notna(), None).tolist()
+                line = json.dumps([c if isinstance(c, _PLAIN_CELLS) else _plain(c) for c in cells])
                 entry.write(f"{line}\n".encode())
         dtype = column.dtype.str if raw else str(column.dtype)
         columns.append(StoredColumn(name, dtype, raw, zone and str(zone)))
@@ -65,22 +71,35 @@ def read_stored_table(
         columns[column.name] = read(archive, f"{prefix}{index}", column)
         if len(columns[column.name]) != stored.rows or len(columns) <= index:
             raise ValueError(f"column {column.name!r} does not fit its table")
-    table = pd.DataFrame(columns, copy=False)
+    table = pd.DataFrame(columns, pd.RangeIndex(stored.rows), copy=False)
     if stored.notes:
         table.attrs[NOTES] = stored.notes
     return table
 
 
 def _check_shape(rows: int, columns: int) -> None:
-    if rows * columns > MAX_CELLS or columns > MAX_COLUMNS:
+    if rows * max(columns, 1) > MAX_CELLS or columns > MAX_COLUMNS:
         raise GbvizError(
             f"A project's table may have up to {MAX_CELLS:,} cells in {MAX_COLUMNS:,} columns."
         )
 
 
+def _without_arrow(column: pd.Series) -> pd.Series:
+    """Numbers and times in pandas' own types, so that opening a project needs no pyarrow."""
+    if not isinstance(column.dtype, pd.ArrowDtype) or column.dtype.kind not in _RAW_KINDS:
+        return column
+    zone = getattr(column.dtype.pyarrow_dtype, "tz", None)
+    if column.dtype.kind == "M":
+        times = pd.to_datetime(column.astype(object), utc=zone is not None)
+        return times if zone is None else in_zone(times, zone)
+    return pd.Series(pd.array(column.astype(object).to_numpy()))
+
+
 def _plain(cell: Any) -> Any:
-    # Categories are matched by their text, so that is all that a rarer type needs to keep.
-    return cell.item() if isinstance(cell, np.number | np.bool_) else str(cell)
+    """Categories are matched by their text, so that is all that a rarer type needs to keep."""
+    if isinstance(cell, np.floating):
+        return float(str(cell))
+    return cell.item() if isinstance(cell, np.generic) and cell.dtype.kind in "iub" else str(cell)
 
 
 def _read_raw(archive: ZipFile, name: str, column: StoredColumn) -> pd.Series:
@@ -88,9 +107,7 @@ def _read_raw(archive: ZipFile, name: str, column: StoredColumn) -> pd.Series:
     if dtype.kind not in _RAW_KINDS:
         raise TypeError(f"column {column.name!r} has the type {column.dtype!r}")
     values = pd.Series(np.frombuffer(archive.read(name), dtype), copy=False)
-    return (
-        values if column.zone is None else values.dt.tz_localize("UTC").dt.tz_convert(column.zone)
-    )
+    return values if column.zone is None else in_zone(values.dt.tz_localize("UTC"), column.zone)
 
 
 def _read_cells(archive: ZipFile, name: str, column: StoredColumn) -> pd.Series:
@@ -99,5 +116,9 @@ def _read_cells(archive: ZipFile, name: str, column: StoredColumn) -> pd.Series:
         for line in entry:
             cells += json.loads(line)
     values = pd.Series(cells, dtype=object)
-    is_restorable = column.dtype.lower().startswith(("str", "cat", "bool", "int", "uint", "float"))
-    return values.where(values.notna(), np.nan).astype(column.dtype if is_restorable else object)
+    values = values.where(values.notna(), np.nan)
+    if column.dtype == "str":  # pandas 2 would spell out the missing cells
+        return values.infer_objects()
+    if column.dtype.endswith("[pyarrow]"):  # only in format 1
+        return values.convert_dtypes()
+    return values.astype(column.dtype) if _RESTORED_TYPES.fullmatch(column.dtype) else values

@@ -1,10 +1,11 @@
 """The choices that turn a table into a data set."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 
 from gbviz.io.roles import Role
+from gbviz.io.split import Split, SplitKind
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import category_name
 from gbviz.model.target import Task
@@ -21,6 +22,8 @@ class Recipe:
     test_share: float = 0.2
     seed: int = 0
     day_first: bool | None = None  # settles dates such as 01/02/2024
+    split: str | None = None  # a `SplitKind`; None goes by `split_by`, or else by the rows' order
+    split_by: str | None = None  # the column of times or of groups
 
     def __post_init__(self) -> None:
         roles, markers, share, seed = self.roles, self.missing_markers, self.test_share, self.seed
@@ -33,8 +36,14 @@ class Recipe:
             ("test_share", isinstance(share, Real) and 0 <= share < 1, "from 0 to below 1"),
             ("seed", isinstance(seed, Integral) and 0 <= seed < 2**32, "a whole number from 0"),
             ("day_first", isinstance(self.day_first, bool | None), "true or false"),
+            ("split", self.split in (None, *SplitKind), f"one of {', '.join(SplitKind)}"),
+            ("split_by", isinstance(self.split_by, str | None), "a column's name"),
         ):
             if not is_valid:
                 raise GbvizError(f"{name} must be {expected}, not {getattr(self, name)!r:.60}.")
         object.__setattr__(self, "roles", dict(roles))
         object.__setattr__(self, "missing_markers", tuple(map(category_name, markers)))
+
+    def splitting(self, split: Split) -> "Recipe":
+        """With this split, whatever the default would be."""
+        return replace(self, split=str(split.kind), split_by=split.column)

@@ -1,4 +1,4 @@
-"""What each column of a table is for, and which is the likely target."""
+"""What each column of a table is for."""
 
 import re
 from dataclasses import dataclass
@@ -13,15 +13,6 @@ from gbviz.model.target import MAX_CLASSES
 
 _ID_NAME = re.compile(
     rf"(?i:(.*[\W_])?(id|uuid|guid)|id[\W_].*|index|idx|#)|.*[a-z](Id|ID)|{ROW_NAMES}|Unnamed: 0"
-)
-_TARGET_NAMES = tuple(
-    re.compile(pattern, re.IGNORECASE | re.DOTALL)
-    for pattern in (
-        r"target|outcome|response|survived|churn",
-        r"y1|label|species",
-        r"(.* |.*_|sale)?price|median_house_value|(.* )?count|cnt",
-        r".*",
-    )
 )
 _MIN_ROWS_TO_JUDGE = 20
 _SAMPLE = 20_000
@@ -84,17 +75,3 @@ def _reason_to_ignore(column: pd.Series) -> str:
 def _is_mostly_distinct(sample: pd.Series) -> bool:
     distinct = sample.nunique()
     return bool(distinct > len(sample) * (0.5 if distinct > MAX_CLASSES else 0.75))
-
-
-def guess_target(table: pd.DataFrame) -> str | None:
-    """A column with a telling name, or else the last one that could be predicted."""
-    for pattern in _TARGET_NAMES:
-        for name in reversed(table.columns):
-            if pattern.fullmatch(name) and _can_be_target(table[name]):
-                return name
-    return table.columns[-1] if len(table.columns) else None
-
-
-def _can_be_target(column: pd.Series) -> bool:
-    role, distinct = default_role(column).role, column.iloc[:_SAMPLE].nunique()
-    return role is Role.NUMBER or (role is Role.CATEGORY and 1 < distinct <= MAX_CLASSES)

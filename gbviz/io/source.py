@@ -3,16 +3,19 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from gbviz.io.prepare import Preparation
 from gbviz.io.recipe import Recipe
-from gbviz.io.roles import ROW_NUMBERS, ColumnRole, Role, default_role, guess_target
+from gbviz.io.roles import ROW_NUMBERS, ColumnRole, Role, default_role
+from gbviz.io.split import Split
 from gbviz.io.tables import NOTES
 from gbviz.io.tables.dates import AMBIGUOUS
 from gbviz.io.tables.reading import quoted
+from gbviz.io.target_guess import guess_targets
 from gbviz.model.dataset import Dataset
 from gbviz.model.features import Feature, Kind, as_frame
 from gbviz.model.target import Target
@@ -31,11 +34,16 @@ class Source:
     builtin: str | None = None
     parameters: Mapping[str, float] = field(default_factory=dict)  # of a generated set
     fixed: tuple[tuple[Feature, ...], Target] | None = None  # an imported model's
+    # Row for row with the two tables: the text of columns whose values do not give it back.
+    written: pd.DataFrame | None = None
+    test_written: pd.DataFrame | None = None
+    target_guesses: tuple[str, ...] = ()  # the likeliest first, if nobody named the target
+    files: tuple[Path, ...] = ()  # what was read, and so must not be written over; never saved
 
     @classmethod
     def from_table(cls, name: str, table: pd.DataFrame, target: str | None = None) -> "Source":
         table = as_frame(table)
-        return cls(name, table, Recipe(guess_target(table) if target is None else target))
+        return cls(name, table, Recipe(guess_targets(table)[0] if target is None else target))
 
     @cached_property
     def roles(self) -> dict[str, ColumnRole]:
@@ -61,12 +69,38 @@ class Source:
         """Each data set row's position in `table`; `test_table` continues the count."""
         return self._prepared[1].rows
 
+    @property
+    def split(self) -> Split:
+        """How the test rows were chosen, unless they come from `test_table`."""
+        return self._prepared[1].split
+
+    def split_keys(self) -> np.ndarray:
+        """For a split by time or group: a number for each row of `table`, or NaN."""
+        return self._prepared[1].split_keys()
+
+    def target_column(self) -> pd.Series:
+        """The target of the rows that have one, before it is encoded."""
+        preparation = Preparation(self.table, self.test_table, self.recipe)
+        return preparation.target_column(str(self.recipe.target))
+
+    @property
+    def columns_in_use(self) -> list[str]:
+        """The features and the target, by their names in `table`."""
+        used = {*self._prepared[1].columns, self.recipe.target}
+        return [name for name in self.table.columns if name in used]
+
+    def has_rows_of(self, other: "Source") -> bool:
+        """Whether every cell here is in `other` too, however the two are used."""
+        is_tested_alike = self.test_table is None or _equal(self.test_table, other.test_table)
+        return is_tested_alike and _equal(self.table, other.table)
+
     @cached_property
     def notes(self) -> tuple[str, ...]:
         """What was left out or read as missing, in sentences."""
         tested = {} if self.test_table is None else self.test_table.attrs
         left_out = {} if self.fixed else self.roles
         return (
+            *self._guess_notes(),
             *(note for note in self.table.attrs.get(NOTES, ()) if AMBIGUOUS not in note),
             *(f"Test table: {note}" for note in tested.get(NOTES, ())),
             *(f"{quoted(n)} is left out: {u.reason}." for n, u in left_out.items() if u.reason),
@@ -74,19 +108,27 @@ class Source:
         )
 
     def leaving_out(self, names: Iterable[str]) -> "Source":
+        """The test rows stay the same, even if the date that chose them is left out."""
         roles = {**self.recipe.roles, **dict.fromkeys(names, str(Role.IGNORED))}
-        return replace(self, recipe=replace(self.recipe, roles=roles))
+        recipe = self.recipe if self.split == Split() else self.recipe.splitting(self.split)
+        return replace(self, recipe=replace(recipe, roles=roles))
 
     def cells(self, rows: slice = slice(None)) -> pd.DataFrame:
         """These rows of the data set as the tables have them, with every column of `table`."""
-        positions = self.table_rows[rows]
-        in_table = positions < len(self.table)
-        cells = self.table.iloc[positions[in_table]]
-        if self.test_table is not None and not in_table.all():
-            tested = self.test_table.iloc[positions[~in_table] - len(self.table)]
-            tested = tested.reindex(columns=self.table.columns)
-            cells = pd.concat([cells, tested]) if len(cells) else tested
-        return cells.reset_index(drop=True)
+        tables = [self.table]
+        if self.test_table is not None:
+            tables.append(self.test_table.reindex(columns=self.table.columns))
+        return pd.concat(tables).iloc[self.table_rows[rows]].reset_index(drop=True)
+
+    def _guess_notes(self) -> list[str]:
+        if self.target_guesses[:1] != (self.recipe.target,):
+            return []
+        guess, *others = map(quoted, self.target_guesses)
+        runners_up = f", ahead of {' and '.join(others)}" if others else ""
+        return [
+            f"The target is a guess: {guess}{runners_up}. "
+            "Choose another under Target, or with --target."
+        ]
 
     @cached_property
     def _prepared(self) -> tuple[Dataset, Preparation]:
@@ -95,3 +137,7 @@ class Source:
             return preparation.encoded_for(*self.fixed), preparation
         kinds = {n: Kind(use.role) for n, use in self.roles.items() if use.role is not Role.IGNORED}
         return preparation.described(kinds), preparation
+
+
+def _equal(table: pd.DataFrame, other: pd.DataFrame | None) -> bool:
+    return table is other or table.equals(other)

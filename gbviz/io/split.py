@@ -1,10 +1,34 @@
-"""The seeded choice of test rows."""
+"""The choice of test rows: at random, the latest in time, or whole groups.
+
+Each function returns a mask with one entry per row, which is True for the test rows.
+"""
+
+from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
+import pandas as pd
+
+_MIN_TIMES = 5  # fewer dates are more like categories than like a series
+_NEARLY_ALL = 0.9
 
 
-def choose_test_rows(rows: int, share: float, seed: int, classes: np.ndarray | None) -> np.ndarray:
-    """(rows,) bool. Every class gives the same share, and keeps a row at least for training."""
+class SplitKind(StrEnum):
+    RANDOM = "random"
+    TIME = "time"
+    GROUP = "group"
+
+
+@dataclass(frozen=True)
+class Split:
+    """How the test rows are chosen, and by which column."""
+
+    kind: SplitKind = SplitKind.RANDOM
+    column: str | None = None
+
+
+def random_rows(rows: int, share: float, seed: int, classes: np.ndarray | None) -> np.ndarray:
+    """Every class gives the same share, and keeps a row at least for training."""
     order = np.random.RandomState(seed).permutation(rows)
     groups = 1
     if classes is not None:
@@ -17,3 +41,44 @@ def choose_test_rows(rows: int, share: float, seed: int, classes: np.ndarray | N
     is_test = np.zeros(rows, dtype=bool)
     is_test[order[: min(round(rows * share), rows - groups)]] = True
     return is_test
+
+
+def latest_rows(times: np.ndarray, share: float) -> np.ndarray:
+    """Every test row is later than every training row. Rows without a time are for training."""
+    codes, levels = pd.factorize(times, sort=True)
+    return _whole_groups(codes, np.arange(len(levels))[::-1], share)
+
+
+def random_groups(groups: np.ndarray, share: float, seed: int) -> np.ndarray:
+    """No group has rows on both sides. Rows without a group are for training."""
+    codes, levels = pd.factorize(groups)
+    order = np.random.RandomState(seed).permutation(len(levels))
+    sizes = np.bincount(codes[codes >= 0], minlength=len(levels))[order]
+    # A group that is larger than the whole share is drawn only if there is no smaller one.
+    excess = np.maximum(sizes - share * len(codes), 0)
+    return _whole_groups(codes, order[np.argsort(excess, kind="stable")], share)
+
+
+def _whole_groups(codes: np.ndarray, order: np.ndarray, share: float) -> np.ndarray:
+    """The first groups in `order`, as many as come nearest to the share, and never all."""
+    wanted = round(len(codes) * share)
+    if not wanted or len(order) < 2:
+        return np.zeros(len(codes), dtype=bool)
+    totals = np.cumsum(np.bincount(codes[codes >= 0])[order[:-1]])
+    return np.isin(codes, order[: np.abs(totals - wanted).argmin() + 1])
+
+
+def runs_in_time(times: np.ndarray) -> bool:
+    """Whether rows are in the order of these times, forwards or backwards, but for a few.
+
+    Several series may follow one another, as when sales are sorted by shop and then by day.
+    """
+    known = times[~np.isnan(times)]
+    if len(known) < _NEARLY_ALL * len(times) or len(pd.unique(known)) < _MIN_TIMES:
+        return False
+    for ordered in (known, -known):
+        steps, is_start = np.diff(ordered), ordered == ordered.min()
+        within = steps[(steps != 0) & ~is_start[1:] & ~is_start[:-1]]  # not between two series
+        if 2 * len(within) >= np.count_nonzero(steps) and np.mean(within > 0) >= _NEARLY_ALL:
+            return True
+    return False

@@ -1,6 +1,7 @@
 """What is saved and undone."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -34,6 +35,16 @@ class Document:
     @property
     def task(self) -> Task:
         return self.source.dataset.target.task
+
+    @property
+    def sources(self) -> list[Source]:
+        """Its own, and then those of its pins."""
+        return [self.source, *(pin.document.source for pin in self.pins)]
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Those that its rows and imported models were read from."""
+        return tuple(dict.fromkeys(file for source in self.sources for file in source.files))
 
     def without_pins(self) -> "Document":
         """All that decides the model."""

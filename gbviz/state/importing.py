@@ -1,5 +1,6 @@
 """A table on its way in: where it comes from, what the user chose, and a preview of the result."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,16 +11,28 @@ import pandas as pd
 from gbviz.explain.audit_features import leak_warning
 from gbviz.explain.digits import counted
 from gbviz.io.prepare import Preparation
-from gbviz.io.roles import guess_target
 from gbviz.io.source import Recipe, Source
 from gbviz.io.tables import Reading, ReadOptions, read_file, read_text
 from gbviz.io.tables.reading import ONE_COLUMN
+from gbviz.io.target_guess import guess_targets, words
 from gbviz.model.errors import GbvizError
 from gbviz.model.progress import Progress, no_progress
 from gbviz.state.joining import FIND, join
 
 PASTED = "Pasted table"
 _PREVIEWED_ROWS = 10_000
+_TEST_WORD = re.compile(r"(test(ing)?|h[oe]ld(out)?|val(id(ation)?)?|eval)(set|data)?\d*")
+_TRAINING_WORD = re.compile(r"(train(ing)?|learn(ing)?)(set|data)?\d*")
+
+
+def training_file_first(paths: list[Path]) -> list[Path]:
+    """By the whole words in their names and folders; where those say nothing, as given."""
+
+    def leaning_to_test(name: str) -> int:
+        found = words(name)
+        return sum(bool(_TEST_WORD.fullmatch(w)) - bool(_TRAINING_WORD.fullmatch(w)) for w in found)
+
+    return sorted(paths, key=lambda p: (leaning_to_test(p.name), leaning_to_test(p.parent.name)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +59,8 @@ class Request:
 
     def joining(self, model: Any) -> "Request":
         """Which rows the model was trained on is not known, so none are set aside."""
-        return replace(self, model=model, joins=True).choosing(task=None, test_share=0)
+        joining = replace(self, model=model, joins=True)
+        return joining.choosing(task=None, test_share=0, split=None, split_by=None)
 
     def choosing(self, **changes: Any) -> "Request":
         return replace(self, recipe=replace(self.recipe, **changes))
@@ -72,14 +86,24 @@ class Request:
 
     def source(self, table: pd.DataFrame, progress: Progress = no_progress) -> Source:
         """Not yet encoded. The target of rows that join a model is left for `join` to find."""
-        recipe, tested = self.recipe, self.test
+        recipe, tested, guesses = self.recipe, self.test, tuple[str, ...]()
         if recipe.target == FIND and not self.joins:
-            recipe = replace(recipe, target=guess_target(table))
+            guesses = guess_targets(table)
+            recipe = replace(recipe, target=guesses[0] if guesses else None)
         if isinstance(tested, Path):
             options = replace(self.options, sheet=None, skip_lines=None, sample_rows=None)
             tested = read_file(tested, options, progress=progress).table
         start = self.earlier or Source(self.name, table, recipe)
-        return replace(start, table=table, recipe=recipe, test_table=tested, fixed=None)
+        read = (file.absolute() for file in (self.content, self.test) if isinstance(file, Path))
+        return replace(
+            start,
+            table=table,
+            recipe=recipe,
+            test_table=tested,
+            fixed=None,
+            target_guesses=guesses,
+            files=tuple(dict.fromkeys([*start.files, *read])),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +156,8 @@ def _attempt(request: Request, progress: Progress) -> Preview:
         request = replace(request, whole=reading if reading.complete else None)
         if request.recipe.target not in (None, *reading.table.columns):
             request = request.choosing(target=FIND)  # another header or sheet has other names
+        if request.recipe.split_by not in (None, *reading.table.columns):
+            request = request.choosing(split=None, split_by=None)
         source = request.source(reading.table, progress)
         if request.joins:
             joined = join(request.model, source)

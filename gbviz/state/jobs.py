@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from gbviz.model.errors import CancelledError
@@ -14,9 +15,9 @@ from gbviz.model.progress import Progress
 _NOTHING = object()
 
 
-def _give_the_window_priority() -> None:
+def _give_the_window_priority(off_screen: threading.Event) -> None:
     """On Linux this lowers one thread, and those it starts. Elsewhere it would lower them all."""
-    if sys.platform == "linux":
+    if sys.platform == "linux" and not off_screen.is_set():
         os.nice(10)
 
 
@@ -58,8 +59,8 @@ class _Request:
 class Job:
     """One thread for one kind of work. The newest request wins; a cancelled one cannot deliver."""
 
-    def __init__(self) -> None:
-        self._worker = ThreadPoolExecutor(1, "gbviz-job", _give_the_window_priority)
+    def __init__(self, on_new_thread: Callable[[], object] | None = None) -> None:
+        self._worker = ThreadPoolExecutor(1, "gbviz-job", on_new_thread)
         self._request: _Request | None = None
         self._on_result: Callable[[Any], object] = id
         self._on_error: Callable[[Exception], object] | None = None
@@ -137,10 +138,15 @@ class Jobs:
 
     def __init__(self) -> None:
         self._jobs: list[Job] = []
+        self._off_screen = threading.Event()
+
+    def keep_full_priority(self) -> None:
+        """For a window that nobody sees, whose jobs would only give way to other programs."""
+        self._off_screen.set()
 
     def new(self) -> Job:
         """Make one per kind of work, once, and reuse it."""
-        self._jobs.append(Job())
+        self._jobs.append(Job(partial(_give_the_window_priority, self._off_screen)))
         return self._jobs[-1]
 
     @property

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -37,7 +38,9 @@ class Joined:
 
 def without_rows(origin: Any, name: str) -> Joined:
     model = _foreign(_model_for(origin, None))
-    source = Source(name, pd.DataFrame(), Recipe(), fixed=(model.features, model.target))
+    files = (origin.absolute(),) if isinstance(origin, Path) else ()
+    fixed = model.features, model.target
+    source = Source(name, pd.DataFrame(), Recipe(), fixed=fixed, files=files)
     return Joined(Document(source, imported=model), model)
 
 

@@ -1,5 +1,6 @@
 """Lessons: guided tours, read from TOML files. docs/teaching.md describes the format."""
 
+import re
 import tomllib
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
@@ -15,6 +16,8 @@ from gbviz.state.lesson_facts import check_claim, check_text
 from gbviz.state.opening import open_file
 
 _MOST_BYTES = 1 << 20
+# The parser's memory grows with the square of a key's parts. A lesson needs three at most.
+_LONG_KEY = re.compile(r"""(\.[ \t]*+([\w-]++|"([^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){10}""")
 _CARRIED_OVER = ("data", "target", "parameters", "settings", "view")
 _NAMED_STAGES = ("end", "best")
 
@@ -62,8 +65,10 @@ def read_lesson(path: Path) -> Lesson:
     try:
         if path.stat().st_size > _MOST_BYTES:
             raise GbvizError("it is larger than 1 MB")
-        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return _lesson(content, path.parent)
+        text = path.read_text(encoding="utf-8-sig")
+        if _LONG_KEY.search(text):
+            raise GbvizError("it has a key of more than ten parts")
+        return _lesson(tomllib.loads(text), path.parent)
     except (OSError, ValueError, RecursionError) as error:
         cause = error.strerror if isinstance(error, OSError) else str(error)
         raise GbvizError(f"{path.name} is not a usable lesson: {cause}") from error

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from gbviz.explain.audit_features import leak_warning
+from gbviz.io.atomic import Version, version_of
 from gbviz.io.builtin import BUILTINS, load_builtin
 from gbviz.io.importers import check_against_library, import_model, is_model_file
 from gbviz.io.project import is_project_file
@@ -51,6 +52,7 @@ class Opened:
     origin: Any = None  # another library's file or object, to be read again when rows come
     request: Request | None = None  # how the table was read
     warning: str = ""  # of columns that give the target away
+    version: Version | None = None  # of the project's file, from before it was read
 
 
 def open_file(
@@ -73,17 +75,21 @@ def open_file(
         if data is not None:
             request.read(preview=True)  # a file that is missing or unreadable says so first
             raise GbvizError(f"{path.name} is not a model, so it takes no separate data.")
+        if request.test is not None:
+            _refuse_split(choices, "the data has its own test rows")
         return open_request(request.choosing(task=task), progress)
     if task is not None:
         raise GbvizError("--task does not apply to a model or project.")
     if data is not None:
+        _refuse_split(choices, "a finished model may have seen any of these rows; use --test")
         return open_request(
             _request(data, test, options).choosing(**choices).joining(path), progress
         )
     if choices or test is not None or options != _DETECT:
         raise GbvizError(f"{path.name} is not a table, so flags such as --target do not apply.")
     if is_project_file(path):
-        return Opened(*load_project(path, progress), project=path.absolute())
+        version = version_of(path)
+        return Opened(*load_project(path, progress), project=path.absolute(), version=version)
     return replace(_open_joined(without_rows(path, path.name)), origin=path.absolute())
 
 
@@ -93,10 +99,12 @@ def holds_model(path: Path) -> bool:
 
 
 def open_request(request: Request, progress: Progress = no_progress) -> Opened:
-    if request.joins and isinstance(request.model, Path):
+    model_files = [request.model.absolute()] if isinstance(request.model, Path) else []
+    if request.joins and model_files:
         request = replace(request, model=_model_in(request.model))
     reading = request.read(progress=progress)
     source, request = request.source(reading.table, progress), replace(request, whole=reading)
+    source = replace(source, files=(*source.files, *model_files))
     opened = _open_joined(join(request.model, source)) if request.joins else _open_source(source)
     return replace(opened, origin=request.model if request.joins else None, request=request)
 
@@ -116,6 +124,7 @@ def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
             raise GbvizError("Training needs the values to predict: pass y too.")
         return _open_source(rows)
     if is_file:
+        rows = replace(rows, files=(_path(model).absolute(),))
         model = _model_in(_path(model))
     elif isinstance(model, Ensemble) and not isinstance(X, pd.DataFrame):
         rows = _by_position(rows, model)
@@ -137,6 +146,11 @@ def load_model(path_or_fitted_model: Any) -> Ensemble:
         return import_model(path)
     document, model, _ = load_project(path)
     return model or finished_run(document).model
+
+
+def _refuse_split(choices: dict[str, Any], reason: str) -> None:
+    for name in choices.keys() & {"split", "split_by", "test_share"}:
+        raise GbvizError(f"--{name.replace('_', '-')} does not apply: {reason}.")
 
 
 def _open_source(source: Source) -> Opened:

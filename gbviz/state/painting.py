@@ -8,6 +8,7 @@ import pandas as pd
 
 from gbviz.explain.recorder import SAMPLE_TEST_ROWS, SAMPLE_TRAIN_ROWS
 from gbviz.io.source import Source
+from gbviz.io.split import Split
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Kind
 from gbviz.state.document import Document
@@ -132,6 +133,7 @@ class Stroke:
             table = pd.concat([table, unused], axis=1)[original.table.columns]
         roles = {name: str(use.role) for name, use in original.roles.items()}
         recipe = replace(original.recipe, task=str(data.target.task), roles=roles, test_share=0)
+        recipe = recipe.splitting(Split())
         train, test = table.iloc[: points.n_train], table.iloc[points.n_train :]
         tested = test.reset_index(drop=True) if len(test) else None
-        return Source(painted_name(original), train, recipe, tested)
+        return Source(painted_name(original), train, recipe, tested, files=original.files)

@@ -1,6 +1,7 @@
 """Saving a document with its model and focus, and opening it again."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from operator import is_
 from pathlib import Path
@@ -12,21 +13,26 @@ import pandas as pd
 
 from gbviz.explain.trials import step_of
 from gbviz.io import project
+from gbviz.io.atomic import Writable
 from gbviz.io.model_archive import read_model, write_model
 from gbviz.io.project_schema import restore
 from gbviz.io.project_tables import StoredTable, read_stored_table, write_table
 from gbviz.io.source import Recipe, Source
+from gbviz.io.split import Split
 from gbviz.model.dataset import Dataset
 from gbviz.model.edits import Edit
 from gbviz.model.ensemble import Ensemble
+from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind
 from gbviz.model.progress import Progress, no_progress
 from gbviz.model.settings import Settings
-from gbviz.model.target import Target
+from gbviz.model.target import Target, Task
 from gbviz.state.document import Document, Pin
 from gbviz.state.focus import Focus, Selection
+from gbviz.state.project_migration import from_format_1
 
 _COMPRESSED_CELLS = 1_000_000  # more would take seconds, and measurements hardly shrink
+_COMPRESSED_BYTES = 32 << 20
 _SELECTION = "selection"
 _PLAIN_FOCUS = [f.name for f in fields(Focus) if f.name not in ("selection", "trial")]
 
@@ -44,6 +50,11 @@ class _Source:
     builtin: str | None
     parameters: Mapping[str, float]
     fixed: tuple[tuple[Feature, ...], Target] | None
+    # Format 1 has none of the following.
+    task: Task | None = None  # in force, like the roles
+    split: Split | None = None
+    written: int | None = None
+    test_written: int | None = None
 
 
 @dataclass(frozen=True)
@@ -83,13 +94,16 @@ class _Shelf(Generic[T]):
 
 
 def save_project(
-    path: str | Path,
+    to: Writable,
     document: Document,
     model: Ensemble | None = None,
     focus: Focus | None = None,
     progress: Progress = no_progress,
 ) -> None:
-    """Without a `model`, the project is trained when it opens."""
+    """Write the whole document; `state.sharing` takes out what should not go in.
+
+    Without a `model`, the project is trained when it opens.
+    """
     sources, models = _Shelf[Source](), _Shelf[Ensemble]()
     tables = _Shelf[pd.DataFrame](lambda a, b: a.attrs == b.attrs and a.equals(b))
 
@@ -105,7 +119,8 @@ def save_project(
     ]
     described = [_described(source, tables) for source in sources.items]
     size = sum(t.size for t in tables.items) + sum(m.trees.nodes.n_nodes for m in models.items)
-    with project.writing(Path(path), size <= _COMPRESSED_CELLS) as (archive, manifest):
+    compressed = size <= _COMPRESSED_CELLS and sum(map(_bytes, tables.items)) <= _COMPRESSED_BYTES
+    with project.writing(to, document.files, compressed) as (archive, manifest):
         manifest.update(document=main, pins=pins, sources=described, models=len(models.items))
         manifest["tables"] = [
             write_table(
@@ -146,6 +161,12 @@ def load_project(
         return replace(document, pins=pins), model, _focus(archive, manifest, document)
 
 
+def _bytes(table: pd.DataFrame) -> int:
+    """About what the table takes when every category is written out."""
+    categories = table.select_dtypes("category").astype(object)
+    return sum(part.memory_usage(deep=True).sum() for part in (table, categories))
+
+
 def _require(condition: object, problem: str) -> None:
     if not condition:
         raise ValueError(problem)
@@ -161,17 +182,33 @@ def _described(source: Source, tables: _Shelf[pd.DataFrame]) -> _Source:
         source.builtin,
         dict(source.parameters),
         source.fixed,
+        source.dataset.target.task,
+        source.split,
+        tables.place_any(source.written),
+        tables.place_any(source.test_written),
     )
 
 
 def _source(stored: _Source, tables: dict[int, pd.DataFrame]) -> Source:
-    tested = None if stored.test_table is None else tables[stored.test_table]
-    rest = tested, stored.builtin, stored.parameters, stored.fixed
-    source = Source(stored.name, tables[stored.table], stored.recipe, *rest)
+    """What was in force when it was saved overrules any default that has changed since."""
+    tested, written, test_written = (
+        None if place is None else tables[place]
+        for place in (stored.test_table, stored.written, stored.test_written)
+    )
+    table, recipe = tables[stored.table], stored.recipe
+    for cells, text in ((table, written), (tested, test_written)):
+        _require(text is None or (cells is not None and len(text) == len(cells)), "text is amiss")
+    rest = tested, stored.builtin, stored.parameters, stored.fixed, written, test_written
+    source = Source(stored.name, table, recipe, *rest)
     if changed := {n: role for n, role in stored.roles.items() if source.roles[n].role != role}:
-        roles = {**source.recipe.roles, **changed}
-        return replace(source, recipe=replace(source.recipe, roles=roles))
-    return source
+        source = replace(source, recipe=replace(recipe, roles={**recipe.roles, **changed}))
+    if stored.task is None or stored.split is None:
+        return from_format_1(source)
+    with suppress(GbvizError):
+        if (source.dataset.target.task, source.split) == (stored.task, stored.split):
+            return source
+    recipe = replace(source.recipe.splitting(stored.split), task=str(stored.task))
+    return replace(source, recipe=recipe)
 
 
 def _document(

@@ -4,11 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 from weakref import WeakSet
 
+from gbviz.io.atomic import Destination, Version, same_file
 from gbviz.io.source import Source
 from gbviz.model.ensemble import Ensemble
-from gbviz.state.document import Document
+from gbviz.state.document import Document, Pin
 from gbviz.state.focus import Focus
 from gbviz.state.session import Session
+from gbviz.state.sharing import pins_on_other_tables
 
 Snapshot = tuple[Document, Ensemble | None, Focus]
 
@@ -20,7 +22,9 @@ class Work:
         self._session = session
         self._saved: Document | None = None
         self._path: Path | None = None
+        self._version: Version | None = None  # of the project, when it was opened or saved
         self._recovered = False
+        self.lesson: Path | None = None  # the last one that was opened
         self.plain_sources: WeakSet[Source] = WeakSet()  # just as their files give them
 
     @property
@@ -32,9 +36,33 @@ class Work:
     def name(self) -> str:
         return self.path.name if self.path else self._session.document.source.name
 
-    def saved_as(self, path: Path | None, document: Document, recovered: bool = False) -> None:
+    def saved_as(
+        self,
+        path: Path | None,
+        document: Document,
+        version: Version | None = None,
+        recovered: bool = False,
+    ) -> None:
         self._saved = self._session.saved_document = replace(document)
-        self._path, self._recovered = path, recovered
+        self._path, self._version, self._recovered = path, version, recovered
+
+    def destination(self, path: Path, is_the_project: bool = False) -> Destination:
+        """Protects every file that the window's content came from.
+
+        Only the project itself may replace its own file, and only as it was last seen here.
+        """
+        is_own = is_the_project and self._is_own(path)
+        others = filter(None, (self.lesson, None if is_own else self.path))
+        inputs = (*self._session.document.files, *others)
+        return Destination(path, inputs, self._version if is_own else None)
+
+    def pins_to_pick(self, path: Path) -> list[list[Pin]]:
+        """By table, the pins that would put rows into this project that are not on screen.
+
+        Tables that the project holds already were picked before.
+        """
+        known = self._session.saved_document.sources if self._is_own(path) else ()
+        return pins_on_other_tables(self._session.document, known)
 
     def leave_project(self) -> None:
         """Other data has come in, which Save must not write over the project."""
@@ -49,7 +77,8 @@ class Work:
             return "the work that was recovered"
         if document == saved:
             return ""
-        if self.path is not None:
+        is_changed = document.without_pins() != saved.without_pins()
+        if self.path is not None and (is_changed or set(saved.pins) - set(document.pins)):
             return "your changes to the project"
         made = {
             "pinned runs": pins and set(document.pins) - set(saved.pins),
@@ -64,6 +93,9 @@ class Work:
         session, run = self._session, self._session.run
         stands = run is not None and run.finished and session.is_current
         return session.document, run.model if run and stands else None, session.focus
+
+    def _is_own(self, path: Path) -> bool:
+        return self.path is not None and same_file(path, self.path)
 
     def _is_made(self, source: Source) -> bool:
         if source is self._session.saved_document.source or source in self.plain_sources:

@@ -99,7 +99,7 @@ def test_flags_settle_dates_markers_and_columns(capsys, tmp_path):
     data = trained_on(capsys, tmp_path, content, *words, "--day-first").dataset
     np.testing.assert_array_equal(data.X, [[31 * 86400, np.nan], [32 * 86400, 4]])
     notes = json.loads(printed(capsys, tmp_path / "t.csv", *words, "--json"))["notes"]
-    assert notes[0].endswith("say which with --day-first or --no-day-first.")
+    assert notes[1].endswith("say which with --day-first or --no-day-first.")
     assert main(["train", str(tmp_path / "t.csv"), "--separator", ":", "--ignore", "c"]) == 2
     assert "not 'c'" in capsys.readouterr().err
 
@@ -107,5 +107,6 @@ def test_flags_settle_dates_markers_and_columns(capsys, tmp_path):
 def test_a_leak_is_noted(capsys, tmp_path):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(99, 3)), columns=list("abc"))
     table.assign(y=2 * table["a"] - table["b"]).to_csv(tmp_path / "t.csv", index=False)
-    report = json.loads(printed(capsys, tmp_path / "t.csv", "--n-estimators", 1, "--json"))
+    words = ["--target", "y", "--n-estimators", 1, "--json"]
+    report = json.loads(printed(capsys, tmp_path / "t.csv", *words))
     assert report["notes"] == ["y ≈ 2 × a − b: these look like a leak of the target."]

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox, QProgressD
 from gbviz.gui.files import saving
 from gbviz.io.tables import limits
 from gbviz.state.opening import open_file, open_objects
-from tests.gui.driver import LEFT, PLAIN, choose, click, press, settle, type_into
+from tests.gui.driver import LEFT, PLAIN, choose, click, press, settle
 from tests.gui.file_driver import CTRL, KEY, answer, drop, pick, pin, shortcut, showing
 from tests.state.projects import shops
 from tests.state.test_project import FORMAT_1
@@ -194,9 +194,15 @@ def test_a_model_and_its_rows_in_either_order(window, table, tmp_path):
         shown = window.session.run.history.response(9)[:, 0]
         np.testing.assert_allclose(shown, model.predict(rows), atol=1e-5)
         assert "'sales'" in window.notice.message.text()
-    type_into(window.panel.data.test_share, "50")
-    assert (window.session.run.data.n_test, window.session.run.model.settings) == (30, None)
+    assert not window.panel.data.test_share.isVisible() and not window.panel.data.seed.isVisible()
     dialog = shortcut(window, KEY.Key_I)
+    assert [dialog.choices.test.itemText(n) for n in range(3)] == ["None", "From a file…", ""]
+    assert not dialog.choices.share.isVisible()
+    choose(dialog.choices.test, "From a file…")
+    pick(window, table)
+    click(dialog.open_button)
+    assert (window.session.run.data.n_test, window.session.run.model.settings) == (60, None)
+    shortcut(window, KEY.Key_I)
     choose(dialog.choices.target, "None")
     click(dialog.open_button)
     assert window.session.run.data.y is None

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gbviz.io.source import Recipe, Source
-from gbviz.io.split import choose_test_rows
+from gbviz.io.split import random_rows
 from gbviz.io.tables import read_text
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind
@@ -55,12 +55,13 @@ def test_defaults_leave_out_what_cannot_help_and_say_why(people):
         "'code' is left out: it holds IDs.",
         "'remark' is left out: it holds names or free text.",
         "'blank' is left out: it is empty.",
+        "The test rows are the latest 20 rows by 'joined'.",
     )
     np.testing.assert_array_equal(source.dataset.X[:, 1], 1704067200 + 86400 * source.table_rows)
 
 
 def test_rows_keep_their_order_and_can_be_traced_to_the_table(people):
-    source = Source.from_table("people", people)
+    source = Source.from_table("people", people.drop(columns="joined"))
     dataset, rows = source.dataset, source.table_rows
     assert (dataset.n_train, dataset.n_test) == (80, 20)
     assert rows.tolist() == sorted(rows[:80]) + sorted(set(range(100)) - set(rows[:80]))
@@ -74,7 +75,7 @@ def test_rows_keep_their_order_and_can_be_traced_to_the_table(people):
 @given(st.lists(st.integers(1, 40), min_size=1, max_size=6), st.floats(0, 0.99), st.integers(0, 9))
 def test_the_split_is_stratified_and_every_class_trains(sizes, share, seed):
     classes = np.random.RandomState(seed).permutation(np.repeat(range(len(sizes)), sizes))
-    is_test = choose_test_rows(len(classes), share, seed, classes)
+    is_test = random_rows(len(classes), share, seed, classes)
     tested = np.bincount(classes[is_test], minlength=len(sizes))
     assert tested.sum() == min(round(len(classes) * share), len(classes) - len(sizes))
     assert (tested < sizes).all()

@@ -122,7 +122,7 @@ def test_other_default_roles_do_not_change_a_project(monkeypatch):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda m: m.update(format=2), "newer gbviz"),
+        (lambda m: m.update(format=project.FORMAT + 1), "newer gbviz"),
         (lambda m: m["document"].update(model=2), "does not belong to its data"),
         (lambda m: m["document"].update(source=-1), "damaged"),
         (lambda m: m["document"]["settings"].update(max_depth=999), "max_depth|Depth"),

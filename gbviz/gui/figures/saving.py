@@ -108,10 +108,12 @@ class Saver(QObject):
             self._hub.flush()
 
     def _write(self, path: Path, content: Callable[[], bytes]) -> Generator[None]:
+        destination = self._window.features["files"].work.destination(path)
+
         def write(progress: Progress) -> None:
             encoded = content()
             progress(1.0)  # the last moment at which Cancel leaves the earlier file
-            with atomic_write(path) as file:
+            with atomic_write(destination) as file:
                 file.write(encoded)
 
         yield from self._in_worker(write)
@@ -123,6 +125,7 @@ class Saver(QObject):
     def _save_film(
         self, figure: Figure, path: Path, stages: list[int], speed: float
     ) -> Generator[None]:
+        self._window.features["files"].work.destination(path).check()  # before the long part
         encoder = GifEncoder(speed)
         with filming(self._hub):
             for done, stage in enumerate(stages):

@@ -13,6 +13,7 @@ from gbviz.gui import theme
 from gbviz.gui.files.asking import TABLES, choose_to_read
 from gbviz.gui.widgets import Choice, describe, label
 from gbviz.io.source import Recipe
+from gbviz.io.split import SplitKind
 from gbviz.io.tables import SEPARATORS, ReadOptions
 from gbviz.io.tables.dates import AMBIGUOUS
 from gbviz.model.target import Task
@@ -45,7 +46,12 @@ _READING: dict[str, tuple[str, dict[Any, str]]] = {
     "header": ("First row", {True: "Column names", False: "Data"}),
 }
 _DATE_ORDERS = {None: "Choose…", True: "Day first: 31/12", False: "Month first: 12/31"}
-_SHARE, _FILE, _ANOTHER_FILE = "share", "file", "another file"
+_SPLITS: dict[str, str] = {
+    SplitKind.RANDOM: "A random share",
+    SplitKind.TIME: "The latest rows",
+    SplitKind.GROUP: "Whole groups",
+}
+_NO_TEST, _FILE, _ANOTHER_FILE = "none", "file", "another file"
 
 
 class Choices(QWidget):
@@ -55,6 +61,9 @@ class Choices(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
+        self._split: str | None = None
+        self._split_by: str | None = None
+        self._columns: list[str] = []
         self._form = QFormLayout(self, horizontalSpacing=10, verticalSpacing=6)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
@@ -64,6 +73,7 @@ class Choices(QWidget):
         self.target = self._choice("Target", self.set_target)
         self.task = self._choice("Task", lambda task: self.choose(task=task))
         self.test = self._choice("Test rows", self._set_test)
+        self.split_by = self._choice("Split by", self._set_split_by)
         self.share = self._number("Share", 90, lambda n: self.choose(test_share=n / 100))
         self.share.setSuffix(" %")
         heading = label("How to read it", "title")
@@ -97,6 +107,11 @@ class Choices(QWidget):
         _show(self.task, tasks, recipe.task or found)
         self.purpose.show_value(request.joins)
         self.dates.show_value(recipe.day_first)
+        # What the recipe leaves open is shown as it turned out.
+        if source and not preview.problem:
+            recipe = recipe.splitting(source.split)
+        self._split, self._split_by = recipe.split, recipe.split_by
+        self._columns = list(reading.table.columns) if reading else []
         self._show_test()
         self._show_reading(preview)
         roles = source.roles.values() if source and not request.joins else ()
@@ -112,13 +127,25 @@ class Choices(QWidget):
         self.choose(target=name, task=None)
 
     def _show_test(self) -> None:
-        test, tests = self.request.test, {_SHARE: "A random share"}
-        if test is not None:
+        """A finished model may have been trained on any of its rows, so none are split off."""
+        request, split = self.request, self._split
+        tests = {_NO_TEST: "None"} if request.joins else dict(_SPLITS)
+        shown: str | None
+        if request.test is not None:
+            shown, test = _FILE, request.test
             tests[_FILE] = test.name if isinstance(test, Path) else "Its own test table"
-        tests[_ANOTHER_FILE] = "From a file…"
-        _show(self.test, tests, _SHARE if test is None else _FILE)
-        self._form.setRowVisible(self.share, test is None)
-        _show_number(self.share, round(self.request.recipe.test_share * 100))
+        elif request.joins and not request.recipe.test_share:
+            shown = _NO_TEST
+        else:  # a model's rows are split only in a project that was saved so
+            shown = split
+            tests |= {kind: text for kind, text in _SPLITS.items() if kind == split}
+        _show(self.test, {**tests, _ANOTHER_FILE: "From a file…"}, shown)
+        columns: dict[Any, str] = {None: "Choose…"} if self._split_by is None else {}
+        _show(self.split_by, columns | {name: name for name in self._columns}, self._split_by)
+        splits = request.test is None and not request.joins
+        self._form.setRowVisible(self.split_by, splits and split not in (None, SplitKind.RANDOM))
+        self._form.setRowVisible(self.share, splits)
+        _show_number(self.share, round(request.recipe.test_share * 100))
 
     def _show_reading(self, preview: Preview) -> None:
         request, reading = preview.request, preview.reading
@@ -168,12 +195,19 @@ class Choices(QWidget):
         markers = (marker.strip() for marker in re.split("[,;]", text.replace("−", "-")))
         self.choose(missing_markers=tuple(filter(None, markers)))
 
+    def _set_split_by(self, name: str | None) -> None:
+        self.choose(split=self._split, split_by=name)
+
     def _set_test(self, kind: str) -> None:
         def chosen(paths: list[Path]) -> None:
             self._set(replace(self.request, test=paths[0]))
 
-        if kind == _SHARE:
-            self._set(replace(self.request, test=None))
+        request = replace(self.request, test=None)
+        if kind == _NO_TEST:
+            self._set(request.choosing(test_share=0))
+        elif kind in _SPLITS:
+            column = self._split_by if kind == self._split else None
+            self._set(request.choosing(split=str(kind), split_by=column))
         elif kind == _ANOTHER_FILE:
             self._show_test()
             content = self.request.content

@@ -20,7 +20,14 @@ from gbviz.io.tables import TableTooLongError
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
 from gbviz.model.progress import Progress
-from gbviz.state.importing import PASTED, Preview, Request, first_preview, preview
+from gbviz.state.importing import (
+    PASTED,
+    Preview,
+    Request,
+    first_preview,
+    preview,
+    training_file_first,
+)
 from gbviz.state.opening import Opened, holds_model, open_file, open_request
 from gbviz.state.work import Work
 
@@ -51,6 +58,7 @@ class Files(QObject):
         menu.addSeparator()
         add("File", "&Save project", self.saving.save, keys.Save)
         add("File", "Save project &as…", self.saving.save_as, "Ctrl+Shift+S")
+        add("File", "Save a &copy for others…", self.saving.save_for_others)
         menu.addSeparator()
         self._export = add("File", "Export ro&ws with predictions…", self.saving.export)
         window.panel.data.open_requested.connect(self._choose)
@@ -74,9 +82,7 @@ class Files(QObject):
     def open_all(self, paths: list[Path]) -> None:
         """One file, a model with its rows, or training rows with test rows, in any order."""
         models = [path for path in paths if holds_model(path)]
-        tables = sorted(
-            (p for p in paths if p not in models), key=lambda p: "test" in p.name.lower()
-        )
+        tables = training_file_first([path for path in paths if path not in models])
         if len(paths) > 2 or len(models) > 1:
             self._hub.say("Open one file, a model with its rows, or two tables.", problem=True)
         elif not models:
@@ -94,7 +100,7 @@ class Files(QObject):
             self.work.leave_project()
             bring_other_data()
 
-        self.saving.before_losing(self.work.unsaved(pins=False), go_on)
+        self.saving.before_losing(go_on, pins=False)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QDropEvent) or not (paths := _local_files(event.mimeData())):
@@ -209,7 +215,7 @@ class Files(QObject):
             self.before_replacing(change)
 
     def _open_project(self, opened: Opened) -> None:
-        self.saving.before_losing(self.work.unsaved(), lambda: self._replace_all(opened))
+        self.saving.before_losing(lambda: self._replace_all(opened))
 
     def _restore(self, file: Path, adopt: Callable[[], None]) -> None:
         def show(opened: Opened) -> None:
@@ -219,13 +225,13 @@ class Files(QObject):
 
         self._load(
             lambda progress: open_file(file, progress=progress),
-            lambda opened: self.saving.before_losing(self.work.unsaved(), lambda: show(opened)),
+            lambda opened: self.saving.before_losing(lambda: show(opened)),
         )
 
     def _replace_all(self, opened: Opened) -> None:
         self._hub.play(False)
         self._session.open(opened.document, opened.model, opened.focus)
-        self.work.saved_as(opened.project, opened.document)
+        self.work.saved_as(opened.project, opened.document, opened.version)
         self._note(opened)
 
     def _note(self, opened: Opened) -> None:

@@ -1,9 +1,11 @@
 """Writing projects and rows in the background, and asking before unsaved work is lost."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QProgressDialog
@@ -11,12 +13,16 @@ from PySide6.QtWidgets import QProgressDialog
 from gbviz.explain.digits import counted
 from gbviz.gui.files.asking import ask, choose_to_write
 from gbviz.gui.files.recent import Recent
+from gbviz.gui.files.table_picker import TablePicker
 from gbviz.gui.widgets import label
+from gbviz.io.atomic import FileChangedError, Version, version_of
 from gbviz.io.export_rows import export_rows
 from gbviz.io.project import SUFFIX
 from gbviz.model.errors import GbvizError
 from gbviz.model.progress import Progress
+from gbviz.state.document import Pin
 from gbviz.state.project import save_project
+from gbviz.state.sharing import for_others, without
 from gbviz.state.work import Work
 
 if TYPE_CHECKING:
@@ -24,8 +30,10 @@ if TYPE_CHECKING:
 
 _UNNOTICED_SECONDS = 0.4
 _STEPS = 1000
+_PROJECT = "gbviz project"
 
 Then = Callable[[], object]
+T = TypeVar("T")
 
 
 class Saving(QObject):
@@ -39,33 +47,80 @@ class Saving(QObject):
         window.may_close = self._may_close
         window.hub.ticked.connect(self._show_progress)
 
-    def save(self, then: Then = lambda: None) -> None:
+    def save(self, then: Then | None = None) -> None:
         """`then` follows only if the project was written."""
         if self._work.path is None:
             self.save_as(then)
         else:
-            self.save_to(self._work.path, then)
+            self._pick_tables(self._work.path, then)
 
-    def save_as(self, then: Then = lambda: None) -> None:
+    def save_as(self, then: Then | None = None) -> None:
         proposed = self._work.path or self._proposed(SUFFIX)
         choose_to_write(
-            self._window, "Save project", proposed, "gbviz project", lambda p: self.save_to(p, then)
+            self._window, "Save project", proposed, _PROJECT, lambda p: self._pick_tables(p, then)
         )
 
-    def save_to(self, path: Path, then: Then = lambda: None) -> None:
-        session, snapshot = self._window.session, self._work.snapshot()
-        started_from = session.saved_document
+    def save_to(
+        self,
+        path: Path,
+        then: Then | None = None,
+        picked: Collection[Pin] = (),
+        despite_changes: bool = False,
+    ) -> None:
+        """Of the pins on tables that are not on screen, only the `picked` ones go in."""
+        session, work = self._window.session, self._work
+        whole, model, focus = work.snapshot()
+        left_out = [pin for pins in work.pins_to_pick(path) for pin in pins if pin not in picked]
+        document, started_from = without(whole, left_out), session.saved_document
+        destination = work.destination(path, is_the_project=True)
+        if despite_changes:
+            destination = replace(destination, opened=None)
 
-        def saved() -> None:
+        def write(progress: Progress) -> Version | None:
+            save_project(destination, document, model, focus, progress)
+            return version_of(path)
+
+        def saved(version: Version | None) -> None:
             if session.saved_document is started_from:  # nothing else was opened meanwhile
-                self._work.saved_as(path, snapshot[0])
+                work.saved_as(path, document, version)
             self._recent.add(path)
-            self._hub.say(f"Saved {path.name}.")
+            less = f", without {counted(len(left_out), 'pinned run')} on other data"
+            self._hub.say(f"Saved {path.name}{less * bool(left_out)}.")
             self._hub.notify()
-            if not self._work.unsaved():
+            if then is not None:
                 then()
 
-        self._write(path, lambda progress: save_project(path, *snapshot, progress), saved)
+        def ask_about_changes() -> None:
+            text = (
+                f"“{path.name}” has changed since you opened it, perhaps in another window.\n\n"
+                "If you replace it, what was saved there is lost."
+            )
+            answers = {
+                "Save under another name…": lambda: self.save_as(then),
+                "Replace": lambda: self.save_to(path, then, picked, despite_changes=True),
+            }
+            ask(self._window, "The project has changed", text, answers)
+
+        self._write(path, write, saved, ask_about_changes)
+
+    def save_for_others(self) -> None:
+        proposed = self._proposed(f" for others{SUFFIX}")
+        choose_to_write(self._window, "Save a copy for others", proposed, _PROJECT, self.copy_to)
+
+    def copy_to(self, path: Path) -> None:
+        """A project with only the columns in use. The window stays with its own."""
+        (whole, model, focus), destination = self._work.snapshot(), self._work.destination(path)
+
+        def write(progress: Progress) -> str:
+            document = for_others(whole)
+            save_project(destination, document, model, focus, progress)
+            used, columns = len(whole.source.columns_in_use), whole.source.table.shape[1]
+            text = f"Saved {path.name}, with {used:,} of {counted(columns, 'column')}."
+            if pins := len(whole.pins) - len(document.pins):
+                text += f" Left out: {counted(pins, 'pinned run')} on other data or columns."
+            return text
+
+        self._write(path, write, self._hub.say)
 
     def export(self) -> None:
         proposed = self._proposed(" predictions.csv")
@@ -75,24 +130,35 @@ class Saving(QObject):
         """With the predictions of the stage on screen."""
         run, focus = self._window.session.run, self._window.session.focus
         assert run is not None
+        to, source = self._work.destination(path), run.document.source
 
         def write(progress: Progress) -> None:
             model, response = run.model, run.history.response(focus.stage)
             values = model.probabilities(response) if model.target.classes else response[:, 0]
-            source = run.document.source
-            export_rows(path, source, values, textbook_sign=focus.flipped, progress=progress)
+            export_rows(to, source, values, textbook_sign=focus.flipped, progress=progress)
 
-        rows = counted(run.data.n_rows, "row")
+        tables = (table for table in (source.table, source.test_table) if table is not None)
+        rows = counted(sum(map(len, tables)), "row")
         done = f"Wrote {rows} to {path.name}, with the predictions at stage {focus.stage:,}."
-        self._write(path, write, lambda: self._hub.say(done))
+        self._write(path, write, lambda _: self._hub.say(done))
 
-    def before_losing(self, what: str, then: Then) -> None:
-        """Go on at once if `what` is empty, or else once it is saved or given up."""
-        if not what:
+    def before_losing(self, then: Then, pins: bool = True) -> None:
+        """Go on at once if no work is unsaved, or else once it is saved or given up.
+
+        `pins` says whether going on would lose the pinned runs too.
+        """
+        if not (what := self._work.unsaved(pins)):
             then()
             return
         text = f"Save “{self._work.name}” first?\n\nOtherwise you lose {what}."
-        ask(self._window, "Unsaved work", text, {"Save": lambda: self.save(then), "Discard": then})
+        again = partial(self.before_losing, then, pins)  # a save may leave pins out
+        ask(self._window, "Unsaved work", text, {"Save": lambda: self.save(again), "Discard": then})
+
+    def _pick_tables(self, path: Path, then: Then | None) -> None:
+        if groups := self._work.pins_to_pick(path):
+            TablePicker(self._window, groups, lambda pins: self.save_to(path, then, pins)).open()
+        else:
+            self.save_to(path, then)
 
     def _may_close(self) -> bool:
         if self._closing:
@@ -100,7 +166,7 @@ class Saving(QObject):
         if self._is_writing():
             return False
         if unsaved := self._work.unsaved():
-            self.before_losing(unsaved, self._close)
+            self.before_losing(self._close)
         return not unsaved
 
     def _close(self) -> None:
@@ -116,16 +182,27 @@ class Saving(QObject):
             self._hub.say(f"{self._writing} is still being written; try again in a moment.")
         return self._job.busy
 
-    def _write(self, path: Path, write: Callable[[Progress], None], done: Then) -> None:
+    def _write(
+        self,
+        path: Path,
+        write: Callable[[Progress], T],
+        done: Callable[[T], object],
+        if_changed: Then | None = None,
+    ) -> None:
+        results: list[T] = []
+
         def failed(error: Exception) -> None:
             self._show_progress()
+            if isinstance(error, FileChangedError) and if_changed is not None:
+                if_changed()
+                return
             if isinstance(error, MemoryError):
                 raise GbvizError(f"There is not enough memory to write {path.name}.") from error
             raise error
 
         if not self._is_writing():
             self._writing = path.name
-            self._job.start(write, lambda _: None, failed, done)
+            self._job.start(write, results.append, failed, lambda: done(results[0]))
             self._hub.wake()
 
     def _show_progress(self) -> None:

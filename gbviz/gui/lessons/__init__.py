@@ -38,6 +38,7 @@ class Lessons(QObject):
 
             window = new_window(Opened(Document(load_builtin("demo"))), beside=window)
             self._window.features["presenting"].hand_over(window)
+        window.features["files"].work.lesson = path.absolute()
         window.features["lessons"].tour.begin(lesson)
         return window
 

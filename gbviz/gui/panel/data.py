@@ -14,6 +14,8 @@ from gbviz.gui.icons import set_icon
 from gbviz.gui.widgets import STRETCH, Choice, Line, button, column, label, row, tip_text
 from gbviz.io.builtin import BUILTINS, Parameter, load_builtin
 from gbviz.io.source import Source
+from gbviz.io.split import Split, SplitKind
+from gbviz.io.tables.reading import quoted
 from gbviz.model.progress import Progress
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.model.settings import SPECS
@@ -21,6 +23,11 @@ from gbviz.model.target import Task
 
 _TEST_PERCENT = SettingSpec("test_share", "Test rows in percent", "", float, (0, 90))
 _SPLIT_SEED = replace(SPECS["random_state"], name="seed", label="The seed of the split")
+_SPLITS = {
+    SplitKind.RANDOM: ("%, seed", "Test rows are drawn at random."),
+    SplitKind.TIME: ("%, the latest rows", "The test rows are the latest by {}."),
+    SplitKind.GROUP: ("%, groups", "Whole groups of {} are drawn at random."),
+}
 
 
 class DataSection(QWidget):
@@ -51,7 +58,8 @@ class DataSection(QWidget):
             hub, "Test share", self._set_share, "Percent of rows kept for testing", 46
         )
         self.seed = Field(hub, "Split seed", self._set_seed, "Decides which rows are test rows", 46)
-        self._split = row(self.test_share, label("%, seed"), self.seed, spacing=4)
+        self.split_kind = label()
+        self._split = row(self.test_share, self.split_kind, self.seed, spacing=4)
         self.parameters: dict[str, Field] = {}
         self._form = QFormLayout(horizontalSpacing=8, verticalSpacing=4)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
@@ -119,11 +127,20 @@ class DataSection(QWidget):
         editors: tuple[tuple[QWidget | QLayout, bool], ...] = (
             (self.target, own and not parameters),
             (self.task, own and not parameters),
-            (self._split, source.test_table is None and data.n_rows > 0),
+            # An imported model may have been trained on any of its rows.
+            (self._split, source.test_table is None and self._session.document.imported is None),
         )
         for editor, shown in editors:
             self._form.setRowVisible(editor, shown)
+        self._show_split(source.split)
         self._show_parameters(source, parameters)
+
+    def _show_split(self, split: Split) -> None:
+        text, meaning = _SPLITS[split.kind]
+        self.split_kind.setText(text)
+        tip = f"{meaning.format(quoted(split.column))}\nFile › Import options has other splits."
+        self.split_kind.setToolTip(tip_text(tip))
+        self.seed.setVisible(split.kind is not SplitKind.TIME and self.split_kind.isVisibleTo(self))
 
     def _show_parameters(self, source: Source, parameters: tuple[Parameter, ...]) -> None:
         self._declared = {parameter.name: parameter for parameter in parameters}

@@ -1,0 +1,60 @@
+"""The file that a command writes, and what it may replace without `--force`."""
+
+import argparse
+import os
+import re
+from pathlib import Path
+
+from gbviz.io import project
+from gbviz.io.atomic import Destination
+from gbviz.io.builtin import BUILTINS
+from gbviz.model.errors import GbvizError
+
+# By suffix: what a file of that kind is called, and how it begins.
+_KINDS = {
+    ".png": ("a PNG picture", rb"\x89PNG"),
+    ".gif": ("a GIF", rb"GIF8"),
+    ".pdf": ("a PDF", rb"%PDF"),
+    ".svg": ("an SVG picture", rb"(<\?xml[^>]*>\s*)?(<![^>]*>\s*)*<svg"),
+    ".txt": ("a tree's rules", rb"# Tree \d"),
+}
+_BEGINNING_BYTES = 1024
+
+
+def add_force_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--force",
+        action="store_true",
+        help="replace a file of another kind, or a project with pins or edits; never an input",
+    )
+
+
+def checked_destination(
+    arguments: argparse.Namespace, path: Path, suffix: str, *inputs: str | None
+) -> Destination:
+    """For a file of the kind that `suffix` stands for. It is checked now, before any long work."""
+
+    def check_existing(path: Path) -> None:
+        if reason := _reason_to_keep(path, suffix):
+            raise GbvizError(f"{path} {reason}. Choose another name, or add --force to replace it.")
+
+    names = (name for name in inputs if name and (name not in BUILTINS or Path(name).exists()))
+    files = tuple(Path(os.path.expanduser(name)) for name in names)  # noqa: PTH111
+    destination = Destination(path, files, None, None if arguments.force else check_existing)
+    destination.check()
+    return destination
+
+
+def _reason_to_keep(path: Path, suffix: str) -> str:
+    if suffix == project.SUFFIX:
+        try:
+            with project.reading(path) as (_, manifest):
+                work = {"pinned runs": manifest["pins"], "edits": manifest["document"]["edits"]}
+        except GbvizError:
+            return "exists, and is not a project that this gbviz can read"
+        listed = " and ".join(name for name, items in work.items() if items)
+        return listed and f"is a project with {listed}"
+    noun, beginning = _KINDS[suffix]
+    with path.open("rb") as file:
+        is_same_kind = re.match(beginning, file.read(_BEGINNING_BYTES))
+    return "" if is_same_kind else f"exists, and is not {noun}"

@@ -1,19 +1,15 @@
 """The public functions, where they tie several layers together."""
 
-import os
 from collections.abc import Callable
 from functools import wraps
 from inspect import signature
-from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from gbviz.explain import candidates, correlation, dependence, shap
 from gbviz.explain import importances as importance
 from gbviz.explain import interactions as interaction
-from gbviz.model.containers import is_sparse
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.inputs import as_frame, has_names
 from gbviz.model.settings import Settings, implied_task
 from gbviz.training.fit import fit_all
 
@@ -42,23 +38,6 @@ def show(model: Any = None, X: Any = None, y: Any = None) -> None:
     open_window(open_file("demo") if nothing else open_objects(model, X, y))
 
 
-def _as_ensemble(model: Any, X: Any) -> Ensemble:
-    """X, if there is one, supplies the names of columns and categories that a library dropped."""
-    from gbviz.io.importers import import_model
-    from gbviz.io.importers.naming import default_names
-    from gbviz.io.project import is_project_file
-    from gbviz.state.opening import load_model
-
-    if is_file := isinstance(model, str | os.PathLike):
-        model = Path(os.path.expanduser(model))  # noqa: PTH111 - `Path` raises for an unknown user
-    if X is None or is_sparse(X) or (is_file and is_project_file(model)):
-        return load_model(model)
-    table = as_frame(X)
-    if not has_names(table):
-        table.columns = default_names(table.shape[1])
-    return import_model(model, table)
-
-
 def _for_any_model(
     function: Callable[Concatenate[Ensemble, Arguments], Result],
 ) -> Callable[Concatenate[Any, Arguments], Result]:
@@ -67,8 +46,10 @@ def _for_any_model(
     @wraps(function)
     def public(model: Any, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         if not isinstance(model, Ensemble):
+            from gbviz.state.opening import ensemble_for  # a gbviz model needs no importer
+
             X = signature(function).bind(model, *args, **kwargs).arguments.get("X")
-            model = _as_ensemble(model, X)
+            model = ensemble_for(model, X)
         return function(model, *args, **kwargs)
 
     public.__module__ = __name__  # where pickle looks for it, to send it to another process

@@ -17,7 +17,8 @@ from gbviz.io.tables.dates import AMBIGUOUS
 from gbviz.io.tables.reading import quoted
 from gbviz.io.target_guess import guess_targets
 from gbviz.model.dataset import Dataset
-from gbviz.model.features import Feature, Kind, as_frame
+from gbviz.model.features import Feature, Kind
+from gbviz.model.inputs import as_frame
 from gbviz.model.target import Target
 
 __all__ = ["Recipe", "Source"]

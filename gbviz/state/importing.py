@@ -15,9 +15,11 @@ from gbviz.io.source import Recipe, Source
 from gbviz.io.tables import Reading, ReadOptions, read_file, read_text
 from gbviz.io.tables.reading import ONE_COLUMN
 from gbviz.io.target_guess import guess_targets, words
+from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
 from gbviz.model.progress import Progress, no_progress
-from gbviz.state.joining import FIND, join
+from gbviz.state.joining import FIND, Joined, join
+from gbviz.state.model_precedent import categories_of, like_its_training_rows, named_model
 
 PASTED = "Pasted table"
 _PREVIEWED_ROWS = 10_000
@@ -42,8 +44,11 @@ class Request:
     options: ReadOptions = field(default_factory=ReadOptions)
     recipe: Recipe = field(default_factory=lambda: Recipe(FIND))
     test: Path | pd.DataFrame | None = None
+    test_file: Path | None = None  # where `test` came from, if that is a table by now
     model: Any = None  # a model, or its file, that the rows could join
     joins: bool = False  # otherwise a new model is trained
+    model_file: Path | None = None
+    named: Ensemble | None = None  # that model under these rows' names, once they are known
     whole: Reading | None = None  # the content, read to its end with `options`
     earlier: Source | None = None  # what is being revised
 
@@ -55,19 +60,36 @@ class Request:
     def of_source(cls, source: Source, read_by: "Request | None" = None) -> "Request":
         """To revise a source. `read_by` lets its file be read in another way."""
         start = read_by or cls(source.name, None, whole=Reading(source.table, ReadOptions()))
-        return replace(start, recipe=source.recipe, test=source.test_table, earlier=source)
+        file = start.test if isinstance(start.test, Path) else start.test_file
+        test = source.test_table
+        return replace(start, recipe=source.recipe, test=test, test_file=file, earlier=source)
 
     def joining(self, model: Any) -> "Request":
         """Which rows the model was trained on is not known, so none are set aside."""
-        joining = replace(self, model=model, joins=True)
+        file = model if isinstance(model, Path) else self.model_file
+        joining = replace(self._unread(), model=model, model_file=file, joins=True)
         return joining.choosing(task=None, test_share=0, split=None, split_by=None)
+
+    def training(self) -> "Request":
+        """For a new model, where the rows were to join one."""
+        request = replace(self._unread(), joins=False)
+        return request.choosing(target=FIND, test_share=Recipe.test_share)
+
+    def testing_on(self, file: Path | None) -> "Request":
+        return replace(self, test=file, test_file=None)
 
     def choosing(self, **changes: Any) -> "Request":
         return replace(self, recipe=replace(self.recipe, **changes))
 
     def reading_with(self, **changes: Any) -> "Request":
         options = replace(self.options, **changes)
-        return self if options == self.options else replace(self, options=options, whole=None)
+        return self if options == self.options else replace(self._unread(), options=options)
+
+    def _unread(self) -> "Request":
+        """The files will be read again, and the test file in the same new way as the first."""
+        if self.content is None:
+            return self
+        return replace(self, whole=None, named=None, test=self.test_file or self.test)
 
     @property
     def is_plain(self) -> bool:
@@ -76,34 +98,68 @@ class Request:
         defaults = self.options == ReadOptions() and self.recipe == recipe
         return isinstance(self.content, Path) and defaults
 
+    @cached_property
+    def _followed(self) -> Ensemble | None:
+        """The model whose categories and sizes of numbers decide how its rows are read."""
+        return (self.named or named_model(self.model)) if self.joins else None
+
     def read(self, preview: bool = False, progress: Progress = no_progress) -> Reading:
         if self.whole is not None:
             return self.whole
-        if isinstance(self.content, str):
-            return read_text(self.content, self.options, preview=preview, progress=progress)
         assert self.content is not None
-        return read_file(self.content, self.options, preview=preview, progress=progress)
-
-    def source(self, table: pd.DataFrame, progress: Progress = no_progress) -> Source:
-        """Not yet encoded. The target of rows that join a model is left for `join` to find."""
-        recipe, tested, guesses = self.recipe, self.test, tuple[str, ...]()
-        if recipe.target == FIND and not self.joins:
-            guesses = guess_targets(table)
-            recipe = replace(recipe, target=guesses[0] if guesses else None)
-        if isinstance(tested, Path):
-            options = replace(self.options, sheet=None, skip_lines=None, sample_rows=None)
-            tested = read_file(tested, options, progress=progress).table
-        start = self.earlier or Source(self.name, table, recipe)
-        read = (file.absolute() for file in (self.content, self.test) if isinstance(file, Path))
-        return replace(
-            start,
-            table=table,
-            recipe=recipe,
-            test_table=tested,
-            fixed=None,
-            target_guesses=guesses,
-            files=tuple(dict.fromkeys([*start.files, *read])),
+        read: Any = read_text if isinstance(self.content, str) else read_file
+        return read(
+            self.content,
+            self.options,
+            like=like_its_training_rows(self._followed),
+            categories=categories_of(self._followed),
+            preview=preview,
+            progress=progress,
         )
+
+    def source(self, reading: Reading, progress: Progress = no_progress) -> Source:
+        """Not yet encoded. The target of rows that join a model is left for `join` to find."""
+        source = self.earlier or Source(self.name, reading.table, self.recipe)
+        if reading.table is not source.table or self.earlier is None:
+            source = replace(source, table=reading.table, written=_written(reading))
+        if isinstance(self.test, Path):
+            options = replace(self.options, sheet=None, skip_lines=None, sample_rows=None)
+            known = categories_of(self._followed)
+            tested = read_file(
+                self.test, options, like=reading, categories=known, progress=progress
+            )
+            source = replace(source, test_table=tested.table, test_written=_written(tested))
+        elif self.test is not source.test_table:
+            source = replace(source, test_table=self.test, test_written=None)
+        recipe, guesses = self.recipe, tuple[str, ...]()
+        if recipe.target == FIND and not self.joins:
+            guesses = guess_targets(reading.table)
+            recipe = replace(recipe, target=guesses[0] if guesses else None)
+        inputs = self.content, self.test, self.model_file
+        read = (file.absolute() for file in inputs if isinstance(file, Path))
+        files = tuple(dict.fromkeys([*source.files, *read]))
+        return replace(source, recipe=recipe, fixed=None, target_guesses=guesses, files=files)
+
+    def joined(
+        self, reading: Reading, source: Source, progress: Progress = no_progress
+    ) -> tuple["Request", Reading, Joined]:
+        """The model on these rows, with the request and the reading that it came from.
+
+        Some models show which columns hold their categories only once they have met the rows.
+        Those are then read again, so that a category named NA is not lost as missing.
+        """
+        joined = join(self.model, source)
+        is_news = categories_of(joined.model).keys() - categories_of(self._followed).keys()
+        if not is_news or self.named is not None or self.content is None:
+            return self, reading, joined
+        request = replace(self._unread(), named=joined.model)
+        reading = request.read(not reading.complete, progress)
+        request = replace(request, whole=reading if reading.complete else None)
+        return request, reading, join(self.model, request.source(reading, progress))
+
+
+def _written(reading: Reading) -> pd.DataFrame | None:
+    return reading.written if reading.written.shape[1] else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,9 +214,9 @@ def _attempt(request: Request, progress: Progress) -> Preview:
             request = request.choosing(target=FIND)  # another header or sheet has other names
         if request.recipe.split_by not in (None, *reading.table.columns):
             request = request.choosing(split=None, split_by=None)
-        source = request.source(reading.table, progress)
+        source = request.source(reading, progress)
         if request.joins:
-            joined = join(request.model, source)
+            request, reading, joined = request.joined(reading, source, progress)
             source = joined.document.source
             return Preview(request, reading, source, (*joined.notes, *source.notes))
         _ = source.roles  # to be shown even if the data set cannot be made

@@ -11,15 +11,16 @@ from gbviz.explain.audit_features import leak_warning
 from gbviz.io.atomic import Version, version_of
 from gbviz.io.builtin import BUILTINS, load_builtin
 from gbviz.io.importers import check_against_library, import_model, is_model_file
+from gbviz.io.importers.naming import default_names
 from gbviz.io.project import is_project_file
 from gbviz.io.source import Recipe, Source
 from gbviz.io.tables import ReadOptions
+from gbviz.model.containers import is_sparse
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
-from gbviz.model.features import as_frame
+from gbviz.model.inputs import as_frame, frame_for, has_names, paired, select_features
 from gbviz.model.progress import Progress, no_progress
 from gbviz.model.settings import Settings
-from gbviz.model.target import as_column
 from gbviz.state.document import Document
 from gbviz.state.focus import Focus
 from gbviz.state.importing import Request
@@ -29,6 +30,7 @@ from gbviz.state.run import finished_run
 
 __all__ = [
     "Opened",
+    "ensemble_for",
     "holds_model",
     "load_model",
     "open_file",
@@ -99,14 +101,14 @@ def holds_model(path: Path) -> bool:
 
 
 def open_request(request: Request, progress: Progress = no_progress) -> Opened:
-    model_files = [request.model.absolute()] if isinstance(request.model, Path) else []
-    if request.joins and model_files:
+    if request.joins and isinstance(request.model, Path):
         request = replace(request, model=_model_in(request.model))
     reading = request.read(progress=progress)
-    source, request = request.source(reading.table, progress), replace(request, whole=reading)
-    source = replace(source, files=(*source.files, *model_files))
-    opened = _open_joined(join(request.model, source)) if request.joins else _open_source(source)
-    return replace(opened, origin=request.model if request.joins else None, request=request)
+    source, request = request.source(reading, progress), replace(request, whole=reading)
+    if not request.joins:
+        return replace(_open_source(source), request=request)
+    request, _, joined = request.joined(reading, source, progress)
+    return replace(_open_joined(joined), origin=request.model, request=request)
 
 
 def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
@@ -118,19 +120,17 @@ def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
         return open_file(model or "demo")
     if X is None:
         return replace(_open_joined(without_rows(model, "Your model")), origin=model)
-    rows = _source_of_objects(X, y)
     if model is None:
         if y is None:
             raise GbvizError("Training needs the values to predict: pass y too.")
-        return _open_source(rows)
-    if is_file:
-        rows = replace(rows, files=(_path(model).absolute(),))
-        model = _model_in(_path(model))
-    elif isinstance(model, Ensemble) and not isinstance(X, pd.DataFrame):
-        rows = _by_position(rows, model)
-    joined = join(model, replace(rows, recipe=replace(rows.recipe, test_share=0)))
+        return _open_source(_source_of_objects(as_frame(X), X, y))
+    files = (_path(model).absolute(),) if is_file else ()
+    model = _model_in(files[0]) if is_file else model
+    ensemble = ensemble_for(model, X)
+    rows = _source_of_objects(_table_for(ensemble, X), X, y)
+    joined = join(model, replace(rows, recipe=replace(rows.recipe, test_share=0), files=files))
     if not is_file and not isinstance(model, Ensemble):
-        checked = check_against_library(model, import_model(model, X), X)
+        checked = check_against_library(model, ensemble, X)
         joined = replace(joined, notes=(checked, *joined.notes))
     return replace(_open_joined(joined), origin=model)
 
@@ -146,6 +146,18 @@ def load_model(path_or_fitted_model: Any) -> Ensemble:
         return import_model(path)
     document, model, _ = load_project(path)
     return model or finished_run(document).model
+
+
+def ensemble_for(model: Any, X: Any) -> Ensemble:
+    """`load_model`, where X supplies the names of columns and categories that a library dropped."""
+    if isinstance(model, str | os.PathLike):
+        model = _model_in(_path(model))
+    if isinstance(model, Ensemble) or X is None or is_sparse(X):
+        return load_model(model)
+    table = as_frame(X)
+    if not has_names(table):
+        table.columns = default_names(table.shape[1])
+    return import_model(model, table)
 
 
 def _refuse_split(choices: dict[str, Any], reason: str) -> None:
@@ -199,24 +211,24 @@ def _request(file: File, test: File | None, options: ReadOptions) -> Request:
     return replace(request, options=options, test=request.test if test is None else _path(test))
 
 
-def _source_of_objects(X: Any, y: Any) -> Source:
-    """Rows pair up by position, whatever their index."""
-    table = as_frame(X).reset_index(drop=True)
+def _table_for(model: Ensemble, X: Any) -> pd.DataFrame:
+    """The model's columns as it takes them, among any others that X has."""
+    if not has_names(X):
+        return frame_for(model, X)
+    table = as_frame(X)
+    if known := [each for each in model.features if each.categories and each.name in table]:
+        table = table.assign(**dict(select_features(known, X).items()))
+    return table
+
+
+def _source_of_objects(table: pd.DataFrame, X: Any, y: Any) -> Source:
+    """`table` was made from X. Its index is dropped, once that is known to agree with y's."""
+    table = table.reset_index(drop=True)
     if y is None:
         return Source("Your data", table, Recipe())
-    column = as_column(y).reset_index(drop=True)
-    if len(column) != len(table):
-        raise GbvizError(f"X has {len(table):,} rows, but y has {len(column):,}.")
+    column = paired(X if isinstance(X, pd.DataFrame | pd.Series) else table, y)[1]
     name = "y" if column.name is None else str(column.name)
     while name in table and not table[name].equals(column):
         name += " (target)"
     table[name] = column
     return Source("Your data", table, Recipe(name))
-
-
-def _by_position(rows: Source, model: Ensemble) -> Source:
-    names = [feature.name for feature in model.features]
-    given = [name for name in rows.table if name != rows.recipe.target]
-    if len(given) != len(names):
-        raise GbvizError(f"The model has {len(names)} features, but X has {len(given)}.")
-    return replace(rows, table=rows.table.rename(columns=dict(zip(given, names, strict=True))))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
 from gbviz.gui import theme
 from gbviz.gui.files.asking import TABLES, choose_to_read
 from gbviz.gui.widgets import Choice, describe, label
-from gbviz.io.source import Recipe
 from gbviz.io.split import SplitKind
 from gbviz.io.tables import SEPARATORS, ReadOptions
 from gbviz.io.tables.dates import AMBIGUOUS
@@ -184,12 +183,12 @@ class Choices(QWidget):
     def _read_with(self, **changes: Any) -> None:
         request = self.request
         if "sheet" in changes:  # what was said of one sheet does not hold for the next
-            request = replace(request, options=ReadOptions(), whole=None)
+            changes = asdict(ReadOptions()) | changes
         self._set(request.reading_with(**changes))
 
     def _set_purpose(self, joins: bool) -> None:
-        request = self.request.choosing(target=FIND, test_share=Recipe.test_share)
-        self._set(request.joining(request.model) if joins else replace(request, joins=False))
+        request = self.request.training()
+        self._set(request.joining(request.model) if joins else request)
 
     def _set_missing(self, text: str) -> None:
         markers = (marker.strip() for marker in re.split("[,;]", text.replace("−", "-")))
@@ -200,9 +199,9 @@ class Choices(QWidget):
 
     def _set_test(self, kind: str) -> None:
         def chosen(paths: list[Path]) -> None:
-            self._set(replace(self.request, test=paths[0]))
+            self._set(self.request.testing_on(paths[0]))
 
-        request = replace(self.request, test=None)
+        request = self.request.testing_on(None)
         if kind == _NO_TEST:
             self._set(request.choosing(test_share=0))
         elif kind in _SPLITS:

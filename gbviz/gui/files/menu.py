@@ -139,8 +139,12 @@ class Files(QObject):
 
     def _reopen_dialog(self) -> None:
         source, model = self._session.document.source, self._open_model()
-        tables = (r for r in self._requests.values() if r.whole and r.whole.table is source.table)
-        request = Request.of_source(source, next(tables, None))
+        read_by = (
+            request
+            for read, request in self._requests.items()
+            if read.table is source.table and read.test_table is source.test_table
+        )
+        request = Request.of_source(source, next(read_by, None))
         request = replace(request, model=model, joins=model is not None)
         self._load(lambda progress: preview(request, progress), self._show_dialog)
 

@@ -1,0 +1,116 @@
+"""Test files and rows for a model are read as the first table was, or as the model needs."""
+
+import json
+
+import catboost
+import numpy as np
+import pandas as pd
+import polars
+import pytest
+import scipy.sparse
+import xgboost
+
+import gbviz
+from gbviz.cli import main
+from gbviz.io.export_rows import export_rows
+from gbviz.state.importing import Request
+from gbviz.state.opening import open_file, open_objects, open_request, save_project
+from tests.places import FAULTS
+
+
+def predicted(opened):
+    model, data = opened.model, opened.document.source.dataset
+    return model.raw(data.X)[:, 0]
+
+
+@pytest.mark.parametrize("name", ["decimal", "codes"])
+def test_a_test_file_is_read_like_the_training_file(capsys, name):
+    files = [str(FAULTS / f"{name}_{part}.csv") for part in ("train", "test")]
+    assert main(["train", files[0], "--test", files[1], "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert report["test"]["r2"] > 0.98
+    assert not [note for note in report["notes"] if "missing" in note]
+
+
+def test_a_corrected_reading_reaches_the_test_file(tmp_path):
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).write_text("km,y\n1.250,1\n2.500,3.5\n")
+    opened = open_file(tmp_path / "a.csv", test=tmp_path / "b.csv")
+    for _ in range(2):  # the first revision reads nothing again
+        opened = open_request(Request.of_source(opened.document.source, opened.request))
+    request = Request.of_source(opened.document.source, opened.request).reading_with(decimal=",")
+    assert open_request(request).document.source.dataset.X[:, 0].tolist() == [1250, 2500] * 2
+
+
+@pytest.mark.parametrize("saved_by", ["gbviz", "xgboost"])
+def test_a_models_thresholds_settle_the_decimal_mark(tmp_path, saved_by):
+    train, test = (
+        pd.read_csv(FAULTS / f"decimal_{part}.csv", sep=";", decimal=",", thousands=".")
+        for part in ("train", "test")
+    )
+    X, path = train[["km", "litres"]], tmp_path / "model.json"
+    if saved_by == "gbviz":
+        save_project(path, open_file(FAULTS / "decimal_train.csv").document)
+    else:
+        xgboost.XGBRegressor(n_estimators=9, n_jobs=1).fit(X, train["target"]).save_model(path)
+    opened = open_file(path, data=FAULTS / "decimal_test.csv")
+    np.testing.assert_array_equal(opened.document.source.dataset.X, test[["km", "litres"]])
+    assert path in opened.document.files
+
+
+@pytest.mark.parametrize("with_names", [True, False])
+@pytest.mark.parametrize("levels", [["NA", "north", "south"], ["01", "1", "null"]])
+def test_categories_that_the_model_knows_are_never_missing(tmp_path, levels, with_names):
+    random = np.random.RandomState(0)
+    X = pd.DataFrame({"region": random.choice(levels, 90), "size": random.rand(90).round(3)})
+    y = X["region"].map(levels.index) * 3 + X["size"]
+    model = catboost.CatBoostRegressor(
+        iterations=20, one_hot_max_size=9, verbose=0, thread_count=1, allow_writing_files=False
+    )
+    pool = catboost.Pool(X if with_names else X.to_numpy(), y, cat_features=[0])
+    model.fit(pool).save_model(str(tmp_path / "m.json"), format="json")
+    X.assign(y=y).to_csv(tmp_path / "rows.csv", index=False)
+    opened = open_file(tmp_path / "m.json", data=tmp_path / "rows.csv", test=tmp_path / "rows.csv")
+    np.testing.assert_allclose(predicted(opened), np.tile(model.predict(pool), 2))
+
+
+@pytest.mark.parametrize("through_a_project", [False, True])
+def test_exported_rows_are_the_files_own(tmp_path, through_a_project):
+    rows = pd.read_csv(FAULTS / "long_ids.csv", dtype=str)
+    rows.loc[3, "target"] = rows.loc[5, "order_id"] = None
+    rows["floor"] = [None, *map(str, range(len(rows) - 1))]
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    opened = open_file(tmp_path / "rows.csv")
+    if through_a_project:
+        save_project(tmp_path / "p.gbviz", opened.document)
+        opened = open_file(tmp_path / "p.gbviz")
+    source = opened.document.source
+    export_rows(tmp_path / "out.csv", source, source.dataset.y + 1)
+    out = pd.read_csv(tmp_path / "out.csv", dtype=str)
+    kept = ["order_id", "zip", "when", "floor"]
+    pd.testing.assert_frame_equal(out[kept], rows[kept])
+    np.testing.assert_array_equal(out["prediction"].map(float), rows["target"].map(float) + 1)
+    assert out["split"][3] == "left out" and set(out["split"]) == {"train", "test", "left out"}
+
+
+def test_shown_rows_go_by_values_and_names():
+    random = np.random.RandomState(0)
+    X = pd.DataFrame(random.rand(60, 3), columns=list("abc")).mask(random.rand(60, 3) < 0.2)
+    y = X.fillna(2).sum(axis=1)
+    model = gbviz.train(X, y, n_estimators=9)
+    for rows in (
+        X.replace({np.nan: None}),
+        polars.from_pandas(X[["c", "a", "b"]]),
+        pd.DataFrame(X.to_numpy()),
+        np.ma.masked_equal(X.fillna(-1).to_numpy(), -1),
+    ):
+        np.testing.assert_array_equal(predicted(open_objects(model, rows, y)), model.predict(X))
+    with pytest.raises(gbviz.GbvizError, match="different order"):
+        open_objects(model, X, y[::-1])
+
+
+def test_shown_sparse_rows_mean_what_they_mean_to_the_library():
+    X = scipy.sparse.random(80, 4, density=0.5, format="csr", random_state=0)
+    y = np.asarray(X.sum(axis=1)).ravel() + 3 * (X.toarray()[:, 0] == 0)
+    model = xgboost.XGBRegressor(n_estimators=9, n_jobs=1).fit(X, y)
+    np.testing.assert_allclose(predicted(open_objects(model, X, y)), model.predict(X), atol=1e-5)

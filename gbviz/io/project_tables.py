@@ -13,6 +13,7 @@ from gbviz.io.tables import NOTES
 from gbviz.io.tables.limits import MAX_CELLS, MAX_COLUMNS
 from gbviz.io.time_zones import in_named_zone, in_zone
 from gbviz.model.errors import GbvizError
+from gbviz.model.features import category_name
 from gbviz.model.progress import Progress
 
 _RAW_KINDS = "fiubM"
@@ -75,6 +76,17 @@ def read_stored_table(
     if stored.notes:
         table.attrs[NOTES] = stored.notes
     return table
+
+
+def with_plain_cells(column: pd.Series) -> pd.Series:
+    """A column of any objects as a project holds it, so that it means the same when reopened."""
+    codes, levels = pd.factorize(column)
+    plain = [level if type(level) in _PLAIN_CELLS else category_name(level) for level in levels]
+    try:
+        "".join(map(str, plain)).encode()
+    except UnicodeEncodeError as error:
+        raise GbvizError(f"Column {column.name!r} holds text that is not valid Unicode.") from error
+    return pd.Series(np.array([*plain, np.nan], object)[codes], dtype=object, name=column.name)
 
 
 def _check_shape(rows: int, columns: int) -> None:

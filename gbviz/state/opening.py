@@ -13,6 +13,7 @@ from gbviz.io.builtin import BUILTINS, load_builtin
 from gbviz.io.importers import check_against_library, import_model, is_model_file
 from gbviz.io.importers.naming import default_names
 from gbviz.io.project import is_project_file
+from gbviz.io.project_tables import with_plain_cells
 from gbviz.io.source import Recipe, Source
 from gbviz.io.tables import ReadOptions
 from gbviz.model.containers import is_sparse
@@ -125,7 +126,7 @@ def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
             raise GbvizError("Training needs the values to predict: pass y too.")
         return _open_source(_source_of_objects(as_frame(X), X, y))
     files = (_path(model).absolute(),) if is_file else ()
-    model = _model_in(files[0]) if is_file else model
+    model = _model_in(_path(model)) if is_file else model
     ensemble = ensemble_for(model, X)
     rows = _source_of_objects(_table_for(ensemble, X), X, y)
     joined = join(model, replace(rows, recipe=replace(rows.recipe, test_share=0), files=files))
@@ -224,9 +225,12 @@ def _table_for(model: Ensemble, X: Any) -> pd.DataFrame:
 def _source_of_objects(table: pd.DataFrame, X: Any, y: Any) -> Source:
     """`table` was made from X. Its index is dropped, once that is known to agree with y's."""
     table = table.reset_index(drop=True)
+    for name in table.columns[table.dtypes.map(pd.api.types.is_object_dtype)]:
+        table[name] = with_plain_cells(table[name])
     if y is None:
         return Source("Your data", table, Recipe())
     column = paired(X if isinstance(X, pd.DataFrame | pd.Series) else table, y)[1]
+    column = with_plain_cells(column) if column.dtype == object else column
     name = "y" if column.name is None else str(column.name)
     while name in table and not table[name].equals(column):
         name += " (target)"

@@ -68,7 +68,7 @@ def test_categories_that_the_model_knows_are_never_missing(tmp_path, levels, wit
         iterations=20, one_hot_max_size=9, verbose=0, thread_count=1, allow_writing_files=False
     )
     pool = catboost.Pool(X if with_names else X.to_numpy(), y, cat_features=[0])
-    model.fit(pool).save_model(str(tmp_path / "m.json"), format="json")
+    model.fit(pool).save_model(str(tmp_path / "m.json"), format="json", pool=pool)
     X.assign(y=y).to_csv(tmp_path / "rows.csv", index=False)
     opened = open_file(tmp_path / "m.json", data=tmp_path / "rows.csv", test=tmp_path / "rows.csv")
     np.testing.assert_allclose(predicted(opened), np.tile(model.predict(pool), 2))

@@ -42,7 +42,7 @@ CELLS = [
     [date(2020, 1, 13), date(1, 1, 1), None, date(2020, 1, 2)],
     [time(1, 2), time(3, 4, 5), None, time(0)],
     [datetime(2020, 1, 13, tzinfo=UTC), TIMES.tz_localize("Asia/Tokyo")[0], None, pd.NaT],
-    ["\ud800", "\x00", "", " a "],
+    ["\U0001f600", "\x00", "", " a "],
     [float("inf"), pd.NA, float("nan"), "nan"],
 ]
 ARROW = [
@@ -64,7 +64,6 @@ COLUMNS = [
     *(pd.Series(pd.arrays.ArrowExtensionArray(array)) for array in ARROW),
     *(pd.Series([1, 0, None, 3], dtype=kind) for kind in ("Int8", "UInt64", "Float32", "float16")),
     pd.Series([0.1, 0, np.nan, 3], dtype="Sparse[float64]"),
-    pd.Series([1j, 2, 3, 1j]),
     pd.Series(["a", "b", None, "1"], dtype="string"),
     pd.Series(pd.interval_range(0, 4)),
     pd.Series(TIMES.to_period("M")),
@@ -104,6 +103,14 @@ def test_a_shown_frame_opens_in_every_role(tmp_path, index):
             assert_opens_alike(tmp_path / "odd.gbviz", Document(source))
             saved += 1
     assert saved >= 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"), [([1j, 2], "complex numbers"), (["\ud800", "a"], "not valid Unicode")]
+)
+def test_what_no_project_could_hold_is_refused_when_shown(cells, message):
+    with pytest.raises(GbvizError, match=message):
+        open_objects(None, pd.DataFrame({"a": cells}, dtype=object), [1.5, 2])
 
 
 @pytest.mark.parametrize("zone", ["dateutil/Europe/Paris", tz.tzoffset("odd", 20_700)])

@@ -10,20 +10,20 @@ import pandas as pd
 
 from gbviz.io.importers import catboost, lightgbm, sklearn, xgboost
 from gbviz.io.importers.comparison import compare
-from gbviz.io.importers.library import Library, reason
+from gbviz.io.importers.library import MAX_FILE_BYTES, Library, reason, unsupported
 from gbviz.io.importers.naming import named_like, with_boolean_levels
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
-from gbviz.model.features import as_frame
+from gbviz.model.inputs import as_frame
 from gbviz.model.validation import require, validate
 
 __all__ = ["check_against_library", "import_model", "is_model_file", "named_like"]
 
 # scikit-learn comes last, because the others' wrappers derive from its classes.
 LIBRARIES = (xgboost.LIBRARY, lightgbm.LIBRARY, catboost.LIBRARY, sklearn.LIBRARY)
-MAX_FILE_BYTES = 2 * 2**30
 
 _HEAD_BYTES = 4096
+_PREDICTING = r"_?(raw_)?predict(_proba|_init)?|decision_function"
 # A compressed pickle has no signature of its own.
 _PICKLE_NAME = r"\.(pkl|pickle|joblib)(\.(z|gz|bz2|xz|lzma|lz4))?$"
 _PICKLE_ADVICE = (
@@ -60,6 +60,7 @@ def import_model(source: Any, X: Any = None) -> Ensemble:
         read, failure = library.read_file, f"The {library.name} model is damaged"
     else:
         library = _library_of(source)
+        _refuse_own_predictions(source)
         read, failure = library.read_object, f"This {type(source).__name__} cannot be read"
     try:
         with np.errstate(all="ignore"):
@@ -115,10 +116,25 @@ def _open(path: Path) -> tuple[Library, bytes]:
 
 
 def _library_of(model: Any) -> Library:
-    packages = {base.__module__.partition(".")[0] for base in type(model).__mro__}
+    packages = set(map(_package, type(model).__mro__))
     for library in LIBRARIES:
         if library.package in packages:
             return library
     raise GbvizError(
         f"Expected a fitted tree model or a file's path, not a {type(model).__name__}."
     )
+
+
+def _package(kind: type) -> str:
+    return kind.__module__.partition(".")[0]
+
+
+def _refuse_own_predictions(model: Any) -> None:
+    """A subclass that replaces a predicting method of the library may answer anything."""
+    packages, bases = {library.package for library in LIBRARIES}, type(model).__mro__
+    theirs = [base for base in bases if _package(base) in packages]
+    methods = {name for base in theirs for name in vars(base) if re.fullmatch(_PREDICTING, name)}
+    for name in sorted(methods):
+        owner = next(base for base in bases if name in vars(base))
+        if owner not in theirs or name in vars(model):
+            raise unsupported(f"this {type(model).__name__}'s own {name} method")

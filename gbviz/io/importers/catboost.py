@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.importers.assembly import Draft, assemble, joined, one_tree_per_output
-from gbviz.io.importers.library import Answers, Library, Objective, unsupported
+from gbviz.io.importers.catboost_format import OBJECTIVES, Json, refuse_unknown_in
+from gbviz.io.importers.library import Answers, Library, unsupported
 from gbviz.io.importers.naming import data_columns, default_names, level_names
 from gbviz.model.ensemble import Ensemble, Origin
 from gbviz.model.errors import GbvizError
@@ -19,23 +20,8 @@ from gbviz.model.thresholds import exact_thresholds
 from gbviz.model.validation import require
 
 _RULE = Origin("CatBoost", float32=True)
-# Under any other loss with one output, the score is the prediction.
-_OBJECTIVES = {
-    "RMSE": Objective(loss="squared_error"),
-    "MAE": Objective(loss="absolute_error"),
-    "Quantile": Objective(loss="quantile", parameter="alpha"),
-    "Poisson": Objective("exp", "poisson"),
-    "Tweedie": Objective("exp", "tweedie", parameter="variance_power"),
-    "Logloss": Objective("logistic", "log_loss", classes=True),
-    "CrossEntropy": Objective("logistic", "log_loss", classes=True),
-    "Focal": Objective("logistic", classes=True),
-    "MultiClass": Objective("softmax", "log_loss", classes=True),
-    "MultiClassOneVsAll": Objective("logistic", classes=True),
-}
 _DEFAULT_ALPHA = 0.5
 _LABEL_TYPES = {"Integer": int, "Float": float}
-
-Json = dict[str, Any]
 
 
 def _read_file(data: bytes, table: pd.DataFrame | None) -> Ensemble:
@@ -88,10 +74,15 @@ def _convert(model: Json, kind: str) -> Ensemble:
         raise unsupported("CatBoost's target statistics (raise one_hot_max_size to avoid them)")
     if info.get("text_features") or info.get("embedding_features"):
         raise unsupported("CatBoost's text and embedding features")
+    refuse_unknown_in("file", [model])
+    refuse_unknown_in("features_info", [info])
+    # Other keys of model_info are records of training, or notes that the user added.
     loss = described.get("params", {}).get("loss_function")
     if loss is None:
         raise unsupported("a CatBoost model that does not name its loss")
-    objective = _OBJECTIVES.get(loss["type"], Objective())
+    if loss["type"] not in OBJECTIVES:
+        raise unsupported(f"the outputs of CatBoost's loss {loss['type']!r}")
+    objective = OBJECTIVES[loss["type"]]
     if float(described.get("binclass_probability_threshold", 0.5)) != 0.5:
         raise unsupported("classes under set_probability_threshold (set it back to 0.5)")
     classes = _classes(described)
@@ -106,9 +97,7 @@ def _convert(model: Json, kind: str) -> Ensemble:
     trees, width = assemble(draft), draft.values.shape[1]
     if width > 1 and not objective.classes:
         raise unsupported(f"the several outputs of CatBoost's {loss['type']}")
-    if width > 1 and classes and len(classes) != width:
-        raise unsupported("classes that CatBoost did not see in training")
-    trees, (scale, bias) = one_tree_per_output(trees), model["scale_and_bias"]
+    trees, (scale, bias) = one_tree_per_output(trees), model.get("scale_and_bias", (1, 0))
     parameter = objective.parameter and float(
         loss["params"].get(objective.parameter, _DEFAULT_ALPHA)
     )
@@ -128,8 +117,16 @@ def _convert(model: Json, kind: str) -> Ensemble:
 
 
 def _classes(described: Json) -> tuple[Any, ...]:
-    stored = described.get("class_params", {})
-    kind, labels = stored.get("class_label_type"), stored.get("class_names", [])
+    """The label behind each of the model's outputs; none if it has no classes."""
+    stored = described.get("class_params", described.get("multiclass_params"))
+    if stored is None:
+        return ()
+    kind, positions = stored.get("class_label_type", "String"), stored["class_to_label"]
+    refuse_unknown_in("class_params", [stored])
+    refuse_unknown_in("class_label_type", [[kind]])
+    labels = stored["class_names"] or range(stored["classes_count"] or len(positions))
+    if len(labels) != len(positions) or positions != list(range(len(positions))):
+        raise unsupported("classes that CatBoost did not see in training")
     if kind == "Boolean":
         return tuple(str(label).lower() == "true" for label in labels)
     return tuple(map(_LABEL_TYPES.get(kind, str), labels))
@@ -150,6 +147,7 @@ def _symmetric(trees: list[Json]) -> tuple[Draft, list[Json], np.ndarray]:
     The last split is the root, as in CatBoost's own plots and SHAP values. Leaves then come in
     its order too, because split k sets bit k of the leaf's number.
     """
+    refuse_unknown_in("symmetric trees", trees)
     per_tree = [tree["splits"] or [] for tree in trees]
     n_leaves = [len(tree["leaf_weights"]) for tree in trees]
     require(n_leaves == [2 ** len(splits) for splits in per_tree], "a tree lacks leaves")
@@ -177,6 +175,7 @@ def _nested(trees: list[Json]) -> tuple[Draft, list[Json], np.ndarray]:
             queue += (node["left"], node["right"]) if "split" in node else ()
         nodes += queue
         sizes.append(len(queue))
+    refuse_unknown_in("nodes", nodes)
     left, leaves = np.array(children), [node for node in nodes if "split" not in node]
     leaf_values = np.array([leaf["value"] for leaf in leaves], np.float64).reshape(len(leaves), -1)
     values, cover = np.zeros((len(nodes), leaf_values.shape[1])), np.full(len(nodes), np.nan)
@@ -189,15 +188,19 @@ def _read_splits(
     info: Json, draft: Draft, splits: list[Json], split_at: np.ndarray
 ) -> tuple[Feature, ...]:
     """Describe the features, and enter each node's rule in `draft`."""
-    numeric, categorical = info.get("float_features", []), info.get("categorical_features", [])
+    numeric, categorical = (info.get(f"{kind}_features") or [] for kind in ("float", "categorical"))
     ordered = sorted(numeric + categorical, key=lambda feature: feature["flat_feature_index"])
-    positions = [feature["flat_feature_index"] for feature in ordered]
-    require(positions == list(range(len(ordered))), "it lacks features")
-    names = _names([str(feature.get("feature_id", "")) for feature in ordered])
+    refuse_unknown_in("features", ordered)
+    refuse_unknown_in("nan_value_treatment", [[f["nan_value_treatment"] for f in numeric]])
+    refuse_unknown_in("split_type", [[split["split_type"] for split in splits]])
+    refuse_unknown_in("splits", splits)
+    for key, group in (("flat_", ordered), ("", numeric), ("", categorical)):
+        if [feature[f"{key}feature_index"] for feature in group] != list(range(len(group))):
+            raise unsupported("a model that lacks some of its features (drop_unused_features)")
+    names = _names([str(f.get("feature_id") or f.get("feature_name", "")) for f in ordered])
     features = [Feature(name) for name in names]
-    name_of = {
-        entry["hash"] % 2**32: str(entry["value"]) for entry in info.get("cat_features_hash", [])
-    }
+    hashed = info.get("cat_features_hash") or []
+    name_of = {entry["hash"] % 2**32: str(entry["value"]) for entry in hashed}
     for described in categorical:
         index, hashes = described["flat_feature_index"], described.get("values", [])
         if any(value % 2**32 not in name_of for value in hashes):
@@ -221,8 +224,8 @@ def _read_splits(
     nodes = np.flatnonzero(draft.left >= 0)
     draft.feature[nodes] = np.array(asked, np.int64)[split_at]
     draft.threshold[nodes] = exact_thresholds(_RULE, np.array(borders, np.float32))[split_at]
-    missing_left = np.array([feature.get("nan_value_treatment") != "AsTrue" for feature in ordered])
-    draft.missing_left[nodes] = missing_left[draft.feature[nodes]]
+    goes_right = [f.get("nan_value_treatment") == "AsTrue" and f["has_nans"] for f in ordered]
+    draft.missing_left[nodes] = ~np.array(goes_right, bool)[draft.feature[nodes]]
     for position in np.flatnonzero(np.isin(split_at, list(flags))):
         draft.split_by_category(nodes[position], flags[split_at[position]])
     return tuple(features)

@@ -1,7 +1,7 @@
 """What each library's importer provides."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +10,8 @@ import pandas as pd
 
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.errors import GbvizError
+
+MAX_FILE_BYTES = 2 * 2**30
 
 
 class Answers(NamedTuple):
@@ -44,6 +46,20 @@ class Library:
 
 def unsupported(what: str) -> GbvizError:
     return GbvizError(f"gbviz cannot evaluate {what} exactly, so it does not open this model.")
+
+
+def listed(names: str) -> frozenset[str]:
+    """The names in a text that separates them by white space."""
+    return frozenset(names.split())
+
+
+def refuse_unknown(found: Iterable[str], known: Iterable[str], place: str) -> None:
+    """Every part of a model is either read, or listed as having no effect on predictions."""
+    if unknown := set(found).difference(known):
+        raise GbvizError(
+            f"gbviz does not know {min(map(str, unknown))[:80]!r} in {place}. "
+            "It could change predictions, so gbviz does not open this model."
+        )
 
 
 def reason(error: Exception) -> str:

@@ -54,8 +54,8 @@ def test_files_open_without_their_libraries(folder):
         "print([len(import_model(path).trees) for path in sys.argv[1:]],"
         " {'xgboost', 'lightgbm', 'catboost', 'sklearn', 'skops'} & set(sys.modules))"
     )
-    command = [sys.executable, "-c", script, *(folder / name for name in FILES[:-1])]
-    assert subprocess.check_output(command, text=True).strip() == "[4, 4, 4, 4, 4] set()"
+    command = [sys.executable, "-c", script, *(folder / name for name in FILES)]
+    assert subprocess.check_output(command, text=True).strip() == "[4, 4, 4, 4, 4, 3] set()"
 
 
 def test_model_files_are_told_from_others(folder, tmp_path):

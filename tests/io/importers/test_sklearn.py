@@ -130,10 +130,22 @@ def test_unfitted_and_many_targets_are_refused():
         import_model(DecisionTreeRegressor().fit(np.eye(3), np.eye(3)))
 
 
-def test_a_skops_file_with_other_types_is_not_loaded(tmp_path):
-    model = DecisionTreeRegressor().fit(*cases.numbers())
-    model.helper = cases.numbers
-    with pytest.raises(GbvizError, match=r"does not load: .*cases\.numbers"):
+class Helper:
+    def __setstate__(self, state):
+        pytest.fail("code that a file names was run")
+
+
+def test_no_code_that_a_skops_file_names_is_run(tmp_path):
+    X, y = cases.numbers()
+    model = DecisionTreeRegressor().fit(X, y)
+    model.helper = Helper()
+    model.helper.setting = 1
+    assert_allclose(import_model(saved(model, tmp_path)).predict(X), model.predict(X), **CLOSE)
+
+
+def test_a_skops_file_of_a_subclass_is_refused(tmp_path):
+    model = type("Clipped", (DecisionTreeRegressor,), {})().fit(*cases.numbers())
+    with pytest.raises(GbvizError, match="not a Clipped"):
         import_model(saved(model, tmp_path))
 
 

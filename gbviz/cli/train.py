@@ -171,7 +171,9 @@ def _print_scores(document: Document, model: Ensemble, scores: dict, tolerance: 
 def _print_trace(model: Ensemble, data: Dataset, row: int) -> None:
     actual, decimals = float(data.actual[row]), value_decimals(model, data.actual[data.train])
     truth = (
-        data.target.class_names[int(actual)] if data.target.classes else f"{actual:.{decimals}f}"
+        data.target.class_names[int(actual)]
+        if data.target.classes
+        else f"{actual:.{max(decimals, 0)}f}"
     )
     print(f"\nTraining row {row}: actual {truth}, {_plain(starting_guess(model, decimals).sum)}")
     _print_table(TraceText(model.follow(data.X[row], model.n_rounds), actual, decimals).lines())

@@ -174,7 +174,7 @@ def under_resampling(curve: Curve, stability: Stability) -> str:
     text += f"{stability.wins[curve.index]:.0%}"
     if len(won := won[np.isfinite(won)]):
         ends = np.quantile(won, [0.05, 0.95], method="nearest")
-        low, high = (value_text(curve.feature, end, 4).replace(",", "") for end in ends)
+        low, high = (value_text(curve.feature, end, 4) for end in ends)
         text += f", mostly at {low}" + f" to {high}" * (low != high) + " (the ticks)"
     return text + ("." if stability.done == stability.planned else "…")
 

@@ -58,6 +58,8 @@ class RowListing:
             return value_text(data.features[column], value, _FEATURE_DIGITS)
         if column == ROW:
             return data.row_name(int(value))
+        if column == ACTUAL and not data.target.classes:
+            return fixed(value, max(self.history.decimals, 0))
         if column == RESIDUAL or not data.target.classes:
             return fixed(value, self.history.decimals, signed=column == RESIDUAL)
         name = data.target.class_names[int(value)]

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gbviz.explain.digits import date_text, exact, missing_marker
+from gbviz.explain.digits import compact, date_text, decimals_for, exact, missing_marker
 from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.features import Feature, Kind
@@ -75,7 +75,8 @@ def threshold_text(data: Dataset, feature: int, threshold: float) -> str:
             neighbours = (float(way.create_decimal(repr(threshold))) for way in ways)
             for rounded in (float(f"{threshold:.{digits}g}"), *neighbours):
                 if columns[feature].searchsorted(rounded, "right") == rows_left:
-                    return exact(rounded)
+                    ends_in_zeros = decimals_for(rounded, digits) < 0
+                    return compact(rounded, digits) if ends_in_zeros else exact(rounded)
     return exact(threshold)
 
 

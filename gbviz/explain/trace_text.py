@@ -1,7 +1,7 @@
 """The stepper's table as text, for the window, the clipboard and the command line."""
 
 from gbviz.explain.arithmetic import moved_away
-from gbviz.explain.digits import fixed, number, percent
+from gbviz.explain.digits import fixed, number, percent, plain
 from gbviz.model.features import category_name
 from gbviz.model.trace import Trace
 
@@ -16,8 +16,7 @@ class TraceText:
     def __len__(self) -> int:
         return len(self.away)
 
-    def cell(self, tree: int, column: int, plain: bool = False) -> str:
-        """`plain` spells numbers as spreadsheets and other programs read them."""
+    def cell(self, tree: int, column: int) -> str:
         key = self.keys[column]
         value = self._trace.columns[key][tree]
         is_label = key == "class" or (key.endswith("prediction") and self._is_classifier)
@@ -29,13 +28,12 @@ class TraceText:
             return number(value, 3)
         if key == "predicted_residual":
             value = value * self._sign
-        text = fixed(value, self._decimals, signed=key == "step")
-        return text.replace("−", "-").replace(",", "") if plain else text
+        return fixed(value, self._decimals, signed=key == "step")
 
     def lines(self) -> list[list[str]]:
-        """The header, then a line per tree."""
+        """The header, then a line per tree, with numbers as other programs read them."""
         return [[*self.headers, "note"]] + [
-            [self.cell(tree, column, plain=True) for column in range(len(self.keys))]
+            [plain(self.cell(tree, column)) for column in range(len(self.keys))]
             + ["moved away" if away else ""]
             for tree, away in enumerate(self.away)
         ]

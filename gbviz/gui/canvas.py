@@ -13,6 +13,7 @@ from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QImage, QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
 
+from gbviz.explain.shortening import Names
 from gbviz.gui import theme
 
 Limits = tuple[float, float]
@@ -21,6 +22,7 @@ _FAR = 30_000  # pixels; Qt's rasteriser is slow or wrong beyond
 _STYLES = {"-": Qt.PenStyle.SolidLine, "--": Qt.PenStyle.DashLine, ":": Qt.PenStyle.DotLine}
 _FRAGMENTS = PrimitiveArray(QPainter.PixmapFragment, 10)
 _SEGMENTS = PrimitiveArray(QLineF, 4)
+_names = Names()
 
 
 class Axes:
@@ -232,12 +234,22 @@ def draw_text(
 
 
 def elided(text: str, width: float, size: float = 1.0, bold: bool = False) -> str:
+    """See `Names.shortened`."""
     if text_width(text, size, bold) <= width and "\n" not in text:
         return text
-    one_line = " ".join(text[:400].split())
-    return _metrics(size, bold, theme.scale).elidedText(
-        one_line, Qt.TextElideMode.ElideRight, width
-    )
+    return _elided(_names, text, width, size, bold, theme.scale)
+
+
+def tell_apart(names: Names) -> None:
+    """From now on, shortened text keeps what differs between these names."""
+    global _names
+    _names = names
+
+
+@lru_cache(maxsize=2048)
+def _elided(names: Names, text: str, width: float, size: float, bold: bool, scale: float) -> str:
+    measure = _metrics(size, bold, scale).horizontalAdvance
+    return names.shortened(text, lambda line: len(line) < width and measure(line) <= width)
 
 
 def text_width(text: str, size: float = 1.0, bold: bool = False) -> float:

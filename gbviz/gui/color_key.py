@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from gbviz.explain.digits import number
+from gbviz.explain.digits import ends_text
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas, Limits, draw_text, text_height, text_width
 
@@ -26,8 +26,7 @@ class ColorKey(QWidget):
         self, title: str, ends: Limits, diverging: bool = False, open_ended: bool = False
     ) -> None:
         """`open_ended` says that values beyond the ends take the ends' colours."""
-        digits = next((n for n in range(3, 17) if number(ends[0], n) != number(ends[1], n)), 3)
-        low, high = (number(end, digits, signed=diverging) for end in ends)
+        low, high = ends_text(*ends, 3, signed=diverging)
         self._show(title, [f"≤ {low}", f"≥ {high}"] if open_ended else [low, high], diverging)
 
     def show_classes(self, title: str, names: Sequence[str]) -> None:

@@ -7,10 +7,12 @@ from PySide6.QtGui import QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QLineEdit, QSlider
 
 from gbviz.gui import theme
+from gbviz.gui.canvas import text_width
 from gbviz.gui.hub import Hub
 from gbviz.gui.widgets import describe
 
 _HANDLE_PIXELS = 14  # as in assets/window.qss
+_PADDING, _WIDEST = 18, 200  # of a field, in pixels
 
 
 class Slider(QSlider):
@@ -63,12 +65,20 @@ class Field(QLineEdit):
             self._fit()
 
     def _fit(self) -> None:
-        self.setFixedWidth(theme.px(self._width))
+        """A long number widens the field, for half of one would read as another."""
+        needed = min(round(text_width(self._shown)) + theme.px(_PADDING), theme.px(_WIDEST))
+        self.setFixedWidth(max(theme.px(self._width), needed))
+
+    def set_least_width(self, width: int) -> None:
+        self._width = width
+        self._fit()
 
     def show_text(self, text: str) -> None:
         if text != self._shown or (text != self.text() and not self.hasFocus()):
             self._shown = text
             self.setText(text)
+            if self._width:
+                self._fit()
 
     def _finish(self) -> None:
         typed = self.text()

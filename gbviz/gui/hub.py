@@ -3,10 +3,13 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer, Signal
 
+from gbviz.explain.shortening import Names
 from gbviz.gui import theme
+from gbviz.gui.canvas import tell_apart
 from gbviz.model.errors import GbvizError
 from gbviz.state.document import Document
 from gbviz.state.session import Session
@@ -39,6 +42,7 @@ class Hub(QObject):
         self.controls_shown = True  # of the views; tucked away when presenting
         self.phase = 1.0  # from 0 when the stage or the row changes, to 1 when all is at rest
         self._shown: tuple[object, ...] = ()
+        self._named: tuple[object, ...] = ()
         self._motion_start = self._last_frame = self._stages_due = 0.0
         self._motion_seconds = self._next_motion_seconds = _JUMP_SECONDS
 
@@ -55,6 +59,7 @@ class Hub(QObject):
         """Bring the views up to date now."""
         self._notice.stop()
         focus = self.session.focus
+        self._learn_names()
         if (focus.stage, focus.part, focus.row) != self._shown:
             self._shown = (focus.stage, focus.part, focus.row)
             self._motion_start = time.perf_counter()
@@ -64,6 +69,15 @@ class Hub(QObject):
             )
             self.phase = 0.0 if self.animated and self._motion_seconds > 0.05 else 1.0
         self.changed.emit()
+
+    def _learn_names(self) -> None:
+        if (run := self.session.run) is None:
+            return
+        features, target, pins = run.model.features, run.model.target, self.session.document.pins
+        if (named := (features, target, [pin.name for pin in pins])) != self._named:
+            self._named = named
+            columns = (name for each in features for name in (each.name, *each.categories))
+            tell_apart(Names(chain(columns, [target.name], target.class_names, named[2])))
 
     def settle(self) -> None:
         """Wait until no job runs and every visible view is up to date. For figures and tests."""

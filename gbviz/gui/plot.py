@@ -1,6 +1,7 @@
 """A pyqtgraph plot whose content is painted by two functions: a cached backdrop and a front."""
 
 import html
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -12,7 +13,7 @@ from PySide6.QtWidgets import QFrame, QGraphicsGridLayout, QGraphicsItem, QSizeP
 from gbviz.gui import theme
 from gbviz.gui.canvas import Axes, Canvas, Limits, elided, text_height, text_width
 from gbviz.gui.guard import guarded
-from gbviz.gui.ticks import Ticker, number_ticks
+from gbviz.gui.ticks import Ticker, number_ticks, with_short_names
 from gbviz.gui.widgets import show_tip
 
 Draw = Callable[[Canvas], object]
@@ -36,12 +37,14 @@ class _Axis(pg.AxisItem):
         flat = self.orientation == "bottom"
         most = max(2, int(length / theme.px(62 if flat else 25)))
         ticks = self.ticker(min(limits), max(limits), most)
+        unit = length / (abs(limits[1] - limits[0]) or 1) if flat else math.inf
+        ticks = with_short_names(ticks, _TICK_TEXT, unit)
         if flat and len(ticks) > 1:  # long labels are thinned until they stand apart
-            room = length * (ticks[1][0] - ticks[0][0]) / abs(limits[1] - limits[0])
+            room = unit * (ticks[1][0] - ticks[0][0])
             widest = max(text_width(text, _TICK_TEXT) for _, text in ticks) + theme.px(6)
             ticks = ticks[:: int(widest // max(room, 1)) + 1]
             last, text = ticks[-1]
-            beyond = length * (max(limits) - last) / abs(limits[1] - limits[0]) + theme.px(10)
+            beyond = unit * (max(limits) - last) + theme.px(10)
             if beyond < text_width(text, _TICK_TEXT) / 2:  # the widget's edge would cut it
                 ticks.pop()
         return ticks

@@ -7,12 +7,21 @@ from typing import Any
 import numpy as np
 
 from gbviz.explain.digits import date_text, decimals_for, fixed
+from gbviz.gui import theme
+from gbviz.gui.canvas import elided
 from gbviz.model.features import Feature, Kind
 
 # From the limits and the most ticks that fit, to (position, text) pairs.
 Ticker = Callable[[float, float, int], list[tuple[float, str]]]
 
 _DAY = 86_400
+_NARROWEST_NAME, _WIDEST_NAME = 44, 124  # pixels
+
+
+class Name(str):
+    """A tick's label that may be shortened, which a number's may not."""
+
+    __slots__ = ()
 
 
 def limits_of(*values: Any, pad: float = 0.05, trim: float = 0.0) -> tuple[float, float]:
@@ -51,9 +60,19 @@ def named_ticks(names: Sequence[str]) -> Ticker:
     def ticker(low: float, high: float, most: int) -> list[tuple[float, str]]:
         shown = range(max(0, math.ceil(low)), min(len(names), math.floor(high) + 1))
         every = max(1, math.ceil(len(shown) / max(2.5 * most, 1)))
-        return [(index, _short(names[index])) for index in shown[::every]]
+        return [(index, Name(names[index])) for index in shown[::every]]
 
     return ticker
+
+
+def with_short_names(
+    ticks: list[tuple[float, str]], size: float, unit: float = math.inf
+) -> list[tuple[float, str]]:
+    """Along a flat axis with `unit` pixels from 0 to 1, names shrink until they stand apart."""
+    places = [place for place, text in ticks if isinstance(text, Name)]
+    room = abs(unit * (places[1] - places[0])) - theme.px(7) if len(places) > 1 else math.inf
+    room = min(max(room, theme.px(_NARROWEST_NAME)), theme.px(_WIDEST_NAME)) // 1
+    return [(x, elided(text, room, size) if isinstance(text, Name) else text) for x, text in ticks]
 
 
 def feature_ticks(feature: Feature) -> Ticker:
@@ -68,10 +87,6 @@ def _date_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
     return [(value * unit, date_text(value * unit)) for value, _ in ticks]
 
 
-def _short(name: str) -> str:
-    return name if len(name) <= 20 else f"{name[:19]}…"
-
-
 def _step(low: float, high: float, most: int) -> float:
     rough = (high - low) / max(most, 2)
     if not 0 < rough < math.inf:
@@ -82,10 +97,23 @@ def _step(low: float, high: float, most: int) -> float:
 
 def _ticks(low: float, high: float, step: float) -> list[tuple[float, str]]:
     counts = range(math.ceil(low / step), math.floor(high / step) + 1)[:50]
-    decimals = decimals_for(step * 1.01, 1)
+    size = max(abs(low), abs(high))
+    if scale := _unit_for(size, step):
+        unit, suffix = scale
+        texts = (f"{n * step / unit:,.14g}{suffix}".replace("-", "−") for n in counts)
+    else:
+        comma = "," if size >= 1e4 else ""  # four digits may be a year
+        decimals = decimals_for(step * 1.01, 1)
+        texts = (fixed(n * step, decimals).replace(",", comma) for n in counts)
+    return [(n * step, text if n else "0") for n, text in zip(counts, texts, strict=True)]
+
+
+def _unit_for(size: float, step: float) -> tuple[float, str] | None:
+    """The factor that all labels of an axis share, and how it is written."""
+    if 1e-300 < size < 1e-4 or size >= 1e13:
+        exponent = math.floor(math.log10(size))
+        return 10.0**exponent, f"e{exponent}"
     for unit, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if step >= unit / 10 and max(abs(low), abs(high)) >= max(unit, 1e4) and high < 1e13:
-            return [(n * step, f"{n * step / unit:,.12g}{suffix if n else ''}".replace("-", "−"))
-                    for n in counts]  # fmt: skip
-    comma = "," if max(abs(low), abs(high)) >= 1e4 else ""  # four digits may be a year
-    return [(n * step, fixed(n * step, decimals).replace(",", comma) if n else "0") for n in counts]
+        if step >= unit / 10 and size >= max(unit, 1e4):
+            return unit, suffix
+    return None

@@ -17,7 +17,8 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QSplitter,
-    QStyledItemDelegate,
+    QStyle,
+    QStyleOptionComboBox,
     QTableView,
     QToolButton,
     QToolTip,
@@ -25,9 +26,12 @@ from PySide6.QtWidgets import (
 )
 
 from gbviz.gui import theme
-from gbviz.gui.canvas import draw_text, text_height, text_width
+from gbviz.gui.canvas import draw_text, elided, text_height, text_width
+from gbviz.gui.item_views import ShorteningDelegate, TableView
 
 STRETCH = None  # in `row` and `column`, the space that takes up the slack
+
+_SMALLEST_SUM = 0.85  # the size that large type shrinks to, at most
 
 
 def tip_text(text: str) -> str:
@@ -135,7 +139,7 @@ def splitter(name: str, *parts: tuple[QWidget, int], vertical: bool = False) -> 
 
 def table_view(name: str, model: Any) -> QTableView:
     """A plain table of one line per row."""
-    view = QTableView(showGrid=False, wordWrap=False)
+    view = TableView()
     view.setTabKeyNavigation(False)
     view.setAccessibleName(name)
     view.setModel(model)
@@ -180,7 +184,8 @@ class Line(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         size = self._size
-        while size > 1 and text_width(self._text, size, self._bold) > self.width():
+        least = _SMALLEST_SUM if size > 1 else size
+        while size > least and text_width(self._text, size, self._bold) > self.width():
             size = round(size - 0.1, 1)  # large type shrinks before it is cut
         with QPainter(self) as painter:
             color = getattr(theme.colors, self._color)
@@ -196,7 +201,7 @@ class Choice(QComboBox):
         super().__init__(maxVisibleItems=24, minimumContentsLength=6)
         describe(self, name, tip)
         self._options: dict[Any, str] = {}
-        self.setItemDelegate(QStyledItemDelegate(self))  # the default one ignores the style sheet
+        self.setItemDelegate(ShorteningDelegate(self))  # the default one ignores the style sheet
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         if options:
             self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -225,6 +230,16 @@ class Choice(QComboBox):
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 480))
         super().showPopup()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        option: Any = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        box, field = QStyle.ComplexControl.CC_ComboBox, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(box, option, field, self).width()
+        option.currentText = elided(option.currentText, room)
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(box, option, painter, self)
+            self.style().drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling a panel must not change its settings

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,9 +14,10 @@ from gbviz.io.importers import import_model
 from gbviz.io.source import Source
 from gbviz.io.tables import read_table
 from gbviz.model.dataset import Dataset
+from tests.places import TABLES
 from tests.training.helpers import messy, trained
 
-BIKES = Path(__file__).parents[3] / "shared" / "tables" / "bike-sharing-daily.csv"
+BIKES = TABLES / "bike-sharing-daily.csv"
 ROWS, TRAIN = 1000, 800
 
 

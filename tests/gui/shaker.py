@@ -108,7 +108,9 @@ class Shaker:
             else:
                 shown = float(lines[1][1].replace("−", "-").replace(",", ""))
                 rmse = np.sqrt(np.mean((response[:, 0] - y) ** 2))
-                assert np.isclose(shown, rmse, rtol=1e-3, atol=0), (lines[1], number(rmse))
+                noise = 4 * np.spacing(np.abs(y).max())  # which is shown as 0
+                is_noise = shown == 0 and rmse <= noise
+                assert is_noise or np.isclose(shown, rmse, 1e-3, 0), (lines[1], number(rmse))
         if "stepper" in views and stage:
             predicted = model.respond(model.raw(moment.followed.x[None], stage))
             np.testing.assert_allclose(moment.followed.response[stage], predicted[0], rtol=1e-9)

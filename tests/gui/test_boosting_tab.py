@@ -1,10 +1,12 @@
 import numpy as np
+import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
+from gbviz.io.source import Recipe, Source
 from tests.gui.driver import at, choose, click, drag, let_go, press, type_into
 
 Key = Qt.Key
@@ -172,6 +174,15 @@ def test_the_table_copies_whole(open_window):
         "tree\tpredicted residual\tstep\tprediction\tnote",
         "0\t0.0462\t-0.0023\t0.3470\tmoved away",
     ]
+
+
+def test_copied_text_is_never_a_formula(open_window):
+    table = pd.DataFrame({"=x": np.arange(40.0) - 50, "y": ["=2+2", "@sum"] * 20})
+    window = open_window(Source("t", table, Recipe("y", roles={"=x": "number"})), n_estimators=5)
+    click(window.view("stepper").copy_button)
+    cells = QApplication.clipboard().text().replace("\n", "\t").split("\t")
+    assert {"'=2+2", "'@sum"} & set(cells)
+    assert not [cell for cell in cells if cell.startswith(("=", "@"))]
 
 
 def test_flipping_the_sign_flips_residuals_and_no_prediction(open_window):

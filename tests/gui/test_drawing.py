@@ -36,6 +36,12 @@ def test_an_axis_has_two_ticks_at_least(low, length, most):
     assert low - length * 1e-6 <= min(places) < max(places) <= low + length * (1 + 1e-6)
 
 
+def test_the_ticks_of_tiny_and_huge_numbers_share_an_exponent():
+    labels = [text for _, text in number_ticks(-6e-10, 1.1e-9, 4)]
+    assert labels == ["−0.5e−9", "0", "0.5e−9", "1e−9"]
+    assert [text for _, text in number_ticks(1e22, 7e22, 3)] == ["2e22", "4e22", "6e22"]
+
+
 def test_stacked_plots_line_up_before_any_event_runs(qtbot):
     upper, lower = Plot("upper"), Plot("lower")
     qtbot.addWidget(both := holding(column(upper, lower)))

@@ -14,7 +14,7 @@ from gbviz.gui.fields import Field
 from gbviz.gui.hub import Hub
 from gbviz.gui.widgets import STRETCH, column, holding, label, row
 
-_LINE_PIXELS = 17
+_LINE_PIXELS, _GAP = 17, 6
 
 
 class ScoreBlock(QWidget):
@@ -54,7 +54,8 @@ class ScoreBlock(QWidget):
                 for place, text, tint in zip(
                     (2, 1), values, (colors.muted, colors.test), strict=True
                 ):
-                    area = QRectF(self.width() - place * cell, index * height, cell, height)
+                    left = self.width() - place * cell + _GAP
+                    area = QRectF(left, index * height, cell - _GAP, height)
                     draw_text(painter, area, text, tint if first else colors.text, "right")
 
 

@@ -6,7 +6,6 @@ import gzip
 import json
 import pickle
 import sys
-from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -16,9 +15,9 @@ import pytest
 from gbviz.io.source import Source
 from gbviz.io.tables import ReadOptions, read_file, read_table
 from gbviz.model.errors import GbvizError
+from tests.places import TABLES
 
-PUBLISHED = Path(__file__).parents[3].parent / "shared" / "tables"
-EXPECTED = PUBLISHED / "expected.json"
+EXPECTED = TABLES / "expected.json"
 TABLE = pd.DataFrame(
     {
         "kind": ["a", "None", np.nan, "b"],
@@ -134,7 +133,7 @@ def test_a_path_that_is_no_file(name, tmp_path):
     ids=lambda expected: expected["file"],
 )
 def test_published_files(expected):
-    table = read_table(PUBLISHED / expected["file"])
+    table = read_table(TABLES / expected["file"])
     name = expected["target"]
     target = table.iloc[:, name] if isinstance(name, int) else table[name]
     assert table.shape == (expected["rows"], expected["columns"])

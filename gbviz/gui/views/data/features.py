@@ -12,6 +12,7 @@ from gbviz.gui import theme
 from gbviz.gui.canvas import Axes, Canvas, draw_text, pen, text_height, text_width
 from gbviz.gui.hub import Hub
 from gbviz.gui.rows import class_colors, dot_size, draw_rows
+from gbviz.gui.ticks import with_short_names
 from gbviz.gui.view import View
 from gbviz.gui.views.data.scale import NO_ROWS, UPRIGHT, Scale, target_feature, within
 from gbviz.gui.widgets import show_tip
@@ -87,7 +88,8 @@ class ScatterGrid(QAbstractScrollArea):
             return
         target, size = self._scales[None], self.viewport().size()
         widest = max(text_width(text, _TICK_TEXT) for _, text in target.ticks(*target.limits, 9))
-        self._margin = min(widest, theme.px(80)) + theme.px(7)
+        self._margin = min(widest, theme.px(80) if target.feature.categories else widest)
+        self._margin += theme.px(7)
         width = size.width() - self._margin
 
         def cell(columns: int) -> tuple[float, float]:
@@ -146,7 +148,9 @@ class ScatterGrid(QAbstractScrollArea):
         title = QRectF(rect.left(), rect.top() - line - theme.px(3), rect.width(), line + 2)
         draw_text(painter, title, scale.feature.name, colors.text, size=0.92, bold=True)
         free_until = rect.right() + 1
-        for value, text in scale.ticks(*scale.limits, int(rect.width() / theme.px(42)))[::-1]:
+        ticks = scale.ticks(*scale.limits, int(rect.width() / theme.px(42)))
+        unit = rect.width() / (scale.limits[1] - scale.limits[0])
+        for value, text in with_short_names(ticks, _TICK_TEXT, unit)[::-1]:
             width = text_width(text, _TICK_TEXT) + 1
             left = min(canvas.px(value) - width / 2, rect.right() - width)
             left = max(left, rect.left())

@@ -35,7 +35,6 @@ class RowsView(View):
         self.table.selectionModel().currentRowChanged.connect(self._moved_to)
         header = self.table.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        header.setTextElideMode(Qt.TextElideMode.ElideRight)
         header.sectionClicked.connect(self._sort_by_section)
         self.only_highlighted = QCheckBox("Only highlighted")
         self.only_highlighted.setFocusPolicy(Qt.FocusPolicy.TabFocus)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from gbviz.explain.digits import number
+from gbviz.explain.digits import ends_text
 from gbviz.gui import theme
 from gbviz.gui.canvas import Canvas, draw_text, text_height, text_width
 from gbviz.gui.views.fit.maps import Scale
@@ -55,7 +55,7 @@ def _draw_before(canvas: Canvas, right: float, text: str) -> float:
 
 
 def _draw_scale(canvas: Canvas, scale: Scale) -> float:
-    low, high = (number(end, 2, scale.diverging) for end in scale.limits)
+    low, high = ends_text(*scale.limits, 2, scale.diverging)
     right = _draw_before(canvas, canvas.rect.right(), high) - theme.px(4)
     left = right - theme.px(44)
     canvas.image(scale.palette()[None], (left, right), (0.28, 0.72), smooth=True)

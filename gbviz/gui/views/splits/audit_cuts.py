@@ -53,11 +53,14 @@ class CutList(LineList):
             return
         canvas = Canvas(painter, axes.rect, axes.x_limits)
         canvas.hline(0, colors.outline)
+        free_from = -np.inf
         for value, text in feature_ticks(feature)(*axes.x_limits, 7):
             width = text_width(text, _TICK_TEXT) + 2
             left = min(canvas.px(value) - width / 2, area.right() - width)
             place = QRectF(left, axes.rect.bottom(), width, text_height(_TICK_TEXT))
-            draw_text(painter, place, text, colors.muted, "center", _TICK_TEXT)
+            if left >= free_from:
+                draw_text(painter, place, text, colors.muted, "center", _TICK_TEXT)
+                free_from = place.right() + theme.px(5)
         heights = 0.15 + 0.85 * np.sqrt(cuts.shares)
         places = np.clip(cuts.thresholds, *axes.x_limits)  # far ones stand at the edge
         for flagged, color in (False, colors.control), (True, colors.problem):

@@ -19,7 +19,6 @@ from gbviz.explain.candidates_words import (
     why_leaf,
 )
 from gbviz.explain.digits import number
-from gbviz.gui import theme
 from gbviz.gui.fields import Field
 from gbviz.gui.hub import Hub
 from gbviz.gui.view import View
@@ -91,9 +90,7 @@ class SplitView(View):
             self._missing_left = None
             self.title.setText(f"{'Node' if search.own else 'Leaf'} {search.node}")
             self.entry.setPlaceholderText("categories" if axis.by_category else "threshold")
-            self.entry.setFixedWidth(
-                theme.px(84 if axis.curve.feature.kind is Kind.NUMBER else 130)
-            )
+            self.entry.set_least_width(84 if axis.curve.feature.kind is Kind.NUMBER else 130)
         if self.is_new(
             "backdrop", axis, study.guessing, moment.sign, focus.selection, self.rows.height()
         ):

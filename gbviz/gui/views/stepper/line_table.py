@@ -3,16 +3,20 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QPoint, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
+from gbviz.explain.digits import NUMBER
 from gbviz.gui import theme
 from gbviz.gui.canvas import draw_text, text_width
 from gbviz.gui.widgets import show_tip
 
 _LINE_PIXELS = 19
-_TEXT_SIZE = 0.95
+_TEXT_SIZES = (0.95, 0.85, 0.75)
+_GAP = 7  # pixels between columns
+_WORD_PIXELS = 56  # what a column of names keeps
 
 
 class Cell(NamedTuple):
@@ -34,22 +38,39 @@ class LineTable(QAbstractScrollArea):
         self.tip: Callable[[int], str | None] = lambda _: None
         self.count = 0
         self.current: int | None = None
-        self._widths: list[float] = []
+        self._widest: list[str] = []
+        self._size, self._widths = _TEXT_SIZES[0], np.zeros(0)
         self.viewport().setMouseTracking(True)
         self.viewport().setAutoFillBackground(False)
 
     def set_lines(
         self, headers: Sequence[str], count: int, line: Callable[[int], Sequence[Cell]]
     ) -> None:
+        """A header of spaces keeps that much room, for a column that is often empty."""
         self.headers, self.count, self.line = headers, count, line
-        measured = {
-            *range(min(count, 12)),
-            *range(0, count, count // 8 + 1),
-        }  # early steps are large
-        samples = [[Cell(header) for header in headers], *map(line, measured)]
-        columns = zip(*samples, strict=True)
-        self._widths = [max(text_width(c.text, _TEXT_SIZE) for c in cells) + 7 for cells in columns]
+        measured = {*range(min(count, 12)), *range(0, count, count // 8 + 1)}  # early ones are wide
+        spacers = [Cell("" if header.strip() else header) for header in headers]
+        columns = zip(spacers, *map(line, measured | {count - 1}), strict=True)
+        self._widest = [max((cell.text for cell in cells), key=text_width) for cells in columns]
+        self._size, self._widths = self._layout()
         self._fit_scroll_bar()
+
+    def _layout(self) -> tuple[float, np.ndarray]:
+        """The size of the type, and the columns' widths. Numbers get room before words do."""
+        room = self.viewport().width() - 4 - _GAP * len(self.headers)
+        are_numbers = np.array([bool(NUMBER.fullmatch(text.rstrip("%"))) for text in self._widest])
+        for size in _TEXT_SIZES:
+            cells = np.array([text_width(text, size) + 1 for text in self._widest])
+            least = np.where(are_numbers, cells, np.minimum(cells, theme.px(_WORD_PIXELS)))
+            if least.sum() <= room:
+                break
+        wanted = np.maximum(cells, [text_width(text, size) + 1 for text in self.headers])
+        # Long words share what the numbers leave, so that short headers stay whole.
+        widths = least
+        for longest in range(0, int(wanted.max()) + 5, 4):
+            if (wider := np.maximum(least, np.minimum(wanted, longest))).sum() <= room:
+                widths = wider
+        return size, widths * max(room, 1) / widths.sum() + _GAP
 
     def set_current(self, current: int | None) -> None:
         """Scrolls only if the line would be out of sight or at the edge."""
@@ -80,6 +101,8 @@ class LineTable(QAbstractScrollArea):
         return index if 0 <= place < self._lines_shown and index < self.count else None
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._widest:
+            self._size, self._widths = self._layout()
         self._fit_scroll_bar()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -96,7 +119,6 @@ class LineTable(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         colors, height, width = theme.colors, theme.px(_LINE_PIXELS), self.viewport().width()
         first = self.verticalScrollBar().value()
-        stretch = (width - 4) / (sum(self._widths) or 1)
         with QPainter(self.viewport()) as painter:
             painter.fillRect(QRectF(0, height - 1, width, 1), theme.color(colors.border))
             shown = range(first, min(self.count, first + self._lines_shown))
@@ -107,9 +129,9 @@ class LineTable(QAbstractScrollArea):
                         QRectF(0, place * height, width, height), theme.color(colors.highlight)
                     )
                 left = 0.0
-                for cell, cell_width in zip(cells, self._widths, strict=True):
-                    area = QRectF(left, place * height, cell_width * stretch, height)
+                for cell, cell_width in zip(cells, self._widths.tolist(), strict=True):
+                    area = QRectF(left + _GAP, place * height, cell_width - _GAP, height)
                     draw_text(
-                        painter, area, cell.text, getattr(colors, cell.color), "right", _TEXT_SIZE
+                        painter, area, cell.text, getattr(colors, cell.color), "right", self._size
                     )
                     left = area.right()

@@ -1,14 +1,11 @@
 """The table of all steps. Clicking a line goes to its tree."""
 
-import csv
-import io
-
 from PySide6.QtGui import QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication
 
 from gbviz.explain.digits import counted
 from gbviz.explain.trace_text import TraceText
 from gbviz.gui.hub import Hub
+from gbviz.gui.item_views import copy_cells
 from gbviz.gui.views.stepper.line_table import Cell, LineTable
 from gbviz.state.moment import Moment
 
@@ -45,9 +42,7 @@ class StepTable(LineTable):
 
     def copy_all(self) -> None:
         if self._text is not None:
-            copied = io.StringIO()
-            csv.writer(copied, delimiter="\t", lineterminator="\n").writerows(self._text.lines())
-            QApplication.clipboard().setText(copied.getvalue())
+            copy_cells(self._text.lines())
             self._hub.say(f"Copied {counted(len(self._text), 'step')}.")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

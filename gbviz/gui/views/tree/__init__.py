@@ -4,6 +4,8 @@ import numpy as np
 
 from gbviz.explain.fitted import fits_signs, fitted_phrase, leaf_rule
 from gbviz.explain.rules import marker_note, part_names, tree_name
+from gbviz.gui import theme
+from gbviz.gui.canvas import elided
 from gbviz.gui.hub import Hub
 from gbviz.gui.view import View
 from gbviz.gui.views.tree.board import TreeBoard
@@ -12,6 +14,7 @@ from gbviz.gui.widgets import Choice, button, column
 from gbviz.state.moment import Moment
 
 _READABLE_LEVELS = 4
+_TITLE_PIXELS = 230
 
 
 def _fitted_to(moment: Moment) -> str:
@@ -54,7 +57,8 @@ class TreeView(View):
 
     def refresh(self, moment: Moment) -> None:
         model, tree = moment.model, moment.tree_index
-        self.title.setText("First guess" if tree is None else tree_name(model, tree))
+        title = "First guess" if tree is None else tree_name(model, tree)
+        self.title.setText(elided(title, theme.px(_TITLE_PIXELS), bold=True))
         self.title.setMinimumWidth(self.title.fontMetrics().horizontalAdvance("Tree 000"))
         self.part.setVisible(model.trees_per_round > 1)
         if model.trees_per_round > 1:

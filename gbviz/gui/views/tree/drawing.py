@@ -132,7 +132,6 @@ class TreeDrawing:
             test = words.short_test(node)
         color = colors.edited if node in self._edited else colors.text
         facts = " · ".join(filter(None, [words.rows(node), words.gain(node)]))
-        needed = text_width(f" {test}", bold=True)
         roomy = inner.width() >= theme.px(96) and inner.height() >= theme.px(62)
         if not roomy or self.pictures is None:
             fits = text_width(f"{name} {test}", _SMALL, True) <= inner.width()
@@ -143,10 +142,7 @@ class TreeDrawing:
             ]
             _draw_lines(painter, inner, lines, 1.0 if roomy else _SMALL)
             return
-        # The name gives way before the threshold does.
-        rule_text = (
-            f"{elided(name, max(inner.width() - needed, inner.width() * 0.4), bold=True)} {test}"
-        )
+        rule_text = elided(f"{name} {test}", inner.width(), bold=True)
         head = QRectF(inner.left(), inner.top(), inner.width(), line)
         draw_text(painter, head, rule_text, color, bold=True)
         if text_width(rule_text, bold=True) + text_width(facts, _SMALL) + 6 <= inner.width():

@@ -12,7 +12,7 @@ from gbviz.explain.fitted import fits_residuals
 from gbviz.gui import theme
 from gbviz.gui.canvas import Axes, Canvas, Limits, draw_text, text_height, text_width
 from gbviz.gui.rows import class_colors, dot_size, draw_rows, jitter, sign_colors
-from gbviz.gui.ticks import feature_ticks, limits_of, number_ticks
+from gbviz.gui.ticks import Name, feature_ticks, limits_of, number_ticks, with_short_names
 from gbviz.model.features import Kind
 from gbviz.state.moment import Moment
 
@@ -143,19 +143,20 @@ class NodePictures:
         places = np.zeros(len(feature.categories))
         places[order] = np.arange(len(order))
         x = np.where(known, places[np.where(known, values, 0).astype(int)], np.nan)
-        names = [(place, feature.categories[code]) for place, code in enumerate(order[:60])]
+        names = [(place, Name(feature.categories[code])) for place, code in enumerate(order[:60])]
         return x, len(left) - 0.5, (-0.5, max(len(order), len(left) + 1) - 0.5), names
 
     def _draw_x_ticks(self, canvas: Canvas, ticks: list[tuple[float, str]]) -> None:
+        """A label that has no room is left out."""
         taken: list[QRectF] = []
-        for value, text in ticks:
-            width = min(text_width(text, _TICK_TEXT) + 4, canvas.rect.width() / min(len(ticks), 3))
+        for value, text in with_short_names(ticks, _TICK_TEXT, canvas.px(1) - canvas.px(0)):
+            width = text_width(text, _TICK_TEXT) + 4
             left = min(
                 max(canvas.px(value) - width / 2, canvas.rect.left() - 4),
                 canvas.rect.right() + 4 - width,
             )
             place = QRectF(left, canvas.rect.bottom() + 1, width, text_height(_TICK_TEXT))
-            if not any(place.intersects(other) for other in taken):
+            if width <= canvas.rect.width() + 8 and not any(map(place.intersects, taken)):
                 taken.append(place)
                 draw_text(canvas.painter, place, text, theme.colors.muted, "center", _TICK_TEXT)
 

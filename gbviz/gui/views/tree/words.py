@@ -3,7 +3,16 @@
 import numpy as np
 
 from gbviz.explain.arithmetic import leaf_noun
-from gbviz.explain.digits import counted, denoised, fixed, gain_text, number, percent, value_text
+from gbviz.explain.digits import (
+    compact,
+    counted,
+    denoised,
+    fixed,
+    gain_text,
+    number,
+    percent,
+    value_text,
+)
 from gbviz.explain.fitted import fits_signs
 from gbviz.explain.rules import class_label, marker_note, rule_parts
 from gbviz.model.features import OTHER
@@ -67,7 +76,7 @@ class NodeWords:
         return f"{noun} {value}" if self.top_class(node) is None else f"{value} {class_label(noun)}"
 
     def short_value(self, node: int) -> str:
-        return f"{self.shown_value(node):.2g}".replace("-", "−").replace("e+0", "e")
+        return compact(self.shown_value(node), 2)
 
     def step(self, node: int) -> str:
         if not self._model.is_additive or (self._model.origin and self._weight == 1):

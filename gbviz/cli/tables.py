@@ -5,11 +5,11 @@ from dataclasses import fields
 from typing import Any
 
 from gbviz.io.roles import Role
-from gbviz.io.split import SplitKind
 from gbviz.io.tables import ReadOptions, UnclearTableError
 from gbviz.io.tables.dates import AMBIGUOUS
 from gbviz.io.tables.reading import quoted
 from gbviz.model.errors import GbvizError
+from gbviz.model.split import SplitKind
 from gbviz.state.opening import Opened, open_file
 
 

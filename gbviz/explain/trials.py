@@ -10,7 +10,8 @@ from gbviz.model.progress import Progress
 
 def part_of(data: Dataset, train: np.ndarray, test: np.ndarray) -> Dataset:
     rows = np.concatenate([train, test])
-    return replace(data, X=data.X[rows], y=data.actual[rows], n_train=len(train))
+    keys = data.split_keys and data.split_keys.of(rows)
+    return replace(data, X=data.X[rows], y=data.actual[rows], n_train=len(train), split_keys=keys)
 
 
 def step_of(progress: Progress, step: int, steps: int) -> Progress:

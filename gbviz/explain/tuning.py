@@ -33,7 +33,7 @@ class Sweep:
     depths: tuple[int | None, ...]
     setting: str
     values: tuple[Any, ...]
-    folds: int
+    folds: int  # running it lowers this if there are too few times or groups
     curves: Mapping[Cell, np.ndarray] = field(default_factory=dict)  # mean error at `stages`
     test_error: float | None = None  # of the choice, once all cells are in
 
@@ -87,13 +87,13 @@ def plan_sweep(data: Dataset, settings: Settings, most_trees: int) -> Sweep:
 def run_sweep(sweep: Sweep, progress: Progress = no_progress) -> Iterator[Sweep]:
     """The sweep with one more cell each time. Only the last step reads the test rows."""
     data = sweep.data
-    fold_of = assign_folds(data, sweep.folds, sweep.base.random_state)
-    steps = len(sweep.cells) * sweep.folds + 1
+    folds = fold_rows(data, sweep.folds, sweep.base.random_state)
+    sweep, steps = replace(sweep, folds=len(folds)), len(sweep.cells) * len(folds) + 1
     for index, cell in enumerate(sweep.cells):
         errors = []
-        for fold in range(sweep.folds):
-            part = part_of(data, np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold))
-            step = step_of(progress, index * sweep.folds + fold, steps)
+        for fold, rows in enumerate(folds):
+            part = part_of(data, *rows)
+            step = step_of(progress, index * len(folds) + fold, steps)
             model = fit_all(part, sweep.settings(cell), progress=step)
             errors.append(_test_errors(model, part, sweep.stages, sweep.measure))
         sweep = replace(sweep, curves={**sweep.curves, cell: np.mean(errors, axis=0)})
@@ -105,12 +105,15 @@ def run_sweep(sweep: Sweep, progress: Progress = no_progress) -> Iterator[Sweep]
         yield replace(sweep, test_error=error)
 
 
-def assign_folds(data: Dataset, folds: int, seed: int) -> np.ndarray:
-    """(training rows,) the fold that holds each row out. Classes are spread evenly."""
+def fold_rows(data: Dataset, folds: int, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Each fold's training rows and held-out rows, chosen the way the test rows were."""
+    if data.split_keys:
+        return data.split_keys.of(data.train).folds(folds, seed)
     order = np.random.default_rng(seed).permutation(data.n_train)
-    if data.target.classes:
+    if data.target.classes:  # they are spread evenly
         order = order[np.argsort(data.actual[order], kind="stable")]
-    return np.argsort(order) % folds
+    fold_of = np.argsort(order) % folds
+    return [(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k)) for k in range(folds)]
 
 
 def _test_errors(model: Ensemble, data: Dataset, stages: np.ndarray, measure: str) -> list[float]:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from gbviz.io.recipe import Recipe
 from gbviz.io.roles import Role, natural_role
-from gbviz.io.split import Split, SplitKind, latest_rows, random_groups, random_rows, runs_in_time
 from gbviz.io.tables.columns import Typist
 from gbviz.io.tables.dates import AMBIGUOUS, date_readings
 from gbviz.io.tables.reading import quoted
@@ -17,6 +16,7 @@ from gbviz.io.time_zones import in_named_zone
 from gbviz.model.dataset import Dataset
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind, describe_column, encode_column
+from gbviz.model.split import Split, SplitKeys, SplitKind, random_rows, runs_in_time
 from gbviz.model.target import Target, Task, describe_target
 
 _LISTED_NAMES = 8
@@ -75,7 +75,7 @@ class Preparation:
             seen = column.iloc[self.rows[: self.n_train]] if kind is Kind.CATEGORY else column
             features.append(describe_column(name, seen, kind))
             X[:, position] = self._finite(name, self._encoded(features[-1], column))
-        return Dataset(tuple(features), target, X, actual, self.n_train)
+        return Dataset(tuple(features), target, X, actual, self.n_train, self._keys(self.rows))
 
     def target_column(self, name: str) -> pd.Series:
         """The target of the rows that have one, indexed by row."""
@@ -198,20 +198,20 @@ class Preparation:
         if self.split.kind is SplitKind.RANDOM or not round(share * len(rows)):
             return random_rows(len(rows), share, seed, classes)
         keys, name = self.split_keys()[rows], quoted(self.split.column)
+        is_test = SplitKeys(self.split, keys).held_out(share, seed)
         if self.split.kind is SplitKind.TIME:
-            is_test = latest_rows(keys, share)
             chosen = f"the latest {_count(is_test.sum(), 'row')} by {name}"
         else:
-            is_test = random_groups(keys, share, seed)
             chosen = f"all rows of {_count(len(np.unique(keys[is_test])), 'group')} of {name}"
-        if not is_test.any():
-            raise GbvizError(f"Rows cannot be split by {name}: it has fewer than two values.")
         if classes is not None and np.ptp(classes[~is_test]) == 0:
             raise GbvizError(
                 f"Testing on {chosen} leaves only one class to train on. Choose another split."
             )
         self.notes.append(f"The test rows are {chosen}.")
         return is_test
+
+    def _keys(self, rows: np.ndarray) -> SplitKeys | None:
+        return None if self.split == Split() else SplitKeys(self.split, self.split_keys()[rows])
 
     def split_keys(self) -> np.ndarray:
         """Each row's time or group as a number, NaN where it has none."""

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 
 from gbviz.io.roles import Role
-from gbviz.io.split import Split, SplitKind
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import category_name
+from gbviz.model.split import Split, SplitKind
 from gbviz.model.target import Task
 
 

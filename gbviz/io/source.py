@@ -11,7 +11,6 @@ import pandas as pd
 from gbviz.io.prepare import Preparation
 from gbviz.io.recipe import Recipe
 from gbviz.io.roles import ROW_NUMBERS, ColumnRole, Role, default_role
-from gbviz.io.split import Split
 from gbviz.io.tables import NOTES
 from gbviz.io.tables.dates import AMBIGUOUS
 from gbviz.io.tables.reading import quoted
@@ -19,6 +18,7 @@ from gbviz.io.target_guess import guess_targets
 from gbviz.model.dataset import Dataset
 from gbviz.model.features import Feature, Kind
 from gbviz.model.inputs import as_frame
+from gbviz.model.split import Split
 from gbviz.model.target import Target
 
 __all__ = ["Recipe", "Source"]

@@ -9,6 +9,7 @@ from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, describe_columns, encode
 from gbviz.model.inputs import paired
 from gbviz.model.kernels import frozen
+from gbviz.model.split import SplitKeys
 from gbviz.model.target import Target, describe_target
 
 
@@ -21,6 +22,7 @@ class Dataset:
     X: np.ndarray  # (rows, features)
     y: np.ndarray | None  # (rows,); None when an imported model comes without a target
     n_train: int
+    split_keys: SplitKeys | None = None  # None unless the rows are split by time or group
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "X", frozen(self.X))

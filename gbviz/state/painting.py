@@ -8,9 +8,9 @@ import pandas as pd
 
 from gbviz.explain.recorder import SAMPLE_TEST_ROWS, SAMPLE_TRAIN_ROWS
 from gbviz.io.source import Source
-from gbviz.io.split import Split
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Kind
+from gbviz.model.split import Split
 from gbviz.state.document import Document
 from gbviz.state.session import Session
 

@@ -18,7 +18,6 @@ from gbviz.io.model_archive import read_model, write_model
 from gbviz.io.project_schema import restore
 from gbviz.io.project_tables import StoredTable, read_stored_table, write_table
 from gbviz.io.source import Recipe, Source
-from gbviz.io.split import Split
 from gbviz.model.dataset import Dataset
 from gbviz.model.edits import Edit
 from gbviz.model.ensemble import Ensemble
@@ -26,6 +25,7 @@ from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind
 from gbviz.model.progress import Progress, no_progress
 from gbviz.model.settings import Settings
+from gbviz.model.split import Split
 from gbviz.model.target import Target, Task
 from gbviz.state.document import Document, Pin
 from gbviz.state.focus import Focus, Selection

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.source import Source
-from gbviz.io.split import Split
+from gbviz.model.split import Split
 from gbviz.model.target import Task
 
 

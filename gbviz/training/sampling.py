@@ -53,17 +53,20 @@ class RowWeights:
 
     @cached_property
     def validation(self) -> np.ndarray:
-        """The rows held back for early stopping: the same share of every class."""
+        """The rows held back for early stopping: chosen the way the test rows were."""
         data = self._data
         if not self._setting("early_stopping", False):
             return np.empty(0, np.uint32)
         if data.n_train < 2:
             raise GbvizError("Early stopping needs two training rows at least.")
-        rows = generator(branch(self._settings.random_state, VALIDATION)).permutation(data.n_train)
-        if data.target.classes:
-            rows = rows[np.argsort(data.actual[rows], kind="stable")]
         count = int(self._settings.validation_fraction * data.n_train + 0.5)
-        count = min(max(count, 1), data.n_train - 1)
+        count, seed = min(max(count, 1), data.n_train - 1), self._settings.random_state
+        if data.split_keys:
+            is_held = data.split_keys.of(data.train).held_out(count / data.n_train, seed)
+            return np.flatnonzero(is_held).astype(np.uint32)
+        rows = generator(branch(seed, VALIDATION)).permutation(data.n_train)
+        if data.target.classes:  # the same share of every class
+            rows = rows[np.argsort(data.actual[rows], kind="stable")]
         spaced = (2 * np.arange(count) + 1) * data.n_train // (2 * count)
         return np.sort(rows[spaced]).astype(np.uint32)
 

@@ -1,11 +1,10 @@
 """The experiments of the Compare tab, and the Data tab at a million rows."""
 
 import lightgbm
-import numpy as np
 
 from gbviz.explain.diversity import plan_diversity, run_diversity
 from gbviz.explain.row_listing import RESIDUAL
-from gbviz.explain.tuning import assign_folds, plan_sweep, run_sweep
+from gbviz.explain.tuning import fold_rows, plan_sweep, run_sweep
 from gbviz.io.builtin import load_builtin
 from gbviz.model.settings import Settings
 from tests.benchmarks.frames import frame_seconds, opened, until_idle
@@ -29,8 +28,7 @@ def run():
 
 
 def lightgbm_sweep(sweep):
-    data, fold_of = sweep.data, assign_folds(sweep.data, sweep.folds, 0)
-    folds = [(np.flatnonzero(fold_of != k), np.flatnonzero(fold_of == k)) for k in set(fold_of)]
+    data, folds = sweep.data, fold_rows(sweep.data, sweep.folds, 0)
     for cell in sweep.cells:
         settings = sweep.settings(cell)
         parameters = {

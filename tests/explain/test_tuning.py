@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn.ensemble import GradientBoostingClassifier, GradientBoostingRegressor
 from sklearn.metrics import log_loss, root_mean_squared_error
 
-from gbviz.explain.tuning import assign_folds, plan_sweep, run_sweep
+from gbviz.explain.tuning import fold_rows, plan_sweep, run_sweep
 from gbviz.io.builtin import load_builtin
 from gbviz.model.dataset import Dataset
 from gbviz.model.errors import CancelledError, GbvizError
@@ -20,6 +20,14 @@ def made_up(classes=False):
     X = random.normal(size=(260, 3)).astype(np.float32).astype(float)
     y = X[:, 0] + np.sin(2 * X[:, 1]) + random.normal(0, 0.5, 260)
     return replace(Dataset.from_arrays(X, y > 0 if classes else y), n_train=200)
+
+
+def assign_folds(data, folds, seed):
+    fold_of = np.full(data.n_train, -1)
+    for fold, (train, held) in enumerate(fold_rows(data, folds, seed)):
+        assert sorted([*train, *held]) == list(range(data.n_train))
+        fold_of[held] = fold
+    return fold_of
 
 
 def small_sweep(data, **chosen):

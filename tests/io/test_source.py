@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gbviz.io.source import Recipe, Source
-from gbviz.io.split import random_rows
 from gbviz.io.tables import read_text
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, Kind
+from gbviz.model.split import random_rows
 from gbviz.model.target import Target
 
 NAN = np.nan

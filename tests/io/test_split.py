@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,11 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.model_selection import TimeSeriesSplit
 
 from gbviz.cli import main
+from gbviz.explain.tuning import fold_rows, plan_sweep, run_sweep
 from gbviz.io.source import Recipe, Source
-from gbviz.io.split import Split, latest_rows, random_groups
 from gbviz.model.errors import GbvizError
+from gbviz.model.settings import Settings
+from gbviz.model.split import Split, SplitKeys, SplitKind, latest_rows, random_groups
+from gbviz.training.sampling import RowWeights
 from tests.places import FAULTS, TABLES
 
 SEEDED = settings(derandomize=True, max_examples=200, deadline=None, database=None)
@@ -39,6 +44,38 @@ def test_the_latest_rows_are_later_than_all_others_and_nearest_to_the_share(keys
     if is_test.any():
         assert times[is_test].min() > np.nanmax(times[~is_test])
         assert abs(is_test.sum() - wanted) == min(abs(cut - wanted) for cut in cuts)
+
+
+@SEEDED
+@given(KEYS, st.floats(0, 0.99), st.integers(0, 9))
+def test_folds_never_train_on_the_future_or_on_a_held_out_group(keys, share, seed):
+    values, most = np.array([*keys, 3.0, 7.0]), 2 + int(4 * share)
+    for kind in (SplitKind.TIME, SplitKind.GROUP):
+        folds = SplitKeys(Split(kind, "a"), values).folds(most, seed)
+        held = np.concatenate([rows for _, rows in folds])
+        assert 1 <= len(folds) <= most and len(set(held)) == len(held)
+        for train, test in folds:
+            assert len(train) and len(test) and not np.isin(values[test], values[train]).any()
+            assert kind is SplitKind.GROUP or np.nanmax(values[train]) < values[test].min()
+    assert sorted(held) == np.flatnonzero(~np.isnan(values)).tolist()
+
+
+def test_tuning_and_early_stopping_follow_a_split_in_time():
+    data = sales(pd.date_range("2024-01-01", periods=150)).dataset
+    ours, theirs = fold_rows(data, 5, 0), TimeSeriesSplit(5).split(data.X[data.train])
+    np.testing.assert_equal(ours, list(theirs))
+    stopping = Settings(early_stopping=True)
+    assert RowWeights(data, stopping).validation.tolist() == list(range(108, 120))
+
+
+def test_tuning_and_early_stopping_keep_groups_whole():
+    source = sales(split_by="shop")
+    shops, data = source.cells()["shop"], source.dataset
+    weights = RowWeights(data, Settings(early_stopping=True))
+    for train, held in [*fold_rows(data, 5, 0), (weights.fitted, weights.validation)]:
+        assert len(held) and set(shops[train]).isdisjoint(shops[held])
+    *_, sweep = run_sweep(replace(plan_sweep(data, Settings(), 3), depths=(1,), folds=20))
+    assert sweep.folds == shops[data.train].nunique()
 
 
 @SEEDED

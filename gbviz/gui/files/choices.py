@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
 from gbviz.gui import theme
 from gbviz.gui.files.asking import TABLES, choose_to_read
 from gbviz.gui.widgets import Choice, describe, label
-from gbviz.io.split import SplitKind
 from gbviz.io.tables import SEPARATORS, ReadOptions
 from gbviz.io.tables.dates import AMBIGUOUS
+from gbviz.model.split import SplitKind
 from gbviz.model.target import Task
 from gbviz.state.importing import Preview, Request
 from gbviz.state.joining import FIND

@@ -14,11 +14,11 @@ from gbviz.gui.icons import set_icon
 from gbviz.gui.widgets import STRETCH, Choice, Line, button, column, label, row, tip_text
 from gbviz.io.builtin import BUILTINS, Parameter, load_builtin
 from gbviz.io.source import Source
-from gbviz.io.split import Split, SplitKind
 from gbviz.io.tables.reading import quoted
 from gbviz.model.progress import Progress
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.model.settings import SPECS
+from gbviz.model.split import Split, SplitKind
 from gbviz.model.target import Task
 
 _TEST_PERCENT = SettingSpec("test_share", "Test rows in percent", "", float, (0, 90))

@@ -94,7 +94,9 @@ class TuningView(View):
         self.most_trees.setEnabled(not self.starter.busy)
         self.load_button.setEnabled(sweep.choice not in (None, self._loaded))
         method = method_noun(sweep.base.method)
-        self.caption.setText(f"{method}, {sweep.folds}-fold {sweep.measure}")
+        keys = sweep.data.split_keys
+        by = f" by {keys.split.kind}" if keys else ""
+        self.caption.setText(f"{method}, {sweep.folds}-fold {sweep.measure}{by}")
         self._show_outcome(sweep)
         if picture == "cells":
             x, y = (-0.5, len(sweep.values) - 0.5), (len(sweep.depths) - 0.5, -0.5)

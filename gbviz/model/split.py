@@ -1,6 +1,6 @@
-"""The choice of test rows: at random, the latest in time, or whole groups.
+"""The choice of held-out rows: at random, the latest in time, or whole groups.
 
-Each function returns a mask with one entry per row, which is True for the test rows.
+A mask has one entry per row, which is True for those that are held out.
 """
 
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ from enum import StrEnum
 
 import numpy as np
 import pandas as pd
+
+from gbviz.model.errors import GbvizError
 
 _MIN_TIMES = 5  # fewer dates are more like categories than like a series
 _NEARLY_ALL = 0.9
@@ -25,6 +27,47 @@ class Split:
 
     kind: SplitKind = SplitKind.RANDOM
     column: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class SplitKeys:
+    """What a split by time or group goes by, so that validation can go by it too."""
+
+    split: Split
+    values: np.ndarray  # (rows,) a time or group as a number; NaN for a row that always trains
+
+    def of(self, rows: slice | np.ndarray) -> "SplitKeys":
+        return SplitKeys(self.split, self.values[rows])
+
+    def held_out(self, share: float, seed: int) -> np.ndarray:
+        """A mask of about this share of the rows."""
+        self._require_two_values()
+        if self.split.kind is SplitKind.TIME:
+            return latest_rows(self.values, share)
+        return random_groups(self.values, share, seed)
+
+    def folds(self, most: int, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Each fold's training rows and held-out rows. In time, it trains on the past alone."""
+        self._require_two_values()
+        codes, levels = pd.factorize(self.values, sort=True)
+        sizes, is_time = np.bincount(codes[codes >= 0]), self.split.kind is SplitKind.TIME
+        if is_time:  # one more block than folds, since the first one only trains
+            block_of = (np.cumsum(sizes) - sizes / 2) * (most + 1) // sizes.sum()
+        else:  # the largest groups are dealt out first, so that the folds are of a size
+            order = np.random.RandomState(seed).permutation(len(levels))
+            block_of = np.argsort(order[np.argsort(-sizes[order], kind="stable")]) % most
+        blocks = np.append(block_of, -1)[codes]
+        return [
+            (np.flatnonzero(blocks < k if is_time else blocks != k), np.flatnonzero(blocks == k))
+            for k in np.unique(block_of)[int(is_time) :]
+        ]
+
+    def _require_two_values(self) -> None:
+        known = self.values[~np.isnan(self.values)]
+        if not len(known) or known.min() == known.max():
+            raise GbvizError(
+                f"Rows cannot be split by {self.split.column!r}: they have fewer than two values."
+            )
 
 
 def random_rows(rows: int, share: float, seed: int, classes: np.ndarray | None) -> np.ndarray:

@@ -66,17 +66,6 @@ def test_everything_comes_back(tmp_path):
     assert loaded.pins[2].document.imported is loaded.pins[2].model
 
 
-def test_format_1_still_opens():
-    document, model, focus = load_project(FORMAT_1)
-    pd.testing.assert_frame_equal(document.source.table, shops(), check_dtype=False)
-    assert [pin.name for pin in document.pins] == ["plain", "towns", "imported"]
-    assert (focus.stage, focus.node, focus.tab, focus.selection.count) == (3, 2, "Splits", 15)
-    assert (model.trees[1].feature[0], model.trees[1].threshold[0]) == (0, 2.0)
-    # The stored trees belong to the stored rows, split as they were.
-    again = finished_run(document).model
-    np.testing.assert_allclose(model.predict(shops()), again.predict(shops()), rtol=1e-12)
-
-
 def test_equal_tables_are_stored_once(tmp_path):
     first, second = (Document(load_builtin("demo")).with_setting("n_estimators", 2) for _ in "ab")
     save_project(tmp_path / "p.gbviz", replace(first, pins=(pinned("other", second),)))

@@ -11,7 +11,7 @@ from gbviz.state.project import load_project
 from gbviz.state.run import finished_run
 from tests.places import FIXTURES
 
-PROJECTS = FIXTURES / "models" / "projects"
+PROJECTS = FIXTURES / "projects"
 
 
 def stored_scores(path, model, X):

@@ -148,6 +148,7 @@ def test_a_lecturers_own_lesson_with_its_own_table(open_window, tmp_path):
         ('claims = ["{setting:depth} > 1"]', "takes a setting's name"),
         ('claims = ["{actual:3} > 1"]', "takes nothing"),
         ("stage = ", "line 4"),
+        pytest.param("a." * 40_000 + "a = 1", "more than ten parts", id="long key"),
     ],
 )
 def test_a_faulty_lesson_names_the_cause(tmp_path, line, cause):

@@ -53,10 +53,7 @@ def _reason_to_ignore(column: pd.Series) -> str:
     named_as_id = _ID_NAME.fullmatch(str(column.name))
     if role is Role.DATE:
         return ""
-    if (
-        role is Role.CATEGORY
-        and len(date_readings(pd.Index(sample.unique()).astype(str), None)) > 1
-    ):
+    if role is Role.CATEGORY and len(date_readings(pd.Index(map(str, sample.unique())), None)) > 1:
         return AMBIGUOUS
     if len(sample) < _MIN_ROWS_TO_JUDGE and not named_as_id:
         return ""

@@ -89,7 +89,7 @@ def test_exported_rows_are_the_files_own(tmp_path, through_a_project):
     out = pd.read_csv(tmp_path / "out.csv", dtype=str)
     kept = ["order_id", "zip", "when", "floor"]
     pd.testing.assert_frame_equal(out[kept], rows[kept])
-    np.testing.assert_array_equal(out["prediction"].map(float), rows["target"].map(float) + 1)
+    np.testing.assert_array_equal(out["prediction"].astype(float), rows["target"].astype(float) + 1)
     assert out["split"][3] == "left out" and set(out["split"]) == {"train", "test", "left out"}
 
 

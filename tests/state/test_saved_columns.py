@@ -113,12 +113,19 @@ def test_what_no_project_could_hold_is_refused_when_shown(cells, message):
         open_objects(None, pd.DataFrame({"a": cells}, dtype=object), [1.5, 2])
 
 
-@pytest.mark.parametrize("zone", ["dateutil/Europe/Paris", tz.tzoffset("odd", 20_700)])
-def test_times_keep_their_clock_and_name_no_path(tmp_path, zone):
-    table = pd.DataFrame({"at": TIMES.tz_localize(zone), "y": [1.5, 2, 3, 4]})
+@pytest.mark.parametrize(
+    ("zone", "clock"),
+    [
+        ("dateutil/Europe/Paris", ["11:00:00+01:00", "02:30:00+02:00", "01:00:00+01:00"]),
+        (tz.tzoffset("odd", 20_700), ["15:45:00+05:45", "06:15:00+05:45", "05:45:00+05:45"]),
+    ],
+)
+def test_times_keep_their_clock_and_name_no_path(tmp_path, zone, clock):
+    table = pd.DataFrame({"at": TIMES.tz_localize("UTC").tz_convert(zone), "y": [1.5, 2, 3, 4]})
     save_project(tmp_path / "p.gbviz", Document(Source("t", table, Recipe("y"))))
     loaded = load_project(tmp_path / "p.gbviz")[0].source.table
-    assert loaded["at"].astype(str).equals(table["at"].astype(str))
+    assert [str(time)[11:] for time in loaded["at"].dropna()] == clock
+    assert loaded["at"].dt.tz_convert(None).equals(pd.Series(TIMES))
     assert b"zoneinfo" not in zipfile.ZipFile(tmp_path / "p.gbviz").read("gbviz.json")
 
 

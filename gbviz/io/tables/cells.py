@@ -47,7 +47,8 @@ class Cells:
 
     def spread(self, values: Sequence[object] | np.ndarray | pd.Index) -> pd.Series:
         """The column that has `values[i]` wherever the text was `levels[i]`."""
-        array = values.array if isinstance(values, pd.Index) else np.asarray(values)
+        is_extension = isinstance(values, pd.Index) and not isinstance(values.dtype, np.dtype)
+        array = pd.Index(values).array if is_extension else np.asarray(values)
         return pd.Series(pd.api.extensions.take(array, self.codes, allow_fill=True), self.index)
 
     def text(self) -> pd.Series:

@@ -176,7 +176,7 @@ def test_a_hidden_sheet_is_read_only_by_name():
     sheets = {sheet.sheet_state == "visible": sheet.title for sheet in openpyxl.load_workbook(path)}
     for chosen, shown in [(None, sheets[True]), (sheets[False], sheets[False])]:
         table = read_file(path, ReadOptions(sheet=chosen)).table
-        pd.testing.assert_frame_equal(table, pd.read_excel(path, shown))
+        pd.testing.assert_frame_equal(table, pd.read_excel(path, shown, engine="openpyxl"))
 
 
 def test_quoted_text_with_na_in_the_last_column():

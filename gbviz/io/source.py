@@ -12,6 +12,7 @@ from gbviz.io.prepare import Preparation
 from gbviz.io.recipe import Recipe
 from gbviz.io.roles import ROW_NUMBERS, ColumnRole, Role, default_role
 from gbviz.io.tables import NOTES
+from gbviz.io.tables.columns import NA_AS_CODE
 from gbviz.io.tables.dates import AMBIGUOUS
 from gbviz.io.tables.reading import quoted
 from gbviz.io.target_guess import guess_targets
@@ -100,9 +101,11 @@ class Source:
         """What was left out or read as missing, in sentences."""
         tested = {} if self.test_table is None else self.test_table.attrs
         left_out = {} if self.fixed else self.roles
+        overruled = [AMBIGUOUS, *[NA_AS_CODE] * ("NA" in self.recipe.missing_markers)]
+        read = self.table.attrs.get(NOTES, ())
         return (
             *self._guess_notes(),
-            *(note for note in self.table.attrs.get(NOTES, ()) if AMBIGUOUS not in note),
+            *(note for note in read if not any(words in note for words in overruled)),
             *(f"Test table: {note}" for note in tested.get(NOTES, ())),
             *(f"{quoted(n)} is left out: {u.reason}." for n, u in left_out.items() if u.reason),
             *self._prepared[1].notes,

@@ -114,3 +114,9 @@ def test_shown_sparse_rows_mean_what_they_mean_to_the_library():
     y = np.asarray(X.sum(axis=1)).ravel() + 3 * (X.toarray()[:, 0] == 0)
     model = xgboost.XGBRegressor(n_estimators=9, n_jobs=1).fit(X, y)
     np.testing.assert_allclose(predicted(open_objects(model, X, y)), model.predict(X), atol=1e-5)
+
+
+def test_na_can_be_made_missing_again():
+    source = open_file(FAULTS / "region_na.csv", missing_markers=("NA",)).document.source
+    assert np.isnan(source.dataset.X[:, 0]).sum() == 15
+    assert not [note for note in source.notes if "not as missing" in note]

@@ -27,6 +27,8 @@ _FEW_ODD = 0.05  # share of the filled cells
 _FEW_LEVELS = 10
 _MAX_PLACEHOLDERS = 3  # distinct words, such as "unknown", in a column of measurements
 _EXAMPLES = 5
+NA_AS_CODE = "'NA' is read as one of the codes"
+
 _PROBES = 300
 _SHORT_CODE = re.compile(r"[A-Z]{2,5}")
 _CODE_LIKE_NA = re.compile(r"(?!NA|NO|ON|UP|OK)[A-Z]{2}|EMEA|APAC|LATAM")
@@ -79,9 +81,7 @@ class Typist:
         cells = self._unmarked(cells, usual=False)
         if categories is None and _has_na_as_a_code(cells.levels):
             categories = ["NA"]
-            self.notes.append(
-                f"'NA' is read as one of the codes of {quoted(name)}, not as missing."
-            )
+            self.notes.append(f"{NA_AS_CODE} of {quoted(name)}, not as missing.")
         is_marker = cells.levels.isin(MISSING.difference(categories or ()))
         for marker in cells.levels[is_marker]:
             self._marked.setdefault(marker, []).append(name)

@@ -128,9 +128,13 @@ def test_non_ascii_categories_come_from_the_data(tmp_path, cities):
     ensemble = import_model(path, as_text)
     assert ensemble.features[1].categories == tuple(cities)
     assert_array_equal(ensemble.apply(as_text), model.apply(X))
+    keeps_whole_names = tuple(map(int, xgb.__version__.split(".")[:2])) >= (3, 4)
     for data in (None, X.assign(city="Bern")):
-        with pytest.raises(GbvizError, match="non-ASCII category names of 'city'"):
-            import_model(path, data)
+        if keeps_whole_names:
+            assert import_model(path, data).features[1].categories == tuple(cities)
+        else:
+            with pytest.raises(GbvizError, match="non-ASCII category names of 'city'"):
+                import_model(path, data)
 
 
 def test_categories_known_by_code_only():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
 
 from gbviz.explain.digits import counted
@@ -15,6 +15,7 @@ _QUESTION = (
     "whole table, which anyone with the file can read. Tick the tables that may go in."
 )
 _SHOWN_TABLES = 8
+_LINE_PIXELS = 26
 
 
 class TablePicker(QDialog):
@@ -34,10 +35,11 @@ class TablePicker(QDialog):
             source = pins[0].document.source
             size = f"{counted(len(source.table), 'row')}, {counted(len(pins), 'pinned run')}"
             item = QListWidgetItem(f"{source.name}  ·  {size}", self.tables)
+            item.setSizeHint(QSize(0, theme.px(_LINE_PIXELS)))
             is_public = source.builtin and source.test_table is None
             item.setCheckState(Qt.CheckState.Checked if is_public else Qt.CheckState.Unchecked)
         lines = min(len(groups), _SHOWN_TABLES)
-        self.tables.setFixedHeight(lines * self.tables.sizeHintForRow(0) + theme.px(12))
+        self.tables.setFixedHeight(lines * theme.px(_LINE_PIXELS) + theme.px(4))
         self.save_button = button("Save", self._save, role="primary")
         self.save_button.setDefault(True)
         buttons = row(STRETCH, button("Cancel", self.reject), self.save_button)

@@ -9,6 +9,8 @@ from gbviz.io import project
 from gbviz.io.atomic import Destination
 from gbviz.io.builtin import BUILTINS
 from gbviz.model.errors import GbvizError
+from gbviz.state.importing import PASTED
+from gbviz.state.painting import PAINTED
 
 # By suffix: what a file of that kind is called, and how it begins.
 _KINDS = {
@@ -25,7 +27,7 @@ def add_force_flag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--force",
         action="store_true",
-        help="replace a file of another kind, or a project with pins or edits; never an input",
+        help="replace a file of another kind, or a project that holds work; never an input",
     )
 
 
@@ -45,11 +47,18 @@ def checked_destination(
     return destination
 
 
+def _is_made_in_the_window(name: str) -> bool:
+    """Then the project may hold the only copy."""
+    return name == PASTED or name.endswith(PAINTED)
+
+
 def _reason_to_keep(path: Path, suffix: str) -> str:
     if suffix == project.SUFFIX:
         try:
             with project.reading(path) as (_, manifest):
                 work = {"pinned runs": manifest["pins"], "edits": manifest["document"]["edits"]}
+                names = (source["name"] for source in manifest["sources"])
+                work["pasted or painted data"] = any(map(_is_made_in_the_window, names))
         except GbvizError:
             return "exists, and is not a project that this gbviz can read"
         listed = " and ".join(name for name, items in work.items() if items)

@@ -41,6 +41,8 @@ class Source:
     test_written: pd.DataFrame | None = None
     target_guesses: tuple[str, ...] = ()  # the likeliest first, if nobody named the target
     files: tuple[Path, ...] = ()  # what was read, and so must not be written over; never saved
+    # Shared by every revision and painting of the same data, and by nothing else.
+    lineage: object = field(default_factory=object)
 
     @classmethod
     def from_table(cls, name: str, table: pd.DataFrame, target: str | None = None) -> "Source":
@@ -73,7 +75,7 @@ class Source:
 
     @property
     def split(self) -> Split:
-        """How the test rows were chosen, unless they come from `test_table`."""
+        """How test rows are chosen. With a `test_table`, it only says how to validate."""
         return self._prepared[1].split
 
     def split_keys(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from gbviz.model.split import Split
 from gbviz.state.document import Document
 from gbviz.state.session import Session
 
-_PAINTED = " (painted)"
+PAINTED = " (painted)"
 _NEW = -1  # the origin of a row that was added
 _LEAST_TRAINING_ROWS = 2
 
@@ -33,7 +33,7 @@ def why_unpaintable(document: Document) -> str | None:
 
 
 def painted_name(source: Source) -> str:
-    return source.name.removesuffix(_PAINTED) + _PAINTED
+    return source.name.removesuffix(PAINTED) + PAINTED
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,4 +136,5 @@ class Stroke:
         recipe = recipe.splitting(Split())
         train, test = table.iloc[: points.n_train], table.iloc[points.n_train :]
         tested = test.reset_index(drop=True) if len(test) else None
-        return Source(painted_name(original), train, recipe, tested, files=original.files)
+        name, files = painted_name(original), original.files
+        return Source(name, train, recipe, tested, files=files, lineage=original.lineage)

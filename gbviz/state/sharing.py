@@ -1,6 +1,6 @@
 """What goes into a saved project, so that it holds nothing that its author would not expect."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -8,6 +8,8 @@ import pandas as pd
 
 from gbviz.io.roles import Role
 from gbviz.io.source import Source
+from gbviz.model.edits import Edit
+from gbviz.model.features import Feature
 from gbviz.state.document import Document, Pin
 
 
@@ -44,13 +46,22 @@ def for_others(document: Document) -> Document:
         splits_alike = by is None or by in in_use or source.split == shown.split
         return source.has_rows_of(shown) and splits_alike and in_use >= set(source.columns_in_use)
 
-    reduced = cache(_reduced)
-    pins = (
-        replace(pin, document=replace(pin.document, source=reduced(pin.document.source)))
-        for pin in document.pins
-        if is_covered(pin.document.source)
-    )
-    return replace(document, source=reduced(shown), pins=tuple(pins))
+    reduced_source = cache(_reduced)
+
+    def reduced(whole: Document) -> Document:
+        features = whole.source.dataset.features
+        edits = tuple(edit for edit in whole.edits if _asks_only_of(edit, features))
+        return replace(whole, source=reduced_source(whole.source), edits=edits)
+
+    covered = (pin for pin in document.pins if is_covered(pin.document.source))
+    pins = tuple(replace(pin, document=reduced(pin.document)) for pin in covered)
+    return replace(reduced(document), pins=pins)
+
+
+def _asks_only_of(edit: Edit, features: Sequence[Feature]) -> bool:
+    """Any other edit is skipped in training, but still names its column and categories."""
+    splits = filter(None, [edit.split, *(split for split, _ in edit.path)])
+    return all(split.column(features) is not None for split in splits)
 
 
 def _reduced(source: Source) -> Source:

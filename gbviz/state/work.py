@@ -29,8 +29,13 @@ class Work:
 
     @property
     def path(self) -> Path | None:
-        """The project that Save writes to."""
-        return self._path if self._session.saved_document is self._saved else None
+        """The project that Save writes to; none while Undo or a pin has put other data on show."""
+        saved, shown = self._session.saved_document, self._session.document.source
+        is_its_data = any(
+            shown.lineage is kept.lineage or (kept.builtin and kept.builtin == shown.builtin)
+            for kept in saved.sources
+        )
+        return self._path if saved is self._saved and is_its_data else None
 
     @property
     def name(self) -> str:

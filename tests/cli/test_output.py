@@ -9,6 +9,7 @@ import pytest
 
 from gbviz.cli import main
 from gbviz.io.builtin import load_builtin
+from gbviz.io.source import Source
 from gbviz.state import jobs
 from gbviz.state.document import Document
 from gbviz.state.project import load_project, save_project
@@ -24,6 +25,7 @@ def folder(tmp_path, monkeypatch):
     shutil.copy(FAULTS / "lightgbm_continued.txt", "model.txt")
     save_project("pins.gbviz", *full_project())
     save_project("plain.gbviz", Document(load_builtin("demo")))
+    save_project("pasted.gbviz", Document(Source.from_table("Pasted table", shops(), "sales")))
     (tmp_path / "notes.gbviz").write_text("notes")
     (tmp_path / "notes.png").write_text("notes")
     (tmp_path / "link.gbviz").symlink_to("rows.csv")
@@ -61,6 +63,7 @@ def test_not_even_force_replaces_an_input(folder, capsys, command):
         ("train --save test.csv", "is not a project"),
         ("train --save notes.gbviz", "is not a project"),
         ("train --save pins.gbviz", "is a project with pinned runs and edits"),
+        ("train --save pasted.gbviz", "is a project with pasted or painted data"),
         ("export --view tree -o model.txt", "is not a tree's rules"),
         ("export --view tree -o notes.png", "is not a PNG"),
     ],

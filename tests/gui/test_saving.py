@@ -142,3 +142,15 @@ def test_the_split_is_shown_and_chosen_in_the_dialog(open_window, tmp_path):
     click(dialog.open_button)
     data = window.session.run.data
     assert data.n_test == 12 and data.X[data.train, 2].max() > data.X[data.test, 2].min()
+
+
+def test_data_that_undo_brings_back_does_not_go_into_the_project(window, tmp_path):
+    choose(window.panel.data.picker, "Penguins")
+    shortcut(window, KEY.Key_S)
+    pick(window, tmp_path / "p.gbviz")
+    shortcut(window, KEY.Key_Z)
+    assert window.session.document.source.name == "private.csv"
+    shortcut(window, KEY.Key_S)
+    pick(window, tmp_path / "other.gbviz")
+    assert b"SECRET" not in everything_in(tmp_path / "p.gbviz")
+    assert b"SECRET" in everything_in(tmp_path / "other.gbviz")

@@ -1,3 +1,4 @@
+import re
 import zipfile
 from dataclasses import replace
 
@@ -85,3 +86,15 @@ def test_pins_are_grouped_by_the_rows_that_they_would_bring():
     names = [[pin.name for pin in group] for group in pins_on_other_tables(shown)]
     assert names == [["shorter", "shorter again"], ["own test rows"]]
     assert pins_on_other_tables(shown, [documents["shorter"].source]) == [[pins[2]]]
+
+
+def test_a_copy_has_no_edit_that_names_a_column_left_out(tmp_path):
+    source = Source("shops.csv", private_shops(), Recipe("sales"))
+    model, data = pinned("", Document(source, FEW)).model, source.dataset
+    owner = [feature.name for feature in data.features].index("owner")
+    edits = Edit.at(model, data, 0, 0, owner, categories=[1]), Edit.at(model, data, 0, 0, 0, 3.0)
+    document = Document(source.leaving_out(["owner"]), FEW, edits)
+    document = replace(document, pins=(pinned("same", document),))
+    save_project(tmp_path / "p.gbviz", for_others(document), finished_run(document).model)
+    assert not re.search(b"SECRET|owner", everything_in(tmp_path / "p.gbviz"))
+    assert load_project(tmp_path / "p.gbviz")[0].edits == edits[1:]

@@ -45,4 +45,6 @@ def encode_with_target(model: Ensemble, X: Any, y: Any) -> Dataset:
     """A user's table and its actual values, all as training rows."""
     frame, column = paired(X, y, model)
     rows = encode_rows(model, frame)
+    if column.dtype == bool and model.target.class_names == ("0", "1"):  # as XGBoost keeps them
+        column = column.astype(int)
     return Dataset(model.features, model.target, rows, model.target.encode(column), len(rows))

@@ -1,6 +1,5 @@
 """Encoding a table's columns in the roles that they were given."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,6 +10,8 @@ from gbviz.io.recipe import Recipe
 from gbviz.io.roles import Role, natural_role
 from gbviz.io.tables.columns import Typist
 from gbviz.io.tables.dates import AMBIGUOUS, date_readings
+from gbviz.io.tables.layout import ROW_NAMES
+from gbviz.io.tables.precedent import loose_name
 from gbviz.io.tables.reading import quoted
 from gbviz.io.time_zones import in_named_zone
 from gbviz.model.dataset import Dataset
@@ -19,6 +20,7 @@ from gbviz.model.features import Feature, Kind, describe_column, encode_column
 from gbviz.model.split import Split, SplitKeys, SplitKind, random_rows, runs_in_time
 from gbviz.model.target import Target, Task, describe_target
 
+_DAY = 86_400
 _LISTED_NAMES = 8
 _NAME_IT = "Name it under Split by, or with --split-by."
 
@@ -34,7 +36,7 @@ class Preparation:
     rows: np.ndarray = field(init=False)  # those of the data set, in its order
     n_train: int = field(init=False)
     columns: Sequence[str] = ()  # those of `table` that the features were read from
-    split: Split = field(default_factory=Split)  # the one in force, unless there is a test table
+    split: Split = field(default_factory=Split)  # the one in force
 
     def __post_init__(self) -> None:
         recipe = self.recipe
@@ -68,7 +70,9 @@ class Preparation:
         target = describe_target(y, self.recipe.task)
         self.columns = list(kinds)
         dates = {name: self._column(name, Kind.DATE) for name in kinds if kinds[name] is Kind.DATE}
-        actual = self._split(y, target, dates)
+        numbers = (name for name in self._whole_numbers() if kinds.get(name) is Kind.NUMBER)
+        days = {name: self.table[name] for name in numbers if _are_days(self.table[name])}
+        actual = self._split(y, target, dates | days)
         features, X = [], np.empty((len(self.rows), len(kinds)))
         for position, (name, kind) in enumerate(kinds.items()):
             column = dates[name] if name in dates else self._column(name, kind)
@@ -76,6 +80,9 @@ class Preparation:
             features.append(describe_column(name, seen, kind))
             X[:, position] = self._finite(name, self._encoded(features[-1], column))
         return Dataset(tuple(features), target, X, actual, self.n_train, self._keys(self.rows))
+
+    def _whole_numbers(self) -> list[str]:
+        return [name for name, dtype in self.table.dtypes.items() if dtype.kind in "iu"]
 
     def target_column(self, name: str) -> pd.Series:
         """The target of the rows that have one, indexed by row."""
@@ -107,9 +114,10 @@ class Preparation:
         return Dataset(features, target, X, actual, self.n_train)
 
     def _matching(self, wanted: list[str]) -> list[str]:
-        """The reader strips names, and LightGBM writes their spaces as underscores."""
-        by_key = {_loose(name): name for name in self.table.columns}
-        return [name if name in self.table else by_key.get(_loose(name), name) for name in wanted]
+        by_key = {loose_name(name): name for name in self.table.columns}
+        if ROW_NAMES in self.table:  # which pandas calls otherwise
+            by_key.setdefault(loose_name("Unnamed: 0"), ROW_NAMES)
+        return [n if n in self.table else by_key.get(loose_name(n), n) for n in wanted]
 
     def _require(self, names: Sequence[str], table: pd.DataFrame | None, problem: str) -> None:
         if table is not None and (absent := [name for name in names if name not in table]):
@@ -160,8 +168,9 @@ class Preparation:
         `dates` has the features that are dates, by name.
         """
         actual, rows = target.encode(y), y.index.to_numpy()
+        own_dates = {name: column.iloc[: len(self.table)] for name, column in dates.items()}
+        self.split = self._split_in_force(own_dates)
         if self.test_table is None:
-            self.split = self._split_in_force(dates)
             is_test = self._test_rows(rows, actual.astype(np.int16) if target.classes else None)
         else:
             is_test = rows >= len(self.table)
@@ -175,7 +184,8 @@ class Preparation:
             self._require([name], self.table, "The table has no column")
             if kind == SplitKind.RANDOM:
                 raise GbvizError("A random split takes no column to split by.")
-            is_date = name in dates or natural_role(self._unnoted(name)) is Role.DATE
+            column = self._unnoted(name)
+            is_date = name in dates or natural_role(column) is Role.DATE or _are_days(column)
             return Split(SplitKind(kind or (SplitKind.TIME if is_date else SplitKind.GROUP)), name)
         if kind == SplitKind.RANDOM:
             return Split()
@@ -185,7 +195,8 @@ class Preparation:
             columns = (name for name in self.table if natural_role(self.table[name]) is Role.DATE)
             dates = dates or {name: self.table[name] for name in columns}
         for name, column in dates.items():
-            if runs_in_time(_seconds(column)):
+            times = _seconds(_as_days(column) if column.dtype.kind in "iu" else column)
+            if runs_in_time(times) or runs_in_time(times // _DAY):  # a day's rows may be unsorted
                 return Split(SplitKind.TIME, name)
         if kind is None:
             return Split()
@@ -211,7 +222,10 @@ class Preparation:
         return is_test
 
     def _keys(self, rows: np.ndarray) -> SplitKeys | None:
-        return None if self.split == Split() else SplitKeys(self.split, self.split_keys()[rows])
+        if self.split == Split():
+            return None
+        keys = np.append(self.split_keys(), np.nan)  # rows of a test table need none
+        return SplitKeys(self.split, keys.take(rows, mode="clip"))
 
     def split_keys(self) -> np.ndarray:
         """Each row's time or group as a number, NaN where it has none."""
@@ -253,12 +267,21 @@ def _seconds(dates: pd.Series) -> np.ndarray:
     return encode_column(Feature(str(dates.name), Kind.DATE), dates)
 
 
+def _as_days(numbers: pd.Series) -> pd.Series:
+    codes, levels = pd.factorize(numbers)
+    days = pd.to_datetime(levels.astype(str), format="%Y%m%d", errors="coerce")
+    return pd.Series(days.take(codes, fill_value=pd.NaT))
+
+
+def _are_days(column: pd.Series) -> bool:
+    """Whether these are dates written as whole numbers, such as 20240131."""
+    if column.dtype.kind not in "iu" or not column.iloc[:1].between(1900_01_01, 2100_01_01).all():
+        return False
+    return bool(_as_days(column).notna().all())
+
+
 def _holds_truth_values(column: pd.Series) -> bool:
     return pd.api.types.infer_dtype(column) == "boolean"
-
-
-def _loose(name: str) -> str:
-    return re.sub(r"\s", "_", name.strip())
 
 
 def _count(number: int, noun: str) -> str:

@@ -34,8 +34,7 @@ def labelled_table(X: Any) -> pd.DataFrame | None:
     if isinstance(X, Mapping):
         return _table_of(X)
     if isinstance(X, list | tuple):
-        has_labels = X and all(isinstance(row, Mapping | pd.Series) for row in X)
-        return pd.DataFrame([dict(row) for row in X]) if has_labels else None
+        return pd.DataFrame(list(map(_by_name, X))) if X and all(map(_has_labels, X)) else None
     if "pyarrow" in sys.modules and isinstance(X, sys.modules["pyarrow"].RecordBatch):
         X = sys.modules["pyarrow"].Table.from_batches([X])
     if "pyarrow" in sys.modules and isinstance(X, sys.modules["pyarrow"].Table):
@@ -96,10 +95,21 @@ def table_of_row(row: Any) -> Any:
         return np.array([row])
     if isinstance(row, np.ndarray):
         return row[None] if row.ndim == 1 and not row.dtype.names else row
-    if isinstance(row, pd.Series | Mapping):
+    if _has_labels(row):
         return [row]
     is_table = hasattr(row, "columns") or np.asarray(row, dtype=object).ndim != 1
     return row if is_table else [list(row)]
+
+
+def _has_labels(row: Any) -> bool:
+    """A named tuple has lost its labels if pandas had to put _1 for one of them."""
+    if isinstance(row, tuple) and (fields := getattr(row, "_fields", ())):
+        return not any(name.startswith("_") for name in fields)
+    return isinstance(row, Mapping | pd.Series)
+
+
+def _by_name(row: Any) -> dict[Any, Any]:
+    return row._asdict() if isinstance(row, tuple) else dict(row)  # type: ignore[attr-defined]
 
 
 def _is_sparse_column(values: Any) -> bool:

@@ -10,6 +10,7 @@ import pandas as pd
 
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import Feature, encode, encode_row
+from gbviz.model.inputs import refuse_times
 from gbviz.model.kernels import by_constructor, frozen, in_shards
 from gbviz.model.links import LINKS
 from gbviz.model.median import weighted_median
@@ -116,6 +117,7 @@ class Ensemble:
 
     def encode(self, X: Any) -> np.ndarray:
         """A user's table as encoded rows."""
+        refuse_times(self, X)
         return encode(self.features, X, self.absent_value)
 
     def predict(self, X: Any, stage: int | None = None) -> np.ndarray:

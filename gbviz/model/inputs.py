@@ -70,7 +70,24 @@ def frame_for(model: "Ensemble", X: Any) -> pd.DataFrame:
     They are found by name, or by position where the model or X has no real names. A cell that a
     sparse matrix leaves out is what the model's own library takes it for.
     """
+    refuse_times(model, X)
     return select_features(model.features, X, model.absent_value)
+
+
+def refuse_times(model: "Ensemble", X: Any) -> None:
+    """Another library saw dates and durations as numbers, in a unit that it did not record."""
+    if model.origin is None or model.origin.library == "gbviz" or not isinstance(X, pd.DataFrame):
+        return
+    if times := {str(name) for name, dtype in X.dtypes.items() if dtype.kind in "mM"}:
+        names, columns = [each.name for each in model.features], list(map(str, X.columns))
+        if _are_default(names) and len(names) == len(columns):
+            names = columns
+        for name, feature in zip(names, model.features, strict=True):
+            if name in times and feature.kind == "number":
+                raise GbvizError(
+                    f"Column {name!r} holds times, but the model takes numbers there. "
+                    "Give it the numbers that it had in training."
+                )
 
 
 def select_features(features: Sequence["Feature"], X: Any, absent: float = 0.0) -> pd.DataFrame:
@@ -153,8 +170,6 @@ def _matched(names: list[str], columns: list[str], is_labelled: bool) -> list[st
             absent = [repr(name) for name in found if name not in present]
             listed = ", ".join(absent[:_LISTED_NAMES]) + ", ..." * (len(absent) > _LISTED_NAMES)
             raise GbvizError(f"The data lacks columns that the model needs: {listed}.")
-        if present == set(_numbered("", count)):  # the numbers that pandas gave, in another order
-            return _numbered("", count)
     if len(columns) != count:
         raise GbvizError(f"The model has {count} features, but X has {len(columns)}.")
     return columns

@@ -18,6 +18,7 @@ from gbviz.model.dataset import Dataset
 from gbviz.model.ensemble import Ensemble, Origin
 from gbviz.model.errors import GbvizError
 from gbviz.model.features import category_name, sorted_levels
+from gbviz.model.inputs import refuse_times
 from gbviz.model.target import Target
 from gbviz.state.document import Document
 from gbviz.training.fit import fit
@@ -50,6 +51,7 @@ def join(origin: Any, rows: Source) -> Joined:
     if wanted not in (None, FIND) and wanted not in table:
         raise GbvizError(f"The data has no column {quoted(wanted)}.")
     model, notes = _named(origin, table.drop(columns=[wanted], errors="ignore"), wanted == FIND)
+    refuse_times(model, table)
     if wanted == FIND:
         wanted = _find_target(model, rows, notes)
     if wanted is not None:

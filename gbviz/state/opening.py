@@ -1,6 +1,7 @@
 """From a name, a file or Python objects to something that the window can show."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -78,8 +79,9 @@ def open_file(
         if data is not None:
             request.read(preview=True)  # a file that is missing or unreadable says so first
             raise GbvizError(f"{path.name} is not a model, so it takes no separate data.")
-        if request.test is not None:
-            _refuse_split(choices, "the data has its own test rows")
+        if request.test is not None:  # the split of a test file still says how to validate
+            refused = choices if test is None else choices.keys() & {"test_share"}
+            _refuse_split(refused, "the data has its own test rows")
         return open_request(request.choosing(task=task), progress)
     if task is not None:
         raise GbvizError("--task does not apply to a model or project.")
@@ -161,8 +163,8 @@ def ensemble_for(model: Any, X: Any) -> Ensemble:
     return import_model(model, table)
 
 
-def _refuse_split(choices: dict[str, Any], reason: str) -> None:
-    for name in choices.keys() & {"split", "split_by", "test_share"}:
+def _refuse_split(choices: Iterable[str], reason: str) -> None:
+    for name in {"split", "split_by", "test_share"}.intersection(choices):
         raise GbvizError(f"--{name.replace('_', '-')} does not apply: {reason}.")
 
 

@@ -19,7 +19,9 @@ _Unseen = tuple[np.ndarray, np.ndarray]  # a tree's out-of-bag rows, and its ans
 class Forest(Trainer):
     def __init__(self, data: Dataset, settings: Settings, edits: tuple[Edit, ...]) -> None:
         base, classes = plain_guess(data), data.target.classes
-        curve = empty_curve("out-of-bag", "error rate" if classes else "RMSE", settings.bootstrap)
+        # Out-of-bag rows are a random split, which flatters rows that go by time or group.
+        is_fair = settings.bootstrap and data.split_keys is None
+        curve = empty_curve("out-of-bag", "error rate" if classes else "RMSE", is_fair)
         blank = blank_model(
             data,
             settings,

@@ -15,6 +15,8 @@ from gbviz.io.source import Recipe, Source
 from gbviz.model.errors import GbvizError
 from gbviz.model.settings import Settings
 from gbviz.model.split import Split, SplitKeys, SplitKind, latest_rows, random_groups
+from gbviz.state.opening import open_file
+from gbviz.training.fit import fit_all
 from gbviz.training.sampling import RowWeights
 from tests.places import FAULTS, TABLES
 
@@ -210,3 +212,35 @@ def test_bike_rentals_are_scored_on_later_days(capsys):
 def test_a_split_flag_that_would_do_nothing_or_flatter_is_refused(capsys, words, message):
     assert main(list(map(str, words))) == 2
     assert message in capsys.readouterr().err
+
+
+def test_validation_goes_by_time_beside_a_test_file():
+    whole = sales()
+    apart = replace(whole, table=whole.table[:80], test_table=whole.table[80:])
+    np.testing.assert_equal(fold_rows(apart.dataset, 5, 0), fold_rows(whole.dataset, 5, 0))
+
+
+def test_groups_can_be_named_beside_a_test_file(tmp_path):
+    sales().table.to_csv(path := tmp_path / "rows.csv", index=False)
+    source = open_file(path, test=path, target="y", split_by="shop").document.source
+    shops = source.cells()["shop"]
+    for train, held in fold_rows(source.dataset, 5, 0):
+        assert set(shops[train]).isdisjoint(shops[held])
+
+
+@pytest.mark.parametrize("recipe", [{}, {"split_by": "day"}])
+def test_days_written_as_whole_numbers_are_times(recipe):
+    train, test = sides(sales(DAYS.strftime("%Y%m%d").astype(int), **recipe), "day")
+    assert (train.max(), test.min()) == (20240320, 20240321)
+
+
+def test_rows_need_not_be_in_order_within_a_day():
+    hours = pd.to_timedelta(np.random.RandomState(0).randint(24, size=100), "h")
+    train, test = sides(sales(DAYS[:10].repeat(10) + hours), "day")
+    assert train.max() < test.min()
+
+
+def test_only_a_random_split_has_an_out_of_bag_error():
+    forest = Settings.of("regression", method="random_forest", n_estimators=3)
+    assert fit_all(sales().dataset, forest).held_out is None
+    assert fit_all(sales(split="random").dataset, forest).held_out.name == "out-of-bag"

@@ -156,7 +156,8 @@ def test_a_masked_record_array_has_names_and_missing_cells():
 def test_names_that_look_like_defaults_still_count():
     model, table = trained(NUMBERS.to_numpy()), pd.DataFrame(NUMBERS.to_numpy())
     expected = model.predict(table)
-    for X in table[[2, 0, 1]], table.add_prefix("x")[["x2", "x0", "x1"]]:
+    # Numbers are no names of this model's, so they go by position, as in scikit-learn.
+    for X in table.set_axis([2, 0, 1], axis=1), table.add_prefix("x")[["x2", "x0", "x1"]]:
         np.testing.assert_array_equal(model.predict(X), expected)
     np.testing.assert_array_equal(
         model.predict(table.set_axis(["x1", "x2", "x3"], axis=1)), expected

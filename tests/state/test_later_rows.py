@@ -9,6 +9,7 @@ import polars
 import pytest
 import scipy.sparse
 import xgboost
+from sklearn.ensemble import HistGradientBoostingRegressor
 
 import gbviz
 from gbviz.cli import main
@@ -120,3 +121,61 @@ def test_na_can_be_made_missing_again():
     source = open_file(FAULTS / "region_na.csv", missing_markers=("NA",)).document.source
     assert np.isnan(source.dataset.X[:, 0]).sum() == 15
     assert not [note for note in source.notes if "not as missing" in note]
+
+
+def numbers(names):
+    X = pd.DataFrame(np.random.RandomState(0).rand(80, 3).round(2), columns=names)
+    return X, X.iloc[:, 0] * 9 + X.iloc[:, 1]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_blank_category_that_the_model_knows(tmp_path, suffix):
+    X, y = numbers(list("abc"))
+    X["kind"] = pd.Categorical(["", "x", "z", None if suffix == "parquet" else "x"] * 20)
+    y += 30 * X["kind"].cat.codes
+    model = HistGradientBoostingRegressor(max_iter=5, min_samples_leaf=2).fit(X, y)
+    getattr(X.assign(y=y), f"to_{suffix}")(tmp_path / "rows", index=False)
+    opened = open_request(Request.of_file(tmp_path / "rows").joining(model))
+    np.testing.assert_allclose(predicted(opened), model.predict(X))
+
+
+@pytest.mark.parametrize("header", ["# rooms,b,c,y", "a,b, c,y", ",b,c,y"])
+def test_a_model_opens_with_the_file_that_pandas_read_for_it(tmp_path, header):
+    X, y = numbers(list("abc"))
+    rows = X.assign(a=range(80), y=y).to_csv(index=False, header=False)
+    (tmp_path / "rows.csv").write_text(f"{header}\n{rows}")
+    X = pd.read_csv(tmp_path / "rows.csv").drop(columns="y")
+    model = xgboost.XGBRegressor(n_estimators=3, n_jobs=1).fit(X, y)
+    opened = open_request(Request.of_file(tmp_path / "rows.csv").joining(model))
+    np.testing.assert_allclose(predicted(opened), model.predict(X), atol=1e-5)
+    assert opened.document.source.recipe.target == "y"
+
+
+def test_a_model_without_names_takes_numbered_columns_in_their_order():
+    X, y = numbers([2, 0, 1])
+    model = HistGradientBoostingRegressor(max_iter=5).fit(X, y)
+    np.testing.assert_allclose(gbviz.load_model(model).predict(X), model.predict(X))
+    np.testing.assert_allclose(predicted(open_objects(model, X, y)), model.predict(X))
+
+
+def test_a_named_tuple_goes_by_its_names():
+    X, y = numbers(list("abc"))
+    model, rows = gbviz.train(X, y, n_estimators=9), list(X[["c", "a", "b"]].itertuples())
+    np.testing.assert_array_equal(model.predict(rows), model.predict(X))
+    assert model.trace(rows[0]).equals(model.trace(X.iloc[0]))
+
+
+def test_dates_are_not_given_a_unit_for_another_librarys_numbers():
+    X, y = numbers(list("abc"))
+    model = xgboost.XGBRegressor(n_estimators=3, n_jobs=1).fit(X, y)
+    dated = X.assign(a=pd.date_range("2020-01-01", periods=80))
+    for use in (gbviz.shap_values, open_objects, lambda m, X: gbviz.load_model(m).predict(X)):
+        with pytest.raises(gbviz.GbvizError, match="'a' holds times"):
+            use(model, dated)
+
+
+def test_truth_values_are_the_classes_that_xgboost_made_of_them():
+    X, y = numbers(list("abc"))
+    model = xgboost.XGBClassifier(n_estimators=3, n_jobs=1).fit(X, y > 5)
+    found, expected = (gbviz.permutation_importances(model, X, t) for t in (y > 5, (y > 5) * 1))
+    pd.testing.assert_frame_equal(found, expected)

@@ -199,7 +199,9 @@ class Choices(QWidget):
 
     def _set_test(self, kind: str) -> None:
         def chosen(paths: list[Path]) -> None:
-            self._set(self.request.testing_on(paths[0]))
+            request = self.request.testing_on(paths[0])
+            is_settled = request.recipe.split_by is not None  # it still says how to validate
+            self._set(request if is_settled else request.choosing(split=None))
 
         request = self.request.testing_on(None)
         if kind == _NO_TEST:

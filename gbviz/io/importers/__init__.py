@@ -136,5 +136,8 @@ def _refuse_own_predictions(model: Any) -> None:
     methods = {name for base in theirs for name in vars(base) if re.fullmatch(_PREDICTING, name)}
     for name in sorted(methods):
         owner = next(base for base in bases if name in vars(base))
-        if owner not in theirs or name in vars(model):
+        # scikit-learn leaves a bound copy of its own method on a model that stopped early.
+        own = vars(model).get(name)
+        is_replaced = own is not None and getattr(own, "__func__", None) is not vars(owner)[name]
+        if owner not in theirs or is_replaced:
             raise unsupported(f"this {type(model).__name__}'s own {name} method")

@@ -62,7 +62,8 @@ def _matched(names: list[str], columns: list[str]) -> list[str]:
     if present.issuperset(names):
         return names
     if names == default_names(len(names)):
-        if present.issuperset(numbered := list(map(str, range(len(names))))):
+        numbered = list(map(str, range(len(names))))
+        if list(filter(set(numbered).__contains__, columns)) == numbered:
             return numbered  # pandas's own default labels, which most libraries drop
         return columns if len(names) == len(columns) == len(present) else names
     spaced = {column.replace(" ", "_"): column for column in present.difference(names)}

@@ -16,19 +16,18 @@ _ATTRIBUTES = listed(
     estimator_weights_ estimators_ estimators_features_ feature_names_in_ init_ is_categorical_
     learning_rate loss n_features_in_ n_outputs_ quantile tree_"""
 ) | listed(
-    """_bin_mapper _callback_fit_ctx _categorical_counts _categorical_encoder
-    _feature_subsample_rng _fitted_with_sw _in_fit _is_categorical_remapped _label_encoder _loss
-    _max_features _max_samples _metadata_request _n_classes _n_features _n_samples
-    _n_samples_bootstrap _random_seed _rng _sample_weight _scorer _seeds _skl_callbacks
-    _skl_callbacks_to_teardown _use_validation_data _estimator base_estimator bootstrap
-    bootstrap_features categorical_features ccp_alpha class_weight criterion do_early_stopping_
-    early_stopping estimator estimator_ estimator_errors_ estimator_params init interaction_cst
-    l2_regularization max_bins max_depth max_features max_features_ max_iter max_leaf_nodes
-    max_samples min_impurity_decrease min_samples_leaf min_samples_split min_weight_fraction_leaf
-    monotonic_cst n_classes_ n_estimators n_estimators_ n_iter_no_change n_jobs
-    n_trees_per_iteration_ oob_decision_function_ oob_improvement_ oob_prediction_ oob_score
-    oob_score_ oob_scores_ random_state scoring splitter subsample tol train_score_
-    validation_fraction validation_score_ verbose warm_start"""
+    """_bin_mapper _callback_fit_ctx _categorical_counts _categorical_encoder _feature_subsample_rng
+    _fitted_with_sw _in_fit _is_categorical_remapped _label_encoder _loss _max_features _max_samples
+    _metadata_request _n_classes _n_features _n_samples _n_samples_bootstrap _random_seed
+    _raw_predict _rng _sample_weight _scorer _seeds _skl_callbacks _skl_callbacks_to_teardown
+    _use_validation_data _estimator base_estimator bootstrap bootstrap_features categorical_features
+    ccp_alpha class_weight criterion do_early_stopping_ early_stopping estimator estimator_
+    estimator_errors_ estimator_params init interaction_cst l2_regularization max_bins max_depth
+    max_features max_features_ max_iter max_leaf_nodes max_samples min_impurity_decrease
+    min_samples_leaf min_samples_split min_weight_fraction_leaf monotonic_cst n_classes_
+    n_estimators n_estimators_ n_iter_no_change n_jobs n_trees_per_iteration_ oob_decision_function_
+    oob_improvement_ oob_prediction_ oob_score oob_score_ oob_scores_ random_state scoring splitter
+    subsample tol train_score_ validation_fraction validation_score_ verbose warm_start"""
 )
 _TREE = listed("node_count nodes values") | listed("max_depth")
 _TREE_NODES = listed(
@@ -53,13 +52,10 @@ def version_of(model: Any) -> list[int]:
 
 
 def refuse_unknown_attributes(model: Any) -> None:
-    """scikit-learn marks fitted state with an underscore.
-
-    Any other unknown name was added by the user or a subclass, unless the version is a newer one.
-    """
+    """An unknown public name was added by the user, unless the version is a newer one."""
     unknown = vars(model).keys() - _ATTRIBUTES
     if unknown and (version := version_of(model)):
-        suspect = (name for name in unknown if version > _NEWEST or name != name.strip("_"))
+        suspect = (name for name in unknown if version > _NEWEST or name.startswith("_"))
         refuse_unknown(suspect, (), f"this {type(model).__name__}")
 
 

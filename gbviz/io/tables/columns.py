@@ -132,7 +132,8 @@ class Typist:
         return cells.without(cells.levels.isin([*(MISSING if usual else ()), *self._own_markers]))
 
     def _known_categories(self, name: str, cells: Cells) -> pd.Series:
-        precedent, cells = self.precedent, self._unmarked(cells, usual=False)
+        precedent, is_blank = self.precedent, cells.codes < 0
+        cells = self._unmarked(cells, usual=False)
         texts = cells.levels.tolist()
         known = precedent.matched(name, texts, self.usual_decimal)
         names = [level or text for level, text in zip(known, texts, strict=True)]
@@ -140,6 +141,8 @@ class Typist:
             self.written[name] = cells.compact_text()
             cells = cells.renamed(pd.Index(names))
         column = self.text(name, cells, [level for level in known if level in MISSING])
+        if precedent.is_of_model(name) and "" in precedent.levels(name):
+            return column.astype(object).mask(is_blank, "")
         present = set(names) - MISSING.difference(known)
         if precedent.kind(name) == "truth values" and present <= {"True", "False"}:
             return column.map({"True": True, "False": False})

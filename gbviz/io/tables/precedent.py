@@ -35,16 +35,16 @@ class Precedent:
         return replace(options, missing=options.missing or self.options.missing)
 
     def knows(self, name: str) -> bool:
-        return _key(name) in self._columns or self.is_of_model(name)
+        return loose_name(name) in self._columns or self.is_of_model(name)
 
     def is_of_model(self, name: str) -> bool:
-        return _key(name) in self._categories
+        return loose_name(name) in self._categories
 
     def kind(self, name: str) -> str | None:
         """One of "numbers", "dates", "truth values" and "text", or None if nothing is settled."""
         if self.is_of_model(name):
             return "text"
-        column = self._columns.get(_key(name))
+        column = self._columns.get(loose_name(name))
         if column is None or column.isna().all():
             return None
         return _KINDS.get(pd.api.types.infer_dtype(column), "text")
@@ -55,8 +55,10 @@ class Precedent:
     def levels(self, name: str) -> list[str]:
         """The known categories of a column of text or truth values."""
         if self.is_of_model(name):
-            return [level for level in self._categories[_key(name)] if level != OTHER]
-        return [category_name(v) for v in self._columns[_key(name)].dropna().unique().tolist()]
+            return [level for level in self._categories[loose_name(name)] if level != OTHER]
+        return [
+            category_name(v) for v in self._columns[loose_name(name)].dropna().unique().tolist()
+        ]
 
     def matched(self, name: str, texts: Sequence[str], decimal: str) -> list[str | None]:
         """Each text's known category: the one written alike, or else the only one of its value."""
@@ -79,7 +81,7 @@ class Precedent:
         """Whether these numbers are, on the whole, as large as the column's were in training."""
         if self.kind(name) != "numbers":
             return False
-        known, sizes = _sizes(self._columns[_key(name)].dropna()), _sizes(values)
+        known, sizes = _sizes(self._columns[loose_name(name)].dropna()), _sizes(values)
         if not len(known) or not len(sizes):
             return False
         low, high = np.quantile(known, [0.02, 0.98])
@@ -87,16 +89,23 @@ class Precedent:
 
     @cached_property
     def _columns(self) -> dict[str, pd.Series]:
-        return {_key(name): column for name, column in self.like.table.items()} if self.like else {}
+        return (
+            {loose_name(name): column for name, column in self.like.table.items()}
+            if self.like
+            else {}
+        )
 
     @cached_property
     def _categories(self) -> dict[str, Sequence[str]]:
-        return {_key(name): levels for name, levels in self.categories.items()}
+        return {loose_name(name): levels for name, levels in self.categories.items()}
 
 
-def _key(name: object) -> str:
-    """LightGBM writes the spaces of names as underscores."""
-    return re.sub(r"\s", "_", str(name).strip())
+def loose_name(name: object) -> str:
+    """What a model's name for a column shares with the reader's.
+
+    The reader strips spaces and a leading #, and LightGBM writes spaces as underscores.
+    """
+    return re.sub(r"\s", "_", str(name)).lstrip("#_").rstrip("_") or str(name)
 
 
 def _value(text: str, decimal: str) -> float | None:

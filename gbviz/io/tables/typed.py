@@ -27,7 +27,7 @@ def read_typed(
         kind, stored = precedent.kind(name), column.dtype.kind
         is_open = kind is not None or (name in untyped and stored == "O")
         if is_open and stored != "M" and (kind, stored) != ("numbers", "b"):
-            table[name] = typist.column(name, [column])
+            table[name] = typist.column(name, [column]).where(column.notna())  # null is not ""
         elif options.missing:
             table[name] = typist.without_markers(column)
     return finished(table, options, notes, typist)

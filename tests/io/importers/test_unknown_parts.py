@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor
 
-from gbviz.io.importers import import_model
+from gbviz.io.importers import import_model, sklearn_format
 from gbviz.model.errors import GbvizError
 from tests.io.importers import cases
 from tests.io.importers.damage import places
@@ -67,11 +67,20 @@ def test_a_new_line_in_a_lightgbm_file(tmp_path, after, line):
         import_model(tmp_path / "model.txt")
 
 
-def test_new_fitted_state_in_scikit_learn():
+def test_new_state_is_the_users_unless_scikit_learn_is_newer(monkeypatch):
     model = GradientBoostingRegressor(n_estimators=2).fit(*cases.numbers())
     model.novelty_ = 1
+    monkeypatch.setattr(sklearn_format, "_NEWEST", sklearn_format.version_of(model))
+    assert import_model(model).n_rounds == 2
+    monkeypatch.setattr(sklearn_format, "_NEWEST", [1, 0])
     with pytest.raises(GbvizError, match="does not know 'novelty_'"):
         import_model(model)
+
+
+def test_a_model_that_stopped_early_by_a_scorer_opens():
+    X, y = cases.numbers()
+    model = HistGradientBoostingRegressor(max_iter=3, early_stopping=True, scoring="r2").fit(X, y)
+    assert_allclose(import_model(model).predict(X), model.predict(X))
 
 
 def test_a_subclass_with_predictions_of_its_own():

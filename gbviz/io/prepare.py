@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -208,7 +209,7 @@ class Preparation:
         share, seed = self.recipe.test_share, self.recipe.seed
         if self.split.kind is SplitKind.RANDOM or not round(share * len(rows)):
             return random_rows(len(rows), share, seed, classes)
-        keys, name = self.split_keys()[rows], quoted(self.split.column)
+        keys, name = self.split_keys[rows], quoted(self.split.column)
         is_test = SplitKeys(self.split, keys).held_out(share, seed)
         if self.split.kind is SplitKind.TIME:
             chosen = f"the latest {_count(is_test.sum(), 'row')} by {name}"
@@ -224,9 +225,10 @@ class Preparation:
     def _keys(self, rows: np.ndarray) -> SplitKeys | None:
         if self.split == Split():
             return None
-        keys = np.append(self.split_keys(), np.nan)  # rows of a test table need none
+        keys = np.append(self.split_keys, np.nan)  # rows of a test table need none
         return SplitKeys(self.split, keys.take(rows, mode="clip"))
 
+    @cached_property
     def split_keys(self) -> np.ndarray:
         """Each row's time or group as a number, NaN where it has none."""
         name = str(self.split.column)

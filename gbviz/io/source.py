@@ -80,7 +80,7 @@ class Source:
 
     def split_keys(self) -> np.ndarray:
         """For a split by time or group: a number for each row of `table`, or NaN."""
-        return self._prepared[1].split_keys()
+        return self._prepared[1].split_keys
 
     def target_column(self) -> pd.Series:
         """The target of the rows that have one, before it is encoded."""

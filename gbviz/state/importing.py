@@ -48,7 +48,7 @@ class Request:
     model: Any = None  # a model, or its file, that the rows could join
     joins: bool = False  # otherwise a new model is trained
     model_file: Path | None = None
-    named: Ensemble | None = None  # that model under these rows' names, once they are known
+    named: Ensemble | None = None  # that model under its columns' names; the rows are read for it
     whole: Reading | None = None  # the content, read to its end with `options`
     earlier: Source | None = None  # what is being revised
 
@@ -88,7 +88,7 @@ class Request:
     def _unread(self) -> "Request":
         """The files will be read again, and the test file in the same new way as the first."""
         if self.content is None:
-            return self
+            return replace(self, named=None)
         return replace(self, whole=None, named=None, test=self.test_file or self.test)
 
     @property
@@ -98,10 +98,9 @@ class Request:
         defaults = self.options == ReadOptions() and self.recipe == recipe
         return isinstance(self.content, Path) and defaults
 
-    @cached_property
-    def _followed(self) -> Ensemble | None:
-        """The model whose categories and sizes of numbers decide how its rows are read."""
-        return (self.named or named_model(self.model)) if self.joins else None
+    def with_named_model(self) -> "Request":
+        """Ready to be read. This may import the model, so it is not for the window's thread."""
+        return replace(self, named=(self.named or named_model(self.model)) if self.joins else None)
 
     def read(self, preview: bool = False, progress: Progress = no_progress) -> Reading:
         if self.whole is not None:
@@ -111,20 +110,21 @@ class Request:
         return read(
             self.content,
             self.options,
-            like=like_its_training_rows(self._followed),
-            categories=categories_of(self._followed),
+            like=like_its_training_rows(self.named),
+            categories=categories_of(self.named),
             preview=preview,
             progress=progress,
         )
 
     def source(self, reading: Reading, progress: Progress = no_progress) -> Source:
         """Not yet encoded. The target of rows that join a model is left for `join` to find."""
-        source = self.earlier or Source(self.name, reading.table, self.recipe)
-        if reading.table is not source.table or self.earlier is None:
-            source = replace(source, table=reading.table, written=_written(reading))
+        table, written = reading.table, _written(reading)
+        source = self.earlier or Source(self.name, table, self.recipe, written=written)
+        if table is not source.table:
+            source = replace(source, table=table, written=written)
         if isinstance(self.test, Path):
             options = replace(self.options, sheet=None, skip_lines=None, sample_rows=None)
-            known = categories_of(self._followed)
+            known = categories_of(self.named)
             tested = read_file(
                 self.test, options, like=reading, categories=known, progress=progress
             )
@@ -149,8 +149,8 @@ class Request:
         Those are then read again, so that a category named NA is not lost as missing.
         """
         joined = join(self.model, source)
-        is_news = categories_of(joined.model).keys() - categories_of(self._followed).keys()
-        if not is_news or self.named is not None or self.content is None:
+        is_news = categories_of(joined.model).keys() - categories_of(self.named).keys()
+        if not is_news or self.content is None:
             return self, reading, joined
         request = replace(self._unread(), named=joined.model)
         reading = request.read(not reading.complete, progress)
@@ -208,6 +208,7 @@ def preview(request: Request, progress: Progress = no_progress) -> Preview:
 def _attempt(request: Request, progress: Progress) -> Preview:
     reading = source = None
     try:
+        request = request.with_named_model()
         reading = request.read(preview=True, progress=progress)
         request = replace(request, whole=reading if reading.complete else None)
         if request.recipe.target not in (None, *reading.table.columns):

@@ -106,6 +106,7 @@ def holds_model(path: Path) -> bool:
 def open_request(request: Request, progress: Progress = no_progress) -> Opened:
     if request.joins and isinstance(request.model, Path):
         request = replace(request, model=_model_in(request.model))
+    request = request.with_named_model()
     reading = request.read(progress=progress)
     source, request = request.source(reading, progress), replace(request, whole=reading)
     if not request.joins:

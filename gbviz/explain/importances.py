@@ -8,15 +8,16 @@ import pandas as pd
 
 from gbviz.explain.additive import as_sum, split_gains, tree_of_nodes
 from gbviz.explain.batches import encode_with_target
+from gbviz.explain.scores import SMALLEST_CHANCE
 from gbviz.model.ensemble import Combine, Ensemble
 from gbviz.model.errors import GbvizError
 from gbviz.model.progress import Progress, no_progress
 
 KINDS = ("gain", "splits")
 MAX_REPEATS = 1000
-# The least probability that log loss counts. A forest gives exactly 0 whenever no tree votes for a
-# class, and at the usual floor those few rows would outweigh all the others.
-_LEAST_PROBABILITY, _LEAST_VOTE_SHARE = np.finfo(np.float64).eps, 0.001
+# A forest gives a probability of exactly 0 whenever no tree votes for a class, and at log loss's
+# usual floor those few rows would outweigh all the others.
+_LEAST_VOTE_SHARE = 0.001
 
 
 def importances(model: Ensemble, kind: str = "gain") -> pd.Series:
@@ -117,7 +118,7 @@ def error_measure(
     if scoring == "accuracy":
         return lambda raw: float(np.mean(model.decide(model.respond(raw)) != y))
     actual = np.arange(len(y)), y.astype(np.intp)
-    least = _LEAST_PROBABILITY if model.is_additive else _LEAST_VOTE_SHARE
+    least = SMALLEST_CHANCE if model.is_additive else _LEAST_VOTE_SHARE
 
     def log_loss(raw: np.ndarray) -> float:
         probabilities = model.probabilities(model.respond(raw))[actual]

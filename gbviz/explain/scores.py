@@ -21,7 +21,7 @@ SCORE_LABELS = {
     "accuracy": "Accuracy",
 }
 _ROUNDING = 2 * np.finfo(np.float64).eps  # of the targets' mean size
-_SMALLEST_CHANCE = np.finfo(np.float64).eps  # as scikit-learn clips a log loss
+SMALLEST_CHANCE = np.finfo(np.float64).eps  # as scikit-learn clips a log loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ def score_stages(
     if classes := len(model.target.classes):
         response, actual = responses.reshape(-1, outputs), np.tile(y.astype(np.intp), stages)
         chance = model.probabilities(response)[np.arange(len(actual)), actual]
-        losses = -np.log(np.maximum(chance, _SMALLEST_CHANCE)).reshape(stages, rows).mean(axis=1)
+        losses = -np.log(np.maximum(chance, SMALLEST_CHANCE)).reshape(stages, rows).mean(axis=1)
         lines = np.repeat(np.arange(stages) * classes, rows) + actual
         pairs = np.bincount(lines * classes + model.decide(response), None, stages * classes**2)
         matrices = pairs.reshape(stages, classes, classes)

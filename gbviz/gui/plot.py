@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QFrame, QGraphicsGridLayout, QGraphicsItem, QSizeP
 from gbviz.gui import theme
 from gbviz.gui.canvas import Axes, Canvas, Limits, elided, text_height, text_width
 from gbviz.gui.guard import guarded
-from gbviz.gui.ticks import Ticker, number_ticks, with_short_names
+from gbviz.gui.ticks import PIXELS_PER_TICK, Ticker, number_ticks, with_short_names
 from gbviz.gui.widgets import show_tip
 
 Draw = Callable[[Canvas], object]
@@ -35,7 +35,7 @@ class _Axis(pg.AxisItem):
         if self.ticker is None:
             return []
         flat = self.orientation == "bottom"
-        most = max(2, int(length / theme.px(62 if flat else 25)))
+        most = max(2, int(length / theme.px(PIXELS_PER_TICK if flat else 25)))
         ticks = self.ticker(min(limits), max(limits), most)
         unit = length / (abs(limits[1] - limits[0]) or 1) if flat else math.inf
         ticks = with_short_names(ticks, _TICK_TEXT, unit)

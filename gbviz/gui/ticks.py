@@ -14,6 +14,8 @@ from gbviz.model.features import Feature, Kind
 # From the limits and the most ticks that fit, to (position, text) pairs.
 Ticker = Callable[[float, float, int], list[tuple[float, str]]]
 
+PIXELS_PER_TICK = 62  # of a horizontal axis, for each of the `most` ticks that a plot asks for
+
 _DAY = 86_400
 _NARROWEST_NAME, _WIDEST_NAME = 44, 124  # pixels
 

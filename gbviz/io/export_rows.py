@@ -10,6 +10,7 @@ import pandas as pd
 
 from gbviz.io.atomic import Writable, atomic_write
 from gbviz.io.source import Source
+from gbviz.io.tables.numbers import MAX_EXACT
 from gbviz.model.dataset import Dataset
 from gbviz.model.errors import GbvizError
 from gbviz.model.progress import Progress, no_progress
@@ -80,7 +81,7 @@ def _as_written(table: pd.DataFrame, written: pd.DataFrame | None) -> pd.DataFra
             table[name] = written[name].array
         elif column.dtype == np.float64 and column.hasnans:
             values = column.dropna()
-            if ((values == values.round()) & (values.abs() <= 2**53)).all():
+            if ((values == values.round()) & (values.abs() <= MAX_EXACT)).all():
                 table[name] = column.astype("Int64")
     return table
 

@@ -6,11 +6,10 @@ from gbviz.explain.digits import value_text
 from gbviz.gui import theme
 from gbviz.gui.canvas import Limits, text_width
 from gbviz.gui.rows import jitter
-from gbviz.gui.ticks import feature_ticks, named_ticks
+from gbviz.gui.ticks import PIXELS_PER_TICK, feature_ticks, named_ticks
 from gbviz.model.features import Feature, Kind
 
 _GAP, _MISSING_LANE = 0.03, 0.2  # as shares of the range of the numbers
-_PIXELS_PER_TICK = 62  # of a horizontal axis, for each of the `most` ticks that a plot asks for
 
 
 class GridAxis:
@@ -49,7 +48,7 @@ class GridAxis:
         # The plot would thin crowded ticks from the left, and might drop the last one.
         ticks = [*self._ticker(low, self.edges[-2], most), (float(self.places[-1]), "missing")]
         widest = max(text_width(text) for _, text in ticks) + theme.px(2)
-        room = (high - low) * widest / (most * theme.px(_PIXELS_PER_TICK))
+        room = (high - low) * widest / (most * theme.px(PIXELS_PER_TICK))
         kept = ticks[-1:]
         for tick in reversed(ticks[:-1]):
             if kept[0][0] - tick[0] >= room:

@@ -1,9 +1,14 @@
-"""gbviz makes gradient boosting visible. Importing it loads no Qt."""
+"""gbviz makes gradient boosting visible.
+
+`train` fits a model and `load_model` opens one, from a project or another library. Both give an
+`Ensemble`. `show` opens the window on it, and the other functions return what the window's tabs
+show. Bad input raises `GbvizError`. Importing gbviz loads no Qt.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 
 if TYPE_CHECKING:
     from gbviz.api import (
@@ -19,13 +24,25 @@ if TYPE_CHECKING:
         tree_correlation,
     )
     from gbviz.io.tables import read_table
-    from gbviz.state.opening import load_model
+    from gbviz.model.ensemble import Ensemble
+    from gbviz.model.settings import Settings
+    from gbviz.model.tree import Tree
+    from gbviz.state.files.opening import load_model
 
 # Each is imported when first used, so that the window and the CLI pay only for what they need.
-_HOMES = {"load_model": "state.opening", "read_table": "io.tables"}  # the others are in `api`
+_HOMES = {  # the others are in `api`
+    "Ensemble": "model.ensemble",
+    "Settings": "model.settings",
+    "Tree": "model.tree",
+    "load_model": "state.files.opening",
+    "read_table": "io.tables",
+}
 
 __all__ = [
+    "Ensemble",
     "GbvizError",
+    "Settings",
+    "Tree",
     "expected_value",
     "importances",
     "interactions",

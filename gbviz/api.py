@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from functools import wraps
-from inspect import signature
+from inspect import cleandoc, signature
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from gbviz.explain import candidates, correlation, dependence, shap
-from gbviz.explain import importances as importance
-from gbviz.explain import interactions as interaction
-from gbviz.model.dataset import Dataset
+from gbviz.explain import correlation
+from gbviz.explain.effects import dependence, shap
+from gbviz.explain.effects import importances as importance
+from gbviz.explain.effects import interactions as interaction
+from gbviz.explain.splits import candidates
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.settings import Settings, implied_task
+from gbviz.model.settings import Settings, describe_settings, implied_task
 from gbviz.training.fit import fit_all
 
 Arguments = ParamSpec("Arguments")
@@ -18,21 +20,52 @@ Result = TypeVar("Result")
 
 
 def train(X: Any, y: Any, *, task: str | None = None, **settings: Any) -> Ensemble:
-    """Train on all rows of X (any table or array). Settings take scikit-learn's names.
+    """Train a tree ensemble on all the rows given: by default, gradient boosting.
 
-    The task is inferred from y unless given: "regression" or "classification".
+    Args:
+        X: (rows, features) DataFrame, array, sparse matrix, list of rows or dict of columns.
+            Text columns are categories, and missing values are allowed.
+        y: (rows,) numbers, or class labels.
+        task: "regression" or "classification". By default it is inferred from y.
+        **settings: Any of those listed below, which have scikit-learn's names.
+
+    Returns:
+        The fitted `Ensemble`.
+
+    Example:
+        >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}
+        >>> y = [10.0, 10.0, 30.0, 30.0]
+        >>> model = gbviz.train(X, y, n_estimators=1, learning_rate=1)
+        >>> model.predict({"size": [4], "floor": [0]})
+        array([30.])
     """
     data = Dataset.from_arrays(X, y, task or implied_task(settings))
     return fit_all(data, Settings.of(data.target.task, **settings))
 
 
+if train.__doc__:  # python -OO drops docstrings
+    train.__doc__ = f"{cleandoc(train.__doc__)}\n\n{describe_settings()}"
+
+
 def show(model: Any = None, X: Any = None, y: Any = None) -> None:
-    """Open the window on a model of gbviz or of another library; with nothing, on the demo.
+    """Open the window on a model, or with no arguments, on the demo.
 
     It blocks until the window closes, unless a Qt event loop is running (`%gui qt`).
+
+    Args:
+        model: An `Ensemble`, another library's fitted model, or the path of a model file.
+            With None, a model is trained on X and y.
+        X: (rows, features) table or array. Without it, only the trees are shown.
+        y: (rows,) actual values. Without them, there are no residuals or scores.
+
+    Example:
+        >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}
+        >>> y = [10.0, 10.0, 30.0, 30.0]
+        >>> model = gbviz.train(X, y, n_estimators=1, learning_rate=1)
+        >>> gbviz.show(model, X, y)  # doctest: +SKIP
     """
     from gbviz.gui.app import open_window
-    from gbviz.state.opening import open_file, open_objects
+    from gbviz.state.files.opening import open_file, open_objects
 
     nothing = model is None and X is None and y is None
     open_window(open_file("demo") if nothing else open_objects(model, X, y))
@@ -46,7 +79,7 @@ def _for_any_model(
     @wraps(function)
     def public(model: Any, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         if not isinstance(model, Ensemble):
-            from gbviz.state.opening import ensemble_for  # a gbviz model needs no importer
+            from gbviz.state.files.opening import ensemble_for
 
             X = signature(function).bind(model, *args, **kwargs).arguments.get("X")
             model = ensemble_for(model, X)

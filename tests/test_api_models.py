@@ -13,6 +13,8 @@ from scipy import sparse
 from sklearn.ensemble import GradientBoostingRegressor
 
 import gbviz
+from gbviz.model.predict import scored_values
+from gbviz.model.tree import routes_of
 
 rng = np.random.default_rng(0)
 X = pd.DataFrame(
@@ -83,7 +85,7 @@ def test_a_model_that_was_sent_to_another_process_needs_no_new_kernels():
     model = gbviz.train(X, Y, n_estimators=3)
     expected = model.predict(X)
     sent = pickle.loads(pickle.dumps(model, protocol=4))
-    arrays = (*sent.trees.nodes.routes, sent.scored_values, sent.trees.starts, sent.weights)
+    arrays = (*routes_of(sent.trees.nodes), scored_values(sent), sent.trees.starts, sent.weights)
     assert not any(array.flags.writeable for array in arrays)
     np.testing.assert_array_equal(sent.predict(X), expected)
 

@@ -1,5 +1,7 @@
 """The manual's examples run, its links lead somewhere, and its lists are complete."""
 
+import doctest
+import inspect
 import re
 import shlex
 from pathlib import Path
@@ -8,11 +10,18 @@ import pytest
 
 import gbviz
 from gbviz.cli import main
+from gbviz.explain.audit import audit
+from gbviz.explain.diversity import plan_diversity, run_diversity
+from gbviz.explain.stability import bootstrap
+from gbviz.explain.tuning import plan_sweep, run_sweep
 from gbviz.gui.lessons.cues import CUES
 from gbviz.gui.tabs import TABS
+from gbviz.io.builtin import load_builtin
+from gbviz.io.tables import read_file
 from gbviz.model.settings import SPECS, Settings
-from gbviz.state.lesson import read_lesson
-from gbviz.state.lesson_facts import FACTS
+from gbviz.state.lessons.facts import FACTS
+from gbviz.state.lessons.lesson import read_lesson
+from gbviz.training.refit import apply_edits
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,6 +53,31 @@ def test_examples_run(page, tmp_path, monkeypatch, qapp):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+DOCUMENTED = [
+    *(getattr(gbviz, name) for name in gbviz.__all__ if name != "GbvizError"),
+    *(read_file, load_builtin, audit, bootstrap, apply_edits),
+    *(plan_sweep, run_sweep, plan_diversity, run_diversity),
+]
+
+
+@pytest.mark.parametrize("public", DOCUMENTED, ids=lambda public: public.__name__)
+def test_help_gives_the_parameters_and_an_example_that_runs(public, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    text = inspect.getdoc(public)
+    if inspect.isfunction(public):
+        assert [
+            name for name in inspect.signature(public).parameters if f"{name}: " not in text
+        ] == []
+    names = {**vars(inspect.getmodule(inspect.unwrap(public))), "gbviz": gbviz}
+    example = doctest.DocTestParser().get_doctest(text, names, public.__name__, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert (failed, attempted > 0) == (0, True)
+
+
+def test_help_on_train_lists_every_setting():
+    assert [name for name in SPECS if f"\n    {name}=" not in gbviz.train.__doc__] == []
 
 
 def test_every_setting_is_listed_with_its_default_and_range():

@@ -1,4 +1,4 @@
-"""The `gbviz` command."""
+"""The `gbviz` command, with a module for each of its commands and for the flags that they share."""
 
 import argparse
 import io
@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 
 # Modules of this package with `add_arguments(parser)` and `run(arguments)`.
 _COMMANDS = ("train", "export")

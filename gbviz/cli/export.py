@@ -12,19 +12,25 @@ from PySide6.QtCore import QCoreApplication, QEvent
 from gbviz.cli.output import add_force_flag, checked_destination
 from gbviz.cli.settings import add_setting_flags, chosen_settings, overruled
 from gbviz.cli.tables import add_table_flags, naming_flags, open_with_flags
-from gbviz.explain.rule_listing import rule_listing
 from gbviz.gui import theme
-from gbviz.gui.app import Caretaker, application
+from gbviz.gui.app import ProcessGuard, application
+from gbviz.gui.figures.animation import (
+    DEFAULT_SPEED,
+    FASTEST,
+    SLOWEST,
+    animation_stages,
+    recording_animation,
+)
 from gbviz.gui.figures.figure import FORMATS, Figure, default_scale, keep_off_screen
-from gbviz.gui.figures.film import DEFAULT_SPEED, FASTEST, SLOWEST, film_stages, filming
 from gbviz.gui.figures.gif import GifEncoder
 from gbviz.gui.lessons.cues import CUES, check_cue
+from gbviz.gui.main_window import MainWindow
 from gbviz.gui.tabs import TABS
-from gbviz.gui.window import Window
 from gbviz.io.atomic import atomic_write
-from gbviz.model.errors import GbvizError
 from gbviz.state.document import Document
-from gbviz.state.moment import Moment
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.rule_listing import rule_listing
+from gbviz.utils.errors import GbvizError
 
 _RULES = ".txt"
 _VIEWS = ("window", *(name for tab in TABS.values() for name in tab.views))
@@ -62,7 +68,7 @@ def run(arguments: argparse.Namespace) -> None:
     document = _with_settings(opened.document, arguments)
     model = opened.model if document == opened.document else None
     with atomic_write(destination, document.files) as file, _hidden_window(document) as window:
-        window.hub.restyle(theme.DARK if arguments.theme == "dark" else theme.LIGHT, 1.0)
+        window.controller.restyle(theme.DARK if arguments.theme == "dark" else theme.LIGHT, 1.0)
         window.session.open(document, model, opened.focus if model else None)
         file.write(_content(window, arguments, suffix))
     if note := f"{opened.warning} {opened.message}".strip():
@@ -112,14 +118,14 @@ def _with_settings(document: Document, arguments: argparse.Namespace) -> Documen
 
 
 @contextmanager
-def _hidden_window(document: Document) -> Iterator[Window]:
+def _hidden_window(document: Document) -> Iterator[MainWindow]:
     """Whatever the window would report as a problem is raised at the end."""
     application(offscreen=True)
-    window = Window(document)
+    window = MainWindow(document)
     problems: list[str] = []
-    caretaker = Caretaker(window)
-    window.hub.announced.connect(lambda text, problem: problems.extend([text] * problem))
-    window.hub.animated = False
+    process_guard = ProcessGuard(window)
+    window.controller.announced.connect(lambda text, problem: problems.extend([text] * problem))
+    window.controller.playback.animated = False
     window.session.jobs.keep_full_priority()
     keep_off_screen(window)
     try:
@@ -129,55 +135,55 @@ def _hidden_window(document: Document) -> Iterator[Window]:
     finally:
         window.may_close = lambda: True
         window.close()
-        has_crashed = caretaker.dialog is not None
+        has_crashed = process_guard.dialog is not None
         window.deleteLater()
         QCoreApplication.sendPostedEvents(window, QEvent.Type.DeferredDelete)
     if problems or has_crashed:
         raise GbvizError(problems[0] if problems else "The figure could not be drawn.")
 
 
-def _content(window: Window, arguments: argparse.Namespace, suffix: str) -> bytes:
-    moment = _look(window, arguments)
+def _content(window: MainWindow, arguments: argparse.Namespace, suffix: str) -> bytes:
+    snapshot = _look(window, arguments)
     if suffix == _RULES:
-        if moment.tree_index is None:
+        if snapshot.tree_index is None:
             raise GbvizError("There is no tree at stage 0.")
-        return rule_listing(moment.model, moment.tree_index, flipped=moment.sign < 0).encode()
+        return rule_listing(snapshot.model, snapshot.tree_index, flipped=snapshot.sign < 0).encode()
     view = None if arguments.view == "window" else window.view(arguments.view)
     window.show()
-    window.hub.settle()
+    window.controller.settle()
     # The tuning view is an empty grid until it has swept.
     for name, *words in arguments.cue or [["sweep"]] * (arguments.view == "tuning"):
         CUES[name].act(window.view(CUES[name].view), *words)
-        window.hub.settle()
+        window.controller.settle()
     for _ in range(2):  # tables fit their columns only after their first layout
-        window.hub.settle()
+        window.controller.settle()
     scale = default_scale(suffix) if arguments.scale is None else arguments.scale
     figure = Figure.of(window, view, arguments.size, scale)
     if suffix == ".gif":
-        last = moment.history.last_stage
+        last = snapshot.history.last_stage
         first, stop, step = arguments.stages or (0, last, None)
-        stages = film_stages(first, stop, step, last)
-        return _film(window, figure, stages, arguments.fps or DEFAULT_SPEED)
+        stages = animation_stages(first, stop, step, last)
+        return _animation(window, figure, stages, arguments.fps or DEFAULT_SPEED)
     return figure.draw(suffix)()
 
 
-def _look(window: Window, arguments: argparse.Namespace) -> Moment:
+def _look(window: MainWindow, arguments: argparse.Namespace) -> Snapshot:
     """Train, and then focus on what the flags name."""
     session = window.session
-    window.hub.settle()
-    if (moment := session.moment) is None:
+    window.controller.settle()
+    if (snapshot := session.snapshot) is None:
         raise GbvizError("The model could not be trained.")
     if arguments.stage is not None:
-        session.look(stage=_within("stage", arguments.stage, moment.history.last_stage + 1))
+        session.look(stage=_within("stage", arguments.stage, snapshot.history.last_stage + 1))
     if arguments.row is not None:
-        session.look(row=_within("row", arguments.row, moment.data.n_rows))
+        session.look(row=_within("row", arguments.row, snapshot.data.n_rows))
     if arguments.tab is not None:
         session.look(tab=arguments.tab.capitalize())
-    moment = session.moment or moment
+    snapshot = session.snapshot or snapshot
     if arguments.node is not None:
-        nodes = moment.tree.n_nodes if moment.stage else 0
+        nodes = snapshot.tree.n_nodes if snapshot.stage else 0
         session.choose_node(_within("node", arguments.node, nodes))
-    return moment
+    return snapshot
 
 
 def _within(noun: str, value: int, count: int) -> int:
@@ -188,11 +194,11 @@ def _within(noun: str, value: int, count: int) -> int:
     return value
 
 
-def _film(window: Window, figure: Figure, stages: list[int], speed: float) -> bytes:
+def _animation(window: MainWindow, figure: Figure, stages: list[int], speed: float) -> bytes:
     encoder = GifEncoder(speed)
-    with filming(window.hub):
+    with recording_animation(window.controller):
         for stage in stages:
             window.session.look(stage=stage, hold=True)
-            window.hub.settle()
+            window.controller.settle()
             encoder.add(figure.pixels(), stage == stages[-1])
     return encoder.content()

@@ -5,12 +5,12 @@ import os
 import re
 from pathlib import Path
 
-from gbviz.io import project
 from gbviz.io.atomic import Destination
 from gbviz.io.builtin import BUILTINS
-from gbviz.model.errors import GbvizError
-from gbviz.state.importing import PASTED
-from gbviz.state.painting import PAINTED
+from gbviz.io.project import container
+from gbviz.state.editing.points import PAINTED
+from gbviz.state.files.importing import PASTED
+from gbviz.utils.errors import GbvizError
 
 # By suffix: what a file of that kind is called, and how it begins.
 _KINDS = {
@@ -53,9 +53,9 @@ def _is_made_in_the_window(name: str) -> bool:
 
 
 def _reason_to_keep(path: Path, suffix: str) -> str:
-    if suffix == project.SUFFIX:
+    if suffix == container.SUFFIX:
         try:
-            with project.reading(path) as (_, manifest):
+            with container.reading(path) as (_, manifest):
                 work = {"pinned runs": manifest["pins"], "edits": manifest["document"]["edits"]}
                 names = (source["name"] for source in manifest["sources"])
                 work["pasted or painted data"] = any(map(_is_made_in_the_window, names))

@@ -4,13 +4,13 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
-from gbviz.io.roles import Role
+from gbviz.io.preparation.roles import Role
 from gbviz.io.tables import ReadOptions, UnclearTableError
-from gbviz.io.tables.dates import AMBIGUOUS
 from gbviz.io.tables.reading import quoted
-from gbviz.model.errors import GbvizError
-from gbviz.model.split import SplitKind
-from gbviz.state.opening import Opened, open_file
+from gbviz.io.tables.values.dates import AMBIGUOUS
+from gbviz.model.data.holdout import SplitKind
+from gbviz.state.files.opening import Opened, open_file
+from gbviz.utils.errors import GbvizError
 
 
 def add_table_flags(parser: argparse.ArgumentParser) -> None:

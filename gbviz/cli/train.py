@@ -11,23 +11,27 @@ from typing import Any
 from gbviz.cli.output import add_force_flag, checked_destination
 from gbviz.cli.settings import add_setting_flags, chosen_settings, overruled
 from gbviz.cli.tables import add_table_flags, naming_flags, open_with_flags
-from gbviz.explain.arithmetic import starting_guess
-from gbviz.explain.digits import counted, score_text, value_decimals
-from gbviz.explain.scores import DEFAULT_TOLERANCE, SCORE_LABELS, TOLERANCE, score
-from gbviz.explain.trace_text import TraceText
+from gbviz.explain.stages.metrics import DEFAULT_TOLERANCE, SCORE_LABELS, TOLERANCE, score
 from gbviz.io.builtin import BUILTINS
-from gbviz.io.project import SUFFIX
-from gbviz.model.compiling import work_clock
-from gbviz.model.dataset import Dataset
+from gbviz.io.project.container import SUFFIX
+from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.target import Task
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.errors import GbvizError
+from gbviz.model.predict import apply_link, raw_scores
 from gbviz.model.settings import METHODS, implied_task
-from gbviz.model.target import Task
+from gbviz.model.trace import follow_row
 from gbviz.state.document import Document
+from gbviz.state.files.opening import holds_model
+from gbviz.state.files.project import save_project
+from gbviz.state.files.sharing import pins_on_other_tables, without
 from gbviz.state.focus import Focus
-from gbviz.state.opening import holds_model, save_project
-from gbviz.state.sharing import pins_on_other_tables, without
+from gbviz.text.display import ModelDisplay
+from gbviz.text.numbers import counted, score_text
+from gbviz.text.step_table import TraceText
+from gbviz.text.steps import starting_guess
 from gbviz.training.fit import fit_all
+from gbviz.utils.compile_time import work_clock
+from gbviz.utils.errors import GbvizError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -76,7 +80,7 @@ def run(arguments: argparse.Namespace) -> None:
             notes.append(f"Not saved: {counted(len(elsewhere), 'pinned run')} on other data.")
     for note in notes:
         print("note:", note, file=sys.stderr)
-    response = model.respond(model.raw(data.X))
+    response = apply_link(model, raw_scores(model, data.X))
     scores = {
         name: score(model, response[rows], data.actual[rows]).named(tolerance)
         for name, rows, count in (
@@ -138,7 +142,7 @@ def _report(
     if model.held_out is not None:
         report[model.held_out.name] = {model.held_out.measure: model.held_out.errors[-1]}
     if row is not None:
-        report["trace"] = model.follow(data.X[row], model.n_rounds).table().to_dict("records")
+        report["trace"] = follow_row(model, data.X[row], model.n_rounds).table().to_dict("records")
     return report
 
 
@@ -169,14 +173,19 @@ def _print_scores(document: Document, model: Ensemble, scores: dict, tolerance: 
 
 
 def _print_trace(model: Ensemble, data: Dataset, row: int) -> None:
-    actual, decimals = float(data.actual[row]), value_decimals(model, data.actual[data.train])
+    actual, decimals = (
+        float(data.actual[row]),
+        ModelDisplay(model, data.actual[data.train]).decimals,
+    )
     truth = (
         data.target.class_names[int(actual)]
         if data.target.classes
         else f"{actual:.{max(decimals, 0)}f}"
     )
     print(f"\nTraining row {row}: actual {truth}, {_plain(starting_guess(model, decimals).sum)}")
-    _print_table(TraceText(model.follow(data.X[row], model.n_rounds), actual, decimals).lines())
+    _print_table(
+        TraceText(follow_row(model, data.X[row], model.n_rounds), actual, decimals).lines()
+    )
 
 
 def _print_table(lines: list[list[str]], names_first: bool = False) -> None:

@@ -1,1 +1,6 @@
-"""Numbers that explain a model: stages, candidates, importances, dependence, SHAP."""
+"""The numbers that views and the API show, with no wording and no Qt.
+
+`stages/` follows a model through training, `effects/` says what its features do, `splits/` scores
+one node's candidates, and `audit/` looks for suspicious splits. The modules beside them are
+experiments that resample or train again.
+"""

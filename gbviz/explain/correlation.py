@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from gbviz.explain.batches import encode_rows
+from gbviz.explain.inputs import encode_rows
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.errors import GbvizError
-from gbviz.model.progress import Progress, no_progress
+from gbviz.model.predict import scored_values
+from gbviz.model.tree import leaves_under
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress, no_progress
 
 MAX_CORRELATED_TREES = 5000
 _BLOCK_CELLS = 2_000_000  # rows × trees × classes held at once
@@ -27,10 +29,25 @@ class Correlation:
 
 
 def tree_correlation(model: Ensemble, X: Any) -> np.ndarray:
-    """(trees, trees) Pearson correlations between single trees' predictions for the rows of X.
+    """Pearson correlations between single trees' predictions for the rows of X.
 
     A tree that predicts a constant has 1 with itself and 0 with the others. Where trees give class
     shares or votes, each class is centred, and the classes are pooled.
+
+    Args:
+        model: An `Ensemble`, another library's fitted model, or the path of a model file.
+        X: (rows, features) table or array, with columns matched to the model's by name.
+
+    Returns:
+        An array of (trees, trees).
+
+    Example:
+        >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}
+        >>> y = [10.0, 10.0, 30.0, 30.0]
+        >>> model = gbviz.train(X, y, n_estimators=2)
+        >>> gbviz.tree_correlation(model, X).round(2)
+        array([[1., 1.],
+               [1., 1.]])
     """
     return correlate_trees(model, encode_rows(model, X)).matrix
 
@@ -44,11 +61,11 @@ def correlate_trees(
         raise GbvizError(
             f"Correlation is limited to {MAX_CORRELATED_TREES:,} trees, not {len(roots):,}."
         )
-    width = model.scored_values.shape[1]
+    width = scored_values(model).shape[1]
 
     def answers(rows: np.ndarray) -> np.ndarray:
         """(classes, rows, trees)."""
-        return model.scored_values.T[:, roots + model.trees.nodes.leaves_under(roots, rows)]
+        return scored_values(model).T[:, roots + leaves_under(model.trees.nodes, roots, rows)]
 
     # Measuring from the first row keeps the sums small, and exactly 0 for a constant tree.
     origin = answers(X[:1])

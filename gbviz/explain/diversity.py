@@ -8,19 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from gbviz.explain.correlation import correlate_trees
-from gbviz.explain.trials import part_of, step_of
-from gbviz.model.dataset import Dataset
-from gbviz.model.errors import GbvizError
-from gbviz.model.progress import Progress, no_progress
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.settings import Settings
 from gbviz.training.fit import fit_all
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress, no_progress, part_progress
 
 TREES = 100
 MOST_ROWS = 2000  # of the training rows, and of the test rows
 _MOST_COUNTS = 6
 
 
-class Forest(NamedTuple):
+class ForestKind(NamedTuple):
     splitter: str
     bootstrap: bool
 
@@ -29,7 +28,7 @@ class Forest(NamedTuple):
         return f"{self.splitter}, {'bootstrap' if self.bootstrap else 'no bootstrap'}"
 
 
-FORESTS = tuple(Forest(*pair) for pair in product(("best", "random"), (True, False)))
+FORESTS = tuple(ForestKind(*pair) for pair in product(("best", "random"), (True, False)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,18 +36,33 @@ class Diversity:
     data: Dataset
     counts: tuple[int, ...]  # of features per split
     # The mean and the standard deviation of the correlation over pairs of trees.
-    found: Mapping[tuple[Forest, int], tuple[float, float]] = field(default_factory=dict)
+    found: Mapping[tuple[ForestKind, int], tuple[float, float]] = field(default_factory=dict)
 
     @property
     def is_sampled(self) -> bool:
         return max(self.data.n_train, self.data.n_test) > MOST_ROWS
 
-    def curve(self, forest: Forest) -> np.ndarray:
+    def curve(self, forest: ForestKind) -> np.ndarray:
         """(2, counts) means and standard deviations; NaN where there is none yet."""
         return np.array([self.found.get((forest, n), (np.nan, np.nan)) for n in self.counts]).T
 
 
 def plan_diversity(data: Dataset, counts: Sequence[int] | None = None) -> Diversity:
+    """An empty experiment: each of `FORESTS` with several numbers of features per split.
+
+    Args:
+        data: Training rows to grow the forests on, and test rows to compare their trees on.
+        counts: The values of `max_features`; by default a few, from one to all.
+
+    Returns:
+        A `Diversity` for `run_diversity` to fill in.
+
+    Example:
+        >>> from gbviz.io.builtin import load_builtin
+        >>> data = load_builtin("demo").dataset
+        >>> plan_diversity(data).counts
+        (1, 2, 3, 4, 5)
+    """
     if data.y is None or min(data.n_train, data.n_test) < 2:
         raise GbvizError("The experiment needs training rows and test rows with actual values.")
     return Diversity(data, tuple(counts or feature_counts(len(data.features))))
@@ -64,15 +78,31 @@ def feature_counts(features: int) -> list[int]:
 def run_diversity(
     diversity: Diversity, seed: int = 0, progress: Progress = no_progress
 ) -> Iterator[Diversity]:
-    """The experiment with one more forest of full-depth trees each time."""
+    """Grow each forest of the experiment at full depth, and correlate its trees.
+
+    Args:
+        diversity: From `plan_diversity`.
+        seed: Of the forests, and of the sample of rows.
+        progress: Called with the share done, from 0 to 1.
+
+    Returns:
+        An iterator of the experiment with one more forest each time.
+
+    Example:
+        >>> from gbviz.io.builtin import load_builtin
+        >>> data = load_builtin("demo").dataset
+        >>> *_, done = run_diversity(plan_diversity(data, counts=[2]))
+        >>> done.curve(FORESTS[0]).shape
+        (2, 1)
+    """
     data, random = diversity.data, np.random.default_rng(seed)
     train, test = (np.sort(random.permutation(n)[:MOST_ROWS]) for n in (data.n_train, data.n_test))
-    data = part_of(data, train, data.n_train + test)
+    data = data.subset(train, data.n_train + test)
     base = Settings.of(data.target.task, method="random_forest", random_state=seed)
     trials = list(product(diversity.counts, FORESTS))
     for index, (count, forest) in enumerate(trials):
         settings = replace(base, n_estimators=TREES, max_features=count, **forest._asdict())
-        model = fit_all(data, settings, progress=step_of(progress, index, len(trials)))
+        model = fit_all(data, settings, progress=part_progress(progress, index, len(trials)))
         summary = correlate_trees(model, data.X[data.test]).summary()
         diversity = replace(diversity, found={**diversity.found, (forest, count): summary})
         yield diversity

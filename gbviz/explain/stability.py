@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gbviz.explain.candidates import Curve, NodeSearch, is_tie
-from gbviz.model.progress import Progress, no_progress
-from gbviz.training.candidates import candidates_of
-from gbviz.training.levels import levels_of
-from gbviz.training.problem import Goal
+from gbviz.explain.splits.candidates import Curve, NodeSearch, is_tie
+from gbviz.training.replay.cut_gains import candidates_of
+from gbviz.training.tree.binning import binned_data
+from gbviz.training.tree.params import TreeTargets
+from gbviz.utils.progress import Progress, no_progress
 
 _FEWEST_RESAMPLES, _MOST_RESAMPLES = 20, 100
 _FIRST_REPORT = 10  # shares of fewer resamples say nothing
@@ -26,26 +26,45 @@ class Stability:
 
 
 def bootstrap(search: NodeSearch, progress: Progress = no_progress) -> Iterator[Stability]:
-    """Ever better results, among the features that the node was offered."""
+    """Redraw a node's rows with replacement, and count which feature and threshold win.
+
+    Args:
+        search: The node, from `splits.candidates.search_node`. Only the features that it was
+            offered take part.
+        progress: Called with the share done, from 0 to 1.
+
+    Returns:
+        An iterator of `Stability`, each from more resamples than the last.
+
+    Example:
+        >>> from gbviz.io.builtin import load_builtin
+        >>> data = load_builtin("demo").dataset
+        >>> model = gbviz.train(data.X[data.train], data.y[data.train], n_estimators=2)
+        >>> from gbviz.explain.splits.candidates import search_node
+        >>> from gbviz.training.replay.tree_problem import tree_problem
+        >>> *_, stability = bootstrap(search_node(tree_problem(model, data, 0), 0))
+        >>> stability.wins.shape
+        (5,)
+    """
     problem, rows, features = search.problem, search.rows, [c.index for c in search.contenders]
     if not features:
         return
     affordable = _MOST_CELLS // (max(len(rows), _LEAST_COST_ROWS) * len(features))
     planned = min(max(affordable, _FEWEST_RESAMPLES), _MOST_RESAMPLES)
-    levels, random = levels_of(problem.data, problem.bins), np.random.default_rng(0)
+    binned, random = binned_data(problem.data, problem.bins), np.random.default_rng(0)
     wins, weights = np.zeros(len(problem.data.features)), np.zeros(problem.data.n_train)
     thresholds: dict[int, tuple[float, ...]] = {}
     for done in range(1, planned + 1):
         counts = np.bincount(random.integers(0, len(rows), len(rows)), minlength=len(rows))
         weights[rows] = counts * problem.weights[rows]
-        drawn, goal, curves = (
+        drawn, targets, curves = (
             rows[counts > 0],
-            Goal.of(problem.slope, weights, problem.n_classes),
+            TreeTargets.of(problem.gradients, weights, problem.n_classes),
             [],
         )
         for feature in features:
             progress((done - 1) / planned)
-            cuts = candidates_of(levels, feature, drawn, goal, problem.rules)
+            cuts = candidates_of(binned, feature, drawn, targets, problem.params)
             curves.append(Curve.of(problem, feature, cuts))
         top = max((curve.gain for curve in curves if curve.best), default=0.0)
         winners = [(c, c.best[0]) for c in curves if c.best and top > 0 and is_tie(c.gain, top)]

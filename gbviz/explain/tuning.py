@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from gbviz.explain.scores import score
-from gbviz.explain.trials import part_of, step_of
-from gbviz.model.dataset import Dataset
+from gbviz.explain.stages.metrics import score
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.errors import GbvizError
-from gbviz.model.progress import Progress, no_progress
+from gbviz.model.predict import add_rounds, apply_link, raw_from_sums, start_sums
 from gbviz.model.settings import Settings
 from gbviz.training.fit import fit_all
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress, no_progress, part_progress
 
 MIN_ROWS = 10
 _FEWER_FOLDS_ABOVE_ROWS = 5000
@@ -53,6 +53,11 @@ class Sweep:
         return "error rate" if self.base.method == "adaboost" else "log loss"
 
     @property
+    def has_tree_per_class(self) -> bool:
+        """Whether a round of its models has several trees."""
+        return len(self.data.target.classes) > 2 and self.base.method == "gradient_boosting"
+
+    @property
     def choice(self) -> Cell | None:
         """None until every cell is in."""
         return min(self.cells, key=self.error) if len(self.curves) == len(self.cells) else None
@@ -72,7 +77,22 @@ class Sweep:
 
 
 def plan_sweep(data: Dataset, settings: Settings, most_trees: int) -> Sweep:
-    """An empty sweep around `settings`. Forests have no learning rate, and sweep leaf size."""
+    """An empty sweep of depth against learning rate, or for a forest, against leaf size.
+
+    Args:
+        data: The rows; only its training rows take part in the choice.
+        settings: Those that every cell starts from.
+        most_trees: The most trees that are tried.
+
+    Returns:
+        A `Sweep` for `run_sweep` to fill in.
+
+    Example:
+        >>> from gbviz.io.builtin import load_builtin
+        >>> data = load_builtin("demo").dataset
+        >>> len(plan_sweep(data, gbviz.Settings(), most_trees=10).cells)
+        25
+    """
     if data.y is None or data.n_train < MIN_ROWS:
         raise GbvizError(f"Tuning needs at least {MIN_ROWS} training rows with actual values.")
     base = replace(settings, n_estimators=most_trees, early_stopping=False)
@@ -85,21 +105,36 @@ def plan_sweep(data: Dataset, settings: Settings, most_trees: int) -> Sweep:
 
 
 def run_sweep(sweep: Sweep, progress: Progress = no_progress) -> Iterator[Sweep]:
-    """The sweep with one more cell each time. Only the last step reads the test rows."""
+    """Score every cell of a sweep by cross-validation. Only the last step reads the test rows.
+
+    Args:
+        sweep: From `plan_sweep`.
+        progress: Called with the share done, from 0 to 1.
+
+    Returns:
+        An iterator of the sweep with one more cell each time. The last has a `choice`.
+
+    Example:
+        >>> from gbviz.io.builtin import load_builtin
+        >>> data = load_builtin("demo").dataset
+        >>> *_, sweep = run_sweep(plan_sweep(data, gbviz.Settings(), most_trees=10))
+        >>> sweep.settings(sweep.choice).n_estimators <= 10
+        True
+    """
     data = sweep.data
     folds = fold_rows(data, sweep.folds, sweep.base.random_state)
     sweep, steps = replace(sweep, folds=len(folds)), len(sweep.cells) * len(folds) + 1
     for index, cell in enumerate(sweep.cells):
         errors = []
         for fold, rows in enumerate(folds):
-            part = part_of(data, *rows)
-            step = step_of(progress, index * len(folds) + fold, steps)
+            part = data.subset(*rows)
+            step = part_progress(progress, index * len(folds) + fold, steps)
             model = fit_all(part, sweep.settings(cell), progress=step)
             errors.append(_test_errors(model, part, sweep.stages, sweep.measure))
         sweep = replace(sweep, curves={**sweep.curves, cell: np.mean(errors, axis=0)})
         yield sweep
     if data.n_test and sweep.choice is not None:
-        step = step_of(progress, steps - 1, steps)
+        step = part_progress(progress, steps - 1, steps)
         model = fit_all(data, sweep.settings(sweep.choice), progress=step)
         (error,) = _test_errors(model, data, np.array([model.n_rounds]), sweep.measure)
         yield replace(sweep, test_error=error)
@@ -118,10 +153,10 @@ def fold_rows(data: Dataset, folds: int, seed: int) -> list[tuple[np.ndarray, np
 
 def _test_errors(model: Ensemble, data: Dataset, stages: np.ndarray, measure: str) -> list[float]:
     X, y = data.X[data.test], data.actual[data.test]
-    sums, reached, errors = model.start_sums(len(y)), 0, []
+    sums, reached, errors = start_sums(model, len(y)), 0, []
     for stage in np.minimum(stages, model.n_rounds).tolist():  # AdaBoost may stop early
-        model.add_rounds(sums, X, reached, stage)
+        add_rounds(model, sums, X, reached, stage)
         reached = stage
-        scores = score(model, model.respond(model.raw_from_sums(sums, X, stage)), y)
+        scores = score(model, apply_link(model, raw_from_sums(model, sums, X, stage)), y)
         errors.append(scores.named()["log_loss"] if measure == "log loss" else scores.error)
     return errors

@@ -1,3 +1,8 @@
-"""The window. No other package imports Qt."""
+"""The window. No other package imports Qt.
+
+`main_window` puts together the training `panel/`, the tabs of `views/` and the menus of
+`actions/`, `files/`, `figures/` and `lessons/`. `controller` joins them to the session, and
+`playback` runs the timeline. `plotting/` and `widgets/` hold the parts that views share.
+"""
 
 import PySide6.QtCore  # noqa: F401  pyqtgraph takes whichever Qt binding is loaded first

@@ -20,17 +20,17 @@ from PySide6.QtCore import (
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from gbviz.gui import theme
+from gbviz.gui.main_window import MainWindow
 from gbviz.gui.tab_builder import TabBuilder
-from gbviz.gui.window import Window
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 
 if TYPE_CHECKING:
-    from gbviz.state.opening import Opened
+    from gbviz.state.files.opening import Opened
 
 _SWITCH_SECONDS = 0.0005  # how long a worker may keep the GIL from the window
 _FULL_COLLECTION_EVERY = 60  # collections, which come once a second
 
-_open_windows: set[Window] = set()  # keeps them alive in a notebook
+_open_windows: set[MainWindow] = set()  # keeps them alive in a notebook
 
 
 def application(offscreen: bool = False) -> QApplication:
@@ -65,16 +65,16 @@ def open_window(opened: "Opened") -> None:
         loop.exec()
 
 
-def new_window(opened: "Opened", beside: Window | None = None) -> Window:
+def new_window(opened: "Opened", beside: MainWindow | None = None) -> MainWindow:
     application()
     preferences = beside.preferences if beside else QSettings("gbviz", "gbviz")
-    window = Window(opened.document, preferences)
-    Caretaker(window)
+    window = MainWindow(opened.document, preferences)
+    ProcessGuard(window)
     TabBuilder(window)
     _open_windows.add(window)
     window.closed.connect(lambda: _open_windows.discard(window))
     window.closed.connect(window.deleteLater)
-    window.features["files"].start(opened)
+    window.files.start(opened)
     window.show()
     return window
 
@@ -87,22 +87,22 @@ def _loop_is_running() -> bool:
     return hooked or QThread.currentThread().loopLevel() > 0
 
 
-class Caretaker(QObject):
+class ProcessGuard(QObject):
     """Collects garbage on the window's thread only, and shows unexpected errors.
 
     On a worker, the collector would free Qt objects and crash the process.
     """
 
-    _on_duty: ClassVar[list["Caretaker"]] = []
+    _active: ClassVar[list["ProcessGuard"]] = []
     _restore: Callable[[], None]
 
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window, self._collections = window, 0
         self.dialog: QMessageBox | None = None
-        if not Caretaker._on_duty:
-            Caretaker._restore = _restorer()
-        Caretaker._on_duty.append(self)
+        if not ProcessGuard._active:
+            ProcessGuard._restore = _restorer()
+        ProcessGuard._active.append(self)
         gc.disable()
         sys.setswitchinterval(_SWITCH_SECONDS)
         sys.excepthook = self._show_error
@@ -113,7 +113,7 @@ class Caretaker(QObject):
 
     def _collect(self) -> None:
         self._collections += 1
-        at_rest = not (self._window.hub.playing or self._window.session.busy)
+        at_rest = not (self._window.controller.playback.playing or self._window.session.busy)
         if at_rest and self._collections >= _FULL_COLLECTION_EVERY:
             self._collections = 0
             gc.collect()
@@ -123,11 +123,11 @@ class Caretaker(QObject):
     def _leave(self) -> None:
         if self._timer.isActive():
             self._timer.stop()
-            Caretaker._on_duty.remove(self)
-            if Caretaker._on_duty:
-                sys.excepthook = Caretaker._on_duty[-1]._show_error
+            ProcessGuard._active.remove(self)
+            if ProcessGuard._active:
+                sys.excepthook = ProcessGuard._active[-1]._show_error
             else:
-                Caretaker._restore()
+                ProcessGuard._restore()
 
     def _show_error(
         self, kind: type[BaseException], error: BaseException, trace: TracebackType | None
@@ -135,10 +135,10 @@ class Caretaker(QObject):
         if isinstance(error, KeyboardInterrupt):
             self._window.close()
         elif isinstance(error, GbvizError):
-            self._window.hub.say(str(error), problem=True)
+            self._window.controller.say(str(error), problem=True)
         elif self.dialog is None:  # an error while painting would open one per frame
             sys.__excepthook__(kind, error, trace)
-            self._window.hub.play(False)
+            self._window.controller.playback.play(False)
             self.dialog = _error_dialog(self._window, error)
             self.dialog.finished.connect(lambda: setattr(self, "dialog", None))
             QTimer.singleShot(0, self.dialog, self.dialog.open)
@@ -155,7 +155,7 @@ def _restorer() -> Callable[[], None]:
     return restore
 
 
-def _error_dialog(window: Window, error: BaseException) -> QMessageBox:
+def _error_dialog(window: MainWindow, error: BaseException) -> QMessageBox:
     details = "".join(traceback.format_exception(error))
     text = f"Something went wrong inside gbviz. You can carry on.\n\n{error!r:.300}"
     box = QMessageBox(QMessageBox.Icon.Warning, "Unexpected error", text, parent=window)

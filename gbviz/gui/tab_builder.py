@@ -7,14 +7,14 @@ from importlib import import_module
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from gbviz.gui.main_window import MainWindow
 from gbviz.gui.tabs import TABS
-from gbviz.gui.window import Window
 
 _CALM_MS, _BETWEEN_MS = 400, 30
 
 
 class TabBuilder(QObject):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window
         self._steps = deque(
@@ -24,7 +24,7 @@ class TabBuilder(QObject):
         )
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._step)
-        window.hub.changed.connect(self._wait)
+        window.controller.changed.connect(self._wait)
         window.closed.connect(self._steps.clear)
         self._wait()
 
@@ -37,8 +37,16 @@ class TabBuilder(QObject):
             self._timer.start(_CALM_MS)
 
     def _step(self) -> None:
-        hub, is_held = self._window.hub, QApplication.mouseButtons() != Qt.MouseButton.NoButton
-        if is_held or hub.playing or hub.phase < 1 or hub.session.busy:
+        controller, is_held = (
+            self._window.controller,
+            QApplication.mouseButtons() != Qt.MouseButton.NoButton,
+        )
+        if (
+            is_held
+            or controller.playback.playing
+            or controller.playback.phase < 1
+            or controller.session.busy
+        ):
             self._wait()
         elif self._steps:
             self._steps.popleft()()

@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
-from gbviz.gui.hub import Hub
+from gbviz.gui.controller import Controller
 
 
 class Tab(NamedTuple):
-    module: str  # has `build(hub) -> QWidget`
+    module: str  # has `build(controller) -> QWidget`
     views: tuple[str, ...]  # the `View.name` of each panel in it
 
-    def build(self, hub: Hub) -> QWidget:
-        return import_module(self.module).build(hub)
+    def build(self, controller: Controller) -> QWidget:
+        return import_module(self.module).build(controller)
 
 
 TABS = {
-    "Boosting": Tab("gbviz.gui.boosting_tab", ("tree", "residuals", "stepper")),
+    "Boosting": Tab("gbviz.gui.views.boosting", ("tree", "residuals", "stepper")),
     "Splits": Tab("gbviz.gui.views.splits", ("candidates", "split", "audit", "edits")),
     "Fit": Tab("gbviz.gui.views.fit", ("fit",)),
     "Explain": Tab("gbviz.gui.views.explain", ("importances", "dependence", "shap")),

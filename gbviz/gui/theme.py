@@ -21,7 +21,7 @@ class Colors:
     outline: str  # of controls
     text: str
     muted: str
-    faint: str  # axes, idle edges, ghosts
+    faint: str  # axes, idle edges, previous_runs
     control: str
     highlight: str  # behind the current line of a table
     problem: str  # messages, flags, steps away from the truth
@@ -61,7 +61,7 @@ scale = 1.0  # of type and lines; larger when presenting
 
 
 def apply(new_colors: Colors, new_scale: float = 1.0) -> None:
-    """Restyle the application. `Hub.restyle` also tells the views."""
+    """Restyle the application. `Controller.restyle` also tells the views."""
     global colors, scale
     colors, scale = new_colors, new_scale
     app = QApplication.instance()

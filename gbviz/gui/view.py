@@ -7,26 +7,29 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QLayout, QSizePolicy, QSplitter, QVBoxLayout, QWidget
 
-from gbviz.gui.hub import Hub
-from gbviz.gui.icons import set_icon
-from gbviz.gui.widgets import Line, button, holding, label, row
-from gbviz.model.compiling import is_compiling
-from gbviz.state.moment import Moment
-from gbviz.state.warm_up import start_warm_up
+from gbviz.gui.controller import Controller
+from gbviz.gui.widgets.controls import button
+from gbviz.gui.widgets.icons import set_icon
+from gbviz.gui.widgets.labels import Line, label
+from gbviz.gui.widgets.layout import holding, row
+from gbviz.state.jobs.job import REPLACE, Job
+from gbviz.state.jobs.precompile import start_precompiling
+from gbviz.state.snapshot import Snapshot
+from gbviz.utils.compile_time import is_compiling
 
 _COMPILING = "Compiling for this computer…\nThis takes 10 to 20 seconds, at the first launch only."
 
 
 class View(QFrame):
-    """Subclasses call `set_body` once, and draw `self.moment` in `refresh`."""
+    """Subclasses call `set_body` once, and draw `self.snapshot` in `refresh`."""
 
     name = ""  # for `gbviz export --view`, lessons and `Window.view`
 
-    def __init__(self, hub: Hub, title: str) -> None:
+    def __init__(self, controller: Controller, title: str) -> None:
         super().__init__()
         self.setObjectName("card")
-        self.hub, self.session = hub, hub.session
-        self.moment: Moment | None = None  # the one that was last drawn
+        self.controller, self.session = controller, controller.session
+        self.snapshot: Snapshot | None = None  # the one that was last drawn
         self.title, self.caption = label(title, "title"), Line()
         self.empty_message = label("", "muted", wrap=True)
         self.empty_message.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -37,6 +40,7 @@ class View(QFrame):
         self._controls.addWidget(self.maximise_button)
         self._body = QWidget()
         self._seen: dict[str, tuple[Any, ...]] = {}
+        self._jobs: list[Job] = []
         self._hidden_siblings: list[QWidget] = []
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(10, 6, 8, 8)
@@ -47,10 +51,10 @@ class View(QFrame):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(200, 120)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click takes the keys away from fields
-        hub.changed.connect(self.catch_up)
-        hub.restyled.connect(self._restyled)
-        hub.moved.connect(self._moved)
-        hub.ticked.connect(self._waited)
+        controller.changed.connect(self.catch_up)
+        controller.restyled.connect(self._restyled)
+        controller.playback.moved.connect(self._moved)
+        controller.ticked.connect(self._waited)
 
     def set_body(self, body: QWidget | QLayout) -> None:
         self._body = holding(body) if isinstance(body, QLayout) else body
@@ -62,16 +66,24 @@ class View(QFrame):
         for widget in widgets:
             self._controls.insertWidget(self._controls.count() - 1, widget)
 
-    def why_empty(self, moment: Moment) -> str | None:
+    def new_job(self, patience: float = REPLACE, scope: Callable[[], object] | None = None) -> Job:
+        """For work that stops when the view hides. Its scope is the shown data, unless given.
+
+        Start it from `refresh` with a key, and it starts again when the view is next shown.
+        """
+        self._jobs.append(self.session.jobs.new(patience, scope or self.session.shown_data))
+        return self._jobs[-1]
+
+    def why_empty(self, snapshot: Snapshot) -> str | None:
         """Why there is nothing to show, and what to do next; None if there is."""
         return None
 
-    def refresh(self, moment: Moment) -> None:
+    def refresh(self, snapshot: Snapshot) -> None:
         """Called after any change while visible. Use `is_new` to skip what has not changed."""
         raise NotImplementedError
 
     def animate(self) -> None:
-        """Called at each frame while `hub.phase` runs from 0 to 1."""
+        """Called at each frame while `controller.playback.phase` runs from 0 to 1."""
 
     def is_new(self, key: str, *values: Any) -> bool:
         """Whether the values differ from those last given for `key`, or the theme has changed."""
@@ -80,31 +92,27 @@ class View(QFrame):
         self._seen[key] = values
         return True
 
-    def forget(self, key: str | None = None) -> None:
-        """Make `is_new` true again for `key`, or for all."""
-        self._seen = {k: v for k, v in self._seen.items() if key not in (k, None)}
-
     def catch_up(self, *_: object) -> None:
         """Refresh if visible. Controls of the view may be connected to it."""
         if not self.isVisible():
             return
-        if self.is_new("controls", self.hub.controls_shown):
-            self.controls.setVisible(self.hub.controls_shown)
-        moment = self.session.moment
-        reason = "Getting ready…" if moment is None else self.why_empty(moment)
+        if self.is_new("controls", self.controller.controls_shown):
+            self.controls.setVisible(self.controller.controls_shown)
+        snapshot = self.session.snapshot
+        reason = "Getting ready…" if snapshot is None else self.why_empty(snapshot)
         self.empty_message.setText(reason or "")
         self.empty_message.setVisible(reason is not None)
         self._body.setVisible(reason is None)
-        self.moment = moment if reason is None else None
-        if self.moment is None:
+        self.snapshot = snapshot if reason is None else None
+        if self.snapshot is None:
             self.caption.setText("")
         else:
-            self.refresh(self.moment)
-        self.hub.wake()
+            self.refresh(self.snapshot)
+        self.controller.wake()
 
     def when_shown(self, draw: Callable[..., Any]) -> Callable[..., Any]:
-        """Wrap `draw(moment, ...)` for a plot or a signal: it is skipped while nothing is shown."""
-        return lambda *args: None if self.moment is None else draw(self.moment, *args)
+        """Wrap `draw(snapshot, ...)` for a plot or signal; it is skipped while this is empty."""
+        return lambda *args: None if self.snapshot is None else draw(self.snapshot, *args)
 
     @property
     def is_maximised(self) -> bool:
@@ -129,17 +137,21 @@ class View(QFrame):
         self.catch_up()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        """Override it to cancel jobs, with `forget`, so that they start again when shown."""
+        for job in self._jobs:
+            if job.busy:
+                job.cancel()
 
     def _restyled(self) -> None:
-        self.forget()
+        self._seen.clear()
+        for job in self._jobs:
+            job.cancel()
         self.catch_up()
 
     def _waited(self) -> None:
         if self.session.run is None and is_compiling():
             self.empty_message.setText(_COMPILING)
-            start_warm_up()
+            start_precompiling()
 
     def _moved(self) -> None:
-        if self.moment is not None and self.isVisible():
+        if self.snapshot is not None and self.isVisible():
             self.animate()

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 
 if sys.platform != "win32":
     import fcntl

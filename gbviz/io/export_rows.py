@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.atomic import Writable, atomic_write
-from gbviz.io.source import Source
-from gbviz.io.tables.numbers import MAX_EXACT
-from gbviz.model.dataset import Dataset
-from gbviz.model.errors import GbvizError
-from gbviz.model.progress import Progress, no_progress
+from gbviz.io.preparation.source import Source
+from gbviz.io.tables.values.numbers import MAX_EXACT
+from gbviz.model.data.dataset import Dataset
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress, no_progress
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _SIGNED_NUMBER = re.compile(r"[-+]\d+\.?\d*")

@@ -2,18 +2,17 @@
 
 import math
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from gbviz.model.dataset import Dataset
+from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.features import Feature, Kind
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.errors import GbvizError
-from gbviz.model.features import Feature, Kind
 from gbviz.model.tree import Tree
+from gbviz.utils.errors import GbvizError
 
 
 @dataclass(frozen=True)
@@ -49,17 +48,6 @@ class Split:
         """(categories,) which go left."""
         left = set(self.categories)
         return np.array([name in left for name in feature.categories], np.bool_)
-
-    def to_json(self) -> dict[str, Any]:
-        # As text, because JSON has no infinity.
-        threshold = None if self.threshold is None else repr(float(self.threshold))
-        return {**asdict(self), "threshold": threshold, "categories": list(self.categories)}
-
-    @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> "Split":
-        threshold = None if saved["threshold"] is None else float(saved["threshold"])
-        categories = tuple(map(str, saved["categories"]))
-        return cls(str(saved["feature"]), threshold, categories, bool(saved["missing_left"]))
 
 
 @dataclass(frozen=True)
@@ -116,24 +104,6 @@ class Edit:
                 return None
             node = int(tree.left[node] if went_left else tree.right[node])
         return node
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "tree": self.tree,
-            "path": [[split.to_json(), went_left] for split, went_left in self.path],
-            "split": self.split and self.split.to_json(),
-            "method": self.method,
-            "rows": self.rows,
-        }
-
-    @classmethod
-    def from_json(cls, saved: Mapping[str, Any]) -> "Edit":
-        try:
-            path = tuple((Split.from_json(split), bool(left)) for split, left in saved["path"])
-            split = None if saved["split"] is None else Split.from_json(saved["split"])
-            return cls(int(saved["tree"]), path, split, str(saved["method"]), str(saved["rows"]))
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
-            raise GbvizError(f"A saved edit is damaged: {error!r}.") from error
 
 
 def fingerprint(data: Dataset) -> str:

@@ -1,48 +1,30 @@
 """The one ensemble type behind boosted, bagged and imported models."""
 
 from dataclasses import dataclass, replace
-from enum import StrEnum
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gbviz.model.errors import GbvizError
-from gbviz.model.features import Feature, encode, encode_row
-from gbviz.model.inputs import refuse_times
-from gbviz.model.kernels import by_constructor, frozen, in_shards
-from gbviz.model.links import LINKS
-from gbviz.model.median import weighted_median
-from gbviz.model.routing import add_trees
-from gbviz.model.target import Target
-from gbviz.model.trace import Trace
-from gbviz.model.tree import MIN_STEPS_PER_THREAD, Trees
-
-if TYPE_CHECKING:
-    from gbviz.model.settings import Settings
-
-_MEDIAN_CELLS = 1_000_000  # rows × trees held at once for a median
-
-
-class Combine(StrEnum):
-    """How trees make a raw score. Only SUM adds `base`; for the rest it is the stage-0 guess."""
-
-    SUM = "sum"  # boosting
-    MEAN = "mean"  # forests
-    VOTE = "vote"  # SAMME: each class's share of the weight of the trees
-    MEDIAN = "median"  # AdaBoost.R2: the weighted median of the trees
-
-
-@dataclass(frozen=True)
-class Origin:
-    """What is particular to a model from another library."""
-
-    library: str
-    description: str = ""  # such as "XGBRegressor, reg:squarederror"
-    strict: bool = False  # the library writes its rule as x < threshold
-    float32: bool = False  # it compares in float32; our thresholds are moved to match exactly
-    default_stage: int | None = None  # where its own `predict` stops, if before the last round
+from gbviz.model.data.features import Feature, encode_row
+from gbviz.model.data.inputs import absent_value
+from gbviz.model.data.target import Target
+from gbviz.model.origin import Origin
+from gbviz.model.predict import (
+    Combine,
+    apply_link,
+    checked_stage,
+    class_probabilities,
+    decide,
+    encode_for,
+    raw_scores,
+    scored_values,
+)
+from gbviz.model.settings import Settings
+from gbviz.model.trace import follow_row
+from gbviz.model.tree import Trees, leaves_under
+from gbviz.utils.arrays import by_constructor, frozen
+from gbviz.utils.errors import GbvizError
 
 
 @dataclass(frozen=True)
@@ -56,26 +38,41 @@ class HeldOutCurve:
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Trees in rounds. Stage k is the first k rounds, so stage 0 is the initial guess.
+    """A fitted tree model: boosted or bagged, trained by gbviz or imported from another library.
 
-    `predict`, `predict_proba`, `predict_raw`, `apply`, `trace` and `encode` take users' tables. The
-    other methods take encoded rows, and use (rows, outputs) throughout.
+    Get one from `gbviz.train` or `gbviz.load_model`. It is immutable. Trees come in rounds, with
+    one tree per class where boosting has over two classes. Stage k is the first k rounds, so
+    stage 0 is the initial guess. Methods take X as `gbviz.train` does, and match columns by name.
+
+    Attributes:
+        trees: A sequence of `Tree`.
+        base: (outputs,) the initial guess, before the link.
+        weights: (trees,) the factor of each tree's leaf values.
+        features, target: The names and kinds of the columns, and `target.classes`.
+        settings: The `Settings` that it was trained with; None for an imported model.
+
+    Example:
+        >>> model = gbviz.train([[0], [1], [2], [3]], [1.0, 1.0, 5.0, 5.0], learning_rate=0.5)
+        >>> model.predict([[0], [3]], stage=1)
+        array([2., 4.])
     """
 
     features: tuple[Feature, ...]
     target: Target
     trees: Trees
-    weights: np.ndarray  # (trees,); −learning_rate for our boosting, whose leaves hold residuals
+    weights: np.ndarray  # (trees,) what each tree's answer is multiplied by
     outputs: np.ndarray  # (trees,) the output that a tree's first value is added to
     base: np.ndarray  # (outputs,)
     trees_per_round: int = 1
     combine: Combine = Combine.SUM
+    # True for our boosting, whose weights are −learning_rate. Other libraries' leaves hold steps.
+    leaves_hold_residuals: bool = False
     link: str = "identity"  # a key of LINKS
     link_scale: float = 1.0  # multiplies the raw score before the link
     method: str = "gradient_boosting"
     loss: str = "squared_error"
     loss_parameter: float | None = None
-    settings: "Settings | None" = None  # None for an imported model
+    settings: Settings | None = None  # None for an imported model
     origin: Origin | None = None  # None for our own
     held_out: HeldOutCurve | None = None
     edited_nodes: tuple[tuple[int, int, int], ...] = ()  # (edit, tree, node) for applied edits
@@ -93,10 +90,12 @@ class Ensemble:
 
     @property
     def n_rounds(self) -> int:
+        """The number of rounds, which is the last stage."""
         return len(self.trees) // self.trees_per_round
 
     @property
     def n_outputs(self) -> int:
+        """The number of raw scores per row: 1, or one for each class."""
         return len(self.base)
 
     @property
@@ -106,141 +105,69 @@ class Ensemble:
 
     @property
     def default_stage(self) -> int:
+        """The stage that predictions use: the last, or where another library stopped early."""
         if self.origin is None or self.origin.default_stage is None:
             return self.n_rounds
         return min(self.origin.default_stage, self.n_rounds)
 
-    @property
-    def absent_value(self) -> float:
-        """What a cell that a sparse matrix leaves out stands for, in the model's own library."""
-        return np.nan if self.origin and self.origin.library == "XGBoost" else 0.0
-
-    def encode(self, X: Any) -> np.ndarray:
-        """A user's table as encoded rows."""
-        refuse_times(self, X)
-        return encode(self.features, X, self.absent_value)
-
     def predict(self, X: Any, stage: int | None = None) -> np.ndarray:
-        """(rows,) values, or class labels."""
-        decided = self.decide(self.respond(self.raw(self.encode(X), stage)))
+        """(rows,) values or class labels, after `stage` rounds; by default, `default_stage`."""
+        decided = decide(self, apply_link(self, raw_scores(self, encode_for(self, X), stage)))
         return np.array(self.target.classes)[decided] if self.target.classes else decided
 
     def predict_proba(self, X: Any, stage: int | None = None) -> np.ndarray:
-        """(rows, classes), in the order of `target.classes`."""
+        """(rows, classes) probabilities after `stage` rounds, in the order of `target.classes`."""
         if not self.target.classes:
             raise GbvizError("A regression model has no class probabilities; use predict.")
-        return self.probabilities(self.respond(self.raw(self.encode(X), stage)))
+        raw = raw_scores(self, encode_for(self, X), stage)
+        return class_probabilities(self, apply_link(self, raw))
 
     def predict_raw(self, X: Any, stage: int | None = None) -> np.ndarray:
-        """The score before the link: (rows,), or (rows, outputs) if there are several."""
-        raw = self.raw(self.encode(X), stage)
+        """Scores before the link, such as log-odds: (rows,), or (rows, outputs) if several."""
+        raw = raw_scores(self, encode_for(self, X), stage)
         return raw[:, 0] if self.n_outputs == 1 else raw
 
     def apply(self, X: Any, stage: int | None = None) -> np.ndarray:
-        """(rows, trees) leaf numbers."""
-        roots = self.trees.roots[: self.checked_stage(stage) * self.trees_per_round]
-        return self.trees.nodes.leaves_under(roots, self.encode(X))
+        """(rows, trees) the number of the leaf that each row reaches in each tree."""
+        roots = self.trees.roots[: checked_stage(self, stage) * self.trees_per_round]
+        return leaves_under(self.trees.nodes, roots, encode_for(self, X))
 
     def trace(self, row: Any) -> pd.DataFrame:
-        """One prediction, tree by tree."""
-        x = encode_row(self.features, row, self.absent_value)
-        return self.follow(x, self.default_stage).table()
-
-    def follow(self, x: np.ndarray, stage: int) -> Trace:
-        """One encoded row's way through the first `stage` rounds."""
-        roots = self.trees.roots[: stage * self.trees_per_round]
-        leaves = self.trees.nodes.leaves_under(roots, x[None])[0]
-        values = self.scored_values[roots + leaves]
-        if self.combine is Combine.MEDIAN:
-            medians = [weighted_median(values[:k].T, self.weights[:k]) for k in range(1, stage + 1)]
-            return Trace(self, leaves, values, np.vstack([self.base, *medians]))
-        steps = np.zeros((len(roots), self.n_outputs))
-        columns = self.outputs[: len(roots), None] + np.arange(values.shape[1])
-        np.put_along_axis(steps, columns, self.weights[: len(roots), None] * values, axis=1)
-        raw = np.cumsum(np.vstack([self.start_sums(1), steps]), axis=0)
-        if not self.is_additive:
-            raw[1:] /= np.repeat(self.round_weights[1 : stage + 1], self.trees_per_round)[:, None]
-            raw[0] = self.base
-        return Trace(self, leaves, values, raw)
-
-    def checked_stage(self, stage: int | None) -> int:
-        if stage is None:
-            return self.default_stage
-        if not isinstance(stage, int | np.integer) or not 0 <= stage <= self.n_rounds:
-            raise GbvizError(f"The stage must be from 0 to {self.n_rounds}, not {stage!r}.")
-        return int(stage)
+        """One prediction, with a line per tree. `row` is a sequence, a Series or a mapping."""
+        x = encode_row(self.features, row, absent_value(self))
+        return follow_row(self, x, self.default_stage).table()
 
     def at_stage(self, stage: int) -> "Ensemble":
         """The model after its first `stage` rounds."""
-        count = self.checked_stage(stage) * self.trees_per_round
+        count = checked_stage(self, stage) * self.trees_per_round
         return replace(
-            self,
-            trees=self.trees[:count],
-            weights=self.weights[:count],
-            outputs=self.outputs[:count],
+            select_trees(self, 0, count),
             origin=self.origin and replace(self.origin, default_stage=None),
             held_out=self.held_out and replace(self.held_out, errors=self.held_out.errors[:stage]),
             edited_nodes=tuple(entry for entry in self.edited_nodes if entry[1] < count),
         )
 
-    @cached_property
-    def scored_values(self) -> np.ndarray:
-        """(nodes, width) what each node adds before weighting: its value, or its one vote."""
-        values = self.trees.nodes.values
-        if self.combine is Combine.VOTE:
-            return frozen(np.eye(self.n_outputs)[values.argmax(axis=1)])
-        return values
 
-    @cached_property
-    def round_weights(self) -> np.ndarray:
-        """(rounds + 1,) the total weight at each stage, which a mean or a vote divides by."""
-        return np.concatenate([[0.0], np.cumsum(self.weights[:: self.trees_per_round])])
+def select_trees(model: Ensemble, first: int, stop: int) -> Ensemble:
+    """The model with only the trees from `first` up to `stop`, which share its arrays."""
+    span = slice(first, stop)
+    return replace(
+        model, trees=model.trees[span], weights=model.weights[span], outputs=model.outputs[span]
+    )
 
-    def raw(self, X: np.ndarray, stage: int | None = None) -> np.ndarray:
-        stage = self.checked_stage(stage)
-        sums = self.start_sums(len(X))
-        self.add_rounds(sums, X, 0, stage)
-        return self.raw_from_sums(sums, X, stage)
 
-    def start_sums(self, n_rows: int) -> np.ndarray:
-        return np.tile(self.base * self.is_additive, (n_rows, 1))
+def sum_of_trees(model: Ensemble, values: np.ndarray | None = None) -> Ensemble:
+    """A model that only adds up weight × node value: no base score, no averaging and no link.
 
-    def add_rounds(self, sums: np.ndarray, X: np.ndarray, first: int, stop: int) -> None:
-        """Advance `sums` from stage `first` to stage `stop`, in place."""
-        span = slice(first * self.trees_per_round, stop * self.trees_per_round)
-        X, roots = frozen(X), self.trees.roots[span]
-        routes = self.trees.nodes.routes
-        trees = (routes, roots, self.scored_values, self.weights[span], self.outputs[span])
-        in_shards(
-            lambda start, end: add_trees(*trees, X[start:end], sums[start:end]),
-            len(X),
-            MIN_STEPS_PER_THREAD // max(len(roots), 1),
-        )
-
-    def raw_from_sums(self, sums: np.ndarray, X: np.ndarray, stage: int) -> np.ndarray:
-        if self.is_additive:
-            return sums
-        if stage == 0:
-            return np.tile(self.base, (len(sums), 1))
-        if self.combine is not Combine.MEDIAN:
-            return sums / self.round_weights[stage]
-        roots, nodes, block = self.trees.roots[:stage], self.trees.nodes, _MEDIAN_CELLS // stage
-        raw = np.empty((len(X), 1))
-        for start in range(0, len(X), block):
-            answers = nodes.value[roots + nodes.leaves_under(roots, X[start : start + block])]
-            raw[start : start + block, 0] = weighted_median(answers, self.weights[:stage])
-        return raw
-
-    def respond(self, raw: np.ndarray) -> np.ndarray:
-        """Apply the link. A two-class model with one output gives the second class's chance."""
-        return LINKS[self.link](raw if self.link_scale == 1 else raw * self.link_scale)
-
-    def probabilities(self, response: np.ndarray) -> np.ndarray:
-        """(rows, classes)."""
-        return np.hstack([1 - response, response]) if self.n_outputs == 1 else response
-
-    def decide(self, response: np.ndarray) -> np.ndarray:
-        """(rows,) values, or positions in `target.classes`."""
-        if self.target.classes:
-            return self.probabilities(response).argmax(axis=1)
-        return response[:, 0]
+    `values` is (nodes, width), and by default what the model itself scores with.
+    """
+    nodes = replace(model.trees.nodes, values=scored_values(model) if values is None else values)
+    return replace(
+        model,
+        trees=replace(model.trees, nodes=nodes),
+        base=np.zeros(model.n_outputs),
+        combine=Combine.SUM,
+        link="identity",
+        link_scale=1.0,
+        origin=None,
+    )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gbviz.model.kernels import inline_kernel, kernel
+from gbviz.utils.jit import inline_kernel, kernel
 
 _BLOCK = 512  # rows that stay in the cache while all trees pass over them
 _MAX_SWEEPS = 85  # eight full levels; further down, too few rows are at any one node

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from gbviz.model.errors import GbvizError
-from gbviz.model.target import Task
+from gbviz.model.data.target import Task
+from gbviz.utils.errors import GbvizError
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """Training settings, declared once. The panel, the CLI flags and validation derive from these."""
 
+import textwrap
 from dataclasses import asdict, dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any
 
-from gbviz.model.errors import GbvizError
+from gbviz.model.data.target import Task
 from gbviz.model.losses import REGRESSION_LOSSES
 from gbviz.model.setting_spec import SettingSpec
-from gbviz.model.target import Task
+from gbviz.utils.errors import GbvizError
 
 MAX_TREES = 20_000
 MAX_DEPTH = 64
@@ -30,7 +31,15 @@ def _setting(default: Any, label: str, help: str, **details: Any) -> Any:
 
 @dataclass(frozen=True)
 class Settings:
-    """Valid by construction. `Settings.of` also fills in the method's own defaults."""
+    """How a model is trained. `help(gbviz.train)` lists the fields and what they allow.
+
+    It is immutable, and a value out of range raises `GbvizError`. The constructor's defaults are
+    those of gradient boosting; `Settings.of` takes each method's own.
+
+    Example:
+        >>> gbviz.Settings.of(method="random_forest").n_estimators
+        100
+    """
 
     # fmt: off
     method: str = _setting(
@@ -128,18 +137,13 @@ class Settings:
         return needed and spec.serves(self.method, task)
 
     def changed_from_defaults(self, task: Task) -> dict[str, Any]:
+        """The settings that have an effect and differ from the method's defaults, by name."""
         defaults = asdict(Settings.of(task, method=self.method))
         return {
             name: value
             for name, value in asdict(self).items()
             if value != defaults[name] and self.applies(name, task)
         }
-
-    def bins_for(self, n_rows: int) -> int | None:
-        """The bins in use, or None for an exact search."""
-        if isinstance(self.max_bins, str):
-            return 256 if n_rows > AUTO_BINS_ABOVE_ROWS else None
-        return self.max_bins
 
 
 SPECS = {f.name: SettingSpec(f.name, **f.metadata) for f in fields(Settings)}
@@ -165,8 +169,27 @@ def _method_defaults(method: str, task: Task) -> dict[str, Any]:
     return by_method[method]
 
 
+def bins_for(settings: Settings, n_rows: int) -> int | None:
+    """The bins in use with so many training rows, or None for an exact search."""
+    if isinstance(settings.max_bins, str):
+        return 256 if n_rows > AUTO_BINS_ABOVE_ROWS else None
+    return settings.max_bins
+
+
 def implied_task(chosen: dict[str, Any]) -> Task | None:
     """Whoever names a loss has said which task they mean."""
     if "loss" not in chosen:
         return None
     return Task.CLASSIFICATION if chosen["loss"] == "log_loss" else Task.REGRESSION
+
+
+def describe_settings() -> str:
+    """A docstring's section on every setting, with its default for gradient boosting."""
+    entries = (
+        f"{name}={getattr(Settings, name)!r}: {spec.help} It takes {spec.allowed}."
+        for name, spec in SPECS.items()
+    )
+    lines = (
+        textwrap.fill(e, 96, initial_indent=" " * 4, subsequent_indent=" " * 8) for e in entries
+    )
+    return "\n".join(["Settings, with the defaults of gradient boosting:", *lines])

@@ -7,6 +7,19 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from gbviz.model.predict import (
+    Combine,
+    apply_link,
+    class_probabilities,
+    decide,
+    residual_sign,
+    round_weights,
+    scored_values,
+    start_sums,
+    weighted_median,
+)
+from gbviz.model.tree import leaves_under
+
 if TYPE_CHECKING:
     from gbviz.model.ensemble import Ensemble
 
@@ -21,7 +34,7 @@ class Trace:
     @cached_property
     def response(self) -> np.ndarray:
         """(trees + 1, outputs) `raw` through the link."""
-        return self.model.respond(self.raw)
+        return apply_link(self.model, self.raw)
 
     @cached_property
     def after_round(self) -> np.ndarray:
@@ -44,8 +57,7 @@ class Trace:
         if model.n_outputs > self.values.shape[1]:
             columns["class"] = labels[outputs]
         if model.is_additive and self.values.shape[1] == 1:
-            # Our leaves hold residuals, under a negative weight; other libraries' hold steps.
-            columns["predicted_residual"] = -np.sign(weights) * self.values[:, 0]
+            columns["predicted_residual"] = residual_sign(model) * self.values[:, 0]
             columns["step"] = weights * self.values[:, 0]
             if model.link != "identity":
                 columns["score"] = self.raw[trees + 1, outputs]
@@ -55,8 +67,26 @@ class Trace:
             columns["tree_prediction"] = self.values[:, 0]
         if model.method == "adaboost":
             columns["weight"] = weights
-        decided = model.decide(self.after_round)
+        decided = decide(model, self.after_round)
         if not model.target.classes:
             return {**columns, "prediction": decided}
-        shown = model.probabilities(self.after_round)[trees, decided]
+        shown = class_probabilities(model, self.after_round)[trees, decided]
         return {**columns, "prediction": labels[decided], "probability": shown}
+
+
+def follow_row(model: "Ensemble", x: np.ndarray, stage: int) -> Trace:
+    """One encoded row's way through the first `stage` rounds."""
+    roots = model.trees.roots[: stage * model.trees_per_round]
+    leaves = leaves_under(model.trees.nodes, roots, x[None])[0]
+    values = scored_values(model)[roots + leaves]
+    if model.combine is Combine.MEDIAN:
+        medians = [weighted_median(values[:k].T, model.weights[:k]) for k in range(1, stage + 1)]
+        return Trace(model, leaves, values, np.vstack([model.base, *medians]))
+    steps = np.zeros((len(roots), model.n_outputs))
+    columns = model.outputs[: len(roots), None] + np.arange(values.shape[1])
+    np.put_along_axis(steps, columns, model.weights[: len(roots), None] * values, axis=1)
+    raw = np.cumsum(np.vstack([start_sums(model, 1), steps]), axis=0)
+    if not model.is_additive:
+        raw[1:] /= np.repeat(round_weights(model)[1 : stage + 1], model.trees_per_round)[:, None]
+        raw[0] = model.base
+    return Trace(model, leaves, values, raw)

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from gbviz.model.kernels import by_constructor, frozen, in_shards
 from gbviz.model.routing import Routes, find_leaves
+from gbviz.utils.arrays import by_constructor, frozen
+from gbviz.utils.caching import cached_per_object
+from gbviz.utils.parallel import in_shards
 
 MIN_STEPS_PER_THREAD = 50_000  # rows × trees; less work is not worth a hand-over
 
@@ -57,34 +59,35 @@ class Nodes:
         """(nodes,), or (nodes, classes) for class shares."""
         return self.values[:, 0] if self.values.shape[1] == 1 else self.values
 
-    @cached_property
-    def routes(self) -> Routes:
-        return Routes(*(getattr(self, name) for name in Routes._fields))
-
-    def leaves_under(self, roots: np.ndarray, X: np.ndarray) -> np.ndarray:
-        """(rows, roots) leaf numbers for encoded rows."""
-        X, roots = frozen(X), frozen(roots, np.int64)
-        leaves = np.empty((len(X), len(roots)), np.int32)
-        in_shards(
-            lambda start, stop: find_leaves(self.routes, roots, X[start:stop], leaves[start:stop]),
-            len(X),
-            MIN_STEPS_PER_THREAD // max(len(roots), 1),
-        )
-        return leaves
-
 
 class Tree(Nodes):
-    """Node 0 is the root."""
+    """One tree of a model, as read-only arrays with an entry per node. Node 0 is the root.
+
+    Attributes:
+        feature: The position of the feature that a node asks about; -1 at a leaf.
+        threshold: `x <= threshold` goes left. NaN at a leaf, and at a split by category.
+        left, right: The children's numbers; -1 at a leaf.
+        missing_left: Whether a missing value goes left.
+        value: (nodes,) what a node answers, or (nodes, classes) for class shares.
+        rows, gain: The training rows at a node, and the drop in error from its split.
+
+    Example:
+        >>> tree = gbviz.train([[0], [1], [2], [3]], [1.0, 1.0, 5.0, 5.0]).trees[0]
+        >>> print(tree.threshold[0], tree.value[tree.left[0]])
+        1.0 2.0
+    """
 
     def is_leaf(self, node: int) -> bool:
+        """Whether the node has no children."""
         return bool(self.left[node] < 0)
 
     def apply(self, X: np.ndarray) -> np.ndarray:
-        """(rows,) leaf numbers for encoded rows."""
-        return self.leaves_under(np.zeros(1), X)[:, 0]
+        """(rows,) leaf numbers. X is a (rows, features) float array, with categories as codes."""
+        return leaves_under(self, np.zeros(1), X)[:, 0]
 
     @cached_property
     def parent(self) -> np.ndarray:
+        """(nodes,) each node's parent; -1 for the root."""
         parent = np.full(self.n_nodes, -1, np.int32)
         splits = np.flatnonzero(self.left >= 0)
         parent[self.left[splits]] = parent[self.right[splits]] = splits
@@ -111,13 +114,6 @@ class Tree(Nodes):
         for level in self.levels[1:]:
             inside[level] |= inside[self.parent[level]]
         return inside
-
-    def summed_upwards(self, per_leaf: np.ndarray) -> np.ndarray:
-        """Fill each split with the total over its leaves; `per_leaf` is (nodes, ...)."""
-        totals = per_leaf.copy()
-        for level in self.levels[:0:-1]:
-            totals[self.parent[level[::2]]] = totals[level[::2]] + totals[level[1::2]]
-        return totals
 
     def left_categories(self, node: int, n_categories: int) -> np.ndarray:
         """The codes of the categories that go left."""
@@ -185,3 +181,29 @@ class Trees:
     @property
     def roots(self) -> np.ndarray:
         return self.starts[:-1]
+
+
+@cached_per_object
+def routes_of(nodes: Nodes) -> Routes:
+    """The arrays that decide a path, in the form that kernels take."""
+    return Routes(*(getattr(nodes, name) for name in Routes._fields))
+
+
+def leaves_under(nodes: Nodes, roots: np.ndarray, X: np.ndarray) -> np.ndarray:
+    """(rows, roots) leaf numbers for encoded rows, counted within each tree."""
+    X, roots, routes = frozen(X), frozen(roots, np.int64), routes_of(nodes)
+    leaves = np.empty((len(X), len(roots)), np.int32)
+    in_shards(
+        lambda start, stop: find_leaves(routes, roots, X[start:stop], leaves[start:stop]),
+        len(X),
+        MIN_STEPS_PER_THREAD // max(len(roots), 1),
+    )
+    return leaves
+
+
+def summed_upwards(tree: Tree, per_leaf: np.ndarray) -> np.ndarray:
+    """Fill each split with the total over its leaves; `per_leaf` is (nodes, ...)."""
+    totals = per_leaf.copy()
+    for level in tree.levels[:0:-1]:
+        totals[tree.parent[level[::2]]] = totals[level[::2]] + totals[level[1::2]]
+    return totals

@@ -4,12 +4,13 @@ from collections import Counter
 
 import numpy as np
 
-from gbviz.model.ensemble import Combine, Ensemble
-from gbviz.model.errors import GbvizError
-from gbviz.model.features import Feature, Kind
+from gbviz.model.data.features import Feature, Kind
+from gbviz.model.ensemble import Ensemble
 from gbviz.model.links import LINKS
+from gbviz.model.predict import Combine
 from gbviz.model.settings import METHODS
 from gbviz.model.tree import NODE_ARRAYS, Nodes, Trees
+from gbviz.utils.errors import GbvizError
 
 
 def require(holds: object, problem: str) -> None:

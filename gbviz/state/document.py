@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gbviz.io.source import Source
+from gbviz.io.preparation.source import Source
+from gbviz.model.data.target import Task
 from gbviz.model.edits import Edit
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import SPECS, Settings
-from gbviz.model.target import Task
 
 
 @dataclass(frozen=True, eq=False)

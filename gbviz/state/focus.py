@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypedDict
 
 import numpy as np
 
-from gbviz.explain.node_moments import NodeMoments
-from gbviz.explain.scores import DEFAULT_TOLERANCE
+from gbviz.explain.stages.metrics import DEFAULT_TOLERANCE
+from gbviz.explain.stages.node_moments import NodeMoments
 from gbviz.model.tree import Tree
 
 
@@ -45,3 +46,19 @@ class Focus:
     tab: str = "Boosting"
     tolerance: int = DEFAULT_TOLERANCE  # percent, for "accuracy within"
     flipped: bool = False  # residuals are shown as actual − prediction
+
+
+class FocusChanges(TypedDict, total=False):
+    """The fields of `Focus`, as the keyword arguments of `Session.look`."""
+
+    stage: int
+    part: int
+    node: int | None
+    row: int
+    typed: tuple[float, ...] | None
+    selection: Selection | None
+    feature: int | None
+    trial: Trial | None
+    tab: str
+    tolerance: int
+    flipped: bool

@@ -6,16 +6,15 @@ from itertools import count
 
 import numpy as np
 
-from gbviz.explain.digits import counted
-from gbviz.explain.rules import round_noun
-from gbviz.explain.trials import step_of
-from gbviz.model.dataset import Dataset
-from gbviz.model.errors import GbvizError
-from gbviz.model.progress import Progress, no_progress
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.settings import METHODS, SPECS
 from gbviz.state.document import Document, Pin
 from gbviz.state.run import Run, finished_run
 from gbviz.state.session import Session
+from gbviz.text.display import ModelDisplay
+from gbviz.text.numbers import counted
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress, no_progress, part_progress
 
 MAX_PINS = 30
 _COMPARED_CELLS = 200_000
@@ -88,7 +87,7 @@ def run_all(
     refusals = []
     for index, document in enumerate(documents):
         try:
-            run = finished_run(document, None, step_of(progress, index, len(documents)))
+            run = finished_run(document, None, part_progress(progress, index, len(documents)))
         except GbvizError as error:
             refusals.append(f"{METHODS[document.settings.method]}: {error}")
         else:
@@ -119,7 +118,7 @@ def is_comparable(pin: Pin, data: Dataset) -> bool:
 def describe_pin(pin: Pin) -> str:
     """The settings that matter, such as "200 trees, depth 2, learning rate 0.05"."""
     settings, task = pin.model.settings, pin.document.task
-    size = counted(pin.model.default_stage, round_noun(pin.model))
+    size = ModelDisplay(pin.model).rounds(pin.model.default_stage)
     if settings is None:
         return f"{size}, imported"
     others = [

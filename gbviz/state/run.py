@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from gbviz.explain.history import History
-from gbviz.explain.recorder import record
-from gbviz.model.compiling import work_clock
-from gbviz.model.dataset import Dataset
+from gbviz.explain.stages.history import History
+from gbviz.explain.stages.recorder import record
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.progress import Progress, no_progress
 from gbviz.state.document import Document
+from gbviz.text.display import ModelDisplay, display_of
 from gbviz.training.fit import fit
 from gbviz.training.refit import apply_edits
+from gbviz.utils.compile_time import work_clock
+from gbviz.utils.progress import Progress, no_progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +30,10 @@ class Run:
     @property
     def data(self) -> Dataset:
         return self.history.data
+
+    @property
+    def display(self) -> ModelDisplay:
+        return display_of(self.history)
 
     @property
     def is_whole(self) -> bool:

@@ -1,25 +1,26 @@
 """The document, its run and the focus, and every way in which they change."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
-from gbviz.io.source import Source
+from gbviz.io.preparation.source import Source
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.errors import GbvizError
-from gbviz.model.progress import Progress
 from gbviz.state.document import Document
-from gbviz.state.focus import Focus, Selection
-from gbviz.state.jobs import Jobs
-from gbviz.state.moment import Followed, Moment
+from gbviz.state.editing.splits import SplitEditor
+from gbviz.state.focus import Focus, FocusChanges, Selection
+from gbviz.state.jobs.job import REPLACE, Jobs
 from gbviz.state.run import Run, make_run
+from gbviz.state.snapshot import FollowedRow, Snapshot
 from gbviz.state.undo import UndoStack
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress
 
 _END = 10**9  # a wanted stage that follows the last one
-_DRAG_PATIENCE_SECONDS = 0.15
+_DRAG_PATIENCE_SECONDS = 0.15  # for a first picture, before the next move of a drag replaces it
 
 
 class Session:
@@ -28,40 +29,45 @@ class Session:
     def __init__(self, document: Document, on_change: Callable[[], object] = lambda: None) -> None:
         self.document = self.saved_document = document
         self.run: Run | None = None
-        self.ghost: Run | None = None
+        self.previous_run: Run | None = None
         self.focus = Focus()
         self.live = True  # retrain whenever a setting changes
         self.undo_stack = UndoStack()
         self.jobs = Jobs()
         self.training = self.jobs.new()
         self.loading = self.jobs.new()  # files and data sets; the timeline shows its progress
-        self._finding = self.jobs.new()
+        self.split_editor = SplitEditor(self)
+        self._finding = self.jobs.new(scope=self.shown_data)
         self._on_change = on_change
-        self._moment: Moment | None = None
+        self._snapshot: Snapshot | None = None
         self._wanted_stage = _END
         self._wanted_focus: Focus | None = None
         self._gesture: str | None = None
-        self._undelivered_since: float | None = None
-        self._retrain_due = False
 
     @property
-    def moment(self) -> Moment | None:
+    def snapshot(self) -> Snapshot | None:
         """None until the first run delivers."""
-        run, focus, old = self.run, self.focus, self._moment
+        run, focus, old = self.run, self.focus, self._snapshot
         if run is None:
             return None
-        if old is None or (old.run, old.focus, old.ghost) != (run, focus, self.ghost):
+        if old is None or (old.run, old.focus, old.previous_run) != (run, focus, self.previous_run):
             same_row = old and (old.focus.row, old.focus.typed) == (focus.row, focus.typed)
             followed = old.followed if old and same_row and old.run is run else None
-            self._moment = Moment(run, focus, followed or Followed.of(run, focus), self.ghost)
-        return self._moment
+            self._snapshot = Snapshot(
+                run, focus, followed or FollowedRow.of(run, focus), self.previous_run
+            )
+        return self._snapshot
 
     @property
     def is_current(self) -> bool:
         """Whether the shown run belongs to the document, and not to an earlier one."""
         return self.run is not None and self.run.document == self.document.without_pins()
 
-    def look(self, *, hold: bool = False, **changes: Any) -> None:
+    def shown_data(self) -> Dataset | None:
+        """The rows of the shown run: the scope of any job that works on them."""
+        return self.run.data if self.run else None
+
+    def look(self, *, hold: bool = False, **changes: Unpack[FocusChanges]) -> None:
         """Change the focus. Another tree clears the chosen node; a row ends typed values.
 
         The last stage follows the run as it grows, unless told to `hold`.
@@ -77,17 +83,19 @@ class Session:
             old.stage,
             old.part,
         ):
-            changes = {"node": None, "trial": None, **changes}
+            changes.setdefault("node", None)
+            changes.setdefault("trial", None)
         if "row" in changes:
-            changes = {"typed": None, **changes, "row": int(changes["row"])}
+            changes["row"] = int(changes["row"])
+            changes.setdefault("typed", None)
         self.focus = replace(old, **changes)
         if self.focus != old:
             self._on_change()
 
-    def look_at_tree(self, tree: int, node: int | None = None, **changes: Any) -> None:
+    def look_at_tree(self, tree: int, node: int | None = None) -> None:
         assert self.run is not None
         earlier_rounds, part = divmod(int(tree), self.run.model.trees_per_round)
-        self.look(stage=earlier_rounds + 1, part=part, node=node, hold=True, **changes)
+        self.look(stage=earlier_rounds + 1, part=part, node=node, hold=True)
 
     def select(self, mask: np.ndarray | None, label: str = "") -> None:
         """Highlight rows everywhere; `mask` covers all rows of the run's data."""
@@ -95,13 +103,13 @@ class Session:
 
     def choose_node(self, node: int | None) -> None:
         """Focus a node of the shown tree, and highlight its rows."""
-        moment = self.moment
-        if node is None or moment is None or moment.tree_index is None:
+        snapshot = self.snapshot
+        if node is None or snapshot is None or snapshot.tree_index is None:
             self.look(node=None, selection=None)
             return
         self.look(node=node)
-        tree, X = moment.tree, moment.data.X
-        name = f"tree {moment.tree_index}, node {node}"
+        tree, X = snapshot.tree, snapshot.data.X
+        name = f"tree {snapshot.tree_index}, node {node}"
         self.select_later(lambda: tree.subtree(node)[tree.apply(X)], name)
 
     def select_later(
@@ -112,16 +120,13 @@ class Session:
         def found(mask: np.ndarray) -> None:
             self.select(mask, label)
             if follow_first and mask.any():
-                self.look(row=mask.argmax())
+                self.look(row=int(mask.argmax()))
 
         self.find_rows(find, found)
 
     def find_rows(self, find: Callable[[], Any], on_found: Callable[[Any], object]) -> None:
         """Search all rows in the background. The answer is dropped if the data changes first."""
-        data = self.run and self.run.data
-        self._finding.start(
-            lambda _: find(), lambda rows: self.run and self.run.data is data and on_found(rows)
-        )
+        self._finding.start(lambda _: find(), on_found)
         self._on_change()
 
     def change(
@@ -144,14 +149,13 @@ class Session:
         if self._gesture != label:
             if document != before:
                 self.undo_stack.push(label, before)
-            self._keep_ghost(before)
+            self._keep_previous_run(before)
         self._gesture = label if dragging else None
         only_settings = replace(before, settings=document.settings) == document
         if model is not None or focus is not None:
             self._start(self.run, model, focus)
         elif before.without_pins() != document.without_pins() and (self.live or not only_settings):
-            self._retrain_due = True
-            self._retrain_if_due()
+            self._start(self.run, patience=_DRAG_PATIENCE_SECONDS if dragging else REPLACE)
         self._on_change()
 
     def change_source(self, build: Callable[[Progress], Source], label: str) -> None:
@@ -179,7 +183,7 @@ class Session:
     ) -> None:
         """Start afresh from a document that needs no saving."""
         self.document = self.saved_document = document
-        self.undo_stack, self.ghost, self._gesture = UndoStack(), None, None
+        self.undo_stack, self.previous_run, self._gesture = UndoStack(), None, None
         self._start(None, model, focus)
 
     def undo(self) -> None:
@@ -193,7 +197,7 @@ class Session:
     def train(self) -> None:
         """From the first tree."""
         if not self.is_current:
-            self._keep_ghost(self.run.document if self.run else self.document)
+            self._keep_previous_run(self.run.document if self.run else self.document)
         self._start(None)
 
     def add_tree(self) -> None:
@@ -213,7 +217,6 @@ class Session:
         if self.run is None:
             return
         self.training.cancel()
-        self._retrain_due, self._undelivered_since = False, None
         if not self.is_current:
             self._fall_back()
         if not self.run.finished:
@@ -223,53 +226,49 @@ class Session:
     def poll(self) -> None:
         """Deliver what the jobs have finished. Call it at the frame rate."""
         self.jobs.poll()
-        self._retrain_if_due()
 
     @property
     def busy(self) -> bool:
-        return self.jobs.busy or self._retrain_due
+        return self.jobs.busy
 
     def _return_to(self, document: Document) -> None:
         before, self.document, self._gesture = self.document, document, None
         if before.without_pins() != document.without_pins():
-            self._keep_ghost(before)
+            self._keep_previous_run(before)
             self._start(self.run)
         self._on_change()
 
-    def _keep_ghost(self, before: Document) -> None:
-        """The ghost is the run before this change; while editing splits, the unedited one."""
-        run, ghost, document = self.run, self.ghost, self.document.without_pins()
+    def _keep_previous_run(self, before: Document) -> None:
+        """Keep the run before this change; while splits are being edited, the unedited one."""
+        run, previous_run, document = self.run, self.previous_run, self.document.without_pins()
         if before.without_pins() == document or run is None:
             return
-        if document.edits and ghost and ghost.document == replace(document, edits=()):
+        if document.edits and previous_run and previous_run.document == replace(document, edits=()):
             return
-        if run.finished or ghost is None:
-            self.ghost = run
-
-    def _retrain_if_due(self) -> None:
-        # Cancelling at every move of a drag would let no picture through.
-        since = self._undelivered_since
-        waiting = since is not None and time.perf_counter() - since < _DRAG_PATIENCE_SECONDS
-        if self._retrain_due and not (self._gesture and waiting):
-            self._start(self.run)
+        if run.finished or previous_run is None:
+            self.previous_run = run
 
     def _start(
-        self, earlier: Run | None, model: Ensemble | None = None, focus: Focus | None = None
+        self,
+        earlier: Run | None,
+        model: Ensemble | None = None,
+        focus: Focus | None = None,
+        patience: float = REPLACE,
     ) -> None:
         document = self.document
-        self._retrain_due, self._undelivered_since = False, time.perf_counter()
         self._wanted_focus = focus
         self.training.start(
             lambda progress: make_run(document, earlier, model, progress),
             self._deliver,
             self._fail,
             self._on_change,
+            patience=patience,
         )
         self._on_change()
 
     def _deliver(self, run: Run) -> None:
         old, focus = self.run, self.focus
-        self.run, self._undelivered_since = run, None
+        self.run = run
         if self._wanted_focus is not None:
             focus, self._wanted_stage = self._wanted_focus, self._wanted_focus.stage
             if run.finished or run.history.last_stage >= focus.stage:
@@ -280,8 +279,8 @@ class Session:
             else:
                 focus = replace(focus, node=None, selection=None, row=0, typed=None, feature=None)
                 self._wanted_stage = _END
-        if self.ghost is not None and self.ghost.data is not run.data:
-            self.ghost = None
+        if self.previous_run is not None and self.previous_run.data is not run.data:
+            self.previous_run = None
         last = run.model.default_stage if self._wanted_stage == _END else run.history.last_stage
         stage = min(self._wanted_stage, last)
         if stage != focus.stage or (old and old.document.settings != run.document.settings):
@@ -290,7 +289,6 @@ class Session:
         self._on_change()
 
     def _fail(self, error: Exception) -> None:
-        self._undelivered_since = None
         if self.run is not None:
             if not self.is_current:
                 self._fall_back()
@@ -305,8 +303,8 @@ class Session:
         self.document = replace(self.run.document, pins=self.document.pins)
         if self.undo_stack.done and self.undo_stack.done[-1].document == self.document:
             self.undo_stack.done.pop()
-        if self.ghost is self.run:
-            self.ghost = None
+        if self.previous_run is self.run:
+            self.previous_run = None
 
 
 def _within(focus: Focus, run: Run) -> Focus:

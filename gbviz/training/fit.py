@@ -1,21 +1,26 @@
-"""Training as a generator of ever longer models, shared by the API, the CLI and the window."""
+"""Training as a generator of ever longer models, shared by the API, the CLI and the window.
+
+`fit` picks the method's trainer, and asks it for rounds in batches that take about 25 ms. After
+each, it yields the model so far, which is a view of the trainer's arrays and costs no copy. The
+caller can stop between any two.
+"""
 
 from collections.abc import Callable, Iterator
 from time import perf_counter
 
-from gbviz.model.dataset import Dataset
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.edits import Edit
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.errors import GbvizError
-from gbviz.model.kernels import thread_count
-from gbviz.model.progress import Progress, no_progress
 from gbviz.model.settings import Settings
 from gbviz.model.tree import NODE_ARRAYS
-from gbviz.training.adaboost import AdaBoost
-from gbviz.training.boosting import Boosting
-from gbviz.training.forests import Forest
+from gbviz.training.methods.adaboost import AdaBoost
+from gbviz.training.methods.base import Trainer
+from gbviz.training.methods.boosting import Boosting
+from gbviz.training.methods.forest import Forest
 from gbviz.training.store import check_size
-from gbviz.training.trainer import Trainer
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.parallel import thread_count
+from gbviz.utils.progress import Progress, no_progress
 
 _SNAPSHOT_SECONDS = 0.025
 _FIRST_BATCH_CELLS = 100_000  # rows × features × rounds that are sure to be quick
@@ -49,20 +54,20 @@ def fit(
             raise GbvizError("Only a model of the same data and method can be trained further.")
         trainer.resume(resume.at_stage(min(resume.n_rounds, settings.n_estimators)))
     fewest = thread_count() if isinstance(trainer, Forest) else 1
-    rounds = min(_FIRST_BATCH_CELLS // trainer.levels.X.size, 20)
+    rounds = min(_FIRST_BATCH_CELLS // trainer.binned.X.size, 20)
     due = perf_counter() + _SNAPSHOT_SECONDS
     while not trainer.stopped and (remaining := settings.n_estimators - trainer.n_rounds):
         if perf_counter() >= due and trainer.n_rounds:
-            yield _checked(trainer.snapshot(), settings)
+            yield _checked(trainer.model_so_far(), settings)
             due = perf_counter() + _SNAPSHOT_SECONDS
         rounds = min(max(rounds - rounds % fewest, fewest), remaining)
         began = perf_counter()
         trainer.advance(rounds)
         ended = perf_counter()
-        # Aim just past the next snapshot, so that no sliver of a batch is needed to reach it.
+        # Aim just past the next yield, so that no sliver of a batch is needed to reach it.
         wait = due - ended if ended < due else _SNAPSHOT_SECONDS
         rounds = int(rounds * 1.1 * wait / max(ended - began, 1e-6)) + 1
-    yield trainer.snapshot()
+    yield trainer.model_so_far()
 
 
 def fit_all(

@@ -6,40 +6,41 @@ on the order in which trees or nodes are grown, or on the number of threads.
 
 import numpy as np
 
-from gbviz.training.lean import lean_kernel, move
+from gbviz.utils.jit import borrowing_kernel, int64
 
-# What a key is branched by. A round's trees branch by their output, and a node's features by
+# What keys are derived by. A round's trees go by their output, and a node's features by
 # their position, from 0.
-LEFT, RIGHT, ROWS, FEATURES, VALIDATION = -1, -2, -3, -4, -5
+LEFT, RIGHT, ROWS, FEATURES, VALIDATION = map(int64, (-1, -2, -3, -4, -5))
 
 
-@lean_kernel
-def branch(key: int, choice: int) -> int:
-    """A new key, by the SplitMix64 mixing function."""
+@borrowing_kernel
+def derive_key(key: int, choice: int) -> int:
+    """A new key for each `choice`, by the SplitMix64 mixing function."""
     bits = np.uint64(key) + np.uint64(2 * choice + 1) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.int64(bits ^ (bits >> np.uint64(31)))  # type: ignore[return-value]
+    return int64(bits ^ (bits >> np.uint64(31)))
 
 
-@lean_kernel
+@borrowing_kernel
 def uniform(key: int, choice: int) -> float:
     """From 0 up to, but never, 1."""
-    return (branch(key, choice) & (2**53 - 1)) / 2**53
+    return (derive_key(key, choice) & (2**53 - 1)) / 2**53
 
 
-@lean_kernel
+@borrowing_kernel
 def next_feature(features: np.ndarray, key: int, visited: int) -> None:
     """One step of a shuffle: bring a feature not yet visited at this node to `visited`."""
-    other = visited + int(uniform(branch(key, FEATURES), visited) * (len(features) - visited))
+    other = visited + int(uniform(derive_key(key, FEATURES), visited) * (len(features) - visited))
     features[visited], features[other] = features[other], features[visited]
 
 
-@lean_kernel
+@borrowing_kernel
 def draw_rows(key: int, rows: np.ndarray, count: int, drawn: np.ndarray) -> None:
     """Fill `drawn` with `count` of `rows`, in order, followed by the others."""
     if count == len(rows):
-        move(drawn, rows, count)
+        for position in range(count):
+            drawn[position] = rows[position]
         return
     taken, passed = 0, count
     for position in range(len(rows)):

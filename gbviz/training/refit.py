@@ -1,22 +1,26 @@
-"""Changing one split without regrowing: rows are rerouted, and their leaves are refitted."""
+"""Changing one split of a finished tree, without growing anything again.
+
+The node's rows are sent down the changed tree, and each leaf that gained or lost a row gets the
+value that the trainer would give it. This serves the preview while a threshold is dragged, and
+edits of imported models, which cannot be trained again. Their leaves have the learning rate folded
+in, so `leaf_scale` first measures how their numbers relate to ours.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from gbviz.model.dataset import Dataset
+from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.features import Feature
 from gbviz.model.edits import Edit, Split, fingerprint
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.features import Feature
-from gbviz.model.tree import NODE_ARRAYS, Tree, Trees
-from gbviz.training.lean import lean_kernel
-from gbviz.training.library_search import as_searched, parting_gain
-from gbviz.training.problem import Goal, Rules
-from gbviz.training.replay import TreeProblem, tree_problem
-from gbviz.training.scratch import NODE_STATE, Scratch
-from gbviz.training.store import Buffers, TreeStore
-from gbviz.training.values import set_values
+from gbviz.model.predict import residual_sign
+from gbviz.model.tree import NODE_ARRAYS, Tree, Trees, summed_upwards
+from gbviz.training.replay.imported_gain import as_library_searched, split_gain
+from gbviz.training.replay.tree_problem import TreeProblem, tree_problem
+from gbviz.training.tree.leaf_values import values_of_groups
+from gbviz.training.tree.params import TreeTargets
 
 _LEAF = {"feature": -1, "threshold": np.nan, "left": -1, "right": -1, "category_start": -1}
 
@@ -36,7 +40,24 @@ class Refit(NamedTuple):
 
 
 def apply_edits(imported: Ensemble, data: Dataset, edits: tuple[Edit, ...]) -> Ensemble:
-    """The model with those edits that fit it. Nodes below an edit, and later trees, stay."""
+    """Change splits of a finished model. Nodes below an edit, and later trees, stay as they are.
+
+    Args:
+        imported: The model.
+        data: The rows that the changed leaves are refitted to.
+        edits: From `Edit.at`. One that does not fit the model or the rows is skipped.
+
+    Returns:
+        The changed model. Its `edited_nodes` has an (edit, tree, node) for each edit applied.
+
+    Example:
+        >>> from gbviz.io.builtin import load_builtin
+        >>> data = load_builtin("demo").dataset
+        >>> model = gbviz.train(data.X[data.train], data.y[data.train], n_estimators=2)
+        >>> edit = Edit.at(model, data, tree=1, node=0, feature=0, threshold=0.5)
+        >>> apply_edits(model, data, (edit,)).edited_nodes
+        ((0, 1, 0),)
+    """
     if not edits or data.y is None:
         return imported
     model, features, applied = imported, imported.features, {}
@@ -85,7 +106,7 @@ def leaf_scale(model: Ensemble, data: Dataset, tree: int) -> LeafScale:
     pairs = np.array([ours[:, 0], problem.tree.values[leaves, 0]])
     centres = np.zeros(2) if is_correction else np.average(pairs, 1, weights)
     our_size, their_size = np.sqrt((pairs - centres[:, None]) ** 2 @ weights)
-    sign = -np.sign(model.weights[tree]) if model.is_additive else 1.0
+    sign = residual_sign(model) if model.is_additive else 1.0
     factor = float(sign * (their_size / our_size if our_size else 1.0))
     gain = _gain_at(problem, problem.tree, problem.leaves, 0, rows) or np.nan
     offset = float(centres[1] - factor * centres[0])
@@ -127,7 +148,11 @@ def _gain_at(
 ) -> float | None:
     """None unless the node sends some of its rows each way."""
     left = tree.subtree(tree.left[node])[leaves[rows]]
-    return parting_gain(as_searched(problem), rows, left) if left.any() and not left.all() else None
+    return (
+        split_gain(as_library_searched(problem), rows, left)
+        if left.any() and not left.all()
+        else None
+    )
 
 
 def _reshaped(
@@ -163,7 +188,7 @@ def _reshaped(
 def _recounted(tree: Tree, node: int, shares: np.ndarray) -> Tree:
     """Share the node's cover and rows among its leaves, and fill in the splits above them."""
     below, is_split = tree.subtree(node), tree.left >= 0
-    totals = tree.summed_upwards(np.column_stack([shares, shares[:, :1] * tree.values]))
+    totals = summed_upwards(tree, np.column_stack([shares, shares[:, :1] * tree.values]))
     values, inner = tree.values.copy(), below & is_split & (totals[:, 0] > 0)
     values[inner] = totals[inner, 2:] / totals[inner, :1]
     counted = below & (tree.rows[node] >= 0)
@@ -184,17 +209,5 @@ def _leaf_values(
     reached = np.flatnonzero(counts)
     small = own.astype(np.min_scalar_type(len(counts)))  # numpy sorts these in linear time
     order = rows[np.argsort(small, kind="stable")].astype(np.uint32)
-    states, none = np.empty(len(reached), NODE_STATE), np.empty((0, 0, 2), np.int64)
-    states["stop"] = np.cumsum(counts[reached])
-    states["start"] = states["stop"] - counts[reached]
-    out = TreeStore(1, max(problem.n_classes, 1), len(reached)).buffers
-    out.left[:] = -1
-    scratch = Scratch(order, order, np.empty(len(rows)), states, none, none, none.ravel())
-    goal = Goal.of(problem.slope, problem.weights, problem.n_classes)
-    _value_leaves(goal, problem.rules, scratch, out)
-    return reached, out.values, out.cover
-
-
-@lean_kernel
-def _value_leaves(goal: Goal, rules: Rules, scratch: Scratch, out: Buffers) -> None:
-    set_values(0, len(scratch.states), 0, goal, rules, scratch, out)
+    targets = TreeTargets.of(problem.gradients, problem.weights, problem.n_classes)
+    return reached, *values_of_groups(order, counts[reached], targets, problem.params)

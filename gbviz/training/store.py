@@ -1,14 +1,15 @@
-"""Append-only arrays that trees are grown into; a snapshot is a view of them."""
+"""Append-only arrays that trees are grown into; a model is a view of them."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from gbviz.model.errors import GbvizError
 from gbviz.model.tree import NODE_ARRAYS, Nodes, Trees
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.jit import subroutine
 
 MAX_MODEL_BYTES = 2 * 10**9  # which also keeps positions of category flags within int32
-TREES, FLAGS = 0, 1  # positions in `Buffers.used`
+TREES, FLAGS = 0, 1  # positions in `NodeBuffers.used`
 
 
 def check_size(n_bytes: float) -> None:
@@ -19,7 +20,7 @@ def check_size(n_bytes: float) -> None:
         )
 
 
-class Buffers(NamedTuple):
+class NodeBuffers(NamedTuple):
     """The arrays of `Trees`, writable and with room to spare. They also serve as `Routes`."""
 
     feature: np.ndarray
@@ -37,10 +38,18 @@ class Buffers(NamedTuple):
     used: np.ndarray
 
 
+@subroutine
+def next_root(out: NodeBuffers) -> int:
+    """Where the nodes of the tree that is being grown begin."""
+    return out.starts[out.used[TREES]]
+
+
 class TreeStore:
+    """The trees grown so far, in `buffers` that are enlarged as needed."""
+
     def __init__(self, most_trees: int, width: int, n_nodes: int = 4096, n_flags: int = 0) -> None:
         shapes = dict.fromkeys(NODE_ARRAYS, (n_nodes,)) | {"values": (n_nodes, width)}
-        self.buffers = Buffers(
+        self.buffers = NodeBuffers(
             **{name: np.empty(shapes[name], dtype) for name, dtype in NODE_ARRAYS.items()},
             category_left=np.empty(n_flags, np.bool_),
             starts=np.zeros(most_trees + 1, np.int64),

@@ -3,12 +3,12 @@
 import lightgbm
 
 from gbviz.explain.diversity import plan_diversity, run_diversity
-from gbviz.explain.row_listing import RESIDUAL
 from gbviz.explain.tuning import fold_rows, plan_sweep, run_sweep
 from gbviz.io.builtin import load_builtin
 from gbviz.model.settings import Settings
-from tests.benchmarks.frames import frame_seconds, opened, until_idle
-from tests.benchmarks.harness import Result, best_of
+from gbviz.text.row_listing import RESIDUAL
+from tests.benchmarks.support.frames import frame_seconds, opened, until_idle
+from tests.benchmarks.support.harness import Result, best_of
 
 
 def run():
@@ -46,9 +46,9 @@ def lightgbm_sweep(sweep):
 
 def data_tab(name, source, limit):
     window = opened(source, n_estimators=50)
-    rows, hub = window.view("rows"), window.hub
+    rows, controller = window.view("rows"), window.controller
     window.view("map").coloring.buttons[RESIDUAL].click()
-    hub.settle()
+    controller.settle()
     bar = rows.table.verticalScrollBar()
     for work, move in (
         ("scrolling the rows", lambda frame: bar.setValue(frame * 331)),
@@ -56,7 +56,7 @@ def data_tab(name, source, limit):
         ("following another row", lambda frame: window.session.look(row=frame * 97)),
     ):
         yield Result(f"Data tab, {name}: {work}", frame_seconds(window, move, 60), limit=limit)
-        hub.settle()
+        controller.settle()
     total, freeze = until_idle(window, lambda: rows.sort_by(RESIDUAL))
     yield Result(f"Data tab, {name}: sorting by residual", total)
     yield Result(f"Data tab, {name}: longest freeze while sorting", freeze, limit=0.1)

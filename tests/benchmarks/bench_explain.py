@@ -9,11 +9,11 @@ import shap
 import xgboost
 from sklearn import ensemble, inspection
 
-from gbviz.explain.dependence import grid_for, partial_dependence
-from gbviz.explain.shap import ShapExplainer, shap_values
+from gbviz.explain.effects.dependence import grid_for, partial_dependence
+from gbviz.explain.effects.shap import ShapExplainer, shap_values
 from gbviz.io.builtin import load_builtin
 from gbviz.io.importers import import_model
-from tests.benchmarks.harness import Result, best_of, seconds
+from tests.benchmarks.support.harness import Result, best_of, seconds
 
 PLACE = (7, 6)  # longitude, latitude
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from PySide6.QtCore import QCoreApplication, QEventLoop, QTimer
 
-from tests.benchmarks.frames import opened
-from tests.benchmarks.harness import Result, seconds
+from tests.benchmarks.support.frames import opened
+from tests.benchmarks.support.harness import Result, seconds
 
 FRAME = 1 / 30
 SPEED = 100  # stages a second: more than there are frames, so that every frame is a new stage
@@ -15,7 +15,7 @@ SPEED = 100  # stages a second: more than there are frames, so that every frame 
 
 def play(window, views):
     """Seconds between frames over one whole run, and the share of frames with a late result."""
-    hub, times, late, stages = window.hub, [], [], set()
+    controller, times, late, stages = window.controller, [], [], set()
     loop = QEventLoop()
 
     def changed():
@@ -23,30 +23,30 @@ def play(window, views):
             stages.add(window.session.focus.stage)
             times.append(time.perf_counter())
             late.append(any(view.shown is None for view in views))
-        if not hub.playing:
+        if not controller.playback.playing:
             loop.quit()
 
-    hub.go_to(0)
-    hub.settle()
-    hub.speed = SPEED
-    hub.changed.connect(changed)
-    QTimer.singleShot(0, hub.play)
+    controller.playback.go_to(0)
+    controller.settle()
+    controller.playback.speed = SPEED
+    controller.changed.connect(changed)
+    QTimer.singleShot(0, controller.playback.play)
     loop.exec()
-    hub.changed.disconnect(changed)
-    hub.settle()
+    controller.changed.disconnect(changed)
+    controller.settle()
     return np.diff(times), float(np.mean(late))
 
 
 def until_shown(window, view, act):
     def work():
         act()
-        window.hub.flush()
+        window.controller.flush()
         while view.shown is None:
             QCoreApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
         view.repaint()
 
     taken = seconds(work)
-    window.hub.settle()
+    window.controller.settle()
     return taken
 
 
@@ -56,7 +56,7 @@ def run() -> Iterator[Result]:
         views = importances, dependence, shap = [
             window.view(name) for name in ("importances", "dependence", "shap")
         ]
-        window.hub.settle()
+        window.controller.settle()
         name = f"Explain tab, depth {depth}"
         for case in ("one feature", "map", "map and permutation"):
             if case == "map":

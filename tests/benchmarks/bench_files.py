@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from PySide6.QtCore import QCoreApplication
 
-from tests.benchmarks.frames import opened
-from tests.benchmarks.harness import Result, best_of, seconds
+from tests.benchmarks.support.frames import opened
+from tests.benchmarks.support.harness import Result, best_of, seconds
 
 TREES, FEATURES = 1000, 20
 FRAME = 0.033
@@ -50,15 +50,15 @@ def wait(until):
 
 def frame_time(window, stages):
     def frame(stage):
-        window.hub.go_to(stage)
-        window.hub.flush()
+        window.controller.playback.go_to(stage)
+        window.controller.flush()
         window.repaint()
 
     return np.percentile([seconds(lambda stage=stage: frame(stage)) for stage in stages], 95)
 
 
 def frames(window, what):
-    window.hub.animated = False
+    window.controller.playback.animated = False
     jumps = np.random.default_rng(0).integers(0, TREES, 60)
     for how, stages in (("Step", range(500, 560)), ("Jump", jumps)):
         yield Result(f"{how} and repaint, {what} (95th pct.)", frame_time(window, stages), FRAME)
@@ -66,14 +66,14 @@ def frames(window, what):
 
 def started(**settings):
     window = opened(**settings)
-    return window, window.session, window.features["files"]
+    return window, window.session, window.files
 
 
 def imported_model(folder):
     window, session, files = started()
     files.open(folder / "model.json", folder / "rows.csv")
     first, _ = wait(lambda: session.run.document.imported and session.focus.stage > 0)
-    first += seconds(lambda: (window.hub.flush(), window.repaint()))
+    first += seconds(lambda: (window.controller.flush(), window.repaint()))
     rest, freeze = wait(lambda: not session.busy)
     what = "1,000 imported depth-8 trees on 100,000 rows"
     results = [

@@ -13,8 +13,8 @@ from PySide6.QtTest import QTest
 from gbviz.gui.figures.figure import Figure
 from gbviz.gui.figures.saving import Saver
 from gbviz.io.builtin import load_builtin
-from tests.benchmarks.frames import opened
-from tests.benchmarks.harness import Result
+from tests.benchmarks.support.frames import opened
+from tests.benchmarks.support.harness import Result
 from tests.gui.driver import LEFT, PLAIN, at, let_go
 
 _SECONDS = 2.0
@@ -37,7 +37,7 @@ def _fit_window(source):
     window = opened(source)
     window.may_close = lambda: True
     view = window.view("fit")
-    window.hub.settle()
+    window.controller.settle()
     return window, view
 
 
@@ -70,7 +70,7 @@ def _paint(view):
         )
 
     QTest.mousePress(surface, LEFT, PLAIN, start)
-    seconds = _seconds_per_picture(view, circle, _MOUSE_MS, lambda picture: picture.moment.run)
+    seconds = _seconds_per_picture(view, circle, _MOUSE_MS, lambda picture: picture.snapshot.run)
     let_go(view.after, middle)
     return seconds
 
@@ -79,10 +79,10 @@ def _scrub(view):
     session = view.session
 
     def step_back():
-        if view.picture.moment.stage == session.focus.stage:
+        if view.picture.snapshot.stage == session.focus.stage:
             session.look(stage=(session.focus.stage - 1) % 201)
 
-    return _seconds_per_picture(view, step_back, 1, lambda picture: picture.moment)
+    return _seconds_per_picture(view, step_back, 1, lambda picture: picture.snapshot)
 
 
 def _longest_pause():

@@ -9,7 +9,7 @@ import numpy as np
 import xgboost
 
 from gbviz.io.importers import import_model
-from tests.benchmarks.harness import Result, best_of
+from tests.benchmarks.support.harness import Result, best_of
 
 TREES = 1000
 

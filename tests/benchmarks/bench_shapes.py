@@ -12,13 +12,14 @@ import xgboost
 
 import gbviz
 from gbviz.gui.tabs import TABS
-from gbviz.io.source import Recipe, Source
+from gbviz.io.preparation.recipe import Recipe
+from gbviz.io.preparation.source import Source
 from gbviz.model.settings import Settings
 from gbviz.state.document import Document
 from gbviz.state.run import finished_run
-from tests.benchmarks.frames import opened, timeline_seconds, until_idle
-from tests.benchmarks.harness import Result, best_of, seconds
-from tests.benchmarks.shapes import SHAPES, numbers
+from tests.benchmarks.support.frames import opened, timeline_seconds, until_idle
+from tests.benchmarks.support.harness import Result, best_of, seconds
+from tests.benchmarks.support.shapes import SHAPES, numbers
 
 
 def document_of(table, settings):
@@ -66,9 +67,9 @@ def through_window(name, table, settings, window):
     for tab in TABS:
         freezes[tab] = until_idle(window, lambda tab=tab: session.look(tab=tab))[1]
         frames[tab] = timeline_seconds(window, 25)
-        window.hub.settle()
+        window.controller.settle()
     session.look(tab="Boosting")
-    window.hub.settle()
+    window.controller.settle()
     for what, times, limit in ("slowest frame", frames, 0.033), ("longest freeze", freezes, 0.05):
         worst = max(times, key=times.get)
         yield Result(f"{name}: window, {what} ({worst})", times[worst], limit)
@@ -93,7 +94,7 @@ def run():
     window = opened()
     for tab in reversed(TABS):  # the window's benchmark times the first visit to a tab
         window.session.look(tab=tab)
-        window.hub.settle()
+        window.controller.settle()
     for name, make in SHAPES.items():
         table, settings = make()
         yield from through_api(name, table, settings)

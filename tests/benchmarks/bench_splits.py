@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtTest import QTest
 
 from gbviz.explain.audit import audit
-from gbviz.explain.candidates import search_node
+from gbviz.explain.splits.candidates import search_node
 from gbviz.io.builtin import load_builtin
-from gbviz.training.replay import tree_problem
-from tests.benchmarks.frames import frame_seconds, opened, until_idle
-from tests.benchmarks.harness import Result, best_of, seconds
+from gbviz.training.replay.tree_problem import tree_problem
+from tests.benchmarks.support.frames import frame_seconds, opened, until_idle
+from tests.benchmarks.support.harness import Result, best_of, seconds
 from tests.gui.driver import LEFT, PLAIN, at
 
 
@@ -36,7 +36,7 @@ def dragging(window, frames, wait):
     """Seconds a frame. With `wait`, a frame includes working out its trial."""
     window.session.look(stage=1)
     plot = window.view("split").rows
-    window.hub.settle()
+    window.controller.settle()
     low, high = plot.x_limits
     points = [at(plot, x, 0) for x in low + (high - low) * np.linspace(0.2, 0.6, frames)]
 
@@ -49,9 +49,9 @@ def dragging(window, frames, wait):
 
     QTest.mousePress(plot.viewport(), LEFT, PLAIN, at(plot, low, 0))
     move(0)
-    window.hub.settle()
+    window.controller.settle()
     per_frame = frame_seconds(window, move, frames)
-    window.hub.settle()
+    window.controller.settle()
     return per_frame, lambda: QTest.mouseRelease(plot.viewport(), LEFT, PLAIN, points[-1])
 
 
@@ -66,7 +66,7 @@ def run():
     yield Result("All curves of a root, California", curves(window), limit=0.03)
     yield Result("Audit of 200 trees, California", best_of(lambda: audit(history)))
     window.view("split")
-    window.hub.settle()
+    window.controller.settle()
     yield Result("Frame of scrubbing, California (95th)", scrubbing(window), limit=0.016)
     per_frame, release = dragging(window, 150, wait=True)
     yield Result("Frame of a drag with its errors, California (95th)", per_frame, limit=0.016)

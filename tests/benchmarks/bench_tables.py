@@ -12,15 +12,15 @@ import pyarrow
 import pyarrow.csv
 
 from gbviz.io.builtin import load_builtin
-from gbviz.io.source import Source
+from gbviz.io.preparation.source import Source
 from gbviz.io.tables import read_file, read_table
-from tests.benchmarks.harness import Result, best_of, seconds
+from tests.benchmarks.support.harness import Result, best_of, seconds
 
 ROWS, COLUMNS = 1_000_000, 20
 # ru_maxrss would start at the parent's peak.
 PEAK_MEMORY = """
 import sys
-from gbviz.io.source import Source
+from gbviz.io.preparation.source import Source
 from gbviz.io.tables import read_table
 Source.from_table("", read_table(sys.argv[1])).dataset
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
@@ -40,7 +40,7 @@ def write_csv(path, rows, columns, messy=False):
 
 
 def beside_pandas(work, path, speedup=None):
-    """In turns, so that a busy moment slows both."""
+    """In turns, so that a busy snapshot slows both."""
     turns = [
         (seconds(lambda: read_table(path)), seconds(lambda: pd.read_csv(path))) for _ in range(5)
     ]

@@ -12,7 +12,7 @@ from xgboost import XGBRegressor
 
 import gbviz
 from gbviz.resources import resource
-from tests.benchmarks.harness import Result, best_of, seconds
+from tests.benchmarks.support.harness import Result, best_of, seconds
 
 BOOSTED = {"n_estimators": 200, "learning_rate": 0.05}
 FIRST_RUN = """

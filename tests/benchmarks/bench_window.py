@@ -11,25 +11,25 @@ from concurrent.futures import ProcessPoolExecutor
 
 from gbviz.gui.tab_builder import TabBuilder
 from gbviz.gui.tabs import TABS
-from tests.benchmarks.frames import frame_seconds, opened, timeline_seconds, until_idle
-from tests.benchmarks.harness import Result, best_of
+from tests.benchmarks.support.frames import frame_seconds, opened, timeline_seconds, until_idle
+from tests.benchmarks.support.harness import Result, best_of
 
 LAUNCH = """
 import os, time
 from PySide6.QtCore import QTimer
 from gbviz.cli import main
 from gbviz.gui.app import application
-from gbviz.gui.window import Window
+from gbviz.gui.main_window import MainWindow
 app, times = application(offscreen=True), []
 def look():
-    window = next(w for w in app.topLevelWidgets() if isinstance(w, Window))
+    window = next(w for w in app.topLevelWidgets() if isinstance(w, MainWindow))
     if not times:
         window.repaint()
         times.append(time.time())
     if window.session.run is None:
         return QTimer.singleShot(2, look)
-    window.hub.step(1)
-    window.hub.flush()
+    window.controller.playback.step(1)
+    window.controller.flush()
     window.repaint()
     print(*times, time.time())
     window.close()
@@ -111,8 +111,8 @@ def run():
 
     window = opened("california", method="random_forest", n_estimators=20)
     yield Result("Open a full-depth California tree", timeline_seconds(window, 20), limit=0.1)
-    board = window.view("tree").board
-    zoom = frame_seconds(window, lambda frame: board.zoom_by(1.1 if frame < 40 else 1 / 1.1), 80)
+    diagram = window.view("tree").diagram
+    zoom = frame_seconds(window, lambda frame: diagram.zoom_by(1.1 if frame < 40 else 1 / 1.1), 80)
     yield Result("Zoom frame in that tree", zoom, limit=0.016)
     window.close()
 

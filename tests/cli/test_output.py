@@ -9,12 +9,12 @@ import pytest
 
 from gbviz.cli import main
 from gbviz.io.builtin import load_builtin
-from gbviz.io.source import Source
-from gbviz.state import jobs
+from gbviz.io.preparation.source import Source
 from gbviz.state.document import Document
-from gbviz.state.project import load_project, save_project
+from gbviz.state.files.project import load_project, save_project
+from gbviz.state.jobs import job
 from tests.places import FAULTS
-from tests.state.projects import full_project, shops
+from tests.state.files.projects import full_project, shops
 
 
 @pytest.fixture(autouse=True)
@@ -116,7 +116,7 @@ def test_an_export_keeps_its_priority_and_a_window_does_not(monkeypatch):
     monkeypatch.setattr(os, "nice", lowered.append)
     assert main(["export", "-o", "out.png", "--n-estimators", "2"]) == 0
     assert not lowered
-    on_screen = jobs.Jobs()
+    on_screen = job.Jobs()
     on_screen.new().start(lambda _: None, id)
     on_screen.close()
     assert lowered

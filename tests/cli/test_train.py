@@ -7,7 +7,7 @@ import pytest
 
 import gbviz
 from gbviz.cli import main
-from gbviz.state.opening import open_file
+from gbviz.state.files.opening import open_file
 
 REFERENCE = pd.read_csv(Path(__file__).parents[1] / "reference" / "demo_predictions.csv")
 

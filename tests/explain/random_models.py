@@ -4,9 +4,10 @@ import numpy as np
 from hypothesis import settings
 from hypothesis import strategies as st
 
-from gbviz.model.ensemble import Combine, Ensemble
-from gbviz.model.features import Feature, Kind
-from gbviz.model.target import Target
+from gbviz.model.data.features import Feature, Kind
+from gbviz.model.data.target import Target
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.predict import Combine
 from gbviz.model.tree import NODE_ARRAYS, Tree, Trees
 
 COLOURS = ("blue", "green", "red")

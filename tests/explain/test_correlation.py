@@ -5,7 +5,7 @@ import pytest
 
 from gbviz.explain import correlation
 from gbviz.explain.correlation import correlate_trees, tree_correlation
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 from tests.explain.random_models import KINDS, random_model, random_rows
 
 

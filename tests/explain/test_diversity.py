@@ -7,24 +7,23 @@ from hypothesis import strategies as st
 from sklearn.ensemble import ExtraTreesRegressor, RandomForestRegressor
 from sklearn.model_selection import train_test_split
 
-from gbviz.explain.diversity import Forest, feature_counts, plan_diversity, run_diversity
-from gbviz.explain.trials import part_of
+from gbviz.explain.diversity import ForestKind, feature_counts, plan_diversity, run_diversity
 from gbviz.io.builtin import load_builtin
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 
 # scikit-learn's 100-tree regressors on diabetes, 25% test, at max_features 1, 3, 5 and 9.
 REFERENCE = {
-    Forest("best", True): [0.36, 0.45, 0.48, 0.50],
-    Forest("best", False): [0.39, 0.49, 0.55, 0.74],
-    Forest("random", True): [0.30, 0.39, 0.41, 0.44],
-    Forest("random", False): [0.33, 0.40, 0.45, 0.46],
+    ForestKind("best", True): [0.36, 0.45, 0.48, 0.50],
+    ForestKind("best", False): [0.39, 0.49, 0.55, 0.74],
+    ForestKind("random", True): [0.30, 0.39, 0.41, 0.44],
+    ForestKind("random", False): [0.33, 0.40, 0.45, 0.46],
 }
 
 
 def experiment(split, counts):
     source = load_builtin("diabetes")
     in_file_order = np.argsort(source.table_rows)
-    data = part_of(source.dataset, *train_test_split(in_file_order, random_state=split))
+    data = source.dataset.subset(*train_test_split(in_file_order, random_state=split))
     *_, diversity = run_diversity(plan_diversity(data, counts))
     return diversity
 
@@ -61,9 +60,9 @@ def test_classes_with_gaps_and_categories_grow_alike_with_more_features():
 def test_without_randomness_all_trees_agree():
     steps = list(run_diversity(plan_diversity(load_builtin("sine").dataset)))
     assert [len(step.found) for step in steps] == [1, 2, 3, 4]
-    assert np.isnan(steps[0].curve(Forest("best", False))).all()
-    assert steps[-1].found[Forest("best", False), 1] == pytest.approx((1, 0), abs=1e-9)
-    assert steps[-1].found[Forest("best", True), 1][0] < 0.999
+    assert np.isnan(steps[0].curve(ForestKind("best", False))).all()
+    assert steps[-1].found[ForestKind("best", False), 1] == pytest.approx((1, 0), abs=1e-9)
+    assert steps[-1].found[ForestKind("best", True), 1][0] < 0.999
 
 
 def test_a_constant_target_has_no_correlation():

@@ -9,10 +9,11 @@ from sklearn.metrics import log_loss, root_mean_squared_error
 
 from gbviz.explain.tuning import fold_rows, plan_sweep, run_sweep
 from gbviz.io.builtin import load_builtin
-from gbviz.model.dataset import Dataset
-from gbviz.model.errors import CancelledError, GbvizError
+from gbviz.model.data.dataset import Dataset
+from gbviz.model.predict import apply_link, raw_scores
 from gbviz.model.settings import METHODS, Settings
 from gbviz.training.fit import fit_all
+from gbviz.utils.errors import CancelledError, GbvizError
 
 
 def made_up(classes=False):
@@ -84,7 +85,7 @@ def test_the_test_error_is_that_of_the_chosen_settings(method):
     data = load_builtin("penguins").dataset
     *_, sweep = run_sweep(small_sweep(data, method=method))
     model = fit_all(data, sweep.settings(sweep.choice))
-    chances, y = model.respond(model.raw(data.X[data.test])), data.y[data.test]
+    chances, y = apply_link(model, raw_scores(model, data.X[data.test])), data.y[data.test]
     wrong = np.mean(chances.argmax(axis=1) != y)
     assert sweep.test_error == pytest.approx(
         wrong if method == "adaboost" else log_loss(y, chances)

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from gbviz.io.source import Recipe, Source
+from gbviz.io.preparation.recipe import Recipe
+from gbviz.io.preparation.source import Source
 
 _RANDOM = np.random.default_rng(0)
 _X, _Y = _RANDOM.normal(size=(2, 60))

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from gbviz.gui.app import application
-from gbviz.gui.window import Window
+from gbviz.gui.main_window import MainWindow
 from gbviz.io.builtin import load_builtin
 from gbviz.model.settings import Settings
 from gbviz.state.document import Document
@@ -18,22 +18,22 @@ def new_window(data="demo", *, stage=None, size=(1366, 768), preferences=None, *
     application(offscreen=True)
     source = load_builtin(data) if isinstance(data, str) else data
     document = Document(source, Settings.of(source.dataset.target.task, **settings))
-    window = Window(document, preferences)
+    window = MainWindow(document, preferences)
     window.resize(*size)
     window.session.open(document)
     window.show()
     window.activateWindow()
-    window.hub.settle()
+    window.controller.settle()
     if stage is not None:
         window.session.look(stage=stage)
-        window.hub.settle()
+        window.controller.settle()
     return window
 
 
 def settle(widget):
-    while not isinstance(widget, Window):
+    while not isinstance(widget, MainWindow):
         widget = widget.parentWidget()
-    widget.hub.settle()
+    widget.controller.settle()
 
 
 def surface(widget):

@@ -21,14 +21,15 @@ from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt, qInstallMessage
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QLineEdit, QWidget
 
-from gbviz.explain.digits import number
 from gbviz.gui import theme
+from gbviz.gui.main_window import MainWindow
 from gbviz.gui.tabs import TABS
 from gbviz.gui.view import View
-from gbviz.gui.widgets import Choice
-from gbviz.gui.window import Window
+from gbviz.gui.widgets.controls import Choice
 from gbviz.io.builtin import load_builtin
+from gbviz.model.predict import apply_link, decide, raw_scores
 from gbviz.model.settings import METHODS, SPECS
+from gbviz.text.numbers import number
 from tests.gui.awkward import TABLES, awkward_source
 from tests.gui.driver import LEFT, PLAIN, new_window, surface
 
@@ -62,7 +63,7 @@ class Shaker:
         }  # fmt: skip
         (act,) = self.random.choices(list(actions), list(actions.values()))
         self.recent.append(act.__name__)
-        with self.window.hub.reporting():
+        with self.window.controller.reporting():
             act()
         self.wait(PATIENCE_SECONDS if self.random.random() < 0.7 else 0)  # else act in mid-run
         self.check()
@@ -70,9 +71,9 @@ class Shaker:
     def wait(self, seconds):
         end = time.perf_counter() + seconds
         while True:
-            with self.window.hub.reporting():
+            with self.window.controller.reporting():
                 self.session.poll()
-            self.window.hub.flush()
+            self.window.controller.flush()
             QApplication.processEvents()
             if not self.session.busy or time.perf_counter() >= end:
                 break
@@ -80,7 +81,7 @@ class Shaker:
         if seconds and self.session.training.busy:
             self.session.stop()
         self.dismiss()
-        self.window.hub.flush()
+        self.window.controller.flush()
 
     def dismiss(self):
         for widget in QApplication.topLevelWidgets():
@@ -89,22 +90,25 @@ class Shaker:
                     b for b in widget.findChildren(QAbstractButton) if b.text() == "Discard"
                 ]
                 going_on[0].click() if going_on else widget.reject()
-            elif widget.isVisible() and not isinstance(widget, Window):
+            elif widget.isVisible() and not isinstance(widget, MainWindow):
                 widget.hide()
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
 
     def check(self):
-        """The numbers on show are the model's, and every visible view is at the same moment."""
-        moment, window = self.session.moment, self.window
-        model, data, stage = moment.model, moment.data, moment.stage
+        """The numbers on show are the model's, and every visible view is at the same snapshot."""
+        snapshot, window = self.session.snapshot, self.window
+        model, data, stage = snapshot.model, snapshot.data, snapshot.stage
         assert window.timeline.slider.value() == stage
-        views = {v.name: v for v in window.findChildren(View) if v.isVisible() and v.moment}
-        assert all(view.moment is moment for view in views.values())
+        views = {v.name: v for v in window.findChildren(View) if v.isVisible() and v.snapshot}
+        assert all(view.snapshot is snapshot for view in views.values())
         if data.y is not None and data.n_train:
-            response, y = model.respond(model.raw(data.X[data.train], stage)), data.y[data.train]
+            response, y = (
+                apply_link(model, raw_scores(model, data.X[data.train], stage)),
+                data.y[data.train],
+            )
             lines = window.panel.scores.now.lines
             if model.target.classes:
-                assert lines[-1][1] == f"{np.mean(model.decide(response) == y):.1%}"
+                assert lines[-1][1] == f"{np.mean(decide(model, response) == y):.1%}"
             else:
                 shown = float(lines[1][1].replace("−", "-").replace(",", ""))
                 rmse = np.sqrt(np.mean((response[:, 0] - y) ** 2))
@@ -112,8 +116,8 @@ class Shaker:
                 is_noise = shown == 0 and rmse <= noise
                 assert is_noise or np.isclose(shown, rmse, 1e-3, 0), (lines[1], number(rmse))
         if "stepper" in views and stage:
-            predicted = model.respond(model.raw(moment.followed.x[None], stage))
-            np.testing.assert_allclose(moment.followed.response[stage], predicted[0], rtol=1e-9)
+            predicted = apply_link(model, raw_scores(model, snapshot.followed.x[None], stage))
+            np.testing.assert_allclose(snapshot.followed.response[stage], predicted[0], rtol=1e-9)
 
     def pick(self, kind=QWidget):
         """A visible widget of the current tab, or sometimes of the whole window."""
@@ -201,12 +205,12 @@ class Shaker:
         self.window.commands[name].trigger()
 
     def save(self):
-        self.window.features["files"].saving.save_to(self.folder / "shaken.gbviz")
+        self.window.files.saving.save_to(self.folder / "shaken.gbviz")
 
     def open(self):
         names = self.random.choice([["shaken.gbviz"], ["model.txt"], ["model.txt", "rows.csv"]])
         self.recent.append(names)
-        self.window.features["files"].open(*(self.folder / name for name in names))
+        self.window.files.open(*(self.folder / name for name in names))
 
     def export(self):
         from gbviz.gui.figures.figure import Figure

@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PySide6.QtCore import QEvent, QObject, Qt
 
-from gbviz.gui.canvas import Canvas
-from gbviz.gui.plot import Plot
-from gbviz.gui.ticks import number_ticks
-from gbviz.gui.views.tree.words import NodeWords
-from gbviz.gui.widgets import column, holding
+from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.ticks import number_ticks
+from gbviz.gui.views.boosting.tree.node_text import NodeText
+from gbviz.gui.widgets.layout import column, holding
 from tests.gui.driver import press
 
 
@@ -57,16 +57,16 @@ def test_stacked_plots_line_up_before_any_event_runs(qtbot):
 def test_narrow_nodes_cut_no_threshold_or_list_short(open_window):
     window = open_window("penguins", method="bagging", n_estimators=1, max_features=1, max_depth=6)
     view = window.view("tree")
-    tree, words = view.moment.tree, view.board.drawing.words
+    tree, words = view.snapshot.tree, view.diagram.drawing.words
     shown = {words.short_test(node) for node in range(tree.n_nodes) if not tree.is_leaf(node)}
     assert "≤ …" in shown
     assert shown <= {"≤ …", "is …", "in 1 of 2", "in 2 of 2", "in 1 of 3", "in 2 of 3"}
 
 
 def test_a_leaf_does_not_run_a_numbered_class_into_its_share(open_window):
-    moment = open_window("circles", method="bagging", n_estimators=1).session.moment
-    leaves = filter(moment.tree.is_leaf, range(moment.tree.n_nodes))
-    assert set(map(NodeWords(moment).title, leaves)) == {"100.0% class 0", "100.0% class 1"}
+    snapshot = open_window("circles", method="bagging", n_estimators=1).session.snapshot
+    leaves = filter(snapshot.tree.is_leaf, range(snapshot.tree.n_nodes))
+    assert set(map(NodeText(snapshot).title, leaves)) == {"100.0% class 0", "100.0% class 1"}
 
 
 def test_a_curve_at_the_top_is_labelled_underneath(open_window, monkeypatch):

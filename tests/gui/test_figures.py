@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QPushButton
 
 from gbviz.gui.figures.figure import Figure
 from gbviz.gui.figures.gif import GifEncoder
-from gbviz.io.source import Source
+from gbviz.io.preparation.source import Source
 from tests.gui.driver import LEFT, choose, click, press, surface, type_into
 
 CONTROL_SHIFT = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
@@ -35,7 +35,7 @@ def pick_from_menu(widget, text):
     menu = QApplication.activePopupWidget()
     action = next(each for each in menu.actions() if each.text().replace("&", "") == text)
     QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
-    widget.window().hub.settle()
+    widget.window().controller.settle()
 
 
 def save_as(dialog, path):
@@ -50,7 +50,7 @@ def test_a_right_click_copies_that_view_or_the_trees_rules(open_window):
     view = window.view("residuals")
     pick_from_menu(view.error, "Copy as a picture")
     assert QApplication.clipboard().image().size() == view.size() * 2
-    pick_from_menu(window.view("tree").board, "Copy as rules")
+    pick_from_menu(window.view("tree").diagram, "Copy as rules")
     assert QApplication.clipboard().text().splitlines()[3].startswith("if x0 ≤ −0.4858")
 
 
@@ -66,10 +66,10 @@ def test_keys_copy_the_view_that_was_clicked(open_window):
 
 def test_a_png_has_the_chosen_size_and_leaves_the_window_as_it_was(open_window, qtbot, tmp_path):
     window = open_window(n_estimators=20)
-    window.hub.settle()
+    window.controller.settle()
     before = window.tabs.grab().toImage()
     press(window, Qt.Key.Key_E, CONTROL_SHIFT)
-    figures = window.features["figures"]
+    figures = window.figures
     dialog = figures.dialog
     choose(dialog.subject, "Residual shrinkage")
     dialog.across.setValue(100)
@@ -83,7 +83,7 @@ def test_a_png_has_the_chosen_size_and_leaves_the_window_as_it_was(open_window, 
     with Image.open(tmp_path / "figure.png") as image:
         assert image.size == (2700, 1500)
     assert window.notice.message.text() == "Saved figure.png."
-    window.hub.settle()
+    window.controller.settle()
     assert window.tabs.grab().toImage() == before
 
 
@@ -91,7 +91,7 @@ def test_a_png_has_the_chosen_size_and_leaves_the_window_as_it_was(open_window, 
 def test_double_scale_is_drawn_afresh_and_not_blown_up(open_window, name):
     window = open_window("sine", n_estimators=20)
     view = window.view(name)
-    window.hub.settle()
+    window.controller.settle()
     pixels = Figure.of(window, view).pixels()[100:]
     pixels = rgb(pixels[: len(pixels) // 2 * 2])
     steps = np.abs(np.diff(pixels[..., 0], axis=1))
@@ -109,7 +109,7 @@ def test_other_programs_draw_the_vectors_as_the_screen_does(open_window, tmp_pat
     }[suffix]
     window = open_window("sine", n_estimators=20)
     view = name and window.view(name)
-    window.hub.settle()
+    window.controller.settle()
     figure = Figure.of(window, view, (1200, 720), 1)
     path.write_bytes(content := figure.draw(suffix)())
     if view:
@@ -131,7 +131,7 @@ def test_names_stay_text_in_an_svg_and_controls_stay_out(open_window):
     table = pd.DataFrame({name: np.arange(30.0) % 7.5, "y": np.arange(30.0) ** 0.5})
     window = open_window(Source.from_table("t", table, "y"), n_estimators=3)
     view = window.view("fit")
-    window.hub.settle()
+    window.controller.settle()
     texts = "".join(ElementTree.fromstring(Figure.of(window, view).draw(".svg")()).itertext())
     assert '<b a="1">&' in texts
     assert "Erase" not in texts
@@ -144,10 +144,10 @@ def test_a_gif_holds_each_stage_and_gives_the_focus_back(open_window, qtbot, tmp
     window = open_window("sine", stage=7, n_estimators=20, learning_rate=0.5)
     session, view = window.session, window.view("fit")
     session.choose_node(1)
-    window.hub.settle()
+    window.controller.settle()
     focus = session.focus
     pick_from_menu(view.after, "Export animation…")
-    figures = window.features["figures"]
+    figures = window.figures
     type_into(figures.dialog.last, "5")
     type_into(figures.dialog.step, "2")
     assert figures.dialog.outcome.text().startswith("4 frames")
@@ -158,27 +158,27 @@ def test_a_gif_holds_each_stage_and_gives_the_focus_back(open_window, qtbot, tmp
         frames = [read(frame) for frame in ImageSequence.Iterator(image)]
     for stage, frame in zip([0, 2, 4, 5], frames, strict=True):
         session.look(stage=stage)
-        window.hub.settle()
+        window.controller.settle()
         assert np.abs(frame - rgb(Figure.of(window, view, scale=1).pixels())).max() < 48
 
 
 def test_cancel_keeps_the_earlier_file_and_the_focus(open_window, qtbot, tmp_path):
     window, path = open_window(stage=150), tmp_path / "run.gif"
-    pick_from_menu(window.view("tree").board, "Export animation…")
-    figures = window.features["figures"]
+    pick_from_menu(window.view("tree").diagram, "Export animation…")
+    figures = window.figures
     save_as(figures.dialog, path)
     path.write_bytes(b"earlier")
     qtbot.waitUntil(lambda: figures.saver.progress.value() >= 2)
     QTest.mouseClick(figures.saver.progress.findChild(QPushButton), LEFT)
-    window.hub.settle()
+    window.controller.settle()
     assert not figures.saver.busy
-    assert (window.session.focus.stage, window.hub.animated) == (150, True)
+    assert (window.session.focus.stage, window.controller.playback.animated) == (150, True)
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"earlier"]
 
 
 def test_a_path_that_cannot_be_written_is_one_message(open_window, qtbot, tmp_path):
     window = open_window(n_estimators=3)
-    figures = window.features["figures"]
+    figures = window.figures
     figures.copy(None)
     figures.saver.save(Figure.of(window, None), tmp_path / "gone" / "a.pdf", ".pdf")
     qtbot.waitUntil(lambda: not figures.saver.busy)

@@ -4,7 +4,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider, QWidget
 
 from gbviz.gui.tabs import TABS
-from gbviz.gui.widgets import Segments
+from gbviz.gui.widgets.controls import Segments
 from tests.gui.driver import click, press
 
 
@@ -37,7 +37,7 @@ def test_tab_reaches_every_control_and_each_has_a_name(open_window, tab):
 def test_arrows_move_within_a_row_of_choices(open_window):
     window = open_window("sine", stage=2, n_estimators=3)
     tool = window.view("fit").brush.tool
-    window.hub.settle()
+    window.controller.settle()
     tool.buttons["move"].setFocus()
     press(window, Qt.Key.Key_Right)
     assert (tool.value, window.session.focus.stage) == ("add", 2)

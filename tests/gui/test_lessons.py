@@ -8,18 +8,18 @@ from PySide6.QtCore import Qt
 
 from gbviz.gui import theme
 from gbviz.gui.lessons.cues import check_views
-from gbviz.model.errors import GbvizError
-from gbviz.state.lesson import builtin_lessons, read_lesson
+from gbviz.state.lessons.lesson import builtin_lessons, read_lesson
 from gbviz.state.pins import pin_current
+from gbviz.utils.errors import GbvizError
 from tests.gui.driver import at, click, drag, press, type_into
 
 LESSONS = builtin_lessons()
 
 
 def started(window, path):
-    window.features["lessons"].start(path)
-    window.hub.settle()
-    return window.features["lessons"].tour
+    window.lessons.start(path)
+    window.controller.settle()
+    return window.lessons.tour
 
 
 def test_the_menu_lists_nine_lessons(open_window):
@@ -39,7 +39,7 @@ def test_every_step_shows_its_view_with_live_numbers_and_true_claims(open_window
         assert 2 <= len(re.findall(r"[.?](?: |$)", text)) <= 3, text
         view = window.view(step.view)
         assert view.isVisible()
-        assert view.moment is window.session.moment
+        assert view.snapshot is window.session.snapshot
         assert view.property("role") == "pointed"
         if step.view == "tuning":  # deep trees overfit the diabetes rows, and pay off in California
             assert (view.sweep.settings(view.sweep.choice).max_depth > 3) == (
@@ -67,15 +67,15 @@ def test_a_guess_stays_secret_when_presenting_starts_and_stands_beside_the_answe
     started(window, LESSONS[2])
     view = window.view("split")
     press(window, Qt.Key.Key_F5)
-    assert view.study.guessing
+    assert view.inspection.guessing
     drag(view.rows, at(view.rows, -0.5, 0), at(view.rows, 0.5, 0))
-    guess = view.study.pinned
+    guess = view.inspection.pinned
     press(window, Qt.Key.Key_PageDown)
-    assert (view.study.guessing, view.study.pinned) == (False, guess)
+    assert (view.inspection.guessing, view.inspection.pinned) == (False, guess)
     assert "% of the best gain" in view.caption.text()
     for _ in range(3):
         press(window, Qt.Key.Key_PageDown)
-    assert view.study.verdict.test_gain < 0
+    assert view.inspection.evaluation.test_gain < 0
 
 
 def test_the_dragged_outlier_makes_a_spike_that_huber_ignores(open_window):
@@ -98,7 +98,7 @@ def test_the_dragged_outlier_makes_a_spike_that_huber_ignores(open_window):
     press(window, Qt.Key.Key_PageDown)
     assert (tour.isVisible(), view.before.isVisible()) == (False, True)
 
-    other = window.features["lessons"].start(LESSONS[0])  # the painted points are kept
+    other = window.lessons.start(LESSONS[0])  # the painted points are kept
     assert (window.isFullScreen(), other.isFullScreen(), theme.scale > 1) == (False, True, True)
     other.close()
 
@@ -110,10 +110,10 @@ def test_a_lesson_leaves_the_users_work_alone(open_window):
     assert window.session.document.pins == (pin,)
 
     window.session.change_source(lambda _: replace(pin.document.source, builtin=None), "Open")
-    window.hub.settle()
+    window.controller.settle()
     document = window.session.document
-    other = window.features["lessons"].start(LESSONS[1])
-    other.hub.settle()
+    other = window.lessons.start(LESSONS[1])
+    other.controller.settle()
     assert other.session.document.source.builtin == "demo"
     assert window.session.document is document
     other.close()
@@ -198,7 +198,7 @@ def test_presenting_enlarges_tucks_away_and_answers_a_clicker(open_window):
     assert tree.title.text() == "Tree 3"
     press(window, Qt.Key.Key_PageUp)
     assert tree.title.text() == "Tree 2"
-    click(window.features["presenting"].controls_button)
+    click(window.presenting.controls_button)
     assert window.panel.isVisible()
     press(window, Qt.Key.Key_Escape)
     assert (window.isFullScreen(), theme.scale, tree.controls.isVisible()) == (False, 1, True)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPoint, QSettings, Qt
 from PySide6.QtTest import QTest
 
 from gbviz.gui import theme
+from gbviz.model.predict import raw_scores
 from gbviz.training.fit import fit_all
 from tests.gui.driver import LEFT, choose, click, drag, let_go, press, type_into
 
@@ -13,7 +14,7 @@ CONTROL = Qt.KeyboardModifier.ControlModifier
 def assert_is_a_fresh_training(window):
     run, document = window.session.run, window.session.document
     fresh = fit_all(run.data, document.settings)
-    np.testing.assert_array_equal(run.model.raw(run.data.X), fresh.raw(run.data.X))
+    np.testing.assert_array_equal(raw_scores(run.model, run.data.X), raw_scores(fresh, run.data.X))
 
 
 def test_dragging_a_slider_retrains_live_and_is_one_undo_step(open_window):
@@ -22,8 +23,8 @@ def test_dragging_a_slider_retrains_live_and_is_one_undo_step(open_window):
     start, end = (QPoint(round(row.slider.x_of(stop)), 8) for stop in (1, 4))
     drag(row.slider, start, end, release=False)
     assert row.editor.text() == "5"
-    assert window.view("tree").board.levels == 6
-    assert window.view("residuals").moment.ghost is original
+    assert window.view("tree").diagram.levels == 6
+    assert window.view("residuals").snapshot.previous_run is original
     let_go(row.slider, end)
     assert_is_a_fresh_training(window)
     press(window, Qt.Key.Key_Z, CONTROL)
@@ -62,7 +63,7 @@ def test_without_live_retraining_a_change_waits_for_train(open_window):
     assert "Press Train" in window.panel.notes.text()
     click(window.panel.train_button)
     assert window.session.run.model.n_rounds == 9
-    assert window.hub.playing
+    assert window.controller.playback.playing
 
 
 def test_a_long_run_can_be_explored_paused_and_stopped(open_window, qtbot):
@@ -144,4 +145,4 @@ def test_space_presses_a_button_that_was_tabbed_to(open_window):
     window = open_window(n_estimators=3)
     window.panel.add_button.setFocus(Qt.FocusReason.TabFocusReason)
     press(window, Qt.Key.Key_Space)
-    assert (window.session.run.model.n_rounds, window.hub.playing) == (4, False)
+    assert (window.session.run.model.n_rounds, window.controller.playback.playing) == (4, False)

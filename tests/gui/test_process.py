@@ -16,13 +16,13 @@ from tests.gui.driver import new_window
 PRELUDE = """
 import gc, sys, gbviz
 from PySide6.QtCore import QTimer
-from gbviz.gui.app import Caretaker, application
-from gbviz.gui.window import Window
+from gbviz.gui.app import ProcessGuard, application
+from gbviz.gui.main_window import MainWindow
 app = application(offscreen=True)
 
 def when(ready, act):
     def check():
-        windows = [w for w in app.topLevelWidgets() if isinstance(w, Window) and w.isVisible()]
+        windows = [w for w in app.topLevelWidgets() if isinstance(w, MainWindow) and w.isVisible()]
         if windows and ready(windows[0]):
             act(windows[0])
         else:
@@ -43,7 +43,7 @@ def test_it_opens_playing_and_closing_during_training_exits_cleanly():
         + textwrap.dedent("""
         from gbviz.cli import main
         def train_for_long(window):
-            print("playing", window.hub.playing)
+            print("playing", window.controller.playback.playing)
             window.session.change(window.session.document.with_setting("n_estimators", 20000), "")
             when(lambda w: w.session.run.model.n_rounds > 200, close)
         def close(window):
@@ -61,10 +61,10 @@ def test_an_unexpected_error_shows_its_details_and_the_app_lives_on():
         PRELUDE
         + textwrap.dedent("""
         def fail(window):
-            when(lambda w: w.findChild(Caretaker).dialog, look)
+            when(lambda w: w.findChild(ProcessGuard).dialog, look)
             1 / 0
         def look(window):
-            dialog = window.findChild(Caretaker).dialog
+            dialog = window.findChild(ProcessGuard).dialog
             next(b for b in dialog.buttons() if b.text() == "Copy details").click()
             print("ZeroDivisionError" in app.clipboard().text())
             window.close()
@@ -84,9 +84,9 @@ def test_show_returns_at_once_inside_a_qt_loop_and_can_be_called_again():
         def twice():
             for trees in (2, 3):
                 gbviz.show(gbviz.train(X, y, n_estimators=trees), X, y)
-            windows = [w for w in app.topLevelWidgets() if isinstance(w, Window)]
+            windows = [w for w in app.topLevelWidgets() if isinstance(w, MainWindow)]
             for window in windows:
-                window.hub.settle()
+                window.controller.settle()
             print(sorted(w.session.run.model.n_rounds for w in windows))
             for window in windows:
                 window.close()
@@ -137,7 +137,7 @@ def test_a_closed_window_lets_go_of_its_data(qapp):
     window = new_window(n_estimators=3)
     for tab in TABS:
         window.session.look(tab=tab)
-        window.hub.settle()
+        window.controller.settle()
     data = weakref.ref(window.session.run.data)
     window.close()
     window.deleteLater()

@@ -19,7 +19,7 @@ def test_every_tab_draws_awkward_data(open_window, name):
             window.session.change(document.with_setting("n_estimators", 4), "")
             for tab in TABS:
                 window.session.look(tab=tab)
-                window.hub.settle()
+                window.controller.settle()
                 window.grab()
     assert faults == []
     assert window.session.is_current

@@ -37,11 +37,11 @@ def test_nothing_is_built_while_playing_or_after_closing(qtbot, monkeypatch):
     monkeypatch.setattr(tab_builder, "_CALM_MS", 0)
     monkeypatch.setattr(tab_builder, "_BETWEEN_MS", 0)
     window = new_window(stage=0)
-    window.hub.speed = 0.5
-    window.hub.play()
+    window.controller.playback.speed = 0.5
+    window.controller.playback.play()
     TabBuilder(window)
     QTest.qWait(100)
-    window.hub.play(False)
+    window.controller.playback.play(False)
     window.close()
     QTest.qWait(100)
     assert built(window) == set(TABS["Boosting"].views)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from gbviz.io.atomic import Destination, FileChangedError, atomic_write, version_of
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 
 
 def test_the_file_changes_only_at_the_end_and_keeps_its_mode_and_links(tmp_path):

@@ -5,9 +5,9 @@ import pytest
 from sklearn import datasets
 
 from gbviz.io.builtin import BUILTINS, image_shape, load_builtin, true_function
-from gbviz.io.generated import GENERATORS
-from gbviz.io.source import Recipe
-from gbviz.model.errors import GbvizError
+from gbviz.io.builtin.generated import GENERATORS
+from gbviz.io.preparation.recipe import Recipe
+from gbviz.utils.errors import GbvizError
 
 
 @pytest.mark.parametrize("key", BUILTINS)

@@ -6,9 +6,10 @@ import pytest
 
 from gbviz.io.builtin import load_builtin
 from gbviz.io.export_rows import export_rows
-from gbviz.io.source import Recipe, Source
+from gbviz.io.preparation.recipe import Recipe
+from gbviz.io.preparation.source import Source
 from gbviz.io.tables import read_table
-from gbviz.model.errors import CancelledError, GbvizError
+from gbviz.utils.errors import CancelledError, GbvizError
 
 
 @pytest.mark.parametrize("sign", [1, -1])

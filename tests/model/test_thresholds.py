@@ -3,8 +3,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from gbviz.model.ensemble import Origin
-from gbviz.model.thresholds import exact_thresholds, shown_threshold
+from gbviz.model.origin import Origin, exact_thresholds, shown_threshold
 
 LARGEST = float(np.finfo(np.float32).max)
 

@@ -3,12 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gbviz.model.ensemble import Combine, Ensemble, Origin
-from gbviz.model.errors import GbvizError
-from gbviz.model.features import Feature, Kind
-from gbviz.model.target import Target
+from gbviz.model.data.features import Feature, Kind
+from gbviz.model.data.target import Target
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.origin import Origin
+from gbviz.model.predict import Combine
 from gbviz.model.tree import Tree, Trees
 from gbviz.model.validation import validate
+from gbviz.utils.errors import GbvizError
 
 TREE = Tree(
     feature=[0, 1, -1, -1, -1],

@@ -8,12 +8,12 @@ from sklearn.metrics import root_mean_squared_error
 
 from gbviz.io.builtin import load_builtin
 from gbviz.io.importers import import_model
-from gbviz.model.errors import GbvizError
 from gbviz.model.settings import METHODS, Settings
 from gbviz.state import pins
 from gbviz.state.document import Document
 from gbviz.state.run import finished_run
 from gbviz.state.session import Session
+from gbviz.utils.errors import GbvizError
 
 
 def settle(session):

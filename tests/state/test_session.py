@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 from gbviz.io.builtin import load_builtin
-from gbviz.model.errors import GbvizError
 from gbviz.state.document import Document
-from gbviz.state.jobs import Job
+from gbviz.state.jobs.job import Job
 from gbviz.state.run import finished_run
 from gbviz.state.session import Session
+from gbviz.utils.errors import GbvizError
 
 
 def finish(busy_thing):
@@ -76,7 +76,7 @@ def test_other_data_keeps_the_users_settings_and_drops_the_old_focus(session):
     session.change_source(lambda _: load_builtin("penguins"), "data")
     finish(session)
     assert (session.document.settings.n_estimators, session.run.model.loss) == (30, "log_loss")
-    assert (session.focus.row, session.focus.feature, session.ghost) == (0, None, None)
+    assert (session.focus.row, session.focus.feature, session.previous_run) == (0, None, None)
     session.undo()
     finish(session)
     assert session.run.model.loss == "huber"

@@ -5,11 +5,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from gbviz.model.dataset import Dataset
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.settings import Settings
 from gbviz.model.tree import NODE_ARRAYS
 from gbviz.training.fit import fit_all
-from gbviz.training.levels import levels_of
+from gbviz.training.tree.binning import binned_data
 
 
 def smooth(rows=300, classes=0, seed=0):
@@ -77,20 +77,20 @@ def targets_of(problem, rows):
 
 
 def naive_value(problem, rows):
-    slope, weights, l2 = problem.slope, problem.weights[rows], problem.rules.l2
-    if slope.residual is not None:
-        misses = slope.residual[0, rows]
-        centre = -np.quantile(-misses, slope.quantile, method="inverted_cdf")
-        pull = np.clip(misses - centre, -slope.clip, slope.clip).mean()
+    gradients, weights, l2 = problem.gradients, problem.weights[rows], problem.params.l2
+    if gradients.residual is not None:
+        misses = gradients.residual[0, rows]
+        centre = -np.quantile(-misses, gradients.quantile, method="inverted_cdf")
+        pull = np.clip(misses - centre, -gradients.clip, gradients.clip).mean()
         return (centre + pull) * len(rows) / (len(rows) + l2)
-    curvature = weights.sum() if slope.hessian is None else weights @ slope.hessian[0, rows]
-    return slope.factor * (weights @ targets_of(problem, rows)) / (curvature + l2)
+    curvature = weights.sum() if gradients.hessian is None else weights @ gradients.hessian[0, rows]
+    return gradients.factor * (weights @ targets_of(problem, rows)) / (curvature + l2)
 
 
 def bin_edges(problem, feature):
     """The greatest training value in each bin."""
-    levels = levels_of(problem.data, problem.bins)
-    return levels.highest[levels.offsets[feature] : levels.offsets[feature + 1] - 1]
+    binned = binned_data(problem.data, problem.bins)
+    return binned.highest[binned.offsets[feature] : binned.offsets[feature + 1] - 1]
 
 
 # Each method, with every source of randomness that it has: (classes, settings).

@@ -1,12 +1,13 @@
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
 
+from gbviz.io.project.edits import StoredEdit, read_edit, stored_edit
 from gbviz.model.edits import Edit
-from gbviz.model.errors import GbvizError
-from gbviz.training.replay import tree_problem
+from gbviz.training.replay.tree_problem import tree_problem
+from gbviz.utils.typed_json import from_json
 from tests.training.helpers import VARIANTS, assert_same, messy, naive_gain, targets_of, trained
 
 DATA = messy()
@@ -88,6 +89,13 @@ def test_edits_survive_strict_json():
     model = trained(DATA, n_estimators=1)
     for split in ({}, {"feature": 0, "threshold": np.inf}, {"feature": 4, "categories": [2]}):
         edit = Edit.at(model, DATA, 0, 4, **split)
-        assert Edit.from_json(json.loads(json.dumps(edit.to_json(), allow_nan=False))) == edit
-    with pytest.raises(GbvizError, match="damaged"):
-        Edit.from_json({**edit.to_json(), "path": [3]})
+        assert (
+            read_edit(
+                from_json(
+                    StoredEdit, json.loads(json.dumps(asdict(stored_edit(edit)), allow_nan=False))
+                )
+            )
+            == edit
+        )
+    with pytest.raises(TypeError, match="found 3"):
+        from_json(StoredEdit, {**asdict(stored_edit(edit)), "path": [3]})

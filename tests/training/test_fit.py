@@ -1,15 +1,19 @@
 import itertools
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 
-from gbviz.model.dataset import Dataset
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.edits import Edit
-from gbviz.model.errors import GbvizError
+from gbviz.model.predict import raw_scores
 from gbviz.model.settings import METHODS, Settings
-from gbviz.training import boosting, rounds
 from gbviz.training import fit as fitting
-from gbviz.training.sampling import RowWeights
+from gbviz.training.methods import boosting, rounds
+from gbviz.training.methods.sampling import RowWeights
+from gbviz.utils.errors import GbvizError
 from tests.training.helpers import VARIANTS, assert_same, messy, smooth, trained
 
 
@@ -33,7 +37,9 @@ def test_snapshots_are_prefixes(classes, chosen, slow_clock):
     *earlier, last = fitting.fit(data, Settings.of(data.target.task, n_estimators=40, **chosen))
     assert earlier
     for model in earlier:
-        np.testing.assert_array_equal(model.raw(data.X), last.raw(data.X, model.n_rounds))
+        np.testing.assert_array_equal(
+            raw_scores(model, data.X), raw_scores(last, data.X, model.n_rounds)
+        )
 
 
 @pytest.mark.parametrize(
@@ -85,7 +91,7 @@ def test_early_stopping_watches_held_back_training_rows():
     model = trained(data, n_estimators=2000, learning_rate=0.3, n_iter_no_change=7)
     held = np.flatnonzero(RowWeights(data, model.settings).at(model, 0) == 0)
     errors = [
-        np.sqrt(np.mean((model.raw(data.X[held], stage + 1)[:, 0] - data.y[held]) ** 2))
+        np.sqrt(np.mean((raw_scores(model, data.X[held], stage + 1)[:, 0] - data.y[held]) ** 2))
         for stage in range(model.n_rounds)
     ]
     assert len(held) == 32
@@ -161,3 +167,18 @@ def test_a_tie_between_two_threads_features_goes_to_the_later(monkeypatch):
     x = np.random.default_rng(0).normal(size=5000)
     features = trained((np.column_stack([x] * 4), np.sin(3 * x)), max_depth=3).trees.nodes.feature
     assert set(features) == {-1, 3}
+
+
+def test_no_kernel_of_the_grower_compiles_twice(tmp_path):
+    """Each integer literal that one kernel passes to another would add to the first launch."""
+    program = (
+        "import sys, gbviz; gbviz.train([[0], [1]], [0.5, 1.5])\n"
+        "for name, module in list(sys.modules.items()):\n"
+        "    for kernel in vars(module).values() if name.startswith('gbviz.training') else ():\n"
+        "        if hasattr(kernel, 'signatures'): print(kernel.__name__, len(kernel.signatures))"
+    )
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    counts = {name: int(count) for name, count in map(str.split, printed.splitlines())}
+    assert counts["scan_cuts"] == 1
+    assert [name for name, count in counts.items() if count > 1] == ["_first_difference"]

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gbviz.model.dataset import Dataset
+from gbviz.model.data.dataset import Dataset
 from gbviz.resources import resource
-from gbviz.training.replay import tree_problem
+from gbviz.training.replay.tree_problem import tree_problem
 from tests.training.helpers import trained
 
 REFERENCE = Path(__file__).parents[1] / "reference"

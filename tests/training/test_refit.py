@@ -6,13 +6,13 @@ import pytest
 import xgboost
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestClassifier
 
-from gbviz.explain.shap import expected_value, shap_values
+from gbviz.explain.effects.shap import expected_value, shap_values
 from gbviz.io.importers import import_model
-from gbviz.model.dataset import Dataset
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.edits import Edit, Split
 from gbviz.model.validation import validate
 from gbviz.training.refit import LeafScale, apply_edits, refitted
-from gbviz.training.replay import tree_problem
+from gbviz.training.replay.tree_problem import tree_problem
 from tests.training.helpers import VARIANTS, assert_same, messy, smooth, trained
 
 SHAPE = {"n_estimators": 4, "max_depth": 2, "learning_rate": 0.3}

@@ -6,23 +6,25 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QFormLayout, QLayout, QSpinBox
 
-from gbviz.explain.digits import counted
+from gbviz.gui.figures.animation import DEFAULT_SPEED, FASTEST, animation_stages, default_step
 from gbviz.gui.figures.figure import FORMATS, LONGEST_SIDE, Figure, default_scale, subject_of
-from gbviz.gui.figures.film import DEFAULT_SPEED, FASTEST, default_step, film_stages
 from gbviz.gui.figures.saving import Saver
 from gbviz.gui.view import View
-from gbviz.gui.widgets import STRETCH, Choice, button, column, describe, label, row, set_role
-from gbviz.model.errors import GbvizError
+from gbviz.gui.widgets.controls import Choice, button
+from gbviz.gui.widgets.labels import describe, label, set_role
+from gbviz.gui.widgets.layout import STRETCH, column, row
+from gbviz.text.numbers import counted
+from gbviz.utils.errors import GbvizError
 
 if TYPE_CHECKING:
-    from gbviz.gui.window import Window
+    from gbviz.gui.main_window import MainWindow
 
 _FOLDER = "figures/folder"
 
 
 class FigureDialog(QDialog):
     def __init__(
-        self, window: "Window", saver: Saver, views: list[View], view: View | None, suffix: str
+        self, window: "MainWindow", saver: Saver, views: list[View], view: View | None, suffix: str
     ) -> None:
         super().__init__(window)
         self.setWindowTitle("Export figure")
@@ -82,9 +84,9 @@ class FigureDialog(QDialog):
         size = self.across.value(), self.down.value()
         return Figure.of(self._window, self.subject.value, size, self.scale.value)
 
-    def _film_stages(self) -> list[int]:
+    def _animation_stages(self) -> list[int]:
         first, last, step = self.first.value(), self.last.value(), self.step.value()
-        return film_stages(first, last, step, self._last_stage)
+        return animation_stages(first, last, step, self._last_stage)
 
     def _show_size(self) -> None:
         subject = subject_of(self._window, self.subject.value)
@@ -107,7 +109,7 @@ class FigureDialog(QDialog):
             if self._is_vector:
                 text = "Lines and text stay sharp at any zoom."
             elif self.format.value == ".gif":
-                text = f"{counted(len(self._film_stages()), 'frame')} of {text}"
+                text = f"{counted(len(self._animation_stages()), 'frame')} of {text}"
         except GbvizError as error:
             text, possible = str(error), False
         self.outcome.setText(text)
@@ -134,8 +136,10 @@ class FigureDialog(QDialog):
         path, suffix = Path(name), self.format.value
         self._window.remember(_FOLDER, str(path.parent))
         self.accept()
-        with self._window.hub.reporting():
+        with self._window.controller.reporting():
             if suffix == ".gif":
-                self._saver.save_film(self._figure(), path, self._film_stages(), self.speed.value())
+                self._saver.save_animation(
+                    self._figure(), path, self._animation_stages(), self.speed.value()
+                )
             else:
                 self._saver.save(self._figure(), path, suffix)

@@ -15,12 +15,12 @@ from PySide6.QtWidgets import QComboBox, QLayout, QPushButton, QToolButton, QWid
 
 from gbviz.gui import theme
 from gbviz.gui.figures.svg import DOTS_PER_INCH, assemble, draw_parts
-from gbviz.gui.plot import Plot
+from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.view import View
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 
 if TYPE_CHECKING:
-    from gbviz.gui.window import Window
+    from gbviz.gui.main_window import MainWindow
 
 FORMATS = {".png": "PNG", ".svg": "SVG", ".pdf": "PDF", ".gif": "Animated GIF"}
 LONGEST_SIDE = 4096  # before scaling
@@ -35,12 +35,12 @@ def default_scale(suffix: str) -> int:
     return 2 if suffix == ".png" else 1
 
 
-def keep_off_screen(window: "Window") -> None:
+def keep_off_screen(window: "MainWindow") -> None:
     """Once shown, it lays out and draws as ever, but appears on no display."""
     window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
 
 
-def subject_of(window: "Window", view: View | None) -> QWidget:
+def subject_of(window: "MainWindow", view: View | None) -> QWidget:
     """None stands for the whole window, less its menu bar."""
     subject = view or window.centralWidget()
     assert subject is not None
@@ -58,14 +58,14 @@ class Figure:
     @classmethod
     def of(
         cls,
-        window: "Window",
+        window: "MainWindow",
         view: View | None,
         size: tuple[int, int] | None = None,
         scale: float = 2,
     ) -> "Figure":
         """Refuses an empty view, and a size at which it cannot be drawn."""
         widget = subject_of(window, view)
-        if view is not None and view.moment is None:
+        if view is not None and view.snapshot is None:
             reason = " ".join(view.empty_message.text().split())
             raise GbvizError(f"The {view.name} view is empty. {reason}")
         least = widget.minimumSize() if view else widget.minimumSizeHint()

@@ -7,23 +7,23 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QProgressDialog
 
+from gbviz.gui.figures.animation import recording_animation
 from gbviz.gui.figures.figure import Figure
-from gbviz.gui.figures.film import filming
 from gbviz.gui.figures.gif import GifEncoder
 from gbviz.io.atomic import atomic_write
-from gbviz.model.progress import Progress
+from gbviz.utils.progress import Progress
 
 if TYPE_CHECKING:
-    from gbviz.gui.window import Window
+    from gbviz.gui.main_window import MainWindow
 
 _WAIT_MS = 2
 _QUICK_MS = 400  # a still figure is usually saved by then, with no dialog flashing up
 
 
 class Saver(QObject):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
-        self._window, self._hub = window, window.hub
+        self._window, self._controller = window, window.controller
         # Apart, since a job drops its earlier request: copying must not cancel a save.
         self._writing, self._listing = window.session.jobs.new(), window.session.jobs.new()
         self._steps: Generator[None] | None = None
@@ -39,21 +39,21 @@ class Saver(QObject):
     def copy(self, figure: Figure) -> None:
         image = figure.image()
         QApplication.clipboard().setImage(image)
-        self._hub.say(f"Copied a picture of {image.width()}×{image.height()} pixels.")
+        self._controller.say(f"Copied a picture of {image.width()}×{image.height()} pixels.")
 
     def copy_text(self, write: Callable[[Progress], str], news: str) -> None:
         def written(text: str) -> None:
             QApplication.clipboard().setText(text)
-            self._hub.say(news)
+            self._controller.say(news)
 
         self._listing.start(write, written)
-        self._hub.wake()
+        self._controller.wake()
 
     def save(self, figure: Figure, path: Path, suffix: str) -> None:
         self._start(self._save_still(figure, path, suffix), 0)
 
-    def save_film(self, figure: Figure, path: Path, stages: list[int], speed: float) -> None:
-        self._start(self._save_film(figure, path, stages, speed), len(stages))
+    def save_animation(self, figure: Figure, path: Path, stages: list[int], speed: float) -> None:
+        self._start(self._save_animation(figure, path, stages, speed), len(stages))
 
     def cancel(self) -> None:
         steps, self._steps = self._steps, None
@@ -82,7 +82,7 @@ class Saver(QObject):
         steps, self._steps = self._steps, None
         self._timer.stop()  # a modal progress dialog runs events while its value is set
         try:
-            with self._hub.reporting():
+            with self._controller.reporting():
                 for _ in steps:
                     self._steps = steps
                     self._timer.start()
@@ -94,21 +94,21 @@ class Saver(QObject):
     def _in_worker(self, work: Callable[[Progress], object]) -> Generator[None]:
         errors: list[Exception] = []
         self._writing.start(work, id, errors.append)
-        self._hub.wake()
+        self._controller.wake()
         yield
         if errors:
             raise errors[0]
 
     def _settled(self) -> Generator[None]:
         """Until the views, and the jobs that they start, have caught up."""
-        self._hub.flush()
+        self._controller.flush()
         yield
         while self._window.session.busy:
             yield
-            self._hub.flush()
+            self._controller.flush()
 
     def _write(self, path: Path, content: Callable[[], bytes]) -> Generator[None]:
-        destination = self._window.features["files"].work.destination(path)
+        destination = self._window.files.work.destination(path)
 
         def write(progress: Progress) -> None:
             encoded = content()
@@ -117,17 +117,17 @@ class Saver(QObject):
                 file.write(encoded)
 
         yield from self._in_worker(write)
-        self._hub.say(f"Saved {path.name}.")
+        self._controller.say(f"Saved {path.name}.")
 
     def _save_still(self, figure: Figure, path: Path, suffix: str) -> Generator[None]:
         yield from self._write(path, figure.draw(suffix))
 
-    def _save_film(
+    def _save_animation(
         self, figure: Figure, path: Path, stages: list[int], speed: float
     ) -> Generator[None]:
-        self._window.features["files"].work.destination(path).check()  # before the long part
+        self._window.files.work.destination(path).check()  # before the long part
         encoder = GifEncoder(speed)
-        with filming(self._hub):
+        with recording_animation(self._controller):
             for done, stage in enumerate(stages):
                 if self.progress is not None:
                     self.progress.setLabelText(f"Drawing frame {done + 1} of {len(stages)}…")

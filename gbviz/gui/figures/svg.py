@@ -22,20 +22,20 @@ _FORBIDDEN_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 ElementTree.register_namespace("xlink", "http://www.w3.org/1999/xlink")
 
 
-class Part(NamedTuple):
+class WidgetDrawing(NamedTuple):
     drawing: str
     left: int
     top: int
     shown: tuple[int, int, int, int]  # the rectangle, within the widget, that its parents let show
 
 
-def draw_parts(root: QWidget) -> list[Part]:
+def draw_parts(root: QWidget) -> list[WidgetDrawing]:
     """From back to front."""
     return list(_parts(root, QPoint(), root.rect()))
 
 
 def assemble(
-    parts: list[Part], size: tuple[int, int], background: str, title: str, font: str
+    parts: list[WidgetDrawing], size: tuple[int, int], background: str, title: str, font: str
 ) -> bytes:
     """It touches no Qt object, so a worker may do it."""
     width, height = map(str, size)
@@ -54,7 +54,7 @@ def assemble(
     return ElementTree.tostring(root, "utf-8", xml_declaration=True)
 
 
-def _parts(widget: QWidget, corner: QPoint, shown: QRect) -> Iterator[Part]:
+def _parts(widget: QWidget, corner: QPoint, shown: QRect) -> Iterator[WidgetDrawing]:
     buffer, generator = QBuffer(), QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
     generator.setOutputDevice(buffer)
     generator.setResolution(DOTS_PER_INCH)
@@ -62,7 +62,7 @@ def _parts(widget: QWidget, corner: QPoint, shown: QRect) -> Iterator[Part]:
     with QPainter(generator) as painter:
         QWidget.render(widget, painter, QPoint(), QRegion(), QWidget.RenderFlag(0))
     area = shown.x(), shown.y(), shown.width(), shown.height()
-    yield Part(bytes(buffer.data().data()).decode(), corner.x(), corner.y(), area)
+    yield WidgetDrawing(bytes(buffer.data().data()).decode(), corner.x(), corner.y(), area)
     for child in widget.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
         visible = shown & child.geometry()
         if child.isVisible() and not child.isWindow() and not visible.isEmpty():

@@ -1,5 +1,1 @@
-"""The File menu: how tables, models and projects get into the window, and out of it."""
-
-from gbviz.gui.files.menu import Files
-
-install = Files
+"""The File menu and its dialogs: how tables, models and projects get in and out of the window."""

@@ -10,14 +10,15 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from gbviz.gui import theme
-from gbviz.gui.files.asking import TABLES, choose_to_read
-from gbviz.gui.widgets import Choice, describe, label
+from gbviz.gui.files.prompts import TABLES, choose_to_read
+from gbviz.gui.widgets.controls import Choice
+from gbviz.gui.widgets.labels import describe, label
 from gbviz.io.tables import SEPARATORS, ReadOptions
-from gbviz.io.tables.dates import AMBIGUOUS
-from gbviz.model.split import SplitKind
-from gbviz.model.target import Task
-from gbviz.state.importing import Preview, Request
-from gbviz.state.joining import FIND
+from gbviz.io.tables.values.dates import AMBIGUOUS
+from gbviz.model.data.holdout import SplitKind
+from gbviz.model.data.target import Task
+from gbviz.state.files.attach_data import FIND
+from gbviz.state.files.importing import Preview, Request
 
 _ENCODINGS = {
     "utf_8": "UTF-8",

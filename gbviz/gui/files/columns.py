@@ -6,10 +6,10 @@ import pandas as pd
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 
 from gbviz.gui import theme
-from gbviz.gui.widgets import tip_text
-from gbviz.io.roles import Role
-from gbviz.model.features import category_name
-from gbviz.state.importing import Preview
+from gbviz.gui.widgets.labels import tip_text
+from gbviz.io.preparation.roles import Role
+from gbviz.model.data.features import category_name
+from gbviz.state.files.importing import Preview
 
 TARGET = "target"
 USES = {

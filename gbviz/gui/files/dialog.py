@@ -8,24 +8,27 @@ from PySide6.QtGui import QKeySequence, QMouseEvent, QShortcut
 from PySide6.QtWidgets import QDialog, QFrame, QLayout, QMenu, QPlainTextEdit
 
 from gbviz.gui import theme
-from gbviz.gui.canvas import text_width
 from gbviz.gui.files.choices import Choices
 from gbviz.gui.files.columns import TARGET, USE_COLUMN, USES, ColumnList, FirstRows
-from gbviz.gui.widgets import STRETCH, Line, button, column, label, row, table_view
-from gbviz.io.roles import Role
-from gbviz.state.importing import Preview, Request, preview
+from gbviz.gui.plotting.canvas import text_width
+from gbviz.gui.widgets.controls import button
+from gbviz.gui.widgets.item_views import table_view
+from gbviz.gui.widgets.labels import Line, label
+from gbviz.gui.widgets.layout import STRETCH, column, row
+from gbviz.io.preparation.roles import Role
+from gbviz.state.files.importing import Preview, Request, preview
 
 if TYPE_CHECKING:
-    from gbviz.gui.window import Window
+    from gbviz.gui.main_window import MainWindow
 
 _MEASURED_COLUMNS = 60
 
 
 class ImportDialog(QDialog):
-    def __init__(self, window: "Window", take: Callable[[Request], object]) -> None:
+    def __init__(self, window: "MainWindow", take: Callable[[Request], object]) -> None:
         super().__init__(window)
         self.setWindowTitle("Import a table")
-        self._hub, self._take, self._job = window.hub, take, window.session.jobs.new()
+        self._controller, self._take, self._job = window.controller, take, window.session.jobs.new()
         self._unchanged: Request | None = None
         self.name, self.summary = Line("text", 1.3, bold=True), Line()
         self.choices = Choices()
@@ -101,7 +104,7 @@ class ImportDialog(QDialog):
         request, self._unchanged = self.choices.request, None
         self.open_button.setEnabled(True)  # Enter need not wait for the preview
         self._job.start(lambda progress: preview(request, progress), self._show)
-        self._hub.wake()
+        self._controller.wake()
 
     def _show(self, shown: Preview) -> None:
         self.choices.show_preview(shown)

@@ -10,17 +10,15 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, Qt
 from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtWidgets import QApplication
 
-from gbviz.gui.files.asking import TABLES, ask, choose_to_read
+from gbviz.gui.files.prompts import TABLES, ask, choose_to_read
 from gbviz.gui.files.recent import Recent
 from gbviz.gui.files.recovery import Recovery
 from gbviz.gui.files.saving import Saving
-from gbviz.io.project import is_project_file
-from gbviz.io.source import Source
+from gbviz.io.preparation.source import Source
+from gbviz.io.project.container import is_project_file
 from gbviz.io.tables import TableTooLongError
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.errors import GbvizError
-from gbviz.model.progress import Progress
-from gbviz.state.importing import (
+from gbviz.state.files.importing import (
     PASTED,
     Preview,
     Request,
@@ -28,26 +26,28 @@ from gbviz.state.importing import (
     preview,
     training_file_first,
 )
-from gbviz.state.opening import Opened, holds_model, open_file, open_request
-from gbviz.state.work import Work
+from gbviz.state.files.opening import Opened, holds_model, open_file, open_request
+from gbviz.state.files.unsaved import ProjectStatus
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress
 
 if TYPE_CHECKING:
     from gbviz.gui.files.dialog import ImportDialog
-    from gbviz.gui.window import Window
+    from gbviz.gui.main_window import MainWindow
 
 _OPENABLE = f"Tables, models and projects ({TABLES} *.json *.ubj *.skops *.model *.gbviz)"
 _SAMPLE_ROWS = 1_000_000
 
 
 class Files(QObject):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
-        self._window, self._hub, self._session = window, window.hub, window.session
+        self._window, self._controller, self._session = window, window.controller, window.session
         self._requests: WeakKeyDictionary[Source, Request] = WeakKeyDictionary()
         self._origins: WeakKeyDictionary[Ensemble, Any] = WeakKeyDictionary()
         self._leak: tuple[Source, str] | None = None  # while its notice may be up
         self.dialog: ImportDialog | None = None
-        self.work = Work(window.session)
+        self.work = ProjectStatus(window.session)
         add, keys, menu = window.add_command, QKeySequence.StandardKey, window.menus["File"]
         add("File", "&Open…", self._choose, keys.Open)
         self.recent = Recent(window, self.open_all)
@@ -61,17 +61,18 @@ class Files(QObject):
         add("File", "Save a &copy for others…", self.saving.save_for_others)
         menu.addSeparator()
         self._export = add("File", "Export ro&ws with predictions…", self.saving.export)
+        window.controller.export_requested.connect(self._export.trigger)
         window.panel.data.open_requested.connect(self._choose)
         window.panel.data.before_replacing = self.before_replacing
         window.setAcceptDrops(True)
         window.installEventFilter(self)
-        window.hub.changed.connect(self._refresh)
+        window.controller.changed.connect(self._refresh)
 
     def start(self, opened: Opened) -> None:
         """The window's first content. What is still to be trained plays as it grows."""
         self._replace_all(opened)
         if opened.model is None and opened.focus is None:
-            self._hub.play_from_start()
+            self._controller.playback.play_from_start()
         if self.recovery is not None:
             self.recovery.offer(self._restore)
 
@@ -84,7 +85,9 @@ class Files(QObject):
         models = [path for path in paths if holds_model(path)]
         tables = training_file_first([path for path in paths if path not in models])
         if len(paths) > 2 or len(models) > 1:
-            self._hub.say("Open one file, a model with its rows, or two tables.", problem=True)
+            self._controller.say(
+                "Open one file, a model with its rows, or two tables.", problem=True
+            )
         elif not models:
             self._import(Request.of_file(*tables))
         elif not tables:
@@ -175,7 +178,7 @@ class Files(QObject):
         request: Request | None = None,
     ) -> None:
         def failed(error: Exception) -> None:
-            self._hub.notify()
+            self._controller.notify()
             if isinstance(error, MemoryError):
                 raise GbvizError("There is not enough memory to open this.") from error
             if isinstance(error, TableTooLongError) and request and not request.options.sample_rows:
@@ -185,8 +188,8 @@ class Files(QObject):
             else:
                 raise error
 
-        self._session.loading.start(work, show, failed, self._hub.notify)
-        self._hub.notify()
+        self._session.loading.start(work, show, failed, self._controller.notify)
+        self._controller.notify()
 
     def _correct(self, request: Request, problem: str) -> None:
         """Back to the dialog, with every choice as it was."""
@@ -208,7 +211,7 @@ class Files(QObject):
             document = fresh if opened.model else now.with_source(source)
             if revises and opened.model:
                 document = replace(document, edits=now.edits)
-            self._hub.play(False)
+            self._controller.playback.play(False)
             what = "Change import options" if revises else f"Open {source.name}"
             self._session.change(document, what, model=None if document.imported else opened.model)
             self._note(opened)
@@ -233,7 +236,7 @@ class Files(QObject):
         )
 
     def _replace_all(self, opened: Opened) -> None:
-        self._hub.play(False)
+        self._controller.playback.play(False)
         self._session.open(opened.document, opened.model, opened.focus)
         self.work.saved_as(opened.project, opened.document, opened.version)
         self._note(opened)
@@ -252,10 +255,12 @@ class Files(QObject):
             self.recent.add(*files)
         self._window.notice.hide()
         if opened.warning and not (request and request.earlier):
-            self._hub.say(f"{opened.warning} See the Splits tab.\n{opened.message}".strip(), True)
+            self._controller.say(
+                f"{opened.warning} See the Splits tab.\n{opened.message}".strip(), True
+            )
             self._leak = document.source, self._window.notice.message.text()
         elif opened.message:
-            self._hub.say(opened.message)
+            self._controller.say(opened.message)
 
     def _retire_leak_notice(self) -> None:
         """It would cover the Splits tab's own warning, or speak of data that has changed."""

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from gbviz.gui.window import Window
+    from gbviz.gui.main_window import MainWindow
 
 _MOST = 10
 _BETWEEN = "\n"  # a model and its rows make one entry
 
 
 class Recent:
-    def __init__(self, window: "Window", reopen: Callable[[list[Path]], object]) -> None:
+    def __init__(self, window: "MainWindow", reopen: Callable[[list[Path]], object]) -> None:
         self._window, self._reopen = window, reopen
         self._entries: list[str] = []
         self.menu = window.menus["File"].addMenu("Open &recent")

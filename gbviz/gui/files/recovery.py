@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLockFile, QObject, QStandardPaths, QTimer
 
-from gbviz.gui.files.asking import ask
-from gbviz.model.errors import GbvizError
-from gbviz.model.progress import Progress
+from gbviz.gui.files.prompts import ask
 from gbviz.state.document import Document
-from gbviz.state.project import save_project
-from gbviz.state.work import Work
+from gbviz.state.files.project import save_project
+from gbviz.state.files.unsaved import ProjectStatus
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress
 
 if TYPE_CHECKING:
-    from gbviz.gui.window import Window
+    from gbviz.gui.main_window import MainWindow
 
 _DELAY_MS = 2000
 _REST_PER_WRITE = 20  # large data is written for a twentieth of the time at most
@@ -44,7 +44,7 @@ class Slot:
 
 
 class Recovery(QObject):
-    def __init__(self, window: "Window", work: Work) -> None:
+    def __init__(self, window: "MainWindow", work: ProjectStatus) -> None:
         super().__init__(window)
         self._window, self._work = window, work
         self._job = window.session.jobs.new()
@@ -53,7 +53,7 @@ class Recovery(QObject):
         self._warned = False
         self.timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
         self.timer.timeout.connect(self._keep)
-        window.hub.changed.connect(self._schedule)
+        window.controller.changed.connect(self._schedule)
         window.closed.connect(self._leave)
 
     def offer(self, restore: Callable[[Path, Callable[[], None]], object]) -> None:
@@ -96,15 +96,15 @@ class Recovery(QObject):
         if self._slot is None:
             self._failed(GbvizError(f"Cannot write to {recovery_folder()}."))
             return
-        file, snapshot = self._slot.file, self._work.snapshot()
+        file, content = self._slot.file, self._work.to_save()
 
         def write(progress: Progress) -> float:
             start = time.perf_counter()
-            save_project(file, *snapshot, progress)
+            save_project(file, *content, progress)
             return time.perf_counter() - start
 
         self._job.start(write, self._rest, self._failed)
-        self._window.hub.wake()
+        self._window.controller.wake()
 
     def _rest(self, seconds: float) -> None:
         self.timer.setInterval(max(_DELAY_MS, round(1000 * seconds * _REST_PER_WRITE)))
@@ -112,7 +112,9 @@ class Recovery(QObject):
     def _failed(self, error: Exception) -> None:
         if not self._warned:
             self._warned = True
-            self._window.hub.say(f"Unsaved work would not survive a crash. {error}", problem=True)
+            self._window.controller.say(
+                f"Unsaved work would not survive a crash. {error}", problem=True
+            )
 
     def _leave(self) -> None:
         self.timer.stop()

@@ -10,23 +10,24 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QProgressDialog
 
-from gbviz.explain.digits import counted
-from gbviz.gui.files.asking import ask, choose_to_write
+from gbviz.gui.files.prompts import ask, choose_to_write
 from gbviz.gui.files.recent import Recent
 from gbviz.gui.files.table_picker import TablePicker
-from gbviz.gui.widgets import label
+from gbviz.gui.widgets.labels import label
 from gbviz.io.atomic import FileChangedError, Version, version_of
 from gbviz.io.export_rows import export_rows
-from gbviz.io.project import SUFFIX
-from gbviz.model.errors import GbvizError
-from gbviz.model.progress import Progress
+from gbviz.io.project.container import SUFFIX
+from gbviz.model.predict import as_answers
 from gbviz.state.document import Pin
-from gbviz.state.project import save_project
-from gbviz.state.sharing import for_others, without
-from gbviz.state.work import Work
+from gbviz.state.files.project import save_project
+from gbviz.state.files.sharing import for_others, without
+from gbviz.state.files.unsaved import ProjectStatus
+from gbviz.text.numbers import counted
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress
 
 if TYPE_CHECKING:
-    from gbviz.gui.window import Window
+    from gbviz.gui.main_window import MainWindow
 
 _UNNOTICED_SECONDS = 0.4
 _STEPS = 1000
@@ -37,15 +38,20 @@ T = TypeVar("T")
 
 
 class Saving(QObject):
-    def __init__(self, window: "Window", work: Work, recent: Recent) -> None:
+    def __init__(self, window: "MainWindow", work: ProjectStatus, recent: Recent) -> None:
         super().__init__(window)
-        self._window, self._hub, self._work, self._recent = window, window.hub, work, recent
+        self._window, self._controller, self._work, self._recent = (
+            window,
+            window.controller,
+            work,
+            recent,
+        )
         self._job = window.session.jobs.new()
         self._writing = ""
         self._bar: QProgressDialog | None = None
         self._closing = False
         window.may_close = self._may_close
-        window.hub.ticked.connect(self._show_progress)
+        window.controller.ticked.connect(self._show_progress)
 
     def save(self, then: Then | None = None) -> None:
         """`then` follows only if the project was written."""
@@ -69,7 +75,7 @@ class Saving(QObject):
     ) -> None:
         """Of the pins on tables that are not on screen, only the `picked` ones go in."""
         session, work = self._window.session, self._work
-        whole, model, focus = work.snapshot()
+        whole, model, focus = work.to_save()
         left_out = [pin for pins in work.pins_to_pick(path) for pin in pins if pin not in picked]
         document, started_from = without(whole, left_out), session.saved_document
         destination = work.destination(path, is_the_project=True)
@@ -85,8 +91,8 @@ class Saving(QObject):
                 work.saved_as(path, document, version)
             self._recent.add(path)
             less = f", without {counted(len(left_out), 'pinned run')} on other data"
-            self._hub.say(f"Saved {path.name}{less * bool(left_out)}.")
-            self._hub.notify()
+            self._controller.say(f"Saved {path.name}{less * bool(left_out)}.")
+            self._controller.notify()
             if then is not None:
                 then()
 
@@ -109,7 +115,7 @@ class Saving(QObject):
 
     def copy_to(self, path: Path) -> None:
         """A project with only the columns in use. The window stays with its own."""
-        (whole, model, focus), destination = self._work.snapshot(), self._work.destination(path)
+        (whole, model, focus), destination = self._work.to_save(), self._work.destination(path)
 
         def write(progress: Progress) -> str:
             document = for_others(whole)
@@ -120,7 +126,7 @@ class Saving(QObject):
                 text += f" Left out: {counted(pins, 'pinned run')} on other data or columns."
             return text
 
-        self._write(path, write, self._hub.say)
+        self._write(path, write, self._controller.say)
 
     def export(self) -> None:
         proposed = self._proposed(" predictions.csv")
@@ -134,13 +140,14 @@ class Saving(QObject):
 
         def write(progress: Progress) -> None:
             model, response = run.model, run.history.response(focus.stage)
-            values = model.probabilities(response) if model.target.classes else response[:, 0]
+            answers = as_answers(model, response)
+            values = answers if run.display.class_names else answers[:, 0]
             export_rows(to, source, values, textbook_sign=focus.flipped, progress=progress)
 
         tables = (table for table in (source.table, source.test_table) if table is not None)
         rows = counted(sum(map(len, tables)), "row")
         done = f"Wrote {rows} to {path.name}, with the predictions at stage {focus.stage:,}."
-        self._write(path, write, lambda _: self._hub.say(done))
+        self._write(path, write, lambda _: self._controller.say(done))
 
     def before_losing(self, then: Then, pins: bool = True) -> None:
         """Go on at once if no work is unsaved, or else once it is saved or given up.
@@ -179,7 +186,7 @@ class Saving(QObject):
 
     def _is_writing(self) -> bool:
         if self._job.busy:
-            self._hub.say(f"{self._writing} is still being written; try again in a moment.")
+            self._controller.say(f"{self._writing} is still being written; try again in a moment.")
         return self._job.busy
 
     def _write(
@@ -203,7 +210,7 @@ class Saving(QObject):
         if not self._is_writing():
             self._writing = path.name
             self._job.start(write, results.append, failed, lambda: done(results[0]))
-            self._hub.wake()
+            self._controller.wake()
 
     def _show_progress(self) -> None:
         if self._bar is None and self._job.seconds > _UNNOTICED_SECONDS:

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
 
-from gbviz.explain.digits import counted
 from gbviz.gui import theme
-from gbviz.gui.widgets import STRETCH, button, column, label, row
+from gbviz.gui.widgets.controls import button
+from gbviz.gui.widgets.labels import label
+from gbviz.gui.widgets.layout import STRETCH, column, row
 from gbviz.state.document import Pin
+from gbviz.text.numbers import counted
 
 _QUESTION = (
     "Some pinned runs were made on data that is not on screen. A run is saved only with its "

@@ -1,12 +1,15 @@
 """What a lesson, or `gbviz export`, may ask of a view."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gbviz.explain.digits import counted
 from gbviz.gui.tabs import TABS
-from gbviz.model.errors import GbvizError
-from gbviz.state.lesson import Lesson
+from gbviz.state.lessons.lesson import Lesson
+from gbviz.text.numbers import counted
+from gbviz.utils.errors import GbvizError
+
+if TYPE_CHECKING:
+    from gbviz.gui.views.boosting.residuals.view import ResidualView
 
 
 class Cue(NamedTuple):
@@ -20,12 +23,12 @@ def _switch(view: str, turn: Callable[[Any, bool], object]) -> Cue:
     return Cue(view, 0, lambda shown: turn(shown, True), lambda shown: turn(shown, False))
 
 
-def _show_errors_only(view: Any, alone: bool) -> None:
+def _show_errors_only(view: "ResidualView", alone: bool) -> None:
     for part in (view.band, view.picture, view.now):
         part.setHidden(alone)
 
 
-def _show_picture(view: Any, picture: str) -> None:
+def _show_picture(view: "ResidualView", picture: str) -> None:
     if picture not in view.picture.buttons:
         raise GbvizError(f"The picture must be one of {', '.join(view.picture.buttons)}.")
     view.picture.buttons[picture].click()

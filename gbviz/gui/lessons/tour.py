@@ -8,30 +8,33 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from gbviz.gui import theme
-from gbviz.gui.icons import set_icon
 from gbviz.gui.lessons.cues import CUES
 from gbviz.gui.view import View
-from gbviz.gui.widgets import Line, button, column, label, row, set_role
-from gbviz.io.source import Source
-from gbviz.model.progress import Progress
+from gbviz.gui.widgets.controls import button
+from gbviz.gui.widgets.icons import set_icon
+from gbviz.gui.widgets.labels import Line, label, set_role
+from gbviz.gui.widgets.layout import column, row
+from gbviz.io.preparation.source import Source
 from gbviz.model.settings import Settings
 from gbviz.state.document import Document
-from gbviz.state.lesson import Lesson, Step
-from gbviz.state.lesson_facts import filled, holds
-from gbviz.state.moment import Moment
+from gbviz.state.jobs.job import FINISH
+from gbviz.state.lessons.facts import filled, holds
+from gbviz.state.lessons.lesson import Lesson, LessonStep
+from gbviz.state.snapshot import Snapshot
+from gbviz.utils.progress import Progress
 
 if TYPE_CHECKING:
-    from gbviz.gui.window import Window
+    from gbviz.gui.main_window import MainWindow
 
 _CHANGED = "With your changes, this may no longer hold."
 _TEXT_HEIGHT = 38
 
 
 class Tour(QFrame):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: "MainWindow") -> None:
         super().__init__()
         self.setObjectName("card")
-        self._window, self._hub, self._session = window, window.hub, window.session
+        self._window, self._controller, self._session = window, window.controller, window.session
         self.lesson: Lesson | None = None
         self.index = 0
         self.claims_hold: bool | None = None  # None until the step's model has been checked
@@ -40,8 +43,7 @@ class Tour(QFrame):
         self._awaiting_run = False
         self._pointed: View | None = None
         self._cued: set[str] = set()  # the cues that the pointed view has been given
-        self._described: Moment | None = None
-        self._writing = self._session.jobs.new()
+        self._writing = self._session.jobs.new(FINISH)
         self.heading, self.warning = label("", "title"), Line("problem")
         self.text = label("", "lesson", wrap=True)
         self.text.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -58,11 +60,11 @@ class Tour(QFrame):
         self.setLayout(layout)
         self.hide()
         window.body.insertWidget(1, self)
-        window.hub.changed.connect(self._refresh)
-        window.hub.restyled.connect(self._lay_out)
+        window.controller.changed.connect(self._refresh)
+        window.controller.restyled.connect(self._lay_out)
 
     @property
-    def step(self) -> Step:
+    def step(self) -> LessonStep:
         assert self.lesson is not None
         return self.lesson.steps[self.index]
 
@@ -84,7 +86,7 @@ class Tour(QFrame):
     def end(self) -> None:
         """Everything stays as it is, to be explored further."""
         self.lesson = None
-        self._window.turn_page = self._hub.step
+        self._window.turn_page = self._controller.playback.step
         self._writing.cancel()
         self._undo_cues()
         self._point(None)
@@ -101,11 +103,11 @@ class Tour(QFrame):
         step, now, files = (
             self.lesson.steps[index],
             self._session.document.source,
-            self._window.features["files"],
+            self._window.files,
         )
         if self._loaded and self._loaded[0] == step.data_key and _derives(now, self._loaded[1]):
             self._session.loading.cancel()
-            with self._hub.reporting():
+            with self._controller.reporting():
                 self._set_up(index, now)
             return
 
@@ -122,7 +124,7 @@ class Tour(QFrame):
         def start() -> None:
             self._show_step(index)
             self._session.loading.start(load, loaded)
-            self._hub.notify()
+            self._controller.notify()
 
         files.before_replacing(start)
 
@@ -144,17 +146,17 @@ class Tour(QFrame):
         session, step = self._session, self.step
         settings = Settings.of(source.dataset.target.task, **step.settings)
         self._document = replace(session.document.with_source(source), settings=settings)
-        self._hub.play(False)
+        self._controller.playback.play(False)
         self._window.notice.hide()
         session.change(self._document, "Lesson step")
         is_whole = session.is_current and session.run is not None and session.run.is_whole
         if not is_whole:  # else the stage stays, so that a guessed split outlives the step
             session.train()
-            self._hub.go_to_end()
-        self._awaiting_run, self._described = True, None
+            self._controller.playback.go_to_end()
+        self._awaiting_run = True
         self._undo_cues(kept=[name for name, *_ in step.cues])
         self._point(self._window.view(step.view))
-        self._hub.notify()
+        self._controller.notify()
 
     def _undo_cues(self, kept: Collection[str] = ()) -> None:
         for name in self._cued.difference(kept):
@@ -184,43 +186,46 @@ class Tour(QFrame):
             self._maximise()
 
     def _refresh(self) -> None:
-        session, moment = self._session, self._session.moment
-        if self.lesson is None or self._document is None or moment is None:
+        session, snapshot = self._session, self._session.snapshot
+        if self.lesson is None or self._document is None or snapshot is None:
             return
-        if not (session.is_current and moment.run.finished):
+        if not (session.is_current and snapshot.run.finished):
             return
         if self._awaiting_run:
             self._awaiting_run = False
-            self._focus(moment)
-        elif moment is not self._described and not self._writing.busy:
-            self._described, step = moment, self.step
+            self._focus(snapshot)
+        else:
+            step = self.step
             self._writing.start(
-                lambda _: (filled(step.text, moment), all(holds(c, moment) for c in step.claims)),
+                lambda _: (
+                    filled(step.text, snapshot),
+                    all(holds(c, snapshot) for c in step.claims),
+                ),
                 self._show_text,
-                on_done=self._refresh,
+                key=snapshot,
             )
-            self._hub.wake()
+            self._controller.wake()
 
-    def _focus(self, moment: Moment) -> None:
-        step, history, session = self.step, moment.history, self._session
+    def _focus(self, snapshot: Snapshot) -> None:
+        step, history, session = self.step, snapshot.history, self._session
         named = {"end": history.last_stage, "best": history.best_test_stage or history.last_stage}
         stage = min(
             named[step.stage] if isinstance(step.stage, str) else step.stage, history.last_stage
         )
-        row = step.row if step.row < moment.data.n_rows else 0
+        row = step.row if step.row < snapshot.data.n_rows else 0
         session.look(stage=stage, part=0, row=row, node=None, selection=None, feature=None)
-        shown = session.moment
+        shown = session.snapshot
         if step.node is not None and shown and stage and step.node < shown.tree.n_nodes:
             session.choose_node(step.node)
         if step.play:
-            self._hub.play_from_start()
+            self._controller.playback.play_from_start()
         assert self._pointed is not None
         self._pointed.catch_up()
-        with self._hub.reporting():
+        with self._controller.reporting():
             for name, *arguments in step.cues:
                 self._cued.add(name)
                 CUES[name].act(self._pointed, *arguments)
-        self._hub.notify()
+        self._controller.notify()
 
     def _show_text(self, written: tuple[str, bool]) -> None:
         text, self.claims_hold = written

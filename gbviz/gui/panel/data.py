@@ -7,19 +7,21 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
 
-from gbviz.explain.digits import counted
-from gbviz.gui.fields import Field
-from gbviz.gui.hub import Hub
-from gbviz.gui.icons import set_icon
-from gbviz.gui.widgets import STRETCH, Choice, Line, button, column, label, row, tip_text
+from gbviz.gui.controller import Controller
+from gbviz.gui.widgets.controls import Choice, button
+from gbviz.gui.widgets.fields import Field
+from gbviz.gui.widgets.icons import set_icon
+from gbviz.gui.widgets.labels import Line, label, tip_text
+from gbviz.gui.widgets.layout import STRETCH, column, row
 from gbviz.io.builtin import BUILTINS, Parameter, load_builtin
-from gbviz.io.source import Source
+from gbviz.io.preparation.source import Source
 from gbviz.io.tables.reading import quoted
-from gbviz.model.progress import Progress
+from gbviz.model.data.holdout import HoldoutSplit, SplitKind
+from gbviz.model.data.target import Task
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.model.settings import SPECS
-from gbviz.model.split import Split, SplitKind
-from gbviz.model.target import Task
+from gbviz.text.numbers import counted
+from gbviz.utils.progress import Progress
 
 _TEST_PERCENT = SettingSpec("test_share", "Test rows in percent", "", float, (0, 90))
 _SPLIT_SEED = replace(SPECS["random_state"], name="seed", label="The seed of the split")
@@ -33,9 +35,9 @@ _SPLITS = {
 class DataSection(QWidget):
     open_requested = Signal()
 
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._hub, self._session = hub, hub.session
+        self._controller, self._session = controller, controller.session
         self._shown: Source | None = None
         # Gets what would replace the data, so that it can ask about unsaved work first.
         self.before_replacing: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
@@ -55,9 +57,11 @@ class DataSection(QWidget):
         )
         self.task.chosen.connect(lambda task: self._revise("task", task=str(task)))
         self.test_share = Field(
-            hub, "Test share", self._set_share, "Percent of rows kept for testing", 46
+            controller, "Test share", self._set_share, "Percent of rows kept for testing", 46
         )
-        self.seed = Field(hub, "Split seed", self._set_seed, "Decides which rows are test rows", 46)
+        self.seed = Field(
+            controller, "Split seed", self._set_seed, "Decides which rows are test rows", 46
+        )
         self.split_kind = label()
         self._split = row(self.test_share, self.split_kind, self.seed, spacing=4)
         self.parameters: dict[str, Field] = {}
@@ -68,7 +72,8 @@ class DataSection(QWidget):
         self._form.addRow("Test", self._split)
         heading = row(label("Data", "title"), STRETCH, self.open_button)
         self.setLayout(column(heading, self.picker, self.summary, self._form, spacing=4))
-        hub.changed.connect(self._refresh)
+        controller.builtin_requested.connect(self._pick)
+        controller.changed.connect(self._refresh)
         self._refresh()
 
     def _pick(self, key: str | None) -> None:
@@ -135,7 +140,7 @@ class DataSection(QWidget):
         self._show_split(source.split)
         self._show_parameters(source, parameters)
 
-    def _show_split(self, split: Split) -> None:
+    def _show_split(self, split: HoldoutSplit) -> None:
         text, meaning = _SPLITS[split.kind]
         self.split_kind.setText(text)
         tip = f"{meaning.format(quoted(split.column))}\nFile › Import options has other splits."
@@ -147,7 +152,7 @@ class DataSection(QWidget):
         for name, parameter in self._declared.items():
             if name not in self.parameters:
                 self.parameters[name] = Field(
-                    self._hub,
+                    self._controller,
                     parameter.label,
                     lambda text, name=name: self._set_parameter(self._declared[name], text),  # type: ignore[misc]
                 )

@@ -4,15 +4,16 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from gbviz.explain.digits import counted, score_text
-from gbviz.explain.history import Summary
-from gbviz.explain.rules import round_noun
-from gbviz.explain.scores import SCORE_LABELS, TOLERANCE
+from gbviz.explain.stages.history import Summary
+from gbviz.explain.stages.metrics import TOLERANCE
 from gbviz.gui import theme
-from gbviz.gui.canvas import draw_text, text_width
-from gbviz.gui.fields import Field
-from gbviz.gui.hub import Hub
-from gbviz.gui.widgets import STRETCH, column, holding, label, row
+from gbviz.gui.controller import Controller
+from gbviz.gui.plotting.canvas import draw_text, text_width
+from gbviz.gui.widgets.fields import Field
+from gbviz.gui.widgets.labels import label
+from gbviz.gui.widgets.layout import STRETCH, column, holding, row
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.numbers import counted, score_text
 
 _LINE_PIXELS, _GAP = 17, 6
 
@@ -24,11 +25,12 @@ class ScoreBlock(QWidget):
         super().__init__()
         self.lines: list[tuple[str, ...]] = []
 
-    def show_scores(self, heading: str, summary: Summary, tolerance: int) -> None:
+    def show_scores(self, heading: str, summary: Summary, snapshot: Snapshot) -> None:
         assert summary.train is not None
+        tolerance = snapshot.focus.tolerance
         train = summary.train.named(tolerance)
         test = summary.test.named(tolerance) if summary.test else {}
-        labels = SCORE_LABELS | ({"accuracy": f"Within {tolerance}%"} if "rmse" in train else {})
+        labels = snapshot.display.score_labels(tolerance)
         lines: list[tuple[str, ...]] = [(heading, "train", "test")] + [
             (labels[key], *(score_text(key, s[key]) if key in s else "–" for s in (train, test)))
             for key in train
@@ -60,12 +62,12 @@ class ScoreBlock(QWidget):
 
 
 class ScoreTable(QWidget):
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._session = hub.session
+        self._session = controller.session
         self.now, self.final = ScoreBlock(), ScoreBlock()
         tip = "A prediction counts as right when it is within this percentage of the actual value"
-        self.tolerance = Field(hub, "Accuracy within", self._set_tolerance, tip, 40)
+        self.tolerance = Field(controller, "Accuracy within", self._set_tolerance, tip, 40)
         self._tolerance_row = holding(
             row(
                 label("Count as right within", "muted"),
@@ -76,21 +78,25 @@ class ScoreTable(QWidget):
         )
         self.setLayout(column(self.now, self.final, self._tolerance_row))
         self.hide()
-        hub.changed.connect(self._refresh)
-        hub.restyled.connect(self._refresh)
+        controller.changed.connect(self._refresh)
+        controller.restyled.connect(self._refresh)
 
     def _set_tolerance(self, text: str) -> None:
         self._session.look(tolerance=TOLERANCE.parse(text.rstrip("% ")))
 
     def _refresh(self) -> None:
-        moment = self._session.moment
-        self.setVisible(moment is not None and moment.summary.train is not None)
-        if moment is None or moment.summary.train is None:
+        snapshot = self._session.snapshot
+        self.setVisible(snapshot is not None and snapshot.summary.train is not None)
+        if snapshot is None or snapshot.summary.train is None:
             return
-        history, noun, tolerance = moment.history, round_noun(moment.model), moment.focus.tolerance
-        now = f"With {counted(moment.stage, noun)}" if moment.stage else "First guess"
-        final = f"{'All' if moment.run.finished else 'First'} {counted(history.last_stage, noun)}"
-        self.now.show_scores(now, moment.summary, tolerance)
-        self.final.show_scores(final, history.summaries[-1], tolerance)
+        history, noun, tolerance = (
+            snapshot.history,
+            snapshot.display.round_noun,
+            snapshot.focus.tolerance,
+        )
+        now = f"With {counted(snapshot.stage, noun)}" if snapshot.stage else "First guess"
+        final = f"{'All' if snapshot.run.finished else 'First'} {counted(history.last_stage, noun)}"
+        self.now.show_scores(now, snapshot.summary, snapshot)
+        self.final.show_scores(final, history.summaries[-1], snapshot)
         self.tolerance.show_text(str(tolerance))
-        self._tolerance_row.setVisible(not moment.model.target.classes)
+        self._tolerance_row.setVisible(snapshot.display.has_tolerance)

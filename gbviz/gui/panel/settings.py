@@ -7,9 +7,11 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from gbviz.gui.fields import Field, Slider
-from gbviz.gui.hub import Hub
-from gbviz.gui.widgets import STRETCH, Choice, button, column, describe, holding, label, row
+from gbviz.gui.controller import Controller
+from gbviz.gui.widgets.controls import Choice, button
+from gbviz.gui.widgets.fields import Field, Slider
+from gbviz.gui.widgets.labels import describe, label
+from gbviz.gui.widgets.layout import STRETCH, column, holding, row
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.model.settings import SPECS
 
@@ -29,14 +31,16 @@ def slider_stops(spec: SettingSpec) -> list[Any]:
 
 
 class SettingRow(QWidget):
-    def __init__(self, hub: Hub, spec: SettingSpec) -> None:
+    def __init__(self, controller: Controller, spec: SettingSpec) -> None:
         super().__init__()
-        self._hub, self._spec = hub, spec
+        self._controller, self._spec = controller, spec
         tip = f"{spec.name}\n{spec.help}"
         describe(self, spec.label, tip)
         self.editor: Field | Choice | QCheckBox
         if spec.number is not None:
-            self.editor = Field(hub, spec.label, lambda text: self._set(spec.parse(text)), tip, 64)
+            self.editor = Field(
+                controller, spec.label, lambda text: self._set(spec.parse(text)), tip, 64
+            )
         elif True in spec.words:
             self.editor = QCheckBox()
             self.editor.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -55,7 +59,7 @@ class SettingRow(QWidget):
             self.slider = Slider()
             describe(self.slider, spec.label, tip)
             self.slider.valueChanged.connect(lambda stop: self._set(self._stops[stop]))
-            self.slider.sliderReleased.connect(hub.session.end_gesture)
+            self.slider.sliderReleased.connect(controller.session.end_gesture)
             layout.addWidget(self.slider)
         self.setLayout(layout)
 
@@ -72,25 +76,28 @@ class SettingRow(QWidget):
             self.slider.show_value(int(nearest), len(sizes) - 1)
 
     def _set(self, value: Any) -> None:
-        session, dragging = self._hub.session, bool(self.slider and self.slider.isSliderDown())
-        with self._hub.reporting():
+        session, dragging = (
+            self._controller.session,
+            bool(self.slider and self.slider.isSliderDown()),
+        )
+        with self._controller.reporting():
             document = session.document.with_setting(self._spec.name, value)
             session.change(document, f"Change {self._spec.label.lower()}", dragging=dragging)
 
 
 class SettingsSection(QWidget):
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._session = hub.session
+        self._session = controller.session
         self._shown: object = None
-        self.rows = {name: SettingRow(hub, spec) for name, spec in SPECS.items()}
+        self.rows = {name: SettingRow(controller, spec) for name, spec in SPECS.items()}
         self.more_layout = column(*(r for name, r in self.rows.items() if not SPECS[name].basic))
         self._more = holding(self.more_layout)
         self._more.hide()
         self.more_button = button("", self._toggle_more, "Show or hide more settings", "quiet")
         basic = (r for name, r in self.rows.items() if SPECS[name].basic)
         self.setLayout(column(*basic, row(self.more_button, STRETCH), self._more, spacing=4))
-        hub.changed.connect(self._refresh)
+        controller.changed.connect(self._refresh)
         self._refresh()
 
     def _toggle_more(self) -> None:

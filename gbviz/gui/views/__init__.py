@@ -1,1 +1,5 @@
-"""One module or package per view. A view draws; it imports no other view."""
+"""A package per tab, each with a `build(controller)` that `gui/tabs.py` lists.
+
+A view draws a `Snapshot`. It imports no other tab, and asks `snapshot.display` whatever depends
+on the model's task, method or library.
+"""

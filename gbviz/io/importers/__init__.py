@@ -1,4 +1,8 @@
-"""Models from other libraries. None of those libraries is loaded until one of its objects comes."""
+"""Models from other libraries, with a package for each. None is loaded until its objects come.
+
+An importer converts its library's node arrays through `assembly`, and records the library's
+conventions in `Origin`. To add one, give it a `library.Library` and list that in `LIBRARIES`.
+"""
 
 import os
 import re
@@ -8,14 +12,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gbviz.io.importers import catboost, lightgbm, sklearn, xgboost
+from gbviz.io.importers.catboost import reader as catboost
 from gbviz.io.importers.comparison import compare
 from gbviz.io.importers.library import MAX_FILE_BYTES, Library, reason, unsupported
+from gbviz.io.importers.lightgbm import reader as lightgbm
 from gbviz.io.importers.naming import named_like, with_boolean_levels
+from gbviz.io.importers.sklearn import reader as sklearn
+from gbviz.io.importers.xgboost import reader as xgboost
+from gbviz.model.data.inputs import as_frame
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.errors import GbvizError
-from gbviz.model.inputs import as_frame
 from gbviz.model.validation import require, validate
+from gbviz.utils.errors import GbvizError
 
 __all__ = ["check_against_library", "import_model", "is_model_file", "named_like"]
 

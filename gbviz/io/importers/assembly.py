@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from gbviz.model.errors import GbvizError
 from gbviz.model.tree import NODE_ARRAYS, Nodes, Trees
 from gbviz.model.validation import require
+from gbviz.utils.errors import GbvizError
 
 MAX_CATEGORY_FLAGS = 500_000_000
 

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.importers.library import Answers, Library, reason
+from gbviz.model.data.features import Kind, encode
+from gbviz.model.data.inputs import as_frame
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.errors import GbvizError
-from gbviz.model.features import Kind, encode
-from gbviz.model.inputs import as_frame
+from gbviz.model.predict import apply_link, class_probabilities, raw_scores, scored_values
+from gbviz.model.tree import leaves_under
+from gbviz.utils.errors import GbvizError
 
 _MAX_CELLS = 1_000_000  # rows × trees compared, which keeps opening quick
 _MIN_ROWS = 100
@@ -34,7 +36,7 @@ def compare(library: Library, model: Any, ensemble: Ensemble, X: Any) -> str:
         return f"Not checked against {library.name}, which refuses these rows: {reason(error)}"
 
     roots = ensemble.trees.roots[: ensemble.default_stage * ensemble.trees_per_round]
-    leaves = roots + ensemble.trees.nodes.leaves_under(roots, rows)
+    leaves = roots + leaves_under(ensemble.trees.nodes, roots, rows)
     difference, allowed = _differences(ensemble, rows, leaves, answers)
     for what, wrong in (
         ("leaves", _misplaced(leaves, answers.leaves)),
@@ -90,8 +92,10 @@ def _differences(
 ) -> tuple[np.ndarray, np.ndarray]:
     """How far each prediction is from the library's, and how far its rounding can explain."""
     theirs = np.asarray(answers.values, np.float64).reshape(len(rows), -1)
-    raw = ensemble.raw(rows)
-    steps = np.abs(ensemble.scored_values).max(axis=1)[leaves] * ensemble.weights[: leaves.shape[1]]
+    raw = raw_scores(ensemble, rows)
+    steps = (
+        np.abs(scored_values(ensemble)).max(axis=1)[leaves] * ensemble.weights[: leaves.shape[1]]
+    )
     size = np.abs(ensemble.base).max() + np.abs(steps).sum(axis=1, keepdims=True)
     rounding = np.finfo(answers.precision).eps * (leaves.shape[1] + _ROUNDINGS)
     allowed = rounding * size
@@ -99,8 +103,8 @@ def _differences(
         allowed = rounding * (1 + size) * max(ensemble.link_scale, 1.0)
     if answers.raw:
         return np.abs(raw - theirs), allowed
-    ours = ensemble.respond(raw)
+    ours = apply_link(ensemble, raw)
     if theirs.shape != ours.shape:
-        ours = ensemble.probabilities(ours)
+        ours = class_probabilities(ensemble, ours)
     slope = 1.0 if ensemble.link == "identity" else 1 + np.abs(ours)
     return np.abs(ours - theirs), allowed * slope

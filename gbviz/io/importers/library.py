@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 
 MAX_FILE_BYTES = 2 * 2**30
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
+from gbviz.model.data.features import category_name
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.features import category_name
 from gbviz.model.validation import require
 
 MAX_FEATURES = 1_000_000

@@ -13,15 +13,16 @@ from zipfile import BadZipFile
 
 import pandas as pd
 
-from gbviz.io.tables import formats, limits
-from gbviz.io.tables.parquet import Part, parts_in, read_parquet
+from gbviz.io.tables import limits
+from gbviz.io.tables.formats import detection
+from gbviz.io.tables.formats.parquet import Part, parts_in, read_parquet
+from gbviz.io.tables.formats.stata import read_stata
+from gbviz.io.tables.formats.text import Stream, read_delimited
+from gbviz.io.tables.formats.workbook import read_workbook
 from gbviz.io.tables.precedent import Precedent
 from gbviz.io.tables.reading import Reading, ReadOptions, UnclearTableError
-from gbviz.io.tables.stata import read_stata
-from gbviz.io.tables.text import Stream, read_delimited
-from gbviz.io.tables.workbook import read_workbook
-from gbviz.model.errors import GbvizError
-from gbviz.model.progress import Progress, no_progress
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress, no_progress
 
 NOTES = "notes"  # the key in `DataFrame.attrs` under which a table carries its reading's notes
 
@@ -48,10 +49,32 @@ def read_table(
     sample_rows: int | None = None,
     progress: Progress = no_progress,
 ) -> pd.DataFrame:
-    """A file's table: numbers as numbers, dates as dates and missing cells as NaN.
+    """Read a table from delimited text, a workbook, Parquet or Stata, compressed or not.
 
-    Whatever is None is detected. Cells that are not the numbers or dates of their column are
-    named in a `TableWarning`, and `table.attrs["notes"]` lists all that the reader had to say.
+    Whatever is None is detected. A file that could be read in two ways is refused, with the name
+    of the argument that settles it.
+
+    Args:
+        path: The file, or a folder of Parquet parts.
+        sheet: A workbook's sheet, by name or position.
+        encoding: Of a text file, such as "cp1252".
+        separator: The character between cells.
+        decimal: The decimal mark, "." or ",".
+        header: Whether the first row holds the columns' names.
+        skip_lines: The number of lines above the table.
+        day_first: Whether 01/02/2024 is in February.
+        missing: Markers of missing cells, besides the usual ones.
+        text_columns: Columns to keep as they are written.
+        sample_rows: Read only so many rows, drawn at random.
+        progress: Called with the share done, from 0 to 1.
+
+    Returns:
+        A DataFrame with numbers as numbers, dates as dates and missing cells as NaN. Cells that do
+        not fit their column are named in a `TableWarning`. `attrs["notes"]` lists all notes.
+
+    Example:
+        >>> gbviz.read_table("data/penguins.csv").shape
+        (344, 8)
     """
     options = ReadOptions(
         sheet,
@@ -84,11 +107,24 @@ def read_file(
     preview: bool = False,
     progress: Progress = no_progress,
 ) -> Reading:
-    """The table with what was detected. A preview reads only the start of a long file.
+    """As `read_table`, but with all that was detected beside the table.
 
-    `like` is the reading of the training table: its conventions hold unless this file proves
-    others, and its columns keep their kinds. `categories` has those of a model, by column: a cell
-    that matches one as written, or else as a number or truth value, gets its name.
+    Args:
+        path: The file, or a folder of Parquet parts.
+        options: What is known of the file; the fields are the arguments of `read_table`.
+        like: The reading of the training table. Its conventions hold unless this file proves
+            others, and its columns keep their kinds.
+        categories: Those of a model, by column. A cell that matches one as written, or else as a
+            number or truth value, gets its name.
+        preview: Read only the start of a long file.
+        progress: Called with the share done, from 0 to 1.
+
+    Returns:
+        A `Reading`, with the `table`, the `options` in force and the reader's `notes`.
+
+    Example:
+        >>> read_file("data/penguins.csv").options.separator
+        ','
     """
     if not isinstance(path, str | os.PathLike):
         raise GbvizError(f"Expected the path of a file, but got a {type(path).__name__}.")
@@ -100,9 +136,9 @@ def read_file(
         if path.is_dir():
             reading = read_parquet(parts_in(path), options, precedent, preview, progress)
         else:
-            with BufferedReader(FileIO(path), formats.START_BYTES) as file:
+            with BufferedReader(FileIO(path), detection.START_BYTES) as file:
                 if _PICKLE_SUFFIXES & {suffix.lower() for suffix in path.suffixes[-2:]}:
-                    raise GbvizError(formats.PICKLES)
+                    raise GbvizError(detection.PICKLES)
                 stream = _stream(file, path.stat().st_size, path)
                 reading = _read(stream, options, precedent, preview, progress)
     except (OSError, EOFError, zlib.error, lzma.LZMAError, BadZipFile) as error:
@@ -124,7 +160,7 @@ def read_text(
     data, precedent = text.encode(errors="replace"), Precedent(like, categories)
     options = replace(precedent.completing(options), encoding="utf_8")
     progress(0)
-    formats.refuse_other_formats(data[: formats.START_BYTES])
+    detection.refuse_other_formats(data[: detection.START_BYTES])
     stream = _stream(BufferedReader(BytesIO(data)), len(data), None)
     return _delivered(read_delimited(stream, options, precedent, preview, progress), progress)
 
@@ -140,24 +176,24 @@ def _read(
     stream: Stream, options: ReadOptions, precedent: Precedent, preview: bool, progress: Progress
 ) -> Reading:
     """A file's first bytes tell its format more truly than its name."""
-    packed = formats.unpacked(stream.file, options.sheet)
+    packed = detection.unpacked(stream.file, options.sheet)
     if packed:
         stream = replace(stream, file=packed.file, path=None)
         options = replace(options, sheet=None) if packed.tables else options
-    file, start = stream.file, stream.file.peek(formats.START_BYTES)
-    formats.refuse_other_formats(start)
+    file, start = stream.file, stream.file.peek(detection.START_BYTES)
+    detection.refuse_other_formats(start)
 
     def content() -> bytes:
         limit = min(stream.limit, limits.MAX_WORKBOOK_BYTES)
         limits.check_unpacked_size(len(data := file.read(limit + 1)), limit)
         return data
 
-    if start.startswith((formats.ZIP, formats.OLD_WORKBOOK)):
+    if start.startswith((detection.ZIP, detection.OLD_WORKBOOK)):
         reading = read_workbook(BytesIO(content()), options, precedent, preview, progress)
-    elif start.startswith(formats.PARQUET):
+    elif start.startswith(detection.PARQUET):
         part = Part(BytesIO(content()) if packed else file)
         reading = read_parquet([part], options, precedent, preview, progress)
-    elif formats.STATA.match(start):
+    elif detection.STATA.match(start):
         reading = read_stata(content(), options, precedent, preview, progress)
     else:
         reading = read_delimited(stream, options, precedent, preview, progress)

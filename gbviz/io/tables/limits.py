@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gbviz.io.tables.reading import UnclearTableError
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 
 MAX_CELLS = 50_000_000
 MAX_COLUMNS = 10_000

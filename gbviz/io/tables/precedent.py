@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gbviz.io.tables.numbers import OTHER_MARK, TRUTH, is_code, read_number
 from gbviz.io.tables.reading import Reading, ReadOptions
-from gbviz.model.features import OTHER, category_name
+from gbviz.io.tables.values.numbers import OTHER_MARK, TRUTH, is_code, read_number
+from gbviz.model.data.features import OTHER, category_name
 
 _KINDS = {
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal"), "numbers"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 
 SPACES = " "  # any run of spaces and tabs
 WIDE_GAPS = "  "  # two or more spaces, so that cells may hold single ones

@@ -1,10 +1,14 @@
-"""The losses. To add one, write its file and list it here."""
+"""The losses, one per file.
+
+To add one, subclass `base.TrainableLoss` in a new file and list it in `LOSSES`. The panel, the
+command line and every view then know it.
+"""
 
 from gbviz.model.losses.absolute import AbsoluteError
+from gbviz.model.losses.base import Loss, TrainableLoss
 from gbviz.model.losses.exponential import Exponential
 from gbviz.model.losses.huber import Huber
 from gbviz.model.losses.log_loss import LogLoss
-from gbviz.model.losses.loss import Loss, TrainableLoss
 from gbviz.model.losses.quantile import Quantile
 from gbviz.model.losses.squared import SquaredError
 from gbviz.model.losses.tweedie import Gamma, Poisson, Tweedie

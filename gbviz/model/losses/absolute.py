@@ -2,20 +2,23 @@
 
 import numpy as np
 
-from gbviz.model.losses.loss import Slope, TrainableLoss
+from gbviz.model.losses.base import Gradients, TrainableLoss
 
 
 class AbsoluteError(TrainableLoss):
     name = "absolute_error"
     label = "Absolute"
     measure = "MAE"
+    gradient_name = "sign of the residual"
+    baseline_name = "median"
+    leaf_statistic = "the median"
 
-    def start(self, y: np.ndarray, n_classes: int) -> np.ndarray:
+    def baseline(self, y: np.ndarray, n_classes: int) -> np.ndarray:
         return np.array([np.median(y)])
 
-    def slope(self, y: np.ndarray, raw: np.ndarray, fitted: np.ndarray | slice) -> Slope:
+    def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         residual = raw - y
-        return Slope(2.0 * (residual > 0) - 1.0, residual=residual)
+        return Gradients(2.0 * (residual > 0) - 1.0, residual=residual)
 
-    def error(self, y: np.ndarray, raw: np.ndarray, slope: Slope) -> float:
+    def error(self, y: np.ndarray, raw: np.ndarray) -> float:
         return float(np.mean(np.abs(raw - y)))

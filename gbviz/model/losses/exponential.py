@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from gbviz.model.losses.loss import Loss, Slope
+from gbviz.model.losses.base import Gradients, Loss
 
 
 class Exponential(Loss):
     name = "exponential"
 
-    def slope(self, y: np.ndarray, raw: np.ndarray, fitted: np.ndarray | slice) -> Slope:
+    def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         sign = 2 * y - 1
         loss = np.exp(-sign * raw)
-        return Slope(-sign * loss, loss)
+        return Gradients(-sign * loss, loss)

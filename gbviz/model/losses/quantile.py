@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gbviz.model.losses.loss import Slope, TrainableLoss
+from gbviz.model.losses.base import Gradients, TrainableLoss
 
 
 class Quantile(TrainableLoss):
@@ -10,14 +10,18 @@ class Quantile(TrainableLoss):
     label = "Quantile"
     measure = "Quantile loss"
     takes_alpha = True
+    baseline_name = "quantile"
+    leaf_statistic = "a quantile"
 
-    def start(self, y: np.ndarray, n_classes: int) -> np.ndarray:
+    def baseline(self, y: np.ndarray, n_classes: int) -> np.ndarray:
         return np.array([np.quantile(y, self.parameter)])
 
-    def slope(self, y: np.ndarray, raw: np.ndarray, fitted: np.ndarray | slice) -> Slope:
+    def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         residual = raw - y
-        return Slope((residual > 0) - self.parameter, residual=residual, quantile=self.parameter)
+        return Gradients(
+            (residual > 0) - self.parameter, residual=residual, quantile=self.parameter
+        )
 
-    def error(self, y: np.ndarray, raw: np.ndarray, slope: Slope) -> float:
+    def error(self, y: np.ndarray, raw: np.ndarray) -> float:
         residual = raw - y
         return float(np.mean(residual * ((residual > 0) - self.parameter)))

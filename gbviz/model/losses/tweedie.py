@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gbviz.model.losses.loss import Loss, Slope
+from gbviz.model.losses.base import Gradients, Loss
 
 
 class Tweedie(Loss):
@@ -12,13 +12,17 @@ class Tweedie(Loss):
     def power(self) -> float:
         return self.parameter
 
-    def slope(self, y: np.ndarray, raw: np.ndarray, fitted: np.ndarray | slice) -> Slope:
+    def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         predicted, actual = np.exp((2 - self.power) * raw), y * np.exp((1 - self.power) * raw)
-        return Slope(predicted - actual, (2 - self.power) * predicted - (1 - self.power) * actual)
+        return Gradients(
+            predicted - actual, (2 - self.power) * predicted - (1 - self.power) * actual
+        )
 
 
 class Poisson(Tweedie):
     name = "poisson"
+    gradient_name = "residual"
+    in_target_units = True
     power = 1.0
 
 

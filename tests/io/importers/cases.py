@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gbviz.model.thresholds import shown_threshold
+from gbviz.model.origin import shown_threshold
 
 ODD_NAMES = ["fee", "f1", 'a"b', "x<5"]
 CITIES = ["Bern", "Köln", "Oslo", "Zürich", "東京"]

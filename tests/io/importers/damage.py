@@ -7,7 +7,8 @@ import re
 import numpy as np
 from hypothesis import strategies as st
 
-from gbviz.model.errors import GbvizError
+from gbviz.model.predict import apply_link, decide, raw_scores
+from gbviz.utils.errors import GbvizError
 
 NUMBERS = [-2, -1, 0, 1, 2, 7, 0.5, 2**31, 2**32, 10**12, 10**30, float("nan"), float("inf")]
 
@@ -60,4 +61,4 @@ def opens_or_is_refused(read):
         len(feature.categories) - 1 if feature.categories else np.nan for feature in model.features
     ]
     with np.errstate(all="ignore"):
-        assert model.decide(model.respond(model.raw(np.array([last])))).shape == (1,)
+        assert decide(model, apply_link(model, raw_scores(model, np.array([last])))).shape == (1,)

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gbviz.io.importers import check_against_library, import_model
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 from tests.io.importers import cases
 
 SMALL = {"iterations": 4, "depth": 3, "thread_count": 1, "verbose": 0, "allow_writing_files": False}

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gbviz.io.importers import check_against_library, import_model
-from gbviz.model.errors import GbvizError
+from gbviz.model.tree import summed_upwards
+from gbviz.utils.errors import GbvizError
 from tests.io.importers import cases
 
 SMALL = {"n_estimators": 4, "num_leaves": 7, "n_jobs": 1, "verbose": -1, "min_data_per_group": 5}
@@ -77,7 +78,7 @@ def test_nodes_keep_the_librarys_numbers():
     ensemble = import_model(model)
     nodes, tree = ensemble.trees.nodes, ensemble.trees[1]
     counted = np.bincount(tree.apply(X), minlength=tree.n_nodes)
-    assert_array_equal(tree.rows, tree.summed_upwards(counted))
+    assert_array_equal(tree.rows, summed_upwards(tree, counted))
     gains = np.bincount(nodes.feature[nodes.left >= 0], nodes.gain[nodes.left >= 0], minlength=4)
     assert_allclose(gains, model.booster_.feature_importance("gain"), rtol=1e-5)
     bias = model.predict(X[:1], pred_contrib=True)[0, -1]

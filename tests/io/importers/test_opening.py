@@ -19,8 +19,8 @@ from numpy.testing import assert_allclose
 from sklearn.ensemble import GradientBoostingRegressor
 
 from gbviz.io.importers import check_against_library, import_model, is_model_file, named_like
-from gbviz.model.errors import GbvizError
 from gbviz.model.tree import Trees
+from gbviz.utils.errors import GbvizError
 from tests.io.importers import cases, test_catboost, test_lightgbm, test_xgboost
 from tests.io.importers.damage import damaged_bytes, damaged_json, opens_or_is_refused
 

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from gbviz.io.model_archive import read_model, write_model
-from gbviz.state.project import load_project
+from gbviz.io.project.models import read_model, write_model
+from gbviz.model.predict import raw_scores
+from gbviz.model.tree import leaves_under
+from gbviz.state.files.project import load_project
 from gbviz.state.run import finished_run
 from tests.places import FIXTURES
 
@@ -18,7 +20,7 @@ def stored_scores(path, model, X):
     """The sum of the leaf values as the file holds them."""
     with ZipFile(path) as archive:
         values = np.load(archive.open("models/1/values.npy"))[:, 0]
-    leaves = model.trees.roots + model.trees.nodes.leaves_under(model.trees.roots, X)
+    leaves = model.trees.roots + leaves_under(model.trees.nodes, model.trees.roots, X)
     return values[leaves].reshape(len(X), -1, model.n_outputs).sum(axis=1)
 
 
@@ -31,7 +33,7 @@ def test_the_base_score_leaves_the_first_round_and_nothing_else_changes(name):
     assert model.edited_nodes
     for each in (model, edited_again, document.pins[0].model):
         assert_allclose(each.base, start, rtol=1e-6)
-        assert_allclose(each.raw(data.X), stored_scores(path, model, data.X), rtol=1e-12)
+        assert_allclose(raw_scores(each, data.X), stored_scores(path, model, data.X), rtol=1e-12)
         assert (each.edited_nodes, each.notes) == (model.edited_nodes, ())
 
 

@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor, ExtraTre
 from threadpoolctl import threadpool_limits
 
 from gbviz.io.importers import check_against_library, import_model
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 from tests.io.importers import cases
 
 FEW = {"n_estimators": 3, "random_state": 0}

@@ -10,8 +10,9 @@ import pytest
 from numpy.testing import assert_allclose
 from sklearn.ensemble import GradientBoostingRegressor, HistGradientBoostingRegressor
 
-from gbviz.io.importers import import_model, sklearn_format
-from gbviz.model.errors import GbvizError
+from gbviz.io.importers import import_model
+from gbviz.io.importers.sklearn import schema as sklearn_format
+from gbviz.utils.errors import GbvizError
 from tests.io.importers import cases
 from tests.io.importers.damage import places
 from tests.places import FAULTS, FIXTURES

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from gbviz.io.importers import import_model
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 from tests.fixtures.models import make
 from tests.io.importers import cases
 from tests.places import FIXTURES

@@ -7,9 +7,9 @@ import xgboost as xgb
 from numpy.testing import assert_allclose, assert_array_equal
 
 from gbviz.io.importers import check_against_library, import_model
-from gbviz.model.errors import GbvizError
-from gbviz.model.thresholds import shown_threshold
-from gbviz.state.opening import open_file
+from gbviz.model.origin import shown_threshold
+from gbviz.state.files.opening import open_file
+from gbviz.utils.errors import GbvizError
 from tests.io.importers import cases
 
 SMALL = {"n_estimators": 4, "max_depth": 3, "n_jobs": 1}

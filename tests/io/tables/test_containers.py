@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from gbviz.io.tables import ReadOptions, UnclearTableError, read_file, read_table
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 
 TABLE = pd.DataFrame(
     {

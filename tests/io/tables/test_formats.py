@@ -12,9 +12,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from gbviz.io.source import Source
+from gbviz.io.preparation.source import Source
 from gbviz.io.tables import ReadOptions, read_file, read_table
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 from tests.places import TABLES
 
 EXPECTED = TABLES / "expected.json"

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gbviz.io.tables import ReadOptions, UnclearTableError, read_file, read_text
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 from tests.places import FAULTS
 
 NAN = np.nan

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from gbviz.io.tables import Reading, ReadOptions, UnclearTableError, read_file, read_text
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 from tests.places import FAULTS
 
 NAN = np.nan

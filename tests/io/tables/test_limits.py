@@ -11,7 +11,7 @@ import pyarrow.parquet
 import pytest
 
 from gbviz.io.tables import read_table
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 from tests.places import FAULTS
 
 LONG = "x" * 2**15

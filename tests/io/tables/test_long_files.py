@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gbviz.io.tables import ReadOptions, TableTooLongError, blocks, limits, read_file, text
-from gbviz.model.errors import CancelledError, GbvizError
+from gbviz.io.tables import ReadOptions, TableTooLongError, limits, read_file
+from gbviz.io.tables.formats import blocks, text
+from gbviz.utils.errors import CancelledError, GbvizError
 
 ROWS = 1500
 RANDOM = np.random.RandomState(0)

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gbviz.io.tables import ReadOptions, TableWarning, read_file, read_table, read_text
-from gbviz.model.errors import GbvizError
+from gbviz.utils.errors import GbvizError
 
 NAN = np.nan
 CLEAN = """kind,size,mass,price

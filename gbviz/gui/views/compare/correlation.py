@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from PySide6.QtGui import QHideEvent
 
 from gbviz.explain.correlation import Correlation, correlate_trees
-from gbviz.explain.digits import counted, fixed
 from gbviz.explain.diversity import (
     FORESTS,
     MOST_ROWS,
@@ -16,17 +14,20 @@ from gbviz.explain.diversity import (
     run_diversity,
 )
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas
-from gbviz.gui.color_key import ColorKey
-from gbviz.gui.hub import Hub
-from gbviz.gui.plot import Plot
-from gbviz.gui.ticks import Ticker, limits_of, named_ticks, whole_ticks
+from gbviz.gui.controller import Controller
+from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.color_key import ColorKey
+from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.ticks import Ticker, limits_of, named_ticks, whole_ticks
 from gbviz.gui.view import View
 from gbviz.gui.views.compare.curves import draw_names, draw_note, with_name_room
-from gbviz.gui.views.compare.starter import Starter
-from gbviz.gui.widgets import Line, column, row
+from gbviz.gui.views.compare.job_button import JobButton
+from gbviz.gui.widgets.labels import Line
+from gbviz.gui.widgets.layout import column, row
 from gbviz.model.ensemble import Ensemble
-from gbviz.state.moment import Moment
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.display import ModelDisplay
+from gbviz.text.numbers import counted, fixed
 
 _MOST_TREES = 500  # about a pixel each
 
@@ -34,13 +35,13 @@ _MOST_TREES = 500  # about a pixel each
 class CorrelationView(View):
     name = "correlation"
 
-    def __init__(self, hub: Hub) -> None:
-        super().__init__(hub, "Correlation between trees")
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, "Correlation between trees")
         self.correlation: Correlation | None = None  # of the shown run's trees
         self.diversity: Diversity | None = None  # None until the experiment is started
         self._shown: Diversity | None = None  # the same, while its data is on show
         self._trees = np.zeros(0, int)  # in the order of the matrix as it is drawn
-        self._job, self._lowest = self.session.jobs.new(), 0.0
+        self._job, self._lowest = self.new_job(), 0.0
         shown = self.when_shown
         self.matrix = Plot(
             "Correlation of each pair of trees", shown(self._mark), self._draw_matrix
@@ -51,8 +52,8 @@ class CorrelationView(View):
         self.curves.tip = self._forest_tip
         self.summary, self.key, self.setup = Line("text"), ColorKey(), Line("text")
         tip = "Grow forests with and without each source of randomness, and compare their trees"
-        self.starter = Starter(self, "Run the experiment", tip, self.start)
-        self.add_controls(self.starter)
+        self.job_button = JobButton(self, "Run the experiment", tip, self.start)
+        self.add_controls(self.job_button)
         model = column(self.summary, (self.matrix, 1), self.key, spacing=0)
         self.set_body(
             row((model, 41), (column(self.setup, (self.curves, 1), spacing=0), 59), spacing=12)
@@ -63,44 +64,40 @@ class CorrelationView(View):
         """Run the experiment on the current data; `diversity` fills in."""
         document = self.session.document
         plan = self.diversity = plan_diversity(document.source.dataset)
-        self.starter.run(
+        self.job_button.run(
             lambda progress: run_diversity(plan, document.settings.random_state, progress),
             lambda diversity: setattr(self, "diversity", diversity),
         )
 
-    def why_empty(self, moment: Moment) -> str | None:
-        self.starter.setEnabled(moment.data.n_test >= 2)
-        if moment.data.n_test < 2:
+    def why_empty(self, snapshot: Snapshot) -> str | None:
+        self.job_button.setEnabled(snapshot.data.n_test >= 2)
+        if snapshot.data.n_test < 2:
             return "Trees are compared on test rows.\nOpen data with a test share or a test file."
         return None
 
-    def hideEvent(self, event: QHideEvent) -> None:
-        if self._job.busy:
-            self._job.cancel()
-            self.forget("run")
-
-    def refresh(self, moment: Moment) -> None:
+    def refresh(self, snapshot: Snapshot) -> None:
         self.caption.setText("mean ± s.d. on test rows")
-        if self.is_new("run", moment.run):
-            self._correlate(moment)
-        if self.is_new("tree", moment.tree_index):
+        if self.is_new("run", snapshot.run):
+            self._job.cancel()
+            self.correlation = None
+            self.summary.setText("This model: working…")
+            self.matrix.redraw(backdrop=True)
+        self._correlate(snapshot)
+        if self.is_new("tree", snapshot.tree_index):
             self.matrix.redraw()
-        if self.is_new("experiment", self.diversity, moment.data, self.curves.width()):
-            is_current = self.diversity and self.diversity.data is moment.data
+        if self.is_new("experiment", self.diversity, snapshot.data, self.curves.width()):
+            is_current = self.diversity and self.diversity.data is snapshot.data
             self._shown = self.diversity if is_current else None
             self._show_experiment()
 
-    def _correlate(self, moment: Moment) -> None:
-        model, X = moment.model, moment.data.X[moment.data.test]
-        self._job.cancel()
-        self.correlation = None
-        self.summary.setText("This model: working…")
-        self.matrix.redraw(backdrop=True)
-        if moment.run.finished and model.default_stage:
+    def _correlate(self, snapshot: Snapshot) -> None:
+        model, X = snapshot.model, snapshot.data.X[snapshot.data.test]
+        if snapshot.run.finished and model.default_stage:
             rounds = min(model.default_stage, max(_MOST_TREES // model.trees_per_round, 1))
             self._job.start(
                 lambda progress: correlate_trees(model.at_stage(rounds), X, progress),
                 lambda found: self._show_matrix(found, model),
+                key=snapshot.run,
             )
 
     def _show_matrix(self, found: Correlation, model: Ensemble) -> None:
@@ -115,7 +112,7 @@ class CorrelationView(View):
         ticks: Ticker = whole_ticks
         title, last = "tree", trees - 0.5
         if model.outputs.any():  # interleaved, the classes' trees would show nothing but stripes
-            names = model.target.class_names
+            names = ModelDisplay(model).class_names
             title, ticks = "trees by class", _class_ticks(names, trees / len(names))
         if found.constant.any():
             title += f" ({found.constant.sum()} constant: blank)"
@@ -132,9 +129,9 @@ class CorrelationView(View):
             edges = (-0.5, len(image) - 0.5)
             canvas.image(image, edges, edges, smooth=len(image) > canvas.rect.height())
 
-    def _mark(self, moment: Moment, canvas: Canvas) -> None:
+    def _mark(self, snapshot: Snapshot, canvas: Canvas) -> None:
         if self.correlation is not None:
-            for place in np.flatnonzero(self._trees == moment.tree_index).tolist():
+            for place in np.flatnonzero(self._trees == snapshot.tree_index).tolist():
                 canvas.marker(place, place, theme.colors.text, 6)
 
     def _tree_at(self, place: float) -> int:
@@ -151,7 +148,7 @@ class CorrelationView(View):
 
     def _go_to_tree(self, x: float, _: float) -> None:
         if self.correlation is not None:
-            self.hub.play(False)
+            self.controller.playback.play(False)
             self.session.look_at_tree(self._tree_at(x))
 
     def _show_experiment(self) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from PySide6.QtCore import QRectF
 
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas, Limits, draw_text, text_height, text_width
-from gbviz.gui.plot import Plot
-from gbviz.gui.ticks import Ticker
+from gbviz.gui.plotting.canvas import Canvas, Limits, draw_text, text_height, text_width
+from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.ticks import Ticker
 
 _TEXT = 0.92
 _GAP, _AXIS_PIXELS = 12, 66

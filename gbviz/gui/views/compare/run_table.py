@@ -8,13 +8,14 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
-from gbviz.explain.digits import decimals_for, number, score_text
-from gbviz.explain.scores import SCORE_LABELS
+from gbviz.explain.stages.metrics import SCORE_LABELS
 from gbviz.gui import theme
-from gbviz.gui.widgets import table_view, tip_text
-from gbviz.model.dataset import Dataset
+from gbviz.gui.widgets.item_views import table_view
+from gbviz.gui.widgets.labels import tip_text
 from gbviz.state.document import Pin
 from gbviz.state.pins import describe_pin
+from gbviz.text.display import ModelDisplay
+from gbviz.text.numbers import decimals_for, number, score_text
 
 _ROLE = Qt.ItemDataRole
 _SETTINGS_COLUMN, _TRAIN_COLUMN, _TEST_COLUMN, _TIME_COLUMN, UNPIN_COLUMN = 1, 2, 3, 5, 6
@@ -45,8 +46,8 @@ class RunTable:
         for place in (_TRAIN_COLUMN, _TIME_COLUMN):
             self.view.setColumnHidden(place, width < theme.px(540))
 
-    def show_entries(self, entries: Sequence[Entry], data: Dataset) -> None:
-        error, other = ("log_loss", "accuracy") if data.target.classes else ("rmse", "r2")
+    def show_entries(self, entries: Sequence[Entry], display: ModelDisplay) -> None:
+        error, other = display.headline_scores
         scores = [("train", error), ("test", error), ("test", other)]
         headings = ["Run", "Settings", *(f"{SCORE_LABELS[n]}\n{part}" for part, n in scores)]
         self.model.setHorizontalHeaderLabels([*headings, "Time", ""])

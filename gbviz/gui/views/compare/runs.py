@@ -6,22 +6,22 @@ import numpy as np
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QShortcut
 
-from gbviz.explain.digits import counted, number
-from gbviz.explain.rules import round_noun
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas
-from gbviz.gui.hub import Hub
-from gbviz.gui.plot import Plot
-from gbviz.gui.ticks import limits_of, whole_ticks
-from gbviz.gui.time_plot import draw_curve
+from gbviz.gui.controller import Controller
+from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.ticks import limits_of, whole_ticks
+from gbviz.gui.plotting.time_plot import draw_curve
 from gbviz.gui.view import View
 from gbviz.gui.views.compare.curves import draw_names, draw_note, up_to, with_name_room
+from gbviz.gui.views.compare.job_button import JobButton
 from gbviz.gui.views.compare.run_table import UNPIN_COLUMN, Entry, RunTable
-from gbviz.gui.views.compare.starter import Starter
-from gbviz.gui.widgets import button, row
+from gbviz.gui.widgets.controls import button
+from gbviz.gui.widgets.layout import row
 from gbviz.state import pins
 from gbviz.state.document import Pin
-from gbviz.state.moment import Moment
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.numbers import number
 
 _TABLE_PERCENT = 62
 
@@ -29,8 +29,8 @@ _TABLE_PERCENT = 62
 class RunsView(View):
     name = "runs"
 
-    def __init__(self, hub: Hub) -> None:
-        super().__init__(hub, "Runs")
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, "Runs")
         self.entries: list[Entry] = []
         self._comparable: list[bool] = []
         self._longest = 1
@@ -47,19 +47,19 @@ class RunsView(View):
             shortcut.activated.connect(lambda act=act: act(self.table.view.currentIndex()))
         self.pin_button = button("Pin this run", self.pin, "Keep this run, to compare with others")
         tip = "Train and pin every method on this data; the one in use keeps your settings"
-        self.starter = Starter(self, "Run all five methods", tip, self.start)
-        self.add_controls(self.pin_button, self.starter)
+        self.job_button = JobButton(self, "Run all five methods", tip, self.start)
+        self.add_controls(self.pin_button, self.job_button)
         self.set_body(row((self.plot, 100 - _TABLE_PERCENT), (self.table.view, _TABLE_PERCENT)))
 
     def pin(self) -> None:
-        with self.hub.reporting():
+        with self.controller.reporting():
             pins.pin_current(self.session)
 
     def start(self) -> None:
         """Run all five methods, and pin each as it finishes."""
         documents, added = pins.unpinned_methods(self.session.document), set()
         if not documents:
-            self.hub.say("All five methods are pinned for this data already.")
+            self.controller.say("All five methods are pinned for this data already.")
             return
 
         def add(finished: tuple[Pin, ...]) -> None:
@@ -68,20 +68,20 @@ class RunsView(View):
                     added.add(pin)
                     pins.add_pin(self.session, pin)
 
-        self.starter.run(lambda progress: pins.run_all(documents, progress), add)
+        self.job_button.run(lambda progress: pins.run_all(documents, progress), add)
 
-    def refresh(self, moment: Moment) -> None:
-        run, pinned = moment.run, self.session.document.pins
+    def refresh(self, snapshot: Snapshot) -> None:
+        run, pinned = snapshot.run, self.session.document.pins
         if self.is_new("data", pinned, run.data):
             self._comparable = [pins.is_comparable(pin, run.data) for pin in pinned]
         if self.is_new("runs", pinned, run):
-            self._list_runs(moment, pinned)
+            self._list_runs(snapshot, pinned)
         if self.is_new("axes", pinned, run, self.plot.width()):
-            self._fit_axes(moment)
+            self._fit_axes(snapshot)
             self.table.fit_width(self.width() * _TABLE_PERCENT / 100)
 
-    def _list_runs(self, moment: Moment, pinned: tuple[Pin, ...]) -> None:
-        run = moment.run
+    def _list_runs(self, snapshot: Snapshot, pinned: tuple[Pin, ...]) -> None:
+        run = snapshot.run
         shown = pins.find_pin(pinned, run)
         self.entries = [
             Entry(pin, theme.series(index), True, pin is shown, comparable)
@@ -96,7 +96,7 @@ class RunsView(View):
             if pinned
             else "pin this run, change a setting, and compare the two"
         )
-        self.table.show_entries(self.entries, run.data)
+        self.table.show_entries(self.entries, run.display)
 
     @property
     def curves(self) -> list[tuple[Entry, np.ndarray]]:
@@ -104,15 +104,15 @@ class RunsView(View):
         scored = [e for e in self.entries if e.comparable and "test" in e.pin.scores]
         return [(entry, entry.pin.errors[:, 1]) for entry in scored]
 
-    def _fit_axes(self, moment: Moment) -> None:
+    def _fit_axes(self, snapshot: Snapshot) -> None:
         errors = [curve for _, curve in self.curves]
-        self._longest = max(moment.run.planned_rounds, 1, *(len(curve) - 1 for curve in errors))
+        self._longest = max(snapshot.run.planned_rounds, 1, *(len(curve) - 1 for curve in errors))
         # Not each curve's highest point: a forest's first tree would flatten all the rest.
         y = limits_of([(curve[0], curve[-1], curve.min()) for curve in errors])
         names = [entry.pin.name for entry, _ in self.curves]
         x = with_name_room(self.plot, (-0.01 * self._longest, self._longest), names)
-        measure = "error rate" if moment.model.target.classes else "RMSE"
-        titles = f"{round_noun(moment.model)}s added", f"test {measure}"
+        measure = snapshot.display.shared_error_name
+        titles = f"{snapshot.display.round_noun}s added", f"test {measure}"
         self.plot.set_axes(x, y, *titles, up_to(self._longest, whole_ticks))
 
     def _draw(self, canvas: Canvas) -> None:
@@ -125,11 +125,11 @@ class RunsView(View):
         ends = [(len(errors) - 1, errors[-1], e.pin.name, e.color) for e, errors in curves]
         draw_names(canvas, self._longest, ends)
 
-    def _tip(self, moment: Moment, x: float, _: float) -> str:
+    def _tip(self, snapshot: Snapshot, x: float, _: float) -> str:
         stage = min(max(round(x), 0), self._longest)
         reached = [(errors[stage], e.pin.name) for e, errors in self.curves if stage < len(errors)]
         lines = [f"{name}: {number(error)}" for error, name in sorted(reached)]
-        return "\n".join([f"With {counted(stage, round_noun(moment.model))}", *lines])
+        return "\n".join([f"With {snapshot.display.rounds(stage)}", *lines])
 
     def _choose(self, index: QModelIndex) -> None:
         (self._unpin if index.column() == UNPIN_COLUMN else self._restore)(index)

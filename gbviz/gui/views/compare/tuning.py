@@ -3,22 +3,24 @@
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 
-from gbviz.explain.digits import counted, decimals_for, fixed, number
-from gbviz.explain.rules import method_noun, round_noun
 from gbviz.explain.tuning import MIN_ROWS, Cell, Sweep, plan_sweep, run_sweep
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas, draw_text, pen, text_height, text_width
-from gbviz.gui.hub import Hub
-from gbviz.gui.plot import Plot
-from gbviz.gui.ticks import limits_of, named_ticks, whole_ticks
+from gbviz.gui.controller import Controller
+from gbviz.gui.plotting.canvas import Canvas, draw_text, pen, text_height, text_width
+from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.ticks import limits_of, named_ticks, whole_ticks
 from gbviz.gui.view import View
 from gbviz.gui.views.compare.curves import draw_names, draw_note, up_to, with_name_room
-from gbviz.gui.views.compare.starter import Starter
-from gbviz.gui.widgets import STRETCH, Choice, Line, Segments, button, column, row
+from gbviz.gui.views.compare.job_button import JobButton
+from gbviz.gui.widgets.controls import Choice, Segments, button
+from gbviz.gui.widgets.labels import Line
+from gbviz.gui.widgets.layout import STRETCH, column, row
 from gbviz.model.settings import SPECS
 from gbviz.state.document import Document
-from gbviz.state.moment import Moment
 from gbviz.state.pins import depth_words
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.numbers import counted, decimals_for, fixed, number
+from gbviz.text.rules import method_noun
 
 _CELL_TEXT = 0.92
 _MOST_TREES = {count: f"up to {count:,} trees" for count in (20, 50, 100, 200, 500, 1000)}
@@ -27,8 +29,8 @@ _MOST_TREES = {count: f"up to {count:,} trees" for count in (20, 50, 100, 200, 5
 class TuningView(View):
     name = "tuning"
 
-    def __init__(self, hub: Hub) -> None:
-        super().__init__(hub, "Tuning")
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, "Tuning")
         self.sweep: Sweep | None = None  # None until one is started
         self._shown: Sweep | None = None  # the sweep, or else the plan for one
         self._loaded: Cell | None = None
@@ -37,13 +39,13 @@ class TuningView(View):
         self.picture = Segments({"cells": "Heat map", "curves": "Curves"})
         self.picture.chosen.connect(self.catch_up)
         tip = "Score every cell by cross-validation on the training rows"
-        self.starter = Starter(self, "Sweep", tip, self.start)
+        self.job_button = JobButton(self, "Sweep", tip, self.start)
         self.load_button = button("Load", self.load_choice, "Load the best cell's model")
         self.verdict, self.scores = Line("text", bold=True), Line()
         self.plot = Plot("Cross-validated error", backdrop=self._draw)
         self.plot.tip = self._tip
         self.plot.clicked.connect(lambda x, y: self.load(self._cell_at(x, y)))
-        self.add_controls(self.starter)
+        self.add_controls(self.job_button)
         options = row(self.picture, STRETCH, self.most_trees)
         outcome = row((column(self.verdict, self.scores, spacing=0), 1), self.load_button)
         self.set_body(column(options, (self.plot, 1), outcome, spacing=2))
@@ -55,7 +57,7 @@ class TuningView(View):
         sweep = self.sweep = plan_sweep(
             document.source.dataset, document.settings, self.most_trees.value
         )
-        self.starter.run(
+        self.job_button.run(
             lambda progress: run_sweep(sweep, progress), lambda s: setattr(self, "sweep", s)
         )
 
@@ -65,33 +67,33 @@ class TuningView(View):
         if sweep and sweep.data is old.source.dataset and cell and cell in sweep.curves:
             document = Document(old.source, sweep.settings(cell), pins=old.pins)
             session.change(document, "Load tuned settings")
-            self.hub.go_to_end()
+            self.controller.playback.go_to_end()
             if not session.live:
                 session.train()
 
     def load_choice(self) -> None:
         self.load(self.sweep.choice if self.sweep else None)
 
-    def why_empty(self, moment: Moment) -> str | None:
-        usable = moment.data.y is not None and moment.data.n_train >= MIN_ROWS
-        self.starter.setEnabled(usable)
+    def why_empty(self, snapshot: Snapshot) -> str | None:
+        usable = snapshot.data.y is not None and snapshot.data.n_train >= MIN_ROWS
+        self.job_button.setEnabled(usable)
         if not usable:
             return (
                 f"Tuning needs {MIN_ROWS} training rows with actual values.\nOpen a larger table."
             )
         return None
 
-    def refresh(self, moment: Moment) -> None:
-        document, picture = moment.run.document, self.picture.value
-        state = (self.sweep, document, picture, self.starter.busy, self.plot.width())
+    def refresh(self, snapshot: Snapshot) -> None:
+        document, picture = snapshot.run.document, self.picture.value
+        state = (self.sweep, document, picture, self.job_button.busy, self.plot.width())
         if not self.is_new("sweep", *state):
             return
         sweep = self.sweep
-        if sweep is None or sweep.data is not moment.data:
-            sweep = plan_sweep(moment.data, document.settings, self.most_trees.value)
+        if sweep is None or sweep.data is not snapshot.data:
+            sweep = plan_sweep(snapshot.data, document.settings, self.most_trees.value)
         loaded = (cell for cell in sweep.curves if sweep.settings(cell) == document.settings)
         self._shown, self._loaded = sweep, next(loaded, None)
-        self.most_trees.setEnabled(not self.starter.busy)
+        self.most_trees.setEnabled(not self.job_button.busy)
         self.load_button.setEnabled(sweep.choice not in (None, self._loaded))
         method = method_noun(sweep.base.method)
         keys = sweep.data.split_keys
@@ -106,7 +108,7 @@ class TuningView(View):
         else:
             most, curves = sweep.base.n_estimators, sweep.curves.values()
             y = limits_of([c.min() for c in curves], [c[-1] for c in curves], pad=0.1)
-            titles = f"{round_noun(moment.model)}s added", f"cross-validated {sweep.measure}"
+            titles = f"{snapshot.display.round_noun}s added", f"cross-validated {sweep.measure}"
             x = with_name_room(self.plot, (0, most), [_curve_name(sweep, c) for c in sweep.cells])
             self.plot.set_axes(x, y, *titles, up_to(most, whole_ticks))
 
@@ -186,8 +188,9 @@ class TuningView(View):
 
 
 def _trees(sweep: Sweep, cell: Cell) -> str:
-    several = len(sweep.data.target.classes) > 2 and sweep.base.method == "gradient_boosting"
-    return counted(sweep.settings(cell).n_estimators, "round" if several else "tree")
+    return counted(
+        sweep.settings(cell).n_estimators, "round" if sweep.has_tree_per_class else "tree"
+    )
 
 
 def _curve_name(sweep: Sweep, cell: Cell) -> str:

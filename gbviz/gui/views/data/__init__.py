@@ -2,15 +2,15 @@
 
 from PySide6.QtWidgets import QWidget
 
-from gbviz.gui.hub import Hub
+from gbviz.gui.controller import Controller
 from gbviz.gui.views.data.features import FeaturesView
 from gbviz.gui.views.data.map import MapView
 from gbviz.gui.views.data.rows import RowsView
-from gbviz.gui.widgets import splitter
+from gbviz.gui.widgets.layout import splitter
 
 
-def build(hub: Hub) -> QWidget:
-    features, pair = FeaturesView(hub), MapView(hub)
+def build(controller: Controller) -> QWidget:
+    features, pair = FeaturesView(controller), MapView(controller)
     features.grid.picked.connect(pair.put)
     plots = splitter("data plots", (features, 55), (pair, 45))
-    return splitter("data", (plots, 64), (RowsView(hub), 36), vertical=True)
+    return splitter("data", (plots, 64), (RowsView(controller), 36), vertical=True)

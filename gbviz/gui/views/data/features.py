@@ -7,16 +7,16 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame
 
-from gbviz.explain.digits import counted
 from gbviz.gui import theme
-from gbviz.gui.canvas import Axes, Canvas, draw_text, pen, text_height, text_width
-from gbviz.gui.hub import Hub
-from gbviz.gui.rows import class_colors, dot_size, draw_rows
-from gbviz.gui.ticks import with_short_names
+from gbviz.gui.controller import Controller
+from gbviz.gui.plotting.canvas import Axes, Canvas, draw_text, pen, text_height, text_width
+from gbviz.gui.plotting.dots import class_colors, dot_size, draw_rows
+from gbviz.gui.plotting.feature_scale import NO_ROWS, UPRIGHT, FeatureScale, within
+from gbviz.gui.plotting.ticks import with_short_names
 from gbviz.gui.view import View
-from gbviz.gui.views.data.scale import NO_ROWS, UPRIGHT, Scale, target_feature, within
-from gbviz.gui.widgets import show_tip
-from gbviz.state.moment import Moment
+from gbviz.gui.widgets.labels import show_tip
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.numbers import counted
 
 _LEAST_WIDTH, _LEAST_HEIGHT = 150, 108
 _TICK_TEXT = 0.85
@@ -25,25 +25,25 @@ _TICK_TEXT = 0.85
 class FeaturesView(View):
     name = "features"
 
-    def __init__(self, hub: Hub) -> None:
-        super().__init__(hub, "Features")
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, "Features")
         self.grid = ScatterGrid(self)
         self.set_body(self.grid)
 
-    def why_empty(self, moment: Moment) -> str | None:
-        if not moment.data.n_rows:
+    def why_empty(self, snapshot: Snapshot) -> str | None:
+        if not snapshot.data.n_rows:
             return NO_ROWS
-        if moment.data.y is None:
+        if snapshot.data.y is None:
             return "These plots need actual values.\nOpen a table that has the target column."
         return None
 
-    def refresh(self, moment: Moment) -> None:
-        history, focus = moment.history, moment.focus
+    def refresh(self, snapshot: Snapshot) -> None:
+        history, focus = snapshot.history, snapshot.focus
         sampled = f" · {counted(len(history.sample), 'row')} drawn" if history.is_sampled else ""
-        self.caption.setText(f"against {moment.data.target.name}{sampled} · drag to highlight")
-        if self.is_new("data", moment.data):
-            self.grid.show_data(moment)
-        if self.is_new("marks", focus.selection, moment.followed.row, focus.feature):
+        self.caption.setText(f"against {snapshot.data.target.name}{sampled} · drag to highlight")
+        if self.is_new("data", snapshot.data):
+            self.grid.show_data(snapshot)
+        if self.is_new("marks", focus.selection, snapshot.followed.row, focus.feature):
             self.grid.viewport().update()
 
 
@@ -58,14 +58,14 @@ class ScatterGrid(QAbstractScrollArea):
         self.viewport().setMouseTracking(True)
         self.viewport().setAutoFillBackground(False)
         self._view = view
-        self._scales: dict[int | None, Scale] = {}  # None is the target's
+        self._scales: dict[int | None, FeatureScale] = {}  # None is the target's
         self._count, self._columns, self._margin, self._cell = 0, 1, 0.0, (1.0, 1.0)
         self._press: tuple[int, QPointF] | None = None
         self._brush: QRectF | None = None
 
-    def show_data(self, moment: Moment) -> None:
-        self._scales = {None: Scale.of(target_feature(moment.data), moment.sample_y, UPRIGHT)}
-        self._count, self._press, self._brush = len(moment.data.features), None, None
+    def show_data(self, snapshot: Snapshot) -> None:
+        self._scales = {None: FeatureScale.of(snapshot.display.target, snapshot.sample_y, UPRIGHT)}
+        self._count, self._press, self._brush = len(snapshot.data.features), None, None
         self._arrange()
         self.viewport().update()
 
@@ -75,12 +75,12 @@ class ScatterGrid(QAbstractScrollArea):
         rect = self._frame(feature).adjusted(0, line + theme.px(4), -theme.px(10), -line - 4)
         return Axes(rect, self._scale(feature).limits, self._scales[None].limits)
 
-    def _scale(self, feature: int) -> Scale:
+    def _scale(self, feature: int) -> FeatureScale:
         if feature not in self._scales:
-            moment = self._view.moment
-            assert moment is not None
-            values = moment.sample_X[:, feature]
-            self._scales[feature] = Scale.of(moment.data.features[feature], values)
+            snapshot = self._view.snapshot
+            assert snapshot is not None
+            values = snapshot.sample_X[:, feature]
+            self._scales[feature] = FeatureScale.of(snapshot.data.features[feature], values)
         return self._scales[feature]
 
     def _arrange(self) -> None:
@@ -121,7 +121,7 @@ class ScatterGrid(QAbstractScrollArea):
         self._arrange()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if (moment := self._view.moment) is None:
+        if (snapshot := self._view.snapshot) is None:
             return
         with QPainter(self.viewport()) as painter:
             for feature in self._in_sight():
@@ -129,8 +129,8 @@ class ScatterGrid(QAbstractScrollArea):
                     continue
                 axes = self.axes_of(feature)
                 canvas = Canvas(painter, axes.rect, axes.x_limits, axes.y_limits)
-                self._draw_axes(canvas, feature, chosen=feature == moment.focus.feature)
-                self._draw_points(moment, canvas, feature)
+                self._draw_axes(canvas, feature, chosen=feature == snapshot.focus.feature)
+                self._draw_points(snapshot, canvas, feature)
             if self._brush is not None:
                 painter.fillRect(self._brush, theme.color(theme.colors.text, 0.12))
 
@@ -164,23 +164,23 @@ class ScatterGrid(QAbstractScrollArea):
                 area = QRectF(0, canvas.py(value) - line / 2, self._margin - theme.px(4), line)
                 draw_text(painter, area, text, colors.muted, "right", _TICK_TEXT)
 
-    def _draw_points(self, moment: Moment, canvas: Canvas, feature: int) -> None:
-        data, rows = moment.data, moment.history.sample
+    def _draw_points(self, snapshot: Snapshot, canvas: Canvas, feature: int) -> None:
+        data, rows = snapshot.data, snapshot.history.sample
 
         def places(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             x = self._scale(feature).place(data.X[rows, feature], rows)
             return x, self._scales[None].place(data.actual[rows], rows)
 
-        colors, groups = class_colors(len(data.target.classes)), moment.sample_y
+        colors, groups = class_colors(len(snapshot.display.class_names)), snapshot.sample_y
         if not colors:  # with no hue to fade, highlighted rows turn darker too
             colors, selected = (
                 [theme.tint(theme.colors.muted, 0.85), theme.colors.text],
-                moment.sample_selected,
+                snapshot.sample_selected,
             )
             groups = np.zeros(len(rows)) if selected is None else selected
         size = dot_size(len(rows)) * min(0.3 + canvas.rect.height() / theme.px(300), 1)
-        draw_rows(canvas, *places(rows), groups, colors, moment.sample_selected, size)
-        if (row := moment.followed.row) is not None:
+        draw_rows(canvas, *places(rows), groups, colors, snapshot.sample_selected, size)
+        if (row := snapshot.followed.row) is not None:
             x, y = places(np.array([row]))
             canvas.marker(x[0], y[0], theme.colors.followed, 7)
 
@@ -203,9 +203,9 @@ class ScatterGrid(QAbstractScrollArea):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         press, brush, self._press, self._brush = self._press, self._brush, None, None
-        if press is None or (moment := self._view.moment) is None:
+        if press is None or (snapshot := self._view.snapshot) is None:
             return
-        feature, data, session = press[0], moment.data, self._view.session
+        feature, data, session = press[0], snapshot.data, self._view.session
         self.viewport().update()
         if brush is None:
             session.look(feature=feature)

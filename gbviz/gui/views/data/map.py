@@ -1,19 +1,18 @@
 """Any two features, with every row coloured by its actual value, prediction or residual."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from gbviz.explain.digits import counted
-from gbviz.explain.row_listing import ACTUAL, PREDICTION, RESIDUAL, Column, RowListing
-from gbviz.explain.rules import round_noun
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas, Limits
-from gbviz.gui.color_key import ColorKey
-from gbviz.gui.hub import Hub
-from gbviz.gui.plot import Plot
-from gbviz.gui.rows import class_colors, dot_size, draw_rows
+from gbviz.gui.controller import Controller
+from gbviz.gui.plotting.canvas import Canvas, Limits
+from gbviz.gui.plotting.color_key import ColorKey
+from gbviz.gui.plotting.dots import class_colors, dot_size, draw_rows
+from gbviz.gui.plotting.feature_scale import NO_ROWS, within
+from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.view import View
 from gbviz.gui.views.data.map_picture import (
     LEVELS,
@@ -23,15 +22,19 @@ from gbviz.gui.views.data.map_picture import (
     opening_pair,
     render,
 )
-from gbviz.gui.views.data.scale import NO_ROWS, within
-from gbviz.gui.widgets import Choice, Segments, column, holding, label, row
-from gbviz.state.moment import Moment
+from gbviz.gui.widgets.controls import Choice, Segments
+from gbviz.gui.widgets.labels import label
+from gbviz.gui.widgets.layout import column, holding, row
+from gbviz.state.jobs.job import FINISH, REPLACE
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.numbers import counted
+from gbviz.text.row_listing import ACTUAL, PREDICTION, RESIDUAL, Column, RowListing
 
 _COLORINGS = {ACTUAL: "Actual", PREDICTION: "Prediction", RESIDUAL: "Residual"}
 _MOST_DOTS = 2500  # more rows are drawn as one image
 
 
-class Picture(NamedTuple):
+class MapPicture(NamedTuple):
     places: Places
     limits: tuple[Limits, Limits]
     levels: np.ndarray
@@ -42,12 +45,12 @@ class Picture(NamedTuple):
 class MapView(View):
     name = "map"
 
-    def __init__(self, hub: Hub) -> None:
-        super().__init__(hub, "Map")
-        self.picture: Picture | None = None
-        self._job = self.session.jobs.new()
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, "Map")
+        self.picture: MapPicture | None = None
+        self._job = self.new_job()
         self._features: object = None
-        self._drawing: tuple[object, ...] = ()
+        self._subject: tuple[object, ...] = ()
         self.across, self.upright = Choice("Feature across"), Choice("Feature upwards")
         self.coloring = Segments(_COLORINGS)
         self.key = ColorKey()
@@ -70,18 +73,18 @@ class MapView(View):
             self.across.show_value(feature)
             self.catch_up()
 
-    def why_empty(self, moment: Moment) -> str | None:
-        if len(moment.data.features) < 2:
+    def why_empty(self, snapshot: Snapshot) -> str | None:
+        if len(snapshot.data.features) < 2:
             return "A map needs two features, and this data has one.\nThe Fit tab shows it in full."
-        return None if moment.data.n_rows else NO_ROWS
+        return None if snapshot.data.n_rows else NO_ROWS
 
-    def refresh(self, moment: Moment) -> None:
-        data = moment.data
+    def refresh(self, snapshot: Snapshot) -> None:
+        data = snapshot.data
         if data.features != self._features:
             self._features = data.features
             names = {index: feature.name for index, feature in enumerate(data.features)}
             for choice, feature in zip(
-                (self.across, self.upright), opening_pair(moment.model), strict=True
+                (self.across, self.upright), opening_pair(snapshot.model), strict=True
             ):
                 choice.set_options(names)
                 choice.show_value(feature)
@@ -92,23 +95,28 @@ class MapView(View):
                 self.picture = None
                 self.plot.redraw(backdrop=True)
         pair, coloring = (self.across.value, self.upright.value), self.coloring.value
-        subject = (data, pair, coloring, moment.sign, theme.colors)
-        # A picture of an earlier stage may finish, or none would while playing; the key dates it.
-        if not (self._job.busy and subject == self._drawing):
-            when = None if coloring == ACTUAL else (moment.history, moment.stage)
-            # Once more after new axes are up, since their labels take some of the width.
-            area = self.plot.size(), self.picture is not None and self.picture.places.pair == pair
-            if self.is_new("picture", subject, when, moment.focus.selection, area):
-                self._drawing = subject
-                self._start(moment, pair, coloring)
-        if self.is_new("row", moment.followed.row):
+        subject = (data, pair, coloring, snapshot.sign, theme.colors)
+        when = None if coloring == ACTUAL else (snapshot.history, snapshot.stage)
+        # Once more after new axes are up, since their labels take some of the width.
+        area = self.plot.size(), self.picture is not None and self.picture.places.pair == pair
+        if (key := (subject, when, snapshot.focus.selection, area)) != self._job.key:
+            # A picture of an earlier stage may finish, or none would while playing.
+            patience, self._subject = FINISH if subject == self._subject else REPLACE, subject
+            self._job.start(
+                *self._work(snapshot), on_done=self.catch_up, key=key, patience=patience
+            )
+        if self.is_new("row", snapshot.followed.row):
             self.plot.redraw()
 
-    def _start(self, moment: Moment, pair: tuple[int, int], coloring: str) -> None:
-        data, selection, rect = moment.data, moment.focus.selection, self.plot.axes.rect
-        listing = RowListing(moment.history, moment.stage, moment.sign)
-        ends = color_range(moment.history, coloring)
-        palette = class_colors(len(data.target.classes))
+    def _work(
+        self, snapshot: Snapshot
+    ) -> tuple[Callable[[object], MapPicture], Callable[[MapPicture], None]]:
+        """What the worker does, and what shows its result."""
+        pair, coloring = (self.across.value, self.upright.value), self.coloring.value
+        data, selection, rect = snapshot.data, snapshot.focus.selection, self.plot.axes.rect
+        listing = RowListing(snapshot.history, snapshot.stage, snapshot.sign)
+        ends = color_range(snapshot.history, coloring)
+        palette = class_colors(len(snapshot.display.class_names))
         if ends is not None:
             shares = np.linspace(0, 1, LEVELS)
             palette = [theme.ramp_color(share, coloring == RESIDUAL) for share in shares]
@@ -117,7 +125,7 @@ class MapView(View):
         known = self.picture.places if self.picture else None
         mask = selection.mask if selection else None
 
-        def work(_: object) -> Picture:
+        def work(_: object) -> MapPicture:
             places = known if known and known.pair == pair else Places.of(data, pair)
             limits, levels, image = (
                 places.limits(*size),
@@ -127,37 +135,40 @@ class MapView(View):
             if data.n_rows > _MOST_DOTS:
                 colors = np.array([*map(theme.rgb, palette)])
                 image = render(places, levels, mask, limits, size, colors, paper)
-            return Picture(places, limits, levels, palette, image)
+            return MapPicture(places, limits, levels, palette, image)
 
-        def show(picture: Picture) -> None:
-            if self.session.run is None or self.session.run.data is not data:
-                self.forget("picture")
-                return
+        def show(picture: MapPicture) -> None:
             self.picture, (across, upright) = picture, picture.places.scales
             names = across.feature.name, upright.feature.name
             self.plot.set_axes(*picture.limits, *names, across.ticks, upright.ticks)
-            title = moment.residual_name if coloring == RESIDUAL else listing.heading(coloring)
+            title = (
+                snapshot.display.residual_name(snapshot.sign)
+                if coloring == RESIDUAL
+                else listing.heading(coloring)
+            )
             if coloring != ACTUAL:
-                title += f" with {counted(moment.stage, round_noun(moment.model))}"
+                title += f" with {snapshot.display.rounds(snapshot.stage)}"
             if ends is None:
-                self.key.show_classes(title, data.target.class_names)
+                self.key.show_classes(title, snapshot.display.class_names)
             else:
-                self.key.show_ramp(title, ends, coloring == RESIDUAL, not data.target.classes)
+                self.key.show_ramp(
+                    title, ends, coloring == RESIDUAL, not snapshot.display.class_names
+                )
 
-        self._job.start(work, show, on_done=self.catch_up)
+        return work, show
 
     def _draw(self, canvas: Canvas) -> None:
-        if (picture := self.picture) is None or self.moment is None:
+        if (picture := self.picture) is None or self.snapshot is None:
             return
         if picture.image is not None:
             canvas.image(picture.image, *picture.limits, smooth=True)
             return
-        places, selection = picture.places, self.moment.focus.selection
+        places, selection = picture.places, self.snapshot.focus.selection
         size, mask = 1.3 * dot_size(len(places.x)), selection.mask if selection else None
         draw_rows(canvas, places.x, places.y, picture.levels, picture.palette, mask, size)
 
-    def _draw_followed(self, moment: Moment, canvas: Canvas) -> None:
-        if self.picture is not None and (followed := moment.followed.row) is not None:
+    def _draw_followed(self, snapshot: Snapshot, canvas: Canvas) -> None:
+        if self.picture is not None and (followed := snapshot.followed.row) is not None:
             places = self.picture.places
             canvas.marker(places.x[followed], places.y[followed], theme.colors.followed, 10)
 
@@ -170,17 +181,20 @@ class MapView(View):
         nearest = axes.nearest(places.x[near], places.y[near], x, y)
         return None if nearest is None else int(near[nearest])
 
-    def _tip(self, moment: Moment, x: float, y: float) -> str | None:
+    def _tip(self, snapshot: Snapshot, x: float, y: float) -> str | None:
         if self.picture is None or (found := self._row_at(x, y)) is None:
             return None
-        listing, rows = RowListing(moment.history, moment.stage, moment.sign), np.array([found])
+        listing, rows = (
+            RowListing(snapshot.history, snapshot.stage, snapshot.sign),
+            np.array([found]),
+        )
         shown: list[Column] = [*self.picture.places.pair]
         shown += [name for name in _COLORINGS if name in listing.columns]
         lines = [
             f"{listing.heading(each)}: {listing.text(each, listing.values(each, rows)[0])}"
             for each in shown
         ]
-        return "\n".join([moment.data.row_name(found), *lines, "Click to follow it"])
+        return "\n".join([snapshot.data.row_name(found), *lines, "Click to follow it"])
 
     def _click(self, x: float, y: float) -> None:
         if (found := self._row_at(x, y)) is None:

@@ -5,16 +5,18 @@ from functools import cached_property
 
 import numpy as np
 
-from gbviz.explain.history import History
-from gbviz.explain.importances import importances
-from gbviz.explain.row_listing import RESIDUAL, RowListing
-from gbviz.gui.canvas import Limits
-from gbviz.gui.geography import is_latitude, is_longitude, undistorted
-from gbviz.gui.ticks import limits_of
-from gbviz.gui.views.data.scale import UPRIGHT, Scale
-from gbviz.model.dataset import Dataset
+from gbviz.explain.effects.importances import importances
+from gbviz.explain.stages.history import History
+from gbviz.gui.plotting.canvas import Limits
+from gbviz.gui.plotting.feature_scale import UPRIGHT, FeatureScale
+from gbviz.gui.plotting.geography import is_latitude, is_longitude, undistorted
+from gbviz.gui.plotting.ticks import limits_of
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.kernels import frozen, kernel
+from gbviz.text.display import display_of
+from gbviz.text.row_listing import RESIDUAL, RowListing
+from gbviz.utils.arrays import frozen
+from gbviz.utils.jit import kernel
 
 LEVELS = 33  # odd, so that a residual of zero has a colour of its own
 
@@ -38,15 +40,15 @@ def opening_pair(model: Ensemble) -> tuple[int, int]:
 class Places:
     data: Dataset
     pair: tuple[int, int]
-    scales: tuple[Scale, Scale]
+    scales: tuple[FeatureScale, FeatureScale]
     x: np.ndarray
     y: np.ndarray
 
     @classmethod
     def of(cls, data: Dataset, pair: tuple[int, int]) -> "Places":
         x, y = (np.ascontiguousarray(data.X[:, feature]) for feature in pair)
-        across = Scale.of(data.features[pair[0]], x)
-        upright = Scale.of(data.features[pair[1]], y, UPRIGHT)
+        across = FeatureScale.of(data.features[pair[0]], x)
+        upright = FeatureScale.of(data.features[pair[1]], y, UPRIGHT)
         return cls(data, pair, (across, upright), across.place_all(x), upright.place_all(y))
 
     @cached_property
@@ -65,14 +67,14 @@ class Places:
 
 def color_range(history: History, column: str) -> Limits | None:
     """The values at the ends of the ramp, the same at every stage; None for classes."""
-    model, data = history.model, history.data
+    data, has_classes = history.data, bool(display_of(history).class_names)
     if column == RESIDUAL:
         band = history.bands[0]
         # The first quartiles: a wider scale would leave a trained model's map all but blank.
         quartile, extreme = (float(np.nan_to_num(abs(band[[i, -1 - i]]).max())) for i in (2, 0))
-        reach = 1.0 if model.target.classes else quartile or extreme or 1.0
+        reach = 1.0 if has_classes else quartile or extreme or 1.0
         return -reach, reach
-    if model.target.classes:
+    if has_classes:
         return None
     last = history.last_stage
     shown = history.sample_response(last) if data.y is None else data.y[history.sample]

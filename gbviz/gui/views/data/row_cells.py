@@ -7,11 +7,11 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QRectF, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyledItemDelegate
 
-from gbviz.explain.digits import value_text
-from gbviz.explain.row_listing import RESIDUAL, ROW, STAGED, Column, RowListing
 from gbviz.gui import theme
-from gbviz.gui.canvas import draw_text
-from gbviz.gui.widgets import tip_text
+from gbviz.gui.plotting.canvas import draw_text
+from gbviz.gui.widgets.labels import tip_text
+from gbviz.text.numbers import value_text
+from gbviz.text.row_listing import RESIDUAL, ROW, STAGED, Column, RowListing
 
 _BLOCK = 16  # lines that are worked out together
 _MOST_BLOCKS = 2000

@@ -2,15 +2,15 @@
 
 from PySide6.QtWidgets import QWidget
 
-from gbviz.gui.hub import Hub
+from gbviz.gui.controller import Controller
 from gbviz.gui.views.explain.dependence import DependenceView
 from gbviz.gui.views.explain.importances import ImportancesView
 from gbviz.gui.views.explain.shap import ShapView
-from gbviz.gui.widgets import splitter
+from gbviz.gui.widgets.layout import splitter
 
 
-def build(hub: Hub) -> QWidget:
-    importances, dependence = ImportancesView(hub), DependenceView(hub)
+def build(controller: Controller) -> QWidget:
+    importances, dependence = ImportancesView(controller), DependenceView(controller)
     importances.feature_chosen.connect(dependence.show_feature)
     top = splitter("importances-dependence", (importances, 41), (dependence, 59))
-    return splitter("explain", (top, 56), (ShapView(hub), 44), vertical=True)
+    return splitter("explain", (top, 56), (ShapView(controller), 44), vertical=True)

@@ -4,26 +4,28 @@ from functools import partial
 
 import numpy as np
 
-from gbviz.explain.staged_dependence import Dependence, StagedDependence, averaged_rows
+from gbviz.explain.effects.staged.dependence import Dependence, StagedDependence, averaged_rows
 from gbviz.gui import theme
-from gbviz.gui.hub import Hub
+from gbviz.gui.controller import Controller
 from gbviz.gui.views.explain.dependence_plots import CurvePlot, MapPlot, ScalePlot, upright
 from gbviz.gui.views.explain.pairs import PairList
-from gbviz.gui.views.explain.reeled import NEEDS_ROWS, SMALL, ReelView, class_texts, stage_text
-from gbviz.gui.widgets import Choice, Line, button, column, label, row
+from gbviz.gui.views.explain.staged_view import NEEDS_ROWS, SMALL, StagedView
+from gbviz.gui.widgets.controls import Choice, button
+from gbviz.gui.widgets.labels import Line, label
+from gbviz.gui.widgets.layout import column, row
 from gbviz.io.builtin import true_function
-from gbviz.model.errors import GbvizError
-from gbviz.model.features import Feature
-from gbviz.state.moment import Moment
-from gbviz.state.reel import Reel
+from gbviz.model.data.features import Feature
+from gbviz.state.jobs.stage_cache import StageCache
+from gbviz.state.snapshot import Snapshot
+from gbviz.utils.errors import GbvizError
 
 
-class DependenceView(ReelView):
+class DependenceView(StagedView):
     name = "dependence"
 
-    def __init__(self, hub: Hub) -> None:
-        super().__init__(hub, "Partial dependence")
-        self.reel: Reel[Dependence] = self.new_reel()
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, "Partial dependence")
+        self.cache: StageCache[Dependence] = self.new_cache()
         self._pair: tuple[Feature, Feature] | None = None
         self._usual_feature = 0
         self.first = Choice("Feature", tip="The feature whose effect is shown")
@@ -37,9 +39,9 @@ class DependenceView(ReelView):
         self.rows_button.setChecked(True)
         times = label("×", "muted")
         self.add_controls(self.rows_button, self.first, times, self.second, self.shown_class)
-        self.curve, self.map = CurvePlot(self, self.reel), MapPlot(self, self.reel)
+        self.curve, self.map = CurvePlot(self, self.cache), MapPlot(self, self.cache)
         self.scale = ScalePlot()
-        self.pairs = PairList(self.new_reel(looks_ahead=False))
+        self.pairs = PairList(self.new_cache(looks_ahead=False))
         self.pairs.chosen.connect(self._show)
         self.note = Line(size=SMALL)
         plots = row((self.curve, 1), (self.map, 1), self.scale, spacing=0)
@@ -48,7 +50,7 @@ class DependenceView(ReelView):
     @property
     def shown(self) -> Dependence | None:
         """The result for the timeline's stage, once it has arrived."""
-        return self.reel.frame if self.reel.is_current else None
+        return self.cache.result if self.cache.is_current else None
 
     def show_feature(self, name: str) -> None:
         self._show(self.feature_named(name))
@@ -64,34 +66,40 @@ class DependenceView(ReelView):
         self.rows_button.setChecked(shown)
         self.catch_up()
 
-    def why_empty(self, moment: Moment) -> str | None:
-        return None if moment.data.n_rows else NEEDS_ROWS
+    def why_empty(self, snapshot: Snapshot) -> str | None:
+        return None if snapshot.data.n_rows else NEEDS_ROWS
 
-    def refresh(self, moment: Moment) -> None:
-        run, model, reel = moment.run, moment.model, self.reel
-        self._offer_choices()
-        features, shown_class = self._features(moment), self.shown_class.value
+    def refresh(self, snapshot: Snapshot) -> None:
+        run, model, cache = snapshot.run, snapshot.model, self.cache
+        self._offer_choices(snapshot)
+        features, shown_class = self._features(snapshot), self.shown_class.value
         self.first.show_value(features[0])
         self.second.show_value(features[1] if len(features) == 2 else None)
         if self.is_new("truth", run.document.source):
             self._truth = true_function(run.document.source)
         subject = (features, shown_class, self._truth)
         prepare = partial(StagedDependence, model, run.planned_rounds, run.data, *subject)
-        reel.follow(run, moment.stage, subject, prepare, self.hub.playing)
-        self.pairs.show_moment(moment, features, self.hub.playing)
+        cache.follow(run, snapshot.stage, subject, prepare, self.controller.playback.playing)
+        self.pairs.show_snapshot(snapshot, features, self.controller.playback.playing)
 
-        is_pair = len(reel.frame.features if reel.frame else features) == 2
-        self.caption.setText(stage_text(model, reel.stage) if reel.frame else "")
+        is_pair = len(cache.result.features if cache.result else features) == 2
+        self.caption.setText(snapshot.display.rounds(cache.stage) if cache.result else "")
         self.rows_button.setVisible(not is_pair)
         self.curve.setVisible(not is_pair)
         self.map.setVisible(is_pair)
         self.scale.setVisible(is_pair)
         plot = self.map if is_pair else self.curve
         self.curve.shows_rows = self.rows_button.isChecked()
-        seen = (reel.frame, reel.final, reel.is_current, moment.followed, self.curve.shows_rows)
-        if self.is_new("frame", *seen, plot.size()):
-            plot.show_frame(moment)
-            self.note.setText(self._note(moment))
+        seen = (
+            cache.result,
+            cache.final,
+            cache.is_current,
+            snapshot.followed,
+            self.curve.shows_rows,
+        )
+        if self.is_new("result", *seen, plot.size()):
+            plot.show_result(snapshot)
+            self.note.setText(self._note(snapshot))
             if is_pair and self.is_new("scale", self.map.limits, self.map.quantity):
                 self.scale.show_scale(self.map.limits, self.map.quantity)
 
@@ -103,10 +111,10 @@ class DependenceView(ReelView):
         self.session.look(feature=first)
         self.catch_up()
 
-    def _features(self, moment: Moment) -> tuple[int, ...]:
-        features, focused = moment.model.features, moment.focus.feature
-        if self.is_new("data", moment.data):  # the first question that the model asks
-            asked = moment.model.trees.nodes
+    def _features(self, snapshot: Snapshot) -> tuple[int, ...]:
+        features, focused = snapshot.model.features, snapshot.focus.feature
+        if self.is_new("data", snapshot.data):  # the first question that the model asks
+            asked = snapshot.model.trees.nodes
             self._usual_feature = int(asked.feature[0]) if any(asked.left[:1] >= 0) else 0
         first = self._usual_feature if focused is None else focused
         if (
@@ -118,12 +126,12 @@ class DependenceView(ReelView):
         self._pair = None
         return (first,)
 
-    def _offer_choices(self) -> None:
-        model = self._model()
+    def _offer_choices(self, snapshot: Snapshot) -> None:
+        model = snapshot.model
         if not self.is_new("choices", model.features, model.target):
             return
         names: dict[int | None, str] = {i: each.name for i, each in enumerate(model.features)}
-        classes = dict(enumerate(class_texts(model)))
+        classes = dict(enumerate(snapshot.display.class_labels))
         were_classes = self.shown_class.count()
         self.first.set_options(names)
         self.second.set_options({None: "nothing", **names})
@@ -134,20 +142,20 @@ class DependenceView(ReelView):
         for choice in (self.first, self.second, self.shown_class):
             choice.setFixedWidth(theme.px(80 if choice is self.shown_class else 104))
 
-    def _note(self, moment: Moment) -> str:
-        frame, data = self.reel.frame, moment.data
-        if frame is None:
+    def _note(self, snapshot: Snapshot) -> str:
+        result, data = self.cache.result, snapshot.data
+        if result is None:
             return ""
         rows = len(averaged_rows(data))
-        which = "all" if frame.rows == rows else f"a random {frame.rows:,} of"
+        which = "all" if result.rows == rows else f"a random {result.rows:,} of"
         parts = [f"Average over {which} {rows:,} {'training ' * bool(data.n_train)}rows"]
-        for place, grid in zip(frame.features, frame.grids, strict=True):
+        for place, grid in zip(result.features, result.grids, strict=True):
             shown, count = np.isfinite(grid).sum(), len(data.features[place].categories)
             if shown < count:
                 parts.append(f"the {shown} commonest of {count:,} categories")
-        if len(frame.features) == 2:
-            parts += ["dots: rows"] + ["dashes: true effect"] * (frame.truth is not None)
-            parts += [] if frame.near_rows.all() else ["faded: no rows near"]
+        if len(result.features) == 2:
+            parts += ["dots: rows"] + ["dashes: true effect"] * (result.truth is not None)
+            parts += [] if result.near_rows.all() else ["faded: no rows near"]
         elif self.curve.shows_rows:
-            parts.append(f"faint: {len(frame.curves)} single rows")
+            parts.append(f"faint: {len(result.curves)} single rows")
         return " · ".join(parts)

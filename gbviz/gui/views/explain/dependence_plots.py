@@ -3,21 +3,21 @@
 import numpy as np
 from PySide6.QtWidgets import QSizePolicy
 
-from gbviz.explain.contours import contours
-from gbviz.explain.digits import decimals_for, fixed
-from gbviz.explain.staged_dependence import Dependence, own_curve
+from gbviz.explain.effects.contours import contours
+from gbviz.explain.effects.staged.dependence import Dependence, own_curve
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas, Limits, text_width
-from gbviz.gui.geography import is_latitude, is_longitude, undistorted
-from gbviz.gui.plot import Plot
-from gbviz.gui.rows import jitter
-from gbviz.gui.ticks import number_ticks
+from gbviz.gui.plotting.canvas import Canvas, Limits, text_width
+from gbviz.gui.plotting.dots import jitter
+from gbviz.gui.plotting.geography import is_latitude, is_longitude, undistorted
+from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.ticks import number_ticks
 from gbviz.gui.view import View
 from gbviz.gui.views.explain.grid_axis import GridAxis
-from gbviz.gui.views.explain.reeled import SMALL, ReelPlot, class_texts
-from gbviz.model.features import Feature
-from gbviz.state.moment import Moment
-from gbviz.state.reel import Reel
+from gbviz.gui.views.explain.staged_view import SMALL, StagedPlot
+from gbviz.model.data.features import Feature
+from gbviz.state.jobs.stage_cache import StageCache
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.numbers import decimals_for, fixed
 
 _RUG_ROWS, _MAP_ROWS = 250, 800
 _CONTOURS = 6
@@ -33,95 +33,95 @@ def upright(features: tuple[Feature, ...], first: int, second: int) -> tuple[int
     return (second, first) if is_sideways else (first, second)
 
 
-class _DependencePlot(ReelPlot):
-    def __init__(self, view: View, reel: Reel[Dependence], name: str) -> None:
-        super().__init__(view, reel, name)
+class _DependencePlot(StagedPlot):
+    def __init__(self, view: View, cache: StageCache[Dependence], name: str) -> None:
+        super().__init__(view, cache, name)
         self.grid_axes: list[GridAxis] = []
         self.quantity = ""
         self.limits: Limits = (0, 1)  # of the quantity
         self._grids: object = None
 
-    def show_frame(self, moment: Moment) -> None:
-        if (frame := self.reel.frame) is None:
+    def show_result(self, snapshot: Snapshot) -> None:
+        if (result := self.cache.result) is None:
             self.set_axes((0, 1), (0, 1), x_ticks=None, y_ticks=None)
             return
-        target, features = moment.model.target, moment.model.features
-        if frame.grids is not self._grids:
-            self._grids, pairs = frame.grids, zip(frame.features, frame.grids, strict=True)
+        target, features = snapshot.model.target, snapshot.model.features
+        if result.grids is not self._grids:
+            self._grids, pairs = result.grids, zip(result.features, result.grids, strict=True)
             self.grid_axes = [GridAxis(features[feature], grid) for feature, grid in pairs]
         self.quantity = f"predicted {target.name}"
-        if frame.shown_class is not None:
-            self.quantity = f"probability of {class_texts(moment.model)[frame.shown_class]}"
-        self.lay_out(moment, frame)
+        if result.shown_class is not None:
+            self.quantity = f"probability of {snapshot.display.class_labels[result.shown_class]}"
+        self.lay_out(snapshot, result)
 
-    def lay_out(self, moment: Moment, frame: Dependence) -> None:
+    def lay_out(self, snapshot: Snapshot, result: Dependence) -> None:
         raise NotImplementedError
 
-    def describe(self, moment: Moment, frame: Dependence, x: float, y: float) -> str:
+    def describe(self, snapshot: Snapshot, result: Dependence, x: float, y: float) -> str:
         cells = tuple(axis.cell_at(at) for axis, at in zip(self.grid_axes, (x, y), strict=False))
         decimals = decimals_for(self.limits[1] - self.limits[0])
         lines = [axis.text_at(cell) for axis, cell in zip(self.grid_axes, cells, strict=True)]
-        lines.append(f"average {self.quantity}: {fixed(float(frame.average[cells]), decimals)}")
-        if frame.truth is not None:
-            lines.append(f"true effect: {fixed(float(frame.truth[cells]), decimals)}")
+        lines.append(f"average {self.quantity}: {fixed(float(result.average[cells]), decimals)}")
+        if result.truth is not None:
+            lines.append(f"true effect: {fixed(float(result.truth[cells]), decimals)}")
         return "\n".join(lines)
 
 
-def _some_rows(moment: Moment, count: int) -> np.ndarray:
-    return moment.sample_X[:: len(moment.sample_X) // count + 1]
+def _some_rows(snapshot: Snapshot, count: int) -> np.ndarray:
+    return snapshot.sample_X[:: len(snapshot.sample_X) // count + 1]
 
 
-def _with_truth(frame: Dependence) -> list[np.ndarray]:
-    return [frame.average] if frame.truth is None else [frame.average, frame.truth]
+def _with_truth(result: Dependence) -> list[np.ndarray]:
+    return [result.average] if result.truth is None else [result.average, result.truth]
 
 
 class CurvePlot(_DependencePlot):
-    def __init__(self, view: View, reel: Reel[Dependence]) -> None:
-        super().__init__(view, reel, "Dependence on one feature")
+    def __init__(self, view: View, cache: StageCache[Dependence]) -> None:
+        super().__init__(view, cache, "Dependence on one feature")
         self.shows_rows = True
         self.followed_curve: np.ndarray | None = None
 
-    def lay_out(self, moment: Moment, frame: Dependence) -> None:
-        model, x, (axis,) = moment.model, moment.followed.x, self.grid_axes
+    def lay_out(self, snapshot: Snapshot, result: Dependence) -> None:
+        model, x, (axis,) = snapshot.model, snapshot.followed.x, self.grid_axes
         self.followed_curve = None
-        if self.shows_rows and not self.reel.is_outdated:
-            stage = min(self.reel.stage, model.n_rounds)
-            self.followed_curve = own_curve(model, stage, x, frame)
+        if self.shows_rows and not self.cache.is_outdated:
+            stage = min(self.cache.stage, model.n_rounds)
+            self.followed_curve = own_curve(model, stage, x, result)
 
         def values(shown: Dependence) -> list[np.ndarray]:
             own = [] if self.followed_curve is None else [self.followed_curve]
             return _with_truth(shown) + [shown.curves, *own] * self.shows_rows
 
-        self.limits = self.steady_limits(values, 0.09, self.shows_rows, moment.followed)
+        self.limits = self.steady_limits(values, 0.09, self.shows_rows, snapshot.followed)
         start, end = axis.limits
         room = theme.px(_LABEL_ROOM) / max(self.width() - theme.px(_LABEL_ROOM + 52), 60)
         x_limits = start, end + room * (end - start)
         self.set_axes(x_limits, self.limits, axis.feature.name, self.quantity, axis.ticker)
 
-    def draw_frame(self, moment: Moment, canvas: Canvas, frame: Dependence) -> None:
-        colors, (axis,), feature = theme.colors, self.grid_axes, frame.features[0]
+    def draw_result(self, snapshot: Snapshot, canvas: Canvas, result: Dependence) -> None:
+        colors, (axis,), feature = theme.colors, self.grid_axes, result.features[0]
         xs, (low, high) = axis.places, self.limits
-        rug = axis.scattered(_some_rows(moment, _RUG_ROWS)[:, feature])
+        rug = axis.scattered(_some_rows(snapshot, _RUG_ROWS)[:, feature])
         rug = rug[rug <= axis.limits[1]]
         canvas.segments(rug, low, rug, low + 0.03 * (high - low), colors.muted, 1, 0.45)
         if axis.gap is not None:
             canvas.vline(sum(axis.gap) / 2, colors.faint, style=":")
         joined, apart = slice(axis.n_ordered), slice(axis.n_ordered, None)
         if self.shows_rows:
-            x, y = xs[joined], frame.curves[:, joined]
+            x, y = xs[joined], result.curves[:, joined]
             canvas.segments(x[:-1], y[:, :-1], x[1:], y[:, 1:], theme.tint(colors.faint, 0.55))
             spread = xs[apart] + 0.5 * axis.lane_width * jitter(np.arange(len(y)))[:, None]
-            canvas.dots(spread.ravel(), frame.curves[:, apart].ravel(), colors.faint, 4, 0.7)
+            canvas.dots(spread.ravel(), result.curves[:, apart].ravel(), colors.faint, 4, 0.7)
         lines = [
             (
                 self.followed_curve,
-                moment.followed.name.removeprefix("training "),
+                snapshot.followed.name.removeprefix("training "),
                 colors.followed,
                 1.5,
                 "-",
             ),
-            (frame.average, "average", colors.control, 3, "-"),
-            (frame.truth, "true effect", colors.text, 1.6, "--"),
+            (result.average, "average", colors.control, 3, "-"),
+            (result.truth, "true effect", colors.text, 1.6, "--"),
         ]
         labels = []
         for curve, text, color, width, style in lines:
@@ -131,30 +131,30 @@ class CurvePlot(_DependencePlot):
                 x, y, reach = xs[apart], curve[apart], 0.35 * axis.lane_width
                 canvas.segments(x - reach, y, x + reach, y, color, width)
         if self.followed_curve is not None:
-            place = axis.place(moment.followed.x[feature : feature + 1])[0]
+            place = axis.place(snapshot.followed.x[feature : feature + 1])[0]
             own = axis.height_at(place, self.followed_curve)
             canvas.marker(place, own, colors.followed, 7)
         canvas.labels(axis.limits[1], labels, "e")
 
 
 class MapPlot(_DependencePlot):
-    def __init__(self, view: View, reel: Reel[Dependence]) -> None:
-        super().__init__(view, reel, "Dependence on two features")
+    def __init__(self, view: View, cache: StageCache[Dependence]) -> None:
+        super().__init__(view, cache, "Dependence on two features")
         self._image = np.zeros((1, 1, 3), np.uint8)
         self.contours = self.true_contours = np.zeros((0, 5))
 
-    def lay_out(self, moment: Moment, frame: Dependence) -> None:
+    def lay_out(self, snapshot: Snapshot, result: Dependence) -> None:
         across, upwards = self.grid_axes
-        near = frame.near_rows
+        near = result.near_rows
         self.limits = self.steady_limits(lambda shown: [m[near] for m in _with_truth(shown)], 0.01)
-        colors = theme.ramp((frame.average.T - self.limits[0]) / np.ptp(self.limits))
+        colors = theme.ramp((result.average.T - self.limits[0]) / np.ptp(self.limits))
         colors[~near.T] = _PALE * colors[~near.T] + (1 - _PALE) * theme.rgb(theme.colors.card)
         self._image = colors[_raster(upwards)][:, _raster(across)]
         levels = [level for level, _ in _contour_ticks(*self.limits)]
-        self.contours = self._contours(frame.average, levels)
+        self.contours = self._contours(result.average, levels)
         # True classes jump from 0 to 1, where all the levels would lie on one another.
         self.true_contours = self._contours(
-            frame.truth, levels if frame.shown_class is None else [0.5]
+            result.truth, levels if result.shown_class is None else [0.5]
         )
         x, y = across.limits, upwards.limits
         if is_longitude(across.feature) and is_latitude(upwards.feature):
@@ -170,7 +170,7 @@ class MapPlot(_DependencePlot):
         xs, ys = across.places[: across.n_ordered], upwards.places[: upwards.n_ordered]
         return contours(xs, ys, values[: len(xs), : len(ys)], np.array(levels))
 
-    def draw_frame(self, moment: Moment, canvas: Canvas, frame: Dependence) -> None:
+    def draw_result(self, snapshot: Snapshot, canvas: Canvas, result: Dependence) -> None:
         across, upwards = self.grid_axes
         canvas.image(self._image, across.limits, upwards.limits)
         if across.gap is not None:
@@ -185,8 +185,8 @@ class MapPlot(_DependencePlot):
         canvas.segments(x0, y0, x1, y1, _ON_RAMP, 3, 0.3)
         ink = theme.LIGHT.text
         canvas.segments(x0, y0, x0 + 0.45 * (x1 - x0), y0 + 0.45 * (y1 - y0), ink, 1.4)
-        first, second = frame.features
-        rows, own = _some_rows(moment, _MAP_ROWS), moment.followed.x[None]
+        first, second = result.features
+        rows, own = _some_rows(snapshot, _MAP_ROWS), snapshot.followed.x[None]
         x, y = across.scattered(rows[:, first]), upwards.scattered(rows[:, second], 0.754878)
         inside = (x >= across.edges[0]) & (x <= across.edges[-1])
         inside &= (y >= upwards.edges[0]) & (y <= upwards.edges[-1])
@@ -194,7 +194,7 @@ class MapPlot(_DependencePlot):
         x, y = across.place(own[:, first]), upwards.place(own[:, second])
         canvas.marker(x[0], y[0], theme.colors.followed)
         if across.edges[0] <= x[0] <= across.edges[-1] and np.isfinite(y[0]):
-            name = moment.followed.name
+            name = snapshot.followed.name
             canvas.label(x[0], y[0], name, theme.colors.followed, size=SMALL, backed=True)
 
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from gbviz.explain.digits import value_text
 from gbviz.gui import theme
-from gbviz.gui.canvas import Limits, text_width
-from gbviz.gui.rows import jitter
-from gbviz.gui.ticks import PIXELS_PER_TICK, feature_ticks, named_ticks
-from gbviz.model.features import Feature, Kind
+from gbviz.gui.plotting.canvas import Limits, text_width
+from gbviz.gui.plotting.dots import jitter
+from gbviz.gui.plotting.ticks import PIXELS_PER_TICK, feature_ticks, named_ticks
+from gbviz.model.data.features import Feature, Kind
+from gbviz.text.numbers import value_text
 
 _GAP, _MISSING_LANE = 0.03, 0.2  # as shares of the range of the numbers
 

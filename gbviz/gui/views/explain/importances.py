@@ -4,26 +4,28 @@ from functools import partial
 
 from PySide6.QtCore import Signal
 
-from gbviz.explain.staged_importances import (
+from gbviz.explain.effects.staged.importances import (
     MOST_SHUFFLED_ROWS,
     SHUFFLES,
-    Entrant,
+    ComparedModel,
+    ImportanceTable,
     StagedImportances,
-    Standings,
     can_shuffle,
 )
 from gbviz.gui import theme
-from gbviz.gui.canvas import elided
-from gbviz.gui.hub import Hub
+from gbviz.gui.controller import Controller
+from gbviz.gui.plotting.canvas import elided
 from gbviz.gui.views.explain.importance_plots import BarsPlot, BuildUpPlot, PixelsPlot
-from gbviz.gui.views.explain.reeled import SMALL, ReelView, stage_text
-from gbviz.gui.widgets import Line, Segments, button, column, describe, holding, row
+from gbviz.gui.views.explain.staged_view import SMALL, StagedView
+from gbviz.gui.widgets.controls import Segments, button
+from gbviz.gui.widgets.labels import Line, describe
+from gbviz.gui.widgets.layout import column, holding, row
 from gbviz.io.builtin import image_shape
-from gbviz.model.errors import GbvizError
 from gbviz.state.document import Pin
-from gbviz.state.moment import Moment
+from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.pins import add_pin, find_pin, run_all, unpinned_methods
-from gbviz.state.reel import Reel
+from gbviz.state.snapshot import Snapshot
+from gbviz.utils.errors import GbvizError
 
 _KINDS = {
     "gain": ("Gain", "How much the splits on a feature lowered the training error"),
@@ -36,20 +38,20 @@ _MOST_PINS = 7
 _TALL = 480  # pixels; enough for the build-up below pinned models
 
 
-class ImportancesView(ReelView):
+class ImportancesView(StagedView):
     name = "importances"
     feature_chosen = Signal(str)
 
-    def __init__(self, hub: Hub) -> None:
-        super().__init__(hub, "Importances")
-        self.reel: Reel[Standings] = self.new_reel()
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, "Importances")
+        self.cache: StageCache[ImportanceTable] = self.new_cache()
         self.kind = Segments({kind: text for kind, (text, _) in _KINDS.items()})
         for kind, each in self.kind.buttons.items():
             describe(each, *_KINDS[kind])
         self.kind.chosen.connect(self.catch_up)
         self.add_controls(self.kind)
-        self.bars, self.pixels = BarsPlot(self, self.reel), PixelsPlot(self, self.reel)
-        self.build_up = BuildUpPlot(self, self.reel)
+        self.bars, self.pixels = BarsPlot(self, self.cache), PixelsPlot(self, self.cache)
+        self.build_up = BuildUpPlot(self, self.cache)
         for plot in (self.bars, self.pixels):
             plot.chosen.connect(self._choose)
         self.note = Line(size=SMALL)
@@ -59,7 +61,7 @@ class ImportancesView(ReelView):
             "Train and pin a random forest, extra trees and gradient boosting on this data",
         )
         self.comparing = self.session.jobs.new()
-        hub.ticked.connect(self._show_comparing)
+        controller.ticked.connect(self._show_comparing)
         self.splits_button = button("See its splits", self._open_splits)
         self._hint = Line(size=SMALL)
         self._footer = holding(row(self.compare_button, (self._hint, 1), self.splits_button))
@@ -68,9 +70,9 @@ class ImportancesView(ReelView):
         self.set_body(column(self.note, *plots, self._footer, spacing=2))
 
     @property
-    def shown(self) -> Standings | None:
+    def shown(self) -> ImportanceTable | None:
         """The result for the timeline's stage, once it has arrived."""
-        return self.reel.frame if self.reel.is_current else None
+        return self.cache.result if self.cache.is_current else None
 
     def show_kind(self, kind: str) -> None:
         """By "gain", "splits" or "permutation"."""
@@ -91,36 +93,36 @@ class ImportancesView(ReelView):
         self.comparing.start(partial(run_all, wanted), self._pin, self._not_compared, self.catch_up)
         self.catch_up()
 
-    def why_empty(self, moment: Moment) -> str | None:
-        if self.kind.value == "permutation" and not can_shuffle(moment.data):
+    def why_empty(self, snapshot: Snapshot) -> str | None:
+        if self.kind.value == "permutation" and not can_shuffle(snapshot.data):
             return "Permutation needs test rows with actual values.\nKeep some rows for testing."
         return None
 
-    def refresh(self, moment: Moment) -> None:
-        run, kind, entrants = moment.run, self.kind.value, self._entrants(moment)
-        subject = (kind, run.planned_rounds, entrants[0].name, entrants[1:])
-        prepare = partial(StagedImportances, kind, entrants, run.planned_rounds)
-        self.reel.follow(run, moment.stage, subject, prepare, self.hub.playing)
-        shape, feature = image_shape(moment.model.features), moment.focus.feature
-        self.caption.setText(stage_text(moment.model, self.reel.stage) if self.reel.frame else "")
+    def refresh(self, snapshot: Snapshot) -> None:
+        run, kind, compared = snapshot.run, self.kind.value, self._compared(snapshot)
+        subject = (kind, run.planned_rounds, compared[0].name, compared[1:])
+        prepare = partial(StagedImportances, kind, compared, run.planned_rounds)
+        self.cache.follow(run, snapshot.stage, subject, prepare, self.controller.playback.playing)
+        shape, feature = image_shape(snapshot.model.features), snapshot.focus.feature
+        self.caption.setText(snapshot.display.rounds(self.cache.stage) if self.cache.result else "")
         self.bars.setVisible(shape is None)
         self.pixels.setVisible(shape is not None)
-        has_room = len(entrants) == 1 or self.height() >= theme.px(_TALL)
+        has_room = len(compared) == 1 or self.height() >= theme.px(_TALL)
         self.build_up.setVisible(kind != "permutation" and has_room)
         plot = self.bars if shape is None else self.pixels
-        if self.is_new("axes", self.reel.final, self.build_up.size(), feature):
-            self.build_up.show_final(moment)
-        if self.is_new("frame", self.reel.frame, self.reel.is_current, plot.size(), feature):
-            plot.show_frame(moment)
-            self.note.setText(self._note(moment))
+        if self.is_new("axes", self.cache.final, self.build_up.size(), feature):
+            self.build_up.show_final(snapshot)
+        if self.is_new("result", self.cache.result, self.cache.is_current, plot.size(), feature):
+            plot.show_result(snapshot)
+            self.note.setText(self._note(snapshot))
         self.build_up.redraw()
-        self._offer(moment)
+        self._offer(snapshot)
 
-    def _entrants(self, moment: Moment) -> list[Entrant]:
+    def _compared(self, snapshot: Snapshot) -> list[ComparedModel]:
         """This model, then the latest pinned ones that have the same features."""
-        document, name, pinned = moment.run.document, "This model", []
-        own_pin = find_pin(self.session.document.pins, moment.run)
-        features, is_shuffled = moment.model.features, self.kind.value == "permutation"
+        document, name, pinned = snapshot.run.document, "This model", []
+        own_pin = find_pin(self.session.document.pins, snapshot.run)
+        features, is_shuffled = snapshot.model.features, self.kind.value == "permutation"
         for pin in self.session.document.pins:
             source = pin.document.source
             # Pixels mean the same in every set of digits; x0 is something else in each data set.
@@ -128,41 +130,41 @@ class ImportancesView(ReelView):
             if pin is own_pin:
                 name = pin.name
             elif is_alike and pin.model.features == features:
-                pinned.append(Entrant(pin.name, source.name, pin.model, source.dataset))
+                pinned.append(ComparedModel(pin.name, source.name, pin.model, source.dataset))
         pinned = [each for each in pinned if not is_shuffled or can_shuffle(each.data)]
-        own = Entrant(name, document.source.name, moment.model, moment.data)
+        own = ComparedModel(name, document.source.name, snapshot.model, snapshot.data)
         return [own, *pinned[-_MOST_PINS:]]
 
-    def _note(self, moment: Moment) -> str:
-        frame, data = self.reel.frame, moment.data
-        if frame is None:
+    def _note(self, snapshot: Snapshot) -> str:
+        result, data = self.cache.result, snapshot.data
+        if result is None:
             return ""
-        if frame.kind == "permutation":
-            change = "Rise in log loss" if data.target.classes else "Fall in R²"
+        if result.kind == "permutation":
+            change = snapshot.display.permutation_measure
             some = f"{MOST_SHUFFLED_ROWS:,} of " * (data.n_test > MOST_SHUFFLED_ROWS)
             note = f"{change} on {some}{data.n_test:,} test rows, ± over {SHUFFLES} shuffles"
         else:
-            note = "Share of all " + ("the gain" if frame.kind == "gain" else "splits")
+            note = "Share of all " + ("the gain" if result.kind == "gain" else "splits")
         if self.pixels.isVisible():
             return note + ", by pixel; brighter is more"
         count = len(self.bars.features)
         return note + f" · top {count} of {len(data.features):,}" * (count < len(data.features))
 
-    def _offer(self, moment: Moment) -> None:
-        feature = moment.focus.feature
+    def _offer(self, snapshot: Snapshot) -> None:
+        feature = snapshot.focus.feature
         pinned = {
             pin.model.method
             for pin in self.session.document.pins
-            if pin.document.source is moment.run.document.source
+            if pin.document.source is snapshot.run.document.source
         }
         self._footer.setVisible(not self.controls.isHidden())
-        can_train = moment.summary.train is not None
+        can_train = snapshot.summary.train is not None
         self.compare_button.setVisible(can_train and not pinned.issuperset(_COMPARED_METHODS))
         self._show_comparing()
         self.splits_button.setVisible(feature is not None)
         self._hint.setText("Click a feature to see its effect" if feature is None else "")
-        if feature is not None and self.is_new("offer", moment.model.features[feature]):
-            name = moment.model.features[feature].name
+        if feature is not None and self.is_new("offer", snapshot.model.features[feature]):
+            name = snapshot.model.features[feature].name
             short = elided(name, theme.px(110)).replace("&", "&&")
             self.splits_button.setText(f"Splits on {short}")
             describe(self.splits_button, f"Splits on {name}", f"Open the Splits tab at {name}")
@@ -172,7 +174,7 @@ class ImportancesView(ReelView):
             self.comparing.cancel()
             self._show_comparing()
         else:
-            with self.hub.reporting():
+            with self.controller.reporting():
                 self.compare_methods()
 
     def _show_comparing(self) -> None:

@@ -6,19 +6,20 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
-from gbviz.explain.digits import number
-from gbviz.explain.interactions import Interaction, rank_interactions
-from gbviz.explain.staged_dependence import averaged_rows
+from gbviz.explain.effects.interactions import Interaction, rank_interactions
+from gbviz.explain.effects.staged.dependence import averaged_rows
 from gbviz.gui import theme
-from gbviz.gui.canvas import draw_text, elided, pen, text_width
+from gbviz.gui.plotting.canvas import draw_text, elided, pen, text_width
 from gbviz.gui.views.explain.dependence_plots import upright
-from gbviz.gui.views.explain.reeled import SMALL, stage_text
-from gbviz.gui.widgets import STRETCH, Line, column, describe, label
-from gbviz.model.dataset import Dataset
+from gbviz.gui.views.explain.staged_view import SMALL
+from gbviz.gui.widgets.labels import Line, describe, label
+from gbviz.gui.widgets.layout import STRETCH, column
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.progress import Progress
-from gbviz.state.moment import Moment
-from gbviz.state.reel import Reel
+from gbviz.state.jobs.stage_cache import StageCache
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.numbers import number
+from gbviz.utils.progress import Progress
 
 _MOST_PAIRS = 12
 _BUTTON_HEIGHT = 27
@@ -73,9 +74,9 @@ def _ranking(data: Dataset, model: Ensemble, stage: int, progress: Progress) -> 
 class PairList(QWidget):
     chosen = Signal(int, int)
 
-    def __init__(self, reel: Reel[list[Interaction]]) -> None:
+    def __init__(self, cache: StageCache[list[Interaction]]) -> None:
         super().__init__()
-        self.reel = reel
+        self.cache = cache
         self._seen: object = None
         self.status, self.empty = Line(size=SMALL), label("", "muted", wrap=True)
         heading = Line("text", bold=True)
@@ -90,29 +91,29 @@ class PairList(QWidget):
     @property
     def ranked(self) -> list[Interaction]:
         """Strongest first, for the stage that `status` names."""
-        return [] if self.reel.is_outdated else self.reel.frame or []
+        return [] if self.cache.is_outdated else self.cache.result or []
 
-    def show_moment(self, moment: Moment, features: tuple[int, ...], playing: bool) -> None:
-        run, reel = moment.run, self.reel
+    def show_snapshot(self, snapshot: Snapshot, features: tuple[int, ...], playing: bool) -> None:
+        run, cache = snapshot.run, self.cache
         if run.finished:
             # Buttons that swap places cannot be clicked, so a playing model is ranked as a whole.
-            stage = run.history.last_stage if playing or not moment.stage else moment.stage
-            reel.follow(run, stage, None, lambda: partial(_ranking, run.data))
+            stage = run.history.last_stage if playing or not snapshot.stage else snapshot.stage
+            cache.follow(run, stage, None, lambda: partial(_ranking, run.data))
         else:
-            reel.clear()
-        seen = (self.ranked, reel.stage, reel.is_current, features, theme.scale)
+            cache.clear()
+        seen = (self.ranked, cache.stage, cache.is_current, features, theme.scale)
         if seen == self._seen:
             return
         self._seen = seen
         self.setFixedWidth(theme.px(156))
-        arrived = reel.frame is not None and not reel.is_outdated
-        at = f"with {stage_text(moment.model, reel.stage)}"
-        self.status.setText(at if arrived else reel.problem or "Working it out…")
+        arrived = cache.result is not None and not cache.is_outdated
+        at = f"with {snapshot.display.rounds(cache.stage)}"
+        self.status.setText(at if arrived else cache.problem or "Working it out…")
         self.empty.setText("None: no tree asks about two features on one path.")
         self.empty.setVisible(arrived and not self.ranked)
         for each, pair in zip(self.buttons, self.ranked, strict=False):
             is_shown = set(pair[:2]) == set(features)
-            each.show_pair(moment.model, pair, self.ranked[0].strength, is_shown)
+            each.show_pair(snapshot.model, pair, self.ranked[0].strength, is_shown)
             each.updateGeometry()
         self._show_those_that_fit()
 

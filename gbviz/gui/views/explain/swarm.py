@@ -4,17 +4,16 @@ import numpy as np
 import pandas as pd
 from PySide6.QtCore import QRectF, Signal
 
-from gbviz.explain.digits import fixed, value_text
-from gbviz.explain.staged_shap import Shares
+from gbviz.explain.effects.staged.shap import ShapValues
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas, draw_text, text_height, text_width
-from gbviz.gui.rows import draw_rows, jitter
+from gbviz.gui.plotting.canvas import Canvas, draw_text, text_height, text_width
+from gbviz.gui.plotting.dots import draw_rows, jitter
 from gbviz.gui.view import View
-from gbviz.gui.views.explain.reeled import LinesPlot
-from gbviz.gui.views.explain.waterfalls import score_name
-from gbviz.model.features import Kind
-from gbviz.state.moment import Moment
-from gbviz.state.reel import Reel
+from gbviz.gui.views.explain.staged_view import LinesPlot
+from gbviz.model.data.features import Kind
+from gbviz.state.jobs.stage_cache import StageCache
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.numbers import fixed, value_text
 
 _SHADES, _BINS = 5, 48
 _MOST_LINES = 12
@@ -24,46 +23,48 @@ _KEY_TEXT = 0.85
 class SwarmPlot(LinesPlot):
     chosen = Signal(int)  # a row of the data set
 
-    def __init__(self, view: View, reel: Reel[Shares]) -> None:
-        super().__init__(view, reel, "SHAP values of many rows")
+    def __init__(self, view: View, cache: StageCache[ShapValues]) -> None:
+        super().__init__(view, cache, "SHAP values of many rows")
         self.features: list[int] = []
         self.xs = self.ys = self._shades = np.zeros((0, 0))  # (rows, lines)
         self._shaded: tuple[np.ndarray | None, list[int]] = None, []
-        self._followed: Shares | None = None
+        self._followed: ShapValues | None = None
         self.clicked.connect(self._clicked)
 
-    def show_frame(self, moment: Moment) -> None:
-        frame, final, known = self.reel.frame, self.reel.final, moment.model.features
-        if frame is None or final is None:
+    def show_result(self, snapshot: Snapshot) -> None:
+        result, final, known = self.cache.result, self.cache.final, snapshot.model.features
+        if result is None or final is None:
             self.set_lines([], (0, 1), x_ticks=None)
             return
         self.features = features = final.by_size[
             : np.clip(self.room() - 1, 1, _MOST_LINES)
         ].tolist()
-        if self._shaded[0] is not frame.X or self._shaded[1] != features:
-            self._shaded = frame.X, features
+        if self._shaded[0] is not result.X or self._shaded[1] != features:
+            self._shaded = result.X, features
             unordered = [known[feature].kind is Kind.CATEGORY for feature in features]
-            self._shades = _shades(np.where(unordered, np.nan, frame.X[:, features]))
+            self._shades = _shades(np.where(unordered, np.nan, result.X[:, features]))
         low, high = self.steady_limits(lambda shown: [shown.values[:, features]], 0.05, features)
-        self.xs = frame.values[:, features]
-        self.ys = _heaped((self.xs - low) / (high - low), frame.rows)
-        title = f"effect on the {score_name(moment.model, frame.output)}"
+        self.xs = result.values[:, features]
+        self.ys = _heaped((self.xs - low) / (high - low), result.rows)
+        title = f"effect on the {snapshot.display.raw_score_name(result.output)}"
         self.set_lines([known[f].name for f in features], (low, high), title, headings=1)
 
-    def show_followed(self, followed: Shares | None) -> None:
+    def show_followed(self, followed: ShapValues | None) -> None:
         self._followed = followed
         self.redraw()
 
-    def draw_frame(self, moment: Moment, canvas: Canvas, frame: Shares) -> None:
-        colors, selection = theme.colors, moment.focus.selection
+    def draw_result(self, snapshot: Snapshot, canvas: Canvas, result: ShapValues) -> None:
+        colors, selection = theme.colors, snapshot.focus.selection
         canvas.segments(0, -0.5, 0, canvas.y_limits[0], colors.outline)
         shades = [*map(theme.ramp_color, np.linspace(0.05, 0.95, _SHADES)), colors.faint]
-        selected = None if selection is None else selection.mask[frame.rows].repeat(len(self.names))
-        size = 3.0 if len(frame.rows) > 150 else 3.8
+        selected = (
+            None if selection is None else selection.mask[result.rows].repeat(len(self.names))
+        )
+        size = 3.0 if len(result.rows) > 150 else 3.8
         draw_rows(
             canvas, self.xs.ravel(), self.ys.ravel(), self._shades.ravel(), shades, selected, size
         )
-        if self._followed is not None and self.reel.is_current:
+        if self._followed is not None and self.cache.is_current:
             for line, value in enumerate(self._followed.values[0, self.features]):
                 canvas.marker(value, line, colors.followed, 7)
         self._draw_key(canvas)
@@ -78,15 +79,15 @@ class SwarmPlot(LinesPlot):
         area.setRight(key.left() - 4)
         draw_text(canvas.painter, area, "value: low", theme.colors.muted, "right", _KEY_TEXT)
 
-    def describe(self, moment: Moment, frame: Shares, x: float, y: float) -> str | None:
+    def describe(self, snapshot: Snapshot, result: ShapValues, x: float, y: float) -> str | None:
         if (found := self._dot_at(x, y)) is None:
             return None
         row, place = found[0], self.features[found[1]]
-        feature, effect = moment.model.features[place], frame.values[row, place]
+        feature, effect = snapshot.model.features[place], result.values[row, place]
         return (
-            f"{moment.data.row_name(frame.rows[row])}\n"
-            f"{feature.name} = {value_text(feature, frame.X[row, place], 5)}: "
-            f"{fixed(effect, moment.history.decimals, signed=True)}"
+            f"{snapshot.data.row_name(result.rows[row])}\n"
+            f"{feature.name} = {value_text(feature, result.X[row, place], 5)}: "
+            f"{fixed(effect, snapshot.display.decimals, signed=True)}"
         )
 
     def _dot_at(self, x: float, y: float) -> tuple[int, int] | None:
@@ -94,8 +95,8 @@ class SwarmPlot(LinesPlot):
         return None if dot is None else divmod(dot, len(self.features))
 
     def _clicked(self, x: float, y: float) -> None:
-        if self.reel.frame is not None and (found := self._dot_at(x, y)):
-            self.chosen.emit(int(self.reel.frame.rows[found[0]]))
+        if self.cache.result is not None and (found := self._dot_at(x, y)):
+            self.chosen.emit(int(self.cache.result.rows[found[0]]))
 
 
 def _shades(values: np.ndarray) -> np.ndarray:

@@ -7,17 +7,18 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtWidgets import QWidget
 
-from gbviz.explain.digits import number
-from gbviz.explain.rules import class_label
 from gbviz.gui import theme
-from gbviz.gui.fields import Field
-from gbviz.gui.hub import Hub
+from gbviz.gui.controller import Controller
 from gbviz.gui.views.fit.panel import Panel
-from gbviz.gui.views.fit.picture import Picture
-from gbviz.gui.widgets import Choice, Segments, row
+from gbviz.gui.views.fit.picture import FitPicture
+from gbviz.gui.widgets.controls import Choice, Segments
+from gbviz.gui.widgets.fields import Field
+from gbviz.gui.widgets.layout import row
+from gbviz.model.data.target import MAX_MAGNITUDE
 from gbviz.model.setting_spec import SettingSpec
-from gbviz.model.target import MAX_MAGNITUDE
-from gbviz.state.painting import Stroke, why_unpaintable
+from gbviz.state.editing.points import Stroke, why_unpaintable
+from gbviz.text.numbers import number
+from gbviz.text.rules import class_label
 
 _TOOLS = {"move": "Move", "add": "Add", "erase": "Erase"}
 _HINTS = {
@@ -31,13 +32,13 @@ _HEIGHT = SettingSpec("value", "The value", "", float, (-MAX_MAGNITUDE, MAX_MAGN
 
 
 class Brush(QWidget):
-    def __init__(self, hub: Hub, panels: list[Panel]) -> None:
+    def __init__(self, controller: Controller, panels: list[Panel]) -> None:
         super().__init__()
-        self._hub, self._session = hub, hub.session
+        self._controller, self._session = controller, controller.session
         self._panels = [panel for panel in panels if panel.role != "tree"]
         self.tool = Segments(_TOOLS)
         self.label = Choice("Class of new points")
-        self.value = Field(hub, "Value of new points", self._set_value, width=64)
+        self.value = Field(controller, "Value of new points", self._set_value, width=64)
         self.setLayout(row(self.tool, self.label, self.value, spacing=4))
         self.stroke: Stroke | None = None  # until its last refit is on show
         self.is_offered, self.hint = False, ""
@@ -50,16 +51,15 @@ class Brush(QWidget):
             panel.pressed.connect(partial(self._press, panel))
             panel.dragged.connect(partial(self._drag, panel))
             panel.released.connect(self.lift)
-        hub.changed.connect(self._catch_up)
 
     @property
     def is_painting(self) -> bool:
         """Whether a click paints, instead of following a row."""
         return self.is_offered and self.tool.value != "move"
 
-    def show_picture(self, picture: Picture) -> None:
-        moment, tool = picture.moment, self.tool.value
-        reason = why_unpaintable(moment.run.document)
+    def show_picture(self, picture: FitPicture) -> None:
+        snapshot, tool = picture.snapshot, self.tool.value
+        reason = why_unpaintable(snapshot.run.document)
         reason = reason or ("To paint, show both features." if picture.is_slice else None)
         self.hint = reason or _HINTS[tool]
         self.is_offered = reason is None
@@ -74,37 +74,32 @@ class Brush(QWidget):
         if self.value.isHidden():
             self._value = None
         elif self._value is None:
-            self._set_value(f"{moment.sample_y.max():.3g}")
+            self._set_value(f"{snapshot.sample_y.max():.3g}")
         shape = Qt.CursorShape.CrossCursor if self.is_painting else Qt.CursorShape.ArrowCursor
         for panel in self._panels:
             panel.viewport().setCursor(shape)
         self._show_points(picture)
 
-    def is_at_work(self, picture: Picture | None) -> bool:
+    def is_at_work(self, picture: FitPicture | None) -> bool:
         """From a stroke's first change until `picture` shows its last refit."""
         stroke, session = self.stroke, self._session
         if stroke is not None and stroke is not self._in_hand and picture is not None:
-            is_newest = session.is_current and picture.moment.run is session.run
+            is_newest = session.is_current and picture.snapshot.run is session.run
             self.stroke = None if is_newest or stroke.is_void else stroke
         return self.stroke is not None
 
     def lift(self) -> None:
         stroke, self._in_hand, self._held = self._in_hand, None, None
         if stroke is not None:
-            with self._hub.reporting():
+            with self._controller.reporting():
                 stroke.end()
-            self._hub.notify()
+            self._controller.notify()
 
     def _set_value(self, text: str) -> None:
         self._value = _HEIGHT.parse(text)
         self.value.show_text(number(self._value).replace(",", ""))
 
-    def _catch_up(self) -> None:
-        if self.stroke is not None:
-            with self._hub.reporting():
-                self.stroke.catch_up()
-
-    def _show_points(self, picture: Picture) -> None:
+    def _show_points(self, picture: FitPicture) -> None:
         stroke = self.stroke
         dots = picture.dots_of(stroke.points) if stroke and not stroke.is_void else None
         for panel in self._panels:
@@ -115,7 +110,7 @@ class Brush(QWidget):
         if picture is None or not self.is_offered or not panel.axes.rect.contains(self._last):
             return
         follows_on = self.stroke is not None and not self.stroke.is_void
-        if not follows_on and picture.moment.data is not self._session.document.source.dataset:
+        if not follows_on and picture.snapshot.data is not self._session.document.source.dataset:
             return  # the panels still show other points than the document's
         stroke = Stroke(self._session, _LABELS[self.tool.value])
         if self.tool.value != "move":
@@ -146,8 +141,8 @@ class Brush(QWidget):
         assert picture is not None
         if self.stroke is not stroke:
             self.stroke = stroke
-            self._hub.play(False)
-        with self._hub.reporting():
+            self._controller.playback.play(False)
+        with self._controller.reporting():
             if self.tool.value == "erase":
                 xs, ys = panel.dot_places()
                 at = np.array([stop.toTuple() for stop in stops]).reshape(-1, 2, 1)
@@ -159,7 +154,7 @@ class Brush(QWidget):
                     self._place(stroke, picture, np.clip(axes.data(stop), low, high))
         self._show_points(picture)
 
-    def _place(self, stroke: Stroke, picture: Picture, at: np.ndarray) -> None:
+    def _place(self, stroke: Stroke, picture: FitPicture, at: np.ndarray) -> None:
         """Put the held point here, or a new one."""
         x = np.empty(len(picture.features))
         x[list(picture.features)] = at[: len(x)]

@@ -2,32 +2,32 @@
 
 import numpy as np
 
-from gbviz.explain.rules import class_label
-from gbviz.explain.surface import Limits
+from gbviz.explain.effects.surface import Limits
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas
-from gbviz.gui.rows import class_colors, jitter, sign_colors
+from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.dots import class_colors, jitter, sign_colors
+from gbviz.gui.views.fit.captions import previous_run_name
 from gbviz.gui.views.fit.dots import draw_dots, name_classes
-from gbviz.gui.views.fit.picture import Dots, Picture
-from gbviz.gui.views.fit.words import ghost_name
+from gbviz.gui.views.fit.picture import Dots, FitPicture
+from gbviz.text.rules import class_label
 
 _LANES = (1.08, 1.36)  # above the probabilities, a lane of dots for each of many classes
 _MOST_LABELS = 4
 
 
-def height_limits(picture: Picture) -> Limits:
+def height_limits(picture: FitPicture) -> Limits:
     if not picture.classes:
-        return picture.frame.values
+        return picture.fixed_limits.values
     return (-0.12, 1.12) if len(picture.classes) == 2 else (-0.04, _LANES[1] + 0.04)
 
 
-def height_title(picture: Picture) -> str:
+def height_title(picture: FitPicture) -> str:
     if not picture.classes:
-        return picture.moment.model.target.name
+        return picture.snapshot.model.target.name
     return f"chance of {class_label(picture.classes[1])}" if len(picture.classes) == 2 else "chance"
 
 
-def dot_heights(picture: Picture, dots: Dots) -> np.ndarray:
+def dot_heights(picture: FitPicture, dots: Dots) -> np.ndarray:
     if dots.y is None:
         return np.full(len(dots.at), np.nan)
     if not picture.classes:
@@ -40,7 +40,7 @@ def dot_heights(picture: Picture, dots: Dots) -> np.ndarray:
 
 def draw_answers(
     canvas: Canvas,
-    picture: Picture,
+    picture: FitPicture,
     dots: Dots,
     answers: np.ndarray | None,
     name: str,
@@ -57,10 +57,14 @@ def draw_answers(
     if picture.truth is not None:
         canvas.line(picture.truth[:, 0], picture.truth[:, 1], colors.muted, 1.4, "--")
         labels.append((picture.truth[-1, 1], "true function", colors.muted))
-    if compare and picture.ghost is not None and picture.ghost_curve is not None:
-        _draw_steps(canvas, picture.ghost.edges[0], picture.ghost_curve, colors.faint, 3.4)
+    if compare and picture.previous_run is not None and picture.previous_curve is not None:
+        _draw_steps(
+            canvas, picture.previous_run.edges[0], picture.previous_curve, colors.faint, 3.4
+        )
         left, top = canvas.x_limits[0], canvas.y_limits[1]
-        canvas.label(left, top, ghost_name(picture), colors.muted, "se", size=0.92, backed=True)
+        canvas.label(
+            left, top, previous_run_name(picture), colors.muted, "se", size=0.92, backed=True
+        )
     if answers is not None and len(picture.classes) > 2:
         for code, curve in enumerate(answers[:, 0]):
             _draw_steps(canvas, edges, curve, theme.series(code))
@@ -76,8 +80,8 @@ def draw_answers(
     canvas.labels(canvas.x_limits[1], labels)
 
 
-def draw_correction(canvas: Canvas, picture: Picture) -> None:
-    colors, step, sign = theme.colors, picture.step, picture.moment.sign
+def draw_correction(canvas: Canvas, picture: FitPicture) -> None:
+    colors, step, sign = theme.colors, picture.step, picture.snapshot.sign
     canvas.hline(0, colors.faint)
     if step.residuals is not None:
         heights = sign * step.residuals
@@ -85,7 +89,7 @@ def draw_correction(canvas: Canvas, picture: Picture) -> None:
     if step.fit is not None:
         curve = sign * step.fit[0, 0]
         _draw_steps(canvas, picture.surface.edges[0], curve, colors.text)
-        name = f"tree {picture.moment.tree_index}" if step.fit is step.tree else "mean per leaf"
+        name = f"tree {picture.snapshot.tree_index}" if step.fit is step.tree else "mean per leaf"
         canvas.labels(canvas.x_limits[1], [(curve[-1], name, colors.text)])
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 from PySide6.QtCore import QRectF
 
-from gbviz.explain.rules import class_label
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas, text_height, text_width
-from gbviz.gui.rows import dot_size, draw_rows
-from gbviz.gui.views.fit.picture import Dots, Picture
+from gbviz.gui.plotting.canvas import Canvas, text_height, text_width
+from gbviz.gui.plotting.dots import dot_size, draw_rows
+from gbviz.gui.views.fit.picture import Dots, FitPicture
+from gbviz.text.rules import class_label
 
 _GROWTH = 1.35  # these panels are larger than the other views'
 _SMALL_PANEL = 450  # pixels across
@@ -46,7 +46,7 @@ def draw_dots(
 
 
 def name_classes(
-    canvas: Canvas, picture: Picture, places: list[tuple[float, float, int, str]], side: str
+    canvas: Canvas, picture: FitPicture, places: list[tuple[float, float, int, str]], side: str
 ) -> None:
     """Places are (x, y, class, colour). A name that would touch an earlier one is left out."""
     taken: list[QRectF] = []
@@ -58,6 +58,6 @@ def name_classes(
             taken.append(canvas.label(x, y, name, color, side, bold=True, backed=True))
 
 
-def followed_dot(picture: Picture) -> int | None:
-    found = np.flatnonzero(picture.moment.history.sample == picture.moment.followed.row)
+def followed_dot(picture: FitPicture) -> int | None:
+    found = np.flatnonzero(picture.snapshot.history.sample == picture.snapshot.followed.row)
     return int(found[0]) if len(found) else None

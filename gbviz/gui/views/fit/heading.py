@@ -4,11 +4,11 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from gbviz.explain.digits import ends_text
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas, draw_text, text_height, text_width
-from gbviz.gui.views.fit.maps import Scale
-from gbviz.gui.widgets import tip_text
+from gbviz.gui.plotting.canvas import Canvas, draw_text, text_height, text_width
+from gbviz.gui.views.fit.maps import ColorScale
+from gbviz.gui.widgets.labels import tip_text
+from gbviz.text.numbers import ends_text
 
 _KEY_TEXT = 0.92
 _KEY_SHARE = 0.5  # of the width, at most
@@ -18,10 +18,10 @@ class Heading(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.title = self.detail = ""
-        self._key: Scale | tuple[str, ...] = ()
+        self._key: ColorScale | tuple[str, ...] = ()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def show_text(self, title: str, detail: str, key: Scale | tuple[str, ...]) -> None:
+    def show_text(self, title: str, detail: str, key: ColorScale | tuple[str, ...]) -> None:
         """The key is a scale, or the names of classes."""
         self.title, self.detail, self._key = title, detail, key
         self.setToolTip(tip_text(f"{title}: {detail}"))
@@ -34,7 +34,7 @@ class Heading(QWidget):
         area, colors = QRectF(self.rect()).adjusted(0, 0, -theme.px(10), 0), theme.colors
         with QPainter(self) as painter:
             canvas = Canvas(painter, QRectF(area), (0, area.width()))
-            if isinstance(self._key, Scale):
+            if isinstance(self._key, ColorScale):
                 area.setRight(_draw_scale(canvas, self._key))
             else:
                 area.setRight(_draw_classes(canvas, self._key))
@@ -54,7 +54,7 @@ def _draw_before(canvas: Canvas, right: float, text: str) -> float:
     return area.left()
 
 
-def _draw_scale(canvas: Canvas, scale: Scale) -> float:
+def _draw_scale(canvas: Canvas, scale: ColorScale) -> float:
     low, high = ends_text(*scale.limits, 2, scale.diverging)
     right = _draw_before(canvas, canvas.rect.right(), high) - theme.px(4)
     left = right - theme.px(44)

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbviz.explain.surface import Limits
+from gbviz.explain.effects.surface import Limits
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas
-from gbviz.gui.rows import class_colors, sign_colors
+from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.dots import class_colors, sign_colors
 from gbviz.gui.views.fit.dots import draw_dots, name_classes
-from gbviz.gui.views.fit.picture import Dots, Picture
+from gbviz.gui.views.fit.picture import Dots, FitPicture
 
 _SHADES = 256
 _CLASS_SHADES, _CLASS_TINTS = 24, (0.13, 0.45)  # from a toss-up to certainty
@@ -19,14 +19,14 @@ _MOST_OUTLINES = 400
 _LABEL_CELLS = 30  # a side of the coarse grid on which names are placed
 
 
-class Scale(NamedTuple):
+class ColorScale(NamedTuple):
     """Numbers as colours."""
 
     limits: Limits
     diverging: bool
 
     @classmethod
-    def of_residuals(cls, limits: Limits) -> "Scale":
+    def of_residuals(cls, limits: Limits) -> "ColorScale":
         reach = max(map(abs, limits))
         return cls((-reach, reach), True)
 
@@ -45,13 +45,17 @@ class Scale(NamedTuple):
 
 def draw_answers(
     canvas: Canvas,
-    picture: Picture,
+    picture: FitPicture,
     dots: Dots,
     answers: np.ndarray | None,
     weights: np.ndarray | None = None,
 ) -> None:
     """Predictions or decision regions, under the data in the same colours."""
-    scale, groups, colors = Scale(picture.frame.values, False), np.zeros(len(dots.at)), []
+    scale, groups, colors = (
+        ColorScale(picture.fixed_limits.values, False),
+        np.zeros(len(dots.at)),
+        [],
+    )
     if answers is not None:
         _draw_cells(
             canvas, picture, _regions(answers) if picture.classes else _heat(answers, scale)
@@ -66,8 +70,8 @@ def draw_answers(
     draw_dots(canvas, dots, dots.at[:, 1], groups, colors, weights, rimmed=True)
 
 
-def draw_correction(canvas: Canvas, picture: Picture, scale: Scale) -> None:
-    step, sign, dots = picture.step, picture.moment.sign, picture.dots
+def draw_correction(canvas: Canvas, picture: FitPicture, scale: ColorScale) -> None:
+    step, sign, dots = picture.step, picture.snapshot.sign, picture.dots
     if step.fit is not None:
         _draw_cells(canvas, picture, _heat(sign * step.fit, scale))
     if step.residuals is not None:
@@ -76,7 +80,7 @@ def draw_correction(canvas: Canvas, picture: Picture, scale: Scale) -> None:
         draw_dots(canvas, dots, dots.at[:, 1], sign * step.residuals > 0, sign_colors(), size)
 
 
-def draw_boxes(canvas: Canvas, picture: Picture, color: str, width: float, alpha: float) -> None:
+def draw_boxes(canvas: Canvas, picture: FitPicture, color: str, width: float, alpha: float) -> None:
     """The edges between the tree's leaves, unless there are so many that they would hide all."""
     boxes, (xs, ys) = picture.step.boxes, picture.surface.edges
     if len(boxes) <= _MOST_OUTLINES:
@@ -88,7 +92,7 @@ def draw_boxes(canvas: Canvas, picture: Picture, color: str, width: float, alpha
         canvas.segments(xs[inner[:, 1]], y, xs[inner[:, 2]], y, color, width, alpha)
 
 
-def draw_guides(canvas: Canvas, picture: Picture) -> None:
+def draw_guides(canvas: Canvas, picture: FitPicture) -> None:
     """The truth, and each class's name deep inside its region."""
     if picture.truth is not None:
         canvas.dots(picture.truth[:, 0], picture.truth[:, 1], ink_on(picture), 2)
@@ -105,7 +109,7 @@ def draw_guides(canvas: Canvas, picture: Picture) -> None:
     name_classes(canvas, picture, names, "")
 
 
-def ink_on(picture: Picture) -> str:
+def ink_on(picture: FitPicture) -> str:
     """For lines over a model's map: the ramp of values is dark in either theme."""
     return theme.colors.text if picture.classes else theme.LIGHT.card
 
@@ -115,12 +119,12 @@ def _nearness(count: int) -> np.ndarray:
     return np.exp(-((np.subtract.outer(np.arange(count), np.arange(count)) / 3) ** 2))
 
 
-def _draw_cells(canvas: Canvas, picture: Picture, rgb: np.ndarray) -> None:
+def _draw_cells(canvas: Canvas, picture: FitPicture, rgb: np.ndarray) -> None:
     across, up = picture.surface.edges
     canvas.image(rgb, (across[0], across[-1]), (up[0], up[-1]))
 
 
-def _heat(values: np.ndarray, scale: Scale) -> np.ndarray:
+def _heat(values: np.ndarray, scale: ColorScale) -> np.ndarray:
     return scale.palette().take(scale.shades(values[0], _SHADES), axis=0)
 
 
@@ -133,5 +137,5 @@ def _regions(chances: np.ndarray) -> np.ndarray:
     for code in range(1, count):  # several times quicker than `argmax` across planes
         top[chances[code] > best] = code
         np.maximum(best, chances[code], out=best)
-    shades = Scale((1 / count, 1), False).shades(best, _CLASS_SHADES)
+    shades = ColorScale((1 / count, 1), False).shades(best, _CLASS_SHADES)
     return palette.reshape(-1, 3).astype(np.uint8).take(top * _CLASS_SHADES + shades, axis=0)

@@ -5,17 +5,16 @@ from typing import Literal
 
 import numpy as np
 
-from gbviz.explain.surface_step import corrects
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas
-from gbviz.gui.hub import Hub
-from gbviz.gui.plot import Plot
-from gbviz.gui.ticks import feature_ticks, number_ticks
-from gbviz.gui.views.fit import curves, maps, words
+from gbviz.gui.controller import Controller
+from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.ticks import feature_ticks, number_ticks
+from gbviz.gui.views.fit import captions, curves, maps
 from gbviz.gui.views.fit.dots import followed_dot
 from gbviz.gui.views.fit.heading import Heading
-from gbviz.gui.views.fit.picture import Dots, Picture
-from gbviz.gui.widgets import column, holding
+from gbviz.gui.views.fit.picture import Dots, FitPicture
+from gbviz.gui.widgets.layout import column, holding
 
 Role = Literal["before", "tree", "after"]
 
@@ -24,39 +23,39 @@ _PATIENCE_SECONDS = 0.03  # drawing at every move of the mouse would starve the 
 
 
 class Panel(Plot):
-    def __init__(self, hub: Hub, role: Role) -> None:
+    def __init__(self, controller: Controller, role: Role) -> None:
         super().__init__(_NAMES[role], self._draw_picture)
-        self._hub, self.role = hub, role
+        self._controller, self.role = controller, role
         self.heading = Heading()
         self.holder = holding(column(self.heading, (self, 1), spacing=0))
-        self.picture: Picture | None = None
+        self.picture: FitPicture | None = None
         self._painted: Dots | None = None
         self._drawn_at = 0.0
         self._residual_limits = (-1.0, 1.0)
         self.tip = self._tip
 
-    def show_picture(self, picture: Picture, fit_axes: bool) -> None:
+    def show_picture(self, picture: FitPicture, fit_axes: bool) -> None:
         self.picture, self._residual_limits = picture, picture.residual_limits(fit_axes)
-        across, *others = (picture.moment.model.features[index] for index in picture.features)
-        key: maps.Scale | tuple[str, ...] = picture.classes if self.role == "after" else ()
+        across, *others = (picture.snapshot.model.features[index] for index in picture.features)
+        key: maps.ColorScale | tuple[str, ...] = picture.classes if self.role == "after" else ()
         if picture.is_map:
-            y, title, ticks = picture.frame.axes[1], others[0].name, feature_ticks(others[0])
+            y, title, ticks = picture.fixed_limits.axes[1], others[0].name, feature_ticks(others[0])
             if self._shows_residuals:
-                key = maps.Scale.of_residuals(self._residual_limits)
+                key = maps.ColorScale.of_residuals(self._residual_limits)
             elif self.role == "after" and not picture.classes:
-                key = maps.Scale(picture.frame.values, False)
+                key = maps.ColorScale(picture.fixed_limits.values, False)
         elif self._shows_residuals:
-            y, title, ticks = self._residual_limits, words.residual_title(picture), number_ticks
+            y, title, ticks = self._residual_limits, captions.residual_title(picture), number_ticks
         else:
             y, title = curves.height_limits(picture), curves.height_title(picture)
             ticks = _chance_ticks if picture.classes else number_ticks
         lowest = self.role == "after" or (picture.is_map and self.role == "tree")
         x_ticks = feature_ticks(across) if lowest else None  # stacked panels share one axis
-        self.set_axes(picture.frame.axes[0], y, across.name * lowest, title, x_ticks, ticks)
+        self.set_axes(picture.fixed_limits.axes[0], y, across.name * lowest, title, x_ticks, ticks)
         if self.role == "tree":
-            self.heading.show_text(*words.tree_heading(picture), key)
+            self.heading.show_text(*captions.tree_heading(picture), key)
         else:
-            self.heading.show_text(*words.model_heading(picture, self.role == "after"), key)
+            self.heading.show_text(*captions.model_heading(picture, self.role == "after"), key)
 
     def show_painted(self, dots: Dots | None) -> None:
         """Points that are newer than the picture's, since the refit is still to come."""
@@ -72,7 +71,7 @@ class Panel(Plot):
         if not self._shows_residuals:
             return dots.at[:, 0], curves.dot_heights(picture, dots)
         residuals = np.nan if picture.step.residuals is None else picture.step.residuals
-        return dots.at[:, 0], np.full(len(dots.at), picture.moment.sign) * residuals
+        return dots.at[:, 0], np.full(len(dots.at), picture.snapshot.sign) * residuals
 
     def dot_at(self, x: float, y: float) -> int | None:
         return None if self.picture is None else self.axes.nearest(*self.dot_places(), x, y)
@@ -82,7 +81,7 @@ class Panel(Plot):
         return (
             self.role == "tree"
             and self.picture is not None
-            and corrects(self.picture.surface.model)
+            and self.picture.snapshot.display.trees_correct
         )
 
     def _draw_picture(self, canvas: Canvas) -> None:
@@ -92,15 +91,22 @@ class Panel(Plot):
         step, dots, is_tree = picture.step, self._painted or picture.dots, self.role == "tree"
         answers, weights = getattr(step, self.role), picture.weights if is_tree else None
         if picture.is_map and self._shows_residuals:
-            maps.draw_correction(canvas, picture, maps.Scale.of_residuals(self._residual_limits))
+            maps.draw_correction(
+                canvas, picture, maps.ColorScale.of_residuals(self._residual_limits)
+            )
         elif picture.is_map:
             maps.draw_answers(canvas, picture, dots, answers, weights)
         elif self._shows_residuals:
             curves.draw_correction(canvas, picture)
         else:
-            if self.role == "after" and self._hub.phase < 1:  # the step is added before one's eyes
-                answers = step.after + (step.before - step.after) * (1 - self._hub.phase) ** 2
-            name = f"tree {picture.moment.tree_index}" if is_tree else "model"
+            if (
+                self.role == "after" and self._controller.playback.phase < 1
+            ):  # the step is added before one's eyes
+                answers = (
+                    step.after
+                    + (step.before - step.after) * (1 - self._controller.playback.phase) ** 2
+                )
+            name = f"tree {picture.snapshot.tree_index}" if is_tree else "model"
             curves.draw_answers(canvas, picture, dots, answers, name, weights, self.role == "after")
         if picture.is_map and is_tree:
             ink = theme.colors.text if self._shows_residuals else maps.ink_on(picture)
@@ -110,11 +116,11 @@ class Panel(Plot):
             maps.draw_guides(canvas, picture)
         if is_tree and step.tree is None:
             x, y = sum(canvas.x_limits) / 2, canvas.y_limits[1]
-            canvas.label(x, y, words.NO_TREE, theme.colors.text, "s", backed=True)
+            canvas.label(x, y, captions.NO_TREE, theme.colors.text, "s", backed=True)
         self._mark_followed(canvas, picture)
 
-    def _mark_followed(self, canvas: Canvas, picture: Picture) -> None:
-        color, at = theme.colors.followed, picture.moment.followed.x[list(picture.features)]
+    def _mark_followed(self, canvas: Canvas, picture: FitPicture) -> None:
+        color, at = theme.colors.followed, picture.snapshot.followed.x[list(picture.features)]
         if picture.is_slice and not picture.is_map and np.isfinite(at[0]):
             canvas.vline(at[0], color, 1, ":")
         xs, ys = self.dot_places()
@@ -127,8 +133,8 @@ class Panel(Plot):
         if self.picture is None or self._painted is not None:
             return None
         if (dot := self.dot_at(x, y)) is not None:
-            return words.row_tip(self.picture, dot)
-        return words.place_tip(self.picture, x, y)
+            return captions.row_tip(self.picture, dot)
+        return captions.place_tip(self.picture, x, y)
 
 
 def _chance_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:

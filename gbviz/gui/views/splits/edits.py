@@ -1,19 +1,21 @@
 """The user's edits: what each did or why it was skipped, and the difference in error."""
 
+from functools import partial
+
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QPainter
 
-from gbviz.explain.scores import error_name
 from gbviz.gui import theme
-from gbviz.gui.canvas import draw_text, text_height
-from gbviz.gui.hub import Hub
+from gbviz.gui.controller import Controller
+from gbviz.gui.plotting.canvas import draw_text, text_height
 from gbviz.gui.view import View
-from gbviz.gui.views.splits.line_list import SMALL, LineList
-from gbviz.gui.views.splits.study import has_targets
-from gbviz.gui.widgets import Line, button, column
-from gbviz.state.moment import Moment
-from gbviz.state.what_if import remove_edits
-from gbviz.state.what_if_report import EditReport, edit_reports, error_differences
+from gbviz.gui.views.splits.inspection import has_targets
+from gbviz.gui.widgets.controls import button
+from gbviz.gui.widgets.labels import Line
+from gbviz.gui.widgets.layout import column
+from gbviz.gui.widgets.line_list import SMALL, LineList
+from gbviz.state.editing.report import EditReport, edit_reports, error_differences
+from gbviz.state.snapshot import Snapshot
 
 _CROSS_PIXELS = 26
 _INVITATION = "What if the split were another?\nDrag across the plots,\nor pick another feature."
@@ -22,8 +24,8 @@ _INVITATION = "What if the split were another?\nDrag across the plots,\nor pick 
 class EditsView(View):
     name = "edits"
 
-    def __init__(self, hub: Hub) -> None:
-        super().__init__(hub, "Your edits")
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, "Your edits")
         self.reports: list[EditReport] = []
         self.lines = LineList("Edits; Delete removes one", self._draw_line, (34, 34))
         self.lines.tip = self._tip
@@ -33,31 +35,29 @@ class EditsView(View):
             "Remove all", lambda: self._remove(set(range(len(self.reports)))), role="quiet"
         )
         self.add_controls(self.clear_button)
-        self._comparing = self.session.jobs.new()
+        self._comparing = self.new_job()
         self.set_body(column((self.lines, 1), self.difference, self.note, spacing=0))
 
-    def why_empty(self, moment: Moment) -> str | None:
-        self.clear_button.setVisible(bool(moment.run.document.edits))
-        if moment.run.document.edits:
+    def why_empty(self, snapshot: Snapshot) -> str | None:
+        self.clear_button.setVisible(bool(snapshot.run.document.edits))
+        if snapshot.run.document.edits:
             return None
-        return _INVITATION if has_targets(moment) else "Edits need rows with their target."
+        return _INVITATION if has_targets(snapshot) else "Edits need rows with their target."
 
-    def refresh(self, moment: Moment) -> None:
-        run, ghost = moment.run, moment.ghost
-        if self.is_new("run", run, ghost):
+    def refresh(self, snapshot: Snapshot) -> None:
+        run, previous_run = snapshot.run, snapshot.previous_run
+        if self.is_new("run", run, previous_run):
             self.reports = edit_reports(run)
             self._comparing.cancel()
             self.difference.setText("Retraining…")
-            if run.finished:
-                self._comparing.start(
-                    lambda progress: error_differences(run, ghost, progress),
-                    self.difference.setText,
-                )
-            name, imported = error_name(run.model), run.model.settings is None
+            name, imported = run.display.error_name, run.display.is_imported
             later = "Later trees stay as imported" if imported else "Later trees were retrained"
             later = later if run.model.edited_nodes or not run.finished else "No edit applies"
             self.note.setText(f"Final {name} (change from unedited). {later}.")
-        place = (moment.tree_index, moment.focus.node or 0)
+        if run.finished:
+            work = partial(error_differences, run, previous_run)
+            self._comparing.start(work, self.difference.setText, key=(run, previous_run))
+        place = (snapshot.tree_index, snapshot.focus.node or 0)
         current = next((at for at, report in enumerate(self.reports) if report[:2] == place), None)
         if self.is_new("current", run, current):
             self.lines.show_lines(len(self.reports), current)
@@ -94,9 +94,9 @@ class EditsView(View):
             self.session.look_at_tree(report.tree, report.node)
 
     def _remove(self, lines: set[int]) -> None:
-        if self.moment is not None:
-            edits = self.moment.run.document.edits
-            remove_edits(self.session, {edits[line] for line in lines})
+        if self.snapshot is not None:
+            edits = self.snapshot.run.document.edits
+            self.session.split_editor.remove_edits({edits[line] for line in lines})
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         erases = event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)

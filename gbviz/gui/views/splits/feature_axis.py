@@ -6,14 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from gbviz.explain.candidates import Curve, NodeSearch
-from gbviz.explain.digits import missing_text
+from gbviz.explain.splits.candidates import Curve, NodeSearch
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas
-from gbviz.gui.rows import jitter
-from gbviz.gui.ticks import Ticker, feature_ticks, limits_of, named_ticks
+from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.dots import jitter
+from gbviz.gui.plotting.ticks import Ticker, feature_ticks, limits_of, named_ticks
+from gbviz.model.data.features import Kind
 from gbviz.model.edits import Split
-from gbviz.model.features import Kind
+from gbviz.text.numbers import missing_text
 
 _MOST_DOTS = 1500
 # A long curve is drawn from the highest cut in each of this many stretches: in a list, and large.

@@ -4,24 +4,24 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from gbviz.explain.digits import counted
-from gbviz.explain.rules import rule_text
 from gbviz.gui import theme
-from gbviz.gui.canvas import draw_text, pen, text_width
+from gbviz.gui.plotting.canvas import draw_text, pen, text_width
 from gbviz.gui.view import View
-from gbviz.gui.views.splits.line_list import SMALL
-from gbviz.gui.views.splits.study import Study
-from gbviz.gui.widgets import show_tip
+from gbviz.gui.views.splits.inspection import NodeInspection
+from gbviz.gui.widgets.labels import show_tip
+from gbviz.gui.widgets.line_list import SMALL
+from gbviz.text.numbers import counted
+from gbviz.text.rules import rule_text
 
 _LEVELS, _LEVEL_PIXELS = 3, 23
 
 
 class Navigator(QWidget):
-    def __init__(self, view: View, study: Study) -> None:
+    def __init__(self, view: View, inspection: NodeInspection) -> None:
         super().__init__(mouseTracking=True, focusPolicy=Qt.FocusPolicy.TabFocus)
         self.setAccessibleName("Nodes of this tree")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self._view, self._study = view, study
+        self._view, self._inspection = view, inspection
 
     def sizeHint(self) -> QSize:
         return QSize(100, _LEVELS * theme.px(_LEVEL_PIXELS))
@@ -29,9 +29,9 @@ class Navigator(QWidget):
     @property
     def boxes(self) -> dict[int, QRectF]:
         """The node's parent is always among them, so that every node can be reached."""
-        if (moment := self._view.moment) is None:
+        if (snapshot := self._view.snapshot) is None:
             return {}
-        tree, node = moment.tree, moment.focus.node or 0
+        tree, node = snapshot.tree, snapshot.focus.node or 0
         top = tree.path_to(node)[-3 if tree.is_leaf(node) else -2 :][0]
         spans, pitch = [(top, 0, 0.0, float(self.width()))], theme.px(_LEVEL_PIXELS)
         for node, level, left, width in spans:
@@ -44,24 +44,26 @@ class Navigator(QWidget):
         }
 
     def text_of(self, node: int) -> str:
-        moment = self._view.moment
-        assert moment is not None
-        if self._study.guessing and moment.tree.subtree(moment.focus.node or 0)[node]:
+        snapshot = self._view.snapshot
+        assert snapshot is not None
+        if self._inspection.guessing and snapshot.tree.subtree(snapshot.focus.node or 0)[node]:
             return "?"
-        if moment.tree.is_leaf(node):
-            return counted(int(moment.node_moments.rows[node]), "row")
-        return rule_text(moment.model, moment.tree, node, moment.data)
+        if snapshot.tree.is_leaf(node):
+            return counted(int(snapshot.node_moments.rows[node]), "row")
+        return rule_text(snapshot.model, snapshot.tree, node, snapshot.data)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if (moment := self._view.moment) is None:
+        if (snapshot := self._view.snapshot) is None:
             return
-        colors, chosen = theme.colors, moment.focus.node or 0
-        edited = {node for _, tree, node in moment.model.edited_nodes if tree == moment.tree_index}
+        colors, chosen = theme.colors, snapshot.focus.node or 0
+        edited = {
+            node for _, tree, node in snapshot.model.edited_nodes if tree == snapshot.tree_index
+        }
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for place, (node, box) in enumerate(self.boxes.items()):
-                is_leaf, is_chosen = moment.tree.is_leaf(node), node == chosen
-                outline = colors.followed if node in moment.path else colors.outline
+                is_leaf, is_chosen = snapshot.tree.is_leaf(node), node == chosen
+                outline = colors.followed if node in snapshot.path else colors.outline
                 if is_chosen:
                     outline = colors.text if self.hasFocus() else colors.control
                 painter.setPen(pen(outline, 1.8 if is_chosen else 1))
@@ -84,7 +86,7 @@ class Navigator(QWidget):
         return next((node for node, box in self.boxes.items() if box.contains(point)), None)
 
     def _choose(self, node: int) -> None:
-        self._view.hub.play(False)
+        self._view.controller.playback.play(False)
         self._view.session.look(node=node)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -100,9 +102,9 @@ class Navigator(QWidget):
         )
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if (moment := self._view.moment) is None:
+        if (snapshot := self._view.snapshot) is None:
             return
-        tree, node, keys = moment.tree, moment.focus.node or 0, Qt.Key
+        tree, node, keys = snapshot.tree, snapshot.focus.node or 0, Qt.Key
         moves = {keys.Key_Up: tree.parent, keys.Key_Left: tree.left, keys.Key_Right: tree.right}
         if event.key() not in moves:
             super().keyPressEvent(event)

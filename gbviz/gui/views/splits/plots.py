@@ -2,68 +2,69 @@
 
 import numpy as np
 
-from gbviz.explain.candidates import NodeSearch, Side
-from gbviz.explain.candidates_words import searched_noun, split_text
-from gbviz.explain.digits import counted, fixed, percent, value_text
-from gbviz.explain.rules import class_label
+from gbviz.explain.splits.candidates import NodeSearch, Side
 from gbviz.gui import theme
-from gbviz.gui.canvas import Canvas, text_height
-from gbviz.gui.plot import Plot
-from gbviz.gui.rows import class_colors, dot_size, draw_rows, jitter, sign_colors
-from gbviz.gui.ticks import Ticker, limits_of, named_ticks, number_ticks
+from gbviz.gui.plotting.canvas import Canvas, text_height
+from gbviz.gui.plotting.dots import class_colors, dot_size, draw_rows, jitter, sign_colors
+from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.ticks import Ticker, limits_of, named_ticks, number_ticks
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.feature_axis import FeatureAxis
-from gbviz.gui.views.splits.line_list import SMALL
-from gbviz.gui.views.splits.study import Study
+from gbviz.gui.views.splits.inspection import NodeInspection
+from gbviz.gui.widgets.line_list import SMALL
 from gbviz.model.edits import Split
-from gbviz.state.moment import Moment
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.display import ModelDisplay
+from gbviz.text.numbers import counted, fixed, percent, value_text
+from gbviz.text.rules import class_label
+from gbviz.text.splits import searched_noun, split_text
 
 _HEADROOM = 1.32  # above the best gain, for the rule
 
 
 class _NodePlot(Plot):
-    """Draws the search that it was last shown, which outlives the study's by a frame at most."""
+    """Draws the search that it was last shown, which is at most a frame out of date."""
 
     search: NodeSearch
     axis: FeatureAxis
 
-    def __init__(self, name: str, view: View, study: Study) -> None:
+    def __init__(self, name: str, view: View, inspection: NodeInspection) -> None:
         shown = view.when_shown
         super().__init__(name, shown(self.draw_front), shown(self.draw_back))
-        self.study = study
+        self.inspection = inspection
 
-    def draw_back(self, moment: Moment, canvas: Canvas) -> None:
+    def draw_back(self, snapshot: Snapshot, canvas: Canvas) -> None:
         colors, search, axis = theme.colors, self.search, self.axis
         if axis.gutter:
             canvas.box(
                 axis.span[1], self.y_limits[0], axis.limits[1], self.y_limits[1], colors.window
             )
-        if search.own and search.own_feature == axis.curve.index and not self.study.guessing:
+        if search.own and search.own_feature == axis.curve.index and not self.inspection.guessing:
             for cut in axis.cuts_of(search.own):
                 canvas.vline(cut, colors.edited if search.is_edited else colors.control, 1, ":")
 
-    def draw_front(self, moment: Moment, canvas: Canvas) -> None:
-        if (verdict := self.study.verdict) is not None:
-            for cut in self.axis.cuts_of(verdict.split):
+    def draw_front(self, snapshot: Snapshot, canvas: Canvas) -> None:
+        if (evaluation := self.inspection.evaluation) is not None:
+            for cut in self.axis.cuts_of(evaluation.split):
                 canvas.vline(cut, theme.colors.text, 1.2, "--")
 
 
 class GainPlot(_NodePlot):
-    def __init__(self, view: View, study: Study) -> None:
-        super().__init__("Gain against threshold", view, study)
+    def __init__(self, view: View, inspection: NodeInspection) -> None:
+        super().__init__("Gain against threshold", view, inspection)
         self.guesses: dict[float, float] = {}  # the gains that the user has found, by place
 
     def show_axis(self, search: NodeSearch, axis: FeatureAxis) -> None:
         if getattr(self, "axis", None) is not axis:
             self.guesses = {}
         self.search, self.axis = search, axis
-        ticks = None if self.study.guessing else number_ticks
+        ticks = None if self.inspection.guessing else number_ticks
         self.set_axes(axis.limits, (0, (search.top_gain or 1) * _HEADROOM), "", "gain", None, ticks)
 
-    def draw_back(self, moment: Moment, canvas: Canvas) -> None:
-        super().draw_back(moment, canvas)
+    def draw_back(self, snapshot: Snapshot, canvas: Canvas) -> None:
+        super().draw_back(snapshot, canvas)
         colors, search, curve = theme.colors, self.search, self.axis.curve
-        if self.study.guessing:
+        if self.inspection.guessing:
             return
         self.axis.draw_curve(canvas, colors.control, 1.7)
         if curve.best is not None and curve.sampled:
@@ -79,36 +80,36 @@ class GainPlot(_NodePlot):
             labels.append((rival.gain, f"best of {rival.feature.name}", colors.muted))
         canvas.labels(self.x_limits[end], labels, "n" + "ew"[end])
 
-    def draw_front(self, moment: Moment, canvas: Canvas) -> None:
-        super().draw_front(moment, canvas)
-        colors, study, problem = theme.colors, self.study, self.search.problem
+    def draw_front(self, snapshot: Snapshot, canvas: Canvas) -> None:
+        super().draw_front(snapshot, canvas)
+        colors, inspection, problem = theme.colors, self.inspection, self.search.problem
         canvas.dots(list(self.guesses), list(self.guesses.values()), colors.edited, 4)
-        if study.stability is not None and not study.guessing:
-            won = np.array(study.stability.thresholds.get(self.axis.curve.index, ()))
+        if inspection.stability is not None and not inspection.guessing:
+            won = np.array(inspection.stability.thresholds.get(self.axis.curve.index, ()))
             canvas.segments(won, 0, won, self.y_limits[1] * 0.09, colors.text, 1.2, 0.35)
-        if (verdict := study.verdict) is None:
+        if (evaluation := inspection.evaluation) is None:
             return
-        cut = self.axis.cuts_of(verdict.split)[0]
-        canvas.marker(cut, max(verdict.gain, 0), colors.text, 8)
-        rule = split_text(verdict.split, problem.model, problem.data)
+        cut = self.axis.cuts_of(evaluation.split)[0]
+        canvas.marker(cut, max(evaluation.gain, 0), colors.text, 8)
+        rule = split_text(evaluation.split, problem.model, problem.data)
         side = "se" if cut < np.mean(self.x_limits) else "sw"
         canvas.label(cut, self.y_limits[1] * 1.05, rule, colors.text, side, bold=True, backed=True)
 
 
 class RowsPlot(_NodePlot):
-    def __init__(self, view: View, study: Study) -> None:
-        super().__init__("The node's rows", view, study)
+    def __init__(self, view: View, inspection: NodeInspection) -> None:
+        super().__init__("The node's rows", view, inspection)
         self.heights, self._sign = np.zeros(0), 1
         self.tip = view.when_shown(self._tip)
 
-    def show_axis(self, search: NodeSearch, axis: FeatureAxis, moment: Moment) -> None:
-        self.search, self.axis, self._sign = search, axis, moment.fitted_sign
-        problem = search.problem
+    def show_axis(self, search: NodeSearch, axis: FeatureAxis, snapshot: Snapshot) -> None:
+        self.search, self.axis, self._sign = search, axis, snapshot.fitted_sign
+        problem, self._display = search.problem, ModelDisplay(search.problem.model)
         ticks: Ticker = number_ticks
         limits = limits_of(self._sign * problem.targets[axis.rows], trim=0.01)
         if problem.n_classes:
             limits = (-0.5, problem.n_classes - 0.5)
-            ticks = named_ticks(problem.model.target.class_names)
+            ticks = named_ticks(self._display.class_names)
         self._height_limits = limits
         self.heights = self._heights_of(axis.rows)
         room = max(self.height() / text_height() - 4, 3)  # in lines, besides the axis and labels
@@ -125,36 +126,39 @@ class RowsPlot(_NodePlot):
         spread = 0.6 * jitter(rows, 0.754877) if problem.n_classes else 0
         return np.clip(self._sign * problem.targets[rows] + spread, *self._height_limits)
 
-    def draw_back(self, moment: Moment, canvas: Canvas) -> None:
-        super().draw_back(moment, canvas)
+    def draw_back(self, snapshot: Snapshot, canvas: Canvas) -> None:
+        super().draw_back(snapshot, canvas)
         problem, rows = self.search.problem, self.axis.rows
         groups, colors = np.zeros(len(rows)), [theme.colors.muted]
         if problem.n_classes:
             groups, colors = problem.targets[rows], class_colors(problem.n_classes)
-        elif problem.model.is_additive:
+        elif self._display.is_boosted:
             groups, colors = np.heaviside(self.heights, 0), sign_colors()
             canvas.hline(0, theme.colors.border)
         weights = problem.weights[rows]
         sizes = dot_size(len(rows)) * np.sqrt(np.clip(weights / weights.mean(), 0.2, 9))
-        selection = moment.focus.selection
+        selection = snapshot.focus.selection
         selected = selection.mask[rows] if selection else None
         selected = selected if selected is not None and not selected.all() else None
         draw_rows(canvas, self.axis.dots, self.heights, groups, colors, selected, sizes)
 
-    def draw_front(self, moment: Moment, canvas: Canvas) -> None:
-        super().draw_front(moment, canvas)
-        verdict, search = self.study.verdict, self.search
-        if verdict is None:
-            self._draw_side(moment, canvas, search.whole, [self.x_limits], 0, "")
+    def draw_front(self, snapshot: Snapshot, canvas: Canvas) -> None:
+        super().draw_front(snapshot, canvas)
+        evaluation, search = self.inspection.evaluation, self.search
+        if evaluation is None:
+            self._draw_side(snapshot, canvas, search.whole, [self.x_limits], 0, "")
         else:
-            pieces = self.axis.stretches(verdict.split)
-            if moment.focus.trial is not None and search.own_feature == self.axis.curve.index:
-                self._veil_moved_rows(canvas, verdict.split)
-            yes_first = self.axis.has_yes_first(verdict.split)
-            for left, side, word in (True, verdict.left, "yes: "), (False, verdict.right, "no: "):
+            pieces = self.axis.stretches(evaluation.split)
+            if snapshot.focus.trial is not None and search.own_feature == self.axis.curve.index:
+                self._veil_moved_rows(canvas, evaluation.split)
+            yes_first = self.axis.has_yes_first(evaluation.split)
+            for left, side, word in (
+                (True, evaluation.left, "yes: "),
+                (False, evaluation.right, "no: "),
+            ):
                 spans = [(start, end) for start, end, goes in pieces if goes == left]
-                self._draw_side(moment, canvas, side, spans, int(left != yes_first), word)
-        row, problem = moment.followed.row, search.problem
+                self._draw_side(snapshot, canvas, side, spans, int(left != yes_first), word)
+        row, problem = snapshot.followed.row, search.problem
         if row is not None and search.node in problem.tree.path_to(problem.leaves[row]):
             rows = np.array([row])
             x = self.axis.dots_of(rows, problem.data.X[rows, self.axis.curve.index])
@@ -165,7 +169,7 @@ class RowsPlot(_NodePlot):
         before, after = (self.axis.cuts_of(each)[0] for each in (self.search.own, split))
         canvas.box(before, self.y_limits[0], after, self.y_limits[1], theme.colors.edited, 0.1)
 
-    def _tip(self, moment: Moment, x: float, y: float) -> str | None:
+    def _tip(self, snapshot: Snapshot, x: float, y: float) -> str | None:
         axis, problem = self.axis, self.search.problem
         if axis.by_category and 0 <= round(x) < len(axis.names):
             return f"{axis.names[round(x)]}\nClick to send this category the other way."
@@ -176,16 +180,16 @@ class RowsPlot(_NodePlot):
         return f"{problem.data.row_name(row)}: {feature.name} {value}\nClick to follow it."
 
     def _draw_side(
-        self, moment: Moment, canvas: Canvas, side: Side, spans: list, end: int, word: str
+        self, snapshot: Snapshot, canvas: Canvas, side: Side, spans: list, end: int, word: str
     ) -> None:
         colors, problem, text = theme.colors, self.search.problem, word + counted(side.rows, "row")
         if side.rows and problem.n_classes:
             top = int(side.mean.argmax())
-            name = problem.model.target.class_names[top]
+            name = self._display.class_names[top]
             text += f", {percent(side.mean[top])} {class_label(name)}"
         elif side.rows:
             mean = self._sign * side.mean[0]
-            text += f", mean {fixed(mean, moment.history.decimals, problem.model.is_additive)}"
+            text += f", mean {fixed(mean, snapshot.display.decimals, self._display.is_boosted)}"
             starts, ends = np.array(spans).T
             height = np.clip(mean, *self.y_limits)
             canvas.segments(starts, height, ends, height, colors.text, 2)

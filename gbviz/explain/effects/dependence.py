@@ -1,0 +1,211 @@
+"""Partial dependence: the mean prediction when all rows get the same value of a feature or two.
+
+It is exact, and the same as predicting every row at every point of the grid. `dependence_kernels`
+gets there in one walk per tree. Without a link, a leaf needs only the number of its rows. With one,
+each row's own scores are kept, since the link applies before the mean.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gbviz.explain.effects.additive import as_sum, kernel_trees
+from gbviz.explain.effects.dependence_kernels import add_steps
+from gbviz.explain.inputs import encode_rows
+from gbviz.model.data.features import Feature, Kind, encode_column
+from gbviz.model.data.inputs import feature_position, select_features
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.predict import Combine, apply_link, raw_scores
+from gbviz.utils.arrays import frozen
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.parallel import in_blocks
+from gbviz.utils.progress import Progress, no_progress
+
+MAX_GRID_POINTS = 1_000_000
+_BLOCK_ROWS = 2048
+_BLOCK_CELLS = 250_000  # rows × grid points × outputs held at once
+_GRID_PERCENTILES = (0.5, 99.5)  # a few outliers would squeeze the rest into one cell
+
+
+def partial_dependence(model: Ensemble, X: Any, feature: Any, grid: Any = None) -> Any:
+    """The mean prediction over the rows of X, with a feature set to each value of a grid in turn.
+
+    Args:
+        model: An `Ensemble`, another library's fitted model, or the path of a model file.
+        X: (rows, features) table or array, with columns matched to the model's by name.
+        feature: A column's name or position, or a pair of them.
+        grid: The values, or for a pair of features a pair of lists. NaN or None is a missing value.
+            By default a grid is chosen from X, and ends in NaN if the feature has missing values.
+
+    Returns:
+        With a grid, an array of (points,), or (points, points) for a pair. Two classes give the
+        second one's probability, and more add a last axis of classes. Without a grid, a Series
+        indexed by the chosen one, or a DataFrame with a column for each class.
+
+    Example:
+        >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}
+        >>> y = [10.0, 10.0, 30.0, 30.0]
+        >>> model = gbviz.train(X, y, n_estimators=1, learning_rate=1)
+        >>> gbviz.partial_dependence(model, X, "size", [1, 4])
+        array([10., 30.])
+    """
+    is_list = isinstance(feature, tuple | list)
+    features = [feature_position(model, X, one) for one in (feature if is_list else [feature])]
+    if len(features) not in (1, 2) or len(set(features)) < len(features):
+        raise GbvizError("Partial dependence takes one feature, or a pair of different features.")
+    rows, described = encode_rows(model, X), [model.features[one] for one in features]
+    if grid is None:
+        grids = [grid_for(model.features[one], rows[:, one]) for one in features]
+    elif len(features) == 1:
+        grids = [_encode_grid(described[0], grid)]
+    elif pd.api.types.is_list_like(grid) and len(grid) == 2:
+        grids = list(map(_encode_grid, described, grid))
+    else:
+        raise GbvizError("A pair of features needs a pair of grids, one for each.")
+    if (points := np.prod([len(axis) for axis in grids])) > MAX_GRID_POINTS:
+        raise GbvizError(f"The grid has {points:,} points; the limit is {MAX_GRID_POINTS:,}.")
+    response = mean_response(model, rows, features, grids)
+    is_single = model.n_outputs == 1 or len(model.target.classes) == 2
+    if grid is not None:
+        return response[..., -1] if is_single else response
+    axes = list(map(_decode_grid, described, grids))
+    index = axes[0] if len(axes) == 1 else pd.MultiIndex.from_product(axes)
+    if is_single:
+        return pd.Series(response[..., -1].ravel(), index, name=model.target.name)
+    return pd.DataFrame(response.reshape(len(index), -1), index, list(model.target.classes))
+
+
+def _encode_grid(feature: Feature, grid: Any) -> np.ndarray:
+    if np.asarray(grid, dtype=object).ndim != 1 or len(grid) == 0:
+        raise GbvizError(f"The grid for {feature.name!r} must be a list of one value or more.")
+    column = select_features([feature], {feature.name: grid})[feature.name]
+    encoded = encode_column(feature, column)
+    if feature.kind is Kind.CATEGORY:
+        for unknown in column[np.isnan(encoded) & column.notna()]:
+            raise GbvizError(f"{feature.name!r} has no category {unknown!r}.")
+    return encoded
+
+
+def _decode_grid(feature: Feature, grid: np.ndarray) -> pd.Index:
+    values: Any = grid
+    if feature.kind is Kind.CATEGORY:
+        values = [np.nan if np.isnan(code) else feature.categories[int(code)] for code in grid]
+    elif feature.kind is Kind.DATE:
+        values = pd.to_datetime(grid, unit="s")
+    return pd.Index(values, name=feature.name)
+
+
+def grid_for(feature: Feature, column: np.ndarray, size: int = 50) -> np.ndarray:
+    """Encoded points to draw over: the categories, a few distinct values, or an even spread.
+
+    If the column has missing values, NaN follows as the last point.
+    """
+    if feature.kind is Kind.CATEGORY:
+        points = np.arange(len(feature.categories), dtype=np.float64)
+    else:
+        points = _number_grid(column, size)
+    return np.append(points, np.nan) if np.isnan(column).any() or not len(points) else points
+
+
+def _number_grid(column: np.ndarray, size: int) -> np.ndarray:
+    known = column[np.isfinite(column)]
+    if len(distinct := np.unique(known)) <= size:
+        return distinct
+    low, high = np.percentile(known, _GRID_PERCENTILES)
+    if low == high:
+        low, high = distinct[0], distinct[-1]
+    return np.linspace(low, high, size)
+
+
+def mean_response(
+    model: Ensemble,
+    X: np.ndarray,
+    features: Sequence[int],
+    grids: Sequence[np.ndarray],
+    progress: Progress = no_progress,
+) -> np.ndarray:
+    """(*grid sizes, outputs) after the link, averaged over encoded rows."""
+    model = as_sum(model)
+    if model.link == "identity" and model.combine is Combine.SUM:
+        return _summed_raw(model, X, features, grids, progress) * model.link_scale / len(X)
+    totals = (curves.sum(axis=0) for curves in _curves(model, X, features, grids, progress))
+    return sum(totals, np.zeros(1)) / len(X)
+
+
+def row_curves(
+    model: Ensemble,
+    X: np.ndarray,
+    feature: int,
+    grid: np.ndarray,
+    progress: Progress = no_progress,
+) -> np.ndarray:
+    """(rows, grid, outputs): each encoded row's own curve, after the link."""
+    none = np.empty((0, len(grid), model.n_outputs))
+    return np.concatenate([none, *_curves(as_sum(model), X, [feature], [grid], progress)])
+
+
+def _summed_raw(
+    model: Ensemble,
+    X: np.ndarray,
+    features: Sequence[int],
+    grids: Sequence[np.ndarray],
+    progress: Progress,
+) -> np.ndarray:
+    """Without a link, a leaf needs only the count of its rows, whatever the size of the grid."""
+
+    def total(span: slice) -> np.ndarray:
+        return _raw_on_grid(model, X[span], features, grids, pooled=True)[0]
+
+    return sum(in_blocks(total, len(X), _BLOCK_ROWS, progress), np.zeros(1))
+
+
+def _curves(
+    model: Ensemble,
+    X: np.ndarray,
+    features: Sequence[int],
+    grids: Sequence[np.ndarray],
+    progress: Progress,
+) -> Iterator[np.ndarray]:
+    """Blocks of (rows, *grid sizes, outputs), after the link."""
+
+    def respond(span: slice) -> np.ndarray:
+        if model.combine is Combine.MEDIAN:
+            raw = _raw_by_substitution(model, X[span], features, grids)
+        else:
+            raw = _raw_on_grid(model, X[span], features, grids, pooled=False)
+        return apply_link(model, raw.reshape(-1, model.n_outputs)).reshape(raw.shape)
+
+    per_point = len(model.trees) + X.shape[1] if model.combine is Combine.MEDIAN else 1
+    cells = int(np.prod([len(grid) for grid in grids])) * model.n_outputs * per_point
+    return in_blocks(respond, len(X), min(max(_BLOCK_CELLS // cells, 1), _BLOCK_ROWS), progress)
+
+
+def _raw_on_grid(
+    model: Ensemble,
+    X: np.ndarray,
+    features: Sequence[int],
+    grids: Sequence[np.ndarray],
+    pooled: bool,
+) -> np.ndarray:
+    """(rows, *grid sizes, outputs), or the rows' total as a single row if `pooled`."""
+    pair = (int(features[0]), int(features[1]) if len(features) == 2 else -1)
+    first, second = [*grids, np.zeros(1)][:2]
+    steps = np.zeros((len(first), len(second), model.n_outputs, 1 if pooled else len(X)))
+    steps[0, 0] = model.base[:, None] * (len(X) if pooled else 1)
+    grid = frozen(np.concatenate([first, second]))
+    add_steps(*kernel_trees(model), pair, grid, frozen(X.T), steps)
+    for axis in range(len(grids)):
+        np.cumsum(steps, axis=axis, out=steps)
+    return np.moveaxis(steps if len(grids) == 2 else steps[:, 0], -1, 0)
+
+
+def _raw_by_substitution(
+    model: Ensemble, X: np.ndarray, features: Sequence[int], grids: Sequence[np.ndarray]
+) -> np.ndarray:
+    """(rows, *grid sizes, outputs) by predicting every changed row, as a median needs."""
+    mesh = np.stack(np.meshgrid(*grids, indexing="ij"), axis=-1)
+    changed = np.repeat(X[:, None], mesh[..., 0].size, axis=1)
+    changed[:, :, list(features)] = mesh.reshape(-1, len(features))
+    return raw_scores(model, changed.reshape(-1, X.shape[1])).reshape(len(X), *mesh.shape[:-1], -1)

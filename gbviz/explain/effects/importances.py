@@ -1,0 +1,179 @@
+"""How much each feature matters: by the trees' own splits, or by shuffling it.
+
+The first kind credits each split's gain, or a count of 1, to its feature, and needs no rows. The
+second shuffles one column at a time and measures the rise in error, so it can use test rows.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gbviz.explain.effects.additive import as_sum, split_gains, tree_of_nodes
+from gbviz.explain.inputs import encode_with_target
+from gbviz.explain.stages.metrics import SMALLEST_CHANCE
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.predict import Combine, apply_link, class_probabilities, decide, raw_scores
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress, no_progress
+
+KINDS = ("gain", "splits")
+MAX_REPEATS = 1000
+# A forest gives a probability of exactly 0 whenever no tree votes for a class, and at log loss's
+# usual floor those few rows would outweigh all the others.
+_LEAST_VOTE_SHARE = 0.001
+
+
+def importances(model: Ensemble, kind: str = "gain") -> pd.Series:
+    """Each feature's share of the trees' gain, or of their splits.
+
+    CatBoost records no gains. Its are worked out from the leaves, and differ from its own measure.
+
+    Args:
+        model: An `Ensemble`, another library's fitted model, or the path of a model file.
+        kind: "gain" or "splits".
+
+    Returns:
+        A Series by feature name that adds up to 1, or is all 0 if no tree has a split.
+
+    Example:
+        >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}
+        >>> y = [10.0, 10.0, 30.0, 30.0]
+        >>> model = gbviz.train(X, y, n_estimators=1, learning_rate=1)
+        >>> gbviz.importances(model).to_dict()
+        {'size': 1.0, 'floor': 0.0}
+    """
+    _, features, credit = _credits(model, kind)
+    shares = _shares(np.bincount(features, credit, len(model.features)))
+    return pd.Series(shares, index=_names(model), name=kind)
+
+
+def importances_by_stage(model: Ensemble, kind: str = "gain") -> np.ndarray:
+    """(stages + 1, features): row k holds the importances at stage k."""
+    trees, features, credit = _credits(model, kind)
+    totals = np.zeros((model.default_stage + 1, len(model.features)))
+    np.add.at(totals, (trees // model.trees_per_round + 1, features), credit)
+    return _shares(np.cumsum(totals, axis=0))
+
+
+def _credits(model: Ensemble, kind: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The tree, the feature and the credit of every split up to the default stage."""
+    if kind not in KINDS:
+        raise GbvizError(f"kind must be 'gain' or 'splits', not {kind!r}.")
+    model = model.at_stage(model.default_stage)
+    nodes = model.trees.nodes
+    splits = np.flatnonzero(nodes.left >= 0)
+    trees = tree_of_nodes(model)[splits]
+    credit = split_gains(model)[splits] if kind == "gain" else np.ones(len(splits))
+    if kind == "gain" and model.combine is not Combine.SUM:
+        # As in scikit-learn: boosting pools its gains, and other trees count by their weight.
+        whole = np.bincount(trees, credit)[trees]
+        credit = model.weights[trees] * credit / np.where(whole > 0, whole, np.inf)
+    return trees, nodes.feature[splits], credit
+
+
+def _shares(totals: np.ndarray) -> np.ndarray:
+    whole = totals.sum(axis=-1, keepdims=True)
+    return totals / np.where(whole > 0, whole, np.inf)
+
+
+def _names(model: Ensemble) -> pd.Index:
+    return pd.Index([feature.name for feature in model.features], name="feature")
+
+
+def permutation_importances(
+    model: Ensemble,
+    X: Any,
+    y: Any,
+    n_repeats: int = 5,
+    random_state: int = 0,
+    scoring: str | None = None,
+) -> pd.DataFrame:
+    """How much worse the model does when one feature's values are shuffled among the rows.
+
+    Args:
+        model: An `Ensemble`, another library's fitted model, or the path of a model file.
+        X: (rows, features) table or array, with columns matched to the model's by name.
+        y: (rows,) actual values.
+        n_repeats: The number of shuffles of each feature.
+        random_state: The seed of the shuffles.
+        scoring: By default the fall in R², or for classes the rise in log loss. "accuracy" gives
+            the fall in accuracy, which is blind to a class that is too rare to be predicted.
+
+    Returns:
+        A DataFrame by feature name, with the `mean` and `std` over the shuffles.
+
+    Example:
+        >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}
+        >>> y = [10.0, 10.0, 30.0, 30.0]
+        >>> model = gbviz.train(X, y, n_estimators=1, learning_rate=1)
+        >>> gbviz.permutation_importances(model, X, y)["mean"].idxmax()
+        'size'
+    """
+    if not isinstance(n_repeats, int | np.integer) or not 1 <= n_repeats <= MAX_REPEATS:
+        raise GbvizError(f"n_repeats must be from 1 to {MAX_REPEATS:,}, not {n_repeats!r}.")
+    if not isinstance(random_state, int | np.integer) or random_state < 0:
+        raise GbvizError(f"random_state must be a whole number from 0 up, not {random_state!r}.")
+    data = encode_with_target(model, X, y)
+    drops = score_drops(model, data.X, data.actual, n_repeats, random_state, scoring=scoring)
+    return pd.DataFrame({"mean": drops.mean(axis=1), "std": drops.std(axis=1)}, _names(model))
+
+
+def score_drops(
+    model: Ensemble,
+    X: np.ndarray,
+    y: np.ndarray,
+    n_repeats: int = 5,
+    random_state: int = 0,
+    progress: Progress = no_progress,
+    scoring: str | None = None,
+) -> np.ndarray:
+    """(features, repeats) rises in `error_measure`, for encoded rows and targets."""
+    error = error_measure(model, y, scoring)
+    drops, intact = np.zeros((X.shape[1], n_repeats)), error(raw_scores(model, X))
+    for place, raw in shuffled_scores(model, X, n_repeats, random_state, progress):
+        drops[place] = error(raw) - intact
+    return drops
+
+
+def error_measure(
+    model: Ensemble, y: np.ndarray, scoring: str | None = None
+) -> Callable[[np.ndarray], float]:
+    """A function from raw scores to 1 − R², log loss, or 1 − accuracy."""
+    allowed = ("neg_log_loss", "accuracy") if model.target.classes else ("r2",)
+    if scoring not in (None, *allowed):
+        listed = " or ".join(map(repr, allowed))
+        raise GbvizError(f"For {model.target.task}, scoring must be {listed}, not {scoring!r}.")
+    if not model.target.classes:
+        if np.ptp(y) == 0:
+            raise GbvizError("R² needs actual values that vary, and these are all the same.")
+        variance = y.var()
+        return lambda raw: float(np.mean((apply_link(model, raw)[:, 0] - y) ** 2) / variance)
+    if scoring == "accuracy":
+        return lambda raw: float(np.mean(decide(model, apply_link(model, raw)) != y))
+    actual = np.arange(len(y)), y.astype(np.intp)
+    least = SMALLEST_CHANCE if model.is_additive else _LEAST_VOTE_SHARE
+
+    def log_loss(raw: np.ndarray) -> float:
+        probabilities = class_probabilities(model, apply_link(model, raw))[actual]
+        return float(-np.log(np.maximum(probabilities, least)).mean())
+
+    return log_loss
+
+
+def shuffled_scores(
+    model: Ensemble, X: np.ndarray, n_repeats: int, random_state: int, progress: Progress
+) -> Iterator[tuple[tuple[int, int], np.ndarray]]:
+    """(feature, repeat) and the raw scores with that feature shuffled, for those that are used."""
+    nodes = as_sum(model).trees.nodes
+    used, shuffled = np.unique(nodes.feature[nodes.left >= 0]), X.copy()
+    generator = np.random.default_rng(random_state)
+    for repeat in range(n_repeats):
+        order = generator.permutation(len(X))  # one for all features, at every stage
+        for index, feature in enumerate(used):
+            progress((repeat + index / len(used)) / n_repeats)
+            shuffled[:, feature] = X[order, feature]
+            yield (feature, repeat), raw_scores(model, shuffled)
+            shuffled[:, feature] = X[:, feature]
+    progress(1.0)

@@ -1,0 +1,1 @@
+"""Effects for one stage after another, each computed from the last by the trees in between."""

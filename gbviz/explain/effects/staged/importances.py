@@ -1,0 +1,111 @@
+"""The importances of several models side by side, for one stage after another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gbviz.explain.effects.importances import (
+    error_measure,
+    importances_by_stage,
+    score_drops,
+    shuffled_scores,
+)
+from gbviz.explain.effects.staged.running_sum import RunningSum, sampled
+from gbviz.model.data.dataset import Dataset
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.predict import Combine, raw_scores
+from gbviz.utils.progress import Progress
+
+MOST_SHUFFLED_ROWS = 20_000
+SHUFFLES = 5
+_MOST_HELD_SCORES = 2_000_000
+
+
+class ComparedModel(NamedTuple):
+    name: str
+    data_name: str
+    model: Ensemble
+    data: Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class ImportanceTable:
+    kind: str  # "gain", "splits" or "permutation"
+    compared: tuple[ComparedModel, ...]
+    stages: tuple[int, ...]  # at which each was measured
+    values: np.ndarray  # (compared, features)
+    spread: np.ndarray  # the standard deviation over the shuffles; 0 for the other kinds
+    build_up: np.ndarray | None  # (stages, features) for the first model, at its last stage only
+
+
+class StagedDrops:
+    """`score_drops` on the test rows. Where it can, only the trees since the last call are run."""
+
+    def __init__(self, data: Dataset) -> None:
+        rows = data.n_train + sampled(data.n_test, MOST_SHUFFLED_ROWS)
+        self._X = X = data.X[rows]
+        self._y = data.actual[rows]
+
+        def changes(part: Ensemble, progress: Progress) -> np.ndarray:
+            """(features, shuffles, rows, outputs) what shuffling adds to the raw scores."""
+            intact = raw_scores(part, X)
+            added = np.zeros((X.shape[1], SHUFFLES, *intact.shape))
+            for place, raw in shuffled_scores(part, X, SHUFFLES, 0, progress):
+                added[place] = raw - intact
+            return added
+
+        self._changes = RunningSum(changes)
+
+    def __call__(self, model: Ensemble, stage: int, progress: Progress) -> np.ndarray:
+        X, y = self._X, self._y
+        is_median = model.combine is Combine.MEDIAN  # which is no running sum
+        if is_median or X.size * SHUFFLES * model.n_outputs > _MOST_HELD_SCORES:
+            return score_drops(model.at_stage(stage), X, y, SHUFFLES, 0, progress)
+        error, intact = error_measure(model, y), raw_scores(model, X, stage)
+        changes = self._changes.at(model, stage, progress)
+        return np.array([[error(intact + each) for each in row] for row in changes]) - error(intact)
+
+
+class StagedImportances:
+    """Call it with the first model as it is now, and a stage.
+
+    The others keep in step until they run out of trees. At stage `rounds`, all are complete.
+    """
+
+    def __init__(self, kind: str, compared: Sequence[ComparedModel], rounds: int) -> None:
+        self._kind, self._compared, self._rounds = kind, tuple(compared), rounds
+        self._drops = [StagedDrops(each.data) for each in compared if kind == "permutation"]
+        self._tables: dict[int, np.ndarray] = {}
+
+    def __call__(self, model: Ensemble, stage: int, progress: Progress) -> ImportanceTable:
+        compared = (self._compared[0]._replace(model=model), *self._compared[1:])
+        lasts = [each.model.n_rounds for each in compared]
+        stages = tuple(last if stage == self._rounds else min(stage, last) for last in lasts)
+        measured = []
+        for place, each in enumerate(compared):
+
+            def report(share: float, place: int = place) -> None:
+                progress((place + share) / len(compared))
+
+            report(0.0)
+            measured.append(self._measure(place, each, stages[place], report))
+        values, spread = np.mean(measured, axis=2), np.std(measured, axis=2)
+        build_up = self._tables.get(0) if stage == model.n_rounds else None
+        return ImportanceTable(self._kind, compared, stages, values, spread, build_up)
+
+    def _measure(
+        self, place: int, each: ComparedModel, stage: int, progress: Progress
+    ) -> np.ndarray:
+        """(features, repeats)."""
+        model = each.model
+        if self._drops:
+            return self._drops[place](model, stage, progress)
+        if len(self._tables.get(place, ())) <= stage:
+            self._tables[place] = importances_by_stage(model.at_stage(model.n_rounds), self._kind)
+        return self._tables[place][stage, :, None]
+
+
+def can_shuffle(data: Dataset) -> bool:
+    return data.y is not None and data.n_test > 1

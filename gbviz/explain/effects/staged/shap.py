@@ -1,0 +1,72 @@
+"""SHAP values of fixed rows for one stage after another, and a prediction as a list of steps."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gbviz.explain.effects.shap import ShapExplainer
+from gbviz.explain.effects.staged.running_sum import RunningSum, sampled, start_of
+from gbviz.model.data.dataset import Dataset
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.trace import Trace
+from gbviz.utils.progress import Progress
+
+_SWARM_ROWS = (64, 400)
+_SWARM_STEPS = 200_000_000  # rows × nodes
+
+
+@dataclass(frozen=True, eq=False)
+class ShapValues:
+    """For each row, `expected` and its values add up to the raw score."""
+
+    X: np.ndarray  # encoded
+    rows: np.ndarray  # their places in the data set; none for a row that was given by its values
+    output: int
+    expected: float
+    values: np.ndarray  # (rows, features)
+
+    @cached_property
+    def by_size(self) -> np.ndarray:
+        """The features, from the largest mean effect down."""
+        return np.argsort(-np.abs(self.values).mean(axis=0), kind="stable")
+
+
+class StagedShap:
+    """Call it with a model and a stage."""
+
+    def __init__(self, X: np.ndarray, output: int, rows: np.ndarray | None = None) -> None:
+        self._X, self._output = X, output
+        self._rows = np.zeros(0, int) if rows is None else rows
+
+        def measure(part: Ensemble, progress: Progress) -> np.ndarray:
+            explainer = ShapExplainer(part)
+            values = explainer.explain(X, progress)[:, :, output]
+            return np.append(values, explainer.expected[output])
+
+        self._sum = RunningSum(measure)
+
+    @classmethod
+    def of_sample(cls, model: Ensemble, rounds: int, data: Dataset, output: int) -> "StagedShap":
+        """As many rows as a beeswarm can show, or fewer if `rounds` will make a huge model."""
+        nodes = model.trees.nodes.n_nodes * rounds // max(model.n_rounds, 1)
+        rows = sampled(data.n_rows, int(np.clip(_SWARM_STEPS // max(nodes, 1), *_SWARM_ROWS)))
+        return cls(data.X[rows], output, rows)
+
+    def __call__(self, model: Ensemble, stage: int, progress: Progress) -> ShapValues:
+        total = self._sum.at(model, stage, progress)
+        expected = float(total[-1] + start_of(model, stage)[self._output])
+        values = total[:-1].reshape(self._X.shape)
+        return ShapValues(self._X, self._rows, self._output, expected, values)
+
+
+def tree_groups(rounds: int, most: int) -> np.ndarray:
+    """The stages that cut a run into at most `most` groups of a round size, from 0 to `rounds`."""
+    sizes = (size * 10**power for power in range(9) for size in (1, 2, 3, 4, 5, 10))
+    size = next(size for size in sizes if size * max(most, 1) >= rounds)
+    return np.append(np.arange(0, rounds, size), rounds)
+
+
+def scores_after(trace: Trace, bounds: np.ndarray, stage: int, output: int) -> np.ndarray:
+    """The raw score at each of `bounds`, with no tree counted past `stage`."""
+    return trace.raw[np.minimum(bounds, stage) * trace.model.trees_per_round, output]

@@ -1,0 +1,304 @@
+"""Why this split: every candidate at one node, scored by the trainer's own code, and ranked.
+
+The node's rows and targets are rebuilt by `training.replay`. Each feature then gives a `Curve` of
+gain against threshold, with the cuts that the settings allow marked. Ties are ranked as the trainer
+settles them, so that for our own models the top of the ranking is the split in the tree.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from gbviz.explain.inputs import encode_with_target
+from gbviz.explain.stages.fitted import denoised, fitted_noise
+from gbviz.explain.stages.history import History
+from gbviz.model.data.features import Feature, Kind
+from gbviz.model.edits import Split
+from gbviz.model.ensemble import Ensemble
+from gbviz.training.replay.cut_gains import Candidates
+from gbviz.training.replay.imported_gain import as_library_searched
+from gbviz.training.replay.tree_problem import TreeProblem, tree_problem
+from gbviz.training.tree.binning import binned_data
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.parallel import in_shards
+from gbviz.utils.progress import Progress, no_progress
+
+TOO_FEW_ROWS, NOT_SAMPLED, BETWEEN_BINS = "too few rows", "feature not sampled", "between bins"
+
+_TIE = 1e-12  # relative; gains this close differ only by rounding
+_ROWS_PER_THREAD = 100_000  # rows × features
+_PROBLEMS: WeakKeyDictionary[History, TreeProblem] = WeakKeyDictionary()
+
+
+class Side(NamedTuple):
+    rows: int
+    mean: np.ndarray  # (1,) of what the tree is fitted to, or (classes,) shares
+    error: float  # weighted squared error about the mean, with the L2 penalty; or weight × Gini
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """One feature's cuts at one node. Cut i sends `cuts.values[: i + 1]` left."""
+
+    index: int
+    feature: Feature
+    cuts: Candidates
+    allowed: np.ndarray  # (cuts, 2) as `cuts.gains`: whether both sides have enough rows
+    sampled: bool = True
+
+    @classmethod
+    def of(
+        cls, problem: TreeProblem, index: int, cuts: Candidates, sampled: bool = True
+    ) -> "Curve":
+        allowed = ~np.isnan(cuts.gains)
+        if (least := problem.params.min_leaf) > 1 and len(cuts.values):
+            left = cuts.rows_left[:, None] + np.array([0, cuts.n_missing])
+            allowed &= np.minimum(left, left[-1, 1] - left) >= least
+        return cls(index, problem.data.features[index], cuts, allowed, sampled)
+
+    @cached_property
+    def best(self) -> tuple[int, int] | None:
+        """The allowed cut and missing side with the most gain; of equals, the trainer's choice."""
+        if not self.allowed.any():
+            return None
+        by_side = np.where(self.allowed.T, self.cuts.gains.T, -np.inf)
+        side, cut = divmod(int(by_side.argmax()), len(self.allowed))
+        return cut, side
+
+    @property
+    def gain(self) -> float:
+        return np.nan if self.best is None else float(self.cuts.gains[self.best])
+
+    @cached_property
+    def possible(self) -> np.ndarray:
+        """The cuts that part the rows at all."""
+        return np.flatnonzero(~np.isnan(self.cuts.gains[:, 0]))
+
+    @property
+    def best_split(self) -> Split | None:
+        return self.best and self.split(*self.best)
+
+    def parts_alike(self, first: Split, second: Split | None) -> bool:
+        """Whether two splits by number send every row of the node the same way."""
+        if second is None or second.feature != first.feature or second.threshold is None:
+            return False
+        cuts = self.cuts.values.searchsorted(np.array([first.threshold, second.threshold]), "right")
+        same_side = first.missing_left == second.missing_left or not self.cuts.n_missing
+        return bool(cuts[0] == cuts[1] and same_side)
+
+    def better_side(self, cut: int) -> int:
+        right, left = zip(self.allowed[cut], np.nan_to_num(self.cuts.gains[cut]), strict=True)
+        return int(left > right)
+
+    def split(self, cut: int, side: int) -> Split:
+        """As the trainer would write it."""
+        cuts, feature = self.cuts, self.feature
+        with_most = 2 * cuts.rows_left[cut] > cuts.rows_left[-1]
+        missing_left = bool(side if cuts.n_missing else with_most)
+        if feature.kind is Kind.CATEGORY:  # mirrored if need be, so that missing values go right
+            codes = np.sort(cuts.values[cut + 1 :] if missing_left else cuts.values[: cut + 1])
+            return Split(feature.name, None, tuple(feature.categories[int(c)] for c in codes))
+        return Split(feature.name, float(cuts.thresholds[cut]), (), missing_left)
+
+
+@dataclass(frozen=True, eq=False)
+class NodeSearch:
+    problem: TreeProblem
+    node: int
+    rows: np.ndarray  # those that the node was fitted to
+    test_rows: np.ndarray
+    whole: Side
+    curves: tuple[Curve, ...]  # best first; of equals, the node's own feature first
+
+    @cached_property
+    def own(self) -> Split | None:
+        """The model's split; None at a leaf."""
+        return Split.at(self.problem.tree, self.node, self.problem.model.features)
+
+    @property
+    def own_feature(self) -> int:
+        return int(self.problem.tree.feature[self.node])
+
+    @cached_property
+    def is_edited(self) -> bool:
+        place = (self.problem.index, self.node)
+        return any(entry[1:] == place for entry in self.problem.model.edited_nodes)
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        return bool((self.problem.weights[self.rows] != 1).any())
+
+    @cached_property
+    def contenders(self) -> list[Curve]:
+        """The curves that had an allowed cut, best first."""
+        return [curve for curve in self.curves if curve.sampled and curve.best is not None]
+
+    @cached_property
+    def tied(self) -> list[Curve]:
+        """The contenders that share the top gain, if several do."""
+        top = [curve for curve in self.contenders if is_tie(curve.gain, self.contenders[0].gain)]
+        return top if len(top) > 1 else []
+
+    @cached_property
+    def top_gain(self) -> float:
+        """Of any cut, allowed or not: the scale that all curves share."""
+        return max(float(np.fmax.reduce(c.cuts.gains, None, initial=0)) for c in self.curves)
+
+    def curve_of(self, feature: int) -> Curve:
+        return next(curve for curve in self.curves if curve.index == feature)
+
+    def table(self, refused: bool = False) -> pd.DataFrame:
+        """See `split_candidates`."""
+        table = pd.concat([self._lines_of(curve) for curve in self.curves], ignore_index=True)
+        table = table.sort_values("gain", ascending=False, kind="stable")
+        if not refused:
+            table = table[table.pop("refused") == ""]
+        is_own = table.pop("own") & is_tie(table["gain"], table["gain"].max())
+        table = pd.concat([table[is_own], table[~is_own]], ignore_index=True)
+        unused = ["categories"] * bool(table["categories"].isna().all())
+        unused += ["missing_left"] * (not any(curve.cuts.n_missing for curve in self.curves))
+        return table.drop(columns=unused)
+
+    def _lines_of(self, curve: Curve) -> pd.DataFrame:
+        side, cut = np.nonzero(~np.isnan(curve.cuts.gains.T))
+        gains, thresholds = curve.cuts.gains[cut, side], curve.cuts.thresholds[cut]
+        categories: Any = None
+        if by_category := curve.feature.kind is Kind.CATEGORY:
+            categories = [
+                curve.split(*at).categories for at in np.column_stack([cut, side]).tolist()
+            ]
+        reason = np.where(curve.allowed[cut, side], "", TOO_FEW_ROWS)
+        own = np.zeros(len(cut), bool)
+        if curve.index == self.own_feature and curve.best is not None:
+            own = (cut == curve.best[0]) & (side == curve.best[1])
+        columns = {
+            "feature": np.full(len(cut), curve.feature.name, object),
+            "threshold": thresholds,
+            "gain": gains,
+            "categories": pd.Series(categories, range(len(cut)), object),
+            "missing_left": (side == 1) & (not by_category),
+            "refused": (reason if curve.sampled else np.full(len(cut), NOT_SAMPLED)).astype(object),
+            "own": own,
+        }
+        return pd.DataFrame(columns)
+
+
+def is_tie(gain: Any, other: float) -> Any:
+    return abs(gain - other) <= _TIE * abs(other)
+
+
+def side_of(problem: TreeProblem, rows: np.ndarray) -> Side:
+    if not len(rows):
+        return Side(0, np.full(max(problem.n_classes, 1), np.nan), 0.0)
+    targets, weights, l2 = problem.targets[rows], problem.weights[rows], problem.params.l2
+    total = weights.sum()
+    if problem.n_classes:
+        mean = np.bincount(targets.astype(np.intp), weights, problem.n_classes) / total
+    else:
+        mean = targets[:1] + (weights * (targets - targets[0])).sum() / total
+    penalty = float(mean[0] ** 2 * total * l2 / (total + l2)) if l2 else 0.0
+    return Side(len(rows), mean, error_about(problem, rows, mean, weights) + penalty)
+
+
+def error_about(
+    problem: TreeProblem, rows: np.ndarray, mean: np.ndarray, weights: np.ndarray | float = 1.0
+) -> float:
+    targets = problem.targets[rows]
+    if problem.n_classes:
+        squares = 1 - 2 * mean[targets.astype(np.intp)] + mean @ mean
+    else:
+        squares = (targets - mean[0]) ** 2
+    return float((weights * squares).sum())
+
+
+def search_node(problem: TreeProblem, node: int, progress: Progress = no_progress) -> NodeSearch:
+    if not 0 <= node < problem.tree.n_nodes:
+        last = problem.tree.n_nodes - 1
+        raise GbvizError(f"Tree {problem.index} has nodes 0 to {last}, and no node {node}.")
+    problem = as_library_searched(problem)
+    data, rows = problem.data, problem.rows_at(node).astype(np.uint32)
+    problem = _without_noise(problem, rows)
+    sampled = set(problem.sampled_features(node).tolist())
+    binned_data(data, problem.bins)  # ranked once, before threads ask for it
+
+    def curves_of(start: int, stop: int) -> list[Curve]:
+        found = []
+        for index in range(start, stop):
+            progress((index - start) / (stop - start))
+            found.append(
+                Curve.of(problem, index, problem.candidates(index, rows), index in sampled)
+            )
+        return found
+
+    shards = in_shards(curves_of, len(data.features), _ROWS_PER_THREAD // max(len(rows), 1))
+    curves, own = [curve for shard in shards for curve in shard], problem.tree.feature[node]
+    own_gain = curves[own].gain if own >= 0 else np.nan
+
+    def rank(curve: Curve) -> tuple[bool, float, bool]:
+        gain = own_gain if is_tie(curve.gain, own_gain) else curve.gain
+        return not curve.sampled, np.inf if curve.best is None else -gain, curve.index != own
+
+    held_out = problem.rows_at(node, held_out=True)
+    test_rows = held_out[held_out >= data.n_train]
+    return NodeSearch(
+        problem, node, rows, test_rows, side_of(problem, rows), tuple(sorted(curves, key=rank))
+    )
+
+
+def noise_of(problem: TreeProblem) -> float:
+    return fitted_noise(problem.model, problem.data.actual[problem.data.train])
+
+
+def _without_noise(problem: TreeProblem, rows: np.ndarray) -> TreeProblem:
+    """Rows that differ by rounding alone get one target, so that no split of them has a gain."""
+    targets, noise = problem.targets[rows], noise_of(problem)
+    if not noise or not len(rows) or np.ptp(targets) > 2 * noise:
+        return problem
+    gradient = problem.gradients.gradient.copy()
+    gradient[0, rows] = denoised(targets.mean(), noise)
+    return replace(problem, gradients=replace(problem.gradients, gradient=gradient))
+
+
+def problem_of(history: History, tree: int) -> TreeProblem:
+    """`tree_problem` from the nearest checkpoint. The latest is kept, for a drag to reuse."""
+    problem, model = _PROBLEMS.get(history), history.model
+    if problem is None or problem.index != tree:
+        raw = history.raw(tree // model.trees_per_round) if model.is_additive else None
+        problem = _PROBLEMS[history] = tree_problem(model, history.data, tree, raw)
+    return problem
+
+
+def split_candidates(
+    model: Ensemble, X: Any, y: Any, tree: int = 0, node: int = 0, refused: bool = False
+) -> pd.DataFrame:
+    """Every split that one node could have made, scored by the trainer's own code.
+
+    Args:
+        model: An `Ensemble`, another library's fitted model, or the path of a model file.
+        X: (rows, features) the rows that it was trained on.
+        y: (rows,) their actual values.
+        tree: The tree's position in `model.trees`.
+        node: The node's number; 0 is the root.
+        refused: Also list candidates that the settings rule out, with the reason.
+
+    Returns:
+        A DataFrame, best first, with the columns feature, threshold and gain, and then categories
+        and missing_left if the data has any such. Of equal gains, the model's own split is first.
+
+    Example:
+        >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}
+        >>> y = [10.0, 10.0, 30.0, 30.0]
+        >>> model = gbviz.train(X, y, n_estimators=1, learning_rate=1)
+        >>> gbviz.split_candidates(model, X, y).head(1)
+          feature  threshold   gain
+        0    size        2.0  400.0
+    """
+    for name, number in ("tree", tree), ("node", node):
+        if not isinstance(number, int | np.integer):
+            raise GbvizError(f"{name} must be a whole number, not {number!r}.")
+    data = encode_with_target(model, X, y)
+    return search_node(tree_problem(model, data, tree), node).table(refused)

@@ -1,0 +1,143 @@
+"""A model on one data set at every stage, without a rows × trees matrix.
+
+Small summaries are stored for each stage. The scores of single rows are worked out on demand, from
+the nearest checkpoint.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gbviz.explain.stages.checkpoints import Checkpoints
+from gbviz.explain.stages.fitted import denoised, fitted_noise, fitted_values
+from gbviz.explain.stages.metrics import Scores, shared_error
+from gbviz.explain.stages.node_moments import NodeMoments
+from gbviz.model.data.dataset import Dataset
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.losses.base import Loss
+from gbviz.model.predict import add_rounds, apply_link, raw_from_sums
+
+BAND_QUANTILES = np.array([0.0, 0.05, 0.25, 0.5, 0.75, 0.95, 1.0])
+
+
+class Summary(NamedTuple):
+    """One stage, from all rows. Scores are None where there are no such rows, or no y."""
+
+    train: Scores | None
+    test: Scores | None
+    band: np.ndarray  # training residuals at BAND_QUANTILES
+    histogram: np.ndarray  # training residuals between `History.histogram_edges`
+
+
+class RoundTargets(NamedTuple):
+    """What one round's trees were fitted to, over the training rows. The range includes 0."""
+
+    low: float
+    high: float
+    loss: Loss | None  # as that round used it
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    model: Ensemble
+    data: Dataset
+    sample: np.ndarray  # the rows that are drawn as points, ascending
+    histogram_edges: np.ndarray
+    summaries: tuple[Summary, ...]  # per stage
+    leaf_sums: tuple[np.ndarray, ...]  # per tree
+    sample_weights: tuple[np.ndarray | None, ...]  # per round, for the sample's training rows
+    round_targets: tuple[RoundTargets, ...]  # per round
+    sample_X: np.ndarray
+    all_rows: Checkpoints  # of running sums
+    sample_rows: Checkpoints
+
+    @property
+    def last_stage(self) -> int:
+        return len(self.summaries) - 1
+
+    @property
+    def is_sampled(self) -> bool:
+        return len(self.sample) < self.data.n_rows
+
+    @cached_property
+    def n_sample_train(self) -> int:
+        return int(np.searchsorted(self.sample, self.data.n_train))
+
+    @cached_property
+    def errors(self) -> np.ndarray:
+        """(stages, 2) `Scores.error` on training and test rows; NaN where there are none."""
+        pairs = ((summary.train, summary.test) for summary in self.summaries)
+        return np.array([[np.nan if s is None else s.error for s in pair] for pair in pairs])
+
+    @cached_property
+    def shared_errors(self) -> np.ndarray:
+        """As `errors`, in the measure that compares methods."""
+        if not self.model.target.classes:
+            return self.errors
+        return np.array([[shared_error(s.train), shared_error(s.test)] for s in self.summaries])
+
+    @cached_property
+    def bands(self) -> np.ndarray:
+        return np.array([summary.band for summary in self.summaries])
+
+    @cached_property
+    def residual_range(self) -> np.ndarray:
+        """The least and greatest training residual at any stage, for axes that stay fixed."""
+        bands = self.bands
+        first = self.histogram_edges[[0, -1]] if self.model.target.classes else bands[0, [0, -1]]
+        return np.array([min(bands[:, 0].min(), first[0]), max(bands[:, -1].max(), first[1])])
+
+    @cached_property
+    def fitted_range(self) -> np.ndarray:
+        """As `residual_range`, for what the trees were fitted to."""
+        lows, highs, _ = zip(*self.round_targets, strict=True)
+        return np.array([min(lows), max(highs)])
+
+    @cached_property
+    def noise(self) -> float:
+        """See `fitted_noise`."""
+        y = self.data.y
+        return 0.0 if y is None else fitted_noise(self.model, y[self.data.train])
+
+    @property
+    def best_test_stage(self) -> int | None:
+        test = self.errors[:, 1]
+        return None if np.isnan(test).all() else int(np.nanargmin(test))
+
+    def sums(self, stage: int) -> np.ndarray:
+        """(rows, outputs) all rows' running sums, as a new array."""
+        return self._sums(self.all_rows, self.data.X, stage)
+
+    def raw(self, stage: int) -> np.ndarray:
+        """(rows, outputs) for all rows. On large data, call it from a job."""
+        return raw_from_sums(self.model, self.sums(stage), self.data.X, stage)
+
+    def response(self, stage: int) -> np.ndarray:
+        return apply_link(self.model, self.raw(stage))
+
+    def sample_response(self, stage: int) -> np.ndarray:
+        return apply_link(self.model, self._sample_raw(stage))
+
+    def fitted(self, round: int, output: int, raw: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """`fitted_values` in that round, for any rows' scores before it."""
+        return fitted_values(self.model, self.round_targets[round].loss, raw, y)[output]
+
+    def sample_fitted(self, round: int, output: int) -> np.ndarray:
+        """As `fitted`, for the sample. What is only rounding is 0."""
+        y = self.data.actual[self.sample]
+        if not self.model.is_additive:
+            return y
+        raw = self._sample_raw(round)
+        return denoised(self.fitted(round, output, raw, y), self.noise)
+
+    def moments(self, tree: int) -> NodeMoments:
+        return NodeMoments.from_leaves(self.model.trees[tree], self.leaf_sums[tree], self.noise)
+
+    def _sample_raw(self, stage: int) -> np.ndarray:
+        sums = self._sums(self.sample_rows, self.sample_X, stage)
+        return raw_from_sums(self.model, sums, self.sample_X, stage)
+
+    def _sums(self, checkpoints: Checkpoints, X: np.ndarray, stage: int) -> np.ndarray:
+        return checkpoints.sums(stage, lambda sums, *span: add_rounds(self.model, sums, X, *span))

@@ -1,0 +1,251 @@
+"""Follows a model round by round, while it grows or afterwards, and writes its `History`.
+
+It keeps every row's running sum. For each new round it finds the rows' leaves and adds their
+values. It then notes the scores, the quantiles and histogram of the residuals, and each leaf's sums
+of what the tree was fitted to. Now and then it stores the running sums as a checkpoint. So memory
+does not grow with rows × trees, and drawing a stage never has to touch all rows.
+"""
+
+import time
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
+
+import numpy as np
+
+from gbviz.explain.stages.checkpoints import Checkpoints
+from gbviz.explain.stages.fitted import fitted_values
+from gbviz.explain.stages.history import BAND_QUANTILES, History, RoundTargets, Summary
+from gbviz.explain.stages.metrics import residuals, score_stages
+from gbviz.explain.stages.node_moments import leaf_sums
+from gbviz.model.data.dataset import Dataset
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.predict import apply_link, raw_from_sums, scored_values, start_sums
+from gbviz.model.tree import leaves_under
+from gbviz.training.methods.sampling import RowWeights
+from gbviz.training.replay.targets import loss_of
+from gbviz.utils.arrays import frozen
+from gbviz.utils.jit import kernel
+from gbviz.utils.progress import Progress, no_progress
+
+SAMPLE_TRAIN_ROWS, SAMPLE_TEST_ROWS = 1200, 300
+_HISTOGRAM_BINS = 60
+_SNAPSHOT_SECONDS = 0.06
+_BLOCK_CELLS, _MOST_BLOCK_ROUNDS = 30_000, 100
+
+
+def record(
+    models: Iterable[Ensemble],
+    data: Dataset,
+    earlier: History | None = None,
+    kept_rounds: int = 0,
+    progress: Progress = no_progress,
+) -> Iterator[History]:
+    """Histories of a growing model, a few per second, and a last one of the whole.
+
+    The first `kept_rounds` are taken over from `earlier`, whose model must share them.
+    """
+    recorder, due = None, time.perf_counter() + _SNAPSHOT_SECONDS
+    for model in models:
+        recorder = recorder or _Recorder(model, data, earlier, kept_rounds)
+        planned = max(model.n_rounds, model.settings.n_estimators if model.settings else 1)
+        while recorder.stage < model.n_rounds:
+            if time.perf_counter() > due and recorder.stage > 0:
+                yield recorder.history(model.at_stage(recorder.stage))
+                due = time.perf_counter() + _SNAPSHOT_SECONDS
+            recorder.add_rounds(model)
+            progress(recorder.stage / planned)
+    if recorder is not None:
+        yield recorder.history(model)
+
+
+def history_of(model: Ensemble, data: Dataset, progress: Progress = no_progress) -> History:
+    *_, history = record([model], data, progress=progress)
+    return history
+
+
+def draw_sample(data: Dataset) -> np.ndarray:
+    """The same rows every time for the same data."""
+    random = np.random.default_rng(0)
+    train = random.choice(data.n_train, min(data.n_train, SAMPLE_TRAIN_ROWS), replace=False)
+    test = random.choice(data.n_test, min(data.n_test, SAMPLE_TEST_ROWS), replace=False)
+    return np.sort(np.concatenate([train, data.n_train + test]))
+
+
+class _Recorder:
+    def __init__(self, model: Ensemble, data: Dataset, earlier: History | None, kept: int) -> None:
+        self._data = data
+        self._sample = draw_sample(data)
+        self._sample_X = frozen(data.X[self._sample])
+        self._sample_train = self._sample[self._sample < data.n_train]
+        self._y = np.zeros(data.n_rows) if data.y is None else data.y
+        self._parts = [
+            (rows, float(self._y[rows].var())) if data.y is not None and count else None
+            for rows, count in ((data.train, data.n_train), (data.test, data.n_test))
+        ]
+        self._y_train = self._y[data.train]
+        self._edges = _histogram_edges(model, self._y_train)
+        ranks = BAND_QUANTILES * (data.n_train - 1)
+        self._below, self._above = np.floor(ranks).astype(int), np.ceil(ranks).astype(int)
+        self._between = ranks - self._below
+        self._row_weights = model.settings and RowWeights(data, model.settings)
+        self._summaries: list[Summary] = []
+        self._leaf_sums: list[np.ndarray] = []
+        self._sample_weights: list[np.ndarray | None] = []
+        self._round_targets: list[RoundTargets] = []
+        if earlier is None:
+            self.stage, self._sums = 0, start_sums(model, data.n_rows)
+            self._all_rows = self._sample_rows = Checkpoints()
+        else:
+            self.stage, self._sums = kept, earlier.sums(kept)
+            self._all_rows = earlier.all_rows.until(kept)
+            self._sample_rows = earlier.sample_rows.until(kept)
+            self._summaries += earlier.summaries[:kept]
+            self._leaf_sums += earlier.leaf_sums[: kept * model.trees_per_round]
+            self._sample_weights += earlier.sample_weights[:kept]
+            self._round_targets += earlier.round_targets[:kept]
+        self._finish_stages(model, self._sums[None])
+
+    def add_rounds(self, model: Ensemble) -> None:
+        """Some more rounds; with few rows, many at once, to spare Python's cost per call."""
+        data, per_round, first = self._data, model.trees_per_round, self.stage
+        count = min(_BLOCK_CELLS // max(self._sums.size, 1), _MOST_BLOCK_ROUNDS)
+        count = min(max(count, 1), model.n_rounds - first)
+        span = slice(first * per_round, (first + count) * per_round)
+        roots = model.trees.roots[span]
+        leaves = leaves_under(model.trees.nodes, roots, data.X)
+        sums = np.repeat(self._sums[None], count, axis=0)
+        trees = (roots, scored_values(model), model.weights[span], model.outputs[span])
+        _add_leaves(leaves, *trees, sums)
+        raws = _before_each(self._sums, sums)
+        self._sums, self.stage = sums[-1], first + count
+        self._finish_stages(model, sums)
+        self._sum_leaves(model, first, leaves[data.train], self._fitted(model, raws[:, data.train]))
+
+    def _fitted(self, model: Ensemble, raws: np.ndarray) -> list[np.ndarray]:
+        """For each tree of a round, (rounds, rows) what it was fitted to."""
+        count, rows, outputs = raws.shape
+        counted, loss = (
+            self._row_weights.fitted if self._row_weights else slice(None),
+            loss_of(model),
+        )
+        losses = [loss and loss.for_round(self._y_train, raw.T, counted) for raw in raws]
+        parts, first = [], 0
+        for each, same in groupby(losses):  # rounds that share a loss take one call
+            rounds = len(list(same))
+            raw = raws[first : first + rounds].reshape(-1, outputs)
+            parts.append(fitted_values(model, each, raw, self._actual(rounds)))
+            first += rounds
+        by_output = parts[0] if len(parts) == 1 else np.hstack(parts)
+        fitted = [by_output[k].reshape(count, rows) for k in model.outputs[: model.trees_per_round]]
+        lows = np.min([each.min(axis=1, initial=0) for each in fitted], axis=0)
+        highs = np.max([each.max(axis=1, initial=0) for each in fitted], axis=0)
+        self._round_targets += map(RoundTargets, lows.tolist(), highs.tolist(), losses)
+        return fitted
+
+    def _sum_leaves(
+        self, model: Ensemble, first: int, leaves: np.ndarray, fitted: list[np.ndarray]
+    ) -> None:
+        """For the rounds from `first`."""
+        count, per_round = len(fitted[0]), model.trees_per_round
+        sampling = self._row_weights
+        drawn = [sampling.at(model, first + k) if sampling else None for k in range(count)]
+        for each in drawn:
+            self._sample_weights.append(
+                None if each is None else each[self._sample_train].astype(np.float32)
+            )
+        weights = None
+        if any(each is not None for each in drawn):
+            weights = np.concatenate([np.ones(len(leaves)) if w is None else w for w in drawn])
+        starts = model.trees.starts[first * per_round : (first + count) * per_round + 1]
+        starts, sums = starts - starts[0], np.zeros((starts[-1] - starts[0], 4))
+        for part, values in enumerate(fitted):
+            nodes = leaves.T[part::per_round] + starts[part:-1:per_round, None].astype(np.int32)
+            sums += leaf_sums(len(sums), nodes.ravel(), values.ravel(), weights)
+        self._leaf_sums += [sums[start:stop] for start, stop in pairwise(starts.tolist())]
+
+    def _finish_stages(self, model: Ensemble, sums: np.ndarray) -> None:
+        """Record the stages up to the current one, from their (stages, rows, outputs) sums."""
+        raws = []
+        for stage, each in enumerate(sums, self.stage + 1 - len(sums)):
+            if stage == self._all_rows.next_stage:
+                self._all_rows = self._all_rows.with_next(each.copy())
+            if stage == self._sample_rows.next_stage:
+                self._sample_rows = self._sample_rows.with_next(each[self._sample])
+            raws.append(raw_from_sums(model, each, self._data.X, stage))
+        raw = sums.reshape(-1, model.n_outputs) if model.is_additive else np.concatenate(raws)
+        responses = apply_link(model, raw).reshape(sums.shape)
+        train, test = (
+            score_stages(model, responses[:, part[0]], self._y[part[0]], part[1])
+            if part
+            else [None] * len(sums)
+            for part in self._parts
+        )
+        self._summaries += map(Summary, train, test, *self._spread(model, responses))
+
+    def _spread(self, model: Ensemble, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each stage's band and histogram of training residuals."""
+        count, rows = len(responses), self._data.n_train
+        if self._parts[0] is None:
+            return np.tile(BAND_QUANTILES * np.nan, (count, 1)), np.zeros((count, _HISTOGRAM_BINS))
+        response = responses[:, self._data.train].reshape(count * rows, -1)
+        ordered = residuals(model, response, self._actual(count)).reshape(count, rows)
+        ordered.sort()
+        low = ordered[:, self._below]
+        ends = np.array([each.searchsorted(self._edges) for each in ordered])
+        ends[:, 0], ends[:, -1] = 0, rows  # the outer bins take all that lies beyond
+        return low + (ordered[:, self._above] - low) * self._between, np.diff(ends)
+
+    def _actual(self, count: int) -> np.ndarray:
+        """The training rows' targets, `count` times over."""
+        return np.tile(self._y_train, count) if count > 1 else self._y_train
+
+    def history(self, model: Ensemble) -> History:
+        return History(
+            model,
+            self._data,
+            self._sample,
+            self._edges,
+            tuple(self._summaries),
+            tuple(self._leaf_sums),
+            tuple(self._sample_weights),
+            tuple(self._round_targets),
+            self._sample_X,
+            self._all_rows,
+            self._sample_rows,
+        )
+
+
+def _before_each(first: np.ndarray, after_each: np.ndarray) -> np.ndarray:
+    """From the state after each of some rounds to the state before each."""
+    return np.concatenate([first[None], after_each[:-1]]) if len(after_each) > 1 else first[None]
+
+
+def _histogram_edges(model: Ensemble, y: np.ndarray) -> np.ndarray:
+    """Even bins over the residuals of a constant guess, with an edge on zero."""
+    if model.target.classes:
+        return np.linspace(-1, 1 if model.n_outputs == 1 else 0, _HISTOGRAM_BINS + 1)
+    reach = float(np.abs(y - y.mean()).max()) if len(y) else 0.0
+    return np.linspace(-1, 1, _HISTOGRAM_BINS + 1) * (reach or 1.0)
+
+
+@kernel
+def _add_leaves(
+    leaves: np.ndarray,
+    roots: np.ndarray,
+    values: np.ndarray,
+    weights: np.ndarray,
+    outputs: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """Fill `sums` (rounds, rows, outputs), whose first entry starts at the stage before."""
+    per_round, flat = len(roots) // len(sums), sums.reshape(len(sums), -1)
+    for tree in range(len(roots)):
+        stage, own, weight = tree // per_round, values[roots[tree] :], weights[tree]
+        totals = sums[stage]
+        if stage and tree % per_round == 0:
+            for cell in range(flat.shape[1]):
+                flat[stage, cell] = flat[stage - 1, cell]
+        for column in range(values.shape[1]):
+            output = np.uint64(outputs[tree] + column)
+            for row in range(len(leaves)):
+                totals[row, output] += weight * own[np.uint32(leaves[row, tree]), column]

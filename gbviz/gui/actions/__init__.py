@@ -1,0 +1,1 @@
+"""Menu commands and keys that act on the whole window."""

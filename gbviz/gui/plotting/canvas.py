@@ -1,0 +1,319 @@
+"""Fast drawing in data coordinates, the same on screen and in vector figures.
+
+Colours are the theme's strings, sizes are pixels before the theme's scale, and text is plain.
+"""
+
+from functools import lru_cache
+from math import ceil, hypot
+from typing import Any
+
+import numpy as np
+from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
+from pyqtgraph.Qt.internals import PrimitiveArray
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QFontMetricsF, QImage, QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
+
+from gbviz.gui import theme
+from gbviz.text.shortening import Names
+
+Limits = tuple[float, float]
+
+_FAR = 30_000  # pixels; Qt's rasteriser is slow or wrong beyond
+_STYLES = {"-": Qt.PenStyle.SolidLine, "--": Qt.PenStyle.DashLine, ":": Qt.PenStyle.DotLine}
+_FRAGMENTS = PrimitiveArray(QPainter.PixmapFragment, 10)
+_SEGMENTS = PrimitiveArray(QLineF, 4)
+_names = Names()
+
+
+class Axes:
+    """The mapping between data and a rectangle of pixels."""
+
+    def __init__(self, rect: QRectF, x: Limits = (0, 1), y: Limits = (0, 1)) -> None:
+        self.rect, self.x_limits, self.y_limits = rect, x, y
+        self._left, self._bottom = rect.left(), rect.bottom()
+        self._x_scale = max(rect.width(), 1) / ((x[1] - x[0]) or 1)
+        self._y_scale = max(rect.height(), 1) / ((y[1] - y[0]) or 1)
+
+    def px(self, x: Any) -> Any:
+        return _bounded(self._left + (x - self.x_limits[0]) * self._x_scale)
+
+    def py(self, y: Any) -> Any:
+        return _bounded(self._bottom - (y - self.y_limits[0]) * self._y_scale)
+
+    def point(self, x: float, y: float) -> QPointF:
+        return QPointF(self.px(x), self.py(y))
+
+    def data(self, point: QPointF) -> tuple[float, float]:
+        x = self.x_limits[0] + (point.x() - self._left) / self._x_scale
+        return x, self.y_limits[0] + (self._bottom - point.y()) / self._y_scale
+
+    def nearest(self, xs: np.ndarray, ys: np.ndarray, x: float, y: float) -> int | None:
+        """The point within a finger's reach of (x, y), if any."""
+        away = np.hypot(self.px(xs) - self.px(x), self.py(ys) - self.py(y))
+        close = np.flatnonzero(away <= theme.px(9))
+        return int(close[away[close].argmin()]) if len(close) else None
+
+
+class Canvas(Axes):
+    def __init__(
+        self, painter: QPainter, rect: QRectF, x: Limits = (0, 1), y: Limits = (0, 1)
+    ) -> None:
+        super().__init__(rect, x, y)
+        self.painter = painter
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)  # no JPEG in a PDF
+
+    def line(
+        self, x: Any, y: Any, color: str, width: float = 1.6, style: str = "-", alpha: float = 1.0
+    ) -> None:
+        """A curve through the finite points."""
+        points = self._pixels(x, y)
+        if len(points) > 3 * self.rect.width():
+            points = _envelope(points, ceil(len(points) / max(self.rect.width(), 1)))
+        self.painter.setPen(pen(color, width, style, alpha))
+        if style == "-" and alpha == 1 and len(points) > 40:  # joins are what makes Qt slow
+            self._draw_segments(np.hstack([points[:-1], points[1:]]))
+        elif len(points) > 1:
+            self.painter.drawPolyline(_polygon(points))
+
+    def segments(
+        self, x0: Any, y0: Any, x1: Any, y1: Any, color: str, width: float = 1, alpha: float = 1.0
+    ) -> None:
+        ends = np.broadcast_arrays(self.px(x0), self.py(y0), self.px(x1), self.py(y1))
+        lines = np.column_stack([np.ravel(end) for end in ends])
+        self.painter.setPen(pen(color, width, "-", alpha))
+        self._draw_segments(lines[np.isfinite(lines).all(axis=1)])
+
+    def vline(self, x: float, color: str, width: float = 1, style: str = "-") -> None:
+        self.painter.setPen(pen(color, width, style))
+        self.painter.drawLine(QLineF(self.px(x), self.rect.top(), self.px(x), self.rect.bottom()))
+
+    def hline(self, y: float, color: str, width: float = 1, style: str = "-") -> None:
+        self.painter.setPen(pen(color, width, style))
+        self.painter.drawLine(QLineF(self.rect.left(), self.py(y), self.rect.right(), self.py(y)))
+
+    def band(self, x: Any, low: Any, high: Any, color: str, alpha: float = 1.0) -> None:
+        every = max(1, len(x) // max(int(self.rect.width()), 1))
+        outline = np.vstack([self._pixels(x, high)[::every], self._pixels(x, low)[::-every]])
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(theme.color(color, alpha))
+        self.painter.drawPolygon(_polygon(outline))
+
+    def box(self, x0: float, y0: float, x1: float, y1: float, color: str, alpha: float = 1) -> None:
+        area = QRectF(self.point(x0, y0), self.point(x1, y1)).normalized()
+        self.painter.fillRect(area, theme.color(color, alpha))
+
+    def dots(
+        self, x: Any, y: Any, color: str, size: Any = 4.0, alpha: float = 1.0, hollow: bool = False
+    ) -> None:
+        """Points of one colour; `size` is one diameter, or one per point."""
+        xs, ys = self.px(np.asarray(x, float)), self.py(np.asarray(y, float))
+        keep = np.isfinite(xs + ys)
+        if not (count := int(keep.sum())):
+            return
+        sizes = (size[keep] if np.ndim(size) else size) * theme.scale
+        if self.painter.paintEngine().type() != QPaintEngine.Type.Raster:
+            _set_dot_style(self.painter, color, alpha, hollow)
+            for cx, cy, diameter in np.broadcast(xs[keep], ys[keep], sizes):
+                self.painter.drawEllipse(QPointF(cx, cy), diameter / 2, diameter / 2)
+            return
+        device = self.painter.deviceTransform()
+        zoom, largest = hypot(device.m11(), device.m12()), round(float(np.max(sizes)), 1)
+        stamp = _dot_stamp(color, alpha, hollow, largest, round(zoom, 2), theme.scale)
+        _FRAGMENTS.resize(count)
+        fragments = _FRAGMENTS.ndarray()
+        fragments[:] = (0, 0, 0, 0, stamp.width(), stamp.height(), 1, 1, 0, 1)
+        fragments[:, 0], fragments[:, 1] = xs[keep], ys[keep]
+        fragments[:, 6] = fragments[:, 7] = (sizes / largest if np.ndim(size) else 1) / zoom
+        self.painter.drawPixmapFragments(*_FRAGMENTS.drawargs(), stamp)  # type: ignore[call-arg]
+
+    def marker(self, x: float, y: float, color: str, size: float = 9) -> None:
+        """One point that stands out."""
+        if np.isfinite(self.px(x) + self.py(y)):
+            self.painter.setPen(pen(theme.colors.card, 1.5))
+            self.painter.setBrush(theme.color(color))
+            radius = size * theme.scale / 2 + 0.5
+            self.painter.drawEllipse(self.point(x, y), radius, radius)
+
+    def image(self, rgb: np.ndarray, x: Limits, y: Limits, smooth: bool = False) -> None:
+        """(height, width, 3) uint8, with its first row at `y[0]`."""
+        target = QRectF(self.point(x[0], y[1]), self.point(x[1], y[0]))
+        pixels = np.ascontiguousarray(rgb[::-1] if target.height() > 0 else rgb)
+        height, width = pixels.shape[:2]
+        image = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+        self.painter.drawImage(target.normalized(), image.copy())
+        self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+
+    def cells(self, rgb: np.ndarray) -> None:
+        """An image of a few unit squares from the origin; in a vector figure, each is a shape."""
+        if self.painter.paintEngine().type() == QPaintEngine.Type.Raster:
+            self.image(rgb, (0, rgb.shape[1]), (0, rgb.shape[0]))
+            return
+        for y, x in np.ndindex(rgb.shape[:2]):
+            self.box(x, y, x + 1.02, y + 1.02, theme.name_of(rgb[y, x]))
+
+    def label(
+        self, x: float, y: float, text: str, color: str, side: str = "ne", **style: Any
+    ) -> QRectF:
+        """Text on the compass `side` of a point ("" for centred), kept inside the axes."""
+        size = {key: style[key] for key in ("size", "bold") if key in style}
+        width = min(text_width(text, **size) + 2, self.rect.width())
+        height, gap = text_height(size.get("size", 1.0)), theme.px(3)
+        left = self.px(x) + (gap if "e" in side else -gap - width if "w" in side else -width / 2)
+        top = self.py(y) + (gap if "s" in side else -gap - height if "n" in side else -height / 2)
+        left = max(self.rect.left(), min(left, self.rect.right() - width))
+        top = max(self.rect.top(), min(top, self.rect.bottom() - height))
+        area = QRectF(left, top, width, height)
+        if np.isfinite(left + top):
+            draw_text(self.painter, area, text, color, "center", **style)
+        return area
+
+    def labels(self, x: float, entries: list[tuple[float, str, str]], side: str = "w") -> None:
+        """Label the ends of curves, given as (y, text, colour), clear of each other.
+
+        They go above their curves. Where there is room beneath, the lowest of several goes under,
+        and so does one that has none above.
+        """
+        height, floor, gap = text_height(0.92), self.rect.bottom(), theme.px(4)
+        placed = sorted(((self.py(y), text, c) for y, text, c in entries if y == y), reverse=True)
+        for index, (end, text, color) in enumerate(placed):
+            is_cramped = end - height < self.rect.top()
+            under = (is_cramped or (index == 0 and len(placed) > 1)) and end + height <= floor
+            highest = self.rect.top() + height * (len(placed) - index)
+            floor = min(floor, max(end + gap + height if under else end - gap, highest))
+            y = self.data(QPointF(0, floor - height / 2))[1]
+            self.label(x, y, text, color, side, size=0.92, backed=not under)
+            floor -= height
+
+    def _pixels(self, x: Any, y: Any) -> np.ndarray:
+        points = np.column_stack([self.px(np.asarray(x, float)), self.py(np.asarray(y, float))])
+        return points[np.isfinite(points).all(axis=1)]
+
+    def _draw_segments(self, lines: np.ndarray) -> None:
+        if len(lines):
+            _SEGMENTS.resize(len(lines))
+            _SEGMENTS.ndarray()[:] = lines
+            self.painter.drawLines(*_SEGMENTS.drawargs())
+
+
+def pen(color: str, width: float = 1, style: str = "-", alpha: float = 1.0) -> QPen:
+    return _pen(color, width * theme.scale, style, alpha)
+
+
+@lru_cache(maxsize=1024)
+def _pen(color: str, width: float, style: str, alpha: float) -> QPen:
+    return QPen(theme.color(color, alpha), width, _STYLES[style], Qt.PenCapStyle.SquareCap)
+
+
+_SLACK_BEFORE = {"left": 0.0, "center": 0.5, "right": 1.0}
+
+
+def draw_text(
+    painter: QPainter,
+    area: QRectF,
+    text: str,
+    color: str,
+    align: str = "left",
+    size: float = 1.0,
+    bold: bool = False,
+    backed: bool = False,
+) -> None:
+    """One line of plain text, shortened to fit. `backed` veils what lies beneath."""
+    if backed:
+        painter.fillRect(area, theme.color(theme.colors.card, 0.7))
+    painter.setFont(theme.font(size, bold))
+    painter.setPen(theme.color(color))
+    # Placed by hand: Qt is slower at laying out text in a rectangle.
+    width = area.width()
+    if (slack := width - text_width(text, size, bold)) < 0 or "\n" in text:
+        text = elided(text, width, size, bold)
+        slack = width - text_width(text, size, bold)
+    baseline = area.center().y() + _baseline(size, theme.scale)
+    painter.drawText(QPointF(area.left() + slack * _SLACK_BEFORE[align], baseline), text)
+
+
+def elided(text: str, width: float, size: float = 1.0, bold: bool = False) -> str:
+    """See `Names.shortened`."""
+    if text_width(text, size, bold) <= width and "\n" not in text:
+        return text
+    return _elided(_names, text, width, size, bold, theme.scale)
+
+
+def tell_apart(names: Names) -> None:
+    """From now on, shortened text keeps what differs between these names."""
+    global _names
+    _names = names
+
+
+@lru_cache(maxsize=2048)
+def _elided(names: Names, text: str, width: float, size: float, bold: bool, scale: float) -> str:
+    measure = _metrics(size, bold, scale).horizontalAdvance
+    return names.shortened(text, lambda line: len(line) < width and measure(line) <= width)
+
+
+def text_width(text: str, size: float = 1.0, bold: bool = False) -> float:
+    return _text_width(text[:400], size, bold, theme.scale)
+
+
+def text_height(size: float = 1.0) -> float:
+    return _metrics(size, False, theme.scale).height()
+
+
+@lru_cache(maxsize=8192)
+def _text_width(text: str, size: float, bold: bool, scale: float) -> float:
+    return _metrics(size, bold, scale).horizontalAdvance(text)
+
+
+@lru_cache(maxsize=64)
+def _baseline(size: float, scale: float) -> float:
+    """How far below the middle of a line its letters stand."""
+    metrics = _metrics(size, False, scale)
+    return metrics.ascent() - metrics.height() / 2
+
+
+@lru_cache(maxsize=64)
+def _metrics(size: float, bold: bool, scale: float) -> QFontMetricsF:
+    return QFontMetricsF(theme.font(size, bold))
+
+
+def _bounded(pixels: Any) -> Any:
+    if isinstance(pixels, np.ndarray):
+        return np.minimum(np.maximum(pixels, -_FAR), _FAR)
+    return -_FAR if pixels < -_FAR else _FAR if pixels > _FAR else float(pixels)
+
+
+def _polygon(points: np.ndarray) -> QPolygonF:
+    polygon = create_qpolygonf(len(points))
+    if len(points):
+        ndarray_from_qpolygonf(polygon)[:] = points
+    return polygon
+
+
+def _envelope(points: np.ndarray, group: int) -> np.ndarray:
+    """The lowest and highest point of each group, in order, so that no spike is lost."""
+    heights = points[: len(points) // group * group, 1].reshape(-1, group)
+    starts = np.arange(len(heights)) * group
+    kept = [starts + heights.argmin(axis=1), starts + heights.argmax(axis=1), [0, len(points) - 1]]
+    return points[np.unique(np.concatenate(kept))]
+
+
+def _set_dot_style(painter: QPainter, color: str, alpha: float, hollow: bool) -> None:
+    painter.setPen(pen(color, 1.1, "-", alpha) if hollow else Qt.PenStyle.NoPen)
+    painter.setBrush(Qt.BrushStyle.NoBrush if hollow else theme.color(color, alpha))
+
+
+@lru_cache(maxsize=512)
+def _dot_stamp(
+    color: str, alpha: float, hollow: bool, diameter: float, zoom: float, scale: float
+) -> QPixmap:
+    side = ceil((diameter + 2 * scale) * zoom)
+    stamp = QPixmap(side, side)
+    stamp.fill(Qt.GlobalColor.transparent)
+    with QPainter(stamp) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.translate(side / 2, side / 2)
+        painter.scale(zoom, zoom)
+        _set_dot_style(painter, color, alpha, hollow)
+        painter.drawEllipse(QPointF(), diameter / 2, diameter / 2)
+    return stamp

@@ -1,0 +1,52 @@
+"""How rows are drawn as points, alike in every view."""
+
+from typing import Any
+
+import numpy as np
+
+from gbviz.gui import theme
+from gbviz.gui.plotting.canvas import Canvas
+
+_DIMMED = 0.13
+
+
+def dot_size(count: int) -> float:
+    """Fewer points are drawn larger."""
+    return 5.0 if count < 80 else 4.2 if count < 400 else 3.2
+
+
+def draw_rows(
+    canvas: Canvas,
+    x: np.ndarray,
+    y: np.ndarray,
+    groups: np.ndarray,
+    colors: list[str],
+    selected: np.ndarray | None = None,
+    size: Any = None,
+    hollow: bool = False,
+) -> None:
+    """Points coloured by group. With a selection, the other rows fade and these grow."""
+    size = dot_size(len(x)) if size is None else size
+    layers = (
+        [(True, 0.7, 1.0)] if selected is None else [(~selected, _DIMMED, 1), (selected, 1, 1.15)]
+    )
+    for shown, alpha, growth in layers:
+        for group, color in enumerate(colors):
+            rows = np.flatnonzero((groups == group) & shown)
+            if len(rows):
+                sizes = (size[rows] if np.ndim(size) else size) * growth
+                canvas.dots(x[rows], y[rows], color, sizes, alpha, hollow)
+
+
+def sign_colors() -> list[str]:
+    """For groups of `residual > 0`."""
+    return [theme.colors.negative, theme.colors.positive]
+
+
+def class_colors(count: int) -> list[str]:
+    return [theme.series(index) for index in range(count)]
+
+
+def jitter(rows: Any, salt: float = 0.618034) -> Any:
+    """A fixed offset from −0.5 to 0.5 for each row, so that points stay put from frame to frame."""
+    return (rows * salt + (rows * rows % 97) * 0.137) % 1 - 0.5

@@ -1,0 +1,60 @@
+"""A classifier's confusion matrix, whose cells select rows."""
+
+import numpy as np
+
+from gbviz.explain.stages.metrics import ClassScores
+from gbviz.gui import theme
+from gbviz.gui.plotting.canvas import Canvas, text_height, text_width
+from gbviz.model.predict import decide
+from gbviz.state.session import Session
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.numbers import counted
+
+
+def shown_confusion(snapshot: Snapshot) -> tuple[np.ndarray, str]:
+    """The matrix of the test rows or, without any, of the training rows."""
+    scores = snapshot.summary.test or snapshot.summary.train
+    assert isinstance(scores, ClassScores)
+    return scores.confusion, "test" if snapshot.summary.test else "training"
+
+
+def draw_confusion(snapshot: Snapshot, canvas: Canvas) -> None:
+    colors, (matrix, _) = theme.colors, shown_confusion(snapshot)
+    width, height = canvas.rect.width() / len(matrix), canvas.rect.height() / len(matrix)
+    size = 1.1 if height > theme.px(30) else 0.85
+    shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
+    strengths = np.where(matrix > 0, 0.14 + 0.4 * shares, 0)
+    cells, span = theme.tints(colors.problem, strengths), (-0.5, len(matrix) - 0.5)
+    cells[np.diag_indices(len(matrix))] = theme.tints(colors.test, strengths.diagonal())
+    if text_height(size) >= height + 3:  # hundreds of cells, too small for their counts
+        canvas.image(cells, span, span)
+        return
+    for actual, predicted in zip(*np.nonzero(matrix), strict=True):
+        fill, text = theme.name_of(cells[actual, predicted]), f"{matrix[actual, predicted]:,}"
+        canvas.box(predicted - 0.48, actual - 0.47, predicted + 0.48, actual + 0.47, fill)
+        if text_width(text, size) < width:
+            canvas.label(predicted, actual, text, colors.text, "", size=size)
+
+
+def _cell_at(snapshot: Snapshot, x: float, y: float) -> tuple[int, int, str]:
+    names = snapshot.display.class_names
+    actual, predicted = (min(max(round(place), 0), len(names) - 1) for place in (y, x))
+    return actual, predicted, f"{names[actual]} predicted as {names[predicted]}"
+
+
+def cell_tip(snapshot: Snapshot, x: float, y: float) -> str:
+    (actual, predicted, name), (matrix, part) = _cell_at(snapshot, x, y), shown_confusion(snapshot)
+    return f"{name}: {counted(matrix[actual, predicted], f'{part} row')}\nClick to highlight them"
+
+
+def select_cell(session: Session, snapshot: Snapshot, x: float, y: float) -> None:
+    (actual, predicted, name), data = _cell_at(snapshot, x, y), snapshot.data
+
+    def rows() -> np.ndarray:
+        decided = decide(snapshot.model, snapshot.history.response(snapshot.stage))
+        mask = (data.actual == actual) & (decided == predicted)
+        if data.n_test:
+            mask[data.train] = False
+        return mask
+
+    session.select_later(rows, name, follow_first=True)

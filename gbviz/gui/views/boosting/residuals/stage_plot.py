@@ -1,0 +1,179 @@
+"""The residuals at this stage, on fixed axes, moving smoothly from the last."""
+
+import numpy as np
+
+from gbviz.gui import theme
+from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.dots import dot_size, draw_rows, sign_colors
+from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.ticks import limits_of, named_ticks, number_ticks, whole_ticks
+from gbviz.gui.view import View
+from gbviz.gui.views.boosting.residuals.confusion import (
+    cell_tip,
+    draw_confusion,
+    select_cell,
+    shown_confusion,
+)
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.numbers import fixed
+
+_POINT_PICTURES = ("rows", "against", "weights")
+
+
+class StagePlot(Plot):
+    def __init__(self, view: View) -> None:
+        shown = view.when_shown
+        super().__init__("Residuals at this stage", shown(self._draw_stage))
+        self._view, self.picture = view, "rows"
+        self._from = self.heights = self._drawn = self._x = np.zeros(0)
+        self.tip = shown(self._tip)
+        self.clicked.connect(shown(self._click))
+        self.brushed.connect(shown(self._brush))
+
+    def show_run(self, snapshot: Snapshot, picture: str) -> None:
+        history, data = snapshot.history, snapshot.data
+        if picture != self.picture:
+            self._drawn = np.zeros(0)
+        self.picture, self.brushable = picture, picture in ("rows", "against", "histogram")
+        self._x = snapshot.sample_y if picture == "against" else history.sample.astype(float)
+        residuals = limits_of(snapshot.sign * history.residual_range)
+        sampled = f" ({len(history.sample):,} drawn)" if history.is_sampled else ""
+        if picture == "rows":
+            title = "training rows, then test rows ○" if data.n_test else "row"
+            x = limits_of([0, data.n_rows - 1], pad=0.02)
+            self.set_axes(x, residuals, title + sampled, "residual", whole_ticks)
+        elif picture == "weights":
+            x = limits_of([0, data.n_train - 1], pad=0.02)
+            most = max([2.0, *(float(w.max()) for w in history.sample_weights if w is not None)])
+            title = "training row" + sampled
+            self.set_axes(x, limits_of([0, most]), title, "weight in this tree", whole_ticks)
+        elif picture == "against":
+            both = limits_of(snapshot.sample_y)
+            self.set_axes(both, both, "actual" + sampled, "predicted")
+        elif picture == "histogram":
+            most = max(summary.histogram.max() for summary in history.summaries)
+            self.set_axes(
+                residuals, (0, most * 1.05), "residual", "training rows", number_ticks, whole_ticks
+            )
+        else:
+            names = snapshot.display.class_names
+            ticks, last = named_ticks(names), len(names) - 0.5
+            title = f"predicted class ({shown_confusion(snapshot)[1]} rows)"
+            self.set_axes((-0.5, last), (last, -0.5), title, "actual", ticks, ticks)
+
+    def show_stage(self, snapshot: Snapshot) -> None:
+        self.heights = self._heights_at(snapshot)
+        self._from = self._drawn if self._drawn.shape == self.heights.shape else self.heights
+        self.redraw()
+
+    def _heights_at(self, snapshot: Snapshot) -> np.ndarray:
+        if self.picture == "rows":
+            return snapshot.sample_residuals
+        if self.picture == "against":
+            return snapshot.sample_response[:, 0]
+        if self.picture == "weights":
+            heights = np.full(len(self._x), np.nan)
+            weights = (
+                snapshot.history.sample_weights[snapshot.stage - 1] if snapshot.stage else None
+            )
+            heights[: snapshot.history.n_sample_train] = 1.0 if weights is None else weights
+            return heights
+        return snapshot.summary.histogram.astype(float)
+
+    def _draw_stage(self, snapshot: Snapshot, canvas: Canvas) -> None:
+        if self.picture == "confusion":
+            draw_confusion(snapshot, canvas)
+            return
+        eased = 1 - (1 - self._view.controller.playback.phase) ** 2
+        self._drawn = (
+            self.heights if eased == 1 else self._from + (self.heights - self._from) * eased
+        )
+        if self.picture == "histogram":
+            self._draw_histogram(snapshot, canvas)
+        elif len(self._drawn) == len(snapshot.history.sample):
+            self._draw_points(snapshot, canvas)
+
+    def _draw_histogram(self, snapshot: Snapshot, canvas: Canvas) -> None:
+        edges, colors = snapshot.sign * snapshot.history.histogram_edges, theme.colors
+        for low, high, count in zip(edges[:-1], edges[1:], self._drawn, strict=False):
+            if count > 0:
+                gap = (high - low) * 0.07
+                canvas.box(low + gap, 0, high - gap, count, theme.signed(low + high), 0.8)
+        if (followed := snapshot.followed.residuals) is not None:
+            canvas.vline(snapshot.sign * followed[snapshot.stage], colors.followed, 2)
+
+    def _draw_points(self, snapshot: Snapshot, canvas: Canvas) -> None:
+        colors, selected, split = (
+            theme.colors,
+            snapshot.sample_selected,
+            snapshot.history.n_sample_train,
+        )
+        if self.picture == "against":
+            canvas.line(canvas.x_limits, canvas.x_limits, colors.faint, 1)
+        else:
+            canvas.hline(float(self.picture == "weights"), colors.faint)
+        positive, size = snapshot.sample_residuals > 0, dot_size(len(self._x))
+        for part, hollow in (slice(split), False), (slice(split, None), True):
+            chosen = None if selected is None else selected[part]
+            x, y = self._x[part], self._drawn[part]
+            draw_rows(canvas, x, y, positive[part], sign_colors(), chosen, size, hollow)
+        followed = snapshot.followed
+        if followed.row is None or followed.residuals is None:
+            return
+        if len(drawn := np.flatnonzero(snapshot.history.sample == followed.row)):
+            canvas.marker(self._x[drawn[0]], self._drawn[drawn[0]], colors.followed)
+        elif self.picture == "rows":
+            canvas.marker(
+                followed.row, snapshot.sign * followed.residuals[snapshot.stage], colors.followed
+            )
+        elif self.picture == "against" and followed.actual is not None:
+            canvas.marker(followed.actual, followed.response[snapshot.stage, 0], colors.followed)
+
+    def _point_at(self, x: float, y: float) -> int | None:
+        return (
+            self.axes.nearest(self._x, self.heights, x, y)
+            if self.picture in _POINT_PICTURES
+            else None
+        )
+
+    def _tip(self, snapshot: Snapshot, x: float, y: float) -> str | None:
+        decimals = snapshot.display.decimals
+        if self.picture == "confusion":
+            return cell_tip(snapshot, x, y)
+        if self.picture == "histogram":
+            edges = snapshot.history.histogram_edges
+            place = int(np.clip(edges.searchsorted(snapshot.sign * x) - 1, 0, len(edges) - 2))
+            low, high = (
+                fixed(edge, decimals) for edge in sorted(snapshot.sign * edges[place : place + 2])
+            )
+            return f"{snapshot.summary.histogram[place]:,} training rows from {low} to {high}"
+        if (point := self._point_at(x, y)) is None:
+            return None
+        return (
+            f"{snapshot.data.row_name(snapshot.history.sample[point])}\n"
+            f"residual {fixed(snapshot.sample_residuals[point], decimals, signed=True)}\n"
+            "Click to follow it"
+        )
+
+    def _click(self, snapshot: Snapshot, x: float, y: float) -> None:
+        session = self._view.session
+        if self.picture == "confusion":
+            select_cell(session, snapshot, x, y)
+        elif (point := self._point_at(x, y)) is not None:
+            session.look(row=snapshot.history.sample[point])
+        else:
+            session.look(selection=None, node=None)
+
+    def _brush(self, snapshot: Snapshot, x0: float, x1: float, y0: float, y1: float) -> None:
+        picture = self.picture
+
+        def inside() -> np.ndarray:
+            residuals = snapshot.all_residuals()
+            if picture == "histogram":
+                return (x0 <= residuals) & (residuals <= x1)
+            x, y = np.arange(len(residuals)), residuals
+            if picture == "against":
+                x, y = snapshot.data.actual, snapshot.data.actual + snapshot.sign * residuals
+            return (x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1)
+
+        self._view.session.select_later(inside, "brushed")

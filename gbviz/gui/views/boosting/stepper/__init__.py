@@ -1,0 +1,1 @@
+"""The prediction stepper: one row's prediction, tree by tree."""

@@ -1,0 +1,71 @@
+"""The card that holds the row's values, its running prediction, and the table of steps."""
+
+from PySide6.QtWidgets import QStackedWidget
+
+from gbviz.gui import theme
+from gbviz.gui.controller import Controller
+from gbviz.gui.view import View
+from gbviz.gui.views.boosting.stepper.classes import ClassBars
+from gbviz.gui.views.boosting.stepper.running_prediction import RunningPredictionPlot
+from gbviz.gui.views.boosting.stepper.table import StepTable
+from gbviz.gui.widgets.controls import Segments, button
+from gbviz.gui.widgets.icons import set_icon
+from gbviz.gui.widgets.labels import Line
+from gbviz.gui.widgets.layout import column, row
+from gbviz.gui.widgets.row_picker import RowPicker
+from gbviz.gui.widgets.row_values import RowValues
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.rules import marker_note
+from gbviz.text.steps import starting_guess, step_arithmetic
+
+
+class StepperView(View):
+    name = "stepper"
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller, "Prediction stepper")
+        self.picker, self.values = RowPicker(controller), RowValues(controller)
+        self.plot, self.table, self.bars = (
+            RunningPredictionPlot(self),
+            StepTable(controller),
+            ClassBars(self),
+        )
+        self.arithmetic, self.legend = Line("followed", 1.4, bold=True), Line(size=0.92)
+        self.detail = Segments({"classes": "Classes", "table": "Table"})
+        self.detail.chosen.connect(self.catch_up)
+        self.copy_button = button("", self.table.copy_all, "Copy the table of all steps", "quiet")
+        set_icon(self.copy_button, "copy")
+        self.add_controls(self.picker, self.detail, self.copy_button)
+        self._details = QStackedWidget()
+        self._details.addWidget(self.table)
+        self._details.addWidget(self.bars)
+        sums = column(self.arithmetic, self.legend, (self._details, 1), spacing=2)
+        self.set_body(row(self.values, (self.plot, 8), (sums, 11), spacing=8))
+
+    def refresh(self, snapshot: Snapshot) -> None:
+        followed, tree, decimals = snapshot.followed, snapshot.tree_index, snapshot.display.decimals
+        classes, features = bool(snapshot.display.class_names), snapshot.model.features
+        if self.is_new("caption", snapshot.model, followed, self.picker.isVisible()):
+            name = "" if self.picker.isVisible() else followed.name
+            self.caption.setText(" · ".join(filter(None, [name, marker_note(features)])))
+        self.picker.show_snapshot(snapshot)
+        self.values.show_snapshot(snapshot)
+        self.detail.setVisible(classes)
+        show_bars = classes and self.detail.value == "classes"
+        self._details.setCurrentWidget(self.bars if show_bars else self.table)
+        self._details.setMaximumWidth(theme.px(520))
+        if self.is_new("row", followed, snapshot.sign):
+            self.plot.show_run(snapshot)
+            self.table.show_run(snapshot)
+        self.plot.show_stage(snapshot)
+        self.table.show_tree(tree)
+        self.bars.update()
+        if tree is None:
+            text, legend = starting_guess(snapshot.model, decimals)
+        else:
+            text, legend = step_arithmetic(followed.trace, tree, decimals, snapshot.focus.flipped)
+        self.arithmetic.setText(text)
+        self.legend.setText(legend)
+
+    def animate(self) -> None:
+        self.plot.redraw()

@@ -1,0 +1,1 @@
+"""The tree inspector: every split and leaf of the tree that this stage added."""

@@ -1,0 +1,106 @@
+"""What a node says: on its box, and in full when hovered."""
+
+import numpy as np
+
+from gbviz.explain.stages.fitted import denoised
+from gbviz.model.data.features import OTHER
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.numbers import compact, counted, fixed, gain_text, number, percent, value_text
+from gbviz.text.rules import class_label, marker_note, rule_parts
+
+
+class NodeText:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._model, self._tree = snapshot, snapshot.model, snapshot.tree
+        self._display, self._decimals = snapshot.display, snapshot.display.decimals
+
+    def rule(self, node: int) -> tuple[str, str]:
+        return rule_parts(self._model, self._tree, node, self._snapshot.data)
+
+    def short_test(self, node: int) -> str:
+        """For a narrow box, where half a threshold or half a list would mislead."""
+        if self._tree.category_start[node] < 0:
+            return f"{self.rule(node)[1].split()[0]} …"
+        count = len(self._model.features[self._tree.feature[node]].categories)
+        return f"in {len(self._tree.left_categories(node, count)):,} of {count:,}"
+
+    def row_count(self, node: int) -> int | None:
+        """From the rows at hand, or else as the model recorded it."""
+        if self._snapshot.data.n_train:
+            return int(self._snapshot.node_moments.rows[node])
+        return int(self._tree.rows[node]) if self._tree.rows[node] >= 0 else None
+
+    def rows(self, node: int) -> str:
+        count = self.row_count(node)
+        return "" if count is None else counted(count, "row")
+
+    def gain(self, node: int) -> str:
+        noise = (self.row_count(node) or 0) * self._snapshot.history.noise**2
+        gain = denoised(self._tree.gain[node], noise)
+        return "" if np.isnan(gain) else f"gain {gain_text(gain)}"
+
+    def shown_value(self, node: int) -> float:
+        """The node's value with the sign that is shown, and 0 for what is only rounding."""
+        value = self._tree.values[node, 0]
+        value = value if self._display.leaf_rule else denoised(value, self._snapshot.history.noise)
+        return float(value) * self._display.leaf_sign(self._snapshot.sign)
+
+    def residual_side(self, node: int) -> float:
+        """The residual that the node stands for, with the sign that is shown."""
+        return self._snapshot.sign * self._display.as_residuals(float(self._tree.values[node, 0]))
+
+    def top_class(self, node: int) -> int | None:
+        return int(self._tree.values[node].argmax()) if self._tree.values.shape[1] > 1 else None
+
+    def value(self, node: int) -> tuple[str, str]:
+        """A noun and a number, or a class and its share."""
+        if (top := self.top_class(node)) is not None:
+            return self._display.class_names[top], percent(self._tree.values[node, top])
+        return self._display.leaf_noun, fixed(
+            self.shown_value(node), self._decimals, self._display.is_boosted
+        )
+
+    def title(self, node: int) -> str:
+        noun, value = self.value(node)
+        return f"{noun} {value}" if self.top_class(node) is None else f"{value} {class_label(noun)}"
+
+    def short_value(self, node: int) -> str:
+        return compact(self.shown_value(node), 2)
+
+    def step(self, node: int) -> str:
+        assert self._snapshot.tree_index is not None
+        if (rate := self._display.rate_of(self._snapshot.tree_index)) is None:
+            return ""
+        return f"step {fixed(rate * self._tree.values[node, 0], self._decimals, signed=True)}"
+
+    def spread(self, node: int) -> str:
+        spread = self._snapshot.node_moments.spread[node]
+        known = self._snapshot.summary.train is not None and self.top_class(node) is None
+        known &= not self._display.leaf_rule  # it would be taken for that of the residuals
+        return f"sd {number(spread, 2)}" if known and np.isfinite(spread) else ""
+
+    def _where_missing_goes(self, node: int) -> str:
+        feature = self._model.features[self._tree.feature[node]]
+        side = "left" if self._tree.missing_left[node] else "right"
+        if note := marker_note([feature]):
+            return f"{note}, and a missing value goes {side}."
+        if feature.categories and OTHER not in feature.categories:
+            return f"A missing value goes {side}, and so does a new category."
+        return f"A missing value goes {side}."
+
+    def details(self, node: int) -> str:
+        tree, snapshot, model = self._tree, self._snapshot, self._model
+        lines = [f"Node {node}: " + ("a leaf" if tree.is_leaf(node) else " ".join(self.rule(node)))]
+        facts = [self.rows(node), "" if tree.is_leaf(node) else self.gain(node)]
+        lines.append(" · ".join(filter(None, [*facts, self.title(node), self.spread(node)])))
+        if tree.is_leaf(node):
+            lines.append(self.step(node))
+        else:
+            lines.append(self._where_missing_goes(node))
+            if node in snapshot.path:
+                index = tree.feature[node]
+                answer = "yes" if tree.left[node] in snapshot.path else "no"
+                value = value_text(model.features[index], snapshot.followed.x[index])
+                lines.append(f"For {snapshot.followed.name}: {value}, so {answer}.")
+        lines.append("Click to highlight its rows; double-click to ask why.")
+        return "\n".join(filter(None, lines))

@@ -1,0 +1,121 @@
+"""What the Fit view says: over each panel, under them all, and when hovered."""
+
+import numpy as np
+
+from gbviz.gui.views.fit.picture import FitPicture
+from gbviz.model.settings import SPECS
+from gbviz.text.numbers import counted, fixed, number, percent, value_text
+
+NO_TREE = "Press → for the first tree"
+
+
+def model_heading(picture: FitPicture, after: bool) -> tuple[str, str]:
+    """A title and its detail."""
+    snapshot = picture.snapshot
+    stage = snapshot.stage if after else max(snapshot.stage - 1, 0)
+    details = [snapshot.display.rounds(stage) if stage else "the first guess"]
+    if after and stage:
+        details[0] += snapshot.display.how_combined(stage, snapshot.sign)
+    if (scores := snapshot.history.summaries[stage].train) is not None:
+        details.append(f"training {snapshot.display.error_name} {number(scores.error, 3)}")
+    return "After" if after else "Before", " · ".join(details)
+
+
+def tree_heading(picture: FitPicture) -> tuple[str, str]:
+    snapshot, model = picture.snapshot, picture.snapshot.model
+    title = (
+        "Next tree"
+        if snapshot.tree_index is None
+        else snapshot.display.tree_name(snapshot.tree_index)
+    )
+    if not snapshot.display.trees_correct:
+        detail = "its own answer"
+    elif picture.step.residuals is None:
+        detail = f"its correction, as {snapshot.display.residual_name(snapshot.sign)}"
+    elif picture.classes and model.trees_per_round == 1:
+        name = snapshot.display.label_of_output(picture.step.output)
+        detail = f"fits {snapshot.display.fitted_phrase(snapshot.sign, False)} for {name}"
+    else:
+        detail = f"fits {snapshot.display.fitted_phrase(snapshot.sign, not picture.is_map)}"
+        detail += f" · {snapshot.display.leaf_rule}" * bool(snapshot.display.leaf_rule)
+    return title, detail + " · larger dots count more" * (picture.weights is not None)
+
+
+def residual_title(picture: FitPicture) -> str:
+    """For the axis of a tree that corrects."""
+    snapshot = picture.snapshot
+    return (
+        "residual"
+        if picture.step.residuals is None
+        else snapshot.display.fitted_noun(snapshot.sign)
+    )
+
+
+def caption(picture: FitPicture) -> str:
+    snapshot = picture.snapshot
+    if picture.is_slice:
+        return f"a slice through {snapshot.followed.name}"
+    return snapshot.run.document.source.name
+
+
+def footnote(picture: FitPicture, model_only: bool) -> str:
+    """How to read the panels."""
+    snapshot, dots, notes = picture.snapshot, picture.dots, []
+    if picture.is_slice:
+        notes.append(f"The other features keep the values of {snapshot.followed.name}.")
+    if len(dots.at):
+        sampled = (
+            f"a sample of {len(dots.at):,} rows" if snapshot.history.is_sampled else "all rows"
+        )
+        notes += [f"Dots are {sampled}, on the slice or not."] * picture.is_slice
+        notes += [f"Dots are {sampled}."] * (snapshot.history.is_sampled and not picture.is_slice)
+        notes += ["Rings are test rows."] * (dots.n_train < len(dots.at))
+    if lacking := int(np.isnan(dots.at).any(axis=1).sum()):
+        notes.append(f"Not drawn: {counted(lacking, 'row')} with a missing value.")
+    if picture.is_map and picture.step.residuals is not None and not model_only:
+        notes.append(f"Residuals are {snapshot.display.residual_name(snapshot.sign)}.")
+    if picture.truth is not None and picture.is_map:
+        notes.append(f"Dotted: the true {'boundary' if picture.classes else 'contours'}.")
+    return " ".join(notes)
+
+
+def previous_run_name(picture: FitPicture) -> str:
+    previous_run, now = picture.snapshot.previous_run, picture.snapshot.run.document.settings
+    assert previous_run is not None
+    then = previous_run.document.settings
+    changed = [name for name in SPECS if getattr(then, name) != getattr(now, name)]
+    if not changed:
+        return "grey: previous run"
+    spec, value = SPECS[changed[0]], getattr(then, changed[0])
+    return f"grey: previous run ({spec.label}: {spec.words.get(value, value)})".lower()
+
+
+def row_tip(picture: FitPicture, dot: int) -> str:
+    snapshot, model = picture.snapshot, picture.snapshot.model
+    lines = [snapshot.data.row_name(snapshot.history.sample[dot])]
+    for feature in picture.features:
+        shown = value_text(model.features[feature], snapshot.sample_X[dot, feature], 4)
+        lines.append(f"{model.features[feature].name} = {shown}")
+    if (y := picture.dots.y) is not None:
+        actual = picture.classes[int(y[dot])] if picture.classes else number(y[dot])
+        lines.append(f"{model.target.name} = {actual}")
+    return "\n".join([*lines, "Click to follow it"])
+
+
+def place_tip(picture: FitPicture, x: float, y: float) -> str:
+    snapshot, step = picture.snapshot, picture.step
+    up, across = picture.surface.cell_at(x, y)
+    lines = [f"before: {_answer(picture, step.before[:, up, across])}"]
+    if step.tree is not None:
+        said = step.tree[:, up, across]
+        correction = fixed(snapshot.sign * said[0], snapshot.display.decimals, signed=True)
+        shown = correction if snapshot.display.trees_correct else _answer(picture, said)
+        lines.append(f"tree {snapshot.tree_index}: {shown}")
+        lines.append(f"after: {_answer(picture, step.after[:, up, across])}")
+    return "\n".join(lines)
+
+
+def _answer(picture: FitPicture, values: np.ndarray) -> str:
+    if picture.classes:
+        return f"{picture.classes[values.argmax()]} {percent(values.max())}"
+    return fixed(values[0], picture.snapshot.display.decimals)

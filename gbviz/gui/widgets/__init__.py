@@ -1,0 +1,1 @@
+"""Controls and layout helpers that several views or dialogs share."""

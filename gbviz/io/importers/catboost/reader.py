@@ -1,0 +1,236 @@
+"""CatBoost models: JSON files and live models."""
+
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gbviz.io.importers.assembly import Draft, assemble, joined, one_tree_per_output
+from gbviz.io.importers.catboost.schema import OBJECTIVES, Json, refuse_unknown_in
+from gbviz.io.importers.library import Answers, Library, unsupported
+from gbviz.io.importers.naming import data_columns, default_names, level_names
+from gbviz.model.data.features import Feature, Kind
+from gbviz.model.data.target import Target
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.origin import Origin, exact_thresholds
+from gbviz.model.validation import require
+from gbviz.utils.errors import GbvizError
+
+_RULE = Origin("CatBoost", float32=True)
+_DEFAULT_ALPHA = 0.5
+_LABEL_TYPES = {"Integer": int, "Float": float}
+
+
+def _read_file(data: bytes, table: pd.DataFrame | None) -> Ensemble:
+    return _convert(json.loads(data), "CatBoost")
+
+
+def _read_object(model: Any, table: pd.DataFrame | None) -> Ensemble:
+    if not model.is_fitted():
+        raise GbvizError(f"This {type(model).__name__} is not fitted yet; call fit first.")
+    if model.get_text_feature_indices() or model.get_embedding_feature_indices():
+        raise unsupported("CatBoost's text and embedding features")
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "model.json")
+        model.save_model(str(path), format="json", pool=_naming_pool(model, table))
+        return _convert(json.loads(path.read_bytes()), type(model).__name__)
+
+
+def _naming_pool(model: Any, table: pd.DataFrame | None) -> Any:
+    """Rows that hold every category of the table, from which CatBoost learns their names."""
+    import catboost
+
+    names, categorical = _names(model.feature_names_), model.get_cat_feature_indices()
+    columns = data_columns(names, table)
+    if not categorical or not columns.keys() >= set(categorical):
+        return None
+    levels = {index: level_names(columns[index].dropna().unique()) for index in categorical}
+    rows = np.zeros((max(map(len, levels.values())), len(names)), object)
+    for index, found in levels.items():
+        rows[:, index] = np.resize(np.array(found or ("",), object), len(rows))
+    return catboost.Pool(rows, cat_features=categorical, feature_names=model.feature_names_)
+
+
+def _ask(model: Any, table: pd.DataFrame) -> Answers:
+    import catboost
+
+    X = table.set_axis(model.feature_names_, axis=1)
+    rows = catboost.Pool(X, cat_features=model.get_cat_feature_indices())
+    scores = catboost.CatBoost.predict(model, rows, prediction_type="RawFormulaVal")
+    return Answers(model.calc_leaf_indexes(rows), scores, raw=True)
+
+
+def _names(stored: list[str]) -> list[str]:
+    unnamed = all(name in ("", str(index)) for index, name in enumerate(stored))
+    return default_names(len(stored)) if unnamed else stored
+
+
+def _convert(model: Json, kind: str) -> Ensemble:
+    info, described = model["features_info"], model.get("model_info", {})
+    if info.get("ctrs"):
+        raise unsupported("CatBoost's target statistics (raise one_hot_max_size to avoid them)")
+    if info.get("text_features") or info.get("embedding_features"):
+        raise unsupported("CatBoost's text and embedding features")
+    refuse_unknown_in("file", [model])
+    refuse_unknown_in("features_info", [info])
+    # Other keys of model_info are records of training, or notes that the user added.
+    loss = described.get("params", {}).get("loss_function")
+    if loss is None:
+        raise unsupported("a CatBoost model that does not name its loss")
+    if loss["type"] not in OBJECTIVES:
+        raise unsupported(f"the outputs of CatBoost's loss {loss['type']!r}")
+    objective = OBJECTIVES[loss["type"]]
+    if float(described.get("binclass_probability_threshold", 0.5)) != 0.5:
+        raise unsupported("classes under set_probability_threshold (set it back to 0.5)")
+    classes = _classes(described)
+    if classes and not objective.classes:
+        raise unsupported(f"class probabilities under the loss {loss['type']!r}")
+
+    symmetric = "oblivious_trees" in model
+    draft, splits, split_at = (
+        _symmetric(model["oblivious_trees"]) if symmetric else _nested(model["trees"])
+    )
+    features = _read_splits(info, draft, splits, split_at)
+    trees, width = assemble(draft), draft.values.shape[1]
+    if width > 1 and not objective.classes:
+        raise unsupported(f"the several outputs of CatBoost's {loss['type']}")
+    trees, (scale, bias) = one_tree_per_output(trees), model.get("scale_and_bias", (1, 0))
+    parameter = objective.parameter and float(
+        loss["params"].get(objective.parameter, _DEFAULT_ALPHA)
+    )
+    return Ensemble(
+        features,
+        Target(classes=(classes or tuple(range(max(width, 2)))) if objective.classes else ()),
+        trees,
+        weights=np.full(len(trees), float(scale)),
+        leaves_hold_residuals=bool(scale < 0),
+        outputs=np.arange(len(trees)) % width,
+        base=np.broadcast_to(np.array(bias or 0, np.float64), width),
+        trees_per_round=width,
+        link=objective.link,
+        loss=objective.loss or str(loss["type"]),
+        loss_parameter=parameter or None,
+        origin=Origin(_RULE.library, f"{kind}, {loss['type']}", float32=True),
+    )
+
+
+def _classes(described: Json) -> tuple[Any, ...]:
+    """The label behind each of the model's outputs; none if it has no classes."""
+    stored = described.get("class_params", described.get("multiclass_params"))
+    if stored is None:
+        return ()
+    kind, positions = stored.get("class_label_type", "String"), stored["class_to_label"]
+    refuse_unknown_in("class_params", [stored])
+    refuse_unknown_in("class_label_type", [[kind]])
+    labels = stored["class_names"] or range(stored["classes_count"] or len(positions))
+    if len(labels) != len(positions) or positions != list(range(len(positions))):
+        raise unsupported("classes that CatBoost did not see in training")
+    if kind == "Boolean":
+        return tuple(str(label).lower() == "true" for label in labels)
+    return tuple(map(_LABEL_TYPES.get(kind, str), labels))
+
+
+def _bare_draft(
+    sizes: np.ndarray, left: np.ndarray, values: np.ndarray, cover: np.ndarray
+) -> Draft:
+    """Trees in which siblings are neighbours, with their splits still to be entered."""
+    count = len(left)
+    rules = np.full(count, -1), np.zeros(count), np.ones(count, bool)
+    return Draft(sizes, left, left + 1, *rules, values, cover)
+
+
+def _symmetric(trees: list[Json]) -> tuple[Draft, list[Json], np.ndarray]:
+    """The trees, their splits, and which of those each node asks.
+
+    The last split is the root, as in CatBoost's own plots and SHAP values. Leaves then come in
+    its order too, because split k sets bit k of the leaf's number.
+    """
+    refuse_unknown_in("symmetric trees", trees)
+    per_tree = [tree["splits"] or [] for tree in trees]
+    n_leaves = [len(tree["leaf_weights"]) for tree in trees]
+    require(n_leaves == [2 ** len(splits) for splits in per_tree], "a tree lacks leaves")
+    sizes = 2 * np.array(n_leaves, np.int64) - 1
+    node = np.arange(sizes.sum()) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    is_split = node < np.repeat(sizes // 2, sizes)
+    depth = np.frexp(node + 1)[1] - 1
+    split_at = np.repeat(np.cumsum([len(splits) for splits in per_tree]), sizes) - 1 - depth
+    leaf_values = joined(trees, "leaf_values", np.float64).reshape(sum(n_leaves), -1)
+    values, cover = np.zeros((len(node), leaf_values.shape[1])), np.full(len(node), np.nan)
+    values[~is_split], cover[~is_split] = leaf_values, joined(trees, "leaf_weights", np.float64)
+    left = np.where(is_split, 2 * node + 1, -1)
+    draft = _bare_draft(sizes, left, values, cover)
+    return draft, [split for splits in per_tree for split in splits], split_at[is_split]
+
+
+def _nested(trees: list[Json]) -> tuple[Draft, list[Json], np.ndarray]:
+    """As `_symmetric`, for trees grown by depth or by leaf."""
+    nodes: list[Json] = []
+    sizes, children = [], []
+    for root in trees:
+        queue = [root]
+        for node in queue:
+            children.append(len(queue) if "split" in node else -1)
+            queue += (node["left"], node["right"]) if "split" in node else ()
+        nodes += queue
+        sizes.append(len(queue))
+    refuse_unknown_in("nodes", nodes)
+    left, leaves = np.array(children), [node for node in nodes if "split" not in node]
+    leaf_values = np.array([leaf["value"] for leaf in leaves], np.float64).reshape(len(leaves), -1)
+    values, cover = np.zeros((len(nodes), leaf_values.shape[1])), np.full(len(nodes), np.nan)
+    values[left < 0], cover[left < 0] = leaf_values, [leaf["weight"] for leaf in leaves]
+    splits = [node["split"] for node in nodes if "split" in node]
+    return _bare_draft(np.array(sizes), left, values, cover), splits, np.arange(len(splits))
+
+
+def _read_splits(
+    info: Json, draft: Draft, splits: list[Json], split_at: np.ndarray
+) -> tuple[Feature, ...]:
+    """Describe the features, and enter each node's rule in `draft`."""
+    numeric, categorical = (info.get(f"{kind}_features") or [] for kind in ("float", "categorical"))
+    ordered = sorted(numeric + categorical, key=lambda feature: feature["flat_feature_index"])
+    refuse_unknown_in("features", ordered)
+    refuse_unknown_in("nan_value_treatment", [[f["nan_value_treatment"] for f in numeric]])
+    refuse_unknown_in("split_type", [[split["split_type"] for split in splits]])
+    refuse_unknown_in("splits", splits)
+    for key, group in (("flat_", ordered), ("", numeric), ("", categorical)):
+        if [feature[f"{key}feature_index"] for feature in group] != list(range(len(group))):
+            raise unsupported("a model that lacks some of its features (drop_unused_features)")
+    names = _names([str(f.get("feature_id") or f.get("feature_name", "")) for f in ordered])
+    features = [Feature(name) for name in names]
+    hashed = info.get("cat_features_hash") or []
+    name_of = {entry["hash"] % 2**32: str(entry["value"]) for entry in hashed}
+    for described in categorical:
+        index, hashes = described["flat_feature_index"], described.get("values", [])
+        if any(value % 2**32 not in name_of for value in hashes):
+            raise GbvizError(
+                f"CatBoost keeps only hashes of the categories of {names[index]!r}. Pass the live "
+                "model with its data, or use save_model(path, format='json', pool=training_pool)."
+            )
+        levels = sorted(name_of[value % 2**32] for value in hashes)
+        features[index] = Feature(names[index], Kind.CATEGORY, tuple(levels))
+
+    asked, borders, flags = [], [], {}
+    for number, split in enumerate(splits):
+        if split["split_type"] == "OneHotFeature":
+            asked.append(categorical[split["cat_feature_index"]]["flat_feature_index"])
+            known = features[asked[-1]].categories
+            flags[number] = np.arange(len(known)) != known.index(name_of[split["value"] % 2**32])
+            borders.append(np.nan)
+        else:
+            asked.append(numeric[split["float_feature_index"]]["flat_feature_index"])
+            borders.append(split["border"])
+    nodes = np.flatnonzero(draft.left >= 0)
+    draft.feature[nodes] = np.array(asked, np.int64)[split_at]
+    draft.threshold[nodes] = exact_thresholds(_RULE, np.array(borders, np.float32))[split_at]
+    goes_right = [f.get("nan_value_treatment") == "AsTrue" and f["has_nans"] for f in ordered]
+    draft.missing_left[nodes] = ~np.array(goes_right, bool)[draft.feature[nodes]]
+    for position in np.flatnonzero(np.isin(split_at, list(flags))):
+        draft.split_by_category(nodes[position], flags[split_at[position]])
+    return tuple(features)
+
+
+_SIGNATURE = rb'\s*\{.*"(features_info|ctr_data|oblivious_trees)"\s*:'
+LIBRARY = Library("CatBoost", "catboost", _SIGNATURE, _read_file, _read_object, _ask)

@@ -1,0 +1,49 @@
+"""The choices that turn a table into a data set."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from numbers import Integral, Real
+
+from gbviz.io.preparation.roles import Role
+from gbviz.model.data.features import category_name
+from gbviz.model.data.holdout import HoldoutSplit, SplitKind
+from gbviz.model.data.target import Task
+from gbviz.utils.errors import GbvizError
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`Recipe(**dataclasses.asdict(recipe))` survives a trip through JSON, and checks it."""
+
+    target: str | None = None
+    task: str | None = None  # None infers it
+    roles: Mapping[str, str] = field(default_factory=dict)  # overrides, as `Role` values
+    missing_markers: tuple[str, ...] = ()
+    test_share: float = 0.2
+    seed: int = 0
+    day_first: bool | None = None  # settles dates such as 01/02/2024
+    split: str | None = None  # a `SplitKind`; None goes by `split_by`, or else by the rows' order
+    split_by: str | None = None  # the column of times or of groups
+
+    def __post_init__(self) -> None:
+        roles, markers, share, seed = self.roles, self.missing_markers, self.test_share, self.seed
+        are_roles = isinstance(roles, Mapping) and all(r in tuple(Role) for r in roles.values())
+        for name, is_valid, expected in (
+            ("target", isinstance(self.target, str | None), "a column's name"),
+            ("task", self.task in (None, *Task), " or ".join(Task)),
+            ("roles", are_roles, f"one of {', '.join(Role)} for each column"),
+            ("missing_markers", isinstance(markers, tuple | list), "a list"),
+            ("test_share", isinstance(share, Real) and 0 <= share < 1, "from 0 to below 1"),
+            ("seed", isinstance(seed, Integral) and 0 <= seed < 2**32, "a whole number from 0"),
+            ("day_first", isinstance(self.day_first, bool | None), "true or false"),
+            ("split", self.split in (None, *SplitKind), f"one of {', '.join(SplitKind)}"),
+            ("split_by", isinstance(self.split_by, str | None), "a column's name"),
+        ):
+            if not is_valid:
+                raise GbvizError(f"{name} must be {expected}, not {getattr(self, name)!r:.60}.")
+        object.__setattr__(self, "roles", dict(roles))
+        object.__setattr__(self, "missing_markers", tuple(map(category_name, markers)))
+
+    def splitting(self, split: HoldoutSplit) -> "Recipe":
+        """With this split, whatever the default would be."""
+        return replace(self, split=str(split.kind), split_by=split.column)

@@ -1,0 +1,1 @@
+"""Reading a column of text cells as numbers, dates, truth values or text."""

@@ -1,0 +1,76 @@
+"""Encoded rows, ready for training and for the views."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gbviz.model.data.features import Feature, describe_columns, encode
+from gbviz.model.data.holdout import SplitKeys
+from gbviz.model.data.inputs import paired
+from gbviz.model.data.target import Target, describe_target
+from gbviz.utils.arrays import frozen
+from gbviz.utils.errors import GbvizError
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Training rows come first and test rows after them, so one index names any row."""
+
+    features: tuple[Feature, ...]
+    target: Target
+    X: np.ndarray  # (rows, features)
+    y: np.ndarray | None  # (rows,); None when an imported model comes without a target
+    n_train: int
+    split_keys: SplitKeys | None = None  # None unless the rows are split by time or group
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "X", frozen(self.X))
+        if self.y is not None:
+            object.__setattr__(self, "y", frozen(self.y))
+            if len(self.y) != len(self.X):
+                raise GbvizError(f"X has {len(self.X):,} rows, but y has {len(self.y):,}.")
+
+    @classmethod
+    def from_arrays(cls, X: Any, y: Any, task: str | None = None) -> "Dataset":
+        """All rows as training rows."""
+        X, y = paired(X, y)
+        features = describe_columns(X)
+        encoded = encode(features, X)
+        if encoded.size == 0:
+            raise GbvizError("There is nothing to train on: X needs a row and a column at least.")
+        target = describe_target(y, task)
+        return cls(features, target, encoded, target.encode(y), len(encoded))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.X)
+
+    @property
+    def n_test(self) -> int:
+        return self.n_rows - self.n_train
+
+    @property
+    def train(self) -> slice:
+        return slice(0, self.n_train)
+
+    @property
+    def test(self) -> slice:
+        return slice(self.n_train, self.n_rows)
+
+    @property
+    def actual(self) -> np.ndarray:
+        """`y`, for work that cannot do without it."""
+        if self.y is None:
+            raise GbvizError("This needs the actual values, and the data has no target column.")
+        return self.y
+
+    def subset(self, train: np.ndarray, test: np.ndarray) -> "Dataset":
+        """These rows as the training rows, and those as the test rows, of a new data set."""
+        rows = np.concatenate([train, test])
+        keys = self.split_keys and self.split_keys.of(rows)
+        X, y = self.X[rows], self.actual[rows]
+        return replace(self, X=X, y=y, n_train=len(train), split_keys=keys)
+
+    def row_name(self, row: int) -> str:
+        return f"training row {row}" if row < self.n_train else f"test row {row - self.n_train}"

@@ -1,0 +1,158 @@
+"""Columns as a model sees them, and the encoding of tables into one float matrix."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gbviz.model.data.columns import holds_measurements, is_plain_number
+from gbviz.model.data.containers import table_of_row
+from gbviz.model.data.inputs import as_frame, select_features
+from gbviz.utils.arrays import frozen
+from gbviz.utils.errors import GbvizError
+
+OTHER = "(any other)"  # a category that stands for every value that the others do not name
+
+
+class Kind(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"  # encoded as the position in `Feature.categories`
+    DATE = "date"  # encoded as seconds since 1970
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    kind: Kind = Kind.NUMBER
+    categories: tuple[str, ...] = ()
+    # Values in this closed range count as missing, as with LightGBM's `zero_as_missing`.
+    missing_range: tuple[float, float] | None = None
+
+
+def category_name(value: Any) -> str:
+    """One spelling per level, so that 3 and 3.0 are the same category."""
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def describe_column(name: str, column: pd.Series, kind: Kind | None = None) -> Feature:
+    """The feature for a column; `kind` overrules what its type suggests."""
+    if kind is None:
+        if pd.api.types.is_datetime64_any_dtype(column):
+            kind = Kind.DATE
+        elif pd.api.types.is_numeric_dtype(column) or column.isna().all():
+            kind = Kind.NUMBER
+        else:
+            kind = Kind.CATEGORY
+    if kind is not Kind.CATEGORY:
+        return Feature(name, kind)
+    return Feature(name, kind, tuple(dict.fromkeys(map(category_name, sorted_levels(column)))))
+
+
+def sorted_levels(column: pd.Series) -> list[Any]:
+    """The distinct values as plain Python objects: numbers in order, then text in order."""
+    levels = pd.Series(column.dropna().unique()).tolist()
+    return sorted(levels, key=lambda v: (0, v) if isinstance(v, int | float) else (1, str(v)))
+
+
+def describe_columns(X: Any) -> tuple[Feature, ...]:
+    """The features to train on, for a table from Python."""
+    frame = as_frame(X)
+    if _is_numeric(frame):
+        return tuple(map(Feature, frame.columns))
+    return tuple(
+        describe_column(name, column, Kind.NUMBER if holds_measurements(column) else None)
+        for name, column in frame.items()
+    )
+
+
+def _is_numeric(frame: pd.DataFrame) -> bool:
+    """Then it can be taken whole; pandas is slow to hand out thousands of columns."""
+    return all(map(is_plain_number, frame.dtypes))
+
+
+def encode(features: Sequence[Feature], X: Any, absent: float = 0.0) -> np.ndarray:
+    """(rows, features) float64, NaN where missing. Columns are found as by `inputs.frame_for`."""
+    plain = all(f.kind is Kind.NUMBER and f.missing_range is None for f in features)
+    is_numeric = type(X) is np.ndarray and is_plain_number(X.dtype)
+    if plain and is_numeric and X.shape[1:] == (len(features),):
+        return frozen(X)
+    frame = select_features(features, X, absent)
+    if plain and _is_numeric(frame):
+        return frozen(frame.to_numpy(np.float64))
+    by_column = np.empty((len(features), len(frame)))
+    for index, feature in enumerate(features):
+        column = frame[feature.name]
+        if feature.kind is Kind.DATE and _are_numbers(column):
+            raise GbvizError(f"Column {feature.name!r} should hold dates, but has numbers.")
+        if feature.kind is Kind.NUMBER and column.dtype.kind == "M":  # as the window reads them
+            column = pd.Series(encode_column(Feature(feature.name, Kind.DATE), column))
+        by_column[index] = encode_column(feature, column)
+        if feature.categories and _are_numbers(column) and not _any_number(feature.categories):
+            raise GbvizError(
+                f"The model knows the categories of {feature.name!r} by name, such as "
+                f"{feature.categories[0]!r}, but the data has numbers. Give that column the names."
+            )
+    return frozen(by_column.T)
+
+
+def _are_numbers(column: pd.Series) -> bool:
+    return column.infer_objects().dtype.kind in "fiu" and bool(column.notna().any())
+
+
+def _any_number(names: Sequence[str]) -> bool:
+    return bool(pd.to_numeric(pd.Series(names), errors="coerce").notna().any())
+
+
+def require_codes(feature: Feature, column: pd.Series) -> None:
+    """For a feature whose categories the model knows by number only."""
+    levels = pd.Series(column.dropna().unique(), dtype=object)
+    is_coded = pd.to_numeric(levels, errors="coerce").notna().all()
+    if is_coded and isinstance(column.dtype, pd.CategoricalDtype):  # its codes are positions
+        names = tuple(map(category_name, column.cat.categories))
+        is_coded = names in (feature.categories[:-1], tuple(map(str, range(len(names)))))
+    if not is_coded:
+        raise GbvizError(
+            f"The model knows the categories of {feature.name!r} by number only, but the data "
+            "has names. Give that column the codes that it had in training."
+        )
+
+
+def encode_row(features: Sequence[Feature], row: Any, absent: float = 0.0) -> np.ndarray:
+    """(features,) from a sequence, a Series, a mapping or a one-row table."""
+    encoded = encode(features, table_of_row(row), absent)
+    if len(encoded) != 1:
+        raise GbvizError(f"Expected one row, but got {len(encoded)}.")
+    return encoded[0]
+
+
+def encode_column(feature: Feature, column: pd.Series) -> np.ndarray:
+    if feature.kind is Kind.CATEGORY:
+        positions, levels = pd.factorize(column)
+        code_of = {name: code for code, name in enumerate(feature.categories)}
+        unseen = code_of.get(OTHER, np.nan)
+        if OTHER in code_of and all(name.isdigit() for name in feature.categories[:-1]):
+            require_codes(feature, column)
+        codes = [code_of.get(category_name(level), unseen) for level in levels]
+        return np.array([*codes, np.nan])[positions]  # position -1 is a missing cell
+    if feature.kind is Kind.DATE:
+        dates = pd.to_datetime(column, errors="coerce", utc=True)
+        converted = (dates - pd.Timestamp(0, tz="UTC").as_unit("s")).dt.total_seconds()
+    else:
+        converted = pd.to_numeric(column, errors="coerce")
+    values = converted.to_numpy(dtype=np.float64, na_value=np.nan)
+    if converted.dtype != column.dtype:
+        unreadable = np.flatnonzero(np.isnan(values) & column.notna().to_numpy())
+        if len(unreadable):
+            raise GbvizError(
+                f"Column {feature.name!r} should hold {feature.kind}s, "
+                f"but row {unreadable[0]} has {column.iloc[unreadable[0]]!r}."
+            )
+    if feature.missing_range is not None:
+        low, high = feature.missing_range
+        values = np.where((low <= values) & (values <= high), np.nan, values)
+    return values

@@ -1,0 +1,68 @@
+"""What boosting needs to know of a loss, and what the views say about it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Gradients:
+    """A loss's derivatives at each row's score. Arrays are (outputs, rows).
+
+    Trees are fitted to `gradient`, which is signed as prediction − actual. A node's value is
+    `factor` × Σ gradient ÷ Σ hessian. Where `residual` is given, it is instead the residual of the
+    row at `quantile` of actual − prediction, plus the mean distance of the node's residuals from
+    it, each limited to ±`clip`.
+    """
+
+    gradient: np.ndarray
+    hessian: np.ndarray | None = None  # None counts every row as 1
+    factor: float = 1.0
+    residual: np.ndarray | None = None
+    quantile: float = 0.5
+    clip: float = 0.0
+
+
+@dataclass(frozen=True)
+class Loss(ABC):
+    """Enough to explain a model. `y` is (rows,), and `raw` is its score as (outputs, rows)."""
+
+    parameter: float = 0.0  # for the losses that have one
+    link_scale: float = 1.0  # as `Ensemble.link_scale`
+
+    name: ClassVar[str]
+    gradient_name: ClassVar[str] = "gradient"  # or a plainer word, such as "residual"
+    baseline_name: ClassVar[str] = "mean"  # what the initial guess is, of the targets
+    leaf_statistic: ClassVar[str] = ""  # what leaves hold, if splits see only residuals' signs
+    in_target_units: ClassVar[bool] = False  # whether the gradient has the target's scale
+    clips_residuals: ClassVar[bool] = False  # if so, a leaf can lie beyond all its gradients
+
+    def for_round(self, y: np.ndarray, raw: np.ndarray, rows: np.ndarray | slice) -> Self:
+        """The loss of a round that is fitted to these rows, for one that adapts to them."""
+        return self
+
+    @abstractmethod
+    def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
+        """The derivatives by the score, for any rows."""
+
+
+class TrainableLoss(Loss):
+    """A loss that gbviz can also train with."""
+
+    label: ClassVar[str]  # in the training panel
+    measure: ClassVar[str]  # what `error` is called
+    takes_alpha: ClassVar[bool] = False  # whether the `alpha` setting is its parameter
+
+    def link(self, n_classes: int) -> str:
+        """The key in `LINKS` of the function from a score to a prediction."""
+        return "identity"
+
+    @abstractmethod
+    def baseline(self, y: np.ndarray, n_classes: int) -> np.ndarray:
+        """(outputs,) the score before any tree."""
+
+    @abstractmethod
+    def error(self, y: np.ndarray, raw: np.ndarray) -> float:
+        """What early stopping watches."""

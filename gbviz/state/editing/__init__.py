@@ -1,0 +1,1 @@
+"""Changes made by dragging: overruling a split, and painting points."""

@@ -1,0 +1,135 @@
+"""Adding, moving and erasing rows by hand. One stroke of the mouse is one change to undo."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gbviz.explain.stages.recorder import SAMPLE_TEST_ROWS, SAMPLE_TRAIN_ROWS
+from gbviz.io.preparation.source import Source
+from gbviz.model.data.features import Kind
+from gbviz.model.data.holdout import HoldoutSplit
+from gbviz.state.document import Document
+from gbviz.state.session import Session
+from gbviz.utils.errors import GbvizError
+
+PAINTED = " (painted)"
+_NEW = -1  # the origin of a row that was added
+_LEAST_TRAINING_ROWS = 2
+
+
+def why_unpaintable(document: Document) -> str | None:
+    data = document.source.dataset
+    if document.imported is not None or data.y is None:
+        return "An imported model cannot be refitted, so its data cannot be painted."
+    if len(data.features) > 2 or any(f.kind is not Kind.NUMBER for f in data.features):
+        return "To paint points, choose toy data, or a table with one or two numeric features."
+    if data.n_train > SAMPLE_TRAIN_ROWS or data.n_test > SAMPLE_TEST_ROWS:  # all must be on show
+        return (
+            f"Painting takes up to {SAMPLE_TRAIN_ROWS:,} training and {SAMPLE_TEST_ROWS} test rows."
+        )
+    return None
+
+
+def painted_name(source: Source) -> str:
+    return source.name.removesuffix(PAINTED) + PAINTED
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """The rows of a data set, training rows first."""
+
+    X: np.ndarray
+    y: np.ndarray
+    n_train: int
+    origins: np.ndarray  # each row's number when the stroke began
+
+
+class Stroke:
+    """`points` follows the mouse at once. The document follows whenever a refit has ended."""
+
+    def __init__(self, session: Session, label: str) -> None:
+        if reason := why_unpaintable(session.document):
+            raise GbvizError(reason)
+        self._session, self._label = session, label
+        self._original = self._latest = session.document.source
+        data = self._original.dataset
+        self.points = self._sent = Points(data.X, data.actual, data.n_train, np.arange(data.n_rows))
+
+    def add(self, x: np.ndarray, y: float) -> None:
+        """A training row."""
+        old, end = self.points, self.points.n_train
+        if end >= SAMPLE_TRAIN_ROWS:
+            raise GbvizError(f"Painting takes up to {SAMPLE_TRAIN_ROWS:,} training rows.")
+        X, origins = np.insert(old.X, end, x, axis=0), np.insert(old.origins, end, _NEW)
+        self._set(Points(X, np.insert(old.y, end, y), end + 1, origins))
+
+    def move(self, row: int, x: np.ndarray, y: float) -> None:
+        moved = replace(self.points, X=self.points.X.copy(), y=self.points.y.copy())
+        moved.X[row], moved.y[row] = x, y
+        self._set(moved)
+
+    def erase(self, rows: np.ndarray) -> None:
+        """`rows` is a mask. What training cannot do without is spared, and then said to be."""
+        old, kept = self.points, ~rows
+        training, labels = kept[: old.n_train], old.y[: old.n_train]
+        if self._original.dataset.target.classes:
+            spared = [np.argmax(labels == code) for code in np.setdiff1d(labels, labels[training])]
+            reason = "Each class must keep one training point."
+        else:
+            lacking = max(0, _LEAST_TRAINING_ROWS - int(training.sum()))
+            spared = list(np.flatnonzero(~training)[:lacking])
+            reason = f"Training needs {_LEAST_TRAINING_ROWS} points at least."
+        kept[spared] = True
+        if not kept.all():
+            self._set(Points(old.X[kept], old.y[kept], int(training.sum()), old.origins[kept]))
+        if spared:
+            raise GbvizError(reason)
+
+    def end(self) -> None:
+        self._send()
+        self._session.end_gesture()
+
+    @property
+    def is_void(self) -> bool:
+        """Whether something else, such as undo, has changed the data since."""
+        return self._session.document.source is not self._latest
+
+    def _set(self, points: Points) -> None:
+        self.points = points
+        self._session.training.when_idle(self._send)  # refits run to their end, so none is wasted
+
+    def _send(self) -> None:
+        if self.points is not self._sent and not self.is_void:
+            self._sent, source = self.points, self._source()
+            document = replace(self._session.document, source=source, edits=())
+            self._session.change(document, self._label, dragging=True)
+            self._latest = source
+
+    @cached_property
+    def _unused_columns(self) -> pd.DataFrame | None:
+        original = self._original
+        used = [feature.name for feature in original.dataset.features] + [original.recipe.target]
+        return original.cells().drop(columns=used) if original.table.shape[1] > len(used) else None
+
+    def _source(self) -> Source:
+        """Test rows become a table of their own, so that no row changes sides."""
+        original, points = self._original, self.points
+        data = original.dataset
+        columns = {feature.name: points.X[:, at] for at, feature in enumerate(data.features)}
+        labels = (
+            np.array(data.target.classes)[points.y.astype(int)] if data.target.classes else None
+        )
+        columns[data.target.name] = points.y if labels is None else labels
+        table = pd.DataFrame(columns)
+        if self._unused_columns is not None:
+            unused = self._unused_columns.reindex(points.origins).reset_index(drop=True)
+            table = pd.concat([table, unused], axis=1)[original.table.columns]
+        roles = {name: str(use.role) for name, use in original.roles.items()}
+        recipe = replace(original.recipe, task=str(data.target.task), roles=roles, test_share=0)
+        recipe = recipe.splitting(HoldoutSplit())
+        train, test = table.iloc[: points.n_train], table.iloc[points.n_train :]
+        tested = test.reset_index(drop=True) if len(test) else None
+        name, files = painted_name(original), original.files
+        return Source(name, train, recipe, tested, files=files, lineage=original.lineage)

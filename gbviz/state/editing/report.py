@@ -1,0 +1,71 @@
+"""What became of each edit, and what the edits together did to the error."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from gbviz.model.edits import Edit, fingerprint
+from gbviz.state.run import Run, make_run
+from gbviz.text.numbers import decimals_for, fixed
+from gbviz.text.rules import method_noun
+from gbviz.text.splits import split_text
+from gbviz.utils.progress import Progress, no_progress
+
+
+class EditReport(NamedTuple):
+    tree: int
+    node: int | None  # None if the edit is not in the model
+    change: str
+    why_skipped: str
+
+
+def edit_reports(run: Run) -> list[EditReport]:
+    """One for each edit of the run's document, in order."""
+    nodes, reports = {edit: node for edit, _, node in run.model.edited_nodes}, []
+    for position, edit in enumerate(run.document.edits):
+        change = split_text(edit.split, run.model, run.data) if edit.split else "made a leaf"
+        reason = "" if position in nodes else _why_skipped(edit, run)
+        reports.append(EditReport(edit.tree, nodes.get(position), change, reason))
+    return reports
+
+
+def error_differences(run: Run, previous_run: Run | None, progress: Progress = no_progress) -> str:
+    """The final errors against the unedited run's. That is trained, unless it is `previous_run`."""
+    unedited = replace(run.document, edits=())
+    if previous_run is None or previous_run.document != unedited or not previous_run.finished:
+        for previous_run in make_run(unedited, run, None, progress):  # noqa: B007
+            pass
+    assert previous_run is not None
+    stage = run.model.default_stage
+    # A run that was stopped by hand is compared at its own length.
+    cut_short = stage < run.document.settings.n_estimators and not run.model.notes
+    other = (
+        min(stage, previous_run.model.n_rounds) if cut_short else previous_run.model.default_stage
+    )
+    return error_changes(previous_run.history.errors[other], run.history.errors[stage])
+
+
+def error_changes(before: Iterable[float], after: Iterable[float]) -> str:
+    """Such as "train 0.07180 (+0.00012), test 0.06570 (−0.00003)"."""
+    parts = []
+    for name, old, new in zip(("train", "test"), before, after, strict=True):
+        if not math.isnan(new):
+            decimals = decimals_for(new or old)
+            parts.append(f"{name} {fixed(new, decimals)} ({fixed(new - old, decimals, True)})")
+    return ", ".join(parts)
+
+
+def _why_skipped(edit: Edit, run: Run) -> str:
+    model, data = run.model, run.data
+    if edit.method != model.method:
+        return f"Skipped: made for {method_noun(edit.method)}"
+    if data.y is None or edit.rows != fingerprint(data):
+        return "Skipped: made on other training rows"
+    if edit.split is not None and edit.split.column(model.features) is None:
+        return f"Skipped: {edit.split.feature} is gone or changed"
+    if not 0 <= edit.tree < len(model.trees):
+        return "Skipped: there is no such tree now" if run.finished else "Not reached yet"
+    if edit.node_in(model.trees[edit.tree], model.features) is None:
+        return "Skipped: the splits above it changed"
+    return "Skipped: one side would be empty"

@@ -1,0 +1,201 @@
+"""Putting a finished model together with a table of rows."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gbviz.io.importers import import_model, named_like
+from gbviz.io.importers.naming import default_names
+from gbviz.io.preparation.recipe import Recipe
+from gbviz.io.preparation.roles import Role, default_role
+from gbviz.io.preparation.source import Source
+from gbviz.io.tables.reading import quoted
+from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.features import category_name, sorted_levels
+from gbviz.model.data.inputs import refuse_times
+from gbviz.model.data.target import Target
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.origin import Origin
+from gbviz.model.predict import apply_link, class_probabilities, raw_scores
+from gbviz.state.document import Document
+from gbviz.training.fit import fit
+from gbviz.utils.errors import GbvizError
+
+FIND = "\0find"  # as a recipe's target: look for it among the columns that the model does not use
+
+_TARGET_NAMES = ("target", "label", "y")
+_MODEL_OUTPUT = re.compile(r"pred|proba|residual|y_?(hat|pred)", re.IGNORECASE)
+_JUDGED_ROWS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Joined:
+    document: Document
+    model: Ensemble
+    notes: tuple[str, ...] = ()  # what was assumed, in sentences
+
+
+def without_rows(origin: Any, name: str) -> Joined:
+    model = _foreign(_model_for(origin, None))
+    files = (origin.absolute(),) if isinstance(origin, Path) else ()
+    fixed = model.features, model.target
+    source = Source(name, pd.DataFrame(), Recipe(), fixed=fixed, files=files)
+    return Joined(Document(source, imported=model), model)
+
+
+def join(origin: Any, rows: Source) -> Joined:
+    """`origin` is an `Ensemble`, a fitted model or a model file, which is read with these rows."""
+    table, wanted = rows.table, rows.recipe.target
+    if wanted not in (None, FIND) and wanted not in table:
+        raise GbvizError(f"The data has no column {quoted(wanted)}.")
+    model, notes = _named(origin, table.drop(columns=[wanted], errors="ignore"), wanted == FIND)
+    refuse_times(model, table)
+    if wanted == FIND:
+        wanted = _find_target(model, rows, notes)
+    if wanted is not None:
+        target = _target_for(model, table[wanted])
+        if target.class_names != model.target.class_names:
+            listed = ", ".join(map(quoted, target.class_names[:3]))
+            notes.append(f"The model numbers its classes; they are taken in order: {listed}.")
+        model = replace(model, target=target)
+    recipe = replace(rows.recipe, target=wanted)
+    source = replace(rows, recipe=recipe, fixed=(model.features, model.target))
+    data = source.dataset
+    if model.settings is not None and _was_trained_on(model, data):
+        return Joined(Document(source, model.settings), model, tuple(notes))
+    if model.settings is not None and data.y is not None:
+        notes.append("The model was not trained on just these rows, so it is shown as it stands.")
+    model = _foreign(model)
+    return Joined(Document(source, imported=model), model, tuple(notes))
+
+
+def _model_for(origin: Any, table: pd.DataFrame | None) -> Ensemble:
+    if isinstance(origin, Ensemble):
+        return origin if table is None else named_like(origin, table.columns)
+    return import_model(origin, table)
+
+
+def _foreign(model: Ensemble) -> Ensemble:
+    """Without the rows that made it, one of our own models is like any other library's."""
+    return replace(model, settings=None, origin=model.origin or Origin("gbviz"), edited_nodes=())
+
+
+def _named(origin: Any, table: pd.DataFrame, holds_target: bool) -> tuple[Ensemble, list[str]]:
+    """A model without names takes columns by position, once IDs and the target are set aside."""
+    model = _model_for(origin, table)
+    if holds_target and _names(model) == list(table.columns):  # its own names, or the table's?
+        with suppress(GbvizError):  # some models cannot be read without rows
+            bare = _model_for(origin, None)
+            model = bare if _is_nameless(bare) else model
+    if not _is_nameless(model) or set(_names(model)) <= set(table.columns):
+        return model, []
+    columns = _feature_columns(model, table, holds_target)
+    listed = ", ".join(map(quoted, columns[:3])) + ", …" * (len(columns) > 3)
+    note = f"The model has no names, so its features are taken in order: {listed}."
+    return _model_for(origin, table[columns]), [note]
+
+
+def _names(model: Ensemble) -> list[str]:
+    return [feature.name for feature in model.features]
+
+
+def _is_nameless(model: Ensemble) -> bool:
+    return _names(model) == default_names(len(model.features))
+
+
+def _feature_columns(model: Ensemble, table: pd.DataFrame, holds_target: bool) -> list[str]:
+    """The target may be named as one, or come last or first; the model's fit decides."""
+    count, everything = len(model.features), list(table.columns)
+    named = [name for name in everything if holds_target and name.lower() in _TARGET_NAMES]
+    without_ids = [name for name in table if default_role(table[name]).role is not Role.IGNORED]
+    layouts: list[tuple[float, list[str]]] = []
+    for columns in (without_ids, everything):
+        if len(columns) == count and all(name.lower() == "y" for name in named):
+            layouts.append((1.0, columns))
+        if len(columns) == count + 1 and holds_target:
+            for spare in named or (columns[-1], columns[0]):
+                rest = [name for name in columns if name != spare]
+                with suppress(GbvizError):  # text where the model wants numbers
+                    error = _errors(named_like(model, rest), table, [spare])[spare]
+                    layouts.append((min(error, 1.0), rest))
+    if not layouts:
+        raise GbvizError(
+            f"The model has {count} features without names, and the data's {len(everything)} "
+            "columns do not fit them: keep just its features, in order, and the target."
+        )
+    return min(layouts, key=lambda layout: layout[0])[1]
+
+
+def _find_target(model: Ensemble, rows: Source, notes: list[str]) -> str | None:
+    table, used = rows.table, set(_names(model))
+    spare = [name for name in table if name not in used and not _MODEL_OUTPUT.match(name)]
+    errors = _errors(model, table, spare)
+    fitting = sorted((name for name in spare if errors[name] < np.inf), key=errors.__getitem__)
+    for name in fitting:
+        if name == model.target.name or name.lower() in _TARGET_NAMES:
+            notes.append(f"The target is taken to be {quoted(name)}, by its name.")
+            return name
+    if fitting and errors[fitting[0]] < 1:
+        notes.append(f"The target is taken to be {quoted(fitting[0])}, which the model predicts.")
+        return fitting[0]
+    if spare:
+        notes.append(
+            "No column follows the model's predictions, so there are no residuals; "
+            "name the target in File › Import options, or with --target."
+        )
+    else:
+        notes.append("The data has no target column, so there are no residuals.")
+    return None
+
+
+def _errors(model: Ensemble, table: pd.DataFrame, names: list[str]) -> dict[str, float]:
+    """Each column's squared error as the target, where a constant guess has 1; inf if unfit."""
+    sample = table.iloc[:: max(1, len(table) // _JUDGED_ROWS)]
+    X = Source("", sample, Recipe(test_share=0), fixed=(model.features, model.target)).dataset.X
+    predicted = apply_link(model, raw_scores(model, X))
+    classes = len(model.target.classes)
+    predicted = class_probabilities(model, predicted) if classes else predicted
+    errors = dict.fromkeys(names, np.inf)
+    for name in names:
+        known = sample[name].notna().to_numpy()
+        if not known.any() or default_role(table[name]).role in (Role.IGNORED, Role.DATE):
+            continue
+        try:
+            y = _target_for(model, table[name]).encode(sample[name][known])
+        except GbvizError:
+            continue
+        actual = np.eye(classes)[y.astype(int)] if classes else y[:, None]
+        spread = np.square(actual - actual.mean(axis=0)).sum()
+        errors[name] = np.square(actual - predicted[known]).sum() / spread if spread else 1.0
+    return errors
+
+
+def _target_for(model: Ensemble, column: pd.Series) -> Target:
+    """Files that keep no labels number the classes in sorted order, as every wrapper does."""
+    target = replace(model.target, name=str(column.name))
+    count = len(target.classes)
+    if count and target.class_names == tuple(map(str, range(count))) and column.nunique() == count:
+        labels = tuple(sorted_levels(column))
+        if tuple(map(category_name, labels)) != target.class_names:
+            return replace(target, classes=labels)
+    return target
+
+
+def _was_trained_on(model: Ensemble, data: Dataset) -> bool:
+    """Training is repeatable, so its own rows give the same first round again."""
+    if model.settings is None or data.y is None or model.edited_nodes or not model.n_rounds:
+        return False
+    try:
+        *_, again = fit(data, replace(model.settings, n_estimators=1))
+    except GbvizError:
+        return False
+    ours, theirs = again.trees.nodes, model.at_stage(1).trees.nodes
+    return all(
+        np.array_equal(getattr(ours, name), getattr(theirs, name), equal_nan=True)
+        for name in ("feature", "threshold", "values")
+    )

@@ -1,0 +1,258 @@
+"""From a name, a file or Python objects to something that the window can show."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from gbviz.io.atomic import Version, version_of
+from gbviz.io.builtin import BUILTINS, load_builtin
+from gbviz.io.importers import check_against_library, import_model, is_model_file
+from gbviz.io.importers.naming import default_names
+from gbviz.io.preparation.recipe import Recipe
+from gbviz.io.preparation.source import Source
+from gbviz.io.project.container import is_project_file
+from gbviz.io.project.tables import with_plain_cells
+from gbviz.io.tables import ReadOptions
+from gbviz.model.data.containers import is_sparse
+from gbviz.model.data.inputs import as_frame, frame_for, has_names, paired, select_features
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.settings import Settings
+from gbviz.state.document import Document
+from gbviz.state.files.attach_data import Joined, join, without_rows
+from gbviz.state.files.importing import Request
+from gbviz.state.files.project import load_project, save_project
+from gbviz.state.focus import Focus
+from gbviz.state.run import finished_run
+from gbviz.text.audit import leak_warning
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress, no_progress
+
+__all__ = [
+    "Opened",
+    "ensemble_for",
+    "holds_model",
+    "load_model",
+    "open_file",
+    "open_objects",
+    "open_request",
+    "save_project",
+]
+
+File = str | Path
+_MOST_NOTES = 3
+_DETECT = ReadOptions()
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    document: Document
+    model: Ensemble | None = None  # None if the document is still to be trained
+    focus: Focus | None = None
+    message: str = ""  # what was assumed, checked or left out
+    project: Path | None = None
+    origin: Any = None  # another library's file or object, to be read again when rows come
+    request: Request | None = None  # how the table was read
+    warning: str = ""  # of columns that give the target away
+    version: Version | None = None  # of the project's file, from before it was read
+
+
+def open_file(
+    file: File,
+    *,
+    data: File | None = None,
+    test: File | None = None,
+    options: ReadOptions = _DETECT,
+    task: str | None = None,
+    progress: Progress = no_progress,
+    **choices: Any,
+) -> Opened:
+    """A built-in data set, a table, a model with optional `data`, or a project.
+
+    `choices` are fields of the table's `Recipe`, such as `target`; None leaves one as it is.
+    """
+    path, choices = _path(file), {k: value for k, value in choices.items() if value is not None}
+    if _is_builtin(file) or not holds_model(path):
+        request = _request(file, test, options).choosing(**choices)
+        if data is not None:
+            request.read(preview=True)  # a file that is missing or unreadable says so first
+            raise GbvizError(f"{path.name} is not a model, so it takes no separate data.")
+        if request.test is not None:  # the split of a test file still says how to validate
+            refused = choices if test is None else choices.keys() & {"test_share"}
+            _refuse_split(refused, "the data has its own test rows")
+        return open_request(request.choosing(task=task), progress)
+    if task is not None:
+        raise GbvizError("--task does not apply to a model or project.")
+    if data is not None:
+        _refuse_split(choices, "a finished model may have seen any of these rows; use --test")
+        return open_request(
+            _request(data, test, options).choosing(**choices).joining(path), progress
+        )
+    if choices or test is not None or options != _DETECT:
+        raise GbvizError(f"{path.name} is not a table, so flags such as --target do not apply.")
+    if is_project_file(path):
+        version = version_of(path)
+        return Opened(*load_project(path, progress), project=path.absolute(), version=version)
+    return replace(_open_joined(without_rows(path, path.name)), origin=path.absolute())
+
+
+def holds_model(path: Path) -> bool:
+    """Whether the file is a project or another library's model, rather than a table."""
+    return is_project_file(path) or (os.path.isfile(path) and is_model_file(path))  # noqa: PTH113
+
+
+def open_request(request: Request, progress: Progress = no_progress) -> Opened:
+    if request.joins and isinstance(request.model, Path):
+        request = replace(request, model=_model_in(request.model))
+    request = request.with_named_model()
+    reading = request.read(progress=progress)
+    source, request = request.source(reading, progress), replace(request, whole=reading)
+    if not request.joins:
+        return replace(_open_source(source), request=request)
+    request, _, joined = request.joined(reading, source, progress)
+    return replace(_open_joined(joined), origin=request.model, request=request)
+
+
+def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
+    """`model` is ours, another library's, a path, or None to train on `X` and `y`."""
+    is_file = isinstance(model, str | os.PathLike)
+    if X is None and y is not None:
+        raise GbvizError("y needs its rows: pass X too.")
+    if X is None and (is_file or model is None):
+        return open_file(model or "demo")
+    if X is None:
+        return replace(_open_joined(without_rows(model, "Your model")), origin=model)
+    if model is None:
+        if y is None:
+            raise GbvizError("Training needs the values to predict: pass y too.")
+        return _open_source(_source_of_objects(as_frame(X), X, y))
+    files = (_path(model).absolute(),) if is_file else ()
+    model = _model_in(_path(model)) if is_file else model
+    ensemble = ensemble_for(model, X)
+    rows = _source_of_objects(_table_for(ensemble, X), X, y)
+    joined = join(model, replace(rows, recipe=replace(rows.recipe, test_share=0), files=files))
+    if not is_file and not isinstance(model, Ensemble):
+        checked = check_against_library(model, ensemble, X)
+        joined = replace(joined, notes=(checked, *joined.notes))
+    return replace(_open_joined(joined), origin=model)
+
+
+def load_model(path_or_fitted_model: Any) -> Ensemble:
+    """Open a finished model, with the very predictions that its own library gives.
+
+    Pickles are never opened, and a model that gbviz cannot evaluate exactly is refused.
+
+    Args:
+        path_or_fitted_model: A fitted XGBoost, LightGBM, CatBoost or scikit-learn tree model, the
+            path of such a model's file (JSON, UBJSON, text or skops), or that of a gbviz project.
+
+    Returns:
+        An `Ensemble`.
+
+    Example:
+        >>> from sklearn.tree import DecisionTreeRegressor
+        >>> fitted = DecisionTreeRegressor().fit([[0], [1]], [10.0, 30.0])
+        >>> gbviz.load_model(fitted).predict([[1]])
+        array([30.])
+    """
+    origin = path_or_fitted_model
+    if isinstance(origin, Ensemble):
+        return origin
+    if not isinstance(origin, str | os.PathLike):
+        return import_model(origin)
+    if not is_project_file(path := _path(origin)):
+        return import_model(path)
+    document, model, _ = load_project(path)
+    return model or finished_run(document).model
+
+
+def ensemble_for(model: Any, X: Any) -> Ensemble:
+    """`load_model`, where X supplies the names of columns and categories that a library dropped."""
+    if isinstance(model, str | os.PathLike):
+        model = _model_in(_path(model))
+    if isinstance(model, Ensemble) or X is None or is_sparse(X):
+        return load_model(model)
+    table = as_frame(X)
+    if not has_names(table):
+        table.columns = default_names(table.shape[1])
+    return import_model(model, table)
+
+
+def _refuse_split(choices: Iterable[str], reason: str) -> None:
+    for name in {"split", "split_by", "test_share"}.intersection(choices):
+        raise GbvizError(f"--{name.replace('_', '-')} does not apply: {reason}.")
+
+
+def _open_source(source: Source) -> Opened:
+    """To be trained with the default settings."""
+    document = Document(source, Settings.of(source.dataset.target.task))
+    if source.builtin:
+        return Opened(document)
+    return Opened(document, message=_summary(source.notes), warning=leak_warning(source.dataset))
+
+
+def _open_joined(joined: Joined) -> Opened:
+    notes = (*joined.notes, *joined.document.source.notes)
+    warning = leak_warning(joined.document.source.dataset, joined.model)
+    return Opened(joined.document, joined.model, message=_summary(notes), warning=warning)
+
+
+def _summary(notes: tuple[str, ...]) -> str:
+    more = len(notes) - _MOST_NOTES
+    rest = f" File › Import options lists {more:,} more." if more > 0 else ""
+    return " ".join(notes[:_MOST_NOTES]) + rest
+
+
+def _path(file: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(file))  # noqa: PTH111 - `Path` raises for an unknown user
+
+
+def _model_in(path: Path) -> Ensemble | Path:
+    """Another library's file is left to be read together with its rows."""
+    return load_model(path) if is_project_file(path) else path.absolute()
+
+
+def _is_builtin(file: File) -> bool:
+    return isinstance(file, str) and file in BUILTINS and not Path(file).is_file()
+
+
+def _request(file: File, test: File | None, options: ReadOptions) -> Request:
+    if _is_builtin(file):
+        if options != _DETECT and test is None:
+            raise GbvizError(f"{file} is built in, so flags for reading a file do not apply.")
+        request = Request.of_source(load_builtin(str(file)))
+    elif str(file).isidentifier() and not os.path.lexists(file):
+        names = ", ".join(BUILTINS)
+        raise GbvizError(f"{file} is neither a file nor a built-in data set ({names}).")
+    else:
+        request = Request.of_file(_path(file))
+    return replace(request, options=options, test=request.test if test is None else _path(test))
+
+
+def _table_for(model: Ensemble, X: Any) -> pd.DataFrame:
+    """The model's columns as it takes them, among any others that X has."""
+    if not has_names(X):
+        return frame_for(model, X)
+    table = as_frame(X)
+    if known := [each for each in model.features if each.categories and each.name in table]:
+        table = table.assign(**dict(select_features(known, X).items()))
+    return table
+
+
+def _source_of_objects(table: pd.DataFrame, X: Any, y: Any) -> Source:
+    """`table` was made from X. Its index is dropped, once that is known to agree with y's."""
+    table = table.reset_index(drop=True)
+    for name in table.columns[table.dtypes.map(pd.api.types.is_object_dtype)]:
+        table[name] = with_plain_cells(table[name])
+    if y is None:
+        return Source("Your data", table, Recipe())
+    column = paired(X if isinstance(X, pd.DataFrame | pd.Series) else table, y)[1]
+    column = with_plain_cells(column) if column.dtype == object else column
+    name = "y" if column.name is None else str(column.name)
+    while name in table and not table[name].equals(column):
+        name += " (target)"
+    table[name] = column
+    return Source("Your data", table, Recipe(name))

@@ -1,0 +1,1 @@
+"""Lessons as data: their files, and the live numbers that their text quotes."""

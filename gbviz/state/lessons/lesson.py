@@ -1,0 +1,131 @@
+"""Lessons: guided tours, read from TOML files. docs/teaching.md describes the format."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from gbviz.io.builtin import BUILTINS, load_builtin
+from gbviz.io.preparation.source import Source
+from gbviz.model.settings import SPECS
+from gbviz.resources import resource
+from gbviz.state.files.opening import open_file
+from gbviz.state.lessons.facts import check_claim, check_text
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress
+from gbviz.utils.typed_json import field_types, from_json
+
+_MOST_BYTES = 1 << 20
+# The parser's memory grows with the square of a key's parts. A lesson needs three at most.
+_LONG_KEY = re.compile(r"""(\.[ \t]*+([\w-]++|"([^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){10}""")
+_CARRIED_OVER = ("data", "target", "parameters", "settings", "view")
+_NAMED_STAGES = ("end", "best")
+
+
+@dataclass(frozen=True)
+class LessonStep:
+    text: str = ""
+    view: str = "tree"
+    data: str = "demo"  # a built-in name, or a table beside the lesson
+    target: str | None = None
+    parameters: dict = field(default_factory=dict)  # of a generated set
+    settings: dict = field(default_factory=dict)
+    stage: int | str = "end"
+    row: int = 0
+    node: int | None = None
+    play: bool = False
+    alone: bool = False  # maximise the view
+    cues: list = field(default_factory=list)  # each a name, then its arguments
+    claims: list = field(default_factory=list)  # comparisons of facts that the text relies on
+
+    @property
+    def data_key(self) -> tuple[Any, ...]:
+        return self.data, self.target, self.parameters
+
+    def source(self, progress: Progress) -> Source:
+        if self.parameters:
+            return load_builtin(self.data, **self.parameters)
+        document = open_file(self.data, target=self.target, progress=progress).document
+        if document.imported is not None:
+            raise GbvizError("A lesson's data must be a table, not a model.")
+        return document.source
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: str
+    steps: tuple[LessonStep, ...]
+
+
+def builtin_lessons() -> list[Path]:
+    return sorted(resource("assets", "lessons").glob("*.toml"))
+
+
+def read_lesson(path: Path) -> Lesson:
+    try:
+        if path.stat().st_size > _MOST_BYTES:
+            raise GbvizError("it is larger than 1 MB")
+        text = path.read_text(encoding="utf-8-sig")
+        if _LONG_KEY.search(text):
+            raise GbvizError("it has a key of more than ten parts")
+        return _lesson(tomllib.loads(text), path.parent)
+    except (OSError, ValueError, RecursionError) as error:
+        cause = error.strerror if isinstance(error, OSError) else str(error)
+        raise GbvizError(f"{path.name} is not a usable lesson: {cause}") from error
+
+
+def _lesson(content: dict[str, Any], folder: Path) -> Lesson:
+    title, entries = content.get("title"), content.get("step")
+    if not (isinstance(title, str) and isinstance(entries, list) and entries):
+        raise GbvizError("it needs a title and at least one [[step]].")
+    steps = [LessonStep()]
+    for number, entry in enumerate(entries, 1):
+        try:
+            steps.append(_step(entry, steps[-1], folder))
+        except GbvizError as error:
+            raise GbvizError(f"in step {number}: {error}") from error
+    return Lesson(title, tuple(steps[1:]))
+
+
+def _step(entry: Any, before: LessonStep, folder: Path) -> LessonStep:
+    if not isinstance(entry, dict) or not entry.get("text"):
+        raise GbvizError("a step needs a text.")
+    kinds = field_types(LessonStep)
+    for key, value in entry.items():
+        if key not in kinds:
+            raise GbvizError(
+                f"{key!r} is not one of {', '.join(f.name for f in fields(LessonStep))}."
+            )
+        try:
+            is_allowed = not isinstance(from_json(kinds[key], value), int) or value >= 0
+        except TypeError:
+            is_allowed = False
+        if not is_allowed:
+            raise GbvizError(f"{key} cannot be {value!r}.")
+    carried = {key: getattr(before, key) for key in _CARRIED_OVER}
+    if "data" in entry:
+        carried |= {"target": None, "parameters": {}}
+    step = LessonStep(**(carried | entry))
+    if isinstance(step.stage, str) and step.stage not in _NAMED_STAGES:
+        raise GbvizError(f"stage must be a number, 'end' or 'best', not {step.stage!r}.")
+    for cue in step.cues:
+        if not (isinstance(cue, list) and cue and all(isinstance(word, str) for word in cue)):
+            raise GbvizError(f'a cue is a list of texts, such as ["feature", "x0"], not {cue!r}.')
+    check_text(step.text)
+    for claim in step.claims:
+        check_claim(claim)
+    data = step.data if step.data in BUILTINS else str(folder.absolute() / step.data)
+    if data not in BUILTINS and not Path(data).is_file():
+        raise GbvizError(f"{step.data!r} is neither a file nor one of {', '.join(BUILTINS)}.")
+    return replace(step, text=" ".join(step.text.split()), data=data, settings=_settings(step))
+
+
+def _settings(step: LessonStep) -> dict[str, Any]:
+    """Text is read as in the panel's fields, since TOML has no None for a "full" depth."""
+    for name in step.settings.keys() - SPECS.keys():
+        raise GbvizError(f"there is no setting {name!r}.")
+    return {
+        name: SPECS[name].parse(value) if isinstance(value, str) else SPECS[name].checked(value)
+        for name, value in step.settings.items()
+    }

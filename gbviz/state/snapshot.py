@@ -1,0 +1,173 @@
+"""One run seen through one focus: all that the views draw, worked out once per frame."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from gbviz.explain.stages.fitted import denoised
+from gbviz.explain.stages.history import History, Summary
+from gbviz.explain.stages.metrics import residuals
+from gbviz.explain.stages.node_moments import NodeMoments
+from gbviz.model.data.dataset import Dataset
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.trace import Trace, follow_row
+from gbviz.model.tree import Tree
+from gbviz.state.focus import Focus
+from gbviz.state.run import Run
+from gbviz.text.display import ModelDisplay
+
+
+@dataclass(frozen=True, eq=False)
+class FollowedRow:
+    """The followed row on its way through a run."""
+
+    run: Run
+    row: int | None  # None for typed values
+    x: np.ndarray
+
+    @classmethod
+    def of(cls, run: Run, focus: Focus) -> "FollowedRow":
+        if focus.typed is None and run.data.n_rows:
+            return cls(run, focus.row, run.data.X[focus.row])
+        if focus.typed is not None:
+            return cls(run, None, np.array(focus.typed))
+        markers = (feature.missing_range or (1, 1) for feature in run.data.features)
+        return cls(run, None, np.array([np.nan if a <= 0 <= b else 0.0 for a, b in markers]))
+
+    @property
+    def name(self) -> str:
+        return "your values" if self.row is None else self.run.data.row_name(self.row)
+
+    @property
+    def actual(self) -> float | None:
+        y = self.run.data.y
+        return None if self.row is None or y is None else float(y[self.row])
+
+    @cached_property
+    def trace(self) -> Trace:
+        return follow_row(self.run.model, self.x, self.run.model.n_rounds)
+
+    @cached_property
+    def response(self) -> np.ndarray:
+        """(stages, outputs)."""
+        return self.trace.response[:: self.run.model.trees_per_round]
+
+    @cached_property
+    def residuals(self) -> np.ndarray | None:
+        """(stages,) prediction − actual."""
+        if self.actual is None:
+            return None
+        return residuals(self.run.model, self.response, np.full(len(self.response), self.actual))
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """Arrays named `sample_...` have one entry per row of `history.sample`."""
+
+    run: Run
+    focus: Focus
+    followed: FollowedRow
+    previous_run: Run | None = None  # the run before the last change, on the same data
+
+    @property
+    def model(self) -> Ensemble:
+        return self.run.model
+
+    @property
+    def data(self) -> Dataset:
+        return self.run.data
+
+    @property
+    def history(self) -> History:
+        return self.run.history
+
+    @property
+    def display(self) -> ModelDisplay:
+        """How the model is named, scored and shown."""
+        return self.run.display
+
+    @property
+    def stage(self) -> int:
+        return self.focus.stage
+
+    @property
+    def summary(self) -> Summary:
+        return self.history.summaries[self.stage]
+
+    @property
+    def sign(self) -> int:
+        """Multiply a residual by this before showing it."""
+        return -1 if self.focus.flipped else 1
+
+    @property
+    def tree_index(self) -> int | None:
+        """The shown tree; None at stage 0."""
+        if self.stage == 0:
+            return None
+        return (self.stage - 1) * self.model.trees_per_round + self.focus.part
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The shown tree, or its stand-in during a drag. Not for stage 0."""
+        return self.focus.trial.tree if self.focus.trial else self.model.trees[self.tree_index]
+
+    @cached_property
+    def node_moments(self) -> NodeMoments:
+        assert self.tree_index is not None
+        trial = self.focus.trial
+        return trial.moments if trial else self.history.moments(self.tree_index)
+
+    @cached_property
+    def path(self) -> list[int]:
+        """The followed row's nodes in the shown tree."""
+        return self.tree.path_to(self.tree.apply(self.followed.x[None])[0])
+
+    @property
+    def sample_X(self) -> np.ndarray:
+        return self.history.sample_X
+
+    @cached_property
+    def sample_y(self) -> np.ndarray:
+        return self.data.actual[self.history.sample]
+
+    @cached_property
+    def sample_response(self) -> np.ndarray:
+        return self.history.sample_response(self.stage)
+
+    @cached_property
+    def sample_residuals(self) -> np.ndarray:
+        """At this stage, with the sign that is shown."""
+        return self.sign * residuals(self.model, self.sample_response, self.sample_y)
+
+    def all_residuals(self) -> np.ndarray:
+        """As `sample_residuals`, for every row. On large data, call it from a job."""
+        return self.sign * residuals(
+            self.model, self.history.response(self.stage), self.data.actual
+        )
+
+    @cached_property
+    def sample_fitted(self) -> np.ndarray:
+        """What the shown tree was fitted to, with the sign that is shown."""
+        output = int(self.model.outputs[self.tree_index])
+        return self.fitted_sign * self.history.sample_fitted(self.stage - 1, output)
+
+    @cached_property
+    def followed_fitted(self) -> float | None:
+        """As `sample_fitted`, for the followed row if it has an actual value."""
+        if (actual := self.followed.actual) is None:
+            return None
+        round, output = self.stage - 1, int(self.model.outputs[self.tree_index])
+        raw = self.followed.trace.raw[None, round * self.model.trees_per_round]
+        value = self.history.fitted(round, output, raw, np.array([actual]))[0]
+        return self.fitted_sign * float(denoised(value, self.history.noise))
+
+    @property
+    def fitted_sign(self) -> int:
+        """Multiply what a tree was fitted to by this before showing it."""
+        return self.display.fitted_sign(self.sign)
+
+    @cached_property
+    def sample_selected(self) -> np.ndarray | None:
+        selection = self.focus.selection
+        return None if selection is None else selection.mask[self.history.sample]

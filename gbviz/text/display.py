@@ -1,0 +1,322 @@
+"""How one model is named, scored and shown.
+
+Whatever depends on a model's task, method, loss or library is decided here, so that a view never
+has to ask which of those it has. Where a method takes a `sign`, 1 shows residuals as
+prediction − actual, and −1 the other way round.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gbviz.explain.effects.surface_step import corrects
+from gbviz.explain.stages.history import History
+from gbviz.explain.stages.metrics import SCORE_LABELS
+from gbviz.model.data.features import Feature, Kind
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.losses.base import Loss
+from gbviz.model.predict import Combine, as_answers, residual_sign
+from gbviz.model.trace import Trace
+from gbviz.text.numbers import counted, decimals_for, exact, fixed, percent
+from gbviz.text.rules import class_label
+from gbviz.training.replay.targets import loss_of
+from gbviz.utils.caching import cached_per_object
+
+_COMBINED = {
+    Combine.MEAN: "averaged",
+    Combine.VOTE: "in a weighted vote",
+    Combine.MEDIAN: "by their weighted median",
+}
+_NO_SUM = (
+    "This model predicts the weighted median of its trees. A median is not a sum, so it has no"
+    " SHAP values.\nImportances and partial dependence still apply. For SHAP, try another method."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class ModelDisplay:
+    model: Ensemble
+    y: np.ndarray | None = None  # the training targets, which set the digits that are shown
+
+    # The model and its trees
+
+    @property
+    def is_imported(self) -> bool:
+        """Whether it was trained elsewhere, so that gbviz cannot train it again."""
+        return self.model.settings is None
+
+    @property
+    def provenance(self) -> str:
+        """A line on where an imported model is from; empty for our own."""
+        origin, size = self.model.origin, counted(len(self.model.trees), "tree")
+        return f"{size} from {origin.library}. {origin.description}" if origin else ""
+
+    @property
+    def is_boosted(self) -> bool:
+        """Whether trees are fitted to signed corrections, and not to the target itself."""
+        return self.model.is_additive
+
+    @property
+    def trees_correct(self) -> bool:
+        """Whether a tree holds a part of one score, and not a whole answer."""
+        return corrects(self.model)
+
+    @property
+    def reweights_rows(self) -> bool:
+        """Whether rows' weights change from tree to tree, in a way that gbviz can follow."""
+        return self.model.method == "adaboost" and not self.is_imported
+
+    @property
+    def round_noun(self) -> str:
+        """What one stage adds."""
+        return "tree" if self.model.trees_per_round == 1 else "round"
+
+    def rounds(self, count: int) -> str:
+        """Such as "3 trees"."""
+        return counted(count, self.round_noun)
+
+    def tree_name(self, tree: int) -> str:
+        """Such as "Tree 30", or "Tree 31 · round 10, class Gentoo"."""
+        model = self.model
+        if model.trees_per_round == 1:
+            return f"Tree {tree}"
+        name = f"Tree {tree} · round {tree // model.trees_per_round}"
+        if model.n_outputs == 1:
+            return name
+        return f"{name}, class {self.class_names[model.outputs[tree]]}"
+
+    @property
+    def part_names(self) -> list[str]:
+        """A name for each tree of a round."""
+        outputs = self.model.outputs[: self.model.trees_per_round]
+        if self.has_score_per_class:
+            return [f"Class {self.class_names[output]}" for output in outputs]
+        return [f"No. {place}" for place in range(len(outputs))]
+
+    def how_combined(self, stage: int, sign: int) -> str:
+        """Words to follow `rounds(stage)`, on how the last tree joined the others."""
+        model = self.model
+        if not self.is_boosted:
+            return f" {_COMBINED[model.combine]}" * (stage > 1)
+        if model.trees_per_round > 1 or self.is_imported:
+            return ""
+        weight = sign * model.weights[stage - 1]
+        text = f" = before {'−' if weight < 0 else '+'} {rate_text(weight)} × tree {stage - 1}"
+        return text + ", in log-odds" * bool(self.class_names)
+
+    # The target and the predictions
+
+    @cached_property
+    def class_names(self) -> tuple[str, ...]:
+        """Empty for a target that is a number."""
+        return self.model.target.class_names
+
+    @property
+    def class_labels(self) -> list[str]:
+        """The names, for use in a sentence."""
+        return list(map(class_label, self.class_names))
+
+    @property
+    def target(self) -> Feature:
+        """The target as a column, to lay along an axis."""
+        kind = Kind.CATEGORY if self.class_names else Kind.NUMBER
+        return Feature(self.model.target.name, kind, self.class_names)
+
+    @property
+    def has_score_per_class(self) -> bool:
+        return self.model.n_outputs > 1
+
+    def label_of_output(self, output: int) -> str:
+        """The class that a raw score speaks for. A single score is that of the second class."""
+        return self.class_labels[output if self.has_score_per_class else 1]
+
+    def raw_score_name(self, output: int) -> str:
+        """What the score before the link is, in words."""
+        model = self.model
+        if not self.class_names:
+            return "prediction" if model.link == "identity" else "raw score"
+        name = self.label_of_output(output)
+        if model.combine is Combine.VOTE:
+            return f"share of the vote for {name}"
+        if model.link == "identity":
+            return f"probability of {name}"
+        is_log_odds = model.link == "logistic" and model.link_scale == 1
+        return f"{'log-odds of' if is_log_odds else 'score of'} {name}"
+
+    def raw_score_text(self, output: int, raw: float, response: float) -> str:
+        """A raw score by name, and what the link makes of it."""
+        text = f"{self.raw_score_name(output)} = {fixed(raw, self.decimals)}"
+        if self.model.link == "identity" or self.model.combine is Combine.VOTE:
+            return text
+        if self.class_names:
+            return f"{text} → probability {percent(response)}"
+        return f"{text} → prediction {fixed(response, self.decimals)}"
+
+    def class_scores(self, raw: np.ndarray) -> np.ndarray | None:
+        """(classes,) from one row's raw scores; None where they are shares already."""
+        if not self.is_boosted:
+            return None
+        return raw if self.has_score_per_class else np.array([0.0, raw[0]])
+
+    @property
+    def answer_name(self) -> str:
+        """What `answers_by_stage` holds."""
+        if not self.class_names:
+            return "prediction"
+        return "share of the vote" if self.model.combine is Combine.VOTE else "probability"
+
+    def answers_by_stage(self, trace: Trace) -> np.ndarray:
+        """(stages, 1) one row's prediction, or (stages, classes) each class's share."""
+        if self.model.combine is Combine.VOTE:
+            return trace.raw
+        return as_answers(self.model, trace.response[:: self.model.trees_per_round])
+
+    @cached_property
+    def decimals(self) -> int:
+        """For predictions, leaf values and steps: enough to see a typical step."""
+        model, y = self.model, self.y
+        if self.class_names or model.link != "identity":
+            scale = 0.5
+        elif y is not None and len(y):
+            scale = 0.6 * float(y[:: len(y) // 1000 + 1].std()) or abs(float(y[0]))
+        else:
+            scale = float(model.trees[0].values.std())
+        if not self.is_boosted:
+            return decimals_for(scale)
+        # Other libraries fold the rate into their leaves.
+        leaf = float(model.trees[0].values.std()) if model.origin else scale
+        return max(decimals_for(scale), decimals_for(abs(model.weights[0]) * leaf, 2))
+
+    @property
+    def why_no_shap(self) -> str | None:
+        return _NO_SUM if self.model.combine is Combine.MEDIAN else None
+
+    # Scores
+
+    @property
+    def error_name(self) -> str:
+        """What `Scores.error` measures. Log loss would misjudge shares of votes."""
+        return "log loss" if self.class_names and self.is_boosted else self.shared_error_name
+
+    @property
+    def shared_error_name(self) -> str:
+        """What `metrics.shared_error` measures, which is fair to every method."""
+        return "error rate" if self.class_names else "RMSE"
+
+    @property
+    def headline_scores(self) -> tuple[str, str]:
+        """Two keys of `Scores.named`: one that is better when low, and one when high."""
+        return ("log_loss", "accuracy") if self.class_names else ("rmse", "r2")
+
+    @property
+    def has_tolerance(self) -> bool:
+        """Whether accuracy means being within a percentage of the actual value."""
+        return not self.class_names
+
+    def score_labels(self, tolerance: int) -> dict[str, str]:
+        """By the keys of `Scores.named`."""
+        return SCORE_LABELS | ({"accuracy": f"Within {tolerance}%"} if self.has_tolerance else {})
+
+    @property
+    def permutation_measure(self) -> str:
+        return "Rise in log loss" if self.class_names else "Fall in R²"
+
+    # What trees are fitted to, and what their leaves hold
+
+    def residual_name(self, sign: int) -> str:
+        return "prediction − actual" if sign > 0 else "actual − prediction"
+
+    def row_residual_name(self, sign: int) -> str:
+        """As `residual_name`, for `metrics.residuals`, which gives each row one number."""
+        if not self.has_score_per_class:
+            return self.residual_name(sign)
+        return "p(true class) − 1" if sign > 0 else "1 − p(true class)"
+
+    def fitted_sign(self, sign: int) -> int:
+        """Multiply what a tree was fitted to by this: a forest's targets are never flipped."""
+        return sign if self.is_boosted else 1
+
+    def fitted_noun(self, sign: int) -> str:
+        """One of `fitted_values`, after it is multiplied by `sign`."""
+        if not self.is_boosted:
+            return self.model.target.name
+        name = self._loss.gradient_name if self._loss else "residual"
+        return "negative gradient" if name == "gradient" and sign < 0 else name
+
+    def fitted_phrase(self, sign: int, defined: bool = True) -> str:
+        """All of them, to follow "fitted to". `defined` adds which way a residual is taken."""
+        noun = self.fitted_noun(sign)
+        if not self.is_boosted:
+            return noun
+        if self._loss is None:
+            return f"the gradient of the {self.model.loss} loss; dots are residuals"
+        if noun.endswith("gradient"):
+            return f"the {noun} of the {self.model.loss} loss"
+        plural = "signs of the residuals" if self.leaf_rule else f"{noun}s"
+        return f"the {plural}" + f" ({self.residual_name(sign)})" * defined
+
+    @property
+    def fits_chances(self) -> bool:
+        """Whether trees are fitted to errors of probabilities, which lie between −1 and 1."""
+        return bool(self.class_names) and self.is_boosted and self.fitted_noun(1) == "residual"
+
+    @property
+    def baseline_name(self) -> str:
+        """What the initial guess is, of the training targets."""
+        return self._loss.baseline_name if self._loss else "mean"
+
+    @property
+    def leaf_rule(self) -> str:
+        """What a leaf holds, where its split was chosen by residuals' signs; otherwise empty."""
+        statistic = self._loss.leaf_statistic if self._loss else ""
+        return statistic and f"leaves hold {statistic} of residuals"
+
+    @property
+    def leaf_noun(self) -> str:
+        """The word for what a leaf holds."""
+        model, settings = self.model, self.model.settings
+        if settings is None or self.class_names:
+            return "value"
+        plain = model.loss == "squared_error" and settings.l2_regularization == 0
+        return "mean" if plain or not self.is_boosted else "value"
+
+    def leaf_sign(self, sign: int) -> int:
+        """Multiply a leaf's value by this to print it. Only leaves of residuals follow `sign`."""
+        return sign if self.model.leaves_hold_residuals else 1
+
+    def as_residuals(self, values: Any) -> Any:
+        """Leaves' values, signed as prediction − actual."""
+        return residual_sign(self.model) * values
+
+    def rate_of(self, tree: int) -> float | None:
+        """What a boosted tree's leaves are multiplied by; None if they are the steps themselves."""
+        weight = float(self.model.weights[tree])
+        return None if not self.is_boosted or (self.model.origin and weight == 1) else weight
+
+    @property
+    def leaves_in_target_units(self) -> bool:
+        """Otherwise they are on the scale of a link, such as log-odds."""
+        return self.model.link == "identity"
+
+    @property
+    def clips_residuals(self) -> bool:
+        """Whether a leaf can lie beyond all the values that its tree was fitted to."""
+        return self._loss is not None and self._loss.clips_residuals
+
+    @cached_property
+    def _loss(self) -> Loss | None:
+        return loss_of(self.model)
+
+
+@cached_per_object
+def display_of(history: History) -> ModelDisplay:
+    """The display of a recorded model, with digits that suit its training targets."""
+    data = history.data
+    return ModelDisplay(history.model, None if data.y is None else data.y[data.train])
+
+
+def rate_text(weight: float) -> str:
+    """The size of a tree's weight, as a learning rate is written."""
+    return exact(float(f"{abs(weight):.6g}"))

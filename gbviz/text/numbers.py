@@ -1,0 +1,141 @@
+"""Numbers as people read them, with enough digits at any scale."""
+
+import math
+import re
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from gbviz.model.data.features import Feature, Kind
+
+# A number as this module writes it.
+NUMBER = re.compile(r"[+−]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?:e[+−]?\d+)?")
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MOST_DECIMALS = 9  # past this, an exponent reads better
+_MOST_IDLE_DIGITS = 3  # likewise, for whole digits beyond the significant ones
+_LARGEST_PLAIN = 1e15
+
+
+def decimals_for(scale: float, digits: int = 4) -> int:
+    """The decimals that show a number of this size to so many significant digits.
+
+    They are negative for a number so large that most of its whole digits would say nothing.
+    """
+    if not 0 < abs(scale) < math.inf:
+        return digits
+    decimals = digits - 1 - math.floor(math.log10(abs(scale)))
+    return decimals if decimals < -_MOST_IDLE_DIGITS else max(decimals, 0)
+
+
+def fixed(value: float, decimals: int, signed: bool = False) -> str:
+    """To a set number of decimals, so that a column of such numbers adds up."""
+    if math.isnan(value):
+        return "–"
+    if math.isinf(value):
+        return f"{value:{'+' * signed}}".replace("-", "−")
+    if decimals < 0 and value:
+        return compact(value, max(_digits_down_to(value, decimals), 3), signed)
+    if abs(value) >= _LARGEST_PLAIN:
+        return _scientific(value, _digits_down_to(value, decimals), signed)
+    if decimals > _MOST_DECIMALS and abs(value) < 1e-3:
+        value = round(value, decimals)
+        return _scientific(value, _digits_down_to(value, decimals), signed) if value else "0"
+    return f"{value:{'+' * signed}z,.{max(decimals, 0)}f}".replace("-", "−")
+
+
+def number(value: float, digits: int = 4, signed: bool = False) -> str:
+    """To so many significant digits, but with all its whole digits."""
+    if _LARGEST_PLAIN <= abs(value) < math.inf:
+        return _scientific(value, digits, signed)
+    return fixed(value, max(decimals_for(value, digits), 0) if value else 0, signed)
+
+
+def compact(value: float, digits: int, signed: bool = False) -> str:
+    """As `number`, or with an exponent where that is shorter."""
+    return min(number(value, digits, signed), _scientific(value, digits, signed), key=len)
+
+
+def _scientific(value: float, digits: int, signed: bool) -> str:
+    mantissa, _, exponent = f"{value:{'+' * signed}.{digits - 1}e}".partition("e")
+    return f"{mantissa}e{int(exponent or 0)}".replace("-", "−")
+
+
+def _digits_down_to(value: float, decimals: int) -> int:
+    return min(decimals + math.floor(math.log10(abs(value))) + 1, 17)
+
+
+def ends_text(low: float, high: float, digits: int, signed: bool = False) -> tuple[str, str]:
+    """The two ends of a range, with as many more digits as it takes to tell them apart."""
+    apart = (n for n in range(digits, 17) if abs(high - low) >= max(-low, high) * 10.0 ** (2 - n))
+    digits = next(apart, digits)
+    return compact(low, digits, signed), compact(high, digits, signed)
+
+
+def gain_text(gain: float) -> str:
+    """Short at any scale."""
+    is_modest = not gain or 1e-4 <= abs(gain) < 1e6 or math.isnan(gain)
+    return number(gain, 3) if is_modest else compact(gain, 3)
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as the same number, in its own precision."""
+    return str(value).removesuffix(".0").replace("-", "−")
+
+
+def plain(text: str) -> str:
+    """A number as spreadsheets and other programs read it. Other text stays as it is."""
+    if not NUMBER.fullmatch(text):
+        return text
+    return text.replace("−", "-").replace(",", "")
+
+
+def percent(share: float) -> str:
+    return "–" if math.isnan(share) else f"{share:.1%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def date_text(seconds: float) -> str:
+    try:
+        moment = _EPOCH + timedelta(seconds=float(seconds))
+    except (OverflowError, ValueError):
+        return number(seconds)
+    return moment.replace(tzinfo=None).isoformat(" ").removesuffix(" 00:00:00")
+
+
+def missing_marker(feature: Feature) -> str | None:
+    """The number that counts as missing, such as "0" or "−999", if the feature has one."""
+    if feature.missing_range is None:
+        return None
+    low, high = feature.missing_range
+    return exact(np.float32(low / 2 + high / 2))  # type: ignore[arg-type]
+
+
+def missing_text(feature: Feature) -> str:
+    """Once a row is encoded, its marker cannot be told from an empty cell."""
+    marker = missing_marker(feature)
+    return "missing" if marker is None else f"{marker} or missing"
+
+
+def value_text(feature: Feature, value: float, digits: int | None = None) -> str:
+    """An encoded value as the user would write it: exactly, or to `digits`."""
+    if math.isnan(value):
+        return missing_text(feature)
+    if feature.kind is Kind.CATEGORY:
+        return feature.categories[int(value)]
+    if feature.kind is Kind.DATE:
+        return date_text(value)
+    whole = exact(float(value))
+    return whole if digits is None else min(whole, number(value, digits), key=len)
+
+
+def score_text(name: str, value: float) -> str:
+    """One of `Scores.named`."""
+    if name == "accuracy":
+        return percent(value)
+    if name == "r2" and abs(value) < 100:
+        return fixed(value, 4)
+    return fixed(value, decimals_for(value) if value else 0)

@@ -1,0 +1,100 @@
+"""One step of one prediction, spelled out in the terms of the model's own method."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.predict import Combine, apply_link, class_probabilities, round_weights
+from gbviz.model.trace import Trace
+from gbviz.text.display import ModelDisplay, rate_text
+from gbviz.text.numbers import fixed, number, percent
+from gbviz.text.rules import class_label
+
+
+class Arithmetic(NamedTuple):
+    sum: str
+    legend: str
+
+
+def starting_guess(model: Ensemble, decimals: int) -> Arithmetic:
+    response = apply_link(model, model.base[None]) if model.is_additive else model.base[None]
+    if model.target.classes:
+        chances = class_probabilities(model, response)[0]
+        best = int(chances.argmax())
+        shown = f"{percent(chances[best])} for {class_label(model.target.class_names[best])}"
+        source = "each class's share of the training rows"
+    else:
+        shown = fixed(response[0, 0], decimals)
+        source = f"the {ModelDisplay(model).baseline_name} of the training targets"
+    if model.origin is not None:
+        source = "the model's base score"
+    return Arithmetic(f"start at {shown}", f"before any tree, every row gets {source}")
+
+
+def step_arithmetic(trace: Trace, tree: int, decimals: int, flipped: bool = False) -> Arithmetic:
+    model = trace.model
+    if model.combine is Combine.MEDIAN:
+        answer, median = fixed(trace.values[tree, 0], decimals), trace.raw[tree + 1, 0]
+        return Arithmetic(
+            f"{answer} with weight {number(model.weights[tree], 3)} → {fixed(median, decimals)}",
+            "this tree's answer → the weighted median of all",
+        )
+    if model.is_additive:
+        return _boosting_step(trace, tree, decimals, flipped)
+    column = int(trace.values[tree].argmax())
+    output = int(model.outputs[tree]) + column
+    name = f"{class_label(model.target.class_names[output])}: " if model.n_outputs > 1 else ""
+    earlier = tree // model.trees_per_round
+    before, after = trace.raw[tree : tree + 2, output]
+    if model.combine is Combine.VOTE:
+        so_far, total = before * round_weights(model)[earlier], round_weights(model)[earlier + 1]
+        return Arithmetic(
+            f"{name}({so_far:.3f} + {model.weights[tree]:.3f}) / {total:.3f} = {percent(after)}",
+            "(its votes so far + this tree's weight) / all weight",
+        )
+    answer = trace.values[tree, column]
+    if not earlier:
+        return Arithmetic(name + fixed(answer, decimals), "the average of one tree is its answer")
+    return Arithmetic(
+        f"{name}({earlier} × {_bracketed(before, decimals)} + {_bracketed(answer, decimals)})"
+        f" / {earlier + 1} = {fixed(after, decimals)}",
+        "(trees × average so far + this answer) / new count",
+    )
+
+
+def _boosting_step(trace: Trace, tree: int, decimals: int, flipped: bool) -> Arithmetic:
+    model, display = trace.model, ModelDisplay(trace.model)
+    output, weight, value = model.outputs[tree], model.weights[tree], trace.values[tree, 0]
+    before, after = (fixed(raw, decimals) for raw in trace.raw[tree : tree + 2, output])
+    if display.leaf_sign(-1 if flipped else 1) < 0:
+        weight, value = -weight, -value
+    sign = "−" if weight < 0 else "+"
+    rate, rate_name = f"{rate_text(weight)} × ", "learning rate × "
+    if display.rate_of(tree) is None:
+        rate = rate_name = ""
+    text = f"{before} {sign} {rate}{_bracketed(value, decimals)} = {after}"
+    legend = f"so far {sign} {rate_name}leaf {display.leaf_noun} = new "
+    if model.link == "identity" and not model.target.classes:
+        return Arithmetic(text, legend + "prediction")
+    response = trace.after_round[tree, output]
+    if not model.target.classes:
+        return Arithmetic(f"{text} → {number(response)}", legend + "score → prediction")
+    name = display.label_of_output(output)
+    legend = f"score {sign} {rate_name}leaf {display.leaf_noun} → probability of {name}"
+    return Arithmetic(f"{text} → {percent(response)}", legend)
+
+
+def moved_away(trace: Trace, actual: float | None) -> np.ndarray:
+    """(trees,) flags for the steps that took the prediction further from the truth."""
+    if actual is None:
+        return np.zeros(len(trace.leaves), bool)
+    model = trace.model
+    if model.target.classes:
+        return np.diff(class_probabilities(model, trace.response)[:, int(actual)]) < 0
+    return np.diff(np.abs(trace.response[:, 0] - actual)) > 0
+
+
+def _bracketed(value: float, decimals: int) -> str:
+    text = fixed(value, decimals)
+    return f"({text})" if text.startswith("−") else text

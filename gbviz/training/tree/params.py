@@ -1,0 +1,143 @@
+"""What the grower is given, as named tuples of arrays and numbers, which kernels accept."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gbviz.model.data.features import Feature
+from gbviz.model.data.target import Task
+from gbviz.model.edits import Split
+from gbviz.model.losses.base import Gradients
+from gbviz.model.settings import Settings
+from gbviz.training.tree.binning import BinnedData
+from gbviz.utils.arrays import frozen
+from gbviz.utils.jit import int64
+
+# Sums are whole numbers below this, so that they are exact in any order.
+FULL_SCALE = 2.0**61
+NONE = int64(-1)  # for a node, bin or histogram that does not exist
+_NO_NUMBERS = np.empty((0, 0))
+
+# A split of one node, as the search or the user chose it.
+SPLIT = np.dtype(
+    [
+        ("score", np.float64),  # as in `gain`; negative while there is no split
+        ("feature", np.int64),
+        ("threshold", np.float64),
+        ("last_bin", np.int64),  # the last that goes left; NONE if the split is not by bins
+        ("missing_left", np.int64),
+    ]
+)
+
+
+class TreeTargets(NamedTuple):
+    """What one round's trees are fitted to. See `Gradients` for how nodes get their values."""
+
+    values: np.ndarray  # (outputs, rows) gradients, or for a forest the target or class codes
+    weights: np.ndarray  # (rows,) whole multiples of `weight_unit`; empty if all are 1
+    weight_unit: float
+    n_classes: int  # 0 unless nodes hold class shares
+    hessian: np.ndarray  # as `values`, or empty
+    residual: np.ndarray  # as `values`, or empty
+    factor: float
+    quantile: float
+    clip: float
+
+    @classmethod
+    def of(
+        cls, gradients: Gradients, weights: np.ndarray | None = None, n_classes: int = 0
+    ) -> "TreeTargets":
+        unit = 1.0
+        if weights is None:
+            weights = np.empty(0, np.int64)
+        elif weights.dtype.kind == "f":
+            unit = power_of_two(weights.sum()) / FULL_SCALE
+            weights = np.ceil(weights / unit)
+        hessian, residual = (
+            _NO_NUMBERS if values is None else np.ascontiguousarray(values)
+            for values in (gradients.hessian, gradients.residual)
+        )
+        return cls(
+            np.require(gradients.gradient, np.float64, ["C", "W"]),
+            frozen(weights, np.int64),
+            unit,
+            n_classes,
+            hessian,
+            residual,
+            gradients.factor,
+            gradients.quantile,
+            gradients.clip,
+        )
+
+
+def power_of_two(number: float) -> float:
+    """The next one above `number`; scaling by it rounds nothing."""
+    return math.ldexp(1.0, math.frexp(number)[1])
+
+
+class GrowthParams(NamedTuple):
+    """The settings that bear on a single tree, resolved for one data set."""
+
+    max_depth: int
+    min_split: int
+    min_leaf: int
+    max_features: int
+    l2: float
+    shuffled: bool  # features are visited in random order, which also settles ties
+    random_threshold: bool
+    midpoint: bool
+    fixed_unit: float = 0.0  # if not 0, every node quantizes by this; see `root_histogram`
+
+    @classmethod
+    def of(cls, settings: Settings, task: Task, n_features: int) -> "GrowthParams":
+        sampled = _feature_count(settings.max_features, n_features)
+        is_forest = settings.applies("splitter", task)
+        return cls(
+            settings.max_depth or 2**31,
+            max(settings.min_samples_split, 2 * settings.min_samples_leaf),
+            settings.min_samples_leaf,
+            sampled,
+            settings.l2_regularization * settings.applies("l2_regularization", task),
+            is_forest or sampled < n_features,
+            is_forest and settings.splitter == "random",
+            settings.threshold == "midpoint",
+        )
+
+
+class GrowthInputs(NamedTuple):
+    """All that stays the same while a tree grows."""
+
+    data: BinnedData
+    targets: TreeTargets
+    params: GrowthParams
+
+
+def _feature_count(wanted: int | float | str | None, available: int) -> int:
+    if isinstance(wanted, str):
+        wanted = int({"sqrt": math.sqrt, "log2": math.log2}[wanted](available))
+    elif isinstance(wanted, float):
+        wanted = int(wanted * available)
+    return available if wanted is None else min(max(wanted, 1), available)
+
+
+class ForcedSplits(NamedTuple):
+    """The user's splits in one tree, which overrule the search."""
+
+    nodes: np.ndarray  # rising
+    splits: np.ndarray  # of SPLIT; a feature of NONE makes the node a leaf
+    categories: np.ndarray  # (splits, most categories) those that go left
+
+    @classmethod
+    def of(cls, by_node: Mapping[int, Split | None], features: Sequence[Feature]) -> "ForcedSplits":
+        most = max((len(feature.categories) for feature in features), default=0)
+        splits, categories = np.zeros(len(by_node), SPLIT), np.zeros((len(by_node), most), np.bool_)
+        splits["feature"] = splits["last_bin"] = NONE
+        for at, split in enumerate(by_node.values()):
+            if split is not None and (column := split.column(features)) is not None:
+                flags = split.flags(features[column])
+                splits["feature"][at], splits["missing_left"][at] = column, split.missing_left
+                splits["threshold"][at] = np.nan if split.threshold is None else split.threshold
+                categories[at, : len(flags)] = flags
+        return cls(np.array(list(by_node), np.int64), splits, categories)

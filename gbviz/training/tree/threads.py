@@ -1,0 +1,62 @@
+"""Sharing the work on one large node between threads, without leaving the kernel.
+
+A node takes microseconds, which is too little to hand to a thread pool. So helper threads spin
+on a mailbox each while trees grow. A task comes in one part of the features per thread. The grower
+posts all but the first, does that one, and takes back any part that no helper has started. It
+therefore never waits for a thread that is not running, and needs no helper at all.
+"""
+
+import numpy as np
+
+from gbviz.training.tree.intrinsics import compare_and_swap, yield_thread
+from gbviz.utils.jit import int64, subroutine
+
+# The entries of a mailbox. The last two are the `index` and `parent` of `fill_histogram`.
+STATE, TASK, NODE_INDEX, PARENT = range(4)
+MAILBOX_SIZE = 16  # so that no two share a line of the cache
+IDLE, POSTED, TAKEN, DISMISSED = range(4)
+FILL_HISTOGRAM, FIND_SPLIT = int64(0), int64(1)
+
+
+@subroutine
+def post(mailboxes: np.ndarray, is_large: bool, task: int, node: int, parent: int) -> int:
+    """Offer a task to the helpers, if it is large enough; returns the number of its parts."""
+    parts = len(mailboxes) if is_large else 1
+    for part in range(1, parts):
+        mailbox = mailboxes[part]
+        mailbox[TASK], mailbox[NODE_INDEX], mailbox[PARENT] = task, node, parent
+        compare_and_swap(mailbox, STATE, IDLE, POSTED)
+    return parts
+
+
+@subroutine
+def claim(mailboxes: np.ndarray, part: int) -> bool:
+    """Whether the grower must do this part itself. If not, a helper has done it by now."""
+    state = POSTED if part == 0 else TAKEN
+    while state == TAKEN:
+        state = compare_and_swap(mailboxes[part], STATE, POSTED, IDLE)
+        if state == TAKEN:
+            yield_thread()
+    return state == POSTED
+
+
+@subroutine
+def wait_for_task(mailbox: np.ndarray) -> bool:
+    """For a helper: take the next part that is posted. False once it is dismissed."""
+    while True:
+        state = compare_and_swap(mailbox, STATE, POSTED, TAKEN)
+        if state in (POSTED, DISMISSED):
+            return state == POSTED
+        yield_thread()
+
+
+@subroutine
+def finish_task(mailbox: np.ndarray) -> None:
+    """For a helper: tell the grower that the part is done."""
+    compare_and_swap(mailbox, STATE, TAKEN, IDLE)
+
+
+@subroutine
+def part_of(part: int, parts: int, count: int) -> tuple[int, int]:
+    """Where one of several equal parts of `range(count)` starts and stops."""
+    return count * part // parts, count * (part + 1) // parts

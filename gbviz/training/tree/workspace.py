@@ -1,0 +1,136 @@
+"""The grower's working memory, allocated once for many trees."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gbviz.training.tree.binning import BinnedData
+from gbviz.training.tree.params import SPLIT, GrowthParams
+from gbviz.training.tree.threads import MAILBOX_SIZE
+
+# The columns of a histogram. A tree of class shares has a GRADIENT column for each class. If
+# every hessian is 1 there is no HESSIAN column, and `SplitBuffers.hessian_column` is COUNT.
+COUNT, GRADIENT, HESSIAN = 0, 1, -1
+BATCH = 8  # features whose thresholds are drawn at random together
+BLOCK = 32  # bins that `gain` passes over together
+_HISTOGRAM_BYTES = 128 * 2**20
+_MOST_HISTOGRAMS = 1024
+
+# What is known of a node while its tree grows.
+NODE = np.dtype(
+    [
+        ("start", np.int64),  # its rows are order[start:stop]
+        ("stop", np.int64),
+        ("depth", np.int64),
+        ("key", np.int64),  # for its random choices
+        ("output", np.int64),  # the row of `TreeTargets.values` that its tree is fitted to
+        ("histogram", np.int64),  # a position in `Workspace.histograms`, or NONE
+        ("unit", np.float64),  # what a quantized gradient of 1 stands for
+        ("sum_quantized", np.int64),
+        ("sum_gradient", np.float64),  # the sums that its value is made of
+        ("sum_hessian", np.float64),
+    ]
+)
+
+
+class NodeRows(NamedTuple):
+    """The node that is being searched."""
+
+    rows: np.ndarray
+    values: np.ndarray  # (all rows,) what its tree is fitted to
+    histogram: np.ndarray  # of all features; empty if it has none
+    key: int
+
+
+class SplitBuffers(NamedTuple):
+    """For searching one node. Each thread has its own, except for the fields named in `shared`."""
+
+    n_classes: int  # as in `TreeTargets`
+    hessian_column: int
+    quantized: np.ndarray  # (rows,) each row's weighted gradient, as a whole number
+    total: np.ndarray  # (columns,) the sums over the whole node
+    best: np.ndarray  # (threads,) of SPLIT, one for each part of the features
+    best_categories: np.ndarray  # (threads, most categories) those that these send left
+    left: np.ndarray  # (columns,) the sums left of the cut that is being scored
+    block_sums: np.ndarray  # (2, BLOCK) running counts and gradients
+    no_scores: np.ndarray  # (2, 0) for a scan that chooses a cut
+    features: np.ndarray  # (features + BATCH,) the order of visiting, then padding
+    sparse: np.ndarray  # (most bins, columns) a histogram of only the bins in use
+    sparse_bins: np.ndarray  # (most bins,) the bin of each of its rows
+    used_bits: np.ndarray  # a bit for each bin in use
+    used_words: np.ndarray  # a bit for each word of `used_bits` in use
+    bits_before: np.ndarray  # for each such word, the bits set in earlier ones
+    sort_keys: np.ndarray  # (most categories,)
+    sort_order: np.ndarray  # (most categories,)
+    unsorted: np.ndarray  # (most categories, columns) `sparse` by bin, while it is being sorted
+    ranges: np.ndarray  # (4, BATCH) see `random_splits`
+    batch_sums: np.ndarray  # (columns, BATCH)
+
+    @classmethod
+    def allocate(
+        cls, data: BinnedData, n_classes: int, weighted: bool, threads: int = 1
+    ) -> "SplitBuffers":
+        (n_rows, n_features), columns = data.X.shape, 1 + max(n_classes, 1) + weighted
+        most_bins, most_categories = int(np.diff(data.offsets).max()) + 2, data.n_categories.max()
+        return cls(
+            n_classes=n_classes,
+            hessian_column=columns - 1 if weighted else COUNT,
+            quantized=np.empty(n_rows, np.int64),
+            total=np.zeros(columns, np.int64),
+            best=np.zeros(threads, SPLIT),
+            best_categories=np.zeros((threads, most_categories), np.bool_),
+            left=np.zeros(columns, np.int64),
+            block_sums=np.zeros((2, BLOCK), np.int64),
+            no_scores=np.zeros((2, 0)),
+            features=np.zeros(n_features + BATCH, np.int64),
+            sparse=np.zeros((most_bins, columns), np.int64),
+            sparse_bins=np.zeros(most_bins, np.int64),
+            used_bits=np.zeros(most_bins // 64 + 1, np.int64),
+            used_words=np.zeros(most_bins // 64**2 + 1, np.int64),
+            bits_before=np.zeros(most_bins // 64 + 1, np.int64),
+            sort_keys=np.zeros(most_categories),
+            sort_order=np.zeros(most_categories, np.int64),
+            unsorted=np.zeros((most_categories, columns), np.int64),
+            ranges=np.zeros((4, BATCH)),
+            batch_sums=np.zeros((columns, BATCH), np.int64),
+        )
+
+    @property
+    def shared(self) -> dict[str, Any]:
+        """The fields that all threads of one grower have in common."""
+        return {n: getattr(self, n) for n in ("quantized", "total", "best", "best_categories")}
+
+
+class Workspace(NamedTuple):
+    """For growing one tree."""
+
+    order: np.ndarray  # (rows,) the rows' numbers, with each node's lying together
+    spare: np.ndarray  # (rows,) for partitioning
+    residuals: np.ndarray  # (rows,) for finding quantiles
+    nodes: np.ndarray  # (most nodes,) of NODE
+    histograms: np.ndarray  # (some, bins, columns)
+    free: np.ndarray  # a stack of the histograms that no node holds
+    n_free: np.ndarray  # (1,) its height
+    mailboxes: np.ndarray  # (threads, MAILBOX_SIZE); see `threads`
+
+    @classmethod
+    def allocate(
+        cls, data: BinnedData, params: GrowthParams, buffers: SplitBuffers, n_edits: int
+    ) -> "Workspace":
+        (n_rows, n_features), threads = data.X.shape, len(buffers.best)
+        n_bins, columns = int(data.offsets[-1]), len(buffers.total)
+        count = min(_HISTOGRAM_BYTES // (8 * columns * n_bins), 2 ** min(params.max_depth, 30))
+        searches_most = 3 * params.max_features >= n_features and not params.random_threshold
+        count = min(count, _MOST_HISTOGRAMS) if searches_most and not buffers.n_classes else 0
+        if params.fixed_unit:  # one for the root, and one for each leaf
+            count = 1 + 2**params.max_depth + n_edits
+        return cls(
+            order=np.empty(n_rows, np.uint32),
+            spare=np.empty(n_rows, np.uint32),
+            residuals=np.empty(n_rows),
+            nodes=np.empty(2 * n_rows, NODE),
+            histograms=np.empty((count, n_bins, columns), np.int64),
+            free=np.empty(count, np.int64),
+            n_free=np.zeros(1, np.int64),
+            mailboxes=np.zeros((threads, MAILBOX_SIZE), np.int64),
+        )

@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of trees: errors, progress, numba, threads and typed JSON."""

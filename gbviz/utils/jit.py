@@ -1,0 +1,67 @@
+"""The decorators for numba kernels.
+
+Every kernel compiles on first use, releases the GIL, and is cached on disk where there is room.
+"""
+
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# numba compiles a callee again for each integer literal that it is passed; `int64(0)` is none.
+int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+# Counting references to dozens of arrays at every call would take longer than the work.
+_BORROWING = {"_nrt": False, "no_cfunc_wrapper": True, "no_rewrites": True}
+
+
+def kernel(function: Function) -> Function:
+    """A compiled function, for Python or other kernels to call."""
+    return _compile(function)
+
+
+def inline_kernel(function: Function) -> Function:
+    """A small rule whose source is pasted into the kernels that call it."""
+    return _compile(function, inline="always")
+
+
+def borrowing_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, and works only on the arrays that it is given."""
+    return _compile(function, **_BORROWING)
+
+
+def subroutine(function: Function) -> Function:
+    """A borrowing kernel that only other kernels call. With no Python entry, it compiles faster."""
+    return _compile(function, **_BORROWING, no_cpython_wrapper=True, forceinline=True)
+
+
+def _compile(function: Any, **options: Any) -> Any:
+    # numba notices changes in a kernel's own file only. It names the cache after the kernel, so
+    # a checksum of the other files' kernels in that name keeps the cache from going stale.
+    imported = sorted(
+        f"{callee.__qualname__}{_checksum(callee.__code__.co_filename)}"
+        for callee in map(_source_of, function.__globals__.values())
+        if callee is not None and callee.__module__ != function.__module__
+    )
+    function.__qualname__ += f"_{zlib.crc32(''.join(imported).encode()):x}"
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # no writable folder: compile at every launch instead
+        compiled.enable_caching()
+    return compiled
+
+
+def _source_of(value: object) -> Any:
+    """The function behind a kernel or an intrinsic; None for anything else."""
+    is_from_numba = type(value).__module__.startswith("numba.")
+    return getattr(value, "__wrapped__", None) if is_from_numba else None
+
+
+@cache
+def _checksum(path: str) -> int:
+    return zlib.crc32(Path(path).read_bytes())

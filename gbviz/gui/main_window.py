@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QSettings, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QIcon, QKeySequence, QResizeEvent
-from PySide6.QtWidgets import QAbstractButton, QMainWindow, QMenu, QSplitter, QTableView, QTabWidget
+from PySide6.QtWidgets import QAbstractButton, QMainWindow, QMenu, QSplitter, QTabWidget
 
 from gbviz.gui import theme
 from gbviz.gui.actions.appearance import Appearance
@@ -22,8 +22,9 @@ from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.tabs import TABS
 from gbviz.gui.view import View
 from gbviz.gui.widgets.icons import restyle_icon
-from gbviz.gui.widgets.item_views import fit_rows
+from gbviz.gui.widgets.item_views import TableView, fit_rows
 from gbviz.gui.widgets.layout import column, holding, splitter
+from gbviz.gui.widgets.line_list import LineList
 from gbviz.gui.widgets.notice import Notice
 from gbviz.gui.widgets.timeline import Timeline
 from gbviz.resources import resource
@@ -189,5 +190,7 @@ class MainWindow(QMainWindow):
             plot.restyle()
         for each in self.findChildren(QAbstractButton):
             restyle_icon(each)
-        for table in self.findChildren(QTableView):
+        for table in self.findChildren(TableView):
             fit_rows(table)
+        for lines in self.findChildren(LineList):
+            lines.updateGeometries()

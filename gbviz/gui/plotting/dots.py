@@ -7,6 +7,7 @@ import numpy as np
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 
+ACROSS, UPRIGHT = 0.618034, 0.754878  # salts for `jitter`, unrelated so that dots form no lines
 _DIMMED = 0.13
 
 
@@ -47,6 +48,11 @@ def class_colors(count: int) -> list[str]:
     return [theme.series(index) for index in range(count)]
 
 
-def jitter(rows: Any, salt: float = 0.618034) -> Any:
+def jitter(rows: Any, salt: float = ACROSS) -> Any:
     """A fixed offset from −0.5 to 0.5 for each row, so that points stay put from frame to frame."""
     return (rows * salt + (rows * rows % 97) * 0.137) % 1 - 0.5
+
+
+def within(x: np.ndarray, y: np.ndarray, x0: float, x1: float, y0: float, y1: float) -> np.ndarray:
+    """Flags for the points inside a box."""
+    return (x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1)

@@ -14,7 +14,7 @@ Key = Qt.Key
 
 
 def table_line(stepper, tree):
-    return [cell.text for cell in stepper.table.line(tree)]
+    return stepper.table.line(tree)
 
 
 def box(tree_view, node):

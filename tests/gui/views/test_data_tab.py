@@ -232,6 +232,6 @@ def test_an_imported_model_without_a_target_or_without_rows(open_window):
 )
 def test_every_value_has_a_place_on_its_axis(values):
     scale = FeatureScale.of(Feature("x"), values)
-    places, (low, high) = scale.place_all(values), scale.limits
+    places, (low, high) = scale.place(values), scale.limits
     assert ((low <= places) & (places <= high)).all()
     np.testing.assert_array_equal(places > scale.span[1], np.isnan(values))

@@ -148,7 +148,7 @@ def test_categories_and_missing_values_change_sides(open_window):
     window = open_window("penguins", stage=1, n_estimators=3)
     candidates, split, *_ = views(window)
     pick(candidates, "island")
-    chosen, names = set(split.inspection.pinned.categories), split.rows.axis.names
+    chosen, names = set(split.inspection.pinned.categories), split.rows.axis.scale.names
     click(split.rows, at(split.rows, 1, 0))
     click(split.use_button)
     assert set(window.session.document.edits[0].split.categories) == chosen ^ {names[1]}

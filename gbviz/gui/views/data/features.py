@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import Axes, Canvas, draw_text, pen, text_height, text_width
-from gbviz.gui.plotting.dots import class_colors, dot_size, draw_rows
-from gbviz.gui.plotting.feature_scale import NO_ROWS, UPRIGHT, FeatureScale, within
+from gbviz.gui.plotting.dots import UPRIGHT, class_colors, dot_size, draw_rows, within
+from gbviz.gui.plotting.feature_scale import FeatureScale
 from gbviz.gui.plotting.ticks import with_short_names
 from gbviz.gui.view import View
+from gbviz.gui.views.data.map_picture import NO_ROWS
 from gbviz.gui.widgets.labels import show_tip
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import counted
@@ -215,7 +216,7 @@ class ScatterGrid(QAbstractScrollArea):
         (x0, y0), (x1, y1) = axes.data(brush.bottomLeft()), axes.data(brush.topRight())
 
         def inside() -> np.ndarray:
-            x, y = across.place_all(data.X[:, feature]), upright.place_all(data.actual)
+            x, y = across.place(data.X[:, feature]), upright.place(data.actual)
             return within(x, y, x0, x1, y0, y1)
 
         session.select_later(inside, f"brushed on {across.feature.name}")

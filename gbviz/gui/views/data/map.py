@@ -10,12 +10,12 @@ from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import Canvas, Limits
 from gbviz.gui.plotting.color_key import ColorKey
-from gbviz.gui.plotting.dots import class_colors, dot_size, draw_rows
-from gbviz.gui.plotting.feature_scale import NO_ROWS, within
+from gbviz.gui.plotting.dots import class_colors, dot_size, draw_rows, within
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.view import View
 from gbviz.gui.views.data.map_picture import (
     LEVELS,
+    NO_ROWS,
     Places,
     color_levels,
     color_range,

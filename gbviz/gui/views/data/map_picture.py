@@ -8,7 +8,8 @@ import numpy as np
 from gbviz.explain.effects.importances import importances
 from gbviz.explain.stages.history import History
 from gbviz.gui.plotting.canvas import Limits
-from gbviz.gui.plotting.feature_scale import UPRIGHT, FeatureScale
+from gbviz.gui.plotting.dots import UPRIGHT
+from gbviz.gui.plotting.feature_scale import FeatureScale
 from gbviz.gui.plotting.geography import is_latitude, is_longitude, undistorted
 from gbviz.gui.plotting.ticks import limits_of
 from gbviz.model.data.dataset import Dataset
@@ -18,6 +19,7 @@ from gbviz.text.row_listing import RESIDUAL, RowListing
 from gbviz.utils.arrays import frozen
 from gbviz.utils.jit import kernel
 
+NO_ROWS = "There are no rows to show.\nOpen a table with the model's columns."
 LEVELS = 33  # odd, so that a residual of zero has a colour of its own
 
 _JUDGED_NODES = 50_000  # the first trees of a large forest tell enough
@@ -49,7 +51,7 @@ class Places:
         x, y = (np.ascontiguousarray(data.X[:, feature]) for feature in pair)
         across = FeatureScale.of(data.features[pair[0]], x)
         upright = FeatureScale.of(data.features[pair[1]], y, UPRIGHT)
-        return cls(data, pair, (across, upright), across.place_all(x), upright.place_all(y))
+        return cls(data, pair, (across, upright), across.place(x), upright.place(y))
 
     @cached_property
     def shuffled(self) -> np.ndarray:

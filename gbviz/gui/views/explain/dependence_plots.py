@@ -7,7 +7,7 @@ from gbviz.explain.effects.contours import contours
 from gbviz.explain.effects.staged.dependence import Dependence, own_curve
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas, Limits, text_width
-from gbviz.gui.plotting.dots import jitter
+from gbviz.gui.plotting.dots import UPRIGHT, jitter
 from gbviz.gui.plotting.geography import is_latitude, is_longitude, undistorted
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.plotting.ticks import number_ticks
@@ -187,7 +187,7 @@ class MapPlot(_DependencePlot):
         canvas.segments(x0, y0, x0 + 0.45 * (x1 - x0), y0 + 0.45 * (y1 - y0), ink, 1.4)
         first, second = result.features
         rows, own = _some_rows(snapshot, _MAP_ROWS), snapshot.followed.x[None]
-        x, y = across.scattered(rows[:, first]), upwards.scattered(rows[:, second], 0.754878)
+        x, y = across.scattered(rows[:, first]), upwards.scattered(rows[:, second], UPRIGHT)
         inside = (x >= across.edges[0]) & (x <= across.edges[-1])
         inside &= (y >= upwards.edges[0]) & (y <= upwards.edges[-1])
         canvas.dots(x[inside], y[inside], _ON_RAMP, 2.4, 0.6)

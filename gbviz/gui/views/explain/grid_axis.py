@@ -4,7 +4,7 @@ import numpy as np
 
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Limits, text_width
-from gbviz.gui.plotting.dots import jitter
+from gbviz.gui.plotting.dots import ACROSS, jitter
 from gbviz.gui.plotting.ticks import PIXELS_PER_TICK, feature_ticks, named_ticks
 from gbviz.model.data.features import Feature, Kind
 from gbviz.text.numbers import value_text
@@ -64,7 +64,7 @@ class GridAxis:
             places = np.where(self.grid[found] == values, found, np.nan)
         return np.where(np.isnan(values) & np.isnan(self.grid[-1]), self.places[-1], places)
 
-    def scattered(self, values: np.ndarray, salt: float = 0.618034) -> np.ndarray:
+    def scattered(self, values: np.ndarray, salt: float = ACROSS) -> np.ndarray:
         """As `place`, with the rows of a lane spread over its width."""
         spread = 0.7 * self.lane_width * (np.isnan(values) | (self.n_ordered == 0))
         return self.place(values) + spread * jitter(np.arange(len(values)), salt)

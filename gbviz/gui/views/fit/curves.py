@@ -5,7 +5,7 @@ import numpy as np
 from gbviz.explain.effects.surface import Limits
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
-from gbviz.gui.plotting.dots import class_colors, jitter, sign_colors
+from gbviz.gui.plotting.dots import UPRIGHT, class_colors, jitter, sign_colors
 from gbviz.gui.views.fit.captions import previous_run_name
 from gbviz.gui.views.fit.dots import draw_dots, name_classes
 from gbviz.gui.views.fit.picture import Dots, FitPicture
@@ -32,7 +32,7 @@ def dot_heights(picture: FitPicture, dots: Dots) -> np.ndarray:
         return np.full(len(dots.at), np.nan)
     if not picture.classes:
         return dots.y
-    spread, count = jitter(np.arange(len(dots.y)), 0.754878), len(picture.classes)
+    spread, count = jitter(np.arange(len(dots.y)), UPRIGHT), len(picture.classes)
     if count == 2:
         return dots.y + 0.1 * spread
     return _LANES[0] + (_LANES[1] - _LANES[0]) * (dots.y + 0.5 + 0.5 * spread) / count

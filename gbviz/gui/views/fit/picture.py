@@ -1,6 +1,6 @@
 """All that the three panels draw for one snapshot. It is made by a worker, so it holds no Qt."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from math import isqrt
 from typing import NamedTuple
@@ -9,7 +9,8 @@ import numpy as np
 
 from gbviz.explain.effects.surface import Limits, Surface, thresholds_of
 from gbviz.explain.effects.surface_step import SurfaceStep, borders, step_on
-from gbviz.gui.plotting.dots import jitter
+from gbviz.gui.plotting.dots import ACROSS, UPRIGHT
+from gbviz.gui.plotting.feature_scale import FeatureScale
 from gbviz.gui.plotting.ticks import limits_of
 from gbviz.io.builtin import true_function
 from gbviz.model.data.features import Kind
@@ -75,8 +76,9 @@ class FitPicture:
         snapshot, history = self.snapshot, self.snapshot.history
         at = snapshot.sample_X[:, self.features]
         for axis, feature in enumerate(self.features):
-            if snapshot.model.features[feature].kind is Kind.CATEGORY:
-                at[:, axis] += 0.6 * jitter(history.sample, (0.618034, 0.414214)[axis])
+            if (described := snapshot.model.features[feature]).kind is Kind.CATEGORY:
+                scale = replace(FeatureScale.of_categories(described), salt=(ACROSS, UPRIGHT)[axis])
+                at[:, axis] = scale.place(at[:, axis], history.sample)
         y = None if snapshot.data.y is None else snapshot.data.y[history.sample]
         return Dots(at, y, history.n_sample_train, snapshot.sample_selected)
 
@@ -184,7 +186,7 @@ def _fit_limits(
 def _axis_limits(snapshot: Snapshot, feature: int) -> Limits:
     described = snapshot.model.features[feature]
     if described.kind is Kind.CATEGORY:
-        return -0.5, max(len(described.categories), 1) - 0.5
+        return FeatureScale.of_categories(described).limits
     seen = (
         snapshot.sample_X[:, feature]
         if snapshot.data.n_rows

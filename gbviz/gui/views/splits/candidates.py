@@ -1,8 +1,7 @@
 """Why this split: every feature's gain curve at one node, on one scale, best first."""
 
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QHideEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QHideEvent, QPainter
 
 from gbviz.explain.splits.candidates import Curve
 from gbviz.gui import theme
@@ -30,7 +29,9 @@ class CandidatesView(View):
         super().__init__(controller, "Why this split")
         self.inspection, self.navigator = inspection, Navigator(self, inspection)
         self.curves: list[Curve] = []
-        self.lines = LineList("Features by gain", self.when_shown(self._draw_line), (32, 62))
+        self.lines = LineList(
+            "Features by gain", self.when_shown(self._draw_line), (32, 62), _draw_headings
+        )
         self.lines.tip = self.when_shown(self._tip)
         self.lines.picked.connect(
             lambda line, _: inspection.choose_feature(self.curves[line].index)
@@ -39,8 +40,10 @@ class CandidatesView(View):
         self.part = Choice("Which tree of this round", {0: ""})
         self.part.chosen.connect(lambda part: self.session.look(part=part))
         self.add_controls(self.part)
-        self._headings = _Headings(self.lines)
-        self.set_body(column(self.navigator, self._headings, (self.lines, 1), self.note, spacing=2))
+        wins = "Wins: how often the feature comes first when the node's rows are resampled"
+        tip = f"All curves share one scale of gain.\n{wins}"
+        describe(self.lines.horizontalHeader(), "Column headings", tip)
+        self.set_body(column(self.navigator, (self.lines, 1), self.note, spacing=2))
         inspection.changed.connect(self.catch_up)
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
@@ -52,7 +55,6 @@ class CandidatesView(View):
         assert search is not None
         if self.is_new("sizes"):
             self.navigator.updateGeometry()
-            self._headings.setFixedHeight(round(text_height(SMALL)) + theme.px(5))
         if self.is_new("tree", snapshot.run, snapshot.focus, inspection.guessing):
             self.navigator.update()
             self._show_parts(snapshot)
@@ -105,7 +107,9 @@ class CandidatesView(View):
             draw_text(painter, picture, "?", colors.faint, "center")
             return
         axis = inspection.axis_of(curve.index)
-        canvas = Canvas(painter, picture.adjusted(0, 5, 0, -4), axis.limits, (0, search.top_gain))
+        canvas = Canvas(
+            painter, picture.adjusted(0, 5, 0, -4), axis.scale.limits, (0, search.top_gain)
+        )
         canvas.hline(0, colors.border)
         painter.save()
         painter.setClipRect(area)
@@ -148,17 +152,6 @@ def _columns(area: QRectF) -> list[QRectF]:
     return columns(area, 0.42 * rest, 0.58 * rest, gain, wins)
 
 
-class _Headings(QWidget):
-    def __init__(self, lines: LineList) -> None:
-        super().__init__()
-        self._lines = lines
-        wins = "Wins: how often the feature comes first when the node's rows are resampled"
-        describe(self, "Column headings", f"All curves share one scale of gain.\n{wins}")
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        area = QRectF(0, 2, self._lines.viewport().width(), self.height() - 3)
-        with QPainter(self) as painter:
-            for place, (text, side) in zip(_columns(area), _HEADINGS.items(), strict=True):
-                draw_text(painter, place, text, theme.colors.muted, side, SMALL)
-            rule = QRectF(0, self.height() - 1, self.width(), 1)
-            painter.fillRect(rule, theme.color(theme.colors.border))
+def _draw_headings(painter: QPainter, area: QRectF) -> None:
+    for place, (text, side) in zip(_columns(area), _HEADINGS.items(), strict=True):
+        draw_text(painter, place, text, theme.colors.muted, side, SMALL)

@@ -1,4 +1,4 @@
-"""One feature laid along an x axis, alike for its gain curve and for the node's rows."""
+"""One feature at one node: where its rows, its cuts and its gain curve lie along the x axis."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -9,20 +9,18 @@ import numpy as np
 from gbviz.explain.splits.candidates import Curve, NodeSearch
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
-from gbviz.gui.plotting.dots import jitter
-from gbviz.gui.plotting.ticks import Ticker, feature_ticks, limits_of, named_ticks
+from gbviz.gui.plotting.feature_scale import FeatureScale
+from gbviz.gui.plotting.ticks import limits_of
 from gbviz.model.data.features import Kind
 from gbviz.model.edits import Split
-from gbviz.text.numbers import missing_text
 
 _MOST_DOTS = 1500
 # A long curve is drawn from the highest cut in each of this many stretches: in a list, and large.
 _FEW_STEPS, _MANY_STEPS = 120, 500
-_GUTTER = 0.1  # of the axis, for missing values
 
 
 class FeatureAxis:
-    """Categories stand in the order of their means; missing values have a gutter on the right.
+    """Categories stand in the order of their means, and missing values have a lane on the right.
 
     That order rises or falls, so that the split's yes side is on the left, as in the tree.
     """
@@ -31,64 +29,40 @@ class FeatureAxis:
         self.curve, self.by_category = curve, curve.feature.kind is Kind.CATEGORY
         self.rows = search.rows[:: -(-len(search.rows) // _MOST_DOTS) or 1].astype(np.int64)
         self._values, cuts = search.problem.data.X[self.rows, curve.index], curve.cuts
+        has_missing = cuts.n_missing > 0
         if self.by_category:
-            self._codes = cuts.values.astype(int)
-            self.places = np.arange(len(self._codes)) + 0.5
+            codes, self.places = cuts.values.astype(int), np.arange(len(cuts.values)) + 0.5
             split = search.own if curve.index == search.own_feature else curve.best_split
-            lowest = {curve.feature.categories[code] for code in self._codes[:1]}
+            lowest = {curve.feature.categories[code] for code in codes[:1]}
             if split and lowest.isdisjoint(split.categories):
-                self._codes, self.places = self._codes[::-1], self.places[::-1] - 1
-            self.names = [curve.feature.categories[code] for code in self._codes]
-            self.span = (-0.5, max(len(self.names), 1) - 0.5)
+                codes, self.places = codes[::-1], self.places[::-1] - 1
+            self.scale = FeatureScale.of_categories(curve.feature, codes, has_missing)
         else:
             marked = [cuts.thresholds[curve.best[0]]] if curve.best else []
             if curve.index == search.own_feature:
                 marked.append(search.problem.tree.threshold[search.node])
-            bulk = limits_of(self._values, trim=0.01, pad=0)
-            self.span = limits_of(bulk, marked, pad=0.03)
-            self.places = np.nan_to_num(cuts.thresholds, neginf=self.span[0], posinf=self.span[1])
-        self.gutter = (self.span[1] - self.span[0]) * _GUTTER * bool(cuts.n_missing)
-        self.limits = (self.span[0], self.span[1] + self.gutter)
+            low, high = limits_of(limits_of(self._values, trim=0.01, pad=0), marked, pad=0.03)
+            self.places = np.nan_to_num(cuts.thresholds, neginf=low, posinf=high)
+            self.scale = FeatureScale(curve.feature, (low, high), has_missing)
         self._outlines = {steps: self._outline(steps) for steps in (_FEW_STEPS, _MANY_STEPS)}
-
-    @cached_property
-    def ticker(self) -> Ticker:
-        inner = named_ticks(self.names) if self.by_category else feature_ticks(self.curve.feature)
-        last = self.span[1] - self.gutter / 3
-        missing = [(self.span[1] + self.gutter / 2, missing_text(self.curve.feature))]
-        missing *= bool(self.gutter)
-        return lambda low, high, most: [*inner(low, last, most), *missing]
 
     @cached_property
     def dots(self) -> np.ndarray:
         """Where `rows` are drawn."""
-        return self.dots_of(self.rows, self._values)
-
-    def dots_of(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
-        widths = np.where(np.isnan(values), 0.6 * self.gutter, 0.7 * self.by_category)
-        return self._place_of(values) + jitter(rows) * widths
-
-    def _place_of(self, values: np.ndarray) -> np.ndarray:
-        inset = (self.span[1] - self.span[0]) * 0.01  # so that far rows show whole, at the edge
-        missing, x = np.isnan(values), np.clip(values, self.span[0] + inset, self.span[1] - inset)
-        if self.by_category:
-            places = np.full(len(self.curve.feature.categories) + 1, np.nan)
-            places[self._codes] = np.arange(len(self.names))
-            x = places[np.where(missing, -1, values).astype(int)]
-        return np.where(missing, self.span[1] + self.gutter / 2 if self.gutter else np.nan, x)
+        return self.scale.place(self._values, self.rows)
 
     def stretches(self, split: Split) -> list[tuple[float, float, bool]]:
         """The axis in pieces: from, to, and whether those rows go left."""
-        low, high = self.span
+        low, high = self.scale.span
         if split.threshold is not None:
             cut = min(max(split.threshold, low), high)
             pieces = [(low, cut, True), (cut, high, False)]
         else:
             chosen = set(split.categories)
-            left = np.array([name in chosen for name in self.names])
+            left = np.array([name in chosen for name in self.scale.names])
             ends = [0, *(np.flatnonzero(left[1:] != left[:-1]) + 1).tolist(), len(left)]
             pieces = [(a - 0.5, b - 0.5, bool(left[a])) for a, b in pairwise(ends) if a < b]
-        return pieces + [(high, high + self.gutter, split.missing_left)] * bool(self.gutter)
+        return pieces + [(*self.scale.lane, split.missing_left)] * self.scale.has_missing
 
     def has_yes_first(self, split: Split) -> bool:
         """Whether the rows on the left of the picture answer yes."""
@@ -97,8 +71,8 @@ class FeatureAxis:
     def cuts_of(self, split: Split) -> list[float]:
         """Where the split's lines stand."""
         pieces = self.stretches(split)
-        pieces = pieces[: len(pieces) - bool(self.gutter)]
-        return [end for _, end, _ in pieces[:-1]] or [*self.places[-1:], self.span[1]][:1]
+        pieces = pieces[: len(pieces) - self.scale.has_missing]
+        return [end for _, end, _ in pieces[:-1]] or [*self.places[-1:], self.scale.span[1]][:1]
 
     def split_near(self, x: float, missing_left: bool | None = None) -> Split | None:
         """The nearest cut; missing rows take the better side unless one is given."""
@@ -119,12 +93,14 @@ class FeatureAxis:
             cuts = np.flatnonzero(~np.isnan(gains))
             if not len(cuts):
                 continue
-            x = np.clip(self.places[cuts], *self.span)
+            x = np.clip(self.places[cuts], *self.scale.span)
             heights = np.array(
                 [gains[cuts], np.where(self.curve.allowed[cuts, side], gains[cuts], np.nan)]
             )
             if len(cuts) > most:
-                stretch = ((x - self.span[0]) / (self.span[1] - self.span[0]) * most).astype(int)
+                stretch = (
+                    (x - self.scale.span[0]) / (self.scale.span[1] - self.scale.span[0]) * most
+                ).astype(int)
                 starts = np.flatnonzero(np.diff(stretch, prepend=-1))
                 x, heights = x[starts], np.fmax.reduceat(heights, starts, axis=1)
             steps.append((x, *heights))

@@ -5,7 +5,7 @@ import numpy as np
 from gbviz.explain.splits.candidates import NodeSearch, Side
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas, text_height
-from gbviz.gui.plotting.dots import class_colors, dot_size, draw_rows, jitter, sign_colors
+from gbviz.gui.plotting.dots import UPRIGHT, class_colors, dot_size, draw_rows, jitter, sign_colors
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.plotting.ticks import Ticker, limits_of, named_ticks, number_ticks
 from gbviz.gui.view import View
@@ -35,10 +35,9 @@ class _NodePlot(Plot):
 
     def draw_back(self, snapshot: Snapshot, canvas: Canvas) -> None:
         colors, search, axis = theme.colors, self.search, self.axis
-        if axis.gutter:
-            canvas.box(
-                axis.span[1], self.y_limits[0], axis.limits[1], self.y_limits[1], colors.window
-            )
+        if axis.scale.has_missing:
+            start, end = axis.scale.lane
+            canvas.box(start, self.y_limits[0], end, self.y_limits[1], colors.window)
         if search.own and search.own_feature == axis.curve.index and not self.inspection.guessing:
             for cut in axis.cuts_of(search.own):
                 canvas.vline(cut, colors.edited if search.is_edited else colors.control, 1, ":")
@@ -59,7 +58,9 @@ class GainPlot(_NodePlot):
             self.guesses = {}
         self.search, self.axis = search, axis
         ticks = None if self.inspection.guessing else number_ticks
-        self.set_axes(axis.limits, (0, (search.top_gain or 1) * _HEADROOM), "", "gain", None, ticks)
+        self.set_axes(
+            axis.scale.limits, (0, (search.top_gain or 1) * _HEADROOM), "", "gain", None, ticks
+        )
 
     def draw_back(self, snapshot: Snapshot, canvas: Canvas) -> None:
         super().draw_back(snapshot, canvas)
@@ -119,11 +120,11 @@ class RowsPlot(_NodePlot):
         if len(axis.rows) < len(search.rows):
             title += f" ({len(axis.rows):,} of {counted(len(search.rows), 'row')} drawn)"
         noun = searched_noun(problem, self._sign)
-        self.set_axes(axis.limits, limits, title, noun, axis.ticker, ticks)
+        self.set_axes(axis.scale.limits, limits, title, noun, axis.scale.ticks, ticks)
 
     def _heights_of(self, rows: np.ndarray) -> np.ndarray:
         problem = self.search.problem
-        spread = 0.6 * jitter(rows, 0.754877) if problem.n_classes else 0
+        spread = 0.6 * jitter(rows, UPRIGHT) if problem.n_classes else 0
         return np.clip(self._sign * problem.targets[rows] + spread, *self._height_limits)
 
     def draw_back(self, snapshot: Snapshot, canvas: Canvas) -> None:
@@ -161,7 +162,7 @@ class RowsPlot(_NodePlot):
         row, problem = snapshot.followed.row, search.problem
         if row is not None and search.node in problem.tree.path_to(problem.leaves[row]):
             rows = np.array([row])
-            x = self.axis.dots_of(rows, problem.data.X[rows, self.axis.curve.index])
+            x = self.axis.scale.place(problem.data.X[rows, self.axis.curve.index], rows)
             canvas.marker(x[0], self._heights_of(rows)[0], theme.colors.followed)
 
     def _veil_moved_rows(self, canvas: Canvas, split: Split) -> None:
@@ -171,8 +172,8 @@ class RowsPlot(_NodePlot):
 
     def _tip(self, snapshot: Snapshot, x: float, y: float) -> str | None:
         axis, problem = self.axis, self.search.problem
-        if axis.by_category and 0 <= round(x) < len(axis.names):
-            return f"{axis.names[round(x)]}\nClick to send this category the other way."
+        if axis.by_category and 0 <= round(x) < len(axis.scale.names):
+            return f"{axis.scale.names[round(x)]}\nClick to send this category the other way."
         if (dot := self.axes.nearest(axis.dots, self.heights, x, y)) is None:
             return None
         row, feature = int(axis.rows[dot]), axis.curve.feature

@@ -226,8 +226,8 @@ class SplitView(View):
     def _clicked_rows(self, snapshot: Snapshot, x: float, y: float) -> None:
         """A category changes sides; elsewhere, a row is followed."""
         axis, split = self.rows.axis, self.inspection.pinned
-        if axis.by_category and split is not None and 0 <= round(x) < len(axis.names):
-            names = set(split.categories) ^ {axis.names[round(x)]}
+        if axis.by_category and split is not None and 0 <= round(x) < len(axis.scale.names):
+            names = set(split.categories) ^ {axis.scale.names[round(x)]}
             ordered = tuple(name for name in axis.curve.feature.categories if name in names)
             self.inspection.pin(replace(split, categories=ordered))
         elif (dot := self.rows.axes.nearest(axis.dots, self.rows.heights, x, y)) is not None:

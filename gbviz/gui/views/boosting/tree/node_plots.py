@@ -1,5 +1,7 @@
 """The pictures inside nodes: a scatter for a split, a strip for a leaf."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
@@ -7,17 +9,17 @@ from PySide6.QtGui import QPainter
 from gbviz.explain.stages.history import History
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Axes, Canvas, Limits, draw_text, text_height, text_width
-from gbviz.gui.plotting.dots import class_colors, dot_size, draw_rows, jitter, sign_colors
-from gbviz.gui.plotting.ticks import Name, feature_ticks, limits_of, number_ticks, with_short_names
+from gbviz.gui.plotting.dots import UPRIGHT, class_colors, dot_size, draw_rows, jitter, sign_colors
+from gbviz.gui.plotting.feature_scale import FeatureScale
+from gbviz.gui.plotting.ticks import limits_of, number_ticks, with_short_names
 from gbviz.model.data.features import Kind
 from gbviz.state.snapshot import Snapshot
-from gbviz.text.numbers import missing_text
 from gbviz.utils.caching import cached_per_object
 
 _TICK_TEXT = 0.8
-_MISSING_GUTTER = 0.12  # of the axis, on the side that missing values go to
-_CLASS_SALT = 0.754877  # jitters a class unlike a category
 _MOST_STRIP_DOTS = 150
+_EDGE = 0.02  # of an axis
+_MOST_NAMES = 60  # of categories; those that have no room are left out
 
 
 @cached_per_object
@@ -51,7 +53,7 @@ class NodePlots:
         self._by_class = bool(display.class_names) and not display.is_boosted
         if self._by_class:
             self._groups, self._colors = self._heights, class_colors(len(display.class_names))
-            self._heights = self._heights + 0.6 * jitter(self._rows, _CLASS_SALT)
+            self._heights = self._heights + 0.6 * jitter(self._rows, UPRIGHT)
             self.y_limits: Limits = (-0.5, len(self._colors) - 0.5)
         elif display.is_boosted:
             self._groups, self._colors = self._heights > 0, sign_colors()
@@ -75,28 +77,18 @@ class NodePlots:
         height = self._snapshot.followed_fitted
         if height is None or node not in self._snapshot.path:
             return None
-        return height + 0.6 * jitter(self._followed, _CLASS_SALT) * self._by_class
+        return height + 0.6 * jitter(self._followed, UPRIGHT) * self._by_class
 
     def draw_split(self, painter: QPainter, area: QRectF, node: int) -> None:
         colors, snapshot, tree = theme.colors, self._snapshot, self._tree
         index, rows = int(tree.feature[node]), self._inside(node)
         values = np.append(self._X[self._seen[rows], index], snapshot.followed.x[index])
         by_category = tree.category_start[node] >= 0
-        x, cut, limits, names = (self._by_category if by_category else self._by_number)(
-            node, values
-        )
-        offsets = jitter(np.append(self._rows[rows], self._followed))
-        if by_category:
-            x += 0.7 * offsets
-        if (missing := np.isnan(values)).any():
-            gutter, side = (
-                (limits[1] - limits[0]) * _MISSING_GUTTER,
-                0 if tree.missing_left[node] else 1,
-            )
-            centre = limits[side] + gutter * (side - 0.5)
-            x[missing] = (centre + 0.6 * gutter * offsets)[missing]
-            limits = (limits[0] - gutter * (1 - side), limits[1] + gutter * side)
-            names = [(centre, missing_text(snapshot.model.features[index])), *names]
+        scale, cut = (self._by_category if by_category else self._by_number)(node, values)
+        has_missing, missing_left = bool(np.isnan(values).any()), bool(tree.missing_left[node])
+        scale = replace(scale, has_missing=has_missing, missing_first=missing_left)
+        x, limits = scale.place(values, np.append(self._rows[rows], self._followed)), scale.limits
+        ticks = scale.ticks(*limits, _MOST_NAMES if by_category else 4)
         y_ticks = (
             []
             if self._by_class
@@ -108,11 +100,13 @@ class NodePlots:
         for value, text in y_ticks:
             place = QRectF(area.left(), canvas.py(value) - line / 2, margin - 4, line)
             draw_text(painter, place, text, colors.muted, "right", _TICK_TEXT)
-        self._draw_x_ticks(canvas, names)
+        self._draw_x_ticks(
+            canvas, sorted(ticks, key=lambda tick: scale.span[0] <= tick[0] <= scale.span[1])
+        )
         if snapshot.display.is_boosted:
             canvas.hline(0, colors.border)
         heights = np.clip(self._heights[rows], *self.y_limits)
-        self._dots(canvas, rows, np.clip(x[:-1], *limits), heights)
+        self._dots(canvas, rows, x[:-1], heights)
         canvas.vline(cut, colors.text, 1, "--")
         if not self._by_class:
             children = [tree.left[node], tree.right[node]]
@@ -121,38 +115,35 @@ class NodePlots:
             )
             canvas.segments(np.array(limits), means, cut, means, colors.text, 1.8)
         if (height := self._followed_height(node)) is not None:
-            canvas.marker(np.clip(x[-1], *limits), np.clip(height, *self.y_limits), colors.followed)
+            canvas.marker(x[-1], np.clip(height, *self.y_limits), colors.followed)
         if not by_category:
             self.axes[node] = Axes(canvas.rect, limits, self.y_limits)
 
-    def _by_number(self, node: int, values: np.ndarray) -> tuple[np.ndarray, float, Limits, list]:
+    def _by_number(self, node: int, values: np.ndarray) -> tuple[FeatureScale, float]:
         index, cut = int(self._tree.feature[node]), float(self._tree.threshold[node])
         if self._fit_axes:
             low, high = limits_of(values[:-1], cut, trim=0.01)
         else:
             low, high = _feature_limits(self._snapshot.history, index)
-        cut = cut if np.isfinite(cut) else (high if cut > 0 else low)
-        if not low <= cut <= high:
+        edge = (high - low) * _EDGE  # where far rows stand, which must be on their own side
+        if not np.isfinite(cut):
+            cut = high if cut > 0 else low
+        elif not low + edge <= cut <= high - edge:
             low, high = limits_of([low, high, cut])
-        low, high = self.fixed_x.setdefault(node, (low, high))
-        ticks = feature_ticks(self._snapshot.model.features[index])(low, high, 4)
-        return np.clip(values, low, high), cut, (low, high), ticks
+        span = self.fixed_x.setdefault(node, (low, high))
+        return FeatureScale(self._snapshot.model.features[index], span), cut
 
-    def _by_category(self, node: int, values: np.ndarray) -> tuple[np.ndarray, float, Limits, list]:
+    def _by_category(self, node: int, values: np.ndarray) -> tuple[FeatureScale, float]:
         """A column per category that is here, those that go left first."""
         feature = self._snapshot.model.features[self._tree.feature[node]]
         assert feature.kind is Kind.CATEGORY
         left = self._tree.left_categories(node, len(feature.categories))
-        known = ~np.isnan(values)
-        order = np.concatenate([left, np.setdiff1d(values[known], left)]).astype(int)
-        places = np.zeros(len(feature.categories))
-        places[order] = np.arange(len(order))
-        x = np.where(known, places[np.where(known, values, 0).astype(int)], np.nan)
-        names = [(place, Name(feature.categories[code])) for place, code in enumerate(order[:60])]
-        return x, len(left) - 0.5, (-0.5, max(len(order), len(left) + 1) - 0.5), names
+        codes = np.concatenate([left, np.setdiff1d(values[~np.isnan(values)], left)]).astype(int)
+        span = -0.5, max(len(codes), len(left) + 1) - 0.5  # the right side has room, even if empty
+        return replace(FeatureScale.of_categories(feature, codes), span=span), len(left) - 0.5
 
     def _draw_x_ticks(self, canvas: Canvas, ticks: list[tuple[float, str]]) -> None:
-        """A label that has no room is left out."""
+        """A label that has no room beside the earlier ones is left out."""
         taken: list[QRectF] = []
         for value, text in with_short_names(ticks, _TICK_TEXT, canvas.px(1) - canvas.px(0)):
             width = text_width(text, _TICK_TEXT) + 4

@@ -16,6 +16,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QStyledItemDelegate, QTableView
 
 from gbviz.gui import theme
+from gbviz.gui.guard import guarded
 from gbviz.gui.plotting.canvas import draw_text
 from gbviz.gui.widgets.labels import show_tip
 
@@ -27,6 +28,7 @@ DrawHeading = Callable[[QPainter, QRectF], object]
 
 
 class _LinePainter(QStyledItemDelegate):
+    @guarded
     def paint(self, painter: QPainter, option: Any, index: Any) -> None:
         option.widget.paint_line(painter, index.row())
 

@@ -34,7 +34,10 @@ def add_force_flag(parser: argparse.ArgumentParser) -> None:
 def checked_destination(
     arguments: argparse.Namespace, path: Path, suffix: str, *inputs: str | None
 ) -> Destination:
-    """For a file of the kind that `suffix` stands for. It is checked now, before any long work."""
+    """Where a command may write.
+
+    For a file of the kind that `suffix` stands for. It is checked now, before any long work.
+    """
 
     def check_existing(path: Path) -> None:
         if reason := _reason_to_keep(path, suffix):

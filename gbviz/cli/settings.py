@@ -18,7 +18,7 @@ def add_setting_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def chosen_settings(arguments: argparse.Namespace) -> dict[str, Any]:
-    """Those that were given, for `Settings.of`."""
+    """The settings that were given as flags, for `Settings.of`."""
     given = {name: getattr(arguments, name) for name in SPECS}
     return {name: SPECS[name].parse(text) for name, text in given.items() if text is not None}
 

@@ -35,7 +35,7 @@ def add_table_flags(parser: argparse.ArgumentParser) -> None:
 def open_with_flags(
     arguments: argparse.Namespace, file: str, data: str | None = None, **choices: Any
 ) -> Opened:
-    """`choices` are further fields of the table's `Recipe`."""
+    """Open a file as the table flags say. `choices` are further fields of the table's `Recipe`."""
     given = vars(arguments)
     # As in the dialog, dates and missing markers are settled after the reading.
     names = {field.name for field in fields(ReadOptions)} - {"day_first", "missing"}

@@ -1,4 +1,4 @@
-"""Work on many rows in pieces, so that it uses the cores, reports progress and can be cancelled."""
+"""Encoding a user's X and y, for the functions that explain a model."""
 
 from typing import Any
 

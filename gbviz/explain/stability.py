@@ -46,7 +46,7 @@ def bootstrap(search: NodeSearch, progress: Progress = no_progress) -> Iterator[
         >>> stability.wins.shape
         (5,)
     """
-    problem, rows, features = search.problem, search.rows, [c.index for c in search.contenders]
+    problem, rows, features = search.problem, search.rows, [c.index for c in search.eligible_curves]
     if not features:
         return
     affordable = _MOST_CELLS // (max(len(rows), _LEAST_COST_ROWS) * len(features))

@@ -59,14 +59,14 @@ class Sweep:
 
     @property
     def choice(self) -> Cell | None:
-        """None until every cell is in."""
+        """The cell with the least error, or None until every cell is in."""
         return min(self.cells, key=self.error) if len(self.curves) == len(self.cells) else None
 
     def error(self, cell: Cell) -> float:
         return float(self.curves[cell].min())
 
     def settings(self, cell: Cell) -> Settings:
-        """With the cell's best number of trees, once that is known."""
+        """A cell's settings, with its best number of trees once that is known."""
         best = self.curves[cell].argmin() if cell in self.curves else -1
         return replace(
             self.base,

@@ -1,4 +1,4 @@
-"""The window. No other package imports Qt.
+"""The window. The layers below it import no Qt.
 
 `main_window` puts together the training `panel/`, the tabs of `views/` and the menus of
 `actions/`, `files/`, `figures/` and `lessons/`. `controller` joins them to the session, and

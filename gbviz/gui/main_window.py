@@ -103,7 +103,10 @@ class MainWindow(QMainWindow):
         shortcut: Shortcut | None = None,
         checked: bool | None = None,
     ) -> QAction:
-        """`menu` is a key of `menus`, or a submenu. Bad input in `act` becomes a message."""
+        """Add an entry to a menu.
+
+        `menu` is a key of `menus`, or a submenu. Bad input in `act` becomes a message.
+        """
 
         def triggered() -> None:
             with self.controller.reporting():
@@ -131,7 +134,7 @@ class MainWindow(QMainWindow):
         raise GbvizError(f"There is no view named {name!r}.")
 
     def build_tab(self, name: str) -> None:
-        """Unless it has been built. It stays hidden until it is chosen."""
+        """Build a tab's views, if that has not been done. It stays hidden until it is chosen."""
         page = self.tabs.widget(list(TABS).index(name))
         layout = page.layout() if page else None
         assert page is not None and layout is not None

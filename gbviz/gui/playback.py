@@ -37,7 +37,7 @@ class Playback(QObject):
         self._on_change()
 
     def play_from_start(self) -> None:
-        """At a speed that shows the whole run in under half a minute."""
+        """Play from stage 0, at a speed that shows the whole run in under half a minute."""
         rounds = self._session.document.settings.n_estimators
         self.speed = next((speed for speed in SPEEDS if speed * 25 >= rounds), SPEEDS[-1])
         self._session.look(stage=0, hold=True)

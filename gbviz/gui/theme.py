@@ -21,7 +21,7 @@ class Colors:
     outline: str  # of controls
     text: str
     muted: str
-    faint: str  # axes, idle edges, previous_runs
+    faint: str  # axes, edges off the row's path, the previous run
     control: str
     highlight: str  # behind the current line of a table
     problem: str  # messages, flags, steps away from the truth
@@ -99,7 +99,7 @@ def px(size: float) -> int:
 
 
 def font(size: float = 1.0, bold: bool = False) -> QFont:
-    """`size` is relative to body text."""
+    """The app's font. `size` is relative to body text."""
     return _font(px(_FONT_PIXELS * size), bold)
 
 
@@ -157,7 +157,7 @@ def ramp_color(share: float, diverging: bool = False) -> str:
 
 
 def name_of(channels: np.ndarray) -> str:
-    """From (3,) uint8."""
+    """A colour's name, from (3,) uint8 channels."""
     return f"#{channels.tobytes().hex()}"
 
 

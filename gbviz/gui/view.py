@@ -1,4 +1,4 @@
-"""The card that every view is: a title, a body, and a promise to work only while visible."""
+"""The base class of views: a card with a title and a body, which refreshes only while visible."""
 
 from collections.abc import Callable
 from typing import Any
@@ -23,7 +23,7 @@ _COMPILING = "Compiling for this computer…\nThis takes 10 to 20 seconds, at th
 class View(QFrame):
     """Subclasses call `set_body` once, and draw `self.snapshot` in `refresh`."""
 
-    name = ""  # for `gbviz export --view`, lessons and `Window.view`
+    name = ""  # for `gbviz export --view`, lessons and `MainWindow.view`
 
     def __init__(self, controller: Controller, title: str) -> None:
         super().__init__()
@@ -62,16 +62,16 @@ class View(QFrame):
         self._layout.addWidget(self._body, 1)
 
     def add_controls(self, *widgets: QWidget) -> None:
-        """To the right of the title."""
+        """Add widgets to the right of the title."""
         for widget in widgets:
             self._controls.insertWidget(self._controls.count() - 1, widget)
 
-    def new_job(self, patience: float = REPLACE, scope: Callable[[], object] | None = None) -> Job:
+    def new_job(self, grace: float = REPLACE, scope: Callable[[], object] | None = None) -> Job:
         """For work that stops when the view hides. Its scope is the shown data, unless given.
 
         Start it from `refresh` with a key, and it starts again when the view is next shown.
         """
-        self._jobs.append(self.session.jobs.new(patience, scope or self.session.shown_data))
+        self._jobs.append(self.session.jobs.new(grace, scope or self.session.shown_data))
         return self._jobs[-1]
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
@@ -144,7 +144,7 @@ class View(QFrame):
     def _restyled(self) -> None:
         self._seen.clear()
         for job in self._jobs:
-            job.cancel()
+            job.key = None  # keyed work is asked for again; the rest goes on
         self.catch_up()
 
     def _waited(self) -> None:

@@ -36,7 +36,7 @@ class Version(NamedTuple):
 
 
 def version_of(path: Path) -> Version | None:
-    """None if there is no such file."""
+    """What identifies the file's present content; None if there is no such file."""
     try:
         status = path.stat()
     except OSError:
@@ -45,7 +45,7 @@ def version_of(path: Path) -> Version | None:
 
 
 def same_file(first: Path, second: Path) -> bool:
-    """Also through symbolic and hard links, and where the file system ignores case."""
+    """Whether two paths name one file, also through links or where case is ignored."""
     try:
         return first.samefile(second)
     except OSError:

@@ -59,7 +59,7 @@ def export_rows(
 
 
 def spreadsheet_text(cell: Any) -> Any:
-    """An apostrophe keeps a spreadsheet from running text such as =1+1."""
+    """A cell's text, after an apostrophe if a spreadsheet would run it, as it would =1+1."""
     is_formula = isinstance(cell, str) and _FORMULA.match(cell)
     return f"'{cell}" if is_formula and not _SIGNED_NUMBER.fullmatch(cell) else cell
 

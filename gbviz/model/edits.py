@@ -26,7 +26,7 @@ class Split:
 
     @classmethod
     def at(cls, tree: Tree, node: int, features: Sequence[Feature]) -> "Split | None":
-        """None at a leaf."""
+        """The question that a node asks; None at a leaf."""
         if tree.is_leaf(node):
             return None
         feature, missing_left = features[tree.feature[node]], bool(tree.missing_left[node])
@@ -52,7 +52,10 @@ class Split:
 
 @dataclass(frozen=True)
 class Edit:
-    """Applies only to the same rows, method and tree, at the end of the very same questions."""
+    """A split that the user chose for one node.
+
+    Applies only to the same rows, method and tree, at the end of the very same questions.
+    """
 
     tree: int
     path: tuple[tuple[Split, bool], ...]  # from the root: each split, and whether we went left

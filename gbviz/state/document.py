@@ -38,12 +38,12 @@ class Document:
 
     @property
     def sources(self) -> list[Source]:
-        """Its own, and then those of its pins."""
+        """Its own source, and then those of its pins."""
         return [self.source, *(pin.document.source for pin in self.pins)]
 
     @property
     def files(self) -> tuple[Path, ...]:
-        """Those that its rows and imported models were read from."""
+        """The files that its rows and imported models were read from."""
         return tuple(dict.fromkeys(file for source in self.sources for file in source.files))
 
     def without_pins(self) -> "Document":
@@ -51,7 +51,7 @@ class Document:
         return replace(self, pins=())
 
     def with_source(self, source: Source) -> "Document":
-        """On other data, keeping the settings that the user chose and that still fit."""
+        """The document on other data, keeping the settings that were chosen and still fit."""
         if self.imported and source.fixed is not None:  # its rows, split another way
             return replace(self, source=source)
         task, method = source.dataset.target.task, self.settings.method
@@ -61,7 +61,7 @@ class Document:
         return Document(source, Settings.of(task, method=method, **kept), edits, None, self.pins)
 
     def with_setting(self, name: str, value: object) -> "Document":
-        """Another method starts from its own defaults."""
+        """The document with one setting changed. Another method starts from its own defaults."""
         if name == "method":
             settings = Settings.of(self.task, method=value, random_state=self.settings.random_state)
         else:

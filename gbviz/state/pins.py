@@ -44,7 +44,7 @@ def pin_current(session: Session) -> Pin:
 
 
 def add_pin(session: Session, pin: Pin) -> Pin:
-    """Under a name that no other pin has."""
+    """Add a pin to the document, under a name that no other pin has."""
     pins = session.document.pins
     _check_room(len(pins) + 1)
     names = (pin.name if number == 1 else f"{pin.name} {number}" for number in count(1))

@@ -20,11 +20,14 @@ from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress
 
 _END = 10**9  # a wanted stage that follows the last one
-_DRAG_PATIENCE_SECONDS = 0.15  # for a first picture, before the next move of a drag replaces it
+_DRAG_GRACE_SECONDS = 0.15  # for a first picture, before the next move of a drag replaces it
 
 
 class Session:
-    """`document` changes at once; `run` follows when its training delivers."""
+    """The state of one window.
+
+    `document` changes at once; `run` follows when its training delivers.
+    """
 
     def __init__(self, document: Document, on_change: Callable[[], object] = lambda: None) -> None:
         self.document = self.saved_document = document
@@ -46,7 +49,7 @@ class Session:
 
     @property
     def snapshot(self) -> Snapshot | None:
-        """None until the first run delivers."""
+        """The run seen through the focus; None until the first run delivers."""
         run, focus, old = self.run, self.focus, self._snapshot
         if run is None:
             return None
@@ -68,7 +71,7 @@ class Session:
         return self.run.data if self.run else None
 
     def look(self, *, hold: bool = False, **changes: Unpack[FocusChanges]) -> None:
-        """Change the focus. Another tree clears the chosen node; a row ends typed values.
+        """Change the focus. Another tree clears the chosen node, and a row discards typed values.
 
         The last stage follows the run as it grows, unless told to `hold`.
         """
@@ -155,7 +158,7 @@ class Session:
         if model is not None or focus is not None:
             self._start(self.run, model, focus)
         elif before.without_pins() != document.without_pins() and (self.live or not only_settings):
-            self._start(self.run, patience=_DRAG_PATIENCE_SECONDS if dragging else REPLACE)
+            self._start(self.run, grace=_DRAG_GRACE_SECONDS if dragging else REPLACE)
         self._on_change()
 
     def change_source(self, build: Callable[[Progress], Source], label: str) -> None:
@@ -195,7 +198,7 @@ class Session:
             self._return_to(self.undo_stack.redo(self.document))
 
     def train(self) -> None:
-        """From the first tree."""
+        """Train again from the first tree."""
         if not self.is_current:
             self._keep_previous_run(self.run.document if self.run else self.document)
         self._start(None)
@@ -253,7 +256,7 @@ class Session:
         earlier: Run | None,
         model: Ensemble | None = None,
         focus: Focus | None = None,
-        patience: float = REPLACE,
+        grace: float = REPLACE,
     ) -> None:
         document = self.document
         self._wanted_focus = focus
@@ -262,7 +265,7 @@ class Session:
             self._deliver,
             self._fail,
             self._on_change,
-            patience=patience,
+            grace=grace,
         )
         self._on_change()
 

@@ -63,7 +63,7 @@ class FollowedRow:
 
 @dataclass(frozen=True, eq=False)
 class Snapshot:
-    """Arrays named `sample_...` have one entry per row of `history.sample`."""
+    """A run and a focus. Arrays named `sample_...` have one entry per row of `history.sample`."""
 
     run: Run
     focus: Focus
@@ -137,7 +137,7 @@ class Snapshot:
 
     @cached_property
     def sample_residuals(self) -> np.ndarray:
-        """At this stage, with the sign that is shown."""
+        """The sample's residuals at this stage, with the sign that is shown."""
         return self.sign * residuals(self.model, self.sample_response, self.sample_y)
 
     def all_residuals(self) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gbviz.explain.audit import FEW_ROWS, Flag
-from gbviz.explain.audit.leakage import Suspicion, suspect_features
+from gbviz.explain.audit.leakage import SuspectFeatures, suspect_features
 from gbviz.explain.audit.row import followed_class
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
@@ -23,7 +23,7 @@ FLAG_WORDS = {
 }
 
 
-def suspicion_text(suspicion: Suspicion, data: Dataset) -> str:
+def suspicion_text(suspicion: SuspectFeatures, data: Dataset) -> str:
     """One sentence."""
     names, target = [data.features[index].name for index in suspicion.features], data.target.name
     if not suspicion.is_leak:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gbviz.explain.effects.surface_step import corrects
+from gbviz.explain.effects.surface_step import trees_are_increments
 from gbviz.explain.stages.history import History
 from gbviz.explain.stages.metrics import SCORE_LABELS
 from gbviz.model.data.features import Feature, Kind
@@ -59,9 +59,9 @@ class ModelDisplay:
         return self.model.is_additive
 
     @property
-    def trees_correct(self) -> bool:
+    def trees_are_increments(self) -> bool:
         """Whether a tree holds a part of one score, and not a whole answer."""
-        return corrects(self.model)
+        return trees_are_increments(self.model)
 
     @property
     def reweights_rows(self) -> bool:
@@ -216,7 +216,7 @@ class ModelDisplay:
         return not self.class_names
 
     def score_labels(self, tolerance: int) -> dict[str, str]:
-        """By the keys of `Scores.named`."""
+        """The labels of scores, by the keys of `Scores.named`."""
         return SCORE_LABELS | ({"accuracy": f"Within {tolerance}%"} if self.has_tolerance else {})
 
     @property
@@ -297,7 +297,7 @@ class ModelDisplay:
 
     @property
     def leaves_in_target_units(self) -> bool:
-        """Otherwise they are on the scale of a link, such as log-odds."""
+        """Whether leaves have the target's scale, and not that of a link such as log-odds."""
         return self.model.link == "identity"
 
     @property

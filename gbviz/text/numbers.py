@@ -29,7 +29,7 @@ def decimals_for(scale: float, digits: int = 4) -> int:
 
 
 def fixed(value: float, decimals: int, signed: bool = False) -> str:
-    """To a set number of decimals, so that a column of such numbers adds up."""
+    """A number with a set count of decimals, so that a column of them adds up."""
     if math.isnan(value):
         return "–"
     if math.isinf(value):
@@ -45,7 +45,7 @@ def fixed(value: float, decimals: int, signed: bool = False) -> str:
 
 
 def number(value: float, digits: int = 4, signed: bool = False) -> str:
-    """To so many significant digits, but with all its whole digits."""
+    """A number with so many significant digits, but with all its whole digits."""
     if _LARGEST_PLAIN <= abs(value) < math.inf:
         return _scientific(value, digits, signed)
     return fixed(value, max(decimals_for(value, digits), 0) if value else 0, signed)

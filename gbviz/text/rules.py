@@ -81,7 +81,7 @@ def threshold_text(data: Dataset, feature: int, threshold: float) -> str:
 
 
 def class_label(name: str) -> str:
-    """A bare number would be taken for a score."""
+    """A class's name for a sentence. A bare number would look like a score, so it gets a word."""
     return name if name[:1].isalpha() else f"class {name}"
 
 

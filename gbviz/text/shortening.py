@@ -31,7 +31,10 @@ class Names:
         return sorted(set(self._names))
 
     def shortened(self, text: str, fits: Fits) -> str:
-        """On one line. Names give way first, then the end of the line; a lone number is rounded."""
+        """Shorten text until it fits.
+
+        On one line. Names give way first, then the end of the line; a lone number is rounded.
+        """
         if fits(line := _one_line(text)):
             return line
         if NUMBER.fullmatch(line) and self._name_at(line) != line:

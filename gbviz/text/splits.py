@@ -26,6 +26,7 @@ from gbviz.text.rules import comparison, rule_text
 from gbviz.text.steps import Arithmetic
 from gbviz.training.refit import stump
 from gbviz.training.replay.imported_gain import NewtonProblem
+from gbviz.training.replay.targets import loss_of
 from gbviz.training.replay.tree_problem import TreeProblem
 from gbviz.utils.errors import GbvizError
 
@@ -82,7 +83,10 @@ def searched_noun(problem: TreeProblem, sign: int) -> str:
 def gain_sum(
     search: NodeSearch, evaluation: SplitEvaluation, sign: int = 1, yes_first: bool = True
 ) -> Arithmetic:
-    """`yes_first` says whether the picture has the rows that answer yes on its left."""
+    """A split's gain, written as a sum.
+
+    `yes_first` says whether the picture has the rows that answer yes on its left.
+    """
     problem, noun = search.problem, searched_noun(search.problem, sign)
     sides = (evaluation.whole, *(evaluation.left, evaluation.right)[:: 1 if yes_first else -1])
     largest = decimals_for(evaluation.whole.error, 5)
@@ -96,7 +100,7 @@ def gain_sum(
     return Arithmetic(f"{errors} = {fixed(evaluation.gain, decimals)}", legend)
 
 
-def standing(search: NodeSearch, evaluation: SplitEvaluation) -> str:
+def rank_text(search: NodeSearch, evaluation: SplitEvaluation) -> str:
     """How a candidate fared in the search."""
     params, is_own = search.problem.params, evaluation.split == search.own
     whose = ("your edit" if search.is_edited else "the model's split") if is_own else "a candidate"
@@ -111,7 +115,7 @@ def standing(search: NodeSearch, evaluation: SplitEvaluation) -> str:
             BETWEEN_BINS: "it lies between the cuts of the bins",
         }
         return f"{whose}, not allowed: {reasons[evaluation.refusal]}"
-    top = max(evaluation.gain, *(curve.gain for curve in search.contenders[:1]), 0.0)
+    top = max(evaluation.gain, *(curve.gain for curve in search.eligible_curves[:1]), 0.0)
     if top == 0:
         return f"{whose}: no split has a gain here"
     # The search and a single split add up in different orders.
@@ -130,7 +134,7 @@ def curve_mark(search: NodeSearch, curve: Curve) -> str:
     """A word on how a feature fared."""
     tied = curve in search.tied
     if curve.index == search.own_feature:
-        gains = np.array([rival.gain for rival in search.contenders])
+        gains = np.array([rival.gain for rival in search.eligible_curves])
         ahead = int(np.count_nonzero((gains > curve.gain) & ~is_tie(gains, curve.gain)))
         rank = f", rank {ahead + 1:,}" * (ahead > 0)
         if search.is_edited:
@@ -142,9 +146,13 @@ def curve_mark(search: NodeSearch, curve: Curve) -> str:
         return "not sampled"
     if curve.best is None:
         return "too few rows" if len(curve.possible) else "one value"
-    if curve is search.contenders[0] or tied:
+    if curve is search.eligible_curves[0] or tied:
         return "tied" if tied else "best"
-    return "runner-up" if not search.tied and is_tie(curve.gain, search.contenders[1].gain) else ""
+    return (
+        "runner-up"
+        if not search.tied and is_tie(curve.gain, search.eligible_curves[1].gain)
+        else ""
+    )
 
 
 def on_test_rows(search: NodeSearch, evaluation: SplitEvaluation) -> str:
@@ -195,15 +203,14 @@ def leaf_account(search: NodeSearch, decimals: int, sign: int) -> Arithmetic:
         return Arithmetic(text, f"{unit} of the commonest class / all {unit} = its share")
     value = fixed(sign * values[0], decimals)
     shrunk = f" × {total} / ({total} + {exact(l2)})" if l2 else ""
-    if gradients.residual is not None:
-        rule = "the median residual" + ", moved by the clipped mean distance" * (gradients.clip > 0)
-        if model.loss == "quantile":
-            rule = f"the residual at the {gradients.quantile:g} quantile of actual − prediction"
+    loss = loss_of(model)
+    if loss and gradients.residual is not None:
+        rule = loss.leaf_formula + ", moved by the clipped mean distance" * (gradients.clip > 0)
         centre = fixed(sign * values[0] * (1 + l2 / weights.sum()), decimals)
         text = f"{centre}{shrunk} = {value}" if l2 else value
         return Arithmetic(text, f"{rule}, over {counted(len(rows), 'row')}" + "; L2" * (l2 > 0))
-    if gradients.hessian is not None:
-        total, unit = number(weights @ gradients.hessian[0, rows], 6), "Σ p(1 − p)"
+    if loss and gradients.hessian is not None:
+        total, unit = number(weights @ gradients.hessian[0, rows], 6), f"Σ {loss.hessian_name}"
     if l2:
         total, unit = f"({total} + {exact(l2)})", f"({unit} + L2)"
     summed = denoised(weights @ problem.targets[rows], weights.sum() * noise_of(problem))
@@ -226,7 +233,7 @@ def why_leaf(search: NodeSearch, sign: int = 1) -> str:
         return f"It is a leaf because a split takes {params.min_split:,} rows at least."
     if np.ptp(problem.targets[search.rows]) == 0:
         return f"It is a leaf because all its rows have the same {searched_noun(problem, sign)}."
-    if search.contenders:
+    if search.eligible_curves:
         return "It is a leaf because no split that was tried had a gain."
     return "It is a leaf because no allowed split parts its rows."
 

@@ -22,7 +22,7 @@ from gbviz.utils.errors import GbvizError
 from gbviz.utils.parallel import thread_count
 from gbviz.utils.progress import Progress, no_progress
 
-_SNAPSHOT_SECONDS = 0.025
+_YIELD_SECONDS = 0.025
 _FIRST_BATCH_CELLS = 100_000  # rows × features × rounds that are sure to be quick
 
 _TRAINERS: dict[str, Callable[[Dataset, Settings, tuple[Edit, ...]], Trainer]] = {
@@ -55,17 +55,17 @@ def fit(
         trainer.resume(resume.at_stage(min(resume.n_rounds, settings.n_estimators)))
     fewest = thread_count() if isinstance(trainer, Forest) else 1
     rounds = min(_FIRST_BATCH_CELLS // trainer.binned.X.size, 20)
-    due = perf_counter() + _SNAPSHOT_SECONDS
+    due = perf_counter() + _YIELD_SECONDS
     while not trainer.stopped and (remaining := settings.n_estimators - trainer.n_rounds):
         if perf_counter() >= due and trainer.n_rounds:
             yield _checked(trainer.model_so_far(), settings)
-            due = perf_counter() + _SNAPSHOT_SECONDS
+            due = perf_counter() + _YIELD_SECONDS
         rounds = min(max(rounds - rounds % fewest, fewest), remaining)
         began = perf_counter()
         trainer.advance(rounds)
         ended = perf_counter()
         # Aim just past the next yield, so that no sliver of a batch is needed to reach it.
-        wait = due - ended if ended < due else _SNAPSHOT_SECONDS
+        wait = due - ended if ended < due else _YIELD_SECONDS
         rounds = int(rounds * 1.1 * wait / max(ended - began, 1e-6)) + 1
     yield trainer.model_so_far()
 

@@ -24,7 +24,7 @@ def derive_key(key: int, choice: int) -> int:
 
 @borrowing_kernel
 def uniform(key: int, choice: int) -> float:
-    """From 0 up to, but never, 1."""
+    """A random number from 0 up to, but never, 1."""
     return (derive_key(key, choice) & (2**53 - 1)) / 2**53
 
 

@@ -26,7 +26,7 @@ _LEAF = {"feature": -1, "threshold": np.nan, "left": -1, "right": -1, "category_
 
 
 class LeafScale(NamedTuple):
-    """From our numbers to a model's own, whose leaves may have the learning rate folded in."""
+    """How our leaf values map to a model's own, which may have the learning rate folded in."""
 
     factor: float = 1.0
     offset: float = 0.0

@@ -74,7 +74,7 @@ class TreeStore:
         return Trees(Nodes(**arrays, category_left=flags), starts - starts[0])
 
     def empty(self) -> None:
-        """Later trees overwrite these, in earlier views too."""
+        """Drop all trees. Later ones overwrite them, in earlier views too."""
         self.buffers.used[:] = 0
 
     def reserve(self, n_nodes: int, n_flags: int) -> None:

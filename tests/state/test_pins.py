@@ -102,7 +102,7 @@ def test_all_methods_skips_what_is_pinned_and_keeps_the_users_settings(session):
 
 def test_a_method_that_refuses_does_not_stop_the_others(session, monkeypatch):
     monkeypatch.setattr("gbviz.training.store.MAX_MODEL_BYTES", 20_000)
-    monkeypatch.setattr("gbviz.training.fit._SNAPSHOT_SECONDS", 0)
+    monkeypatch.setattr("gbviz.training.fit._YIELD_SECONDS", 0)
     boosting, forest, *_ = pins.unpinned_methods(session.document)
     results = pins.run_all([forest, boosting])
     assert [pin.name for pin in next(results)] == ["Gradient boosting"]

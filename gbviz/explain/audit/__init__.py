@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbviz.explain.audit.leakage import Suspicion, suspect_features
+from gbviz.explain.audit.leakage import SuspectFeatures, suspect_features
 from gbviz.explain.stages.history import History
 from gbviz.explain.stages.node_moments import NodeMoments
 from gbviz.model.ensemble import Ensemble
@@ -25,14 +25,14 @@ from gbviz.utils.progress import Progress, no_progress
 FEW_ROWS = 3
 _TINY_SHARE = 0.005  # of the node's rows; a full-depth tree's last splits are small by design
 _OUTLIER_SPREADS = 5
-_LEAST_BULK_ROWS = 30  # fewer give no spread to evaluate_split an outlier by
+_LEAST_BULK_ROWS = 30  # fewer give no spread to judge an outlier by
 _HURT_STANDARD_ERRORS = 3
 _LEAST_TEST_ROWS = 20
 _MISSING_SHARE = 0.9  # of a side; the search often adds a few extreme rows to the missing ones
 
 
 class Flag(IntFlag):
-    """From the least to the most serious."""
+    """Reasons to look at a split again, from the least to the most serious."""
 
     TINY = 1
     MISSING = 2
@@ -57,7 +57,7 @@ class FeatureCuts(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Audit:
-    """Each array has one entry per split, in the model's order."""
+    """The audit's table. Each array has one entry per split, in the model's order."""
 
     tree: np.ndarray
     node: np.ndarray
@@ -67,7 +67,7 @@ class Audit:
     gain: np.ndarray
     test_gain: np.ndarray  # NaN where no test row arrives
     flags: np.ndarray
-    suspicions: tuple[Suspicion, ...]
+    suspicions: tuple[SuspectFeatures, ...]
     cuts: list[FeatureCuts]  # the feature with the most gain first
 
     def ordered(

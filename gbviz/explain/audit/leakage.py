@@ -24,7 +24,7 @@ _ID_GAPS = 3  # a counter may have this many numbers per row, since rows were he
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|number)$)|[a-z]I[dD]$")
 
 
-class Suspicion(NamedTuple):
+class SuspectFeatures(NamedTuple):
     features: tuple[int, ...]
     is_leak: bool  # or else an ID
     explained: float = 0.0  # the share of the target's variance, for one feature alone
@@ -35,7 +35,7 @@ class Suspicion(NamedTuple):
 
 def suspect_features(
     data: Dataset, used: np.ndarray, progress: Progress = no_progress
-) -> tuple[Suspicion, ...]:
+) -> tuple[SuspectFeatures, ...]:
     """Leaks first. Only the `used` features are looked at."""
     if min(data.n_train, len(used)) < 1 or len(data.features) < _LEAST_FEATURES:
         return ()
@@ -45,19 +45,19 @@ def suspect_features(
     # Shuffled, so that the order of a file sorted by its target tells nothing.
     rows = np.random.default_rng(0).choice(data.n_train, count, replace=False)
     X, found = data.X[np.ix_(rows, used)], []
-    judged = None if data.y is None else _JudgedRows(data, data.y[rows])
+    judged = None if data.y is None else _LeakTestRows(data, data.y[rows])
     for index, column in zip(used.tolist(), X.T, strict=True):
         progress(1.0)
         if _is_id(data.features[index], column, data.n_rows):
-            found.append(Suspicion((index,), False))
+            found.append(SuspectFeatures((index,), False))
         elif judged is not None and (r2 := judged.explained(column)) > _ALONE_R2:
-            found.append(Suspicion((index,), True, r2, judged.markers))
+            found.append(SuspectFeatures((index,), True, r2, judged.markers))
     if judged is not None and not data.target.classes and not any(s.is_leak for s in found):
         found += _formula(data, used, X, judged)
     return tuple(sorted(found, key=lambda suspicion: not suspicion.is_leak))
 
 
-class _JudgedRows:
+class _LeakTestRows:
     """The rows on which a leak has to hold. It must pass on both sets.
 
     `inner` lies between the target's extremes, since a marker such as −200 that many columns share
@@ -114,8 +114,8 @@ def _explained(data: Dataset, column: np.ndarray, y: np.ndarray) -> float:
 
 
 def _formula(
-    data: Dataset, used: np.ndarray, X: np.ndarray, judged: _JudgedRows
-) -> list[Suspicion]:
+    data: Dataset, used: np.ndarray, X: np.ndarray, judged: _LeakTestRows
+) -> list[SuspectFeatures]:
     """A few columns whose weighted sum is the target, if there are such."""
     numeric = np.array([data.features[index].kind is not Kind.CATEGORY for index in used])
     numeric &= np.mean(np.abs(X[judged.inner]) < 1e100, axis=0) > 0.9
@@ -137,7 +137,9 @@ def _formula(
             if np.mean((sums - claimed_y) ** 2) > (1 - _ALONE_R2) * claimed_y.var():
                 continue
             features, offset = tuple(used[terms].tolist()), offset * (abs(offset) > 1e-3 * y.std())
-            return [Suspicion(features, True, slopes=tuple(slopes.tolist()), offset=float(offset))]
+            return [
+                SuspectFeatures(features, True, slopes=tuple(slopes.tolist()), offset=float(offset))
+            ]
     return []
 
 

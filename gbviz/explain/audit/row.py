@@ -10,13 +10,13 @@ from gbviz.model.predict import apply_link, class_probabilities, decide, raw_sco
 from gbviz.model.trace import Trace
 
 
-class Mover(NamedTuple):
+class TreeContribution(NamedTuple):
     tree: int
     leaf: int
     change: float  # in the followed quantity
 
 
-class NearMiss(NamedTuple):
+class NearbyThreshold(NamedTuple):
     tree: int  # the first tree that asks this question
     node: int
     trees: int  # how many ask it on the row's path
@@ -30,14 +30,16 @@ def followed_class(trace: Trace) -> int | None:
     return int(decide(model, trace.response[-1:])[0]) if model.target.classes else None
 
 
-def biggest_movers(trace: Trace, count: int = 30) -> list[Mover]:
-    """Largest first."""
+def largest_contributions(trace: Trace, count: int = 30) -> list[TreeContribution]:
+    """The trees that changed the row's prediction most, largest first."""
     changes = np.diff(_quantity(trace, trace.response))
     trees = np.argsort(-np.abs(changes), kind="stable")[:count].tolist()
-    return [Mover(tree, int(trace.leaves[tree]), float(changes[tree])) for tree in trees]
+    return [TreeContribution(tree, int(trace.leaves[tree]), float(changes[tree])) for tree in trees]
 
 
-def near_misses(trace: Trace, x: np.ndarray, data: Dataset, count: int = 30) -> list[NearMiss]:
+def nearby_thresholds(
+    trace: Trace, x: np.ndarray, data: Dataset, count: int = 30
+) -> list[NearbyThreshold]:
     """For each feature, the nearest threshold on either side of the row's value; closest first."""
     model, nodes = trace.model, trace.model.trees.nodes
     asked = _splits_on_paths(model, trace.leaves)
@@ -63,7 +65,7 @@ def near_misses(trace: Trace, x: np.ndarray, data: Dataset, count: int = 30) -> 
     for (between, _, _, splits), change in zip(nearest, changes.tolist(), strict=True):
         trees = np.searchsorted(model.trees.starts, splits, "right") - 1
         node = int(splits[0] - model.trees.starts[trees[0]])
-        misses.append(NearMiss(int(trees[0]), node, len(set(trees)), int(between), change))
+        misses.append(NearbyThreshold(int(trees[0]), node, len(set(trees)), int(between), change))
     return sorted(misses, key=lambda miss: (miss.rows_between, -abs(miss.change)))
 
 

@@ -85,9 +85,10 @@ def add_steps(
                             edges[axis, count] = point - bounds[axis]
                             count += 1
                     n_edges[axis] = count
+                # Edges alternate between the start of a run, which adds, and its end.
                 for a in range(n_edges[0]):
                     for b in range(n_edges[1]):
-                        weight = -weights[tree] if (a + b) & 1 else weights[tree]  # odd edges end
+                        weight = -weights[tree] if (a + b) & 1 else weights[tree]
                         for output in range(values.shape[1]):
                             cell = steps[edges[0, a], edges[1, b], outputs[tree] + output]
                             step = weight * values[node, output]

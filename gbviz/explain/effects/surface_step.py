@@ -14,18 +14,21 @@ from gbviz.utils.progress import Progress, no_progress
 
 @dataclass(frozen=True, eq=False)
 class SurfaceStep:
-    """At stage 0 there is no tree, and `before` and `after` are both the first guess."""
+    """One round on a slice.
+
+    At stage 0 there is no tree, and `before` and `after` are both the first guess.
+    """
 
     before: np.ndarray  # as `Surface.answers`
     after: np.ndarray
-    tree: np.ndarray | None  # its own answers; or, if it corrects, (1, up, across) residuals
+    tree: np.ndarray | None  # its own answers; or, if it is an increment, (1, up, across) residuals
     boxes: np.ndarray  # as `Surface.boxes`
     output: int  # the one whose residuals these are
     residuals: np.ndarray | None  # `History.sample_fitted`, if trees correct
-    fit: np.ndarray | None  # `tree`; or, if that is on another scale, each leaf's mean of those
+    fit: np.ndarray | None  # `tree`, or if that has another scale, leaves' mean `residuals`
 
 
-def corrects(model: Ensemble) -> bool:
+def trees_are_increments(model: Ensemble) -> bool:
     """Whether a tree holds a part of one score, and not a whole answer."""
     return model.is_additive or scored_values(model).shape[1] != model.n_outputs
 
@@ -33,7 +36,10 @@ def corrects(model: Ensemble) -> bool:
 def step_on(
     surface: Surface, history: History, stage: int, part: int = 0, progress: Progress = no_progress
 ) -> SurfaceStep:
-    """`part` chooses among a round's trees. Residuals are prediction − actual."""
+    """The round that ends at `stage`, on a surface.
+
+    `part` chooses among a round's trees. Residuals are prediction − actual.
+    """
     model, y, earlier = surface.model, history.data.y, max(stage - 1, 0)
     before, after = surface.answers(earlier, progress), surface.answers(stage, progress)
     index = earlier * model.trees_per_round + part
@@ -41,7 +47,7 @@ def step_on(
     if stage:
         values = scored_values(model)[slice(*model.trees.starts[index : index + 2])]
         output, boxes = int(model.outputs[index]), surface.boxes(index)
-        if corrects(model):
+        if trees_are_increments(model):
             # Where a leaf holds a value per class, show the class that the anchor is given.
             column = (
                 int(raw_scores(model, surface.anchor[None])[0].argmax())

@@ -107,6 +107,8 @@ class Curve:
 
 @dataclass(frozen=True, eq=False)
 class NodeSearch:
+    """All candidate splits of one node, by feature."""
+
     problem: TreeProblem
     node: int
     rows: np.ndarray  # those that the node was fitted to
@@ -133,19 +135,23 @@ class NodeSearch:
         return bool((self.problem.weights[self.rows] != 1).any())
 
     @cached_property
-    def contenders(self) -> list[Curve]:
+    def eligible_curves(self) -> list[Curve]:
         """The curves that had an allowed cut, best first."""
         return [curve for curve in self.curves if curve.sampled and curve.best is not None]
 
     @cached_property
     def tied(self) -> list[Curve]:
-        """The contenders that share the top gain, if several do."""
-        top = [curve for curve in self.contenders if is_tie(curve.gain, self.contenders[0].gain)]
+        """The eligible curves that share the top gain, if several do."""
+        top = [
+            curve
+            for curve in self.eligible_curves
+            if is_tie(curve.gain, self.eligible_curves[0].gain)
+        ]
         return top if len(top) > 1 else []
 
     @cached_property
     def top_gain(self) -> float:
-        """Of any cut, allowed or not: the scale that all curves share."""
+        """The largest gain of any cut, allowed or not, which is the scale of all curves."""
         return max(float(np.fmax.reduce(c.cuts.gains, None, initial=0)) for c in self.curves)
 
     def curve_of(self, feature: int) -> Curve:
@@ -192,6 +198,7 @@ def is_tie(gain: Any, other: float) -> Any:
 
 
 def side_of(problem: TreeProblem, rows: np.ndarray) -> Side:
+    """The count, mean and error of some of a node's rows."""
     if not len(rows):
         return Side(0, np.full(max(problem.n_classes, 1), np.nan), 0.0)
     targets, weights, l2 = problem.targets[rows], problem.weights[rows], problem.params.l2
@@ -207,6 +214,7 @@ def side_of(problem: TreeProblem, rows: np.ndarray) -> Side:
 def error_about(
     problem: TreeProblem, rows: np.ndarray, mean: np.ndarray, weights: np.ndarray | float = 1.0
 ) -> float:
+    """The rows' weighted squared error, or Gini impurity, about a mean."""
     targets = problem.targets[rows]
     if problem.n_classes:
         squares = 1 - 2 * mean[targets.astype(np.intp)] + mean @ mean
@@ -216,6 +224,7 @@ def error_about(
 
 
 def search_node(problem: TreeProblem, node: int, progress: Progress = no_progress) -> NodeSearch:
+    """Score every cut of every feature at a node."""
     if not 0 <= node < problem.tree.n_nodes:
         last = problem.tree.n_nodes - 1
         raise GbvizError(f"Tree {problem.index} has nodes 0 to {last}, and no node {node}.")

@@ -20,6 +20,8 @@ from gbviz.training.replay.imported_gain import held_out_weights, split_gain
 
 @dataclass(frozen=True, eq=False)
 class SplitEvaluation:
+    """What one split does to a node's training rows and test rows."""
+
     split: Split
     whole: Side
     left: Side
@@ -31,6 +33,7 @@ class SplitEvaluation:
 
 
 def evaluate_split(search: NodeSearch, split: Split) -> SplitEvaluation:
+    """Evaluate any split of the node, be it among the candidates or not."""
     problem, rows, features = search.problem, search.rows, search.problem.data.features
     index = split.column(features)
     assert index is not None

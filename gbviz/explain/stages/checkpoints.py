@@ -32,7 +32,7 @@ class Checkpoints:
         return Checkpoints(stored, self.stride)
 
     def until(self, stage: int) -> "Checkpoints":
-        """Without those past this stage."""
+        """These checkpoints, without those past a stage."""
         return replace(self, stored=self.stored[: stage // self.stride + 1])
 
     def sums(

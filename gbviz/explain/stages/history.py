@@ -41,6 +41,8 @@ class RoundTargets(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class History:
+    """What `recorder` noted of each stage, round and tree."""
+
     model: Ensemble
     data: Dataset
     sample: np.ndarray  # the rows that are drawn as points, ascending

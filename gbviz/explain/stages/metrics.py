@@ -1,7 +1,8 @@
 """How good predictions are: RMSE, MAE, R² and accuracy, or log loss and a confusion matrix.
 
-To add a score, compute it in `score_stages`, return it from `named`, and give it a label in
-`SCORE_LABELS`. The panel and `gbviz train` then list it.
+To add a score, give `ValueScores` or `ClassScores` a field, fill it in `score_stages`, which runs
+at every stage, return it from `named`, and label it in `SCORE_LABELS`. The panel and `gbviz train`
+then list it.
 """
 
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ class ValueScores:
     rmse: float
     mae: float
     r2: float
-    first_within: np.ndarray  # rows by the lowest whole percentage that they are within
+    first_within: np.ndarray  # entry p counts the rows that are within p%, but not (p − 1)%
 
     @property
     def error(self) -> float:

@@ -18,7 +18,10 @@ _NO_WEIGHTS = frozen([])
 
 @dataclass(frozen=True, eq=False)
 class NodeMoments:
-    """Each array is (nodes,), over the training rows that the tree saw."""
+    """The count, mean and spread of a tree's targets in each node.
+
+    Each array is (nodes,), over the training rows that the tree saw.
+    """
 
     rows: np.ndarray
     mean: np.ndarray

@@ -29,7 +29,7 @@ from gbviz.utils.progress import Progress, no_progress
 
 SAMPLE_TRAIN_ROWS, SAMPLE_TEST_ROWS = 1200, 300
 _HISTOGRAM_BINS = 60
-_SNAPSHOT_SECONDS = 0.06
+_YIELD_SECONDS = 0.06
 _BLOCK_CELLS, _MOST_BLOCK_ROUNDS = 30_000, 100
 
 
@@ -44,14 +44,14 @@ def record(
 
     The first `kept_rounds` are taken over from `earlier`, whose model must share them.
     """
-    recorder, due = None, time.perf_counter() + _SNAPSHOT_SECONDS
+    recorder, due = None, time.perf_counter() + _YIELD_SECONDS
     for model in models:
         recorder = recorder or _Recorder(model, data, earlier, kept_rounds)
         planned = max(model.n_rounds, model.settings.n_estimators if model.settings else 1)
         while recorder.stage < model.n_rounds:
             if time.perf_counter() > due and recorder.stage > 0:
                 yield recorder.history(model.at_stage(recorder.stage))
-                due = time.perf_counter() + _SNAPSHOT_SECONDS
+                due = time.perf_counter() + _YIELD_SECONDS
             recorder.add_rounds(model)
             progress(recorder.stage / planned)
     if recorder is not None:
@@ -59,6 +59,7 @@ def record(
 
 
 def history_of(model: Ensemble, data: Dataset, progress: Progress = no_progress) -> History:
+    """The history of a finished model."""
     *_, history = record([model], data, progress=progress)
     return history
 

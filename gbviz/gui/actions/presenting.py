@@ -27,7 +27,9 @@ class Presenting(QObject):
         self._leave.setVisible(False)
         add("Train", "&Next slide or step", lambda: window.turn_page(1), "PgDown")
         add("Train", "Pre&vious slide or step", lambda: window.turn_page(-1), "PgUp")
-        self.controls_button = button("Controls", self._tuck, "Show or hide the controls", "quiet")
+        self.controls_button = button(
+            "Controls", self._show_controls, "Show or hide the controls", "quiet"
+        )
         self.controls_button.setCheckable(True)
         self.leave_button = button(
             "Leave", self._toggle.trigger, "Leave presentation (Esc)", "quiet"
@@ -60,11 +62,11 @@ class Presenting(QObject):
         self._leave.setVisible(self.is_on)
         self._corner.setVisible(self.is_on)
         self.controls_button.setChecked(False)
-        self._tuck()
+        self._show_controls()
         window.controller.restyle(theme.colors, scale)
         window.setWindowState(Qt.WindowState.WindowFullScreen if self.is_on else self._state_before)
 
-    def _tuck(self) -> None:
+    def _show_controls(self) -> None:
         window, shown = self._window, not self.is_on or self.controls_button.isChecked()
         window.panel.setVisible(shown)
         window.menuBar().setVisible(shown)

@@ -17,7 +17,7 @@ def default_step(stages: int) -> int:
 
 
 def animation_stages(first: int, last: int, step: int | None, last_of_run: int) -> list[int]:
-    """Both ends are included, whatever the step."""
+    """The stages that become frames. Both ends are included, whatever the step."""
     if not 0 <= first < last <= last_of_run:
         raise GbvizError(
             f"The stages must run upwards within 0 to {last_of_run}, not from {first} to {last}."

@@ -31,7 +31,7 @@ _CONTROLS = (QComboBox, QPushButton, QToolButton)
 
 
 def default_scale(suffix: str) -> int:
-    """Pictures are sharp on any screen; animations stay small."""
+    """Pixels per unit of size: 2 for a sharp picture, and 1 to keep an animation small."""
     return 2 if suffix == ".png" else 1
 
 
@@ -41,7 +41,7 @@ def keep_off_screen(window: "MainWindow") -> None:
 
 
 def subject_of(window: "MainWindow", view: View | None) -> QWidget:
-    """None stands for the whole window, less its menu bar."""
+    """The widget that a figure shows. A view of None is the whole window, less its menu bar."""
     subject = view or window.centralWidget()
     assert subject is not None
     return subject
@@ -49,7 +49,10 @@ def subject_of(window: "MainWindow", view: View | None) -> QWidget:
 
 @dataclass(frozen=True)
 class Figure:
-    """`size` decides the layout, as a window's would; `scale` multiplies the pixels."""
+    """A widget to export.
+
+    `size` decides the layout, as a window's would; `scale` multiplies the pixels.
+    """
 
     widget: QWidget
     size: tuple[int, int]
@@ -105,7 +108,7 @@ class Figure:
             return partial(_png, self.pixels(), self.scale)
         if suffix == ".pdf":
             return partial(bytes, self._pdf())
-        with self._posed():
+        with self._laid_out_for_export():
             parts, font = draw_parts(self.widget), QFontInfo(theme.font()).family()
         return partial(assemble, parts, self.size, self._background, self.title, font)
 
@@ -128,15 +131,15 @@ class Figure:
         return theme.colors.card if isinstance(self.widget, View) else theme.colors.window
 
     def _paint(self, device: QPaintDevice, scale: float = 1) -> None:
-        with self._posed(), QPainter(device) as painter:
+        with self._laid_out_for_export(), QPainter(device) as painter:
             painter.scale(scale, scale)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.fillRect(self.widget.rect(), theme.color(self._background))
             self.widget.render(painter, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
 
     @contextmanager
-    def _posed(self) -> Iterator[None]:
-        """The widget as the figure wants it. No event runs meanwhile, so the screen never is."""
+    def _laid_out_for_export(self) -> Iterator[None]:
+        """Lay the widget out for export. No event runs meanwhile, so the screen does not change."""
         widget = self.widget
         size, focused, plots = (
             widget.size(),
@@ -184,5 +187,5 @@ def _controls_of(view: View) -> list[QWidget]:
 def _lay_out(widget: QWidget, size: QSize) -> None:
     widget.resize(size)
     layouts = widget.findChildren(QLayout)
-    for layout in (*reversed(layouts), *layouts):  # wishes travel outwards, then sizes inwards
+    for layout in (*reversed(layouts), *layouts):  # size hints go outwards, then sizes inwards
         layout.activate()

@@ -43,7 +43,7 @@ class Figures(QObject):
         return self._view_around(self._window.focusWidget()) or largest
 
     def copy(self, view: View | None) -> None:
-        """None stands for the whole window."""
+        """Copy a view to the clipboard as a picture, or for None, the whole window."""
         from gbviz.gui.figures.figure import Figure
 
         self._saver().copy(Figure.of(self._window, view))

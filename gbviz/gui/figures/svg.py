@@ -30,14 +30,14 @@ class WidgetDrawing(NamedTuple):
 
 
 def draw_parts(root: QWidget) -> list[WidgetDrawing]:
-    """From back to front."""
+    """Draw each visible widget as SVG of its own, from back to front."""
     return list(_parts(root, QPoint(), root.rect()))
 
 
 def assemble(
     parts: list[WidgetDrawing], size: tuple[int, int], background: str, title: str, font: str
 ) -> bytes:
-    """It touches no Qt object, so a worker may do it."""
+    """Join the widgets' drawings into one file. It touches no Qt object, so a worker may do it."""
     width, height = map(str, size)
     root = Element("svg", xmlns=_NAMESPACE, version="1.1", width=width, height=height)
     root.set("viewBox", f"0 0 {width} {height}")

@@ -18,7 +18,7 @@ from gbviz.io.tables.values.dates import AMBIGUOUS
 from gbviz.model.data.holdout import SplitKind
 from gbviz.model.data.target import Task
 from gbviz.state.files.attach_data import FIND
-from gbviz.state.files.importing import Preview, Request
+from gbviz.state.files.importing import ImportRequest, Preview
 
 _ENCODINGS = {
     "utf_8": "UTF-8",
@@ -57,7 +57,7 @@ _NO_TEST, _FILE, _ANOTHER_FILE = "none", "file", "another file"
 class Choices(QWidget):
     changed = Signal()
 
-    request: Request
+    request: ImportRequest
 
     def __init__(self) -> None:
         super().__init__()
@@ -92,7 +92,7 @@ class Choices(QWidget):
         self._form.addRow("Also missing", self.missing)
         self.setFixedWidth(theme.px(270))
 
-    def begin(self, request: Request) -> None:
+    def begin(self, request: ImportRequest) -> None:
         self.request = request
         self.missing.setText(", ".join(request.recipe.missing_markers))
 
@@ -177,7 +177,7 @@ class Choices(QWidget):
         self._form.addRow(text, box)
         return box
 
-    def _set(self, request: Request) -> None:
+    def _set(self, request: ImportRequest) -> None:
         self.request = request
         self.changed.emit()
 

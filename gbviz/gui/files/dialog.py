@@ -16,7 +16,7 @@ from gbviz.gui.widgets.item_views import table_view
 from gbviz.gui.widgets.labels import Line, label
 from gbviz.gui.widgets.layout import STRETCH, column, row
 from gbviz.io.preparation.roles import Role
-from gbviz.state.files.importing import Preview, Request, preview
+from gbviz.state.files.importing import ImportRequest, Preview, preview
 
 if TYPE_CHECKING:
     from gbviz.gui.main_window import MainWindow
@@ -25,11 +25,11 @@ _MEASURED_COLUMNS = 60
 
 
 class ImportDialog(QDialog):
-    def __init__(self, window: "MainWindow", take: Callable[[Request], object]) -> None:
+    def __init__(self, window: "MainWindow", take: Callable[[ImportRequest], object]) -> None:
         super().__init__(window)
         self.setWindowTitle("Import a table")
         self._controller, self._take, self._job = window.controller, take, window.session.jobs.new()
-        self._unchanged: Request | None = None
+        self._unchanged: ImportRequest | None = None
         self.name, self.summary = Line("text", 1.3, bold=True), Line()
         self.choices = Choices()
         self.choices.changed.connect(self._update)
@@ -160,7 +160,7 @@ class ImportDialog(QDialog):
     def _finish(self, accepted: int) -> None:
         self._job.cancel()
         request = self.choices.request
-        nothing = Preview(Request("", None))  # lets go of the table
+        nothing = Preview(ImportRequest("", None))  # lets go of the table
         self._show(nothing)
         if accepted and request is not self._unchanged:
             self._take(request)

@@ -14,14 +14,15 @@ from gbviz.gui.files.prompts import TABLES, ask, choose_to_read
 from gbviz.gui.files.recent import Recent
 from gbviz.gui.files.recovery import Recovery
 from gbviz.gui.files.saving import Saving
+from gbviz.io.importers import MODEL_SUFFIXES
 from gbviz.io.preparation.source import Source
-from gbviz.io.project.container import is_project_file
+from gbviz.io.project.container import SUFFIX, is_project_file
 from gbviz.io.tables import TableTooLongError
 from gbviz.model.ensemble import Ensemble
 from gbviz.state.files.importing import (
     PASTED,
+    ImportRequest,
     Preview,
-    Request,
     first_preview,
     preview,
     training_file_first,
@@ -35,7 +36,8 @@ if TYPE_CHECKING:
     from gbviz.gui.files.dialog import ImportDialog
     from gbviz.gui.main_window import MainWindow
 
-_OPENABLE = f"Tables, models and projects ({TABLES} *.json *.ubj *.skops *.model *.gbviz)"
+_MODELS = " ".join(f"*{suffix}" for suffix in (*MODEL_SUFFIXES, SUFFIX))
+_OPENABLE = f"Tables, models and projects ({TABLES} {_MODELS})"
 _SAMPLE_ROWS = 1_000_000
 
 
@@ -43,7 +45,7 @@ class Files(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
         self._window, self._controller, self._session = window, window.controller, window.session
-        self._requests: WeakKeyDictionary[Source, Request] = WeakKeyDictionary()
+        self._requests: WeakKeyDictionary[Source, ImportRequest] = WeakKeyDictionary()
         self._origins: WeakKeyDictionary[Ensemble, Any] = WeakKeyDictionary()
         self._leak: tuple[Source, str] | None = None  # while its notice may be up
         self.dialog: ImportDialog | None = None
@@ -89,12 +91,12 @@ class Files(QObject):
                 "Open one file, a model with its rows, or two tables.", problem=True
             )
         elif not models:
-            self._import(Request.of_file(*tables))
+            self._import(ImportRequest.of_file(*tables))
         elif not tables:
             show = self._open_project if is_project_file(models[0]) else self._change_to
             self._load(lambda progress: open_file(models[0], progress=progress), show)
         else:
-            self._take(Request.of_file(tables[0]).joining(models[0]))
+            self._take(ImportRequest.of_file(tables[0]).joining(models[0]))
 
     def before_replacing(self, bring_other_data: Callable[[], object]) -> None:
         """Asks about unsaved work first. Pins stay beside other data, so they are not at risk."""
@@ -122,13 +124,13 @@ class Files(QObject):
         if paths := _local_files(clipboard.mimeData()):
             self.open_all(paths)
         elif clipboard.text().strip():
-            self._import(Request(PASTED, clipboard.text()))
+            self._import(ImportRequest(PASTED, clipboard.text()))
         else:
             raise GbvizError(
                 "The clipboard holds no table. Copy some cells in a spreadsheet first."
             )
 
-    def _import(self, request: Request) -> None:
+    def _import(self, request: ImportRequest) -> None:
         """Rows that fit the open model join it; any others go through the dialog."""
 
         def previewed(first: Preview) -> None:
@@ -147,7 +149,7 @@ class Files(QObject):
             for read, request in self._requests.items()
             if read.table is source.table and read.test_table is source.test_table
         )
-        request = Request.of_source(source, next(read_by, None))
+        request = ImportRequest.of_source(source, next(read_by, None))
         request = replace(request, model=model, joins=model is not None)
         self._load(lambda progress: preview(request, progress), self._show_dialog)
 
@@ -164,7 +166,7 @@ class Files(QObject):
             self.dialog = ImportDialog(self._window, self._take)
         self.dialog.begin(first)
 
-    def _take(self, request: Request) -> None:
+    def _take(self, request: ImportRequest) -> None:
         def show(opened: Opened) -> None:
             was_shown = request.whole is not None and not request.joins  # in the dialog
             self._change_to(replace(opened, message="") if was_shown else opened)
@@ -175,7 +177,7 @@ class Files(QObject):
         self,
         work: Callable[[Progress], Any],
         show: Callable[[Any], object],
-        request: Request | None = None,
+        request: ImportRequest | None = None,
     ) -> None:
         def failed(error: Exception) -> None:
             self._controller.notify()
@@ -191,11 +193,11 @@ class Files(QObject):
         self._session.loading.start(work, show, failed, self._controller.notify)
         self._controller.notify()
 
-    def _correct(self, request: Request, problem: str) -> None:
+    def _correct(self, request: ImportRequest, problem: str) -> None:
         """Back to the dialog, with every choice as it was."""
         self._load(lambda p: replace(preview(request, p), problem=problem), self._show_dialog)
 
-    def _offer_sample(self, request: Request, error: TableTooLongError) -> None:
+    def _offer_sample(self, request: ImportRequest, error: TableTooLongError) -> None:
         rows = min(error.max_rows, _SAMPLE_ROWS)
         sampled = request.reading_with(sample_rows=rows)
         answer = {f"Open {rows:,} random rows": lambda: self._take(sampled)}
@@ -263,7 +265,7 @@ class Files(QObject):
             self._controller.say(opened.message)
 
     def _retire_leak_notice(self) -> None:
-        """It would cover the Splits tab's own warning, or speak of data that has changed."""
+        """Hide the notice of a leak once the Splits tab shows its own, or the data changes."""
         if self._leak is None:
             return
         (source, text), notice = self._leak, self._window.notice

@@ -19,7 +19,7 @@ def ask(
     answers: Mapping[str, Callable[[], object]],
     neither: str = "Cancel",
 ) -> QMessageBox:
-    """Enter gives the first answer."""
+    """Ask a question, with a button for each answer. Enter gives the first answer."""
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.AcceptRole) for answer in answers]

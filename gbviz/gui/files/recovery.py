@@ -57,7 +57,10 @@ class Recovery(QObject):
         window.closed.connect(self._leave)
 
     def offer(self, restore: Callable[[Path, Callable[[], None]], object]) -> None:
-        """`restore` opens the file, and calls back once it is shown."""
+        """Offer to restore work that a crash left.
+
+        `restore` opens the file, and calls back once it is shown.
+        """
         if (found := _abandoned()) is None:
             return
 

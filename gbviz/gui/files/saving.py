@@ -54,7 +54,10 @@ class Saving(QObject):
         window.controller.ticked.connect(self._show_progress)
 
     def save(self, then: Then | None = None) -> None:
-        """`then` follows only if the project was written."""
+        """Save the project, asking where if it has no file yet.
+
+        `then` follows only if the project was written.
+        """
         if self._work.path is None:
             self.save_as(then)
         else:
@@ -73,7 +76,10 @@ class Saving(QObject):
         picked: Collection[Pin] = (),
         despite_changes: bool = False,
     ) -> None:
-        """Of the pins on tables that are not on screen, only the `picked` ones go in."""
+        """Write the project to a file.
+
+        Of the pins on tables that are not on screen, only the `picked` ones go in.
+        """
         session, work = self._window.session, self._work
         whole, model, focus = work.to_save()
         left_out = [pin for pins in work.pins_to_pick(path) for pin in pins if pin not in picked]
@@ -133,7 +139,7 @@ class Saving(QObject):
         choose_to_write(self._window, "Export rows", proposed, "CSV", self.export_to)
 
     def export_to(self, path: Path) -> None:
-        """With the predictions of the stage on screen."""
+        """Write the rows as CSV, with the predictions of the stage on screen."""
         run, focus = self._window.session.run, self._window.session.focus
         assert run is not None
         to, source = self._work.destination(path), run.document.source

@@ -29,7 +29,7 @@ class Lessons(QObject):
         window.add_command("Lessons", "&Open a lesson…", self._choose)
 
     def start(self, path: Path) -> "MainWindow":
-        """Where this window holds the user's own work, the lesson gets another."""
+        """Start a lesson: here, or in a new window if this one holds the user's own work."""
         lesson, window = read_lesson(path), self._window
         check_views(lesson)
         work, source = window.files.work, window.session.document.source

@@ -84,7 +84,7 @@ class Tour(QFrame):
             self._go_to(self.index + pages)
 
     def end(self) -> None:
-        """Everything stays as it is, to be explored further."""
+        """End the lesson. Everything stays as it is, to be explored further."""
         self.lesson = None
         self._window.turn_page = self._controller.playback.step
         self._writing.cancel()

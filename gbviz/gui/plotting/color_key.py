@@ -25,7 +25,10 @@ class ColorKey(QWidget):
     def show_ramp(
         self, title: str, ends: Limits, diverging: bool = False, open_ended: bool = False
     ) -> None:
-        """`open_ended` says that values beyond the ends take the ends' colours."""
+        """Show a ramp of colours with its two ends.
+
+        `open_ended` says that values beyond the ends take the ends' colours.
+        """
         low, high = ends_text(*ends, 3, signed=diverging)
         self._show(title, [f"≤ {low}", f"≥ {high}"] if open_ended else [low, high], diverging)
 

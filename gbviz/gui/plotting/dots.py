@@ -40,7 +40,7 @@ def draw_rows(
 
 
 def sign_colors() -> list[str]:
-    """For groups of `residual > 0`."""
+    """The colours of negative and positive residuals, in that order."""
     return [theme.colors.negative, theme.colors.positive]
 
 

@@ -62,12 +62,12 @@ class FeatureScale:
 
     @property
     def limits(self) -> Limits:
-        """Of the whole axis."""
+        """The ends of the whole axis, lane included."""
         return min(self.span[0], self.lane[0]), max(self.span[1], self.lane[1])
 
     @cached_property
     def names(self) -> list[str]:
-        """Of the categories that are shown."""
+        """The names of the categories that are shown."""
         return [] if self.codes is None else [self.feature.categories[c] for c in self.codes]
 
     def place(self, values: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:

@@ -146,7 +146,7 @@ class Plot(pg.GraphicsView):
         x_ticks: Ticker | None = number_ticks,
         y_ticks: Ticker | None = number_ticks,
     ) -> None:
-        """Also redraws the backdrop. Reversed limits flip an axis; no ticker hides its ticks."""
+        """Set the axes, and redraw. Reversed limits flip an axis; no ticker hides its ticks."""
         wanted = {"bottom": (x_title, x_ticks), "left": (y_title, y_ticks)}
         current = {side: (axis.title, axis.ticker) for side, axis in self._axes.items()}
         if (x, y, wanted) != (self.x_limits, self.y_limits, current):

@@ -16,7 +16,7 @@ _PADDING, _WIDEST = 18, 200  # of a field, in pixels
 
 
 class Slider(QSlider):
-    """The handle jumps to wherever it is pressed."""
+    """A slider whose handle jumps to wherever it is pressed."""
 
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Horizontal)

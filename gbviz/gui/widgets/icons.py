@@ -27,7 +27,7 @@ _OUTLINED = {
 
 
 def set_icon(button: QAbstractButton, name: str, color: str = "muted") -> None:
-    """`color` names a field of `theme.Colors`, or is a colour itself."""
+    """Give a button an icon. `color` names a field of `theme.Colors`, or is a colour itself."""
     if button.property("icon_name") != [name, color]:
         button.setProperty("icon_name", [name, color])
         restyle_icon(button)

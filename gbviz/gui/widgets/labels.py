@@ -57,7 +57,7 @@ class Line(QWidget):
         return self._text
 
     def setText(self, text: str, color: str | None = None) -> None:
-        """`color` names a field of `theme.Colors`."""
+        """Set the text, and its colour by the name of a field of `theme.Colors`."""
         if (text, color or self._color) != (self._text, self._color):
             self._text, self._color = text, color or self._color
             self.update()

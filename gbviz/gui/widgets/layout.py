@@ -10,7 +10,7 @@ STRETCH = None  # in `row` and `column`, the space that takes up the slack
 
 
 def row(*items: Any, spacing: int = 6) -> QBoxLayout:
-    """Items are widgets, layouts, STRETCH, or (item, stretch) pairs."""
+    """A horizontal layout. Items are widgets, layouts, STRETCH, or (item, stretch) pairs."""
     return _box(QBoxLayout.Direction.LeftToRight, items, spacing)
 
 
@@ -58,7 +58,10 @@ class _Splitter(QSplitter):
 
 
 def splitter(name: str, *parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
-    """Parts are (widget, share). The window remembers the sizes under `name`."""
+    """Panels with draggable borders.
+
+    Parts are (widget, share). The window remembers the sizes under `name`.
+    """
     result = _Splitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal)
     result.setObjectName(name)
     result.setHandleWidth(7)

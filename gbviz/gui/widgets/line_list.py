@@ -32,6 +32,9 @@ class _LinePainter(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: Any, index: Any) -> None:
         option.widget.paint_line(painter, index.row())
 
+    def helpEvent(self, *_: Any) -> bool:
+        return False  # Qt would replace the line's tip with the model's, which is empty
+
 
 class _Heading(QHeaderView):
     def __init__(self, draw: DrawHeading) -> None:
@@ -79,6 +82,7 @@ class LineList(QTableView):
         self.verticalHeader().hide()
         self.verticalHeader().setMinimumSectionSize(1)
         self.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.setTabKeyNavigation(False)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(name)
@@ -119,11 +123,20 @@ class LineList(QTableView):
         return self.area_of(index).center().toPoint()
 
     def paint_line(self, painter: QPainter, index: int) -> None:
-        area = self.area_of(index)
-        if area.bottom() <= self.viewport().height() or area.top() == 0:  # half a line misleads
+        if self._is_whole(index):
+            area = self.area_of(index)
             if index == self.current:
                 painter.fillRect(area, self.current_color())
             self._draw(painter, area, index)
+
+    def _is_whole(self, index: int) -> bool:
+        """Half a line would mislead, so one that is cut off is neither painted nor picked."""
+        area = self.area_of(index)
+        return area.bottom() <= self.viewport().height() or area.top() == 0
+
+    def _line_at(self, event: QMouseEvent) -> int | None:
+        index = self.rowAt(int(event.position().y()))
+        return index if index >= 0 and self._is_whole(index) else None
 
     def current_color(self) -> QColor:
         return theme.color(theme.colors.control, 0.11)
@@ -140,16 +153,16 @@ class LineList(QTableView):
         self.reveal_current()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        index = self.rowAt(int(event.position().y()))
-        if event.button() == Qt.MouseButton.LeftButton and index >= 0:
+        index = self._line_at(event)
+        if event.button() == Qt.MouseButton.LeftButton and index is not None:
             self.picked.emit(index, event.position().x())
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        index = self.rowAt(int(event.position().y()))
-        show_tip(self, event, None if index < 0 else self.tip(index, event.position().x()))
+        index = self._line_at(event)
+        show_tip(self, event, None if index is None else self.tip(index, event.position().x()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         step = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}.get(Qt.Key(event.key()))

@@ -1,4 +1,4 @@
-"""Models from other libraries, with a package for each. None is loaded until its objects come.
+"""Models from other libraries, with a package for each. Files are read without the library.
 
 An importer converts its library's node arrays through `assembly`, and records the library's
 conventions in `Origin`. To add one, give it a `library.Library` and list that in `LIBRARIES`.
@@ -29,6 +29,8 @@ __all__ = ["check_against_library", "import_model", "is_model_file", "named_like
 # scikit-learn comes last, because the others' wrappers derive from its classes.
 LIBRARIES = (xgboost.LIBRARY, lightgbm.LIBRARY, catboost.LIBRARY, sklearn.LIBRARY)
 
+# For the Open dialog, beside those of tables. A file itself is known by its first bytes.
+MODEL_SUFFIXES = (".json", ".ubj", ".skops", ".model")
 _HEAD_BYTES = 4096
 _PREDICTING = r"_?(raw_)?predict(_proba|_init)?|decision_function"
 # A compressed pickle has no signature of its own.

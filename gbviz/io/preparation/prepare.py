@@ -59,7 +59,10 @@ class Preparation:
         return column if dates is None else dates
 
     def described(self, kinds: dict[str, Kind]) -> Dataset:
-        """The features are described from the training rows alone."""
+        """Encode the table for training.
+
+        The features are described from the training rows alone.
+        """
         name = self.recipe.target
         if name is None:
             raise GbvizError("Choose the column to predict.")
@@ -94,7 +97,10 @@ class Preparation:
         return self._present(self._column(name, kind))
 
     def encoded_for(self, features: tuple[Feature, ...], target: Target) -> Dataset:
-        """For a model that exists already, whose infinities and categories are its own affair."""
+        """Encode the table.
+
+        For a model that exists already, whose infinities and categories are its own affair.
+        """
         total = len(self.table) + (0 if self.test_table is None else len(self.test_table))
         if not total:
             self.rows, self.n_train = np.arange(0), 0

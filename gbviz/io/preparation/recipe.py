@@ -13,7 +13,10 @@ from gbviz.utils.errors import GbvizError
 
 @dataclass(frozen=True)
 class Recipe:
-    """`Recipe(**dataclasses.asdict(recipe))` survives a trip through JSON, and checks it."""
+    """The user's choices about a table.
+
+    `Recipe(**dataclasses.asdict(recipe))` survives a trip through JSON, and checks it.
+    """
 
     target: str | None = None
     task: str | None = None  # None infers it
@@ -45,5 +48,5 @@ class Recipe:
         object.__setattr__(self, "missing_markers", tuple(map(category_name, markers)))
 
     def splitting(self, split: HoldoutSplit) -> "Recipe":
-        """With this split, whatever the default would be."""
+        """This recipe with a given split, whatever the default would be."""
         return replace(self, split=str(split.kind), split_by=split.column)

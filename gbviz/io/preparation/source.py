@@ -27,7 +27,10 @@ __all__ = ["Recipe", "Source"]
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """`dataset`, `table_rows` and `notes` raise `GbvizError` if the recipe does not fit."""
+    """A table and its recipe.
+
+    `dataset`, `table_rows` and `notes` raise `GbvizError` if the recipe does not fit.
+    """
 
     name: str
     table: pd.DataFrame
@@ -114,7 +117,10 @@ class Source:
         )
 
     def leaving_out(self, names: Iterable[str]) -> "Source":
-        """The test rows stay the same, even if the date that chose them is left out."""
+        """This source without some columns.
+
+        The test rows stay the same, even if the date that chose them is left out.
+        """
         roles = {**self.recipe.roles, **dict.fromkeys(names, str(Role.IGNORED))}
         recipe = self.recipe if self.split == HoldoutSplit() else self.recipe.splitting(self.split)
         return replace(self, recipe=replace(recipe, roles=roles))

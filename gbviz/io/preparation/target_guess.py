@@ -31,7 +31,7 @@ _SAMPLE = 20_000
 
 
 def words(name: str) -> list[str]:
-    """In lower case: "holdoutSet_2" has "holdout", "set" and "2"."""
+    """The words of a name, in lower case: "holdoutSet_2" has "holdout", "set" and "2"."""
     return [word.lower() for word in _WORD.findall(name)]
 
 

@@ -22,7 +22,7 @@ _MANIFEST = "gbviz.json"
 
 
 def is_project_file(path: Path) -> bool:
-    """By its name, so that a damaged one is called damaged; or else by what it holds."""
+    """Whether it is a project: by its name, so that a damaged one counts, or by its content."""
     if path.suffix.lower() == SUFFIX:
         return True
     try:

@@ -109,7 +109,7 @@ def _any_number(names: Sequence[str]) -> bool:
 
 
 def require_codes(feature: Feature, column: pd.Series) -> None:
-    """For a feature whose categories the model knows by number only."""
+    """Refuse a column of names, for a feature whose categories the model knows by number."""
     levels = pd.Series(column.dropna().unique(), dtype=object)
     is_coded = pd.to_numeric(levels, errors="coerce").notna().all()
     if is_coded and isinstance(column.dtype, pd.CategoricalDtype):  # its codes are positions

@@ -71,7 +71,10 @@ class SplitKeys:
 
 
 def random_rows(rows: int, share: float, seed: int, classes: np.ndarray | None) -> np.ndarray:
-    """Every class gives the same share, and keeps a row at least for training."""
+    """Choose test rows at random.
+
+    Every class gives the same share, and keeps a row at least for training.
+    """
     order = np.random.RandomState(seed).permutation(rows)
     groups = 1
     if classes is not None:
@@ -87,13 +90,19 @@ def random_rows(rows: int, share: float, seed: int, classes: np.ndarray | None) 
 
 
 def latest_rows(times: np.ndarray, share: float) -> np.ndarray:
-    """Every test row is later than every training row. Rows without a time are for training."""
+    """Choose test rows by time.
+
+    Every test row is later than every training row. Rows without a time are for training.
+    """
     codes, levels = pd.factorize(times, sort=True)
     return _whole_groups(codes, np.arange(len(levels))[::-1], share)
 
 
 def random_groups(groups: np.ndarray, share: float, seed: int) -> np.ndarray:
-    """No group has rows on both sides. Rows without a group are for training."""
+    """Choose test rows by group.
+
+    No group has rows on both sides. Rows without a group are for training.
+    """
     codes, levels = pd.factorize(groups)
     order = np.random.RandomState(seed).permutation(len(levels))
     sizes = np.bincount(codes[codes >= 0], minlength=len(levels))[order]

@@ -1,7 +1,7 @@
-"""The losses, one per file.
+"""The losses, with a file for each family.
 
-To add one, subclass `base.TrainableLoss` in a new file and list it in `LOSSES`. The panel, the
-command line and every view then know it.
+To add one for regression, subclass `base.TrainableLoss` in a new file and list it in `LOSSES`. The
+panel, the command line and every view then know it. Classes are always trained with `LogLoss`.
 """
 
 from gbviz.model.losses.absolute import AbsoluteError

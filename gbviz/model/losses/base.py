@@ -36,8 +36,14 @@ class Loss(ABC):
     gradient_name: ClassVar[str] = "gradient"  # or a plainer word, such as "residual"
     baseline_name: ClassVar[str] = "mean"  # what the initial guess is, of the targets
     leaf_statistic: ClassVar[str] = ""  # what leaves hold, if splits see only residuals' signs
+    hessian_name: ClassVar[str] = "hessian"
     in_target_units: ClassVar[bool] = False  # whether the gradient has the target's scale
     clips_residuals: ClassVar[bool] = False  # if so, a leaf can lie beyond all its gradients
+
+    @property
+    def leaf_formula(self) -> str:
+        """What a leaf holds, for a loss whose `Gradients` have a `residual`."""
+        return "the median residual"
 
     def for_round(self, y: np.ndarray, raw: np.ndarray, rows: np.ndarray | slice) -> Self:
         """The loss of a round that is fitted to these rows, for one that adapts to them."""

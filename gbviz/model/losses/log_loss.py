@@ -13,6 +13,7 @@ class LogLoss(TrainableLoss):
     label = "Log loss"
     measure = "log loss"
     gradient_name = "residual"
+    hessian_name = "p(1 − p)"
 
     def link(self, n_classes: int) -> str:
         return "logistic" if n_classes == 2 else "softmax"

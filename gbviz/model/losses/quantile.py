@@ -13,6 +13,10 @@ class Quantile(TrainableLoss):
     baseline_name = "quantile"
     leaf_statistic = "a quantile"
 
+    @property
+    def leaf_formula(self) -> str:
+        return f"the residual at the {self.parameter:g} quantile of actual − prediction"
+
     def baseline(self, y: np.ndarray, n_classes: int) -> np.ndarray:
         return np.array([np.quantile(y, self.parameter)])
 

@@ -47,7 +47,10 @@ class Points:
 
 
 class Stroke:
-    """`points` follows the mouse at once. The document follows whenever a refit has ended."""
+    """One drag of the mouse.
+
+    `points` follows the mouse at once. The document follows whenever a refit has ended.
+    """
 
     def __init__(self, session: Session, label: str) -> None:
         if reason := why_unpaintable(session.document):
@@ -58,7 +61,7 @@ class Stroke:
         self.points = self._sent = Points(data.X, data.actual, data.n_train, np.arange(data.n_rows))
 
     def add(self, x: np.ndarray, y: float) -> None:
-        """A training row."""
+        """Add a training row."""
         old, end = self.points, self.points.n_train
         if end >= SAMPLE_TRAIN_ROWS:
             raise GbvizError(f"Painting takes up to {SAMPLE_TRAIN_ROWS:,} training rows.")
@@ -71,7 +74,7 @@ class Stroke:
         self._set(moved)
 
     def erase(self, rows: np.ndarray) -> None:
-        """`rows` is a mask. What training cannot do without is spared, and then said to be."""
+        """Erase the rows of a mask. Any that training needs are kept, and an error says why."""
         old, kept = self.points, ~rows
         training, labels = kept[: old.n_train], old.y[: old.n_train]
         if self._original.dataset.target.classes:
@@ -92,7 +95,7 @@ class Stroke:
         self._session.end_gesture()
 
     @property
-    def is_void(self) -> bool:
+    def is_stale(self) -> bool:
         """Whether something else, such as undo, has changed the data since."""
         return self._session.document.source is not self._latest
 
@@ -101,7 +104,7 @@ class Stroke:
         self._session.training.when_idle(self._send)  # refits run to their end, so none is wasted
 
     def _send(self) -> None:
-        if self.points is not self._sent and not self.is_void:
+        if self.points is not self._sent and not self.is_stale:
             self._sent, source = self.points, self._source()
             document = replace(self._session.document, source=source, edits=())
             self._session.change(document, self._label, dragging=True)

@@ -31,19 +31,17 @@ def edit_reports(run: Run) -> list[EditReport]:
 
 
 def error_differences(run: Run, previous_run: Run | None, progress: Progress = no_progress) -> str:
-    """The final errors against the unedited run's. That is trained, unless it is `previous_run`."""
-    unedited = replace(run.document, edits=())
-    if previous_run is None or previous_run.document != unedited or not previous_run.finished:
-        for previous_run in make_run(unedited, run, None, progress):  # noqa: B007
+    """The final errors, with their change from the unedited run, which may be `previous_run`."""
+    unedited, other_run = replace(run.document, edits=()), previous_run
+    if other_run is None or other_run.document != unedited or not other_run.finished:
+        for other_run in make_run(unedited, run, None, progress):  # noqa: B007
             pass
-    assert previous_run is not None
+    assert other_run is not None
     stage = run.model.default_stage
     # A run that was stopped by hand is compared at its own length.
     cut_short = stage < run.document.settings.n_estimators and not run.model.notes
-    other = (
-        min(stage, previous_run.model.n_rounds) if cut_short else previous_run.model.default_stage
-    )
-    return error_changes(previous_run.history.errors[other], run.history.errors[stage])
+    other = min(stage, other_run.model.n_rounds) if cut_short else other_run.model.default_stage
+    return error_changes(other_run.history.errors[other], run.history.errors[stage])
 
 
 def error_changes(before: Iterable[float], after: Iterable[float]) -> str:

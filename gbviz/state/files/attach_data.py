@@ -41,7 +41,7 @@ class Joined:
 
 
 def without_rows(origin: Any, name: str) -> Joined:
-    model = _foreign(_model_for(origin, None))
+    model = _as_imported(_model_for(origin, None))
     files = (origin.absolute(),) if isinstance(origin, Path) else ()
     fixed = model.features, model.target
     source = Source(name, pd.DataFrame(), Recipe(), fixed=fixed, files=files)
@@ -49,7 +49,10 @@ def without_rows(origin: Any, name: str) -> Joined:
 
 
 def join(origin: Any, rows: Source) -> Joined:
-    """`origin` is an `Ensemble`, a fitted model or a model file, which is read with these rows."""
+    """Put a model together with rows.
+
+    `origin` is an `Ensemble`, a fitted model or a model file, which is read with these rows.
+    """
     table, wanted = rows.table, rows.recipe.target
     if wanted not in (None, FIND) and wanted not in table:
         raise GbvizError(f"The data has no column {quoted(wanted)}.")
@@ -70,7 +73,7 @@ def join(origin: Any, rows: Source) -> Joined:
         return Joined(Document(source, model.settings), model, tuple(notes))
     if model.settings is not None and data.y is not None:
         notes.append("The model was not trained on just these rows, so it is shown as it stands.")
-    model = _foreign(model)
+    model = _as_imported(model)
     return Joined(Document(source, imported=model), model, tuple(notes))
 
 
@@ -80,7 +83,7 @@ def _model_for(origin: Any, table: pd.DataFrame | None) -> Ensemble:
     return import_model(origin, table)
 
 
-def _foreign(model: Ensemble) -> Ensemble:
+def _as_imported(model: Ensemble) -> Ensemble:
     """Without the rows that made it, one of our own models is like any other library's."""
     return replace(model, settings=None, origin=model.origin or Origin("gbviz"), edited_nodes=())
 
@@ -109,7 +112,7 @@ def _is_nameless(model: Ensemble) -> bool:
 
 
 def _feature_columns(model: Ensemble, table: pd.DataFrame, holds_target: bool) -> list[str]:
-    """The target may be named as one, or come last or first; the model's fit decides."""
+    """The columns of a nameless model's features: all but the target, which it predicts best."""
     count, everything = len(model.features), list(table.columns)
     named = [name for name in everything if holds_target and name.lower() in _TARGET_NAMES]
     without_ids = [name for name in table if default_role(table[name]).role is not Role.IGNORED]

@@ -29,7 +29,7 @@ _TRAINING_WORD = re.compile(r"(train(ing)?|learn(ing)?)(set|data)?\d*")
 
 
 def training_file_first(paths: list[Path]) -> list[Path]:
-    """By the whole words in their names and folders; where those say nothing, as given."""
+    """Sort two files by the words in their names and folders, or else leave them as given."""
 
     def leaning_to_test(name: str) -> int:
         found = words(name)
@@ -39,7 +39,7 @@ def training_file_first(paths: list[Path]) -> list[Path]:
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
+class ImportRequest:
     name: str
     content: Path | str | None  # a file, pasted text, or None if `whole` is all there is
     options: ReadOptions = field(default_factory=ReadOptions)
@@ -54,39 +54,42 @@ class Request:
     earlier: Source | None = None  # what is being revised
 
     @classmethod
-    def of_file(cls, path: Path, test: Path | None = None) -> "Request":
+    def of_file(cls, path: Path, test: Path | None = None) -> "ImportRequest":
         return cls(path.name, path, test=test)
 
     @classmethod
-    def of_source(cls, source: Source, read_by: "Request | None" = None) -> "Request":
-        """To revise a source. `read_by` lets its file be read in another way."""
+    def of_source(cls, source: Source, read_by: "ImportRequest | None" = None) -> "ImportRequest":
+        """A request to revise a source. `read_by` lets its file be read in another way."""
         start = read_by or cls(source.name, None, whole=Reading(source.table, ReadOptions()))
         file = start.test if isinstance(start.test, Path) else start.test_file
         test = source.test_table
         return replace(start, recipe=source.recipe, test=test, test_file=file, earlier=source)
 
-    def joining(self, model: Any) -> "Request":
-        """Which rows the model was trained on is not known, so none are set aside."""
+    def joining(self, model: Any) -> "ImportRequest":
+        """This request for rows that join a model.
+
+        Which rows the model was trained on is not known, so none are set aside.
+        """
         file = model if isinstance(model, Path) else self.model_file
         joining = replace(self._unread(), model=model, model_file=file, joins=True)
         return joining.choosing(task=None, test_share=0, split=None, split_by=None)
 
-    def training(self) -> "Request":
-        """For a new model, where the rows were to join one."""
+    def training(self) -> "ImportRequest":
+        """This request for training a new model, where the rows were to join one."""
         request = replace(self._unread(), joins=False)
         return request.choosing(target=FIND, test_share=Recipe.test_share)
 
-    def testing_on(self, file: Path | None) -> "Request":
+    def testing_on(self, file: Path | None) -> "ImportRequest":
         return replace(self, test=file, test_file=None)
 
-    def choosing(self, **changes: Any) -> "Request":
+    def choosing(self, **changes: Any) -> "ImportRequest":
         return replace(self, recipe=replace(self.recipe, **changes))
 
-    def reading_with(self, **changes: Any) -> "Request":
+    def reading_with(self, **changes: Any) -> "ImportRequest":
         options = replace(self.options, **changes)
         return self if options == self.options else replace(self._unread(), options=options)
 
-    def _unread(self) -> "Request":
+    def _unread(self) -> "ImportRequest":
         """The files will be read again, and the test file in the same new way as the first."""
         if self.content is None:
             return replace(self, named=None)
@@ -99,7 +102,7 @@ class Request:
         defaults = self.options == ReadOptions() and self.recipe == recipe
         return isinstance(self.content, Path) and defaults
 
-    def with_named_model(self) -> "Request":
+    def with_named_model(self) -> "ImportRequest":
         """Ready to be read. This may import the model, so it is not for the window's thread."""
         return replace(self, named=(self.named or named_model(self.model)) if self.joins else None)
 
@@ -118,7 +121,10 @@ class Request:
         )
 
     def source(self, reading: Reading, progress: Progress = no_progress) -> Source:
-        """Not yet encoded. The target of rows that join a model is left for `join` to find."""
+        """The source that a reading makes.
+
+        Not yet encoded. The target of rows that join a model is left for `join` to find.
+        """
         table, written = reading.table, _written(reading)
         source = self.earlier or Source(self.name, table, self.recipe, written=written)
         if table is not source.table:
@@ -143,7 +149,7 @@ class Request:
 
     def joined(
         self, reading: Reading, source: Source, progress: Progress = no_progress
-    ) -> tuple["Request", Reading, Joined]:
+    ) -> tuple["ImportRequest", Reading, Joined]:
         """The model on these rows, with the request and the reading that it came from.
 
         Some models show which columns hold their categories only once they have met the rows.
@@ -167,7 +173,7 @@ def _written(reading: Reading) -> pd.DataFrame | None:
 class Preview:
     """As far as a request got before its `problem`, if it has one."""
 
-    request: Request
+    request: ImportRequest
     reading: Reading | None = None
     source: Source | None = None
     notes: tuple[str, ...] = ()
@@ -176,7 +182,7 @@ class Preview:
 
     @cached_property
     def first_rows(self) -> pd.DataFrame:
-        """With the user's own missing markers blanked."""
+        """The first rows, with the user's own missing markers blanked."""
         if self.reading is None:
             return pd.DataFrame()
         table, recipe = self.reading.table.iloc[:_PREVIEWED_ROWS], self.request.recipe
@@ -200,13 +206,13 @@ class Preview:
         return f"{size}  →  {data.n_train:,} train · {data.n_test:,} test · {features}"
 
 
-def preview(request: Request, progress: Progress = no_progress) -> Preview:
+def preview(request: ImportRequest, progress: Progress = no_progress) -> Preview:
     result = _attempt(request, progress)
     _ = result.first_rows  # worked out here, off the window's thread
     return result
 
 
-def _attempt(request: Request, progress: Progress) -> Preview:
+def _attempt(request: ImportRequest, progress: Progress) -> Preview:
     reading = source = None
     try:
         request = request.with_named_model()
@@ -228,7 +234,7 @@ def _attempt(request: Request, progress: Progress) -> Preview:
         return Preview(request, reading, source, reading.notes if reading else (), str(error))
 
 
-def first_preview(request: Request, progress: Progress = no_progress) -> Preview:
+def first_preview(request: ImportRequest, progress: Progress = no_progress) -> Preview:
     """Tries the rows on `request.model` first. Raises if no choice could make them readable."""
     misfit: tuple[str, ...] = ()
     if request.model is not None:

@@ -29,7 +29,10 @@ def categories_of(model: Ensemble | None) -> dict[str, tuple[str, ...]]:
 
 
 def like_its_training_rows(model: Ensemble | None) -> Reading | None:
-    """A model's thresholds show how large its numbers were, which tells 1.450 from 1450."""
+    """A reading for a model's rows to follow.
+
+    A model's thresholds show how large its numbers were, which tells 1.450 from 1450.
+    """
     if model is None:
         return None
     nodes = model.trees.nodes

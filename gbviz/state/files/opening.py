@@ -23,7 +23,7 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import Settings
 from gbviz.state.document import Document
 from gbviz.state.files.attach_data import Joined, join, without_rows
-from gbviz.state.files.importing import Request
+from gbviz.state.files.importing import ImportRequest
 from gbviz.state.files.project import load_project, save_project
 from gbviz.state.focus import Focus
 from gbviz.state.run import finished_run
@@ -55,7 +55,7 @@ class Opened:
     message: str = ""  # what was assumed, checked or left out
     project: Path | None = None
     origin: Any = None  # another library's file or object, to be read again when rows come
-    request: Request | None = None  # how the table was read
+    request: ImportRequest | None = None  # how the table was read
     warning: str = ""  # of columns that give the target away
     version: Version | None = None  # of the project's file, from before it was read
 
@@ -104,7 +104,7 @@ def holds_model(path: Path) -> bool:
     return is_project_file(path) or (os.path.isfile(path) and is_model_file(path))  # noqa: PTH113
 
 
-def open_request(request: Request, progress: Progress = no_progress) -> Opened:
+def open_request(request: ImportRequest, progress: Progress = no_progress) -> Opened:
     if request.joins and isinstance(request.model, Path):
         request = replace(request, model=_model_in(request.model))
     request = request.with_named_model()
@@ -117,7 +117,10 @@ def open_request(request: Request, progress: Progress = no_progress) -> Opened:
 
 
 def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
-    """`model` is ours, another library's, a path, or None to train on `X` and `y`."""
+    """Open what `gbviz.show` was given.
+
+    `model` is ours, another library's, a path, or None to train on `X` and `y`.
+    """
     is_file = isinstance(model, str | os.PathLike)
     if X is None and y is not None:
         raise GbvizError("y needs its rows: pass X too.")
@@ -219,16 +222,16 @@ def _is_builtin(file: File) -> bool:
     return isinstance(file, str) and file in BUILTINS and not Path(file).is_file()
 
 
-def _request(file: File, test: File | None, options: ReadOptions) -> Request:
+def _request(file: File, test: File | None, options: ReadOptions) -> ImportRequest:
     if _is_builtin(file):
         if options != _DETECT and test is None:
             raise GbvizError(f"{file} is built in, so flags for reading a file do not apply.")
-        request = Request.of_source(load_builtin(str(file)))
+        request = ImportRequest.of_source(load_builtin(str(file)))
     elif str(file).isidentifier() and not os.path.lexists(file):
         names = ", ".join(BUILTINS)
         raise GbvizError(f"{file} is neither a file nor a built-in data set ({names}).")
     else:
-        request = Request.of_file(_path(file))
+        request = ImportRequest.of_file(_path(file))
     return replace(request, options=options, test=request.test if test is None else _path(test))
 
 

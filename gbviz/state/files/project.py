@@ -147,7 +147,10 @@ def save_project(
 def load_project(
     path: str | Path, progress: Progress = no_progress
 ) -> tuple[Document, Ensemble | None, Focus | None]:
-    """Everything is checked against everything else before any of it is returned."""
+    """Read a project.
+
+    Everything is checked against everything else before any of it is returned.
+    """
     with container.reading(Path(path)) as (archive, manifest):
         listed = from_json(tuple[StoredTable, ...], manifest["tables"])
         tables = {

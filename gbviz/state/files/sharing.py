@@ -33,10 +33,12 @@ def without(document: Document, pins: Iterable[Pin]) -> Document:
 
 
 def for_others(document: Document) -> Document:
-    """With only the columns in use, and only those pins that need no other column or table.
+    """The document as a copy for others.
 
-    Models, test rows and predictions stay as they are. A column that only decides the split
-    gives way to its ranks, which split the rows in the same way.
+    With only the columns in use, and only those pins that need no other column or table.
+
+    Models, test rows and predictions stay as they are. A column that only decides the split gives
+    way to its ranks, which split the rows in the same way.
     """
     shown = document.source
     in_use = set(shown.columns_in_use)

@@ -14,7 +14,7 @@ from gbviz.state.session import Session
 
 
 class ProjectStatus:
-    """What is known of `session.saved_document` lapses when anything else replaces it."""
+    """Tracks a session's project file and unsaved work, until another document is opened."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -86,13 +86,16 @@ class ProjectStatus:
         made = {
             "pinned runs": pins and set(document.pins) - set(saved.pins),
             "edited splits": document.edits and document.edits != saved.edits,
-            "data and its import choices": self._is_made(document.source),
+            "data and its import choices": self._is_users_own(document.source),
         }
         listed = ", ".join(what for what, is_made in made.items() if is_made)
         return listed and f"your {listed}"
 
     def to_save(self) -> tuple[Document, Ensemble | None, Focus]:
-        """A model that is still growing, or has other settings, is trained again on opening."""
+        """The document, model and focus to save.
+
+        A model that is still growing, or has other settings, is trained again on opening.
+        """
         session, run = self._session, self._session.run
         stands = run is not None and run.finished and session.is_current
         return session.document, run.model if run and stands else None, session.focus
@@ -100,7 +103,7 @@ class ProjectStatus:
     def _is_own(self, path: Path) -> bool:
         return self.path is not None and same_file(path, self.path)
 
-    def _is_made(self, source: Source) -> bool:
+    def _is_users_own(self, source: Source) -> bool:
         if source is self._session.saved_document.source or source in self.plain_sources:
             return False
         return not source.builtin or bool(source.recipe.roles or source.recipe.missing_markers)

@@ -4,8 +4,8 @@ A `Job` is one thread for one kind of work, such as training or sorting a table.
 its latest result into a slot, and the window's timer polls it, so callbacks run on the window's
 thread and workers never touch Qt. Three things decide which results arrive:
 
-- **Patience.** A new request replaces the running one. With patience, the running one may first
-  deliver, and only the newest of those that wait is done. A drag needs that to show anything.
+- **Grace.** A new request replaces the running one. Within a grace period, the running one may
+  first deliver, and only the newest of those that wait is done. A drag needs that to show anything.
 - **Key.** A request with the same key as the last is ignored, so a view can ask at every refresh.
 - **Scope.** Work is dropped as soon as the thing that it was for, such as the data, has changed.
 """
@@ -24,7 +24,7 @@ from typing import Any
 from gbviz.utils.errors import CancelledError
 from gbviz.utils.progress import Progress
 
-REPLACE, FINISH = 0.0, math.inf  # the least and the most patience, in seconds
+REPLACE, FINISH = 0.0, math.inf  # the shortest and the longest grace period, in seconds
 _NOTHING = object()
 
 
@@ -77,22 +77,22 @@ class _Request:
     on_done: Callable[[], object] | None
     key: object
     scope: object
-    patience: float
+    grace: float
     execution: _Execution = field(default_factory=_Execution)
     has_delivered: bool = False
 
 
 class Job:
-    """One thread for one kind of work. A request that is cancelled or replaced cannot deliver."""
+    """One thread for one kind of work. See the module for `grace`, `scope` and `key`."""
 
     def __init__(
         self,
-        patience: float = REPLACE,
+        grace: float = REPLACE,
         scope: Callable[[], object] = lambda: None,
         on_new_thread: Callable[[], object] | None = None,
     ) -> None:
         self.key: object = None  # of the newest request, unless that was cancelled
-        self._patience, self._scope = patience, scope
+        self._grace, self._scope = grace, scope
         self._worker = ThreadPoolExecutor(1, "gbviz-job", on_new_thread)
         self._running: _Request | None = None
         self._waiting: _Request | None = None
@@ -107,22 +107,20 @@ class Job:
         on_done: Callable[[], object] | None = None,
         *,
         key: object = None,
-        patience: float | None = None,
+        grace: float | None = None,
     ) -> None:
         """Ask for `work`, which returns a result or an iterator of ever better ones.
 
         Some of those may be skipped. `on_done` follows the last, or the end of the scope. Without
-        `on_error`, `poll` raises the work's error. `patience` overrules the job's own.
+        `on_error`, `poll` raises the work's error. `grace` overrules the job's own.
         """
         if key is None or key != self.key:
-            patience, self.key = self._patience if patience is None else patience, key
-            self._waiting = _Request(
-                work, on_result, on_error, on_done, key, self._scope(), patience
-            )
+            grace, self.key = self._grace if grace is None else grace, key
+            self._waiting = _Request(work, on_result, on_error, on_done, key, self._scope(), grace)
             self._start_waiting()
 
     def when_idle(self, act: Callable[[], object]) -> None:
-        """Act once all that was asked for has been delivered. Only the last such wish counts."""
+        """Call `act` once all requests have been delivered. It replaces any earlier `act`."""
         self._when_idle = act
         self._act_if_idle()
 
@@ -195,7 +193,7 @@ class Job:
         if waiting is None:
             return
         is_awaited = running and not running.has_delivered and running.scope == waiting.scope
-        if not (is_awaited and self.seconds < waiting.patience):
+        if not (is_awaited and self.seconds < waiting.grace):
             self._stop_running()
             self._running, self._waiting = waiting, None
             waiting.execution.started = time.perf_counter()
@@ -221,14 +219,12 @@ class Jobs:
         self._off_screen = threading.Event()
 
     def keep_full_priority(self) -> None:
-        """For a window that nobody sees, whose jobs would only give way to other programs."""
+        """Do not lower the workers' priority. That would only slow a window that nobody sees."""
         self._off_screen.set()
 
-    def new(self, patience: float = REPLACE, scope: Callable[[], object] = lambda: None) -> Job:
-        """Make one per kind of work, once, and reuse it."""
-        self._jobs.append(
-            Job(patience, scope, partial(_give_the_window_priority, self._off_screen))
-        )
+    def new(self, grace: float = REPLACE, scope: Callable[[], object] = lambda: None) -> Job:
+        """A job of this window. Make one per kind of work, once, and reuse it."""
+        self._jobs.append(Job(grace, scope, partial(_give_the_window_priority, self._off_screen)))
         return self._jobs[-1]
 
     @property

@@ -28,7 +28,7 @@ def start_precompiling() -> None:
 
 
 def use_kernels() -> None:
-    """On a stump, in the order in which a user meets them."""
+    """Call each kernel on a stump, in the order in which a user meets them."""
     from gbviz.explain.effects.dependence import partial_dependence
     from gbviz.explain.effects.interactions import interactions
     from gbviz.explain.effects.shap import shap_values

@@ -29,7 +29,7 @@ class RoundRobin:
             nonlocal until
             if time.perf_counter() >= until:
                 self._leave(ticket)
-                progress(share_done)  # out of line, since it may pause
+                progress(share_done)  # outside our turn, since it may block
                 self._join(ticket)
                 until = time.perf_counter() + _TURN_SECONDS
             progress(share_done)

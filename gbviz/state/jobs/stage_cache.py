@@ -26,7 +26,7 @@ _AHEAD_SECONDS = 0.4  # of work that nobody has asked for yet, at a time
 _CALM_SECONDS = 0.1  # after the timeline was last moved by hand
 _LEAD = 30  # stages kept ready while playing
 _MOST_BYTES = 48_000_000
-_PATIENCE_SECONDS = 1.0
+_GRACE_SECONDS = 1.0
 _ROUND_ROBIN = RoundRobin()
 
 
@@ -124,7 +124,7 @@ class StageCache(Generic[Result]):
             self._key, self.is_outdated, self.problem = key, True, None
         # Work is never dropped while playing, or nothing slow would ever arrive.
         needless = stage != store.wanted and not playing and stage not in store.results
-        if needless and self.job.seconds > _PATIENCE_SECONDS:
+        if needless and self.job.seconds > _GRACE_SECONDS:
             self.job.cancel()
         if stage != store.wanted and not playing:
             store.calm_at = time.perf_counter() + _CALM_SECONDS

@@ -117,7 +117,7 @@ class Trainer(ABC):
 
 
 def bins_in_use(settings: Settings, params: GrowthParams, n_rows: int) -> int | None:
-    """A threshold drawn at random needs no search, and so no bins."""
+    """The bins per feature, or None for an exact search, as when thresholds are random."""
     return None if params.random_threshold else bins_for(settings, n_rows)
 
 

@@ -202,9 +202,10 @@ class Grower:
             workspace.mailboxes[:, STATE] = DISMISSED
 
     def _forced(self, tree: int, plan: RoundPlan, inputs: GrowthInputs) -> ForcedSplits:
-        """Settle the tree's edits from the top, on trial: each may open or close another's path.
+        """Find the nodes of a tree's edits, from the root down, by growing it again after each.
 
-        A change leaves the numbers of all earlier nodes as they were.
+        An edit can add or remove another's node, but leaves the numbers of earlier nodes as they
+        were.
         """
         if len(plan.y):
             np.subtract(plan.raw, plan.y, out=inputs.targets.values)

@@ -28,7 +28,10 @@ class Candidates:
 def candidates_of(
     data: BinnedData, feature: int, rows: np.ndarray, targets: TreeTargets, params: GrowthParams
 ) -> Candidates:
-    """`rows` is uint32 and not empty. `min_samples_leaf` is left for the caller to judge."""
+    """Score every cut of a feature among some rows.
+
+    `rows` is uint32 and not empty. `min_samples_leaf` is left for the caller to judge.
+    """
     inputs = GrowthInputs(data, targets, params)
     buffers = SplitBuffers.allocate(data, targets.n_classes, len(targets.weights) > 0)
     # With three classes or more, categories are ordered by each class's share in turn.

@@ -25,11 +25,14 @@ _SEARCHED: WeakKeyDictionary[TreeProblem, TreeProblem] = WeakKeyDictionary()
 
 
 class NewtonProblem(TreeProblem):
-    """The second-order gain is the usual gain of gradient / hessian, weighted by the hessian."""
+    """A problem whose targets are gradient / hessian, and whose weights are the hessians."""
 
 
 def as_library_searched(problem: TreeProblem) -> TreeProblem:
-    """For scoring candidates only; leaves are still refitted from `problem` itself."""
+    """The problem as the model's own library searched it.
+
+    For scoring candidates only; leaves are still refitted from `problem` itself.
+    """
     origin = problem.model.origin
     if problem.model.settings is not None or origin is None:
         return problem

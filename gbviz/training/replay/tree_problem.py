@@ -30,7 +30,10 @@ _IMPORTED = Settings(max_depth=None, threshold="midpoint")  # assumed of another
 
 @dataclass(frozen=True, eq=False)
 class TreeProblem:
-    """Arrays cover all rows of the data, so that a split can be judged on held-out rows too."""
+    """One tree's targets, row weights and parameters.
+
+    Arrays cover all rows of the data, so that a split can be judged on held-out rows too.
+    """
 
     model: Ensemble
     data: Dataset
@@ -110,7 +113,7 @@ class TreeProblem:
     def _targets(
         self, rows: np.ndarray, weights: np.ndarray | None
     ) -> tuple[np.ndarray, TreeTargets]:
-        """The rows that have any weight, and a targets that gives it to them."""
+        """The rows that have any weight, and `TreeTargets` with those weights."""
         rows = np.asarray(rows, np.uint32)
         if weights is None:
             return rows[self._is_fitted[rows]], self._own_targets
@@ -151,7 +154,9 @@ def tree_problem(
     raw: np.ndarray | None = None,
     sampling: RowWeights | None = None,
 ) -> TreeProblem:
-    """Pass `raw`, all rows' (rows, outputs) score before the tree's round, if it is at hand.
+    """Rebuild the problem of the tree at a position of `model.trees`.
+
+    Pass `raw`, all rows' (rows, outputs) score before the tree's round, if it is at hand.
 
     An imported model's settings are unknown: all training rows and features count, with no L2.
     """

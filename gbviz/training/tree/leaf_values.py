@@ -64,7 +64,7 @@ def _sum_rows(node: Any, rows: np.ndarray, targets: TreeTargets, by_class: np.nd
     """Set a leaf's sums, and add each class's weight to `by_class`; returns the total weight."""
     optimize_for_size()
     values, weights = targets.values[node.output], targets.weights
-    origin = values[rows[0]]  # summing from here keeps digits that a large offset takes
+    origin = values[rows[0]]  # subtracted first, or a large offset would cost precision
     gradient = hessian = cover = 0.0
     for row in rows:
         weight = weights[row] * targets.weight_unit if len(weights) else 1.0

@@ -31,7 +31,7 @@ _BINS_PER_CELL = 8  # what a cell of a node with no histogram costs
 
 @borrowing_kernel
 def place_threshold(below: float, above: float, midpoint: bool) -> float:
-    """Between the greatest value on the left and the least on the right, which is NaN if none."""
+    """A threshold from the greatest value on the left and the least on the right, or NaN."""
     if np.isnan(above):
         return np.inf
     middle = below / 2 + above / 2

@@ -43,7 +43,7 @@ class NodeRows(NamedTuple):
 
 
 class SplitBuffers(NamedTuple):
-    """For searching one node. Each thread has its own, except for the fields named in `shared`."""
+    """Memory for searching one node. Each thread has its own, except for `shared`."""
 
     n_classes: int  # as in `TreeTargets`
     hessian_column: int
@@ -102,7 +102,7 @@ class SplitBuffers(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """For growing one tree."""
+    """Memory for growing one tree."""
 
     order: np.ndarray  # (rows,) the rows' numbers, with each node's lying together
     spare: np.ndarray  # (rows,) for partitioning

@@ -4,7 +4,7 @@ import pytest
 from lightgbm import LGBMRegressor
 
 from gbviz.explain.audit import Flag, audit
-from gbviz.explain.audit.row import biggest_movers, near_misses
+from gbviz.explain.audit.row import largest_contributions, nearby_thresholds
 from gbviz.explain.splits.candidates import problem_of, search_node
 from gbviz.explain.splits.evaluation import evaluate_split
 from gbviz.explain.stages.recorder import history_of
@@ -142,7 +142,7 @@ def test_sorting_filtering_and_cuts():
 def test_lightgbms_first_guess_is_no_move_of_the_first_tree():
     X, y = planted()
     peer = LGBMRegressor(n_estimators=1, verbose=-1).fit(X, y + 1000)
-    (mover,) = biggest_movers(follow_row(import_model(peer), np.asarray(X)[0], 1))
+    (mover,) = largest_contributions(follow_row(import_model(peer), np.asarray(X)[0], 1))
     assert mover.change == pytest.approx(peer.predict(X)[0] - 1000 - y.mean(), abs=0.01)
 
 
@@ -152,7 +152,7 @@ def test_a_rows_movers_and_near_misses(chosen):
     model, x = trained(data, n_estimators=20, **chosen), data.X[900]
     trace = follow_row(model, x, 20)
     steps = np.diff([model.predict(x[None], stage)[0] for stage in range(21)])
-    movers = biggest_movers(trace, 5)
+    movers = largest_contributions(trace, 5)
     assert [mover.tree for mover in movers] == np.argsort(-np.abs(steps))[:5].tolist()
     assert [mover.change for mover in movers] == pytest.approx([steps[m.tree] for m in movers])
 
@@ -165,7 +165,7 @@ def test_a_rows_movers_and_near_misses(chosen):
         for tree in model.trees
         for node in tree.path_to(tree.apply(x[None])[0])[:-1]
     ]
-    misses = near_misses(trace, x, data)
+    misses = nearby_thresholds(trace, x, data)
     assert misses[0].rows_between == min(between(*split) for split in passed)
     for miss in misses:
         tree, moved = model.trees[miss.tree], x.copy()

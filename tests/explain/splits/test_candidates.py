@@ -17,8 +17,8 @@ from gbviz.text.splits import (
     gain_sum,
     leaf_account,
     parsed_split,
+    rank_text,
     split_entry,
-    standing,
     why_leaf,
 )
 from gbviz.training.replay.tree_problem import tree_problem
@@ -77,7 +77,7 @@ def test_the_demos_winners_come_first_even_in_its_five_ties():
             if search.tied:
                 ties.append((index, node))
                 assert [curve_mark(search, c) for c in search.curves[:2]] == ["won tie", "tied"]
-                assert "tied for best with" in standing(search, evaluate_split(search, search.own))
+                assert "tied for best with" in rank_text(search, evaluate_split(search, search.own))
     assert len(ties) == 5
     for index, node in ties:
         first, second = split_candidates(model, X, y, index, node).iloc[:2].itertuples()
@@ -171,13 +171,13 @@ def test_a_leaf_says_why_it_is_one(chosen, words):
 
 def test_a_candidate_has_a_standing_where_the_search_found_nothing():
     flat = searched((np.arange(9.0)[:, None], np.full(9, 2.5)))
-    assert "no split has a gain" in standing(flat, evaluate_split(flat, Split("x0", 3.0)))
+    assert "no split has a gain" in rank_text(flat, evaluate_split(flat, Split("x0", 3.0)))
     # No run of categories in the order of their means has three rows on both sides.
     X = pd.DataFrame({"k": list("abbbbbcc")})
     search = searched((X, np.array([0.5, 1, 1, 1, 1, 1, 2, 2])), min_samples_leaf=3)
-    assert search.contenders == []
+    assert search.eligible_curves == []
     assert (
-        standing(search, evaluate_split(search, Split("k", None, ("b",))))
+        rank_text(search, evaluate_split(search, Split("k", None, ("b",))))
         == "a candidate: the best"
     )
 

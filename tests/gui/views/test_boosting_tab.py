@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QHelpEvent, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QLineEdit
+from PySide6.QtWidgets import QApplication, QLineEdit, QToolTip
 
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
@@ -64,6 +64,42 @@ def test_all_views_agree_on_the_stage_however_it_is_set(open_window):
     assert shown_stage() == 12
     press(window, Key.Key_Home)
     assert shown_stage() == 0
+
+
+def test_the_step_table_scrolls_by_key_and_returns_for_another_row(open_window):
+    window = open_window(stage=100)
+    table = window.view("stepper").table
+    bar = table.verticalScrollBar()
+    first = bar.value()
+    table.setFocus()
+    for _ in range(30):
+        press(window, Key.Key_Down)
+    assert (bar.value(), table.current) == (first + 30, 99)
+    window.session.look(row=5)
+    window.controller.settle()
+    assert table.viewport().rect().contains(table.point_of(99))
+
+
+def test_a_step_that_is_cut_off_cannot_be_clicked(open_window):
+    window = open_window(stage=1)
+    table = window.view("stepper").table
+    table.setFixedHeight(table.horizontalHeader().height() + round(2.5 * table.rowHeight(0)))
+    click(table, QPoint(20, table.viewport().height() - 2))
+    assert table.current == 0
+    click(table, table.point_of(1))
+    assert table.current == 1
+
+
+def test_a_steps_tip_stays_while_the_pointer_rests(open_window, qtbot):
+    table = open_window(stage=1).view("stepper").table
+    viewport, point = table.viewport(), table.point_of(0)
+    QTest.mouseMove(viewport, point)
+    qtbot.waitUntil(QToolTip.isVisible)
+    resting = QHelpEvent(QHelpEvent.Type.ToolTip, point, viewport.mapToGlobal(point))
+    QApplication.sendEvent(viewport, resting)
+    qtbot.wait(400)  # Qt hides a tip after 300 ms
+    assert QToolTip.isVisible()
+    assert "moved away from the truth" in QToolTip.text()
 
 
 def test_space_plays_to_the_end_and_stops(open_window, qtbot):

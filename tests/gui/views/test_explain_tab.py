@@ -1,5 +1,7 @@
 """The Explain tab, driven by clicks and keys, against scikit-learn and shap."""
 
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -398,3 +400,20 @@ def test_a_grid_of_one_point_still_has_a_width(grid):
     axis = GridAxis(Feature("a"), np.array(grid))
     assert axis.limits[0] < axis.places[0] < axis.limits[1]
     assert not axis.n_ordered
+
+
+def test_a_change_of_theme_lets_slow_work_go_on(known):
+    started, may_end = [], threading.Event()
+
+    def slow(model, stage, progress):
+        started.append(stage)
+        assert may_end.wait(10)
+        return [stage]
+
+    view, run = views(known)[0], known.session.run
+    results = view.new_cache(looks_ahead=False)
+    results.follow(run, 50, "slow", lambda: slow)
+    known.controller.restyled.emit()
+    may_end.set()
+    known.controller.settle()
+    assert (started, results.result) == ([50], [50])

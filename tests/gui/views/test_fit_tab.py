@@ -136,7 +136,7 @@ def test_an_outlier_pulls_squared_loss_and_not_huber(open_fit):
     assert window.panel.data.picker.currentText() == view.caption.text() == "Sine (painted)"
     choose(view.loss, "Huber loss")
     assert predicted(window, x) < -0.3
-    assert view.picture.previous_curve[view.picture.previous_run.cell_at(x)[1]] > 0.3
+    assert view.picture.previous_curve[view.picture.previous_surface.cell_at(x)[1]] > 0.3
     for _ in range(2):
         press(window, Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     assert session.run.data is data

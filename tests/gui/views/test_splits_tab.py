@@ -201,6 +201,7 @@ def test_cuts_and_the_followed_row_click_through(window):
     click(audit.cuts, audit.cuts.axes_of(0).point(threshold, 0.5).toPoint())
     assert split.inspection.search.own.threshold == threshold
     click(audit.page.buttons["row"])
+    assert audit.title.text() == "Followed row"
     click(audit.row.mover_list, audit.row.mover_list.point_of(0))
     steps = window.session.run.model.trace(window.session.run.data.X[0])["step"]
     assert window.session.snapshot.tree_index == steps.abs().idxmax()

@@ -15,7 +15,7 @@ import gbviz
 from gbviz.cli import main
 from gbviz.io.export_rows import export_rows
 from gbviz.model.predict import raw_scores
-from gbviz.state.files.importing import Request
+from gbviz.state.files.importing import ImportRequest
 from gbviz.state.files.opening import open_file, open_objects, open_request
 from gbviz.state.files.project import save_project
 from tests.places import FAULTS
@@ -40,8 +40,10 @@ def test_a_corrected_reading_reaches_the_test_file(tmp_path):
         (tmp_path / name).write_text("km,y\n1.250,1\n2.500,3.5\n")
     opened = open_file(tmp_path / "a.csv", test=tmp_path / "b.csv")
     for _ in range(2):  # the first revision reads nothing again
-        opened = open_request(Request.of_source(opened.document.source, opened.request))
-    request = Request.of_source(opened.document.source, opened.request).reading_with(decimal=",")
+        opened = open_request(ImportRequest.of_source(opened.document.source, opened.request))
+    request = ImportRequest.of_source(opened.document.source, opened.request).reading_with(
+        decimal=","
+    )
     assert open_request(request).document.source.dataset.X[:, 0].tolist() == [1250, 2500] * 2
 
 
@@ -137,7 +139,7 @@ def test_a_blank_category_that_the_model_knows(tmp_path, suffix):
     y += 30 * X["kind"].cat.codes
     model = HistGradientBoostingRegressor(max_iter=5, min_samples_leaf=2).fit(X, y)
     getattr(X.assign(y=y), f"to_{suffix}")(tmp_path / "rows", index=False)
-    opened = open_request(Request.of_file(tmp_path / "rows").joining(model))
+    opened = open_request(ImportRequest.of_file(tmp_path / "rows").joining(model))
     np.testing.assert_allclose(predicted(opened), model.predict(X))
 
 
@@ -148,7 +150,7 @@ def test_a_model_opens_with_the_file_that_pandas_read_for_it(tmp_path, header):
     (tmp_path / "rows.csv").write_text(f"{header}\n{rows}")
     X = pd.read_csv(tmp_path / "rows.csv").drop(columns="y")
     model = xgboost.XGBRegressor(n_estimators=3, n_jobs=1).fit(X, y)
-    opened = open_request(Request.of_file(tmp_path / "rows.csv").joining(model))
+    opened = open_request(ImportRequest.of_file(tmp_path / "rows.csv").joining(model))
     np.testing.assert_allclose(predicted(opened), model.predict(X), atol=1e-5)
     assert opened.document.source.recipe.target == "y"
 

@@ -46,9 +46,9 @@ def test_a_job_cancelled_by_its_last_result_says_no_more(jobs, cancels):
     assert heard == (["result"] if cancels else ["result", "done"])
 
 
-@pytest.mark.parametrize(("patience", "delivered"), [(REPLACE, [3]), (FINISH, [1, 3])])
-def test_patience_decides_whether_running_work_delivers(jobs, patience, delivered):
-    job, gate, heard = jobs.new(patience), threading.Event(), []
+@pytest.mark.parametrize(("grace", "delivered"), [(REPLACE, [3]), (FINISH, [1, 3])])
+def test_grace_decides_whether_running_work_delivers(jobs, grace, delivered):
+    job, gate, heard = jobs.new(grace), threading.Event(), []
     for number in (1, 2, 3):
         job.start(held(number, gate), heard.append)
     job.when_idle(lambda: heard.append("idle"))
@@ -57,7 +57,7 @@ def test_patience_decides_whether_running_work_delivers(jobs, patience, delivere
     assert heard == [*delivered, "idle"]
 
 
-def test_work_that_outlasts_the_patience_is_replaced(jobs):
+def test_work_that_outlasts_its_grace_is_replaced(jobs):
     job, heard = jobs.new(0.01), []
     job.start(held("slow", threading.Event()), heard.append)
     job.start(lambda _: "quick", heard.append)

@@ -12,7 +12,7 @@ from gbviz.explain.splits.candidates import search_node
 from gbviz.explain.splits.evaluation import evaluate_split
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.edits import Edit, Split
-from gbviz.text.splits import standing
+from gbviz.text.splits import rank_text
 from gbviz.training.refit import apply_edits
 from gbviz.training.replay.tree_problem import tree_problem
 
@@ -48,7 +48,7 @@ def test_the_librarys_choice_comes_first_with_the_gain_that_it_recorded(library,
             search = search_node(problem, node)
             recorded = pytest.approx(problem.tree.gain[node], rel=1e-3, abs=1e-4)
             assert evaluate_split(search, search.own).gain == recorded
-            assert search.contenders[0].gain == recorded
+            assert search.eligible_curves[0].gain == recorded
 
 
 def test_an_edit_records_the_gain_that_its_candidate_showed():
@@ -72,7 +72,7 @@ def test_a_side_smaller_than_any_leaf_says_so():
     model, data = imported(lightgbm.LGBMRegressor(**SHAPE, min_child_samples=99, verbose=-1), Y)
     search = search_node(tree_problem(model, data, 3), 0)
     verdict = evaluate_split(search, Split("d", 0.5))
-    assert standing(search, verdict).endswith("smaller than any leaf of the model")
+    assert rank_text(search, verdict).endswith("smaller than any leaf of the model")
 
 
 def test_a_row_that_is_surely_wrong_keeps_the_gains_right():

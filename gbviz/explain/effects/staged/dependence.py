@@ -55,7 +55,10 @@ def own_curve(model: Ensemble, stage: int, x: np.ndarray, like: Dependence) -> n
 
 
 class StagedDependence:
-    """Call it with a model and a stage. `rounds` is how far the model will grow."""
+    """Computes a `Dependence` for any stage.
+
+    Call it with a model and a stage. `rounds` is how far the model will grow.
+    """
 
     def __init__(
         self,

@@ -69,7 +69,9 @@ class StagedDrops:
 
 
 class StagedImportances:
-    """Call it with the first model as it is now, and a stage.
+    """Computes an `ImportanceTable` for any stage.
+
+    Call it with the first model as it is now, and a stage.
 
     The others keep in step until they run out of trees. At stage `rounds`, all are complete.
     """

@@ -14,7 +14,9 @@ from gbviz.utils.progress import Progress
 
 
 class RunningSum:
-    """`measure` must be linear in the trees. It is given a few of them, with no base or link.
+    """Keeps a sum over trees, and moves it to any stage.
+
+    `measure` must be linear in the trees. It is given a few of them, with no base or link.
 
     Later calls may bring a model that has grown, but never other trees.
     """

@@ -18,7 +18,10 @@ _SWARM_STEPS = 200_000_000  # rows × nodes
 
 @dataclass(frozen=True, eq=False)
 class ShapValues:
-    """For each row, `expected` and its values add up to the raw score."""
+    """The SHAP values of some rows.
+
+    For each row, `expected` and its values add up to the raw score.
+    """
 
     X: np.ndarray  # encoded
     rows: np.ndarray  # their places in the data set; none for a row that was given by its values
@@ -33,7 +36,7 @@ class ShapValues:
 
 
 class StagedShap:
-    """Call it with a model and a stage."""
+    """Computes `ShapValues` of fixed rows. Call it with a model and a stage."""
 
     def __init__(self, X: np.ndarray, output: int, rows: np.ndarray | None = None) -> None:
         self._X, self._output = X, output

@@ -21,7 +21,7 @@ def with_name_room(plot: Plot, limits: Limits, names: Sequence[str]) -> Limits:
 
 
 def up_to(end: float, ticker: Ticker) -> Ticker:
-    """No ticks under the names."""
+    """A ticker that stops at `end`, since the curves' names lie beyond."""
     return lambda low, high, most: [tick for tick in ticker(low, high, most) if tick[0] <= end]
 
 

@@ -13,7 +13,10 @@ from gbviz.utils.progress import Progress
 
 
 class JobButton(QWidget):
-    """The work goes on while its view is hidden, but not once the data has changed."""
+    """Starts a job, and shows its progress.
+
+    The work goes on while its view is hidden, but not once the data has changed.
+    """
 
     def __init__(self, view: View, text: str, tip: str, start: Callable[[], object]) -> None:
         super().__init__()

@@ -42,7 +42,7 @@ class RunTable:
         header.setSectionResizeMode(_SETTINGS_COLUMN, QHeaderView.ResizeMode.Stretch)
 
     def fit_width(self, width: float) -> None:
-        """In a narrow table, the settings matter more than the training error and the time."""
+        """Hide the training error and the time if the table is narrow."""
         for place in (_TRAIN_COLUMN, _TIME_COLUMN):
             self.view.setColumnHidden(place, width < theme.px(540))
 

@@ -100,11 +100,9 @@ class MapView(View):
         # Once more after new axes are up, since their labels take some of the width.
         area = self.plot.size(), self.picture is not None and self.picture.places.pair == pair
         if (key := (subject, when, snapshot.focus.selection, area)) != self._job.key:
-            # A picture of an earlier stage may finish, or none would while playing.
-            patience, self._subject = FINISH if subject == self._subject else REPLACE, subject
-            self._job.start(
-                *self._work(snapshot), on_done=self.catch_up, key=key, patience=patience
-            )
+            # Let an earlier stage's picture finish, or playing would cancel every one.
+            grace, self._subject = FINISH if subject == self._subject else REPLACE, subject
+            self._job.start(*self._work(snapshot), on_done=self.catch_up, key=key, grace=grace)
         if self.is_new("row", snapshot.followed.row):
             self.plot.redraw()
 

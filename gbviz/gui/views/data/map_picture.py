@@ -59,7 +59,7 @@ class Places:
         return np.random.default_rng(0).permutation(len(self.x))
 
     def limits(self, width: float, height: float) -> tuple[Limits, Limits]:
-        """For a plot of this size. On a map of the Earth, a mile is as long in both directions."""
+        """The axes for a plot of this size. On the Earth, a mile is as long in both directions."""
         across, upright = self.scales
         is_earth = is_longitude(across.feature) and is_latitude(upright.feature)
         if not is_earth or across.has_missing or upright.has_missing:

@@ -56,7 +56,10 @@ class DependenceView(StagedView):
         self._show(self.feature_named(name))
 
     def show_pair(self, first: str, second: str) -> None:
-        """`first` runs across and `second` upwards, except that a latitude always runs upwards."""
+        """Show the map of two features.
+
+        `first` runs across and `second` upwards, except that a latitude always runs upwards.
+        """
         if first == second:
             raise GbvizError("A pair needs two different features.")
         self._show(self.feature_named(first), self.feature_named(second))

@@ -13,7 +13,9 @@ _GAP, _MISSING_LANE = 0.03, 0.2  # as shares of the range of the numbers
 
 
 class GridAxis:
-    """Numbers stand at their values. Each category, and "missing", has a lane of its own.
+    """The axis of a grid.
+
+    Numbers stand at their values. Each category, and "missing", has a lane of its own.
 
     The first `n_ordered` points of the grid are numbers that a line may join; the rest are lanes.
     """

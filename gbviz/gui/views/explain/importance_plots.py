@@ -40,7 +40,7 @@ def decimals_apart(values: np.ndarray) -> int:
 def value_label(
     result: ImportanceTable, position: int, feature: int, decimals: int, with_spread: bool = True
 ) -> str:
-    """`decimals` applies to permutation; the other kinds are percentages."""
+    """An importance as text. `decimals` applies to permutation; the other kinds are percentages."""
     value, spread = result.values[position, feature], result.spread[position, feature]
     if result.kind != "permutation":
         return percent(value)

@@ -75,7 +75,7 @@ class ImportancesView(StagedView):
         return self.cache.result if self.cache.is_current else None
 
     def show_kind(self, kind: str) -> None:
-        """By "gain", "splits" or "permutation"."""
+        """Show importances by "gain", "splits" or "permutation"."""
         if kind not in _KINDS:
             raise GbvizError(f"Importances are by gain, splits or permutation, not {kind!r}.")
         self.kind.show_value(kind)

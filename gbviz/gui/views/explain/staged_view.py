@@ -21,12 +21,12 @@ from gbviz.utils.errors import GbvizError
 
 SMALL = 0.92  # the size of text inside plots
 NEEDS_ROWS = "This needs rows to work on.\nOpen a table with the model's columns."
-_VEIL_SECONDS = 0.2  # a shorter wait would only flicker
+_FADE_AFTER_SECONDS = 0.2  # a shorter wait would only flicker
 _LINE_HEIGHT = 17
 
 
 def ticks_up_to(end: float, ticker: Ticker) -> Ticker:
-    """For an axis that runs on past `end`, to leave room for the names of curves."""
+    """A ticker that stops at `end`, on an axis that runs on to leave room for names."""
     return lambda low, _, most: ticker(low, end, most)
 
 
@@ -107,7 +107,7 @@ class StagedPlot(Plot):
             self._controller.notify()  # not at once: hiding widgets upsets a layout in progress
 
     def _show_progress(self) -> None:
-        if not self.cache.is_current and self.cache.job.seconds > _VEIL_SECONDS:
+        if not self.cache.is_current and self.cache.job.seconds > _FADE_AFTER_SECONDS:
             self.redraw()
 
     def _read_out(self, snapshot: Snapshot, x: float, y: float) -> str | None:
@@ -120,7 +120,7 @@ class StagedPlot(Plot):
             self._behind_since = None
             return
         self._behind_since = self._behind_since or time.perf_counter()
-        if time.perf_counter() - self._behind_since > _VEIL_SECONDS:
+        if time.perf_counter() - self._behind_since > _FADE_AFTER_SECONDS:
             canvas.painter.fillRect(canvas.rect, theme.color(theme.colors.card, 0.45))
         width = min(text_width(notice, SMALL) + theme.px(14), canvas.rect.width())
         area = QRectF(0, 0, width, text_height() + theme.px(2))
@@ -161,7 +161,10 @@ class LinesPlot(StagedPlot):
         x_ticks: Ticker | None = number_ticks,
         headings: int = 0,
     ) -> None:
-        """`headings` is the number of lines of text to leave room for at the top."""
+        """Set the lines' names and the x axis.
+
+        `headings` is the number of lines of text to leave room for at the top.
+        """
         self.names = names
         labels = [_shortened(name, 0.42 * self.width()) for name in names]
         if labels != self._labels:

@@ -45,7 +45,7 @@ class SwarmPlot(LinesPlot):
             self._shades = _shades(np.where(unordered, np.nan, result.X[:, features]))
         low, high = self.steady_limits(lambda shown: [shown.values[:, features]], 0.05, features)
         self.xs = result.values[:, features]
-        self.ys = _heaped((self.xs - low) / (high - low), result.rows)
+        self.ys = _beeswarm_heights((self.xs - low) / (high - low), result.rows)
         title = f"effect on the {snapshot.display.raw_score_name(result.output)}"
         self.set_lines([known[f].name for f in features], (low, high), title, headings=1)
 
@@ -106,7 +106,7 @@ def _shades(values: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values), _SHADES, np.round(shares * (_SHADES - 1)))
 
 
-def _heaped(across: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _beeswarm_heights(across: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Heights: each row keeps its side of the line, and strays further where dots are dense."""
     lines = np.arange(across.shape[1])
     places = (across.clip(0, 1) * (_BINS - 1)) + lines * (_BINS + 2) + 1

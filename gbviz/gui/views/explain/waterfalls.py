@@ -26,7 +26,7 @@ class _Waterfall(LinesPlot):
         self.scores = np.zeros(0)
         self._steps_taken = 0
 
-    def _set_walk(
+    def _set_steps(
         self, snapshot: Snapshot, result: ShapValues, names: list[str], span: Limits
     ) -> None:
         """Widens `span` until a number fits beside every bar."""
@@ -70,7 +70,7 @@ def _draw_arrow(canvas: Canvas, before: float, after: float, line: int, half: fl
 
 
 class FeatureWaterfall(_Waterfall):
-    """The features keep the order that they have at the last stage."""
+    """A prediction feature by feature, in the order that they have at the last stage."""
 
     def __init__(self, view: View, cache: StageCache[ShapValues]) -> None:
         super().__init__(view, cache, "The prediction by feature")
@@ -93,7 +93,7 @@ class FeatureWaterfall(_Waterfall):
         if not self.cache.is_outdated:
             by_tree = snapshot.followed.trace.raw[:, result.output]
             self.span = self.steady_limits(lambda shown: [self._walk(shown), by_tree], 0.06, room)
-        self._set_walk(snapshot, result, ["average", *names], self.span)
+        self._set_steps(snapshot, result, ["average", *names], self.span)
 
     def _walk(self, result: ShapValues) -> np.ndarray:
         values = result.values[0]
@@ -103,7 +103,7 @@ class FeatureWaterfall(_Waterfall):
 
 
 class TreeWaterfall(_Waterfall):
-    """It keeps to the stage of the walk by feature, so that the two always end alike."""
+    """A prediction tree by tree, at the same stage as the one by feature, so both end alike."""
 
     def __init__(self, view: View, cache: StageCache[ShapValues]) -> None:
         super().__init__(view, cache, "The prediction by tree")
@@ -125,4 +125,4 @@ class TreeWaterfall(_Waterfall):
         output = min(result.output, snapshot.followed.trace.raw.shape[1] - 1)
         self.scores = scores_after(snapshot.followed.trace, bounds, stage, output)
         self._steps_taken = int(np.searchsorted(bounds, stage))
-        self._set_walk(snapshot, result, ["start", *names], span)
+        self._set_steps(snapshot, result, ["start", *names], span)

@@ -44,13 +44,13 @@ class Brush(QWidget):
         self.is_offered, self.hint = False, ""
         self._value: float | None = None
         self._setting: object = None
-        self._in_hand: Stroke | None = None  # while the button is down
+        self._active: Stroke | None = None  # while the button is down
         self._held: int | None = None
         self._last = self._grip = QPointF()
         for panel in self._panels:
             panel.pressed.connect(partial(self._press, panel))
             panel.dragged.connect(partial(self._drag, panel))
-            panel.released.connect(self.lift)
+            panel.released.connect(self.end_stroke)
 
     @property
     def is_painting(self) -> bool:
@@ -65,7 +65,7 @@ class Brush(QWidget):
         self.is_offered = reason is None
         if self._setting != (setting := (picture.features, tool, self.is_offered)):
             self._setting = setting
-            self.lift()  # the rest of a drag would mean something else
+            self.end_stroke()  # the rest of a drag would mean something else
         self.setVisible(self.is_offered)
         self.label.set_options({code: class_label(n) for code, n in enumerate(picture.classes)})
         is_adding = self.is_offered and tool == "add"
@@ -80,16 +80,16 @@ class Brush(QWidget):
             panel.viewport().setCursor(shape)
         self._show_points(picture)
 
-    def is_at_work(self, picture: FitPicture | None) -> bool:
-        """From a stroke's first change until `picture` shows its last refit."""
+    def is_stroke_pending(self, picture: FitPicture | None) -> bool:
+        """Whether a stroke is under way: from its first change until `picture` shows its refit."""
         stroke, session = self.stroke, self._session
-        if stroke is not None and stroke is not self._in_hand and picture is not None:
+        if stroke is not None and stroke is not self._active and picture is not None:
             is_newest = session.is_current and picture.snapshot.run is session.run
-            self.stroke = None if is_newest or stroke.is_void else stroke
+            self.stroke = None if is_newest or stroke.is_stale else stroke
         return self.stroke is not None
 
-    def lift(self) -> None:
-        stroke, self._in_hand, self._held = self._in_hand, None, None
+    def end_stroke(self) -> None:
+        stroke, self._active, self._held = self._active, None, None
         if stroke is not None:
             with self._controller.reporting():
                 stroke.end()
@@ -101,7 +101,7 @@ class Brush(QWidget):
 
     def _show_points(self, picture: FitPicture) -> None:
         stroke = self.stroke
-        dots = picture.dots_of(stroke.points) if stroke and not stroke.is_void else None
+        dots = picture.dots_of(stroke.points) if stroke and not stroke.is_stale else None
         for panel in self._panels:
             panel.show_painted(dots)
 
@@ -109,20 +109,20 @@ class Brush(QWidget):
         self._last, picture = panel.axes.point(x, y), panel.picture
         if picture is None or not self.is_offered or not panel.axes.rect.contains(self._last):
             return
-        follows_on = self.stroke is not None and not self.stroke.is_void
+        follows_on = self.stroke is not None and not self.stroke.is_stale
         if not follows_on and picture.snapshot.data is not self._session.document.source.dataset:
             return  # the panels still show other points than the document's
         stroke = Stroke(self._session, _LABELS[self.tool.value])
         if self.tool.value != "move":
-            self._in_hand = stroke
+            self._active = stroke
             self._apply(panel, stroke, [self._last])
         elif (held := panel.dot_at(x, y)) is not None:  # it moves only if the mouse does
             xs, ys = panel.dot_places()
-            self._in_hand, self._held = stroke, held
+            self._active, self._held = stroke, held
             self._grip = panel.axes.point(xs[held], ys[held]) - self._last
 
     def _drag(self, panel: Panel, x: float, y: float) -> None:
-        if (stroke := self._in_hand) is None or stroke.is_void:
+        if (stroke := self._active) is None or stroke.is_stale:
             return
         point = panel.axes.point(x, y)
         if self._held is not None:

@@ -28,7 +28,7 @@ def tree_heading(picture: FitPicture) -> tuple[str, str]:
         if snapshot.tree_index is None
         else snapshot.display.tree_name(snapshot.tree_index)
     )
-    if not snapshot.display.trees_correct:
+    if not snapshot.display.trees_are_increments:
         detail = "its own answer"
     elif picture.step.residuals is None:
         detail = f"its correction, as {snapshot.display.residual_name(snapshot.sign)}"
@@ -42,7 +42,7 @@ def tree_heading(picture: FitPicture) -> tuple[str, str]:
 
 
 def residual_title(picture: FitPicture) -> str:
-    """For the axis of a tree that corrects."""
+    """The title of the tree panel's axis, where trees are fitted to corrections."""
     snapshot = picture.snapshot
     return (
         "residual"
@@ -109,7 +109,7 @@ def place_tip(picture: FitPicture, x: float, y: float) -> str:
     if step.tree is not None:
         said = step.tree[:, up, across]
         correction = fixed(snapshot.sign * said[0], snapshot.display.decimals, signed=True)
-        shown = correction if snapshot.display.trees_correct else _answer(picture, said)
+        shown = correction if snapshot.display.trees_are_increments else _answer(picture, said)
         lines.append(f"tree {snapshot.tree_index}: {shown}")
         lines.append(f"after: {_answer(picture, step.after[:, up, across])}")
     return "\n".join(lines)

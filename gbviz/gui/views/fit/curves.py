@@ -57,9 +57,9 @@ def draw_answers(
     if picture.truth is not None:
         canvas.line(picture.truth[:, 0], picture.truth[:, 1], colors.muted, 1.4, "--")
         labels.append((picture.truth[-1, 1], "true function", colors.muted))
-    if compare and picture.previous_run is not None and picture.previous_curve is not None:
+    if compare and picture.previous_surface is not None and picture.previous_curve is not None:
         _draw_steps(
-            canvas, picture.previous_run.edges[0], picture.previous_curve, colors.faint, 3.4
+            canvas, picture.previous_surface.edges[0], picture.previous_curve, colors.faint, 3.4
         )
         left, top = canvas.x_limits[0], canvas.y_limits[1]
         canvas.label(

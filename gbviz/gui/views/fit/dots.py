@@ -11,7 +11,7 @@ from gbviz.text.rules import class_label
 
 _GROWTH = 1.35  # these panels are larger than the other views'
 _SMALL_PANEL = 450  # pixels across
-_MOST_RIMS = 900  # more would hide the ground
+_MOST_OUTLINED = 900  # more would hide the ground
 _WEIGHT_GROWTH = (0.55, 2.6)
 
 
@@ -26,7 +26,7 @@ def draw_dots(
 ) -> None:
     """Areas show `weights`, of all rows or of training rows. Rims set dots off from the ground."""
     roomy = canvas.rect.width() > theme.px(_SMALL_PANEL)
-    rimmed = rimmed and len(heights) <= _MOST_RIMS
+    rimmed = rimmed and len(heights) <= _MOST_OUTLINED
     size = dot_size(len(heights)) * (_GROWTH if roomy else 1) + (roomy and rimmed)
     for part, is_test in (slice(dots.n_train, None), True), (slice(dots.n_train), False):
         x, y = dots.at[part, 0], heights[part]
@@ -48,7 +48,10 @@ def draw_dots(
 def name_classes(
     canvas: Canvas, picture: FitPicture, places: list[tuple[float, float, int, str]], side: str
 ) -> None:
-    """Places are (x, y, class, colour). A name that would touch an earlier one is left out."""
+    """Write the classes' names on a panel.
+
+    Places are (x, y, class, colour). A name that would touch an earlier one is left out.
+    """
     taken: list[QRectF] = []
     for x, y, code, color in places:
         name = class_label(picture.classes[code])

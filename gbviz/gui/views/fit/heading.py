@@ -22,7 +22,7 @@ class Heading(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def show_text(self, title: str, detail: str, key: ColorScale | tuple[str, ...]) -> None:
-        """The key is a scale, or the names of classes."""
+        """Set the text and the key, which is a colour scale or the names of classes."""
         self.title, self.detail, self._key = title, detail, key
         self.setToolTip(tip_text(f"{title}: {detail}"))
         self.update()

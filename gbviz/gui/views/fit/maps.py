@@ -95,7 +95,7 @@ def draw_boxes(canvas: Canvas, picture: FitPicture, color: str, width: float, al
 def draw_guides(canvas: Canvas, picture: FitPicture) -> None:
     """The truth, and each class's name deep inside its region."""
     if picture.truth is not None:
-        canvas.dots(picture.truth[:, 0], picture.truth[:, 1], ink_on(picture), 2)
+        canvas.dots(picture.truth[:, 0], picture.truth[:, 1], line_color_on(picture), 2)
     if not picture.classes:
         return
     up, across = (slice(None, None, -(-side // _LABEL_CELLS)) for side in picture.surface.shape)
@@ -109,8 +109,8 @@ def draw_guides(canvas: Canvas, picture: FitPicture) -> None:
     name_classes(canvas, picture, names, "")
 
 
-def ink_on(picture: FitPicture) -> str:
-    """For lines over a model's map: the ramp of values is dark in either theme."""
+def line_color_on(picture: FitPicture) -> str:
+    """The colour of lines over a model's map. The ramp of values is dark in either theme."""
     return theme.colors.text if picture.classes else theme.LIGHT.card
 
 

@@ -81,7 +81,7 @@ class Panel(Plot):
         return (
             self.role == "tree"
             and self.picture is not None
-            and self.picture.snapshot.display.trees_correct
+            and self.picture.snapshot.display.trees_are_increments
         )
 
     def _draw_picture(self, canvas: Canvas) -> None:
@@ -109,10 +109,10 @@ class Panel(Plot):
             name = f"tree {picture.snapshot.tree_index}" if is_tree else "model"
             curves.draw_answers(canvas, picture, dots, answers, name, weights, self.role == "after")
         if picture.is_map and is_tree:
-            ink = theme.colors.text if self._shows_residuals else maps.ink_on(picture)
+            ink = theme.colors.text if self._shows_residuals else maps.line_color_on(picture)
             maps.draw_boxes(canvas, picture, ink, 1.6, 1.0)
         elif picture.is_map and self.role == "after":
-            maps.draw_boxes(canvas, picture, maps.ink_on(picture), 1.0, 0.45)
+            maps.draw_boxes(canvas, picture, maps.line_color_on(picture), 1.0, 0.45)
             maps.draw_guides(canvas, picture)
         if is_tree and step.tree is None:
             x, y = sum(canvas.x_limits) / 2, canvas.y_limits[1]

@@ -20,7 +20,7 @@ from gbviz.state.snapshot import Snapshot
 from gbviz.utils.progress import Progress
 
 _HEADROOM = 0.1  # lets a point be dragged beyond all the others
-_STRAYS = 0.005  # of a sample, at each end, which may fall outside the axes
+_TRIMMED_SHARE = 0.005  # of a sample, at each end, which may fall outside the axes
 _TRUTH_POINTS, _MOST_TRUTH_CELLS = 480, 4_000_000  # per axis; and points × features
 _DOTS_ACROSS = 90
 _LOG_ODDS_REACH = (1.0, 4.0)  # any wider, and residuals of at most 1 could not be seen
@@ -48,11 +48,11 @@ class Dots(NamedTuple):
 class FitPicture:
     snapshot: Snapshot
     fixed_limits: FitLimits
-    is_held: bool  # whether the fixed_limits was kept still for a stroke
+    is_held: bool  # whether the limits were frozen for a stroke
     surface: Surface
     step: SurfaceStep
     truth: np.ndarray | None  # (points, 2): the true curve, or a map's true contours
-    previous_run: Surface | None  # the run before the last change
+    previous_surface: Surface | None  # the run before the last change
     previous_curve: np.ndarray | None
 
     @property
@@ -92,7 +92,7 @@ class FitPicture:
         return self.snapshot.history.sample_weights[stage - 1] if stage else None
 
     def residual_limits(self, fitted: bool) -> Limits:
-        """With the sign that is shown. `fitted` suits this tree instead of the whole run."""
+        """The residuals' axis, with the shown sign. `fitted` suits this tree, not the whole run."""
         parts = [part for part in (self.step.fit, self.step.residuals) if part is not None]
         low, high = limits_of(0, *parts) if fitted else self.fixed_limits.residuals
         return (low, high) if self.snapshot.sign > 0 else (-high, -low)
@@ -106,7 +106,7 @@ class PictureMaker:
     def make(
         self, snapshot: Snapshot, features: tuple[int, ...], hold: bool, progress: Progress
     ) -> FitPicture:
-        """With `hold`, the axes stay as they are."""
+        """The picture of a snapshot. With `hold`, the axes stay as they are."""
         self._last = _make_picture(snapshot, features, self._last, hold, progress)
         return self._last
 
@@ -123,17 +123,17 @@ def _make_picture(
         not old.is_slice or np.array_equal(anchor, old.surface.anchor, equal_nan=True)
     )
     if old is not None and same_slice and (old.snapshot.run, old.is_held) == (snapshot.run, hold):
-        fixed_limits, surface, truth, previous_run = (
+        fixed_limits, surface, truth, previous_surface = (
             old.fixed_limits,
             old.surface,
             old.truth,
-            old.previous_run,
+            old.previous_surface,
         )
     else:
         fixed_limits = (
             old.fixed_limits if old and hold else _fit_limits(snapshot, features, old, progress)
         )
-        surface, previous_run = (
+        surface, previous_surface = (
             Surface(snapshot.model, anchor, features, fixed_limits.axes, rough=hold),
             None,
         )
@@ -145,16 +145,18 @@ def _make_picture(
         )
     previous_curve = None
     if snapshot.previous_run is None or len(features) == 2 or snapshot.display.class_names:
-        previous_run = None
+        previous_surface = None
     else:
-        if previous_run is None or previous_run.model is not snapshot.previous_run.model:
-            previous_run = Surface(snapshot.previous_run.model, anchor, features, fixed_limits.axes)
-        previous_curve = previous_run.answers(
-            min(snapshot.stage, previous_run.model.n_rounds), progress
+        if previous_surface is None or previous_surface.model is not snapshot.previous_run.model:
+            previous_surface = Surface(
+                snapshot.previous_run.model, anchor, features, fixed_limits.axes
+            )
+        previous_curve = previous_surface.answers(
+            min(snapshot.stage, previous_surface.model.n_rounds), progress
         )[0, 0]
     step = step_on(surface, snapshot.history, snapshot.stage, snapshot.focus.part, progress)
     return FitPicture(
-        snapshot, fixed_limits, hold, surface, step, truth, previous_run, previous_curve
+        snapshot, fixed_limits, hold, surface, step, truth, previous_surface, previous_curve
     )
 
 
@@ -166,7 +168,9 @@ def _fit_limits(
     if snapshot.display.class_names:
         values = (0.0, 1.0)
     elif snapshot.summary.train is not None:
-        values = limits_of(snapshot.sample_y, pad=_HEADROOM, trim=_STRAYS * history.is_sampled)
+        values = limits_of(
+            snapshot.sample_y, pad=_HEADROOM, trim=_TRIMMED_SHARE * history.is_sampled
+        )
     else:
         answers = Surface(model, snapshot.followed.x, features, axes).answers(
             model.n_rounds, progress
@@ -175,7 +179,7 @@ def _fit_limits(
     fixed_limits = FitLimits(axes, values, _residual_limits(snapshot))
     source = snapshot.run.document.source
     if old is not None and source.name == painted_name(old.snapshot.run.document.source):
-        # Painting may widen the axes, but the ground must not shrink under the next stroke.
+        # While painting, the axes may widen but never narrow.
         wider = tuple(map(_union, axes, old.fixed_limits.axes))
         fixed_limits = fixed_limits._replace(
             axes=wider, values=_union(values, old.fixed_limits.values)
@@ -192,13 +196,13 @@ def _axis_limits(snapshot: Snapshot, feature: int) -> Limits:
         if snapshot.data.n_rows
         else thresholds_of(snapshot.model, feature)
     )
-    low, high = limits_of(seen, pad=0, trim=_STRAYS * snapshot.history.is_sampled)
+    low, high = limits_of(seen, pad=0, trim=_TRIMMED_SHARE * snapshot.history.is_sampled)
     return limits_of(low, high, snapshot.followed.x[feature], pad=0.04)
 
 
 def _residual_limits(snapshot: Snapshot) -> Limits:
     model, display = snapshot.model, snapshot.display
-    if not display.trees_correct:
+    if not display.trees_are_increments:
         return -1.0, 1.0
     seen = snapshot.history.fitted_range if snapshot.summary.train is not None else 0
     if snapshot.summary.train is not None and display.leaves_in_target_units:

@@ -79,7 +79,7 @@ class FitView(View):
         self._show()
 
     def refresh(self, snapshot: Snapshot) -> None:
-        features, painting = self._features(snapshot), self.brush.is_at_work(self.picture)
+        features, painting = self._features(snapshot), self.brush.is_stroke_pending(self.picture)
         if painting and not snapshot.run.finished:
             return
         work = partial(self._maker.make, snapshot, features, painting)
@@ -95,7 +95,7 @@ class FitView(View):
             self.after.redraw()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.brush.lift()
+        self.brush.end_stroke()
         self.brush.stroke = None
         super().hideEvent(event)
 
@@ -152,7 +152,7 @@ class FitView(View):
         )
         self.loss.show_value(document.settings.loss)
         self.fit_button.setVisible(
-            picture.snapshot.display.trees_correct and not self.model_button.isChecked()
+            picture.snapshot.display.trees_are_increments and not self.model_button.isChecked()
         )
         self.toys.setToolTip(tip_text(self.brush.hint))
         self.part.setVisible(model.trees_per_round > 1)

@@ -89,7 +89,7 @@ class CandidatesView(View):
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
-        self.inspection.rest()
+        self.inspection.stop_resampling()
 
     def _draw_line(self, snapshot: Snapshot, painter: QPainter, area: QRectF, line: int) -> None:
         colors, inspection, curve = theme.colors, self.inspection, self.curves[line]

@@ -20,7 +20,9 @@ _FEW_STEPS, _MANY_STEPS = 120, 500
 
 
 class FeatureAxis:
-    """Categories stand in the order of their means, and missing values have a lane on the right.
+    """A feature's scale at one node, with the places of its cuts.
+
+    Categories stand in the order of their means, and missing values have a lane on the right.
 
     That order rises or falls, so that the split's yes side is on the left, as in the tree.
     """

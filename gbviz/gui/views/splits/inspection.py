@@ -77,7 +77,7 @@ class NodeInspection(QObject):
         return self._axes[feature]
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
-        """Also keeps up with the focus, so both panels call it first."""
+        """Follow the focus, and say why there is nothing to show. Both panels call it first."""
         if not has_targets(snapshot):
             return _NEEDS_TARGET if snapshot.data.n_train else _NEEDS_ROWS
         if snapshot.tree_index is None:
@@ -88,7 +88,7 @@ class NodeInspection(QObject):
         return None
 
     def open_node(self, tree: int, node: int) -> None:
-        """Here if its candidates can be shown, and otherwise in the tree inspector."""
+        """Show a node: here if its candidates can be scored, or else in the tree inspector."""
         self._controller.playback.play(False)
         self._session.look_at_tree(tree, node)
         if (snapshot := self._session.snapshot) and (self.refusal or not has_targets(snapshot)):
@@ -114,14 +114,14 @@ class NodeInspection(QObject):
             self._controller.wake()
 
     def set_guessing(self, guessing: bool) -> None:
-        """A guess stays pinned when the answer is revealed."""
+        """Hide or reveal the answer. A guess stays pinned when it is revealed."""
         if guessing != self.guessing:
             self.guessing = guessing
             if self.search is not None and (guessing or self.pinned is None):
                 self._show_feature(self._first_feature(self.search, self._focus_feature, guessing))
             self._controller.notify()
 
-    def rest(self) -> None:
+    def stop_resampling(self) -> None:
         """Stop resampling while nobody looks."""
         if self._resampling.busy:
             self._resampling.cancel()
@@ -146,7 +146,7 @@ class NodeInspection(QObject):
         # A trial may have nodes that the tree itself lacks.
         if self._searching.key != wanted and node < snapshot.model.trees[tree].n_nodes:
             self.refusal = ""
-            self.rest()
+            self.stop_resampling()
             if (
                 self._found[:1] != wanted[:1]
                 and self.search
@@ -173,12 +173,12 @@ class NodeInspection(QObject):
         )
 
     def _resample(self, held_back: bool) -> None:
-        """It yields to whatever moves."""
+        """Start resampling the node, unless something on screen is moving."""
         if held_back:
-            self.rest()
+            self.stop_resampling()
         elif self.is_current and self.stability is None and not self._resampling.busy:
             search = self.search
-            if search is not None and search.contenders:
+            if search is not None and search.eligible_curves:
                 self._resampling.start(lambda p: bootstrap(search, p), self._show_stability)
 
     def _deliver(self, wanted: tuple[object, ...], found: _Found | str) -> None:

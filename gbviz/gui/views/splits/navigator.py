@@ -28,7 +28,7 @@ class Navigator(QWidget):
 
     @property
     def boxes(self) -> dict[int, QRectF]:
-        """The node's parent is always among them, so that every node can be reached."""
+        """The nodes that are drawn. They include the chosen one's parent, as the way back up."""
         if (snapshot := self._view.snapshot) is None:
             return {}
         tree, node = snapshot.tree, snapshot.focus.node or 0

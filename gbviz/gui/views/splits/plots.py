@@ -76,7 +76,7 @@ class GainPlot(_NodePlot):
         end, labels = int(peak < np.mean(self.x_limits)), []  # away from the peak
         if curve.cuts.n_missing and len(curve.possible) > 1:
             labels.append((0.0, "dashed: if missing → yes", colors.control))
-        if rival := next((other for other in search.contenders if other is not curve), None):
+        if rival := next((other for other in search.eligible_curves if other is not curve), None):
             canvas.hline(rival.gain, colors.faint, 1, "--")
             labels.append((rival.gain, f"best of {rival.feature.name}", colors.muted))
         canvas.labels(self.x_limits[end], labels, "n" + "ew"[end])
@@ -151,7 +151,7 @@ class RowsPlot(_NodePlot):
         else:
             pieces = self.axis.stretches(evaluation.split)
             if snapshot.focus.trial is not None and search.own_feature == self.axis.curve.index:
-                self._veil_moved_rows(canvas, evaluation.split)
+                self._shade_moved_rows(canvas, evaluation.split)
             yes_first = self.axis.has_yes_first(evaluation.split)
             for left, side, word in (
                 (True, evaluation.left, "yes: "),
@@ -165,7 +165,7 @@ class RowsPlot(_NodePlot):
             x = self.axis.scale.place(problem.data.X[rows, self.axis.curve.index], rows)
             canvas.marker(x[0], self._heights_of(rows)[0], theme.colors.followed)
 
-    def _veil_moved_rows(self, canvas: Canvas, split: Split) -> None:
+    def _shade_moved_rows(self, canvas: Canvas, split: Split) -> None:
         assert self.search.own is not None
         before, after = (self.axis.cuts_of(each)[0] for each in (self.search.own, split))
         canvas.box(before, self.y_limits[0], after, self.y_limits[1], theme.colors.edited, 0.1)

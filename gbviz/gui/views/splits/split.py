@@ -25,9 +25,9 @@ from gbviz.text.splits import (
     leaf_account,
     on_test_rows,
     parsed_split,
+    rank_text,
     rows_held,
     split_entry,
-    standing,
     under_resampling,
     why_leaf,
 )
@@ -48,7 +48,7 @@ class SplitView(View):
         self.gains.align_with(self.rows)
         self.sum, self.legend = Line("text", 1.35, bold=True), Line(size=SMALL)
         self.test_line, self.resample_line = Line("test"), Line()
-        self._dragging = self._called_off = False
+        self._dragging = self._cancelled = False
         self._missing_left: bool | None = None  # None lets missing rows take the better side
         self.entry = Field(controller, "Threshold, or the categories that go left", self._typed)
         self.missing_button = button("", self._swap_missing, "Send missing values the other way")
@@ -138,7 +138,7 @@ class SplitView(View):
         if evaluation is not None:
             yes_first = inspection.axis_of(inspection.feature).has_yes_first(evaluation.split)
             sum_, legend = gain_sum(search, evaluation, snapshot.fitted_sign, yes_first)
-            caption, first = standing(search, evaluation), on_test_rows(search, evaluation)
+            caption, first = rank_text(search, evaluation), on_test_rows(search, evaluation)
             if inspection.stability is not None and inspection.curve.sampled:
                 second = under_resampling(inspection.curve, inspection.stability)
             elif inspection.is_resampling and inspection.curve.sampled:
@@ -191,14 +191,14 @@ class SplitView(View):
             self.inspection.preview(self.inspection.pinned)
 
     def _pressed(self) -> None:
-        self._called_off = False
+        self._cancelled = False
         self.controller.playback.play(False)
         self.setFocus()
 
     def _dragged(self, snapshot: Snapshot, x: float, y: float) -> None:
         inspection, split = self.inspection, self._near(x)
         if (
-            self._called_off
+            self._cancelled
             or split is None
             or inspection.search is None
             or not inspection.is_current
@@ -218,8 +218,8 @@ class SplitView(View):
             self._dragging = False
             self.session.split_editor.commit()
 
-    def _call_off(self) -> None:
-        self._dragging, self._called_off = False, True
+    def _cancel_drag(self) -> None:
+        self._dragging, self._cancelled = False, True
         self.session.split_editor.abandon()
         self.inspection.preview(self.inspection.pinned)
 
@@ -266,13 +266,13 @@ class SplitView(View):
             and self._dragging
         ):
             if event.type() == QEvent.Type.KeyPress:
-                self._call_off()
+                self._cancel_drag()
             event.accept()
             return True
         return super().event(event)
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
-        self.inspection.rest()
+        self.inspection.stop_resampling()
         if self._dragging:
-            self._call_off()
+            self._cancel_drag()

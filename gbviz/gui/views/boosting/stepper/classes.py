@@ -38,7 +38,7 @@ class ClassBars(QWidget):
         if snapshot is None or not snapshot.display.class_names:
             return
         lines, per_column = self.lines(snapshot), max(1, self.height() // theme.px(16))
-        if len(lines) > 2 * per_column:  # only the likeliest fit
+        if len(lines) > 2 * per_column:  # no room for all, so show the likeliest
             lines = sorted(sorted(lines, key=lambda line: -line[3])[: 2 * per_column])
         columns = 1 if len(lines) <= per_column else 2
         per_column = -(-len(lines) // columns)

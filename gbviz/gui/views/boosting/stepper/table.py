@@ -3,6 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QPainter, QResizeEvent
+from PySide6.QtWidgets import QAbstractScrollArea
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
@@ -53,6 +54,7 @@ class StepTable(LineList):
         lines = [[""] * len(headers) + [spacer], *map(self.line, measured | {count - 1})]
         self._widest = [max(cells, key=text_width) for cells in zip(*lines, strict=True)]
         self.show_lines(count, snapshot.tree_index)
+        self.reveal_current()
         self._size, self._widths = self._fit_columns()
         self.horizontalHeader().viewport().update()
 
@@ -90,8 +92,8 @@ class StepTable(LineList):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             self.copy_all()
-        else:
-            super().keyPressEvent(event)
+        else:  # the arrows scroll, and leave the timeline where it is
+            QAbstractScrollArea.keyPressEvent(self, event)
 
     def _fit_columns(self) -> tuple[float, np.ndarray]:
         """The size of the type, and the columns' widths. Numbers get room before words do."""

@@ -67,7 +67,7 @@ class TreeLayout:
         return 1.5 * theme.px(_READABLE_SPAN) / (float(shares.min()) * width)
 
     def pitch(self, viewport: Viewport, height: float) -> float:
-        """From one level to the next."""
+        """The pixels from one level to the next."""
         fitting = min(height / (self.n_levels - 1 + _LEAF_SHARE * 0.8), theme.px(_MOST_PITCH))
         fitting = max(fitting, 1 if viewport.overview else theme.px(_LEAST_PITCH))
         return max(fitting, min(fitting * viewport.zoom**0.6, theme.px(_ZOOMED_PITCH)))

@@ -18,14 +18,14 @@ class NodeText:
         return rule_parts(self._model, self._tree, node, self._snapshot.data)
 
     def short_test(self, node: int) -> str:
-        """For a narrow box, where half a threshold or half a list would mislead."""
+        """The rule's test for a narrow box, where half a threshold or list would mislead."""
         if self._tree.category_start[node] < 0:
             return f"{self.rule(node)[1].split()[0]} …"
         count = len(self._model.features[self._tree.feature[node]].categories)
         return f"in {len(self._tree.left_categories(node, count)):,} of {count:,}"
 
     def row_count(self, node: int) -> int | None:
-        """From the rows at hand, or else as the model recorded it."""
+        """The node's rows: counted in the data at hand, or else as the model recorded them."""
         if self._snapshot.data.n_train:
             return int(self._snapshot.node_moments.rows[node])
         return int(self._tree.rows[node]) if self._tree.rows[node] >= 0 else None

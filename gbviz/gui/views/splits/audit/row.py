@@ -4,7 +4,12 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
-from gbviz.explain.audit.row import Mover, NearMiss, biggest_movers, near_misses
+from gbviz.explain.audit.row import (
+    NearbyThreshold,
+    TreeContribution,
+    largest_contributions,
+    nearby_thresholds,
+)
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import draw_text
 from gbviz.gui.view import View
@@ -22,8 +27,8 @@ class RowAudit(QWidget):
     def __init__(self, view: View, inspection: NodeInspection) -> None:
         super().__init__()
         self._job, shown = view.new_job(), view.when_shown
-        self.movers: list[Mover] = []
-        self.misses: list[NearMiss] = []
+        self.movers: list[TreeContribution] = []
+        self.misses: list[NearbyThreshold] = []
         self.mover_list = LineList("Trees that moved the row most", shown(self._draw_mover))
         self.miss_list = LineList("Thresholds it only just passed", shown(self._draw_miss))
         self.mover_list.tip, self.miss_list.tip = shown(self._mover_tip), shown(self._miss_tip)
@@ -39,16 +44,20 @@ class RowAudit(QWidget):
         if self._job.key is followed:
             return
 
-        def work(_: object) -> tuple[str, list[Mover], list[NearMiss]]:
+        def work(_: object) -> tuple[str, list[TreeContribution], list[NearbyThreshold]]:
             trace = followed.trace
             name = followed_quantity(trace)
-            return name, biggest_movers(trace), near_misses(trace, followed.x, data)
+            return name, largest_contributions(trace), nearby_thresholds(trace, followed.x, data)
 
         self._show("prediction", [], [], "Following the row…")
         self._job.start(work, lambda found: self._show(*found), key=followed)
 
     def _show(
-        self, name: str, movers: list[Mover], misses: list[NearMiss], note: str = "No threshold"
+        self,
+        name: str,
+        movers: list[TreeContribution],
+        misses: list[NearbyThreshold],
+        note: str = "No threshold",
     ) -> None:
         self.movers, self.misses = movers, misses
         self._headings[0].setText(f"Trees that moved the {name} most")

@@ -170,7 +170,7 @@ class AuditView(View):
             self.flag.set_options({None: "All splits", ~Flag(0): "Any flag", **flags})
 
     def _show_caption(self, snapshot: Snapshot) -> None:
-        self.title.setText("FollowedRow row" if self.page.value == "row" else "All splits")
+        self.title.setText("Followed row" if self.page.value == "row" else "All splits")
         if self.page.value == "row":
             self.caption.setText(snapshot.followed.name, "followed")
         elif self.audit is not None:

@@ -27,7 +27,11 @@ def kernel(function: Function) -> Function:
 
 
 def inline_kernel(function: Function) -> Function:
-    """A small rule whose source is pasted into the kernels that call it."""
+    """A function whose source is pasted into the kernels that call it.
+
+    That suits a small rule. It also suits a step with one caller and many callees, since numba
+    optimises all that lies below a function again for each level of calls.
+    """
     return _compile(function, inline="always")
 
 

@@ -126,7 +126,7 @@ def _score_forced(
     return scan_cuts(histogram, limits, buffers, buffers.no_scores)[0]
 
 
-@subroutine
+@inline_kernel
 def _split_node(
     index: int,
     edit: int,
@@ -205,7 +205,7 @@ def _write_leaf(at: int, out: NodeBuffers) -> None:
     out.threshold[at], out.missing_left[at], out.gain[at] = np.nan, False, 0.0
 
 
-@inline_kernel  # its one caller would otherwise optimise all of it a second time
+@inline_kernel
 def grow_tree(
     inputs: GrowthInputs,
     forced: ForcedSplits,

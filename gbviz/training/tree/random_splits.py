@@ -14,7 +14,6 @@ from numba.extending import intrinsic
 
 from gbviz.training.randomness import uniform
 from gbviz.training.tree.histogram import clear
-from gbviz.training.tree.intrinsics import optimize_for_size
 from gbviz.training.tree.params import GrowthInputs
 from gbviz.training.tree.sparse_histogram import add_row
 from gbviz.training.tree.workspace import BATCH, COUNT, GRADIENT, NodeRows, SplitBuffers
@@ -89,7 +88,6 @@ def draw_thresholds(
     features: np.ndarray, count: int, node: NodeRows, X: np.ndarray, ranges: np.ndarray
 ) -> None:
     """Fill `ranges` for a batch: the first `count` of `features`."""
-    optimize_for_size()
     for at in range(BATCH):
         ranges[_LEAST, at], ranges[_MOST, at], ranges[_PROBE, at] = np.inf, -np.inf, 0.0
     for row in node.rows:
@@ -112,7 +110,6 @@ def sum_left_rows(
     features: np.ndarray, node: NodeRows, inputs: GrowthInputs, buffers: SplitBuffers
 ) -> None:
     """Fill `batch_sums` with the sums over the rows up to each threshold of the batch."""
-    optimize_for_size()
     X, weights, sums = inputs.data.X, inputs.targets.weights, buffers.batch_sums
     clear(sums)
     for row in node.rows:
@@ -130,7 +127,6 @@ def fill_from_batch(
     at: int, feature: int, node: NodeRows, inputs: GrowthInputs, buffers: SplitBuffers
 ) -> int:
     """As `fill_sparse`, for a feature of the batch. Its bins are the left side, and missing."""
-    optimize_for_size()
     histogram = buffers.sparse[:2]
     for column in range(histogram.shape[1]):
         histogram[0, column], histogram[1, column] = buffers.batch_sums[column, at], 0

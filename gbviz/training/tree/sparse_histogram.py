@@ -13,7 +13,6 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from gbviz.training.tree.binning import bin_of, missing_bin
 from gbviz.training.tree.histogram import clear
-from gbviz.training.tree.intrinsics import optimize_for_size
 from gbviz.training.tree.params import GrowthInputs
 from gbviz.training.tree.workspace import COUNT, GRADIENT, SplitBuffers
 from gbviz.utils.jit import int64, subroutine
@@ -52,7 +51,6 @@ def fill_sparse(
     feature: int, rows: np.ndarray, values: np.ndarray, inputs: GrowthInputs, buffers: SplitBuffers
 ) -> int:
     """Fill `sparse` and `sparse_bins` from the rows; returns how many bins are in use."""
-    optimize_for_size()
     used_bits, used_words, before = buffers.used_bits, buffers.used_words, buffers.bits_before
     data, weights = inputs.data, inputs.targets.weights
     place, missing = data.place[feature], missing_bin(data, feature)
@@ -83,7 +81,6 @@ def fill_sparse(
 @subroutine
 def drop_empty_bins(histogram: np.ndarray, buffers: SplitBuffers) -> int:
     """As `fill_sparse`, from one feature's part of a full histogram."""
-    optimize_for_size()
     count = 0
     for bin in range(len(histogram)):
         buffers.sparse_bins[count] = bin
@@ -102,7 +99,6 @@ def _bucket(key: float, least: float, scale: float, count: int) -> np.uint64:
 @subroutine
 def _order_roughly(keys: np.ndarray, order: np.ndarray, ends: np.ndarray) -> int:
     """Fill `order` by dealing the keys into as many buckets; returns the size of the fullest."""
-    optimize_for_size()
     count, least, greatest = len(keys), np.inf, -np.inf
     for at in range(count):
         least, greatest, ends[at] = min(least, keys[at]), max(greatest, keys[at]), 0
@@ -123,7 +119,6 @@ def _order_roughly(keys: np.ndarray, order: np.ndarray, ends: np.ndarray) -> int
 @subroutine
 def _shell_sort(keys: np.ndarray, bins: np.ndarray, order: np.ndarray, gap: int) -> None:
     """Sort `order` by key and then by bin. No entry is as far as `gap` from its place."""
-    optimize_for_size()
     while gap > 1:
         gap = (gap + 1) // 3 if gap > 12 else 1
         for start in range(gap, len(keys)):
@@ -142,7 +137,6 @@ def _shell_sort(keys: np.ndarray, bins: np.ndarray, order: np.ndarray, gap: int)
 @subroutine
 def sort_categories(count: int, buffers: SplitBuffers) -> None:
     """Put the first `count` rows of `sparse` in order of `sort_keys`, and equal ones by bin."""
-    optimize_for_size()
     keys, order, bins = buffers.sort_keys[:count], buffers.sort_order, buffers.sparse_bins
     sums, unsorted = buffers.sparse, buffers.unsorted
     for at in range(count):

@@ -23,7 +23,7 @@ from gbviz.training.tree.random_splits import (
 from gbviz.training.tree.sparse_histogram import drop_empty_bins, fill_sparse, sort_categories
 from gbviz.training.tree.threads import FIND_SPLIT, claim, part_of, post
 from gbviz.training.tree.workspace import BATCH, COUNT, GRADIENT, NodeRows, SplitBuffers, Workspace
-from gbviz.utils.jit import borrowing_kernel, int64, subroutine
+from gbviz.utils.jit import borrowing_kernel, inline_kernel, int64, subroutine
 
 _SHARED_BINS = 2500  # fewer are searched before a helper could start
 _BINS_PER_CELL = 8  # what a cell of a node with no histogram costs
@@ -94,7 +94,7 @@ def _fill_sparse_for(
     return fill_sparse(feature, node.rows, node.values, inputs, buffers)
 
 
-@subroutine
+@inline_kernel
 def _try_feature(
     feature: int,
     in_batch: int,
@@ -104,16 +104,9 @@ def _try_feature(
     buffers: SplitBuffers,
 ) -> None:
     """Make the feature's best split that of `buffers.best[part]`, if it is as good."""
-    optimize_for_size()
-    params, best, n_categories = (
-        inputs.params,
-        buffers.best[part],
-        inputs.data.n_categories[feature],
-    )
-    n_sparse, offsets = (
-        _fill_sparse_for(feature, in_batch, node, inputs, buffers),
-        inputs.data.offsets,
-    )
+    params, best, offsets = inputs.params, buffers.best[part], inputs.data.offsets
+    n_categories = inputs.data.n_categories[feature]
+    n_sparse = _fill_sparse_for(feature, in_batch, node, inputs, buffers)
     own = slice(offsets[feature], offsets[feature + 1])
     histogram = buffers.sparse[:n_sparse] if n_sparse else node.histogram[own]
     l2, count, only = params.l2 / inputs.targets.weight_unit, len(histogram) - 1, NONE
@@ -192,7 +185,7 @@ def node_rows(index: int, values: np.ndarray, workspace: Workspace) -> NodeRows:
     )
 
 
-@subroutine
+@inline_kernel
 def find_split(
     index: int, inputs: GrowthInputs, buffers: SplitBuffers, workspace: Workspace
 ) -> int:

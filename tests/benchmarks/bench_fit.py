@@ -90,7 +90,7 @@ def _longest_pause():
     saver = Saver(window)
     with tempfile.TemporaryDirectory() as folder:
         figure = Figure.of(window, None, scale=1)
-        saver.save_film(figure, Path(folder, "run.gif"), list(range(30)), 10)
+        saver.save_animation(figure, Path(folder, "run.gif"), list(range(30)), 10)
         _run_loop(lambda: beats.append(time.perf_counter()), 1, lambda: not saver.busy)
     window.close()
     return max(later - earlier for earlier, later in pairwise(beats))

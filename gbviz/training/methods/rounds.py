@@ -21,7 +21,6 @@ from gbviz.training.store import NodeBuffers, TreeStore, next_root
 from gbviz.training.tree.binning import BinnedData
 from gbviz.training.tree.grower import grow_tree
 from gbviz.training.tree.histogram import fill_histogram_part
-from gbviz.training.tree.intrinsics import optimize_for_size
 from gbviz.training.tree.params import ForcedSplits, GrowthInputs, GrowthParams, TreeTargets
 from gbviz.training.tree.splitting import find_split_part, node_rows
 from gbviz.training.tree.threads import (
@@ -89,7 +88,6 @@ def _grow_trees(
     out: NodeBuffers,
 ) -> int:
     """Grow a range of trees; returns the first that was not grown, as when `out` lacks room."""
-    optimize_for_size()
     values, node = inputs.targets.values, workspace.nodes[0]
     for tree in range(trees[0], trees[1]):
         round_key, output = derive_key(plan.seed, tree // len(values)), tree % len(values)

@@ -17,7 +17,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbviz.training.tree.intrinsics import optimize_for_size
 from gbviz.training.tree.params import NONE, GrowthInputs
 from gbviz.training.tree.workspace import BLOCK, COUNT, GRADIENT, SplitBuffers
 from gbviz.utils.jit import int64, subroutine
@@ -101,7 +100,6 @@ def _scan_bins(
 
     `best` and the result are a score, the last bin on the left, and the number of rows there.
     """
-    optimize_for_size()
     total, left, column = buffers.total, buffers.left, np.uint64(buffers.hessian_column)
     count, gradient, hessian = left[COUNT], left[GRADIENT], left[column]
     all_gradient, all_hessian = total[GRADIENT], total[column]
@@ -136,7 +134,6 @@ def scan_cuts(
     the limits. If `scores` (2, cuts) is not empty, no cut is chosen. It is filled instead with
     every cut's score, with the missing rows on the right and on the left.
     """
-    optimize_for_size()
     n_cuts, missing = len(histogram) - 1, histogram[-1]
     best, missing_left = (limits.score, NONE, int64(0)), False
     may_skip = histogram.shape[1] == 2 and not scores.size

@@ -21,7 +21,6 @@ from gbviz.training.tree.histogram import (
     quantize,
     sum_quantized,
 )
-from gbviz.training.tree.intrinsics import optimize_for_size
 from gbviz.training.tree.leaf_values import set_values
 from gbviz.training.tree.params import NONE, ForcedSplits, GrowthInputs
 from gbviz.training.tree.partition import partition
@@ -103,7 +102,6 @@ def _write_split(
     at: int, split: Any, categories: np.ndarray, data: BinnedData, out: NodeBuffers
 ) -> None:
     """Put a SPLIT record, and the flags of its left categories, at a node of `out`."""
-    optimize_for_size()
     out.feature[at], out.threshold[at] = split.feature, split.threshold
     out.missing_left[at] = split.missing_left
     count, start = data.n_categories[split.feature], out.used[FLAGS]
@@ -117,7 +115,6 @@ def _score_forced(
     left_rows: np.ndarray, values: np.ndarray, inputs: GrowthInputs, buffers: SplitBuffers
 ) -> float:
     """The score of a split that was not searched for, from a histogram of its left side."""
-    optimize_for_size()
     histogram, targets = buffers.sparse[:2], inputs.targets
     clear(histogram)
     for row in left_rows:

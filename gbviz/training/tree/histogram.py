@@ -14,7 +14,7 @@ import math
 import numpy as np
 
 from gbviz.training.tree.binning import BinnedData, bin_of
-from gbviz.training.tree.intrinsics import optimize_for_size, prefetch
+from gbviz.training.tree.intrinsics import prefetch
 from gbviz.training.tree.params import FULL_SCALE, NONE, GrowthInputs
 from gbviz.training.tree.threads import FILL_HISTOGRAM, claim, part_of, post
 from gbviz.training.tree.workspace import COUNT, GRADIENT, HESSIAN, SplitBuffers, Workspace
@@ -146,7 +146,6 @@ def fill_histogram(
     index: int, parent: int, inputs: GrowthInputs, quantized: np.ndarray, workspace: Workspace
 ) -> None:
     """Fill a node's histogram from its rows, and subtract it from any histogram `parent`."""
-    optimize_for_size()
     node, n_bins = workspace.nodes[index], workspace.histograms.shape[1]
     is_large = (node.stop - node.start) * len(inputs.data.place) + n_bins >= _SHARED_CELLS
     parts = post(workspace.mailboxes, is_large, FILL_HISTOGRAM, index, parent)
@@ -158,7 +157,6 @@ def fill_histogram(
 @subroutine
 def sum_quantized(histogram: np.ndarray, data: BinnedData) -> int:
     """The total over a histogram's rows, each of which is in one bin of the first feature."""
-    optimize_for_size()
     total = 0
     for bin in range(data.offsets[1]):
         total += histogram[bin, GRADIENT]

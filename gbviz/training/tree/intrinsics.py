@@ -43,13 +43,3 @@ def compare_and_swap(typing_context: Any, array: Any, index: Any, expected: Any,
         return builder.extract_value(outcome, 0)
 
     return types.int64(array, types.int64, types.int64, types.int64), generate
-
-
-@intrinsic
-def optimize_for_size(typing_context: Any) -> Any:
-    """Spare the calling kernel's loops from being unrolled, which takes long to compile."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.function.attributes.add("optsize")
-
-    return types.void(), generate

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from gbviz.training.store import NodeBuffers, TreeStore
-from gbviz.training.tree.intrinsics import optimize_for_size
 from gbviz.training.tree.params import GrowthParams, TreeTargets
 from gbviz.training.tree.workspace import NODE, Workspace
 from gbviz.utils.jit import borrowing_kernel, int64, subroutine
@@ -21,7 +20,6 @@ _FLAT = 1e-150  # under this mean hessian a Newton step means nothing, and the n
 @subroutine
 def _select(numbers: np.ndarray, rank: int) -> float:
     """The number that sorting would put at `rank`; reorders them."""
-    optimize_for_size()
     start, stop = 0, len(numbers)
     while True:
         pivot, below = numbers[(start + stop) // 2], start
@@ -48,7 +46,6 @@ def _robust_centre(
     rows: np.ndarray, residual: np.ndarray, targets: TreeTargets, scratch: np.ndarray
 ) -> float:
     """The rows' residual at a quantile, plus their mean clipped distance from it."""
-    optimize_for_size()
     for at in range(len(rows)):
         scratch[at] = -residual[rows[at]]
     rank = max(math.ceil(targets.quantile * len(rows)) - 1, 0)
@@ -62,7 +59,6 @@ def _robust_centre(
 @subroutine
 def _sum_rows(node: Any, rows: np.ndarray, targets: TreeTargets, by_class: np.ndarray) -> float:
     """Set a leaf's sums, and add each class's weight to `by_class`; returns the total weight."""
-    optimize_for_size()
     values, weights = targets.values[node.output], targets.weights
     origin = values[rows[0]]  # subtracted first, or a large offset would cost precision
     gradient = hessian = cover = 0.0
@@ -83,7 +79,6 @@ def _sum_children(
     index: int, root: int, n_classes: int, nodes: np.ndarray, out: NodeBuffers
 ) -> float:
     """As `_sum_rows`, for a split whose children are done."""
-    optimize_for_size()
     node, at, cover = nodes[index], root + index, 0.0
     node.sum_gradient = node.sum_hessian = 0.0
     for child in range(out.left[at], out.right[at] + 1):
@@ -105,7 +100,6 @@ def set_values(
     out: NodeBuffers,
 ) -> None:
     """Fill in `values` and `cover` of the tree that begins at `root`, from the leaves up."""
-    optimize_for_size()
     for index in range(n_nodes - 1, -1, -1):
         node, value = workspace.nodes[index], out.values[root + index]
         rows = workspace.order[node.start : node.stop]

@@ -12,7 +12,6 @@ import numpy as np
 
 from gbviz.training.randomness import derive_key, next_feature, uniform
 from gbviz.training.tree.gain import ScanLimits, scan_cuts
-from gbviz.training.tree.intrinsics import optimize_for_size
 from gbviz.training.tree.params import NONE, GrowthInputs
 from gbviz.training.tree.random_splits import (
     THRESHOLD,
@@ -41,7 +40,6 @@ def place_threshold(below: float, above: float, midpoint: bool) -> float:
 @subroutine
 def order_categories(count: int, column: int, key: int, buffers: SplitBuffers) -> None:
     """Sort `buffers.sparse` by the mean in a gradient column, or for NONE, at random by `key`."""
-    optimize_for_size()
     for at in range(count):
         sums = buffers.sparse[at]
         mean = sums[column] / sums[buffers.hessian_column]
@@ -58,7 +56,6 @@ def _keep_categories(
     Missing values and categories that the node has not seen always go right, so a cut that sends
     the missing rows left is mirrored.
     """
-    optimize_for_size()
     for category in range(len(left)):
         left[category] = False
     for at in range(count):
@@ -138,7 +135,6 @@ def _draw_batch(
     start: int, stop: int, node: NodeRows, inputs: GrowthInputs, buffers: SplitBuffers
 ) -> None:
     """Draw the next features to visit, and their thresholds if those are random too."""
-    optimize_for_size()
     features = buffers.features
     for position in range(start, stop):
         next_feature(features[: len(inputs.data.place)], node.key, position)
@@ -152,7 +148,6 @@ def find_split_part(
     part: int, parts: int, node: NodeRows, inputs: GrowthInputs, buffers: SplitBuffers
 ) -> None:
     """Fill `buffers.best[part]` with the best split among one thread's share of the features."""
-    optimize_for_size()
     params, n_features, best = inputs.params, len(inputs.data.place), buffers.best[part]
     best.score = -1.0
     for position in range(len(buffers.features) * params.shuffled):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from inspect import cleandoc, signature
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from gbviz.explain import correlation
 from gbviz.explain.effects import dependence, shap
@@ -14,9 +14,6 @@ from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import Settings, describe_settings, implied_task
 from gbviz.training.fit import fit_all
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 def train(X: Any, y: Any, *, task: str | None = None, **settings: Any) -> Ensemble:
@@ -71,7 +68,7 @@ def show(model: Any = None, X: Any = None, y: Any = None) -> None:
     open_window(open_file("demo") if nothing else open_objects(model, X, y))
 
 
-def _for_any_model(
+def _for_any_model[**Arguments, Result](
     function: Callable[Concatenate[Ensemble, Arguments], Result],
 ) -> Callable[Concatenate[Any, Arguments], Result]:
     """Let a function of a gbviz model take another library's fitted model, or a model file."""

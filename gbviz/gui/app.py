@@ -56,7 +56,7 @@ def application(offscreen: bool = False) -> QApplication:
     return app
 
 
-def open_window(opened: "Opened") -> None:
+def open_window(opened: Opened) -> None:
     """Blocks until it and any window opened from it have closed, unless Qt is looping."""
     new_window(opened)
     while _open_windows and not _loop_is_running():
@@ -65,7 +65,7 @@ def open_window(opened: "Opened") -> None:
         loop.exec()
 
 
-def new_window(opened: "Opened", beside: MainWindow | None = None) -> MainWindow:
+def new_window(opened: Opened, beside: MainWindow | None = None) -> MainWindow:
     application()
     preferences = beside.preferences if beside else QSettings("gbviz", "gbviz")
     window = MainWindow(opened.document, preferences)
@@ -93,7 +93,7 @@ class ProcessGuard(QObject):
     On a worker, the collector would free Qt objects and crash the process.
     """
 
-    _active: ClassVar[list["ProcessGuard"]] = []
+    _active: ClassVar[list[ProcessGuard]] = []
     _restore: Callable[[], None]
 
     def __init__(self, window: MainWindow) -> None:

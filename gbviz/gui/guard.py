@@ -1,7 +1,7 @@
-"""Keeps an error in an event handler from ending the process.
+"""Keeps an error in an event handler from breaking off other work.
 
-Under Python 3.11, PySide crashes when a handler raises during a call from Python such as `show`
-or `render`. A guarded handler reports its error as a slot does, through `sys.excepthook`.
+PySide raises a handler's error inside whatever call caused the event, such as `show` or `render`.
+A guarded handler reports its error as a slot does, through `sys.excepthook`.
 """
 
 import sys

@@ -25,7 +25,7 @@ class Split:
     missing_left: bool = False
 
     @classmethod
-    def at(cls, tree: Tree, node: int, features: Sequence[Feature]) -> "Split | None":
+    def at(cls, tree: Tree, node: int, features: Sequence[Feature]) -> Split | None:
         """The question that a node asks; None at a leaf."""
         if tree.is_leaf(node):
             return None
@@ -74,7 +74,7 @@ class Edit:
         threshold: float | None = None,
         categories: Iterable[int] = (),
         missing_left: bool = False,
-    ) -> "Edit":
+    ) -> Edit:
         """Split `node` by `feature`, at `threshold` or with these category codes going left.
 
         With no feature, make it a leaf.

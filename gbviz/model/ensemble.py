@@ -137,7 +137,7 @@ class Ensemble:
         x = encode_row(self.features, row, absent_value(self))
         return follow_row(self, x, self.default_stage).table()
 
-    def at_stage(self, stage: int) -> "Ensemble":
+    def at_stage(self, stage: int) -> Ensemble:
         """The model after its first `stage` rounds."""
         count = checked_stage(self, stage) * self.trees_per_round
         return replace(

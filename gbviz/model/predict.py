@@ -36,13 +36,13 @@ class Combine(StrEnum):
     MEDIAN = "median"  # AdaBoost.R2: the weighted median of the trees
 
 
-def encode_for(model: "Ensemble", X: Any) -> np.ndarray:
+def encode_for(model: Ensemble, X: Any) -> np.ndarray:
     """A user's table as encoded rows."""
     refuse_times(model, X)
     return encode(model.features, X, absent_value(model))
 
 
-def checked_stage(model: "Ensemble", stage: int | None) -> int:
+def checked_stage(model: Ensemble, stage: int | None) -> int:
     """The stage, or the model's default for None. One that the model lacks is refused."""
     if stage is None:
         return model.default_stage
@@ -52,7 +52,7 @@ def checked_stage(model: "Ensemble", stage: int | None) -> int:
 
 
 @cached_per_object
-def scored_values(model: "Ensemble") -> np.ndarray:
+def scored_values(model: Ensemble) -> np.ndarray:
     """(nodes, width) what each node adds before weighting: its value, or its one vote."""
     values = model.trees.nodes.values
     if model.combine is Combine.VOTE:
@@ -61,17 +61,17 @@ def scored_values(model: "Ensemble") -> np.ndarray:
 
 
 @cached_per_object
-def round_weights(model: "Ensemble") -> np.ndarray:
+def round_weights(model: Ensemble) -> np.ndarray:
     """(rounds + 1,) the total weight at each stage, which a mean or a vote divides by."""
     return np.concatenate([[0.0], np.cumsum(model.weights[:: model.trees_per_round])])
 
 
-def residual_sign(model: "Ensemble") -> int:
+def residual_sign(model: Ensemble) -> int:
     """The factor, 1 or −1, that signs a boosted leaf's value as prediction − actual."""
     return 1 if model.leaves_hold_residuals else -1
 
 
-def raw_scores(model: "Ensemble", X: np.ndarray, stage: int | None = None) -> np.ndarray:
+def raw_scores(model: Ensemble, X: np.ndarray, stage: int | None = None) -> np.ndarray:
     """The scores before the link, after `stage` rounds."""
     stage = checked_stage(model, stage)
     sums = start_sums(model, len(X))
@@ -79,12 +79,12 @@ def raw_scores(model: "Ensemble", X: np.ndarray, stage: int | None = None) -> np
     return raw_from_sums(model, sums, X, stage)
 
 
-def start_sums(model: "Ensemble", n_rows: int) -> np.ndarray:
+def start_sums(model: Ensemble, n_rows: int) -> np.ndarray:
     """The running sums at stage 0."""
     return np.tile(model.base * model.is_additive, (n_rows, 1))
 
 
-def add_rounds(model: "Ensemble", sums: np.ndarray, X: np.ndarray, first: int, stop: int) -> None:
+def add_rounds(model: Ensemble, sums: np.ndarray, X: np.ndarray, first: int, stop: int) -> None:
     """Advance `sums` from stage `first` to stage `stop`, in place."""
     span = slice(first * model.trees_per_round, stop * model.trees_per_round)
     X, roots = frozen(X), model.trees.roots[span]
@@ -97,7 +97,7 @@ def add_rounds(model: "Ensemble", sums: np.ndarray, X: np.ndarray, first: int, s
     )
 
 
-def raw_from_sums(model: "Ensemble", sums: np.ndarray, X: np.ndarray, stage: int) -> np.ndarray:
+def raw_from_sums(model: Ensemble, sums: np.ndarray, X: np.ndarray, stage: int) -> np.ndarray:
     """The scores that go with running sums. A median is no sum, and is worked out from `X`."""
     if model.is_additive:
         return sums
@@ -113,22 +113,22 @@ def raw_from_sums(model: "Ensemble", sums: np.ndarray, X: np.ndarray, stage: int
     return raw
 
 
-def apply_link(model: "Ensemble", raw: np.ndarray) -> np.ndarray:
+def apply_link(model: Ensemble, raw: np.ndarray) -> np.ndarray:
     """The responses. A two-class model with one output gives the second class's chance."""
     return LINKS[model.link](raw if model.link_scale == 1 else raw * model.link_scale)
 
 
-def class_probabilities(model: "Ensemble", response: np.ndarray) -> np.ndarray:
+def class_probabilities(model: Ensemble, response: np.ndarray) -> np.ndarray:
     """(rows, classes) from a classifier's responses."""
     return np.hstack([1 - response, response]) if model.n_outputs == 1 else response
 
 
-def as_answers(model: "Ensemble", response: np.ndarray) -> np.ndarray:
+def as_answers(model: Ensemble, response: np.ndarray) -> np.ndarray:
     """(rows, 1) predictions, or (rows, classes) probabilities."""
     return class_probabilities(model, response) if model.target.classes else response
 
 
-def decide(model: "Ensemble", response: np.ndarray) -> np.ndarray:
+def decide(model: Ensemble, response: np.ndarray) -> np.ndarray:
     """(rows,) values, or positions in `target.classes`."""
     if model.target.classes:
         return class_probabilities(model, response).argmax(axis=1)

@@ -110,7 +110,7 @@ class Settings:
             object.__setattr__(self, name, spec.checked(getattr(self, name)))
 
     @classmethod
-    def of(cls, task: Task = Task.REGRESSION, **chosen: Any) -> "Settings":
+    def of(cls, task: Task = Task.REGRESSION, **chosen: Any) -> Settings:
         """The method's defaults for the task, overruled by `chosen`."""
         for name in chosen.keys() - SPECS.keys():
             hint = "".join(f" Did you mean {m!r}?" for m in get_close_matches(name, SPECS, n=1))

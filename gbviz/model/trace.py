@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Trace:
-    model: "Ensemble"
+    model: Ensemble
     leaves: np.ndarray  # (trees,)
     values: np.ndarray  # (trees, width) what each tree answers
     raw: np.ndarray  # (trees + 1, outputs) the score before any tree, then after each
@@ -74,7 +74,7 @@ class Trace:
         return {**columns, "prediction": labels[decided], "probability": shown}
 
 
-def follow_row(model: "Ensemble", x: np.ndarray, stage: int) -> Trace:
+def follow_row(model: Ensemble, x: np.ndarray, stage: int) -> Trace:
     """One encoded row's way through the first `stage` rounds."""
     roots = model.trees.roots[: stage * model.trees_per_round]
     leaves = leaves_under(model.trees.nodes, roots, x[None])[0]

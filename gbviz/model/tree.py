@@ -134,7 +134,7 @@ class Trees:
         object.__setattr__(self, "starts", frozen(self.starts, np.int64))
 
     @classmethod
-    def join(cls, parts: Sequence["Tree | Trees"]) -> "Trees":
+    def join(cls, parts: Sequence[Tree | Trees]) -> Trees:
         """Lay one or more trees, or runs of trees, end to end."""
         runs = [p if isinstance(p, Trees) else Trees(p, np.array([0, p.n_nodes])) for p in parts]
         arrays: dict[str, list[np.ndarray]] = {name: [] for name in NODE_ARRAYS}

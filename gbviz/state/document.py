@@ -17,7 +17,7 @@ class Pin:
     """A finished run that is kept for comparison."""
 
     name: str
-    document: "Document"  # what it was trained from, without pins
+    document: Document  # what it was trained from, without pins
     model: Ensemble
     seconds: float
     errors: np.ndarray  # (stages, 2), as `History.shared_errors`
@@ -46,11 +46,11 @@ class Document:
         """The files that its rows and imported models were read from."""
         return tuple(dict.fromkeys(file for source in self.sources for file in source.files))
 
-    def without_pins(self) -> "Document":
+    def without_pins(self) -> Document:
         """All that decides the model."""
         return replace(self, pins=())
 
-    def with_source(self, source: Source) -> "Document":
+    def with_source(self, source: Source) -> Document:
         """The document on other data, keeping the settings that were chosen and still fit."""
         if self.imported and source.fixed is not None:  # its rows, split another way
             return replace(self, source=source)
@@ -60,7 +60,7 @@ class Document:
         edits = self.edits if source.table is self.source.table and not self.imported else ()
         return Document(source, Settings.of(task, method=method, **kept), edits, None, self.pins)
 
-    def with_setting(self, name: str, value: object) -> "Document":
+    def with_setting(self, name: str, value: object) -> Document:
         """The document with one setting changed. Another method starts from its own defaults."""
         if name == "method":
             settings = Settings.of(self.task, method=value, random_state=self.settings.random_state)

@@ -40,7 +40,7 @@ class Run:
         """Whether it has all the rounds that were asked for."""
         return self.model.n_rounds == self.document.settings.n_estimators
 
-    def stopped(self) -> "Run":
+    def stopped(self) -> Run:
         return replace(self, finished=True, planned_rounds=self.history.last_stage)
 
 

@@ -27,7 +27,7 @@ class FollowedRow:
     x: np.ndarray
 
     @classmethod
-    def of(cls, run: Run, focus: Focus) -> "FollowedRow":
+    def of(cls, run: Run, focus: Focus) -> FollowedRow:
         if focus.typed is None and run.data.n_rows:
             return cls(run, focus.row, run.data.X[focus.row])
         if focus.typed is not None:

@@ -101,7 +101,7 @@ def counted(count: int, noun: str) -> str:
 def date_text(seconds: float) -> str:
     try:
         moment = _EPOCH + timedelta(seconds=float(seconds))
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         return number(seconds)
     return moment.replace(tzinfo=None).isoformat(" ").removesuffix(" 00:00:00")
 

@@ -56,7 +56,7 @@ class Names:
         longest = max((len(p.text) for p in pieces[:count] if isinstance(p, _Name)), default=0)
         return written(count, _most(longest, lambda length: fits(written(count, length))))
 
-    def _pieces(self, text: str) -> list["str | _Name"]:
+    def _pieces(self, text: str) -> list[str | _Name]:
         """Names, numbers and single characters."""
         pieces: list[str | _Name] = []
         start = 0
@@ -123,7 +123,7 @@ def _with_rounded_result(text: str) -> str:
 
 
 def _shared_start(first: str, second: str) -> str:
-    return first[: len(list(takewhile(bool, map(str.__eq__, first, second))))]
+    return first[: len(list(takewhile(bool, map(str.__eq__, first, second, strict=False))))]
 
 
 def _one_line(text: str) -> str:

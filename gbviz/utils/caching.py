@@ -2,14 +2,10 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-Owner = TypeVar("Owner")
-Value = TypeVar("Value")
 
-
-def cached_per_object(function: Callable[[Owner], Value]) -> Callable[[Owner], Value]:
+def cached_per_object[Owner, Value](function: Callable[[Owner], Value]) -> Callable[[Owner], Value]:
     """As `functools.cached_property`, for a function. Its result must not refer to its argument."""
     known: WeakKeyDictionary[Owner, Value] = WeakKeyDictionary()
 

@@ -8,12 +8,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # numba compiles a callee again for each integer literal that it is passed; `int64(0)` is none.
 int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
@@ -21,12 +19,12 @@ int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 _BORROWING = {"_nrt": False, "no_cfunc_wrapper": True, "no_rewrites": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A compiled function, for Python or other kernels to call."""
     return _compile(function)
 
 
-def inline_kernel(function: Function) -> Function:
+def inline_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A function whose source is pasted into the kernels that call it.
 
     That suits a small rule. It also suits a step with one caller and many callees, since numba
@@ -35,12 +33,12 @@ def inline_kernel(function: Function) -> Function:
     return _compile(function, inline="always")
 
 
-def borrowing_kernel(function: Function) -> Function:
+def borrowing_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A kernel that allocates nothing, and works only on the arrays that it is given."""
     return _compile(function, **_BORROWING)
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """A borrowing kernel that only other kernels call. With no Python entry, it compiles faster."""
     return _compile(function, **_BORROWING, no_cpython_wrapper=True, forceinline=True)
 

@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
-from typing import TypeVar
 
 from gbviz.utils.progress import Progress
 
-Result = TypeVar("Result")
 _USUAL_THREADS = min(os.cpu_count() or 1, 8)
 
 
@@ -28,7 +26,9 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=thread_pool.cache_clear)
 
 
-def in_shards(work: Callable[[int, int], Result], size: int, min_shard: int = 1) -> list[Result]:
+def in_shards[Result](
+    work: Callable[[int, int], Result], size: int, min_shard: int = 1
+) -> list[Result]:
     """Run `work(start, stop)` over `range(size)` on several threads; results come in order."""
     shards = max(1, min(thread_count(), size // max(min_shard, 1)))
     first, *others = pairwise(size * shard // shards for shard in range(shards + 1))
@@ -36,7 +36,7 @@ def in_shards(work: Callable[[int, int], Result], size: int, min_shard: int = 1)
     return [work(*first), *(future.result() for future in futures)]
 
 
-def in_blocks(
+def in_blocks[Result](
     work: Callable[[slice], Result], size: int, block: int, progress: Progress
 ) -> Iterator[Result]:
     """`work` on each block of `range(size)`, in order. Blocks do not depend on the threads."""

@@ -61,7 +61,7 @@ def partial_dependence(model: Ensemble, X: Any, feature: Any, grid: Any = None) 
     elif len(features) == 1:
         grids = [_encode_grid(described[0], grid)]
     elif pd.api.types.is_list_like(grid) and len(grid) == 2:
-        grids = list(map(_encode_grid, described, grid))
+        grids = list(map(_encode_grid, described, grid, strict=True))
     else:
         raise GbvizError("A pair of features needs a pair of grids, one for each.")
     if (points := np.prod([len(axis) for axis in grids])) > MAX_GRID_POINTS:
@@ -70,7 +70,7 @@ def partial_dependence(model: Ensemble, X: Any, feature: Any, grid: Any = None) 
     is_single = model.n_outputs == 1 or len(model.target.classes) == 2
     if grid is not None:
         return response[..., -1] if is_single else response
-    axes = list(map(_decode_grid, described, grids))
+    axes = list(map(_decode_grid, described, grids, strict=True))
     index = axes[0] if len(axes) == 1 else pd.MultiIndex.from_product(axes)
     if is_single:
         return pd.Series(response[..., -1].ravel(), index, name=model.target.name)

@@ -51,9 +51,7 @@ class Curve:
     sampled: bool = True
 
     @classmethod
-    def of(
-        cls, problem: TreeProblem, index: int, cuts: Candidates, sampled: bool = True
-    ) -> "Curve":
+    def of(cls, problem: TreeProblem, index: int, cuts: Candidates, sampled: bool = True) -> Curve:
         allowed = ~np.isnan(cuts.gains)
         if (least := problem.params.min_leaf) > 1 and len(cuts.values):
             left = cuts.rows_left[:, None] + np.array([0, cuts.n_missing])

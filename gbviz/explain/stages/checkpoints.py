@@ -24,14 +24,14 @@ class Checkpoints:
         """The stage whose sums `with_next` expects."""
         return len(self.stored) * self.stride
 
-    def with_next(self, sums: np.ndarray) -> "Checkpoints":
+    def with_next(self, sums: np.ndarray) -> Checkpoints:
         """Keep `sums`; when full, drop every other checkpoint."""
         stored = (*self.stored, sums)
         if len(stored) > max(2, min(_MOST_CHECKPOINTS, _MOST_BYTES // max(sums.nbytes, 1))):
             return Checkpoints(stored[::2], self.stride * 2)
         return Checkpoints(stored, self.stride)
 
-    def until(self, stage: int) -> "Checkpoints":
+    def until(self, stage: int) -> Checkpoints:
         """These checkpoints, without those past a stage."""
         return replace(self, stored=self.stored[: stage // self.stride + 1])
 

@@ -28,7 +28,7 @@ class NodeMoments:
     spread: np.ndarray  # standard deviation
 
     @classmethod
-    def from_leaves(cls, tree: Tree, per_leaf: np.ndarray, noise: float) -> "NodeMoments":
+    def from_leaves(cls, tree: Tree, per_leaf: np.ndarray, noise: float) -> NodeMoments:
         """From `leaf_sums`. A spread within the `noise` of rounding is 0."""
         sums = per_leaf.copy()
         _pool_upwards(tree.left, tree.right, sums)

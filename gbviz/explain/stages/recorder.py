@@ -140,7 +140,7 @@ class _Recorder:
         fitted = [by_output[k].reshape(count, rows) for k in model.outputs[: model.trees_per_round]]
         lows = np.min([each.min(axis=1, initial=0) for each in fitted], axis=0)
         highs = np.max([each.max(axis=1, initial=0) for each in fitted], axis=0)
-        self._round_targets += map(RoundTargets, lows.tolist(), highs.tolist(), losses)
+        self._round_targets += map(RoundTargets, lows.tolist(), highs.tolist(), losses, strict=True)
         return fitted
 
     def _sum_leaves(
@@ -181,7 +181,7 @@ class _Recorder:
             else [None] * len(sums)
             for part in self._parts
         )
-        self._summaries += map(Summary, train, test, *self._spread(model, responses))
+        self._summaries += map(Summary, train, test, *self._spread(model, responses), strict=True)
 
     def _spread(self, model: Ensemble, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each stage's band and histogram of training residuals."""

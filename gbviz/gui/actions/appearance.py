@@ -16,7 +16,7 @@ _THEMES = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
 
 
 class Appearance(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window, session = window, window.session
         self._choice = window.recall("theme", "system")

@@ -19,7 +19,7 @@ _OTHER_KEYS = {
 }
 
 
-def add_commands(window: "MainWindow") -> None:
+def add_commands(window: MainWindow) -> None:
     controller, session, add = window.controller, window.session, window.add_command
     window.menus["File"].addSeparator()
     add("File", "&Quit", window.close, "Ctrl+Q")
@@ -69,7 +69,7 @@ def add_commands(window: "MainWindow") -> None:
     controller.changed.connect(refresh)
 
 
-def _keys(window: "MainWindow") -> str:
+def _keys(window: MainWindow) -> str:
     native = QKeySequence.SequenceFormat.NativeText
     keys = {n: a.shortcut().toString(native) for n, a in window.commands.items() if a.shortcuts()}
     cells = [
@@ -89,7 +89,7 @@ def _about() -> str:
     )
 
 
-def _show(window: "MainWindow", title: str, rich_text: str) -> None:
+def _show(window: MainWindow, title: str, rich_text: str) -> None:
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, rich_text, parent=window)
     box.finished.connect(box.deleteLater)
     box.open()

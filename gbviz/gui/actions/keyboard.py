@@ -14,7 +14,7 @@ _KEYS = (Qt.Key.Key_Space, Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Home, Q
 
 
 class FocusedControlKeys(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window
         self._clicked: QWidget | None = None  # the last holder of the focus, if a click can give it

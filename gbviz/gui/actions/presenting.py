@@ -16,7 +16,7 @@ _LEAST_SCALE = 1.2
 
 
 class Presenting(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window
         self._state_before = window.windowState()
@@ -44,7 +44,7 @@ class Presenting(QObject):
     def is_on(self) -> bool:
         return self._toggle.isChecked()
 
-    def hand_over(self, other: "MainWindow") -> None:
+    def hand_over(self, other: MainWindow) -> None:
         """If this window is presenting, the other one takes its place on the screen."""
         if self.is_on:
             other.setGeometry(self._window.normalGeometry())

@@ -24,7 +24,7 @@ _FOLDER = "figures/folder"
 
 class FigureDialog(QDialog):
     def __init__(
-        self, window: "MainWindow", saver: Saver, views: list[View], view: View | None, suffix: str
+        self, window: MainWindow, saver: Saver, views: list[View], view: View | None, suffix: str
     ) -> None:
         super().__init__(window)
         self.setWindowTitle("Export figure")

@@ -35,12 +35,12 @@ def default_scale(suffix: str) -> int:
     return 2 if suffix == ".png" else 1
 
 
-def keep_off_screen(window: "MainWindow") -> None:
+def keep_off_screen(window: MainWindow) -> None:
     """Once shown, it lays out and draws as ever, but appears on no display."""
     window.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
 
 
-def subject_of(window: "MainWindow", view: View | None) -> QWidget:
+def subject_of(window: MainWindow, view: View | None) -> QWidget:
     """The widget that a figure shows. A view of None is the whole window, less its menu bar."""
     subject = view or window.centralWidget()
     assert subject is not None
@@ -61,11 +61,11 @@ class Figure:
     @classmethod
     def of(
         cls,
-        window: "MainWindow",
+        window: MainWindow,
         view: View | None,
         size: tuple[int, int] | None = None,
         scale: float = 2,
-    ) -> "Figure":
+    ) -> Figure:
         """Refuses an empty view, and a size at which it cannot be drawn."""
         widget = subject_of(window, view)
         if view is not None and view.snapshot is None:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Figures(QObject):
     """What draws and encodes is imported at first use, so that launching does not pay for it."""
 
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window, add = window, window.add_command
         self.saver: Saver | None = None
@@ -67,7 +67,7 @@ class Figures(QObject):
             f"Copied as rules: {snapshot.display.tree_name(tree)}.",
         )
 
-    def _saver(self) -> "Saver":
+    def _saver(self) -> Saver:
         from gbviz.gui.figures.saving import Saver
 
         self.saver = self.saver or Saver(self._window)

@@ -21,7 +21,7 @@ _QUICK_MS = 400  # a still figure is usually saved by then, with no dialog flash
 
 
 class Saver(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window, self._controller = window, window.controller
         # Apart, since a job drops its earlier request: copying must not cancel a save.

@@ -25,7 +25,7 @@ _MEASURED_COLUMNS = 60
 
 
 class ImportDialog(QDialog):
-    def __init__(self, window: "MainWindow", take: Callable[[ImportRequest], object]) -> None:
+    def __init__(self, window: MainWindow, take: Callable[[ImportRequest], object]) -> None:
         super().__init__(window)
         self.setWindowTitle("Import a table")
         self._controller, self._take, self._job = window.controller, take, window.session.jobs.new()

@@ -42,7 +42,7 @@ _SAMPLE_ROWS = 1_000_000
 
 
 class Files(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window, self._controller, self._session = window, window.controller, window.session
         self._requests: WeakKeyDictionary[Source, ImportRequest] = WeakKeyDictionary()

@@ -12,7 +12,7 @@ _BETWEEN = "\n"  # a model and its rows make one entry
 
 
 class Recent:
-    def __init__(self, window: "MainWindow", reopen: Callable[[list[Path]], object]) -> None:
+    def __init__(self, window: MainWindow, reopen: Callable[[list[Path]], object]) -> None:
         self._window, self._reopen = window, reopen
         self._entries: list[str] = []
         self.menu = window.menus["File"].addMenu("Open &recent")

@@ -44,7 +44,7 @@ class Slot:
 
 
 class Recovery(QObject):
-    def __init__(self, window: "MainWindow", work: ProjectStatus) -> None:
+    def __init__(self, window: MainWindow, work: ProjectStatus) -> None:
         super().__init__(window)
         self._window, self._work = window, work
         self._job = window.session.jobs.new()

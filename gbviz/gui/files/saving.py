@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QProgressDialog
@@ -34,11 +34,10 @@ _STEPS = 1000
 _PROJECT = "gbviz project"
 
 Then = Callable[[], object]
-T = TypeVar("T")
 
 
 class Saving(QObject):
-    def __init__(self, window: "MainWindow", work: ProjectStatus, recent: Recent) -> None:
+    def __init__(self, window: MainWindow, work: ProjectStatus, recent: Recent) -> None:
         super().__init__(window)
         self._window, self._controller, self._work, self._recent = (
             window,
@@ -195,7 +194,7 @@ class Saving(QObject):
             self._controller.say(f"{self._writing} is still being written; try again in a moment.")
         return self._job.busy
 
-    def _write(
+    def _write[T](
         self,
         path: Path,
         write: Callable[[Progress], T],

@@ -23,12 +23,12 @@ def _switch(view: str, turn: Callable[[Any, bool], object]) -> Cue:
     return Cue(view, 0, lambda shown: turn(shown, True), lambda shown: turn(shown, False))
 
 
-def _show_errors_only(view: "ResidualView", alone: bool) -> None:
+def _show_errors_only(view: ResidualView, alone: bool) -> None:
     for part in (view.band, view.picture, view.now):
         part.setHidden(alone)
 
 
-def _show_picture(view: "ResidualView", picture: str) -> None:
+def _show_picture(view: ResidualView, picture: str) -> None:
     if picture not in view.picture.buttons:
         raise GbvizError(f"The picture must be one of {', '.join(view.picture.buttons)}.")
     view.picture.buttons[picture].click()

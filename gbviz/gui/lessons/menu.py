@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Lessons(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window, self.tour = window, Tour(window)
         for number, path in enumerate(builtin_lessons(), 1):
@@ -28,7 +28,7 @@ class Lessons(QObject):
         window.menus["Lessons"].addSeparator()
         window.add_command("Lessons", "&Open a lesson…", self._choose)
 
-    def start(self, path: Path) -> "MainWindow":
+    def start(self, path: Path) -> MainWindow:
         """Start a lesson: here, or in a new window if this one holds the user's own work."""
         lesson, window = read_lesson(path), self._window
         check_views(lesson)

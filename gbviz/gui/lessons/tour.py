@@ -31,7 +31,7 @@ _TEXT_HEIGHT = 38
 
 
 class Tour(QFrame):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__()
         self.setObjectName("card")
         self._window, self._controller, self._session = window, window.controller, window.session

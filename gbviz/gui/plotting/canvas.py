@@ -294,8 +294,8 @@ def _envelope(points: np.ndarray, group: int) -> np.ndarray:
     """The lowest and highest point of each group, in order, so that no spike is lost."""
     heights = points[: len(points) // group * group, 1].reshape(-1, group)
     starts = np.arange(len(heights)) * group
-    kept = [starts + heights.argmin(axis=1), starts + heights.argmax(axis=1), [0, len(points) - 1]]
-    return points[np.unique(np.concatenate(kept))]
+    lowest, highest = starts + heights.argmin(axis=1), starts + heights.argmax(axis=1)
+    return points[np.unique(np.r_[0, lowest, highest, len(points) - 1])]
 
 
 def _set_dot_style(painter: QPainter, color: str, alpha: float, hollow: bool) -> None:

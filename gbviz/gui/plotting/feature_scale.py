@@ -33,7 +33,7 @@ class FeatureScale:
     salt: float = ACROSS
 
     @classmethod
-    def of(cls, feature: Feature, values: np.ndarray, salt: float = ACROSS) -> "FeatureScale":
+    def of(cls, feature: Feature, values: np.ndarray, salt: float = ACROSS) -> FeatureScale:
         """A scale that suits these encoded values."""
         missing = np.isnan(values)
         present, has_missing = values[~missing], bool(missing.any())
@@ -48,7 +48,7 @@ class FeatureScale:
     @classmethod
     def of_categories(
         cls, feature: Feature, codes: np.ndarray | None = None, has_missing: bool = False
-    ) -> "FeatureScale":
+    ) -> FeatureScale:
         """These categories at 0, 1, 2, ...; by default all, in their own order."""
         codes = np.arange(len(feature.categories)) if codes is None else codes
         return cls(feature, (-0.5, max(len(codes), 1) - 0.5), has_missing, codes)

@@ -60,7 +60,7 @@ class _Axis(pg.AxisItem):
 class _Layer(pg.GraphicsObject):
     """Lives in pixels, so that data near 1e9 or 1e-9 never passes through Qt's transforms."""
 
-    def __init__(self, plot: "Plot", draw: Draw) -> None:
+    def __init__(self, plot: Plot, draw: Draw) -> None:
         super().__init__()
         self._plot, self._draw, self._area = plot, draw, QRectF()
 
@@ -162,7 +162,7 @@ class Plot(pg.GraphicsView):
         for axis in self._axes.values():
             axis.hide()
 
-    def align_with(self, *others: "Plot") -> None:
+    def align_with(self, *others: Plot) -> None:
         """Give stacked plots one left margin, whatever their ticks."""
         for plot in (self, *others):
             plot._stack = [self, *others]

@@ -10,7 +10,6 @@ import pandas as pd
 from gbviz.io.builtin.generated import GENERATORS, Truth
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
-from gbviz.io.tables.formats.regular import EXACT_FLOATS
 from gbviz.model.data.features import Feature
 from gbviz.resources import resource
 from gbviz.utils.errors import GbvizError
@@ -117,7 +116,7 @@ def load_builtin(key: str, **parameters: float) -> Source:
     if key in _FILES:
         file_name, target = _FILES[key]
         path = resource("data", file_name)
-        table = pd.read_csv(path, **EXACT_FLOATS)
+        table = pd.read_csv(path)
         if key == "digits_odd_even":
             table[target] = np.where(table[target] % 2, "odd", "even")
         return Source(builtin.title, table, Recipe(target), builtin=key, files=(path,))

@@ -47,6 +47,6 @@ class Recipe:
         object.__setattr__(self, "roles", dict(roles))
         object.__setattr__(self, "missing_markers", tuple(map(category_name, markers)))
 
-    def splitting(self, split: HoldoutSplit) -> "Recipe":
+    def splitting(self, split: HoldoutSplit) -> Recipe:
         """This recipe with a given split, whatever the default would be."""
         return replace(self, split=str(split.kind), split_by=split.column)

@@ -48,7 +48,7 @@ class Source:
     lineage: object = field(default_factory=object)
 
     @classmethod
-    def from_table(cls, name: str, table: pd.DataFrame, target: str | None = None) -> "Source":
+    def from_table(cls, name: str, table: pd.DataFrame, target: str | None = None) -> Source:
         table = as_frame(table)
         return cls(name, table, Recipe(guess_targets(table)[0] if target is None else target))
 
@@ -96,7 +96,7 @@ class Source:
         used = {*self._prepared[1].columns, self.recipe.target}
         return [name for name in self.table.columns if name in used]
 
-    def has_rows_of(self, other: "Source") -> bool:
+    def has_rows_of(self, other: Source) -> bool:
         """Whether every cell here is in `other` too, however the two are used."""
         is_tested_alike = self.test_table is None or _equal(self.test_table, other.test_table)
         return is_tested_alike and _equal(self.table, other.table)
@@ -116,7 +116,7 @@ class Source:
             *self._prepared[1].notes,
         )
 
-    def leaving_out(self, names: Iterable[str]) -> "Source":
+    def leaving_out(self, names: Iterable[str]) -> Source:
         """This source without some columns.
 
         The test rows stay the same, even if the date that chose them is left out.

@@ -30,7 +30,7 @@ def is_project_file(path: Path) -> bool:
             return False
         with zipfile.ZipFile(path) as archive:
             return _MANIFEST in archive.namelist()
-    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+    except OSError, ValueError, NotImplementedError, zipfile.BadZipFile:
         return False
 
 

@@ -18,7 +18,7 @@ from gbviz.utils.progress import Progress
 
 _RAW_KINDS = "fiubM"
 _PLAIN_CELLS = (str, int, float, type(None))
-_RESTORED_TYPES = re.compile(r"string|category|boolean|(U?Int|Float)\d+")
+_RESTORED_TYPES = re.compile(r"str|string|category|boolean|(U?Int|Float)\d+")
 _CELLS_PER_LINE = 10_000  # each holds the interpreter, and so the window, for a moment only
 
 
@@ -129,8 +129,6 @@ def _read_cells(archive: ZipFile, name: str, column: StoredColumn) -> pd.Series:
             cells += json.loads(line)
     values = pd.Series(cells, dtype=object)
     values = values.where(values.notna(), np.nan)
-    if column.dtype == "str":  # pandas 2 would spell out the missing cells
-        return values.infer_objects()
     if column.dtype.endswith("[pyarrow]"):  # only in format 1
         return values.convert_dtypes()
     return values.astype(column.dtype) if _RESTORED_TYPES.fullmatch(column.dtype) else values

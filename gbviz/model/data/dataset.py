@@ -32,7 +32,7 @@ class Dataset:
                 raise GbvizError(f"X has {len(self.X):,} rows, but y has {len(self.y):,}.")
 
     @classmethod
-    def from_arrays(cls, X: Any, y: Any, task: str | None = None) -> "Dataset":
+    def from_arrays(cls, X: Any, y: Any, task: str | None = None) -> Dataset:
         """All rows as training rows."""
         X, y = paired(X, y)
         features = describe_columns(X)
@@ -65,7 +65,7 @@ class Dataset:
             raise GbvizError("This needs the actual values, and the data has no target column.")
         return self.y
 
-    def subset(self, train: np.ndarray, test: np.ndarray) -> "Dataset":
+    def subset(self, train: np.ndarray, test: np.ndarray) -> Dataset:
         """These rows as the training rows, and those as the test rows, of a new data set."""
         rows = np.concatenate([train, test])
         keys = self.split_keys and self.split_keys.of(rows)

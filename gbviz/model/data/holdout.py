@@ -36,7 +36,7 @@ class SplitKeys:
     split: HoldoutSplit
     values: np.ndarray  # (rows,) a time or group as a number; NaN for a row that always trains
 
-    def of(self, rows: slice | np.ndarray) -> "SplitKeys":
+    def of(self, rows: slice | np.ndarray) -> SplitKeys:
         return SplitKeys(self.split, self.values[rows])
 
     def held_out(self, share: float, seed: int) -> np.ndarray:
@@ -51,6 +51,7 @@ class SplitKeys:
         self._require_two_values()
         codes, levels = pd.factorize(self.values, sort=True)
         sizes, is_time = np.bincount(codes[codes >= 0]), self.split.kind is SplitKind.TIME
+        block_of: np.ndarray
         if is_time:  # one more block than folds, since the first one only trains
             block_of = (np.cumsum(sizes) - sizes / 2) * (most + 1) // sizes.sum()
         else:  # the largest groups are dealt out first, so that the folds are of a size

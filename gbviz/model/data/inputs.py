@@ -47,7 +47,7 @@ def as_column(y: Any) -> pd.Series:
     return settled(series_of(y, "y"))
 
 
-def paired(X: Any, y: Any, model: "Ensemble | None" = None) -> tuple[pd.DataFrame, pd.Series]:
+def paired(X: Any, y: Any, model: Ensemble | None = None) -> tuple[pd.DataFrame, pd.Series]:
     """X and y, checked to belong together row by row, and both indexed from 0.
 
     With a model, the table is that of `frame_for`.
@@ -65,7 +65,7 @@ def paired(X: Any, y: Any, model: "Ensemble | None" = None) -> tuple[pd.DataFram
     return frame, column.set_axis(frame.index)
 
 
-def frame_for(model: "Ensemble", X: Any) -> pd.DataFrame:
+def frame_for(model: Ensemble, X: Any) -> pd.DataFrame:
     """The model's columns of X, in its order and under its names.
 
     They are found by name, or by position where the model or X has no real names. A cell that a
@@ -75,7 +75,7 @@ def frame_for(model: "Ensemble", X: Any) -> pd.DataFrame:
     return select_features(model.features, X, absent_value(model))
 
 
-def refuse_times(model: "Ensemble", X: Any) -> None:
+def refuse_times(model: Ensemble, X: Any) -> None:
     """Another library saw dates and durations as numbers, in a unit that it did not record."""
     if model.origin is None or model.origin.library == "gbviz" or not isinstance(X, pd.DataFrame):
         return
@@ -91,7 +91,7 @@ def refuse_times(model: "Ensemble", X: Any) -> None:
                 )
 
 
-def select_features(features: Sequence["Feature"], X: Any, absent: float = 0.0) -> pd.DataFrame:
+def select_features(features: Sequence[Feature], X: Any, absent: float = 0.0) -> pd.DataFrame:
     """`frame_for`, given only the features."""
     table, is_labelled = _table(X, absent)
     names, columns = [feature.name for feature in features], table.columns.tolist()
@@ -109,7 +109,7 @@ def select_features(features: Sequence["Feature"], X: Any, absent: float = 0.0) 
     return _converted(table, convert)
 
 
-def feature_position(model: "Ensemble", X: Any, feature: Any) -> int:
+def feature_position(model: Ensemble, X: Any, feature: Any) -> int:
     """Where a feature stands in the model, given its name in X or there, or else its position."""
     names = [each.name for each in model.features]
     spellings = [names]
@@ -192,6 +192,6 @@ def _is_reordering(first: pd.Index, second: pd.Index) -> bool:
     return first.tolist() != second.tolist()  # `equals` also tells types of index apart
 
 
-def absent_value(model: "Ensemble") -> float:
+def absent_value(model: Ensemble) -> float:
     """What a cell that a sparse matrix leaves out stands for, in the model's own library."""
     return np.nan if model.origin and model.origin.absent_is_missing else 0.0

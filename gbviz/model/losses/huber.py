@@ -24,7 +24,7 @@ class Huber(TrainableLoss):
     def baseline(self, y: np.ndarray, n_classes: int) -> np.ndarray:
         return np.array([np.median(y)])
 
-    def for_round(self, y: np.ndarray, raw: np.ndarray, rows: np.ndarray | slice) -> "Huber":
+    def for_round(self, y: np.ndarray, raw: np.ndarray, rows: np.ndarray | slice) -> Huber:
         """With `delta` at the `parameter` quantile of these rows' absolute residuals."""
         sizes = np.abs((raw[0] - y)[rows])
         if not len(sizes):

@@ -121,7 +121,7 @@ class _TrialContext:
 class SplitEditor:
     """Tries splits on the tree that a session shows. `Focus.trial` follows each try shortly."""
 
-    def __init__(self, session: "Session") -> None:
+    def __init__(self, session: Session) -> None:
         self._session, self._job = session, session.jobs.new(FINISH, self._shown_tree)
         self._context: _TrialContext | None = None
 

@@ -54,18 +54,18 @@ class ImportRequest:
     earlier: Source | None = None  # what is being revised
 
     @classmethod
-    def of_file(cls, path: Path, test: Path | None = None) -> "ImportRequest":
+    def of_file(cls, path: Path, test: Path | None = None) -> ImportRequest:
         return cls(path.name, path, test=test)
 
     @classmethod
-    def of_source(cls, source: Source, read_by: "ImportRequest | None" = None) -> "ImportRequest":
+    def of_source(cls, source: Source, read_by: ImportRequest | None = None) -> ImportRequest:
         """A request to revise a source. `read_by` lets its file be read in another way."""
         start = read_by or cls(source.name, None, whole=Reading(source.table, ReadOptions()))
         file = start.test if isinstance(start.test, Path) else start.test_file
         test = source.test_table
         return replace(start, recipe=source.recipe, test=test, test_file=file, earlier=source)
 
-    def joining(self, model: Any) -> "ImportRequest":
+    def joining(self, model: Any) -> ImportRequest:
         """This request for rows that join a model.
 
         Which rows the model was trained on is not known, so none are set aside.
@@ -74,22 +74,22 @@ class ImportRequest:
         joining = replace(self._unread(), model=model, model_file=file, joins=True)
         return joining.choosing(task=None, test_share=0, split=None, split_by=None)
 
-    def training(self) -> "ImportRequest":
+    def training(self) -> ImportRequest:
         """This request for training a new model, where the rows were to join one."""
         request = replace(self._unread(), joins=False)
         return request.choosing(target=FIND, test_share=Recipe.test_share)
 
-    def testing_on(self, file: Path | None) -> "ImportRequest":
+    def testing_on(self, file: Path | None) -> ImportRequest:
         return replace(self, test=file, test_file=None)
 
-    def choosing(self, **changes: Any) -> "ImportRequest":
+    def choosing(self, **changes: Any) -> ImportRequest:
         return replace(self, recipe=replace(self.recipe, **changes))
 
-    def reading_with(self, **changes: Any) -> "ImportRequest":
+    def reading_with(self, **changes: Any) -> ImportRequest:
         options = replace(self.options, **changes)
         return self if options == self.options else replace(self._unread(), options=options)
 
-    def _unread(self) -> "ImportRequest":
+    def _unread(self) -> ImportRequest:
         """The files will be read again, and the test file in the same new way as the first."""
         if self.content is None:
             return replace(self, named=None)
@@ -102,7 +102,7 @@ class ImportRequest:
         defaults = self.options == ReadOptions() and self.recipe == recipe
         return isinstance(self.content, Path) and defaults
 
-    def with_named_model(self) -> "ImportRequest":
+    def with_named_model(self) -> ImportRequest:
         """Ready to be read. This may import the model, so it is not for the window's thread."""
         return replace(self, named=(self.named or named_model(self.model)) if self.joins else None)
 
@@ -149,7 +149,7 @@ class ImportRequest:
 
     def joined(
         self, reading: Reading, source: Source, progress: Progress = no_progress
-    ) -> tuple["ImportRequest", Reading, Joined]:
+    ) -> tuple[ImportRequest, Reading, Joined]:
         """The model on these rows, with the request and the reading that it came from.
 
         Some models show which columns hold their categories only once they have met the rows.

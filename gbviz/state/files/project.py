@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from operator import is_
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
@@ -35,8 +35,6 @@ _COMPRESSED_CELLS = 1_000_000  # more would take seconds, and measurements hardl
 _COMPRESSED_BYTES = 32 << 20
 _SELECTION = "selection"
 _PLAIN_FOCUS = [f.name for f in fields(Focus) if f.name not in ("selection", "trial")]
-
-T = TypeVar("T")
 
 
 # The manifest. Tables, sources and models are stored once each, and named by their position.
@@ -75,7 +73,7 @@ class _Pin:
     scores: dict[str, dict[str, float]]
 
 
-class _Registry(Generic[T]):
+class _Registry[T]:
     """Distinct things, in the order of their first mention."""
 
     def __init__(self, same: Callable[[T, T], bool] = is_) -> None:

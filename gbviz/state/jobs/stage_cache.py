@@ -8,7 +8,7 @@ stage that will be reached last is dropped. Until the wanted result arrives, an 
 import time
 from collections.abc import Callable, Iterator
 from itertools import chain, filterfalse
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +19,7 @@ from gbviz.state.run import Run
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress
 
-Result = TypeVar("Result")
-Compute = Callable[[Ensemble, int, Progress], Result]
+type Compute[Result] = Callable[[Ensemble, int, Progress], Result]
 
 _AHEAD_SECONDS = 0.4  # of work that nobody has asked for yet, at a time
 _CALM_SECONDS = 0.1  # after the timeline was last moved by hand
@@ -81,7 +80,7 @@ class _Results:
             del self.results[int(spare[((spare - self.wanted) % (last + 1)).argmax()])]
 
 
-class StageCache(Generic[Result]):
+class StageCache[Result]:
     """One view's results by stage.
 
     `result` is the wanted one or, unless `is_current`, an earlier one on the same data. `final` is

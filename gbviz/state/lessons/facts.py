@@ -171,7 +171,7 @@ def _fact(snapshot: Snapshot, placeholder: str) -> Fact:
     name, _, argument = placeholder.partition(":")
     try:
         return FACTS[name](snapshot, argument.strip())
-    except (LookupError, ValueError):  # the learner has moved on to a model that lacks it
+    except LookupError, ValueError:  # the learner has moved on to a model that lacks it
         return _UNKNOWN
 
 

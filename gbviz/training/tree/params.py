@@ -48,7 +48,7 @@ class TreeTargets(NamedTuple):
     @classmethod
     def of(
         cls, gradients: Gradients, weights: np.ndarray | None = None, n_classes: int = 0
-    ) -> "TreeTargets":
+    ) -> TreeTargets:
         unit = 1.0
         if weights is None:
             weights = np.empty(0, np.int64)
@@ -91,7 +91,7 @@ class GrowthParams(NamedTuple):
     fixed_unit: float = 0.0  # if not 0, every node quantizes by this; see `root_histogram`
 
     @classmethod
-    def of(cls, settings: Settings, task: Task, n_features: int) -> "GrowthParams":
+    def of(cls, settings: Settings, task: Task, n_features: int) -> GrowthParams:
         sampled = _feature_count(settings.max_features, n_features)
         is_forest = settings.applies("splitter", task)
         return cls(
@@ -130,7 +130,7 @@ class ForcedSplits(NamedTuple):
     categories: np.ndarray  # (splits, most categories) those that go left
 
     @classmethod
-    def of(cls, by_node: Mapping[int, Split | None], features: Sequence[Feature]) -> "ForcedSplits":
+    def of(cls, by_node: Mapping[int, Split | None], features: Sequence[Feature]) -> ForcedSplits:
         most = max((len(feature.categories) for feature in features), default=0)
         splits, categories = np.zeros(len(by_node), SPLIT), np.zeros((len(by_node), most), np.bool_)
         splits["feature"] = splits["last_bin"] = NONE

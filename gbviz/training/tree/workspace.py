@@ -69,7 +69,7 @@ class SplitBuffers(NamedTuple):
     @classmethod
     def allocate(
         cls, data: BinnedData, n_classes: int, weighted: bool, threads: int = 1
-    ) -> "SplitBuffers":
+    ) -> SplitBuffers:
         (n_rows, n_features), columns = data.X.shape, 1 + max(n_classes, 1) + weighted
         most_bins, most_categories = int(np.diff(data.offsets).max()) + 2, data.n_categories.max()
         return cls(
@@ -116,7 +116,7 @@ class Workspace(NamedTuple):
     @classmethod
     def allocate(
         cls, data: BinnedData, params: GrowthParams, buffers: SplitBuffers, n_edits: int
-    ) -> "Workspace":
+    ) -> Workspace:
         (n_rows, n_features), threads = data.X.shape, len(buffers.best)
         n_bins, columns = int(data.offsets[-1]), len(buffers.total)
         count = min(_HISTOGRAM_BYTES // (8 * columns * n_bins), 2 ** min(params.max_depth, 30))

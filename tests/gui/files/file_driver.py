@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6 import __version_info__
-from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMessageBox
@@ -17,9 +16,8 @@ CTRL, KEY = Qt.KeyboardModifier.ControlModifier, Qt.Key
 def drop(window, *paths):
     data = QMimeData()
     data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-    point = QPointF if __version_info__ >= (6, 12) else QPoint  # what QDragEnterEvent takes
     for kind in (QDragEnterEvent, QDropEvent):
-        event = kind(point(600, 300), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
+        event = kind(QPointF(600, 300), Qt.DropAction.CopyAction, data, LEFT, PLAIN)
         QApplication.sendEvent(window, event)
         assert event.isAccepted()
     settle(window)

@@ -42,8 +42,7 @@ def assert_answers(path, answer, tolerance):
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name.removesuffix(".tar.xz"))
 def test_files_give_their_librarys_answers(archive, tmp_path):
     with tarfile.open(archive) as packed:
-        for member in packed:
-            (tmp_path / member.name).write_bytes(packed.extractfile(member).read())
+        packed.extractall(tmp_path)
     answers, failures = json.loads((tmp_path / "answers.json").read_text()), {}
     assert len(answers) > 20
     for name, answer in answers.items():

@@ -11,6 +11,7 @@ from gbviz.model.origin import shown_threshold
 from gbviz.state.files.opening import open_file
 from gbviz.utils.errors import GbvizError
 from tests.io.importers import cases
+from tests.places import FIXTURES
 
 SMALL = {"n_estimators": 4, "max_depth": 3, "n_jobs": 1}
 CLOSE = {"rtol": 1e-5, "atol": 2e-6}
@@ -128,13 +129,17 @@ def test_non_ascii_categories_come_from_the_data(tmp_path, cities):
     ensemble = import_model(path, as_text)
     assert ensemble.features[1].categories == tuple(cities)
     assert_array_equal(ensemble.apply(as_text), model.apply(X))
-    keeps_whole_names = tuple(map(int, xgb.__version__.split(".")[:2])) >= (3, 4)
     for data in (None, X.assign(city="Bern")):
-        if keeps_whole_names:
-            assert import_model(path, data).features[1].categories == tuple(cities)
-        else:
-            with pytest.raises(GbvizError, match="non-ASCII category names of 'city'"):
-                import_model(path, data)
+        assert import_model(path, data).features[1].categories == tuple(cities)
+
+
+def test_names_that_xgboost_cut_short_before_3_4_need_the_data():
+    path = FIXTURES / "faults" / "xgboost_3.2_non_ascii.json"
+    rows = pd.DataFrame({"city": ["Köln", "Oslo", "Zürich", "東京"]})
+    assert_allclose(import_model(path, rows).predict(rows), [1, 2, 4, 8], **CLOSE)
+    for data in (None, rows.assign(city="Oslo")):
+        with pytest.raises(GbvizError, match="non-ASCII category names of 'city'"):
+            import_model(path, data)
 
 
 def test_categories_known_by_code_only():

@@ -146,7 +146,7 @@ def _near_rows(
     Missing values are near only to one another.
     """
     counts = np.zeros([len(grid) for grid in grids])
-    counts[tuple(map(_nearest_points, grids, X[:, features].T))] = 1
+    counts[tuple(map(_nearest_points, grids, X[:, features].T, strict=True))] = 1
     reach = np.ceil(_GAPS_TO_FAR * (counts.size / len(X)) ** (1 / len(grids))) + 1
     for feature, grid in zip(features, grids, strict=True):
         is_named = model.features[feature].kind is Kind.CATEGORY

@@ -50,7 +50,7 @@ class StagedShap:
         self._sum = RunningSum(measure)
 
     @classmethod
-    def of_sample(cls, model: Ensemble, rounds: int, data: Dataset, output: int) -> "StagedShap":
+    def of_sample(cls, model: Ensemble, rounds: int, data: Dataset, output: int) -> StagedShap:
         """As many rows as a beeswarm can show, or fewer if `rounds` will make a huge model."""
         nodes = model.trees.nodes.n_nodes * rounds // max(model.n_rounds, 1)
         rows = sampled(data.n_rows, int(np.clip(_SWARM_STEPS // max(nodes, 1), *_SWARM_ROWS)))

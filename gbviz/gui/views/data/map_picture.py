@@ -47,7 +47,7 @@ class Places:
     y: np.ndarray
 
     @classmethod
-    def of(cls, data: Dataset, pair: tuple[int, int]) -> "Places":
+    def of(cls, data: Dataset, pair: tuple[int, int]) -> Places:
         x, y = (np.ascontiguousarray(data.X[:, feature]) for feature in pair)
         across = FeatureScale.of(data.features[pair[0]], x)
         upright = FeatureScale.of(data.features[pair[1]], y, UPRIGHT)

@@ -26,7 +26,7 @@ class ColorScale(NamedTuple):
     diverging: bool
 
     @classmethod
-    def of_residuals(cls, limits: Limits) -> "ColorScale":
+    def of_residuals(cls, limits: Limits) -> ColorScale:
         reach = max(map(abs, limits))
         return cls((-reach, reach), True)
 

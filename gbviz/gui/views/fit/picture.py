@@ -180,7 +180,7 @@ def _fit_limits(
     source = snapshot.run.document.source
     if old is not None and source.name == painted_name(old.snapshot.run.document.source):
         # While painting, the axes may widen but never narrow.
-        wider = tuple(map(_union, axes, old.fixed_limits.axes))
+        wider = tuple(map(_union, axes, old.fixed_limits.axes, strict=True))
         fixed_limits = fixed_limits._replace(
             axes=wider, values=_union(values, old.fixed_limits.values)
         )

@@ -14,10 +14,7 @@ from gbviz.io.tables.structure.footer import may_be_footer
 from gbviz.io.tables.structure.layout import Layout
 from gbviz.io.tables.values.numbers import MAX_EXACT, MISSING
 
-# From 3.1, pandas parses a named file on several threads and always rounds as `float` does.
-IS_RECENT_PANDAS = tuple(int(part) for part in pd.__version__.split(".")[:2]) >= (3, 1)
 _MAX_LENGTH = 200_000  # separators in a line
-EXACT_FLOATS = {} if IS_RECENT_PANDAS else {"float_precision": "round_trip"}
 
 
 def parse_block(block: bytes, separator: str, layout: Layout) -> pd.DataFrame | None:
@@ -76,9 +73,8 @@ def _read_csv(
             skip_blank_lines=False,
             compression=None,
             **options,
-            **EXACT_FLOATS,
         )
-    except (ValueError, OverflowError):  # going row by row finds the line and the cause
+    except ValueError, OverflowError:  # going row by row finds the line and the cause
         return None
 
 

@@ -100,7 +100,7 @@ class _Parser:
     def whole_file(self, path: Path, first_data: bytes) -> list[Piece]:
         """One frame, or none if the file is not large and regular."""
         separator, layout, size = self.separator, self.layout, path.stat().st_size
-        if not regular.IS_RECENT_PANDAS or size not in WHOLE_FILE_BYTES:
+        if size not in WHOLE_FILE_BYTES:
             return []
         if regular.parse_block(_last_lines(path), separator, layout) is None:
             return []  # a footer would make the whole attempt vain

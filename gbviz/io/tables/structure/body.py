@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -24,7 +23,7 @@ _LISTED_LINES = 3
 _MAX_NOTES = 50
 
 # A run of rows. A frame has been parsed already, and its index holds the line numbers.
-Piece: TypeAlias = pd.DataFrame | list[Row]
+type Piece = pd.DataFrame | list[Row]
 
 
 @dataclass

@@ -16,7 +16,7 @@ class Cells:
     index: pd.Index  # each cell's line or row
 
     @classmethod
-    def of(cls, column: pd.Series) -> "Cells":
+    def of(cls, column: pd.Series) -> Cells:
         """Stripped. Only blank cells are missing."""
         codes, levels = pd.factorize(column)
         if not pd.api.types.is_string_dtype(levels):
@@ -28,12 +28,12 @@ class Cells:
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
 
-    def renamed(self, levels: pd.Index) -> "Cells":
+    def renamed(self, levels: pd.Index) -> Cells:
         """Equal names merge, and NaN makes a level missing."""
         merged, levels = pd.factorize(levels)
         return Cells(np.append(merged, -1)[self.codes], levels, self.index)
 
-    def without(self, dropped: np.ndarray) -> "Cells":
+    def without(self, dropped: np.ndarray) -> Cells:
         """`dropped` is true for the levels that become missing."""
         if not dropped.any():
             return self

@@ -22,7 +22,7 @@ class Evidence:
     has_hundreds: bool = False  # such as 850, which 1.450 would be unlikely to stand beside
 
     @classmethod
-    def of(cls, texts: Iterable[str]) -> "Evidence":
+    def of(cls, texts: Iterable[str]) -> Evidence:
         found = cls()
         for text in texts:
             digits = text if text.isdigit() else split_unit(text)[0]

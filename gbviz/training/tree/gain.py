@@ -45,12 +45,27 @@ def gain_of(score: float, unit: float, inputs: GrowthInputs, buffers: SplitBuffe
 
 @subroutine
 def _score_terms(
-    gradient_left: int, gradient: int, hessian_left: int, hessian: int, l2: float
+    gradients: tuple[float, float], hessians: tuple[float, float], l2: float
 ) -> tuple[float, float]:
-    """A cut's score as its numerator and denominator, since most cuts need no division."""
-    a, b = hessian_left + l2, (hessian - hessian_left) + l2
-    difference = gradient_left * b - (gradient - gradient_left) * a
+    """A cut's score as its numerator and denominator, since most cuts need no division.
+
+    `gradients` and `hessians` are the sums on its left and right.
+    """
+    a, b = hessians[0] + l2, hessians[1] + l2
+    difference = gradients[0] * b - gradients[1] * a
     return difference * difference, a * b
+
+
+@subroutine
+def _sides(left: int, total: int) -> tuple[float, float]:
+    """The sums on the left and right of a cut."""
+    return float(left), float(total - left)
+
+
+@subroutine
+def _float_by_halves(whole: int) -> float:
+    """The same as `float(whole)`. Before AVX-512, vector registers convert only 32 bits at once."""
+    return float(np.int32(whole >> 32)) * 2.0**32 + float(np.uint32(whole))
 
 
 @subroutine
@@ -79,7 +94,9 @@ def _skip_blocks(
             counts[at], gradients[at] = count, gradient
         any_reaches = False
         for at in range(BLOCK):
-            terms = _score_terms(gradients[at], all_gradient, counts[at], all_rows, limits.l2)
+            sums = _float_by_halves(gradients[at]), _float_by_halves(all_gradient - gradients[at])
+            n_left = float(np.int32(counts[at]))
+            terms = _score_terms(sums, (n_left, all_rows - n_left), limits.l2)
             any_reaches |= _reaches(terms, best, counts[at], allowed)
         if any_reaches:
             break
@@ -108,10 +125,11 @@ def _scan_bins(
         count += histogram[bin, COUNT]
         gradient += histogram[bin, GRADIENT]
         hessian += histogram[bin, column]
-        above, below = _score_terms(gradient, all_gradient, hessian, all_hessian, l2)
+        hessians = _sides(hessian, all_hessian)
+        above, below = _score_terms(_sides(gradient, all_gradient), hessians, l2)
         for k in range(GRADIENT + 1, GRADIENT + buffers.n_classes):
             left[k] += histogram[bin, k]
-            above += _score_terms(left[k], total[k], hessian, all_hessian, l2)[0]
+            above += _score_terms(_sides(left[k], total[k]), hessians, l2)[0]
         if _reaches((above, below), best[0], count, allowed):
             score, cut = above / below, int64(bin)
             if len(scores):

@@ -14,7 +14,7 @@ import math
 import numpy as np
 
 from gbviz.training.tree.binning import BinnedData, bin_of
-from gbviz.training.tree.intrinsics import prefetch
+from gbviz.training.tree.intrinsics import add_pair, prefetch
 from gbviz.training.tree.params import FULL_SCALE, NONE, GrowthInputs
 from gbviz.training.tree.threads import FILL_HISTOGRAM, claim, part_of, post
 from gbviz.training.tree.workspace import COUNT, GRADIENT, HESSIAN, SplitBuffers, Workspace
@@ -75,12 +75,6 @@ def add_histogram(to: np.ndarray, histogram: np.ndarray, factor: int) -> None:
 
 
 @subroutine
-def _add_row(histogram: np.ndarray, bin: int, gradient: int) -> None:
-    histogram[np.uint64(bin), COUNT] += 1
-    histogram[np.uint64(bin), GRADIENT] += gradient
-
-
-@subroutine
 def _add_narrow_features(
     histogram: np.ndarray,
     rows: np.ndarray,
@@ -102,7 +96,7 @@ def _add_narrow_features(
             prefetch(quantized, ahead)
         gradient = quantized[row]
         for column in columns:
-            _add_row(histogram, offsets[column] + bins[row, column], gradient)
+            add_pair(histogram, offsets[column] + bins[row, column], 1, gradient)
 
 
 @subroutine
@@ -129,7 +123,7 @@ def fill_histogram_part(
         else:
             bins = data.wide[~place]
             for row in rows:
-                _add_row(histogram, offset + bins[row], quantized[row])
+                add_pair(histogram, offset + bins[row], 1, quantized[row])
         if len(weights):
             for row in rows:
                 histogram[np.uint64(offset + bin_of(data, place, row)), HESSIAN] += weights[row]

@@ -19,6 +19,22 @@ yield_thread = types.ExternalFunction("gbviz_yield_thread", types.int32())
 
 
 @intrinsic
+def add_pair(typing_context: Any, table: Any, row: Any, first: Any, second: Any) -> Any:
+    """`table[row, :2] += (first, second)` for a 2-D int64 array, as one vector addition."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        pair, width = ir.VectorType(ir.IntType(64), 2), builder.extract_value(array.shape, 1)
+        place = builder.gep(array.data, [builder.mul(arguments[1], width)])
+        place, addend = builder.bitcast(place, pair.as_pointer()), ir.Constant(pair, None)
+        for lane, number in enumerate(arguments[2:]):
+            addend = builder.insert_element(addend, number, ir.IntType(32)(lane))
+        builder.store(builder.add(builder.load(place, align=8), addend), place, align=8)
+
+    return types.void(table, types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
 def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     """Start fetching the cache line of `array`'s element at this flat position."""
 

@@ -17,7 +17,7 @@ from gbviz.state.jobs.precompile import start_precompiling
 from gbviz.state.snapshot import Snapshot
 from gbviz.utils.compile_time import is_compiling
 
-_COMPILING = "Compiling for this computer…\nThis takes 10 to 20 seconds, at the first launch only."
+_COMPILING = "Compiling for this computer…\nThis takes 10 to 30 seconds, at the first launch only."
 
 
 class View(QFrame):

@@ -1,8 +1,9 @@
 """Real mouse and key events for tests. Each waits until the window has caught up."""
 
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractScrollArea
+from PySide6.QtWidgets import QAbstractScrollArea, QApplication
 
 from gbviz.gui.app import application
 from gbviz.gui.main_window import MainWindow
@@ -95,3 +96,14 @@ def choose(choice, text):
     choice.view().setCurrentIndex(choice.model().index(index, 0))
     QTest.keyClick(choice.view(), Qt.Key.Key_Return)
     settle(choice)
+
+
+def wheel(widget, point, notches=1):
+    """Turn the wheel over a point, forwards for positive `notches`. Returns if it was used."""
+    target, turn = surface(widget), QPoint(0, 120 * notches)
+    no_button, no_phase = Qt.MouseButton.NoButton, Qt.ScrollPhase.NoScrollPhase
+    places = point, target.mapToGlobal(point)
+    event = QWheelEvent(*places, QPoint(), turn, no_button, PLAIN, no_phase, False)
+    QApplication.sendEvent(target, event)
+    settle(widget)
+    return event.isAccepted()

@@ -1,1 +1,1 @@
-"""Drawing data, for every view: the canvas, plots, ticks, scales and colour keys."""
+"""Drawing data, for every view: the canvas, plots, zoom, ticks, scales and colour keys."""

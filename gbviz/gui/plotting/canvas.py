@@ -18,6 +18,9 @@ from gbviz.text.shortening import Names
 
 Limits = tuple[float, float]
 
+MOST_ZOOM = 50
+
+_LARGE_CELL = 8  # pixels; Qt steps through an image in fixed point, and misplaces larger cells
 _FAR = 30_000  # pixels; Qt's rasteriser is slow or wrong beyond
 _STYLES = {"-": Qt.PenStyle.SolidLine, "--": Qt.PenStyle.DashLine, ":": Qt.PenStyle.DotLine}
 _FRAGMENTS = PrimitiveArray(QPainter.PixmapFragment, 10)
@@ -28,17 +31,21 @@ _names = Names()
 class Axes:
     """The mapping between data and a rectangle of pixels."""
 
-    def __init__(self, rect: QRectF, x: Limits = (0, 1), y: Limits = (0, 1)) -> None:
-        self.rect, self.x_limits, self.y_limits = rect, x, y
+    def __init__(
+        self, rect: QRectF, x: Limits = (0, 1), y: Limits = (0, 1), is_zoomed: bool = False
+    ) -> None:
+        self.rect, self.x_limits, self.y_limits, self.is_zoomed = rect, x, y, is_zoomed
+        # A line's end that a zoom puts out of sight must keep its place, or the slope would change.
+        self._far = max(_FAR, is_zoomed * MOST_ZOOM * max(rect.right(), rect.bottom()))
         self._left, self._bottom = rect.left(), rect.bottom()
         self._x_scale = max(rect.width(), 1) / ((x[1] - x[0]) or 1)
         self._y_scale = max(rect.height(), 1) / ((y[1] - y[0]) or 1)
 
     def px(self, x: Any) -> Any:
-        return _bounded(self._left + (x - self.x_limits[0]) * self._x_scale)
+        return _bounded(self._left + (x - self.x_limits[0]) * self._x_scale, self._far)
 
     def py(self, y: Any) -> Any:
-        return _bounded(self._bottom - (y - self.y_limits[0]) * self._y_scale)
+        return _bounded(self._bottom - (y - self.y_limits[0]) * self._y_scale, self._far)
 
     def point(self, x: float, y: float) -> QPointF:
         return QPointF(self.px(x), self.py(y))
@@ -56,9 +63,14 @@ class Axes:
 
 class Canvas(Axes):
     def __init__(
-        self, painter: QPainter, rect: QRectF, x: Limits = (0, 1), y: Limits = (0, 1)
+        self,
+        painter: QPainter,
+        rect: QRectF,
+        x: Limits = (0, 1),
+        y: Limits = (0, 1),
+        is_zoomed: bool = False,
     ) -> None:
-        super().__init__(rect, x, y)
+        super().__init__(rect, x, y, is_zoomed)
         self.painter = painter
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)  # no JPEG in a PDF
@@ -93,8 +105,9 @@ class Canvas(Axes):
         self.painter.drawLine(QLineF(self.rect.left(), self.py(y), self.rect.right(), self.py(y)))
 
     def band(self, x: Any, low: Any, high: Any, color: str, alpha: float = 1.0) -> None:
-        every = max(1, len(x) // max(int(self.rect.width()), 1))
-        outline = np.vstack([self._pixels(x, high)[::every], self._pixels(x, low)[::-every]])
+        upper, lower = self._pixels(x, high), self._pixels(x, low)
+        every = max(1, len(upper) // max(int(self.rect.width()), 1))
+        outline = np.vstack([upper[::every], lower[::-every]])
         self.painter.setPen(Qt.PenStyle.NoPen)
         self.painter.setBrush(theme.color(color, alpha))
         self.painter.drawPolygon(_polygon(outline))
@@ -139,10 +152,13 @@ class Canvas(Axes):
         """(height, width, 3) uint8, with its first row at `y[0]`."""
         target = QRectF(self.point(x[0], y[1]), self.point(x[1], y[0]))
         pixels = np.ascontiguousarray(rgb[::-1] if target.height() > 0 else rgb)
+        target = target.normalized()
+        if self.is_zoomed and not smooth:
+            pixels, target = _part_within(pixels, target, self.rect)
         height, width = pixels.shape[:2]
         image = QImage(pixels.data, width, height, 3 * width, QImage.Format.Format_RGB888)
         self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
-        self.painter.drawImage(target.normalized(), image.copy())
+        self.painter.drawImage(target, image.copy())
         self.painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
 
     def cells(self, rgb: np.ndarray) -> None:
@@ -156,7 +172,12 @@ class Canvas(Axes):
     def label(
         self, x: float, y: float, text: str, color: str, side: str = "ne", **style: Any
     ) -> QRectF:
-        """Text on the compass `side` of a point ("" for centred), kept inside the axes."""
+        """Text on the compass `side` of a point ("" for centred), kept inside the axes.
+
+        A point that a zoom has put out of sight gets no label.
+        """
+        if self._is_zoomed_past(self.point(x, y)):
+            return QRectF()
         size = {key: style[key] for key in ("size", "bold") if key in style}
         width = min(text_width(text, **size) + 2, self.rect.width())
         height, gap = text_height(size.get("size", 1.0)), theme.px(3)
@@ -176,7 +197,8 @@ class Canvas(Axes):
         and so does one that has none above.
         """
         height, floor, gap = text_height(0.92), self.rect.bottom(), theme.px(4)
-        placed = sorted(((self.py(y), text, c) for y, text, c in entries if y == y), reverse=True)
+        shown = (each for each in entries if not self._is_zoomed_past(self.point(x, each[0])))
+        placed = sorted(((self.py(y), text, c) for y, text, c in shown if y == y), reverse=True)
         for index, (end, text, color) in enumerate(placed):
             is_cramped = end - height < self.rect.top()
             under = (is_cramped or (index == 0 and len(placed) > 1)) and end + height <= floor
@@ -186,9 +208,18 @@ class Canvas(Axes):
             self.label(x, y, text, color, side, size=0.92, backed=not under)
             floor -= height
 
+    def _is_zoomed_past(self, point: QPointF) -> bool:
+        return self.is_zoomed and not self.rect.adjusted(-1, -1, 1, 1).contains(point)
+
     def _pixels(self, x: Any, y: Any) -> np.ndarray:
+        """A curve's finite points. When zoomed, only its stretch in sight, so none is thinned."""
         points = np.column_stack([self.px(np.asarray(x, float)), self.py(np.asarray(y, float))])
-        return points[np.isfinite(points).all(axis=1)]
+        points = points[np.isfinite(points).all(axis=1)]
+        if not self.is_zoomed:
+            return points
+        sides = np.digitize(points[:, 0], (self.rect.left(), self.rect.right())) - 1
+        seen = np.flatnonzero(abs(sides[:-1] + sides[1:]) < 2)  # not both ends off the same side
+        return points[seen[0] : seen[-1] + 2] if len(seen) else points[:0]
 
     def _draw_segments(self, lines: np.ndarray) -> None:
         if len(lines):
@@ -277,10 +308,25 @@ def _metrics(size: float, bold: bool, scale: float) -> QFontMetricsF:
     return QFontMetricsF(theme.font(size, bold))
 
 
-def _bounded(pixels: Any) -> Any:
+def _bounded(pixels: Any, far: float) -> Any:
     if isinstance(pixels, np.ndarray):
-        return np.minimum(np.maximum(pixels, -_FAR), _FAR)
-    return -_FAR if pixels < -_FAR else _FAR if pixels > _FAR else float(pixels)
+        return np.minimum(np.maximum(pixels, -far), far)
+    return -far if pixels < -far else far if pixels > far else float(pixels)
+
+
+def _part_within(pixels: np.ndarray, target: QRectF, rect: QRectF) -> tuple[np.ndarray, QRectF]:
+    """The part of an image that lies in `rect`, and its place. Large cells become single pixels."""
+    (height, width), seen = pixels.shape[:2], target & rect
+    if max(target.width() / width, target.height() / height) < _LARGE_CELL or seen.isEmpty():
+        return pixels, target
+
+    def cells(start: float, length: float, origin: float, whole: float, count: int) -> np.ndarray:
+        middles = np.linspace(start, start + length, 2 * ceil(length) + 1)[1::2]
+        return ((middles - origin) * count / whole).astype(int)
+
+    rows = cells(seen.top(), seen.height(), target.top(), target.height(), height)
+    columns = cells(seen.left(), seen.width(), target.left(), target.width(), width)
+    return pixels.take(columns, axis=1, mode="clip").take(rows, axis=0, mode="clip"), seen
 
 
 def _polygon(points: np.ndarray) -> QPolygonF:

@@ -101,8 +101,8 @@ class FeatureScale:
         name = (start + end) / 2, missing_text(self.feature)
         gap = (end - start) / 3 if self.codes is None else 0.0
         if self.missing_first:
-            return [name, *ticker(end + gap, high, most)]
-        return [*ticker(low, start - gap, most), name]
+            return [name, *ticker(max(low, end + gap), high, most)]
+        return [*ticker(low, min(high, start - gap), most), name]
 
 
 def _are_small_counts(values: np.ndarray) -> bool:

@@ -1,60 +1,56 @@
 """A pyqtgraph plot whose content is painted by two functions: a cached backdrop and a front."""
 
 import html
-import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
-from PySide6.QtWidgets import QFrame, QGraphicsGridLayout, QGraphicsItem, QSizePolicy, QToolTip
+from PySide6.QtCore import QEvent, QMetaMethod, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QMouseEvent, QNativeGestureEvent, QPainter, QWheelEvent
+from PySide6.QtWidgets import (
+    QApplication,
+    QFrame,
+    QGraphicsGridLayout,
+    QGraphicsItem,
+    QSizePolicy,
+    QToolTip,
+)
 
 from gbviz.gui import theme
 from gbviz.gui.guard import guarded
-from gbviz.gui.plotting.canvas import Axes, Canvas, Limits, elided, text_height, text_width
-from gbviz.gui.plotting.ticks import PIXELS_PER_TICK, Ticker, number_ticks, with_short_names
+from gbviz.gui.plotting.axis import TICK_TEXT, PlotAxis
+from gbviz.gui.plotting.canvas import (
+    Axes,
+    Canvas,
+    Limits,
+    draw_text,
+    elided,
+    text_height,
+    text_width,
+)
+from gbviz.gui.plotting.ticks import Ticker, number_ticks
+from gbviz.gui.plotting.zoom import AxisZoom
 from gbviz.gui.widgets.labels import show_tip
 
 Draw = Callable[[Canvas], object]
 
-_TICK_TEXT = 0.92
+ZOOM_HINT = "Double-click to reset"
+
 _DRAG_PIXELS = 4
+_ZOOM_PER_NOTCH = 1.3
 
 
-class _Axis(pg.AxisItem):
-    def __init__(self, side: str) -> None:
-        super().__init__(side, maxTickLength=3)
-        self.ticker: Ticker | None = number_ticks
-        self.title = ""
-        self._texts: dict[float, str] = {}
-        self.enableAutoSIPrefix(False)
-        self.setStyle(hideOverlappingLabels=False, textFillLimits=[(0, 9)], tickTextOffset=3)
+@dataclass
+class _Press:
+    """A mouse button that is down."""
 
-    def ticks_for(self, limits: Limits, length: float) -> list[tuple[float, str]]:
-        if self.ticker is None:
-            return []
-        flat = self.orientation == "bottom"
-        most = max(2, int(length / theme.px(PIXELS_PER_TICK if flat else 25)))
-        ticks = self.ticker(min(limits), max(limits), most)
-        unit = length / (abs(limits[1] - limits[0]) or 1) if flat else math.inf
-        ticks = with_short_names(ticks, _TICK_TEXT, unit)
-        if flat and len(ticks) > 1:  # long labels are thinned until they stand apart
-            room = unit * (ticks[1][0] - ticks[0][0])
-            widest = max(text_width(text, _TICK_TEXT) for _, text in ticks) + theme.px(6)
-            ticks = ticks[:: int(widest // max(room, 1)) + 1]
-            last, text = ticks[-1]
-            beyond = unit * (max(limits) - last) + theme.px(10)
-            if beyond < text_width(text, _TICK_TEXT) / 2:  # the widget's edge would cut it
-                ticks.pop()
-        return ticks
-
-    def tickValues(self, minVal: float, maxVal: float, size: float) -> list[Any]:
-        self._texts = dict(self.ticks_for((minVal, maxVal), size))
-        return [(1.0, list(self._texts))]
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [self._texts.get(value, "") for value in values]
+    button: Qt.MouseButton
+    start: QPointF
+    end: QPointF
+    pans: bool
+    has_moved: bool = False
+    is_sent: bool = False  # as the signal `pressed`
 
 
 class _Layer(pg.GraphicsObject):
@@ -76,13 +72,20 @@ class _Layer(pg.GraphicsObject):
         painter.save()
         try:
             painter.setClipRect(self._area, Qt.ClipOperation.IntersectClip)
-            self._draw(Canvas(painter, self._area, self._plot.x_limits, self._plot.y_limits))
+            plot = self._plot
+            self._draw(Canvas(painter, self._area, plot.x_limits, plot.y_limits, plot.is_zoomed))
         finally:
             painter.restore()
 
 
 class Plot(pg.GraphicsView):
-    """Signals carry data coordinates. A press that does not move ends in `clicked`."""
+    """Signals carry data coordinates. A press that does not move ends in `clicked`.
+
+    The wheel zooms. Shift or the middle button makes a drag pan, and so does a plain drag that has
+    no other use. A double click resets the zoom, so a zoomed plot's clicks wait for a second one.
+    """
+
+    zoomable = True
 
     pressed = Signal(float, float)
     dragged = Signal(float, float)
@@ -92,21 +95,25 @@ class Plot(pg.GraphicsView):
     hovered = Signal(float, float)
     left = Signal()
     resized = Signal()
+    zoomed = Signal()  # or panned, or reset
     brushed = Signal(float, float, float, float)  # x0, x1, y0, y1, if `brushable`
 
     def __init__(self, name: str, draw: Draw | None = None, backdrop: Draw | None = None) -> None:
         super().__init__(background=None)
         self.setAccessibleName(name)
-        self.x_limits: Limits = (0, 1)
-        self.y_limits: Limits = (0, 1)
+        self.x_zoom = self.y_zoom = AxisZoom()
+        self._subject: object = None
+        self._is_figure = False
         self.tip: Callable[[float, float], str | None] | None = None  # the hover read-out
         self.brushable = False
         self._own_margin = 0.0
         self._stack: list[Plot] = []
-        self._press: QPointF | None = None
-        self._drag: QPointF | None = None
+        self._press: _Press | None = None
+        self._waiting_click = 0.0, 0.0
+        self._click_timer = QTimer(self)
+        self._click_timer.timeout.connect(self._send_waiting_click)
         self._draw = draw
-        self._axes = {side: _Axis(side) for side in ("left", "bottom")}
+        self._axes = {side: PlotAxis(side) for side in ("left", "bottom")}
         # pyqtgraph's PlotItem would add fifty hidden widgets, and menus that are never freed.
         self._item, self._inside = pg.GraphicsWidget(), pg.GraphicsWidget()
         self._grid = QGraphicsGridLayout(self._item)
@@ -133,6 +140,19 @@ class Plot(pg.GraphicsView):
         self.restyle()
 
     @property
+    def x_limits(self) -> Limits:
+        """What is shown. `x_zoom.limits` has the whole range."""
+        return self.x_zoom.shown
+
+    @property
+    def y_limits(self) -> Limits:
+        return self.y_zoom.shown
+
+    @property
+    def is_zoomed(self) -> bool:
+        return self.x_zoom.is_zoomed or self.y_zoom.is_zoomed
+
+    @property
     def axes(self) -> Axes:
         """Maps data to this widget's pixels and back."""
         return Axes(self._front.boundingRect(), self.x_limits, self.y_limits)
@@ -145,27 +165,79 @@ class Plot(pg.GraphicsView):
         y_title: str = "",
         x_ticks: Ticker | None = number_ticks,
         y_ticks: Ticker | None = number_ticks,
+        subject: object = None,
     ) -> None:
-        """Set the axes, and redraw. Reversed limits flip an axis; no ticker hides its ticks."""
+        """Set the axes, and redraw. Reversed limits flip an axis; no ticker hides its ticks.
+
+        A zoom lasts as long as the `subject`. Without one, it lasts while the titles stay the same
+        and the limits much the same.
+        """
         wanted = {"bottom": (x_title, x_ticks), "left": (y_title, y_ticks)}
         current = {side: (axis.title, axis.ticker) for side, axis in self._axes.items()}
-        if (x, y, wanted) != (self.x_limits, self.y_limits, current):
-            self.x_limits, self.y_limits = x, y
+        is_alike = subject is not None or (self.x_zoom.is_like(x) and self.y_zoom.is_like(y))
+        subject = (x_title, y_title) if subject is None else subject
+        is_same, self._subject = is_alike and subject == self._subject, subject
+        if self.is_zoomed and not (is_same and self.zoomable):
+            self._click_timer.stop()
+            self.reset_zoom()
+        if (x, y, wanted) != (self.x_zoom.limits, self.y_zoom.limits, current):
+            self.x_zoom, self.y_zoom = self.x_zoom.with_limits(x), self.y_zoom.with_limits(y)
             for side, axis in self._axes.items():
                 axis.title, axis.ticker = wanted[side]
-            self._axes["bottom"].setRange(*x)
-            self._axes["left"].setRange(*y)
             self._fit_axes()
         self.redraw(backdrop=True)
+
+    def zoom_by(self, factor: float, about: QPointF) -> None:
+        """Magnify about a pixel. If that lies on an axis, only that axis changes."""
+        rect = self.axes.rect
+        across, up = Axes(rect).data(about)
+        x = self.x_zoom if across < 0 else self.x_zoom.scaled(factor, min(across, 1))
+        y = self.y_zoom if up < 0 else self.y_zoom.scaled(factor, min(up, 1))
+        self._share_zoom(x, y)
+
+    def reset_zoom(self) -> None:
+        """Show the whole range, here and in the plots that are stacked with this one."""
+        for plot in self._stack or [self]:
+            plot._show_zoom(plot.x_zoom.reset(), plot.y_zoom.reset())
+
+    def has_own_drag(self) -> bool:
+        """Whether the drag that has just begun is put to use, so that it must not pan."""
+        return self.brushable or self.isSignalConnected(QMetaMethod.fromSignal(self.dragged))
+
+    def title_tip(self, title: str) -> str | None:
+        """The explanation that is shown while the pointer rests on an axis's title."""
+        return None
+
+    def _pan(self, step: QPointF) -> None:
+        rect = self.axes.rect
+        across, up = step.x() / max(rect.width(), 1), -step.y() / max(rect.height(), 1)
+        self._share_zoom(self.x_zoom.panned(across), self.y_zoom.panned(up))
+
+    def _share_zoom(self, x: AxisZoom, y: AxisZoom) -> None:
+        """Stacked plots zoom together along each axis on which they have the same limits."""
+        for plot in self._stack or [self]:
+            plot._show_zoom(
+                x if plot.x_zoom.limits == x.limits else plot.x_zoom,
+                y if plot.y_zoom.limits == y.limits else plot.y_zoom,
+            )
+
+    def _show_zoom(self, x: AxisZoom, y: AxisZoom) -> None:
+        if (x, y) != (self.x_zoom, self.y_zoom):
+            self.x_zoom, self.y_zoom = x, y
+            self._fit_axes()
+            self.redraw(backdrop=True)
+            self.zoomed.emit()
 
     def hide_axes(self) -> None:
         for axis in self._axes.values():
             axis.hide()
 
     def align_with(self, *others: Plot) -> None:
-        """Give stacked plots one left margin, whatever their ticks."""
+        """Give stacked plots one left margin, whatever their ticks, and one zoom."""
         for plot in (self, *others):
             plot._stack = [self, *others]
+        if leader := next((plot for plot in reversed(self._stack) if plot.is_zoomed), None):
+            leader._share_zoom(leader.x_zoom, leader.y_zoom)
 
     def redraw(self, backdrop: bool = False) -> None:
         self._front.update()
@@ -173,7 +245,8 @@ class Plot(pg.GraphicsView):
             self._backdrop.update()
 
     def set_cached(self, cached: bool) -> None:
-        """Figures switch the cache off, so that they come out as vectors."""
+        """Figures switch the cache off, so that they come out as vectors. They show no hint."""
+        self._is_figure = not cached
         mode = QGraphicsItem.CacheMode
         axes: list[Any] = list(self._axes.values())
         for item in (self._backdrop, *axes, *(axis.label for axis in axes)):
@@ -185,20 +258,22 @@ class Plot(pg.GraphicsView):
         for axis in self._axes.values():
             axis.setPen(theme.colors.faint)
             axis.setTextPen(theme.colors.muted)
-            axis.setTickFont(theme.font(_TICK_TEXT))
-            axis.label.setFont(theme.font(_TICK_TEXT))
+            axis.setTickFont(theme.font(TICK_TEXT))
+            axis.label.setFont(theme.font(TICK_TEXT))
         self._fit_axes()
         self.redraw(backdrop=True)
 
     def _fit_axes(self) -> None:
-        line, left, bottom = text_height(_TICK_TEXT), self._axes["left"], self._axes["bottom"]
+        line, left, bottom = text_height(TICK_TEXT), self._axes["left"], self._axes["bottom"]
+        bottom.setRange(*self.x_limits)
+        left.setRange(*self.y_limits)
         ticks = left.ticks_for(self.y_limits, self.height())
-        widest = max((text_width(text, _TICK_TEXT) for _, text in ticks), default=0)
+        widest = max((text_width(text, TICK_TEXT) for _, text in ticks), default=0)
         self._own_margin = widest + 9 + (line + 3) * bool(left.title)
         stack = self._stack or [self]
         margin = max(each._own_margin for each in stack)
         for axis, room in (left, self.height() - theme.px(30)), (bottom, self.width() - margin):
-            title = html.escape(elided(axis.title, room, _TICK_TEXT))
+            title = html.escape(elided(axis.title, room, TICK_TEXT))
             if title != axis.labelText:
                 axis.setLabel(title)
             axis.picture = None
@@ -215,8 +290,10 @@ class Plot(pg.GraphicsView):
     def _draw_front(self, canvas: Canvas) -> None:
         if self._draw is not None:
             self._draw(canvas)
-        if self.brushable and self._press is not None and self._drag is not None:
-            canvas.box(*canvas.data(self._press), *canvas.data(self._drag), theme.colors.text, 0.12)
+        if self.brushable and (press := self._press) and press.has_moved and not press.pans:
+            canvas.box(*canvas.data(press.start), *canvas.data(press.end), theme.colors.text, 0.12)
+        if self.is_zoomed and not self._is_figure:
+            _draw_zoom_hint(canvas)
 
     def resizeEvent(self, event: Any) -> None:
         super().resizeEvent(event)
@@ -225,41 +302,97 @@ class Plot(pg.GraphicsView):
             self.resized.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            self._press, self._drag = event.position(), None
-            self.pressed.emit(*self.axes.data(self._press))
+        self._send_waiting_click()
+        is_left = event.button() == Qt.MouseButton.LeftButton
+        is_shifted = is_left and event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        pans = self.zoomable and bool(is_shifted or event.button() == Qt.MouseButton.MiddleButton)
+        if not (is_left or pans) or (self._press and self._press.button != event.button()):
+            return
+        self._press = _Press(event.button(), event.position(), event.position(), pans)
+        if not (pans or self.is_zoomed):  # else it may begin a double click, which only resets
+            self._send_press(self._press)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.mousePressEvent(event)
-        self.double_clicked.emit(*self.axes.data(event.position()))
+        if self.is_zoomed and event.button() == Qt.MouseButton.LeftButton:
+            self._click_timer.stop()
+            self.reset_zoom()
+        else:
+            self.mousePressEvent(event)
+            self.double_clicked.emit(*self.axes.data(event.position()))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        position = event.position()
-        x, y = self.axes.data(position)
-        if self._press is None:
-            inside = self.axes.rect.contains(position)
-            show_tip(self, event, self.tip(x, y) if self.tip and inside else None)
-            self.hovered.emit(x, y)
-        elif self._drag is not None or (position - self._press).manhattanLength() > _DRAG_PIXELS:
-            self._drag = position
-            self.dragged.emit(x, y)
+        position, press = event.position(), self._press
+        if press is None:
+            show_tip(self, event, self._tip_at(position))
+            self.hovered.emit(*self.axes.data(position))
+        elif press.has_moved or (position - press.start).manhattanLength() > _DRAG_PIXELS:
+            if not (press.has_moved or press.pans):
+                self._send_press(press)
+                press.pans = self.is_zoomed and not self.has_own_drag()
+            step, press.end, press.has_moved = position - press.end, position, True
+            if press.pans:
+                self._pan(step)
+                return
+            self.dragged.emit(*self.axes.data(position))
             if self.brushable:
                 self.redraw()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._press is None or event.button() != Qt.MouseButton.LeftButton:
+        if (press := self._press) is None or event.button() != press.button:
             return
-        (x0, y0), (x, y) = self.axes.data(self._press), self.axes.data(event.position())
-        moved, self._press, self._drag = self._drag is not None, None, None
-        self.released.emit(x, y)
-        if not moved:
+        (x0, y0), (x, y) = self.axes.data(press.start), self.axes.data(event.position())
+        self._press = None
+        if press.is_sent:
+            self.released.emit(x, y)
+        if press.pans:
+            return
+        if not press.is_sent:
+            self._waiting_click = x, y
+            self._click_timer.start(QApplication.doubleClickInterval())
+        elif not press.has_moved:
             self.clicked.emit(x, y)
         elif self.brushable:
             self.brushed.emit(*sorted((x0, x)), *sorted((y0, y)))
             self.redraw()
 
+    def _send_press(self, press: _Press) -> None:
+        if not press.is_sent:
+            press.is_sent = True
+            self.pressed.emit(*self.axes.data(press.start))
+
+    def _send_waiting_click(self) -> None:
+        if self._click_timer.isActive():
+            self._click_timer.stop()
+            for signal in (self.pressed, self.released, self.clicked):
+                signal.emit(*self._waiting_click)
+
+    def _tip_at(self, position: QPointF) -> str | None:
+        if self.axes.rect.contains(position):
+            return self.tip(*self.axes.data(position)) if self.tip else None
+        for axis in self._axes.values():
+            if axis.label.isVisible() and axis.label.sceneBoundingRect().contains(position):
+                return self.title_tip(axis.title)
+        return None
+
     def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # axes stay fixed; a scroll area around the plot may use it
+        if self.zoomable:
+            self.zoom_by(_ZOOM_PER_NOTCH ** (event.angleDelta().y() / 120), event.position())
+        event.setAccepted(self.zoomable)  # else a scroll area around the plot may use it
+
+    def event(self, event: QEvent) -> bool:
+        if (
+            isinstance(event, QNativeGestureEvent)
+            and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture
+            and self.zoomable
+        ):
+            self.zoom_by(max(1 + event.value(), 0.1), event.position())
+            event.accept()
+            return True
+        return super().event(event)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._click_timer.stop()
+        super().hideEvent(event)
 
     def contextMenuEvent(self, event: QEvent) -> None:
         event.ignore()  # the view around the plot has the menu
@@ -267,3 +400,12 @@ class Plot(pg.GraphicsView):
     def leaveEvent(self, event: QEvent) -> None:
         QToolTip.hideText()
         self.left.emit()
+
+
+def _draw_zoom_hint(canvas: Canvas) -> None:
+    """At the bottom, in the middle, since views put their own labels in the corners."""
+    size, rect = 0.85, canvas.rect
+    width, height = text_width(ZOOM_HINT, size) + theme.px(10), text_height(size) + theme.px(2)
+    area = QRectF(rect.center().x() - width / 2, rect.bottom() - height - 2, width, height) & rect
+    canvas.painter.fillRect(area, theme.color(theme.colors.window, 0.9))
+    draw_text(canvas.painter, area, ZOOM_HINT, theme.colors.muted, "center", size)

@@ -67,6 +67,17 @@ def named_ticks(names: Sequence[str]) -> Ticker:
     return ticker
 
 
+def up_to(end: float, ticker: Ticker) -> Ticker:
+    """A ticker that stops at `end`, on an axis that runs on to leave room for names."""
+    return lambda low, high, most: [tick for tick in ticker(low, high, most) if tick[0] <= end]
+
+
+def percent_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
+    """Shares from 0 to 1, written as percentages."""
+    ticks = number_ticks(100 * max(low, 0), 100 * min(high, 1), most)
+    return [(value / 100, f"{text}%") for value, text in ticks]
+
+
 def with_short_names(
     ticks: list[tuple[float, str]], size: float, unit: float = math.inf
 ) -> list[tuple[float, str]]:

@@ -27,7 +27,8 @@ class TimePlot(Plot):
 
 def label_edge(canvas: Canvas) -> float:
     """Where labels end, just short of the last stage's cursor."""
-    return canvas.x_limits[1] * (1 - _MARGIN) / (1 + _MARGIN)
+    first, last = canvas.x_limits
+    return last - (last - first) * 2 * _MARGIN / (1 + 2 * _MARGIN)
 
 
 def stage_at(snapshot: Snapshot, x: float) -> int:

@@ -127,7 +127,7 @@ class CorrelationView(View):
             image = theme.ramp((matrix - self._lowest) / (1 - self._lowest))
             image[blank] = image[:, blank] = theme.rgb(theme.colors.card)
             edges = (-0.5, len(image) - 0.5)
-            canvas.image(image, edges, edges, smooth=len(image) > canvas.rect.height())
+            canvas.image(image, edges, edges, smooth=abs(canvas.py(1) - canvas.py(0)) < 1)
 
     def _mark(self, snapshot: Snapshot, canvas: Canvas) -> None:
         if self.correlation is not None:
@@ -155,6 +155,7 @@ class CorrelationView(View):
         diversity = self._shown
         sampled = f", {MOST_ROWS:,} rows" if diversity and diversity.is_sampled else ""
         self.setup.setText(f"Forests of {TREES} trees{sampled}")
+        self.curves.zoomable = diversity is not None
         if diversity is None:
             self.curves.set_axes((0, 1), (0, 1), "features per split", "correlation", None)
             return

@@ -7,7 +7,6 @@ from PySide6.QtCore import QRectF
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas, Limits, draw_text, text_height, text_width
 from gbviz.gui.plotting.plot import Plot
-from gbviz.gui.plotting.ticks import Ticker
 
 _TEXT = 0.92
 _GAP, _AXIS_PIXELS = 12, 66
@@ -20,17 +19,14 @@ def with_name_room(plot: Plot, limits: Limits, names: Sequence[str]) -> Limits:
     return limits[0], limits[0] + (limits[1] - limits[0]) / (1 - share)
 
 
-def up_to(end: float, ticker: Ticker) -> Ticker:
-    """A ticker that stops at `end`, since the curves' names lie beyond."""
-    return lambda low, high, most: [tick for tick in ticker(low, high, most) if tick[0] <= end]
-
-
 def draw_names(canvas: Canvas, x: float, ends: Sequence[tuple[float, float, str, str]]) -> None:
     """A column of names right of `x`, each led to its curve's end: (x, y, name, colour)."""
     rect, height = canvas.rect, text_height(_TEXT)
     ends = sorted((end for end in ends if end[1] == end[1]), key=lambda end: end[1])
     ends = ends[: int(rect.height() // height)]  # the lowest, where not all have room
     floor, left = rect.bottom(), canvas.px(x) + theme.px(_GAP)
+    if left >= rect.right():  # zoomed in on an earlier part
+        return
     for index, (end_x, end_y, name, color) in enumerate(ends):
         highest = rect.top() + height * (len(ends) - index)
         floor = min(floor, max(canvas.py(end_y) + height / 2, highest))

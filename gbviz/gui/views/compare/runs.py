@@ -10,10 +10,10 @@ from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.plot import Plot
-from gbviz.gui.plotting.ticks import limits_of, whole_ticks
+from gbviz.gui.plotting.ticks import limits_of, up_to, whole_ticks
 from gbviz.gui.plotting.time_plot import draw_curve
 from gbviz.gui.view import View
-from gbviz.gui.views.compare.curves import draw_names, draw_note, up_to, with_name_room
+from gbviz.gui.views.compare.curves import draw_names, draw_note, with_name_room
 from gbviz.gui.views.compare.job_button import JobButton
 from gbviz.gui.views.compare.run_table import UNPIN_COLUMN, Entry, RunTable
 from gbviz.gui.widgets.controls import button

@@ -8,9 +8,9 @@ from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import Canvas, draw_text, pen, text_height, text_width
 from gbviz.gui.plotting.plot import Plot
-from gbviz.gui.plotting.ticks import limits_of, named_ticks, whole_ticks
+from gbviz.gui.plotting.ticks import limits_of, named_ticks, up_to, whole_ticks
 from gbviz.gui.view import View
-from gbviz.gui.views.compare.curves import draw_names, draw_note, up_to, with_name_room
+from gbviz.gui.views.compare.curves import draw_names, draw_note, with_name_room
 from gbviz.gui.views.compare.job_button import JobButton
 from gbviz.gui.widgets.controls import Choice, Segments, button
 from gbviz.gui.widgets.labels import Line
@@ -100,6 +100,7 @@ class TuningView(View):
         by = f" by {keys.split.kind}" if keys else ""
         self.caption.setText(f"{method}, {sweep.folds}-fold {sweep.measure}{by}")
         self._show_outcome(sweep)
+        self.plot.zoomable = picture != "cells"
         if picture == "cells":
             x, y = (-0.5, len(sweep.values) - 0.5), (len(sweep.depths) - 0.5, -0.5)
             values = named_ticks([str(value) for value in sweep.values])

@@ -40,6 +40,7 @@ class MapPicture(NamedTuple):
     levels: np.ndarray
     palette: list[str]
     image: np.ndarray | None
+    shown: tuple[Limits, Limits]  # what the image covers: less than `limits`, after a zoom
 
 
 class MapView(View):
@@ -65,6 +66,7 @@ class MapView(View):
         pair.setProperty("in_figures", False)
         self.set_body(column(pair, (self.plot, 1), self.key, spacing=2))
         self.plot.resized.connect(self.catch_up)
+        self.plot.zoomed.connect(controller.notify)
 
     def put(self, feature: int) -> None:
         """Lay a feature across the map; the one that was there turns upwards."""
@@ -99,7 +101,8 @@ class MapView(View):
         when = None if coloring == ACTUAL else (snapshot.history, snapshot.stage)
         # Once more after new axes are up, since their labels take some of the width.
         area = self.plot.size(), self.picture is not None and self.picture.places.pair == pair
-        if (key := (subject, when, snapshot.focus.selection, area)) != self._job.key:
+        zooms = [(each.start, each.length) for each in (self.plot.x_zoom, self.plot.y_zoom)]
+        if (key := (subject, when, snapshot.focus.selection, area, zooms)) != self._job.key:
             # Let an earlier stage's picture finish, or playing would cancel every one.
             grace, self._subject = FINISH if subject == self._subject else REPLACE, subject
             self._job.start(*self._work(snapshot), on_done=self.catch_up, key=key, grace=grace)
@@ -122,6 +125,7 @@ class MapView(View):
         size = max(round(rect.width() * zoom), 1), max(round(rect.height() * zoom), 1)
         known = self.picture.places if self.picture else None
         mask = selection.mask if selection else None
+        x_zoom, y_zoom = self.plot.x_zoom, self.plot.y_zoom
 
         def work(_: object) -> MapPicture:
             places = known if known and known.pair == pair else Places.of(data, pair)
@@ -130,15 +134,16 @@ class MapView(View):
                 color_levels(listing, coloring, ends),
                 None,
             )
+            shown = x_zoom.with_limits(limits[0]).shown, y_zoom.with_limits(limits[1]).shown
             if data.n_rows > _MOST_DOTS:
                 colors = np.array([*map(theme.rgb, palette)])
-                image = render(places, levels, mask, limits, size, colors, paper)
-            return MapPicture(places, limits, levels, palette, image)
+                image = render(places, levels, mask, shown, size, colors, paper)
+            return MapPicture(places, limits, levels, palette, image, shown)
 
         def show(picture: MapPicture) -> None:
             self.picture, (across, upright) = picture, picture.places.scales
             names = across.feature.name, upright.feature.name
-            self.plot.set_axes(*picture.limits, *names, across.ticks, upright.ticks)
+            self.plot.set_axes(*picture.limits, *names, across.ticks, upright.ticks, (data, pair))
             title = (
                 snapshot.display.residual_name(snapshot.sign)
                 if coloring == RESIDUAL
@@ -159,7 +164,7 @@ class MapView(View):
         if (picture := self.picture) is None or self.snapshot is None:
             return
         if picture.image is not None:
-            canvas.image(picture.image, *picture.limits, smooth=True)
+            canvas.image(picture.image, *picture.shown, smooth=True)
             return
         places, selection = picture.places, self.snapshot.focus.selection
         size, mask = 1.3 * dot_size(len(places.x)), selection.mask if selection else None

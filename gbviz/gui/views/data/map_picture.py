@@ -8,7 +8,7 @@ import numpy as np
 from gbviz.explain.effects.importances import importances
 from gbviz.explain.stages.history import History
 from gbviz.gui.plotting.canvas import Limits
-from gbviz.gui.plotting.dots import UPRIGHT
+from gbviz.gui.plotting.dots import UPRIGHT, within
 from gbviz.gui.plotting.feature_scale import FeatureScale
 from gbviz.gui.plotting.geography import is_latitude, is_longitude, undistorted
 from gbviz.gui.plotting.ticks import limits_of
@@ -104,8 +104,9 @@ def render(
     (width, height), ((x0, x1), (y0, y1)) = size, limits
     image = np.full((height, width, 3), paper, np.uint8)
     x, y = frozen((places.x - x0) * width / (x1 - x0)), frozen((places.y - y0) * height / (y1 - y0))
-    radius = float(np.clip(0.55 * np.sqrt(width * height / len(x)), 0.8, height / 140 + 0.8))
-    rows = places.shuffled
+    rows = places.shuffled[within(x, y, 0, width, 0, height)[places.shuffled]]
+    room = width * height / max(len(rows), 1)
+    radius = float(np.clip(0.55 * np.sqrt(room), 0.8, height / 140 + 0.8))
     layers = [(rows, palette)]
     if selected is not None:
         chosen = selected[rows]

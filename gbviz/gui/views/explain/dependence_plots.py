@@ -96,11 +96,12 @@ class CurvePlot(_DependencePlot):
         start, end = axis.limits
         room = theme.px(_LABEL_ROOM) / max(self.width() - theme.px(_LABEL_ROOM + 52), 60)
         x_limits = start, end + room * (end - start)
-        self.set_axes(x_limits, self.limits, axis.feature.name, self.quantity, axis.ticker)
+        titles, subject = (axis.feature.name, self.quantity), (axis.feature, snapshot.data)
+        self.set_axes(x_limits, self.limits, *titles, axis.ticker, subject=(titles, subject))
 
     def draw_result(self, snapshot: Snapshot, canvas: Canvas, result: Dependence) -> None:
         colors, (axis,), feature = theme.colors, self.grid_axes, result.features[0]
-        xs, (low, high) = axis.places, self.limits
+        xs, (low, high) = axis.places, canvas.y_limits
         rug = axis.scattered(_some_rows(snapshot, _RUG_ROWS)[:, feature])
         rug = rug[rug <= axis.limits[1]]
         canvas.segments(rug, low, rug, low + 0.03 * (high - low), colors.muted, 1, 0.45)
@@ -208,6 +209,8 @@ def _raster(axis: GridAxis) -> np.ndarray:
 
 class ScalePlot(Plot):
     """The map's colours. Its contours run at the same round values as these ticks."""
+
+    zoomable = False
 
     def __init__(self) -> None:
         super().__init__("Colour scale of the map", backdrop=self._draw_ramp)

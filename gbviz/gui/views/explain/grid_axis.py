@@ -46,9 +46,10 @@ class GridAxis:
     def ticker(self, low: float, high: float, most: int) -> list[tuple[float, str]]:
         """Ticks stop at the last edge, though the axis may run on."""
         if not np.isnan(self.grid[-1]):
-            return self._ticker(low, self.edges[-1], most)
+            return self._ticker(low, min(high, self.edges[-1]), most)
         # The plot would thin crowded ticks from the left, and might drop the last one.
-        ticks = [*self._ticker(low, self.edges[-2], most), (float(self.places[-1]), "missing")]
+        ticks = self._ticker(low, min(high, self.edges[-2]), most)
+        ticks.append((float(self.places[-1]), "missing"))
         widest = max(text_width(text) for _, text in ticks) + theme.px(2)
         room = (high - low) * widest / (most * theme.px(PIXELS_PER_TICK))
         kept = ticks[-1:]

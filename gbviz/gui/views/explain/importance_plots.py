@@ -6,10 +6,10 @@ from PySide6.QtCore import QRectF, Signal
 from gbviz.explain.effects.staged.importances import ImportanceTable
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas, draw_text, elided, pen, text_height, text_width
-from gbviz.gui.plotting.ticks import number_ticks, whole_ticks
+from gbviz.gui.plotting.ticks import number_ticks, up_to, whole_ticks
 from gbviz.gui.plotting.time_plot import TimePlot, draw_cursor, stage_at
 from gbviz.gui.view import View
-from gbviz.gui.views.explain.staged_view import SMALL, LinesPlot, StagedPlot, ticks_up_to
+from gbviz.gui.views.explain.staged_view import SMALL, LinesPlot, StagedPlot
 from gbviz.io.builtin import image_shape
 from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot
@@ -141,6 +141,7 @@ def _draw_heading(
 class PixelsPlot(StagedPlot):
     """An image for each model, in a row for each data set."""
 
+    zoomable = False
     chosen = Signal(int)
 
     def __init__(self, view: View, cache: StageCache[ImportanceTable]) -> None:
@@ -253,7 +254,7 @@ class BuildUpPlot(TimePlot):
             y,
             f"{snapshot.display.round_noun}s added",
             "share",
-            ticks_up_to(end, whole_ticks),
+            up_to(end, whole_ticks),
             _percent_ticks,
         )
 

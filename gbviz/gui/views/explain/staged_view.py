@@ -25,11 +25,6 @@ _FADE_AFTER_SECONDS = 0.2  # a shorter wait would only flicker
 _LINE_HEIGHT = 17
 
 
-def ticks_up_to(end: float, ticker: Ticker) -> Ticker:
-    """A ticker that stops at `end`, on an axis that runs on to leave room for names."""
-    return lambda low, _, most: ticker(low, end, most)
-
-
 class StagedView(View):
     """A view of results that are worked out stage by stage, for as long as it shows."""
 
@@ -140,6 +135,8 @@ def _shortened(label: str, width: float) -> str:
 
 class LinesPlot(StagedPlot):
     """Named lines from the top down, at heights 0, 1, 2, ..."""
+
+    zoomable = False
 
     def __init__(self, view: View, cache: StageCache[Any], name: str) -> None:
         super().__init__(view, cache, name)

@@ -106,6 +106,10 @@ class Brush(QWidget):
             panel.show_painted(dots)
 
     def _press(self, panel: Panel, x: float, y: float) -> None:
+        self._begin_stroke(panel, x, y)
+        panel.has_stroke = self._active is not None
+
+    def _begin_stroke(self, panel: Panel, x: float, y: float) -> None:
         self._last, picture = panel.axes.point(x, y), panel.picture
         if picture is None or not self.is_offered or not panel.axes.rect.contains(self._last):
             return

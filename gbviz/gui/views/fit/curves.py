@@ -56,7 +56,8 @@ def draw_answers(
     draw_dots(canvas, dots, dot_heights(picture, dots), groups, shades, weights)
     if picture.truth is not None:
         canvas.line(picture.truth[:, 0], picture.truth[:, 1], colors.muted, 1.4, "--")
-        labels.append((picture.truth[-1, 1], "true function", colors.muted))
+        end = np.interp(canvas.x_limits[1], *picture.truth.T)
+        labels.append((end, "true function", colors.muted))
     if compare and picture.previous_surface is not None and picture.previous_curve is not None:
         _draw_steps(
             canvas, picture.previous_surface.edges[0], picture.previous_curve, colors.faint, 3.4
@@ -76,7 +77,7 @@ def draw_answers(
         name_classes(canvas, picture, places, "s")
     elif answers is not None:
         _draw_steps(canvas, edges, answers[-1, 0], colors.text)
-        labels.append((answers[-1, 0, -1], name, colors.text))
+        labels.append((_last_shown(canvas, picture, answers[-1, 0]), name, colors.text))
     canvas.labels(canvas.x_limits[1], labels)
 
 
@@ -90,7 +91,12 @@ def draw_correction(canvas: Canvas, picture: FitPicture) -> None:
         curve = sign * step.fit[0, 0]
         _draw_steps(canvas, picture.surface.edges[0], curve, colors.text)
         name = f"tree {picture.snapshot.tree_index}" if step.fit is step.tree else "mean per leaf"
-        canvas.labels(canvas.x_limits[1], [(curve[-1], name, colors.text)])
+        end = _last_shown(canvas, picture, curve)
+        canvas.labels(canvas.x_limits[1], [(end, name, colors.text)])
+
+
+def _last_shown(canvas: Canvas, picture: FitPicture, heights: np.ndarray) -> float:
+    return heights[picture.surface.edges[0][1:-1].searchsorted(canvas.x_limits[1])]
 
 
 def _draw_steps(

@@ -9,7 +9,7 @@ from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.plot import Plot
-from gbviz.gui.plotting.ticks import feature_ticks, number_ticks
+from gbviz.gui.plotting.ticks import feature_ticks, number_ticks, percent_ticks
 from gbviz.gui.views.fit import captions, curves, maps
 from gbviz.gui.views.fit.dots import followed_dot
 from gbviz.gui.views.fit.heading import Heading
@@ -33,6 +33,10 @@ class Panel(Plot):
         self._drawn_at = 0.0
         self._residual_limits = (-1.0, 1.0)
         self.tip = self._tip
+        self.has_stroke = False  # whether the last press began to paint, or took hold of a point
+
+    def has_own_drag(self) -> bool:
+        return self.has_stroke
 
     def show_picture(self, picture: FitPicture, fit_axes: bool) -> None:
         self.picture, self._residual_limits = picture, picture.residual_limits(fit_axes)
@@ -48,10 +52,11 @@ class Panel(Plot):
             y, title, ticks = self._residual_limits, captions.residual_title(picture), number_ticks
         else:
             y, title = curves.height_limits(picture), curves.height_title(picture)
-            ticks = _chance_ticks if picture.classes else number_ticks
+            ticks = percent_ticks if picture.classes else number_ticks
         lowest = self.role == "after" or (picture.is_map and self.role == "tree")
         x_ticks = feature_ticks(across) if lowest else None  # stacked panels share one axis
-        self.set_axes(picture.fixed_limits.axes[0], y, across.name * lowest, title, x_ticks, ticks)
+        x, subject = picture.fixed_limits.axes[0], (picture.subject, self._shows_residuals)
+        self.set_axes(x, y, across.name * lowest, title, x_ticks, ticks, subject)
         if self.role == "tree":
             self.heading.show_text(*captions.tree_heading(picture), key)
         else:
@@ -135,7 +140,3 @@ class Panel(Plot):
         if (dot := self.dot_at(x, y)) is not None:
             return captions.row_tip(self.picture, dot)
         return captions.place_tip(self.picture, x, y)
-
-
-def _chance_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
-    return [(0, "0%"), (0.5, "50%"), (1, "100%")]

@@ -60,6 +60,11 @@ class FitPicture:
         return self.surface.features
 
     @property
+    def subject(self) -> object:
+        """What is shown, whatever the stage, the settings and the painted points."""
+        return painted_name(self.snapshot.run.document.source), self.features
+
+    @property
     def is_map(self) -> bool:
         return len(self.features) == 2
 

@@ -33,6 +33,11 @@ class _NodePlot(Plot):
         super().__init__(name, shown(self.draw_front), shown(self.draw_back))
         self.inspection = inspection
 
+    @property
+    def subject(self) -> object:
+        """A zoom lasts from tree to tree, while the node and the feature stay the same."""
+        return self.search.problem.data, self.search.node, self.axis.curve.index
+
     def draw_back(self, snapshot: Snapshot, canvas: Canvas) -> None:
         colors, search, axis = theme.colors, self.search, self.axis
         if axis.scale.has_missing:
@@ -58,9 +63,8 @@ class GainPlot(_NodePlot):
             self.guesses = {}
         self.search, self.axis = search, axis
         ticks = None if self.inspection.guessing else number_ticks
-        self.set_axes(
-            axis.scale.limits, (0, (search.top_gain or 1) * _HEADROOM), "", "gain", None, ticks
-        )
+        limits = axis.scale.limits, (0, (search.top_gain or 1) * _HEADROOM)
+        self.set_axes(*limits, "", "gain", None, ticks, self.subject)
 
     def draw_back(self, snapshot: Snapshot, canvas: Canvas) -> None:
         super().draw_back(snapshot, canvas)
@@ -87,14 +91,15 @@ class GainPlot(_NodePlot):
         canvas.dots(list(self.guesses), list(self.guesses.values()), colors.edited, 4)
         if inspection.stability is not None and not inspection.guessing:
             won = np.array(inspection.stability.thresholds.get(self.axis.curve.index, ()))
-            canvas.segments(won, 0, won, self.y_limits[1] * 0.09, colors.text, 1.2, 0.35)
+            low, high = self.y_limits
+            canvas.segments(won, low, won, low + (high - low) * 0.09, colors.text, 1.2, 0.35)
         if (evaluation := inspection.evaluation) is None:
             return
         cut = self.axis.cuts_of(evaluation.split)[0]
         canvas.marker(cut, max(evaluation.gain, 0), colors.text, 8)
         rule = split_text(evaluation.split, problem.model, problem.data)
         side = "se" if cut < np.mean(self.x_limits) else "sw"
-        canvas.label(cut, self.y_limits[1] * 1.05, rule, colors.text, side, bold=True, backed=True)
+        canvas.label(cut, self.y_limits[1], rule, colors.text, side, bold=True, backed=True)
 
 
 class RowsPlot(_NodePlot):
@@ -120,7 +125,7 @@ class RowsPlot(_NodePlot):
         if len(axis.rows) < len(search.rows):
             title += f" ({len(axis.rows):,} of {counted(len(search.rows), 'row')} drawn)"
         noun = searched_noun(problem, self._sign)
-        self.set_axes(axis.scale.limits, limits, title, noun, axis.scale.ticks, ticks)
+        self.set_axes(axis.scale.limits, limits, title, noun, axis.scale.ticks, ticks, self.subject)
 
     def _heights_of(self, rows: np.ndarray) -> np.ndarray:
         problem = self.search.problem
@@ -192,7 +197,7 @@ class RowsPlot(_NodePlot):
             mean = self._sign * side.mean[0]
             text += f", mean {fixed(mean, snapshot.display.decimals, self._display.is_boosted)}"
             starts, ends = np.array(spans).T
-            height = np.clip(mean, *self.y_limits)
+            height = np.clip(mean, *self.y_zoom.limits)
             canvas.segments(starts, height, ends, height, colors.text, 2)
         corner = self.x_limits[end], self.y_limits[1]
         canvas.label(*corner, text, colors.text, "s" + "ew"[end], size=SMALL, backed=True)

@@ -76,6 +76,8 @@ def new_window(opened: Opened, beside: MainWindow | None = None) -> MainWindow:
     window.closed.connect(window.deleteLater)
     window.files.start(opened)
     window.show()
+    if beside is None and opened.project is None:
+        window.lessons.greet_newcomer()
     return window
 
 

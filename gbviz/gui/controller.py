@@ -40,6 +40,7 @@ class Controller(QObject):
         self.session = Session(document, self.notify)
         self.playback = Playback(self.session, self.notify, self)
         self.controls_shown = True  # of the views; tucked away when presenting
+        self.narration_shown = True  # a lesson has its own words
         self._named: tuple[object, ...] = ()
         self._last_frame = 0.0
 

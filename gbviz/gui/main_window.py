@@ -4,12 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QSettings, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QIcon, QKeySequence, QResizeEvent
+from PySide6.QtGui import QAction, QCloseEvent, QIcon, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QMainWindow, QMenu, QSplitter, QTabWidget
 
 from gbviz.gui import theme
 from gbviz.gui.actions.appearance import Appearance
 from gbviz.gui.actions.commands import add_commands
+from gbviz.gui.actions.help import add_help
 from gbviz.gui.actions.keyboard import FocusedControlKeys
 from gbviz.gui.actions.presenting import Presenting
 from gbviz.gui.controller import Controller
@@ -17,13 +18,14 @@ from gbviz.gui.figures.menu import Figures
 from gbviz.gui.files.menu import Files
 from gbviz.gui.guard import guard_widgets
 from gbviz.gui.lessons.menu import Lessons
+from gbviz.gui.panel.folding import PANEL_PIXELS, PanelFolding
 from gbviz.gui.panel.training_panel import TrainingPanel
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.tabs import TABS
 from gbviz.gui.view import View
 from gbviz.gui.widgets.icons import restyle_icon
 from gbviz.gui.widgets.item_views import TableView, fit_rows
-from gbviz.gui.widgets.layout import column, holding, splitter
+from gbviz.gui.widgets.layout import column, holding, row, splitter
 from gbviz.gui.widgets.line_list import LineList
 from gbviz.gui.widgets.notice import Notice
 from gbviz.gui.widgets.timeline import Timeline
@@ -31,7 +33,7 @@ from gbviz.resources import resource
 from gbviz.state.document import Document
 from gbviz.utils.errors import GbvizError
 
-MENUS = ("&File", "&Edit", "&View", "&Train", "&Lessons", "&Help")
+MENUS = ("&File", "&Edit", "&View", "&Train", "&Learn", "&Help")
 
 
 _USUAL_SIZE = QSize(1366, 768)
@@ -62,13 +64,18 @@ class MainWindow(QMainWindow):
         for name in TABS:
             self.tabs.addTab(holding(column()), name)
         self.tabs.currentChanged.connect(lambda index: self.session.look(tab=list(TABS)[index]))
-        columns = splitter("main", (self.panel, 17), (self.tabs, 83))
+        self.beside_panel = column((self.tabs, 1))  # a lesson's bar goes here too
+        columns = splitter("main", (self.panel, 17), (holding(self.beside_panel), 83))
         columns.setCollapsible(0, True)
         columns.setStretchFactor(1, 1)
-        columns.setSizes([theme.px(236), 1100])
-        self.body = column((columns, 1), self.timeline, spacing=7)
-        self.body.setContentsMargins(8, 2, 8, 8)
-        self.setCentralWidget(holding(self.body))
+        columns.setSizes([theme.px(PANEL_PIXELS), 1100])
+        self.folding = PanelFolding(self.panel, columns, self.tabs)
+        self.beside_tabs = row(spacing=4)
+        self.beside_tabs.setContentsMargins(0, 0, 0, 5)  # level with their text
+        self.tabs.setCornerWidget(holding(self.beside_tabs))
+        body = column((columns, 1), self.timeline, spacing=7)
+        body.setContentsMargins(8, 2, 8, 8)
+        self.setCentralWidget(holding(body))
         self.notice = Notice(self)
         self.menus = {title.lstrip("&"): self.menuBar().addMenu(title) for title in MENUS}
         self.commands: dict[str, QAction] = {}
@@ -85,6 +92,7 @@ class MainWindow(QMainWindow):
         self.presenting = Presenting(self)
         add_commands(self)
         self.lessons = Lessons(self)
+        add_help(self)
         FocusedControlKeys(self)
         self.resize(_USUAL_SIZE)
         if geometry := self.recall("geometry"):
@@ -159,6 +167,13 @@ class MainWindow(QMainWindow):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.notice.place()
+        self.folding.fit(self.width())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:  # and nothing else had a use for it
+            self.lessons.leave()
+        else:
+            super().keyPressEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.may_close():

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QLayout, QSizePolicy, QSplitter, QVBoxLayo
 from gbviz.gui.controller import Controller
 from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.icons import set_icon
-from gbviz.gui.widgets.labels import Line, label
+from gbviz.gui.widgets.labels import Line, Title, label
 from gbviz.gui.widgets.layout import holding, row
 from gbviz.state.jobs.job import REPLACE, Job
 from gbviz.state.jobs.precompile import start_precompiling
@@ -30,7 +30,7 @@ class View(QFrame):
         self.setObjectName("card")
         self.controller, self.session = controller, controller.session
         self.snapshot: Snapshot | None = None  # the one that was last drawn
-        self.title, self.caption = label(title, "title"), Line()
+        self.title, self.caption = Title(title), Line()
         self.empty_message = label("", "muted", wrap=True)
         self.empty_message.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.maximise_button = button("", self.toggle_maximised, "Maximise this panel", "quiet")
@@ -45,7 +45,8 @@ class View(QFrame):
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(10, 6, 8, 8)
         self._layout.setSpacing(3)
-        self._layout.addLayout(row(self.title, (self.caption, 1), self.controls, spacing=8))
+        self._heading = row(self.title, (self.caption, 1), self.controls, spacing=8)
+        self._layout.addLayout(self._heading)
         self._layout.addWidget(self.empty_message, 1)
         self.setAccessibleName(title)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -65,6 +66,10 @@ class View(QFrame):
         """Add widgets to the right of the title."""
         for widget in widgets:
             self._controls.insertWidget(self._controls.count() - 1, widget)
+
+    def add_key(self, key: QWidget) -> None:
+        """Add a key to the colours before the controls. Unlike them, it is part of figures."""
+        self._heading.insertWidget(self._heading.count() - 1, key)
 
     def new_job(self, grace: float = REPLACE, scope: Callable[[], object] | None = None) -> Job:
         """For work that stops when the view hides. Its scope is the shown data, unless given.

@@ -23,6 +23,8 @@ class Origin:
     second_order_gain: bool = False  # it chose splits by G² / (H + λ), and not by squared error
     default_l2: float = 0.0  # the λ that it uses unless told otherwise; models do not record it
     absent_is_missing: bool = False  # a cell that a sparse matrix leaves out is missing, not 0
+    settings: tuple[tuple[str, str], ...] = ()  # the main ones that it recorded, by its own names
+    check: str = ""  # how the model agreed with the library, if the two were compared
 
 
 def exact_thresholds(origin: Origin, thresholds: np.ndarray) -> np.ndarray:

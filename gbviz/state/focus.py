@@ -40,6 +40,7 @@ class Focus:
     node: int | None = None
     row: int = 0
     typed: tuple[float, ...] | None = None  # encoded values that are followed instead of `row`
+    id_column: str | None = None  # the column of the table by which rows are named
     selection: Selection | None = None
     feature: int | None = None
     trial: Trial | None = None
@@ -56,6 +57,7 @@ class FocusChanges(TypedDict, total=False):
     node: int | None
     row: int
     typed: tuple[float, ...] | None
+    id_column: str | None
     selection: Selection | None
     feature: int | None
     trial: Trial | None

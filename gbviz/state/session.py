@@ -54,7 +54,7 @@ class Session:
         if run is None:
             return None
         if old is None or (old.run, old.focus, old.previous_run) != (run, focus, self.previous_run):
-            same_row = old and (old.focus.row, old.focus.typed) == (focus.row, focus.typed)
+            same_row = old and _row_of(old.focus) == _row_of(focus)
             followed = old.followed if old and same_row and old.run is run else None
             self._snapshot = Snapshot(
                 run, focus, followed or FollowedRow.of(run, focus), self.previous_run
@@ -310,6 +310,10 @@ class Session:
             self.previous_run = None
 
 
+def _row_of(focus: Focus) -> tuple[object, ...]:
+    return focus.row, focus.typed, focus.id_column
+
+
 def _within(focus: Focus, run: Run) -> Focus:
     """The focus without whatever does not exist in the run."""
     model, data = run.model, run.data
@@ -320,6 +324,7 @@ def _within(focus: Focus, run: Run) -> Focus:
     return replace(
         focus,
         part=part,
+        id_column=focus.id_column if focus.id_column in run.document.source.table else None,
         node=focus.node if focus.node is not None and 0 <= focus.node < nodes else None,
         row=focus.row if focus.row in range(data.n_rows) else 0,
         feature=focus.feature if focus.feature in range(len(data.features)) else None,

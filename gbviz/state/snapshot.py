@@ -11,11 +11,15 @@ from gbviz.explain.stages.metrics import residuals
 from gbviz.explain.stages.node_moments import NodeMoments
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
+from gbviz.model.predict import raw_scores
 from gbviz.model.trace import Trace, follow_row
 from gbviz.model.tree import Tree
 from gbviz.state.focus import Focus
+from gbviz.state.row_search import cell_text
 from gbviz.state.run import Run
 from gbviz.text.display import ModelDisplay
+
+_MOST_SEARCHED_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,19 +29,16 @@ class FollowedRow:
     run: Run
     row: int | None  # None for typed values
     x: np.ndarray
+    name: str = "your values"
 
     @classmethod
     def of(cls, run: Run, focus: Focus) -> FollowedRow:
         if focus.typed is None and run.data.n_rows:
-            return cls(run, focus.row, run.data.X[focus.row])
+            return cls(run, focus.row, run.data.X[focus.row], _row_name(run, focus, focus.row))
         if focus.typed is not None:
             return cls(run, None, np.array(focus.typed))
         markers = (feature.missing_range or (1, 1) for feature in run.data.features)
         return cls(run, None, np.array([np.nan if a <= 0 <= b else 0.0 for a, b in markers]))
-
-    @property
-    def name(self) -> str:
-        return "your values" if self.row is None else self.run.data.row_name(self.row)
 
     @property
     def actual(self) -> float | None:
@@ -123,6 +124,10 @@ class Snapshot:
         """The followed row's nodes in the shown tree."""
         return self.tree.path_to(self.tree.apply(self.followed.x[None])[0])
 
+    def row_name(self, row: int) -> str:
+        """Such as "test row 3" or, once a row has been found by its ID, "customer C-1042"."""
+        return _row_name(self.run, self.focus, int(row))
+
     @property
     def sample_X(self) -> np.ndarray:
         return self.history.sample_X
@@ -162,6 +167,31 @@ class Snapshot:
         value = self.history.fitted(round, output, raw, np.array([actual]))[0]
         return self.fitted_sign * float(denoised(value, self.history.noise))
 
+    def fitted_in_leaf(self, leaf: int) -> np.ndarray | None:
+        """As `sample_fitted`, for every row that a leaf was fitted to.
+
+        None where some lie outside the sample, and finding them would hold up a frame.
+        """
+        history, data, round = self.history, self.data, self.stage - 1
+        weights, drawn = history.sample_weights[round], slice(history.n_sample_train)
+        inside = self.tree.apply(self.sample_X[drawn]) == leaf
+        values = self.sample_fitted[drawn][inside if weights is None else inside & (weights > 0)]
+        if len(values) == self.node_moments.rows[leaf]:
+            return values
+        if weights is not None or data.n_train > _MOST_SEARCHED_ROWS:
+            return None
+        rows = np.flatnonzero(self._training_leaves == leaf)
+        raw, output = (
+            raw_scores(self.model, data.X[rows], round),
+            self.model.outputs[self.tree_index],
+        )
+        values = history.fitted(round, int(output), raw, data.actual[rows])
+        return self.fitted_sign * denoised(values, history.noise)
+
+    @cached_property
+    def _training_leaves(self) -> np.ndarray:
+        return self.tree.apply(self.data.X[self.data.train])
+
     @property
     def fitted_sign(self) -> int:
         """Multiply what a tree was fitted to by this before showing it."""
@@ -171,3 +201,10 @@ class Snapshot:
     def sample_selected(self) -> np.ndarray | None:
         selection = self.focus.selection
         return None if selection is None else selection.mask[self.history.sample]
+
+
+def _row_name(run: Run, focus: Focus, row: int) -> str:
+    column = focus.id_column
+    if column is not None and (cell := cell_text(run.document.source, column, row)):
+        return f"{column} {cell}"
+    return run.data.row_name(row)

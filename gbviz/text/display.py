@@ -17,9 +17,9 @@ from gbviz.explain.stages.metrics import SCORE_LABELS
 from gbviz.model.data.features import Feature, Kind
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.losses.base import Loss
-from gbviz.model.predict import Combine, as_answers, residual_sign
+from gbviz.model.predict import Combine, apply_link, as_answers, residual_sign
 from gbviz.model.trace import Trace
-from gbviz.text.numbers import counted, decimals_for, exact, fixed, percent
+from gbviz.text.numbers import counted, decimals_for, exact, fixed, ordinal, percent
 from gbviz.text.rules import class_label
 from gbviz.training.replay.targets import loss_of
 from gbviz.utils.caching import cached_per_object
@@ -29,6 +29,7 @@ _COMBINED = {
     Combine.VOTE: "in a weighted vote",
     Combine.MEDIAN: "by their weighted median",
 }
+_EXTRA_DECIMALS = 2  # for a step that would otherwise show no two digits
 _NO_SUM = (
     "This model predicts the weighted median of its trees. A median is not a sum, so it has no"
     " SHAP values.\nImportances and partial dependence still apply. For SHAP, try another method."
@@ -46,12 +47,6 @@ class ModelDisplay:
     def is_imported(self) -> bool:
         """Whether it was trained elsewhere, so that gbviz cannot train it again."""
         return self.model.settings is None
-
-    @property
-    def provenance(self) -> str:
-        """A line on where an imported model is from; empty for our own."""
-        origin, size = self.model.origin, counted(len(self.model.trees), "tree")
-        return f"{size} from {origin.library}. {origin.description}" if origin else ""
 
     @property
     def is_boosted(self) -> bool:
@@ -86,6 +81,12 @@ class ModelDisplay:
         if model.n_outputs == 1:
             return name
         return f"{name}, class {self.class_names[model.outputs[tree]]}"
+
+    def tree_title(self, tree: int) -> str:
+        """As `tree_name`, beside a count of trees: "Tree 28, the 29th"."""
+        if self.model.trees_per_round == 1:
+            return f"Tree {tree}, the {ordinal(tree + 1)}"
+        return self.tree_name(tree)
 
     @property
     def part_names(self) -> list[str]:
@@ -142,8 +143,29 @@ class ModelDisplay:
             return f"share of the vote for {name}"
         if model.link == "identity":
             return f"probability of {name}"
-        is_log_odds = model.link == "logistic" and model.link_scale == 1
-        return f"{'log-odds of' if is_log_odds else 'score of'} {name}"
+        return f"{self.raw_noun} of {name}"
+
+    @property
+    def raw_noun(self) -> str:
+        """The word for the sum that a link turns into a prediction."""
+        model = self.model
+        return "log-odds" if model.link == "logistic" and model.link_scale == 1 else "score"
+
+    @property
+    def link_name(self) -> str:
+        """The usual word for the function from a raw score to a prediction."""
+        return "sigmoid" if self.model.link == "logistic" else self.model.link
+
+    @property
+    def has_sigmoid(self) -> bool:
+        """Whether one running score becomes the probability of the second of two classes."""
+        return (
+            bool(self.class_names) and self.link_name == "sigmoid" and not self.has_score_per_class
+        )
+
+    def probabilities(self, raw: np.ndarray) -> np.ndarray:
+        """(n,) what the sigmoid makes of these scores."""
+        return apply_link(self.model, raw[:, None])[:, 0]
 
     def raw_score_text(self, output: int, raw: float, response: float) -> str:
         """A raw score by name, and what the link makes of it."""
@@ -294,6 +316,21 @@ class ModelDisplay:
         """What a boosted tree's leaves are multiplied by; None if they are the steps themselves."""
         weight = float(self.model.weights[tree])
         return None if not self.is_boosted or (self.model.origin and weight == 1) else weight
+
+    def leaf_effect(self, tree: int, values: np.ndarray) -> str:
+        """What a leaf with these values does to its rows, such as "raises them by 0.0013"."""
+        model = self.model
+        if len(values) > 1:
+            verb = "votes" if model.combine is Combine.VOTE else "favours"
+            return f"{verb} {self.class_labels[int(values.argmax())]}"
+        if not self.is_boosted:
+            return f"predicts {fixed(values[0], self.decimals)}"
+        step = float(model.weights[tree] * values[0])
+        decimals = min(max(self.decimals, decimals_for(step, 2)), self.decimals + _EXTRA_DECIMALS)
+        if abs(step) <= 0.5 * 10.0**-decimals:
+            return "hardly moves them" if step else "does not move them"
+        what = "them" if self.leaves_in_target_units else self.raw_noun
+        return f"{'raises' if step > 0 else 'lowers'} {what} by {fixed(abs(step), decimals)}"
 
     @property
     def leaves_in_target_units(self) -> bool:

@@ -98,6 +98,12 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def ordinal(count: int) -> str:
+    """Such as "1st", "12th" or "1,002nd"."""
+    ending = "th" if 11 <= count % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(count % 10, "th")
+    return f"{count:,}{ending}"
+
+
 def date_text(seconds: float) -> str:
     try:
         moment = _EPOCH + timedelta(seconds=float(seconds))

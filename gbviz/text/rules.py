@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
-from weakref import WeakKeyDictionary
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,29 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.origin import shown_threshold
 from gbviz.model.settings import METHODS
 from gbviz.model.tree import Tree
-from gbviz.text.numbers import compact, date_text, decimals_for, exact, missing_marker
+from gbviz.text.numbers import (
+    compact,
+    date_text,
+    decimals_for,
+    exact,
+    missing_marker,
+    missing_text,
+)
+from gbviz.utils.caching import cached_per_object
 
-_SORTED_COLUMNS: WeakKeyDictionary[Dataset, dict[int, np.ndarray]] = WeakKeyDictionary()
 _MOST_SORTED_CELLS = 200_000  # for longer columns, printing every digit is cheaper than sorting
+_SHORT_DIGITS, _FEWEST_DIGITS = 4, 3  # of a threshold that is kept whole, and of a rounded one
+_NEAR_ZERO = 1.1e-35  # LightGBM cuts at ±1e-35 to set 0 apart
+NEAR_INFINITY = 3e38  # libraries cut at the ends of float32 to set missing values apart
+
+
+class _Column(NamedTuple):
+    """The values that are present in one feature."""
+
+    lowest: float
+    highest: float
+    is_binary: bool  # whether all are 0 or 1
+    ordered: np.ndarray | None  # None if there are too many to sort
 
 
 def rule_text(model: Ensemble, tree: Tree, node: int, data: Dataset | None = None) -> str:
@@ -23,18 +42,42 @@ def rule_text(model: Ensemble, tree: Tree, node: int, data: Dataset | None = Non
     return " ".join(rule_parts(model, tree, node, data))
 
 
-def rule_parts(model: Ensemble, tree: Tree, node: int, data: Dataset | None) -> tuple[str, str]:
-    """The feature's name, and the rest of the rule.
+def rule_parts(
+    model: Ensemble, tree: Tree, node: int, data: Dataset | None, typed: np.ndarray | None = None
+) -> tuple[str, str]:
+    """The feature's name, and the rest of the rule, which holds for `data` and a `typed` row.
 
     A number that counts as missing is named where it does not go the way that its size suggests.
     """
-    name, test = comparison(model, tree, node, data)
-    feature = model.features[tree.feature[node]]
+    index = int(tree.feature[node])
+    feature, also = model.features[index], np.nan if typed is None else float(typed[index])
+    if feature.kind is Kind.NUMBER and (words := _in_words(model, tree, node, data, also)):
+        return feature.name, words
+    name, test = comparison(model, tree, node, data, also)
     if feature.missing_range is None:
         return name, test
     if (feature.missing_range[0] <= tree.threshold[node]) == tree.missing_left[node]:
         return name, test
     return name, f"{test}{' or' if tree.missing_left[node] else ', not'} {missing_marker(feature)}"
+
+
+def _in_words(model: Ensemble, tree: Tree, node: int, data: Dataset | None, also: float) -> str:
+    """Such as "is 0" or "is missing", where the threshold is only a way of asking that."""
+    index, threshold = int(tree.feature[node]), float(tree.threshold[node])
+    feature, missing_left = model.features[index], tree.missing_left[node]
+    column = _column(data, index) if data is not None and data.n_rows else None
+    lowest, highest = (column.lowest, column.highest) if column else (np.nan, np.nan)
+    lowest, highest = np.fmin(lowest, also), np.fmax(highest, also)
+    if threshold <= -NEAR_INFINITY and missing_left and not lowest <= threshold:
+        return f"is {missing_text(feature)}"
+    if threshold >= NEAR_INFINITY and not missing_left and not highest > threshold:
+        return "is present" if feature.missing_range is None else f"is not {missing_text(feature)}"
+    if column is None or feature.missing_range is not None:
+        return ""
+    if column.is_binary and (np.isnan(also) or also in (0, 1)) and 0 <= threshold < 1:
+        return "is no"
+    is_at_zero = threshold == 0 or (model.origin is not None and 0 < threshold <= _NEAR_ZERO)
+    return "is 0" if is_at_zero and lowest == 0 else ""
 
 
 def marker_note(features: Iterable[Feature]) -> str:
@@ -43,41 +86,72 @@ def marker_note(features: Iterable[Feature]) -> str:
     return f"{' or '.join(markers)} counts as missing" if markers else ""
 
 
-def comparison(model: Ensemble, tree: Tree, node: int, data: Dataset | None) -> tuple[str, str]:
-    """As `rule_parts`, for values that are present."""
+def comparison(
+    model: Ensemble, tree: Tree, node: int, data: Dataset | None, also: float = np.nan
+) -> tuple[str, str]:
+    """As `rule_parts`, for values that are present, and with a number for every threshold."""
     index, threshold = int(tree.feature[node]), float(tree.threshold[node])
-    feature = model.features[index]
+    feature, origin = model.features[index], model.origin
     if tree.category_start[node] >= 0:
         codes = tree.left_categories(node, len(feature.categories))
         return feature.name, f"in {{{', '.join(feature.categories[code] for code in codes)}}}"
     if threshold == np.inf and not tree.missing_left[node]:
         return feature.name, "is present"
-    sign = "<" if model.origin and model.origin.strict else "≤"
+    strict = origin is not None and origin.strict
+    sign = "<" if strict else "≤"
     if feature.kind is Kind.DATE:
         return feature.name, f"{sign} {date_text(threshold)}"
-    shown = shown_threshold(model.origin, threshold)
-    if model.origin and not model.origin.float32 and data is not None and not data.n_rows:
+    if origin and not origin.float32 and 0.9 * _NEAR_ZERO <= abs(threshold) <= _NEAR_ZERO:
+        return feature.name, "≤ 0" if threshold > 0 else "< 0"
+    shown = shown_threshold(origin, threshold)
+    if data is not None and data.n_rows:
+        shorter = threshold_text(data, index, threshold, strict, also)
+        return feature.name, f"{sign} {min(exact(shown), shorter, key=len)}"
+    if origin and not origin.float32 and data is not None:
         shown = float(f"{shown:.15g}")  # LightGBM adds a last bit, and there is no row to misplace
-    if sign == "<" or data is None or not data.n_rows:
-        return feature.name, f"{sign} {exact(shown)}"
-    return feature.name, f"≤ {min(exact(shown), threshold_text(data, index, threshold), key=len)}"
+    return feature.name, f"{sign} {exact(shown)}"
 
 
-def threshold_text(data: Dataset, feature: int, threshold: float) -> str:
-    """The fewest digits, four at least, that put every row of the data on the same side."""
-    if np.isfinite(threshold) and 0 < data.n_rows <= _MOST_SORTED_CELLS:
-        columns = _SORTED_COLUMNS.setdefault(data, {})
-        if feature not in columns:
-            columns[feature] = np.sort(data.X[:, feature])
-        rows_left = columns[feature].searchsorted(threshold, "right")
-        for digits in range(4, 17):
-            ways = (Context(digits, way) for way in (ROUND_CEILING, ROUND_FLOOR))
-            neighbours = (float(way.create_decimal(repr(threshold))) for way in ways)
-            for rounded in (float(f"{threshold:.{digits}g}"), *neighbours):
-                if columns[feature].searchsorted(rounded, "right") == rows_left:
-                    ends_in_zeros = decimals_for(rounded, digits) < 0
-                    return compact(rounded, digits) if ends_in_zeros else exact(rounded)
+def threshold_text(
+    data: Dataset, feature: int, threshold: float, strict: bool = False, also: float = np.nan
+) -> str:
+    """A threshold with the fewest digits that leave every row, and `also`, on its own side.
+
+    The number is to follow "≤", or "<" if `strict`. One that is short already stays as it is.
+    """
+    ordered = _column(data, feature).ordered
+    if ordered is None or not np.isfinite(threshold):
+        return exact(threshold)
+    n_left = int(ordered.searchsorted(threshold, "right"))
+    below = max([-np.inf, *ordered[:n_left][-1:], *[also] * (also <= threshold)])
+    above = min([np.inf, *ordered[n_left:][:1], *[also] * (also > threshold)])
+    short = float(f"{threshold:.{_SHORT_DIGITS}g}")
+    candidates = [(short, _SHORT_DIGITS)] * bool(np.isclose(short, threshold, 1e-7, 0))
+    for digits in range(_FEWEST_DIGITS, 17):
+        ways = (Context(digits, way) for way in (ROUND_CEILING, ROUND_FLOOR))
+        neighbours = (float(way.create_decimal(repr(threshold))) for way in ways)
+        candidates += [(each, digits) for each in (float(f"{threshold:.{digits}g}"), *neighbours)]
+        for rounded, kept in candidates:
+            if below < rounded <= above if strict else below <= rounded < above:
+                return compact(rounded, kept) if decimals_for(rounded, kept) < 0 else exact(rounded)
+        candidates = []
     return exact(threshold)
+
+
+@cached_per_object
+def _known_columns(data: Dataset) -> dict[int, _Column]:
+    return {}
+
+
+def _column(data: Dataset, feature: int) -> _Column:
+    if feature not in (known := _known_columns(data)):
+        values = np.ascontiguousarray(data.X[:, feature])
+        lowest, highest = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        is_binary = (lowest, highest) == (0, 1) and not ((values > 0) & (values < 1)).any()
+        is_short = len(values) <= _MOST_SORTED_CELLS
+        ordered = np.sort(values[~np.isnan(values)]) if is_short else None
+        known[feature] = _Column(lowest, highest, is_binary, ordered)
+    return known[feature]
 
 
 def class_label(name: str) -> str:

@@ -11,7 +11,7 @@ class TraceText:
         self._trace, self._decimals, self._sign = trace, decimals, sign
         self.keys = list(trace.columns)
         self.headers = [key.replace("_", " ") for key in self.keys]
-        self.away = moved_away(trace, actual)
+        self.away = moved_away(trace, actual, decimals)
 
     def __len__(self) -> int:
         return len(self.away)

@@ -11,13 +11,16 @@ from gbviz.text.display import ModelDisplay, rate_text
 from gbviz.text.numbers import fixed, number, percent
 from gbviz.text.rules import class_label
 
+_PERCENT_DECIMALS = 3  # of a share, as `percent` prints it
+
 
 class Arithmetic(NamedTuple):
     sum: str
     legend: str
 
 
-def starting_guess(model: Ensemble, decimals: int) -> Arithmetic:
+def first_guess(model: Ensemble, decimals: int) -> tuple[str, str]:
+    """What every row is given before any tree, and where that comes from."""
     response = apply_link(model, model.base[None]) if model.is_additive else model.base[None]
     if model.target.classes:
         chances = class_probabilities(model, response)[0]
@@ -27,8 +30,11 @@ def starting_guess(model: Ensemble, decimals: int) -> Arithmetic:
     else:
         shown = fixed(response[0, 0], decimals)
         source = f"the {ModelDisplay(model).baseline_name} of the training targets"
-    if model.origin is not None:
-        source = "the model's base score"
+    return shown, source if model.origin is None else "the model's base score"
+
+
+def starting_guess(model: Ensemble, decimals: int) -> Arithmetic:
+    shown, source = first_guess(model, decimals)
     return Arithmetic(f"start at {shown}", f"before any tree, every row gets {source}")
 
 
@@ -81,18 +87,30 @@ def _boosting_step(trace: Trace, tree: int, decimals: int, flipped: bool) -> Ari
     if not model.target.classes:
         return Arithmetic(f"{text} → {number(response)}", legend + "score → prediction")
     name = display.label_of_output(output)
-    legend = f"score {sign} {rate_name}leaf {display.leaf_noun} → probability of {name}"
+    legend = (
+        f"{display.raw_noun} {sign} {rate_name}leaf {display.leaf_noun}"
+        f" → {display.link_name} → probability of {name}"
+    )
     return Arithmetic(f"{text} → {percent(response)}", legend)
 
 
-def moved_away(trace: Trace, actual: float | None) -> np.ndarray:
-    """(trees,) flags for the steps that took the prediction further from the truth."""
+def moved_away(trace: Trace, actual: float | None, decimals: int) -> np.ndarray:
+    """(trees,) flags for the steps that took the prediction further from the truth.
+
+    A step that is too small to show with these `decimals` is not among them.
+    """
     if actual is None:
         return np.zeros(len(trace.leaves), bool)
     model = trace.model
     if model.target.classes:
-        return np.diff(class_probabilities(model, trace.response)[:, int(actual)]) < 0
-    return np.diff(np.abs(trace.response[:, 0] - actual)) > 0
+        answers = class_probabilities(model, trace.response)[:, int(actual)]
+        away, answer_decimals = np.diff(answers) < 0, _PERCENT_DECIMALS
+    else:
+        answers = trace.response[:, 0]
+        away, answer_decimals = np.diff(np.abs(answers - actual)) > 0, decimals
+    if "step" in trace.columns:
+        return away & (np.abs(trace.columns["step"]) > 0.5 * 10.0**-decimals)
+    return away & (np.diff(answers.round(answer_decimals)) != 0)
 
 
 def _bracketed(value: float, decimals: int) -> str:

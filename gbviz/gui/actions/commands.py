@@ -1,22 +1,11 @@
-"""The Edit, Train and Help menus, and Quit."""
+"""The Edit and Train menus, and Quit."""
 
-import html
-from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QMessageBox
 
 if TYPE_CHECKING:
     from gbviz.gui.main_window import MainWindow
-
-_OTHER_KEYS = {
-    "In the tree: go to the parent, or a child": "Up, Down",
-    "In the tree: go to the other child": "Shift+Left, Shift+Right",
-    "In the tree: ask why this split": "Enter",
-    "In the tree: collapse or expand": "C",
-    "In the tree: zoom in, zoom out, show all": "+, −, 0",
-}
 
 
 def add_commands(window: MainWindow) -> None:
@@ -46,14 +35,6 @@ def add_commands(window: MainWindow) -> None:
     add("Train", "Go to the sta&rt", lambda: controller.playback.go_to(0), "Home")
     add("Train", "Go to the &end", controller.playback.go_to_end, "End")
 
-    add(
-        "Help",
-        "&Keyboard shortcuts",
-        lambda: _show(window, "Keyboard shortcuts", _keys(window)),
-        "F1",
-    )
-    add("Help", "&About gbviz", lambda: _show(window, "About gbviz", _about()))
-
     def refresh() -> None:
         stack = session.undo_stack
         for action, verb, steps in (undo, "&Undo", stack.done), (redo, "&Redo", stack.undone):
@@ -67,29 +48,3 @@ def add_commands(window: MainWindow) -> None:
             action.setEnabled(controller.is_running)
 
     controller.changed.connect(refresh)
-
-
-def _keys(window: MainWindow) -> str:
-    native = QKeySequence.SequenceFormat.NativeText
-    keys = {n: a.shortcut().toString(native) for n, a in window.commands.items() if a.shortcuts()}
-    cells = [
-        f"<td>{html.escape(name)}</td><td><b>{html.escape(key)}</b></td>"
-        for name, key in (keys | _OTHER_KEYS).items()
-    ]
-    half = (len(cells) + 1) // 2
-    pairs = zip(cells[:half], [*cells[half:], ""], strict=False)
-    lines = "".join(f"<tr>{left}<td width=20></td>{right}</tr>" for left, right in pairs)
-    return f"<table cellpadding=3 style='white-space:pre'>{lines}</table>"
-
-
-def _about() -> str:
-    return (
-        f"<b>gbviz {version('gbviz')}</b><p>Makes gradient boosting visible, tree by tree.</p>"
-        "<p>MIT licence. The built-in data sets are credited in data/SOURCES.md.</p>"
-    )
-
-
-def _show(window: MainWindow, title: str, rich_text: str) -> None:
-    box = QMessageBox(QMessageBox.Icon.NoIcon, title, rich_text, parent=window)
-    box.finished.connect(box.deleteLater)
-    box.open()

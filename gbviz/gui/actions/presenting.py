@@ -34,10 +34,9 @@ class Presenting(QObject):
         self.leave_button = button(
             "Leave", self._toggle.trigger, "Leave presentation (Esc)", "quiet"
         )
-        self._corner = holding(row(self.controls_button, self.leave_button))
-        self._corner.setContentsMargins(0, 0, 0, 7)  # level with the tabs' text
         window.controller.restyled.connect(window.notice.hide)  # it was laid out for the old size
-        window.tabs.setCornerWidget(self._corner)
+        self._corner = holding(row(self.controls_button, self.leave_button))
+        window.beside_tabs.addWidget(self._corner)
         self._corner.hide()
 
     @property
@@ -68,7 +67,8 @@ class Presenting(QObject):
 
     def _show_controls(self) -> None:
         window, shown = self._window, not self.is_on or self.controls_button.isChecked()
-        window.panel.setVisible(shown)
+        window.folding.hide_for("presenting", not shown)
+        window.folding.unfold(self.controls_button.isChecked())
         window.menuBar().setVisible(shown)
         window.controller.controls_shown = shown
         window.controller.notify()

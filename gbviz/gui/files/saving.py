@@ -124,7 +124,8 @@ class Saving(QObject):
 
         def write(progress: Progress) -> str:
             document = for_others(whole)
-            save_project(destination, document, model, focus, progress)
+            unnamed = focus and replace(focus, id_column=None)  # that column is left out
+            save_project(destination, document, model, unnamed, progress)
             used, columns = len(whole.source.columns_in_use), whole.source.table.shape[1]
             text = f"Saved {path.name}, with {used:,} of {counted(columns, 'column')}."
             if pins := len(whole.pins) - len(document.pins):

@@ -1,1 +1,1 @@
-"""The Lessons menu, and the bar that leads through a lesson."""
+"""The Learn menu, the welcome, and the bar that leads through a lesson."""

@@ -11,6 +11,8 @@ from gbviz.utils.errors import GbvizError
 if TYPE_CHECKING:
     from gbviz.gui.views.boosting.residuals.view import ResidualView
 
+OTHER_PARTS = ("panel", "narration")  # what a step's `only` may list beside views
+
 
 class Cue(NamedTuple):
     view: str
@@ -23,11 +25,6 @@ def _switch(view: str, turn: Callable[[Any, bool], object]) -> Cue:
     return Cue(view, 0, lambda shown: turn(shown, True), lambda shown: turn(shown, False))
 
 
-def _show_errors_only(view: ResidualView, alone: bool) -> None:
-    for part in (view.band, view.picture, view.now):
-        part.setHidden(alone)
-
-
 def _show_picture(view: ResidualView, picture: str) -> None:
     if picture not in view.picture.buttons:
         raise GbvizError(f"The picture must be one of {', '.join(view.picture.buttons)}.")
@@ -36,7 +33,8 @@ def _show_picture(view: ResidualView, picture: str) -> None:
 
 CUES = {
     "picture": Cue("residuals", 1, _show_picture),
-    "errors_only": _switch("residuals", _show_errors_only),
+    "errors_only": _switch("residuals", lambda view, on: view.show_only("errors" if on else None)),
+    "rows_only": _switch("residuals", lambda view, on: view.show_only("rows" if on else None)),
     "guess": _switch("split", lambda view, on: view.set_guessing(on)),
     "model_only": _switch("fit", lambda view, on: view.show_model_only(on)),
     "importance": Cue("importances", 1, lambda view, kind: view.show_kind(kind)),
@@ -67,6 +65,9 @@ def check_views(lesson: Lesson) -> None:
         try:
             if step.view not in views:
                 raise GbvizError(f"The view must be one of {', '.join(views)}.")
+            parts = [*views, *OTHER_PARTS]
+            if step.only and not (step.view in step.only and all(p in parts for p in step.only)):
+                raise GbvizError(f"only lists the step's view, and any of {', '.join(parts)}.")
             for cue in step.cues:
                 check_cue(step.view, *cue)
         except GbvizError as error:

@@ -1,18 +1,21 @@
-"""The Lessons menu."""
+"""The Learn menu: the welcome, the tour and the lessons."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QPoint
 
 from gbviz.gui.files.prompts import choose_to_read
+from gbviz.gui.lessons.bar import LessonBar
 from gbviz.gui.lessons.cues import check_views
-from gbviz.gui.lessons.tour import Tour
+from gbviz.gui.lessons.welcome import Welcome
+from gbviz.gui.widgets.controls import button
 from gbviz.io.builtin import load_builtin
 from gbviz.state.document import Document
 from gbviz.state.files.opening import Opened
-from gbviz.state.lessons.lesson import builtin_lessons, read_lesson
+from gbviz.state.lessons.lesson import builtin_lessons, read_lesson, tour_path
 
 if TYPE_CHECKING:
     from gbviz.gui.main_window import MainWindow
@@ -21,26 +24,67 @@ if TYPE_CHECKING:
 class Lessons(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
-        self._window, self.tour = window, Tour(window)
+        self._window, self.bar = window, LessonBar(window)
+        tour = partial(self.start, tour_path())
+        opening = window.commands["Open"].trigger
+        self.welcome = Welcome(window, tour, self._play_demo, opening)
+        add, menu = partial(window.add_command, "Learn"), window.menus["Learn"]
+        add("&Welcome", self.welcome.greet)
+        add("&Two-minute tour", tour)
+        menu.addSeparator()
         for number, path in enumerate(builtin_lessons(), 1):
-            title = f"&{number}  {read_lesson(path).title}"
-            window.add_command("Lessons", title, partial(self.start, path))
-        window.menus["Lessons"].addSeparator()
-        window.add_command("Lessons", "&Open a lesson…", self._choose)
+            add(f"&{number}  {read_lesson(path).title}", partial(self.start, path))
+        menu.addSeparator()
+        add("&Open a lesson…", self._choose)
+        self.button = button("Learn ▾", self._show_menu, "The tour and the lessons", "link")
+        window.beside_tabs.insertWidget(0, self.button)
+
+    def greet_newcomer(self) -> None:
+        """Show the welcome, if this is the first time that the demo opens."""
+        window = self._window
+        if window.session.document.source.builtin == "demo" and not window.recall("greeted", False):
+            window.remember("greeted", True)
+            self.welcome.greet()
+
+    def leave(self) -> None:
+        """Close the welcome, or else end the lesson."""
+        if self.welcome.isVisible():
+            self.welcome.hide()
+        elif self.bar.lesson is not None:
+            self.bar.end()
 
     def start(self, path: Path) -> MainWindow:
         """Start a lesson: here, or in a new window if this one holds the user's own work."""
-        lesson, window = read_lesson(path), self._window
-        check_views(lesson)
+        check_views(lesson := read_lesson(path))
+        self.welcome.hide()
+        window = self._window_without_work()
+        window.files.work.lesson = path.absolute()
+        window.lessons.bar.begin(lesson)
+        return window
+
+    def _window_without_work(self) -> MainWindow:
+        window = self._window
         work, source = window.files.work, window.session.document.source
         if work.path or work.unsaved(pins=False) or not source.builtin:
             from gbviz.gui.app import new_window  # it imports this module
 
             window = new_window(Opened(Document(load_builtin("demo"))), beside=window)
             self._window.presenting.hand_over(window)
-        window.files.work.lesson = path.absolute()
-        window.lessons.tour.begin(lesson)
         return window
+
+    def _play_demo(self) -> None:
+        window = self._window_without_work()
+        window.lessons.bar.end()
+        session, demo = window.session, Document(load_builtin("demo"))
+        if (session.document.source.builtin, session.document.settings) != ("demo", demo.settings):
+            session.change(replace(demo, pins=session.document.pins), "Open the demo")
+        session.look(tab="Boosting")
+        window.controller.train()
+
+    def _show_menu(self) -> None:
+        menu = self._window.menus["Learn"]
+        corner = self.button.rect().bottomRight() - QPoint(menu.sizeHint().width(), 0)
+        menu.popup(self.button.mapToGlobal(corner))
 
     def _choose(self) -> None:
         def chosen(paths: list[Path]) -> None:

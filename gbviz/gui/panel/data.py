@@ -10,9 +10,8 @@ from PySide6.QtWidgets import QFormLayout, QLayout, QWidget
 from gbviz.gui.controller import Controller
 from gbviz.gui.widgets.controls import Choice, button
 from gbviz.gui.widgets.fields import Field
-from gbviz.gui.widgets.icons import set_icon
 from gbviz.gui.widgets.labels import Line, label, tip_text
-from gbviz.gui.widgets.layout import STRETCH, column, row
+from gbviz.gui.widgets.layout import STRETCH, column, holding, row
 from gbviz.io.builtin import BUILTINS, Parameter, load_builtin
 from gbviz.io.preparation.source import Source
 from gbviz.io.tables.reading import quoted
@@ -42,12 +41,14 @@ class DataSection(QWidget):
         # Gets what would replace the data, so that it can ask about unsaved work first.
         self.before_replacing: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
         self.open_button = button(
-            "Open…", self.open_requested.emit, "Open a table, model or project"
+            "Open…", self.open_requested.emit, "Open a table, model or project", "link"
         )
-        set_icon(self.open_button, "open")
+        self.edit_button = button(
+            "Edit", self._toggle_form, "The target, and the test rows", "link"
+        )
         self.picker = Choice("Data set")
         self.picker.chosen.connect(self._pick)
-        self.summary = Line(size=0.92)
+        self.purpose, self.summary = Line(), Line()
         self.target = Choice("Target", tip="The column to predict")
         self.target.chosen.connect(lambda name: self._revise("target", target=name, task=None))
         self.task = Choice(
@@ -71,10 +72,18 @@ class DataSection(QWidget):
         self._form.addRow("Task", self.task)
         self._form.addRow("Test", self._split)
         heading = row(label("Data", "title"), STRETCH, self.open_button)
-        self.setLayout(column(heading, self.picker, self.summary, self._form, spacing=4))
+        self._form.setContentsMargins(0, 4, 0, 0)
+        self._form_holder = holding(self._form)
+        self._form_holder.hide()
+        about = column(row((self.purpose, 1), self.edit_button), self.summary, spacing=0)
+        self.setLayout(column(heading, self.picker, about, self._form_holder, spacing=3))
         controller.builtin_requested.connect(self._pick)
         controller.changed.connect(self._refresh)
         self._refresh()
+
+    def _toggle_form(self) -> None:
+        self._form_holder.setVisible(self._form_holder.isHidden())
+        self.edit_button.setText("Edit" if self._form_holder.isHidden() else "Done")
 
     def _pick(self, key: str | None) -> None:
         if key is not None:
@@ -119,10 +128,14 @@ class DataSection(QWidget):
         self.picker.show_value(source.builtin)
         about = BUILTINS[source.builtin].description if source.builtin else source.name
         self.picker.setToolTip(tip_text("\n".join([about, *source.notes[:12]])))
-        rows = f"{data.n_train:,} train · {data.n_test:,} test"
+        rows = f"{data.n_train:,} training and {counted(data.n_test, 'test row')}"
         if not data.n_test:
             rows = counted(data.n_rows, "row") if data.n_rows else "No rows yet"
-        self.summary.setText(f"{rows} · {counted(len(data.features), 'feature')}")
+        self.summary.setText(rows)
+        features = counted(len(data.features), "feature")
+        self.purpose.setText(
+            features if data.y is None else f"Predict {data.target.name} from {features}"
+        )
         self.target.set_options({name: name for name in source.table.columns})
         self.target.show_value(source.recipe.target)
         self.task.show_value(data.target.task)
@@ -137,6 +150,7 @@ class DataSection(QWidget):
         )
         for editor, shown in editors:
             self._form.setRowVisible(editor, shown)
+        self.edit_button.setVisible(any(shown for _, shown in editors) or bool(parameters))
         self._show_split(source.split)
         self._show_parameters(source, parameters)
 
@@ -145,7 +159,7 @@ class DataSection(QWidget):
         self.split_kind.setText(text)
         tip = f"{meaning.format(quoted(split.column))}\nFile › Import options has other splits."
         self.split_kind.setToolTip(tip_text(tip))
-        self.seed.setVisible(split.kind is not SplitKind.TIME and self.split_kind.isVisibleTo(self))
+        self.seed.setVisible(split.kind is not SplitKind.TIME and not self.split_kind.isHidden())
 
     def _show_parameters(self, source: Source, parameters: tuple[Parameter, ...]) -> None:
         self._declared = {parameter.name: parameter for parameter in parameters}
@@ -157,6 +171,8 @@ class DataSection(QWidget):
                     lambda text, name=name: self._set_parameter(self._declared[name], text),  # type: ignore[misc]
                 )
                 self._form.addRow(parameter.label, self.parameters[name])
+                *_, before, new = self.seed, *self.parameters.values()
+                QWidget.setTabOrder(before, new)  # or it would come last in the window
             self.parameters[name].show_text(str(source.parameters.get(name, parameter.default)))
         for name, field in self.parameters.items():
             self._form.setRowVisible(field, name in self._declared)

@@ -1,82 +1,30 @@
-"""Train and test scores at this stage and at the end."""
+"""Train and test scores at the shown stage."""
 
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from gbviz.explain.stages.history import Summary
 from gbviz.explain.stages.metrics import TOLERANCE
-from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import draw_text, text_width
+from gbviz.gui.panel.cell_table import CellTable
+from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.fields import Field
 from gbviz.gui.widgets.labels import label
 from gbviz.gui.widgets.layout import STRETCH, column, holding, row
-from gbviz.state.snapshot import Snapshot
-from gbviz.text.numbers import counted, score_text
-
-_LINE_PIXELS, _GAP = 17, 6
-
-
-class ScoreBlock(QWidget):
-    """A heading line and a line per score, each as (label, train, test)."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.lines: list[tuple[str, ...]] = []
-
-    def show_scores(self, heading: str, summary: Summary, snapshot: Snapshot) -> None:
-        assert summary.train is not None
-        tolerance = snapshot.focus.tolerance
-        train = summary.train.named(tolerance)
-        test = summary.test.named(tolerance) if summary.test else {}
-        labels = snapshot.display.score_labels(tolerance)
-        lines: list[tuple[str, ...]] = [(heading, "train", "test")] + [
-            (labels[key], *(score_text(key, s[key]) if key in s else "–" for s in (train, test)))
-            for key in train
-        ]
-        self.setFixedHeight(theme.px(_LINE_PIXELS) * len(lines))
-        if lines != self.lines:
-            self.lines = lines
-            self.setAccessibleName(". ".join(" ".join(line) for line in lines))
-            self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        colors, height = theme.colors, theme.px(_LINE_PIXELS)
-        with QPainter(self) as painter:
-            cell = max(
-                [theme.px(56), *(text_width(t) + 11 for line in self.lines for t in line[1:])]
-            )
-            cell = min(cell, self.width() * 0.38)
-            for index, (name, *values) in enumerate(self.lines):
-                first = index == 0
-                room = self.width() - (cell + text_width(values[0]) + 4)
-                area = QRectF(0, index * height, room, height)
-                draw_text(painter, area, name, colors.text if first else colors.muted, bold=first)
-                for place, text, tint in zip(
-                    (2, 1), values, (colors.muted, colors.test), strict=True
-                ):
-                    left = self.width() - place * cell + _GAP
-                    area = QRectF(left, index * height, cell - _GAP, height)
-                    draw_text(painter, area, text, tint if first else colors.text, "right")
+from gbviz.text.numbers import score_text
 
 
 class ScoreTable(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._session = controller.session
-        self.now, self.final = ScoreBlock(), ScoreBlock()
+        self._shows_all = False
+        self.table = CellTable(headed=True)
         tip = "A prediction counts as right when it is within this percentage of the actual value"
         self.tolerance = Field(controller, "Accuracy within", self._set_tolerance, tip, 40)
-        self._tolerance_row = holding(
-            row(
-                label("Count as right within", "muted"),
-                STRETCH,
-                self.tolerance,
-                label("%", "muted"),
-            )
-        )
-        self.setLayout(column(self.now, self.final, self._tolerance_row))
+        words = label("Count as right within", "muted")
+        self._tolerance_row = holding(row(words, STRETCH, self.tolerance, label("%", "muted")))
+        self.more_button = button("", self._toggle_more, "Show or hide more scores", "link")
+        more = row(self.more_button, STRETCH)
+        self.setLayout(column(self.table, self._tolerance_row, more, spacing=2))
         self.hide()
         controller.changed.connect(self._refresh)
         controller.restyled.connect(self._refresh)
@@ -84,19 +32,29 @@ class ScoreTable(QWidget):
     def _set_tolerance(self, text: str) -> None:
         self._session.look(tolerance=TOLERANCE.parse(text.rstrip("% ")))
 
+    def _toggle_more(self) -> None:
+        self._shows_all = not self._shows_all
+        self._refresh()
+
     def _refresh(self) -> None:
         snapshot = self._session.snapshot
         self.setVisible(snapshot is not None and snapshot.summary.train is not None)
         if snapshot is None or snapshot.summary.train is None:
             return
-        history, noun, tolerance = (
-            snapshot.history,
-            snapshot.display.round_noun,
-            snapshot.focus.tolerance,
+        display, summary, tolerance = snapshot.display, snapshot.summary, snapshot.focus.tolerance
+        parts = {"train": summary.train, "test": summary.test}
+        scores = {name: each.named(tolerance) for name, each in parts.items() if each is not None}
+        # The published demo is judged by its share of rows within 15%.
+        is_demo = snapshot.run.document.source.builtin == "demo"
+        usual = {*display.headline_scores, *["accuracy"] * is_demo}
+        keys = [key for key in scores["train"] if self._shows_all or key in usual]
+        heading = f"With {display.rounds(snapshot.stage)}" if snapshot.stage else "First guess"
+        labels = display.score_labels(tolerance)
+        self.table.show_lines(
+            [(heading, *scores)]
+            + [(labels[k], *(score_text(k, each[k]) for each in scores.values())) for k in keys]
         )
-        now = f"With {counted(snapshot.stage, noun)}" if snapshot.stage else "First guess"
-        final = f"{'All' if snapshot.run.finished else 'First'} {counted(history.last_stage, noun)}"
-        self.now.show_scores(now, snapshot.summary, snapshot)
-        self.final.show_scores(final, history.summaries[-1], snapshot)
         self.tolerance.show_text(str(tolerance))
-        self._tolerance_row.setVisible(snapshot.display.has_tolerance)
+        self._tolerance_row.setVisible(self._shows_all and display.has_tolerance)
+        self.more_button.setVisible(not usual.issuperset(scores["train"]))
+        self.more_button.setText("Fewer scores" if self._shows_all else "More scores…")

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from gbviz.gui.controller import Controller
@@ -86,6 +86,8 @@ class SettingRow(QWidget):
 
 
 class SettingsSection(QWidget):
+    opened = Signal()  # the further settings were shown
+
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._session = controller.session
@@ -94,7 +96,7 @@ class SettingsSection(QWidget):
         self.more_layout = column(*(r for name, r in self.rows.items() if not SPECS[name].basic))
         self._more = holding(self.more_layout)
         self._more.hide()
-        self.more_button = button("", self._toggle_more, "Show or hide more settings", "quiet")
+        self.more_button = button("", self._toggle_more, "Show or hide more settings", "link")
         basic = (r for name, r in self.rows.items() if SPECS[name].basic)
         self.setLayout(column(*basic, row(self.more_button, STRETCH), self._more, spacing=4))
         controller.changed.connect(self._refresh)
@@ -104,6 +106,8 @@ class SettingsSection(QWidget):
         self._more.setVisible(self._more.isHidden())
         self._shown = None
         self._refresh()
+        if not self._more.isHidden():
+            self.opened.emit()
 
     def _refresh(self) -> None:
         settings, task = self._session.document.settings, self._session.document.task

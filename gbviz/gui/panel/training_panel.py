@@ -1,11 +1,12 @@
 """The training panel: data, settings, buttons and scores."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
 from PySide6.QtWidgets import QCheckBox, QFrame, QScrollArea
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.panel.data import DataSection
+from gbviz.gui.panel.imported import ImportedSection
 from gbviz.gui.panel.scores import ScoreTable
 from gbviz.gui.panel.settings import SettingsSection
 from gbviz.gui.widgets.controls import button
@@ -22,6 +23,7 @@ class TrainingPanel(QFrame):
         self._controller, self._session = controller, controller.session
         self.data = DataSection(controller)
         self.settings = SettingsSection(controller)
+        self.imported = ImportedSection(controller)
         self.scores = ScoreTable(controller)
         self.notes = label("", "muted", wrap=True)
         self.train_button = button(
@@ -40,9 +42,9 @@ class TrainingPanel(QFrame):
         self.live.toggled.connect(lambda live: setattr(self._session, "live", live))
         self.settings.more_layout.addWidget(self.live)
 
-        upper = column(self.data, self.settings, self.notes, STRETCH, spacing=10)
+        upper = column(self.data, self.settings, self.imported, self.notes, STRETCH, spacing=10)
         upper.setContentsMargins(10, 0, 10, 0)
-        scroll = QScrollArea(widgetResizable=True)
+        scroll = self._scroll = QScrollArea(widgetResizable=True)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(holding(upper))
@@ -56,25 +58,41 @@ class TrainingPanel(QFrame):
         self.setLayout(layout)
         controller.changed.connect(self._refresh)
         controller.restyled.connect(self._refresh)
+        controller.ticked.connect(self._show_training_buttons)
+        self.settings.opened.connect(self._reveal_more_settings)
         self._refresh()
 
     def _refresh(self) -> None:
         self.setMinimumWidth(theme.px(232))
         run, document = self._session.run, self._session.document
-        notes = list(run.model.notes) if run else []
-        if run and run.display.provenance:
-            notes.insert(0, run.display.provenance)
-        elif run and not self._session.is_current and not self._session.busy:
-            notes.insert(0, "The settings have changed. Press Train to use them.")
-        elif bins := bins_for(document.settings, document.source.dataset.n_train):
-            notes.insert(0, f"Thresholds come from {bins} bins per feature.")
+        notes = [*self._notes_on_settings(), *(run.model.notes if run else ())]
         self.notes.setText("\n".join(notes))
         self.notes.setVisible(bool(notes))
         self.settings.setVisible(document.imported is None)
         self._buttons.setVisible(document.imported is None)
         is_single = run is None or run.model.trees_per_round == 1
         self.add_button.setText("Add one tree" if is_single else "Add a round")
+        self._show_training_buttons()
+
+    def _notes_on_settings(self) -> list[str]:
+        session, document = self._session, self._session.document
+        if document.imported is not None:
+            return []
+        if session.run and not session.is_current and not session.busy:
+            return ["The settings have changed. Press Train to use them."]
+        bins = bins_for(document.settings, document.source.dataset.n_train)
+        return [f"Thresholds come from {bins} bins per feature."] if bins else []
+
+    def _show_training_buttons(self) -> None:
         training = self._session.training
+        is_running = self._session.run is not None and (training.is_slow or training.paused)
         set_icon(self.pause_button, "play" if training.paused else "pause", "text")
         for each in (self.pause_button, self.stop_button):
-            each.setEnabled(self._controller.is_running)
+            each.setVisible(is_running and training.busy)
+
+    def _reveal_more_settings(self) -> None:
+        """Scroll until the settings that have just been opened are in sight."""
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        content, heading = self._scroll.widget(), self.settings.more_button
+        assert content is not None
+        self._scroll.verticalScrollBar().setValue(heading.mapTo(content, QPoint()).y())

@@ -25,6 +25,7 @@ _FAR = 30_000  # pixels; Qt's rasteriser is slow or wrong beyond
 _STYLES = {"-": Qt.PenStyle.SolidLine, "--": Qt.PenStyle.DashLine, ":": Qt.PenStyle.DotLine}
 _FRAGMENTS = PrimitiveArray(QPainter.PixmapFragment, 10)
 _SEGMENTS = PrimitiveArray(QLineF, 4)
+_BARS = PrimitiveArray(QRectF, 4)
 _names = Names()
 
 
@@ -115,6 +116,21 @@ class Canvas(Axes):
     def box(self, x0: float, y0: float, x1: float, y1: float, color: str, alpha: float = 1) -> None:
         area = QRectF(self.point(x0, y0), self.point(x1, y1)).normalized()
         self.painter.fillRect(area, theme.color(color, alpha))
+
+    def bars(self, x: np.ndarray, heights: Any, color: str, width: float) -> None:
+        """Upright bars from 0, a pixel wide at least. `width` is in the units of `x`."""
+        ends, zero = np.broadcast_to(self.py(heights), x.shape), self.py(0.0)
+        keep, wide = np.isfinite(ends), max(abs(width * self._x_scale), 1.0)
+        if count := int(keep.sum()):
+            _BARS.resize(count)
+            bars = _BARS.ndarray()
+            bars[:, 0], bars[:, 1] = self.px(x[keep]) - wide / 2, np.minimum(ends[keep], zero)
+            bars[:, 2], bars[:, 3] = wide, np.abs(ends[keep] - zero)
+            self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            self.painter.setPen(Qt.PenStyle.NoPen)
+            self.painter.setBrush(theme.color(color))
+            self.painter.drawRects(*_BARS.drawargs())
+            self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def dots(
         self, x: Any, y: Any, color: str, size: Any = 4.0, alpha: float = 1.0, hollow: bool = False

@@ -9,11 +9,12 @@ from gbviz.gui.plotting.canvas import Canvas
 
 ACROSS, UPRIGHT = 0.618034, 0.754878  # salts for `jitter`, unrelated so that dots form no lines
 _DIMMED = 0.13
+_DOT_SIZES = ((12, 8.0), (30, 6.4), (80, 5.2), (400, 4.2), (np.inf, 3.2))  # (most dots, pixels)
 
 
 def dot_size(count: int) -> float:
     """Fewer points are drawn larger."""
-    return 5.0 if count < 80 else 4.2 if count < 400 else 3.2
+    return next(size for most, size in _DOT_SIZES if count <= most)
 
 
 def draw_rows(

@@ -32,6 +32,7 @@ from gbviz.gui.plotting.canvas import (
 from gbviz.gui.plotting.ticks import Ticker, number_ticks
 from gbviz.gui.plotting.zoom import AxisZoom
 from gbviz.gui.widgets.labels import show_tip
+from gbviz.text.glossary import explain
 
 Draw = Callable[[Canvas], object]
 
@@ -206,7 +207,7 @@ class Plot(pg.GraphicsView):
 
     def title_tip(self, title: str) -> str | None:
         """The explanation that is shown while the pointer rests on an axis's title."""
-        return None
+        return explain(title)
 
     def _pan(self, step: QPointF) -> None:
         rect = self.axes.rect

@@ -22,7 +22,7 @@ from gbviz.gui.widgets.layout import row
 
 
 def button(text: str, on_click: Callable[[], object], tip: str = "", role: str = "") -> Any:
-    result = QToolButton() if role == "quiet" else QPushButton()
+    result = QToolButton() if role in ("quiet", "link") else QPushButton()
     result.setText(text)
     result.setProperty("role", role)
     result.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # so that Space still plays after a click

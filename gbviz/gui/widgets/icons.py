@@ -22,6 +22,8 @@ _OUTLINED = {
     "open": "M2 12.5v-9h4l1.5 2H14v7z",
     "copy": "M6 6h7v7.5H6zM3.5 10V3H10",
     "close": "M4 4l8 8M12 4l-8 8",
+    "hidden": "M1.5 8C4 3.5 12 3.5 14.5 8 12 12.5 4 12.5 1.5 8zM3 13.5l10-11",
+    "panel": "M2 3h12v10H2zM6 3v10",
     "pin": "M6 2.5h4l.5 5 2 2h-9l2-2zM8 9.5V14",
 }
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QToolTip, QWidget
 
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import draw_text, text_height, text_width
+from gbviz.text.glossary import explain
 
 _SMALLEST_SUM = 0.85  # the size that large type shrinks to, at most
 
@@ -33,7 +34,7 @@ def describe(widget: QWidget, name: str, tip: str = "") -> None:
 
 
 def set_role(widget: QWidget, role: str) -> None:
-    """A look from assets/window.qss: title, muted, problem, primary, icon, quiet or pointed."""
+    """Give a widget one of the looks in assets/window.qss, such as muted, primary or link."""
     if widget.property("role") != role:
         widget.setProperty("role", role)
         widget.style().polish(widget)
@@ -45,8 +46,24 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return result
 
 
+class Title(QLabel):
+    """A heading whose tooltip explains the terms in it."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, textFormat=Qt.TextFormat.PlainText)
+        self.setProperty("role", "title")
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ToolTip:
+            self.setToolTip(tip_text(explain(self.text())))
+        return super().event(event)
+
+
 class Line(QWidget):
-    """One line that is shortened to fit, and that changes at 60 frames a second without layout."""
+    """One line that is shortened to fit, and that changes at 60 frames a second without layout.
+
+    Its tooltip explains the terms in it.
+    """
 
     def __init__(self, color: str = "muted", size: float = 1.0, bold: bool = False) -> None:
         super().__init__()
@@ -68,7 +85,8 @@ class Line(QWidget):
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ToolTip:
             cut_off = text_width(self._text, self._size, self._bold) > self.width()
-            self.setToolTip(tip_text(self._text if cut_off else ""))
+            lines = self._text * cut_off, explain(self._text)
+            self.setToolTip(tip_text("\n".join(filter(None, lines))))
         return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -1,4 +1,4 @@
-"""Chooses the followed row: by number, or the best or worst at this stage."""
+"""Chooses the followed row: by number, by what it holds, or the best or worst at this stage."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,6 +10,7 @@ from gbviz.gui.controller import Controller
 from gbviz.gui.widgets.controls import Choice, button
 from gbviz.gui.widgets.fields import Field
 from gbviz.gui.widgets.layout import row
+from gbviz.gui.widgets.row_finder import RowFinder
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.state.snapshot import Snapshot
 
@@ -17,7 +18,7 @@ from gbviz.state.snapshot import Snapshot
 class RowPicker(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self._session = controller.session
+        self._controller, self._session = controller, controller.session
         self.part = Choice("Row to follow", {"train": "Training row"})
         self.part.chosen.connect(self._choose_part)
         self.number = Field(controller, "Row number", self._choose_number, "Rows count from 0", 58)
@@ -33,7 +34,12 @@ class RowPicker(QWidget):
             "Follow the row with the largest error",
             "quiet",
         )
-        self.setLayout(row(self.part, self.number, self.best, self.worst, spacing=4))
+        self.find_button = button(
+            "Find…", self._open_finder, "Find a row by its ID, or by any column", "quiet"
+        )
+        self.finder: RowFinder | None = None
+        buttons = row(self.best, self.worst, self.find_button, spacing=0)
+        self.setLayout(row(self.part, self.number, buttons, spacing=4))
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         data, followed = snapshot.data, snapshot.followed.row
@@ -48,7 +54,12 @@ class RowPicker(QWidget):
             "" if followed is None else str(followed - self._rows(snapshot).start)
         )
         for each in (self.best, self.worst):
-            each.setEnabled(snapshot.summary.train is not None)
+            each.setVisible(snapshot.summary.train is not None)
+        self.find_button.setVisible(data.n_rows > 0)
+
+    def _open_finder(self) -> None:
+        self.finder = self.finder or RowFinder(self._controller, self)
+        self.finder.begin()
 
     def _rows(self, snapshot: Snapshot) -> slice:
         return snapshot.data.test if self.part.value == "test" else snapshot.data.train

@@ -99,7 +99,7 @@ class Timeline(QFrame):
     def _show_progress(self) -> None:
         session, run = self._session, self._session.run
         job = session.loading if session.loading.busy else session.training
-        slow = job.busy and job.seconds > 0.3  # quick work would only make the bar flicker
+        slow = job.is_slow
         self.progress.setVisible(slow)
         self.progress.setValue(round(1000 * job.share_done))
         self.cancel_button.setVisible(slow and job is session.loading)

@@ -1,8 +1,9 @@
 """What each library's importer provides."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,6 +52,24 @@ def unsupported(what: str) -> GbvizError:
 def listed(names: str) -> frozenset[str]:
     """The names in a text that separates them by white space."""
     return frozenset(names.split())
+
+
+_MAIN_SETTINGS = (
+    "learning_rate eta max_depth depth num_leaves max_leaves max_leaf_nodes min_data_in_leaf "
+    "min_samples_leaf min_child_weight subsample bagging_fraction colsample_bytree "
+    "feature_fraction max_features rsm reg_lambda lambda_l2 l2_leaf_reg l2_regularization "
+    "reg_alpha lambda_l1 gamma scale_pos_weight"
+)
+
+
+def main_settings(recorded: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
+    """For `Origin.settings`: those of a library's parameters that shape its trees most."""
+    values = ((name, recorded.get(name)) for name in _MAIN_SETTINGS.split())
+    return tuple(
+        (name, f"{value:.6g}" if isinstance(value, float) else str(value)[:40])
+        for name, value in values
+        if isinstance(value, Real | str)
+    )
 
 
 def refuse_unknown(found: Iterable[str], known: Iterable[str], place: str) -> None:

@@ -139,7 +139,7 @@ class Source:
         runners_up = f", ahead of {' and '.join(others)}" if others else ""
         return [
             f"The target is a guess: {guess}{runners_up}. "
-            "Choose another under Target, or with --target."
+            "Choose another under Edit, or with --target."
         ]
 
     @cached_property

@@ -129,3 +129,5 @@ def _add_conventions(stored: dict[str, Any], weights: np.ndarray) -> None:
         )
         origin.setdefault("default_l2", float(is_xgboost))
         origin.setdefault("absent_is_missing", is_xgboost)
+        origin.setdefault("settings", [])
+        origin.setdefault("check", "")

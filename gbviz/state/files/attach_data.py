@@ -39,6 +39,12 @@ class Joined:
     model: Ensemble
     notes: tuple[str, ...] = ()  # what was assumed, in sentences
 
+    def with_check(self, check: str) -> Joined:
+        """With the sentence on how another library's model agreed with that library."""
+        assert self.model.origin is not None
+        model = replace(self.model, origin=replace(self.model.origin, check=check))
+        return Joined(replace(self.document, imported=model), model, (check, *self.notes))
+
 
 def without_rows(origin: Any, name: str) -> Joined:
     model = _as_imported(_model_for(origin, None))

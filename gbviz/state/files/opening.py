@@ -138,8 +138,7 @@ def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
     rows = _source_of_objects(_table_for(ensemble, X), X, y)
     joined = join(model, replace(rows, recipe=replace(rows.recipe, test_share=0), files=files))
     if not is_file and not isinstance(model, Ensemble):
-        checked = check_against_library(model, ensemble, X)
-        joined = replace(joined, notes=(checked, *joined.notes))
+        joined = joined.with_check(check_against_library(model, ensemble, X))
     return replace(_open_joined(joined), origin=model)
 
 

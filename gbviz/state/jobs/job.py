@@ -26,6 +26,7 @@ from gbviz.utils.progress import Progress
 
 REPLACE, FINISH = 0.0, math.inf  # the shortest and the longest grace period, in seconds
 _NOTHING = object()
+_NOTICED_SECONDS = 0.3
 
 
 def _give_the_window_priority(off_screen: threading.Event) -> None:
@@ -133,6 +134,11 @@ class Job:
     @property
     def busy(self) -> bool:
         return self._running is not None or self._waiting is not None
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether the work has run long enough for a bar or a button not to flicker."""
+        return self.busy and self.seconds > _NOTICED_SECONDS
 
     @property
     def share_done(self) -> float:

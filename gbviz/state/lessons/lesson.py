@@ -1,4 +1,4 @@
-"""Lessons: guided tours, read from TOML files. docs/teaching.md describes the format."""
+"""Lessons, read from TOML files. docs/teaching.md describes the format."""
 
 import re
 import tomllib
@@ -21,6 +21,7 @@ _MOST_BYTES = 1 << 20
 _LONG_KEY = re.compile(r"""(\.[ \t]*+([\w-]++|"([^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){10}""")
 _CARRIED_OVER = ("data", "target", "parameters", "settings", "view")
 _NAMED_STAGES = ("end", "best")
+ACTIONS = ("row", "node", "stage", "settings")
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,10 @@ class LessonStep:
     alone: bool = False  # maximise the view
     cues: list = field(default_factory=list)  # each a name, then its arguments
     claims: list = field(default_factory=list)  # comparisons of facts that the text relies on
+    only: list = field(default_factory=list)  # the views and parts in sight; all if empty
+    task: str = ""  # what the learner is asked to do
+    until: str = ""  # one of ACTIONS: the change that shows that it was done
+    then: str = ""  # what is said after that
 
     @property
     def data_key(self) -> tuple[Any, ...]:
@@ -60,6 +65,11 @@ class Lesson:
 
 def builtin_lessons() -> list[Path]:
     return sorted(resource("assets", "lessons").glob("*.toml"))
+
+
+def tour_path() -> Path:
+    """The two-minute tour, which is a lesson like the others."""
+    return resource("assets", "tour.toml")
 
 
 def read_lesson(path: Path) -> Lesson:
@@ -112,7 +122,10 @@ def _step(entry: Any, before: LessonStep, folder: Path) -> LessonStep:
     for cue in step.cues:
         if not (isinstance(cue, list) and cue and all(isinstance(word, str) for word in cue)):
             raise GbvizError(f'a cue is a list of texts, such as ["feature", "x0"], not {cue!r}.')
-    check_text(step.text)
+    if (step.task or step.until or step.then) and not (step.task and step.until in ACTIONS):
+        raise GbvizError(f"a task goes with an until, which is one of {', '.join(ACTIONS)}.")
+    for text in (step.text, step.task, step.then):
+        check_text(text)
     for claim in step.claims:
         check_claim(claim)
     data = step.data if step.data in BUILTINS else str(folder.absolute() / step.data)

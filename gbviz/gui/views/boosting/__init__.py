@@ -1,16 +1,18 @@
-"""The Boosting tab: the tree inspector, the prediction stepper and the residuals."""
+"""The Boosting tab: a sentence on the stage, the tree inspector, the stepper and the residuals."""
 
 from PySide6.QtWidgets import QWidget
 
 from gbviz.gui.controller import Controller
+from gbviz.gui.views.boosting.narration import NarrationBar
 from gbviz.gui.views.boosting.residuals.view import ResidualView
 from gbviz.gui.views.boosting.stepper.view import StepperView
 from gbviz.gui.views.boosting.tree.view import TreeView
-from gbviz.gui.widgets.layout import splitter
+from gbviz.gui.widgets.layout import column, holding, splitter
 
 
 def build(controller: Controller) -> QWidget:
     left = splitter(
-        "tree-stepper", (TreeView(controller), 66), (StepperView(controller), 34), vertical=True
+        "tree-stepper", (TreeView(controller), 68), (StepperView(controller), 32), vertical=True
     )
-    return splitter("boosting", (left, 69), (ResidualView(controller), 31))
+    views = splitter("boosting", (left, 71), (ResidualView(controller), 29))
+    return holding(column(NarrationBar(controller), (views, 1)))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from gbviz.io.importers.assembly import Draft, assemble, joined, one_tree_per_output
 from gbviz.io.importers.catboost.schema import OBJECTIVES, Json, refuse_unknown_in
-from gbviz.io.importers.library import Answers, Library, unsupported
+from gbviz.io.importers.library import Answers, Library, main_settings, unsupported
 from gbviz.io.importers.naming import data_columns, default_names, level_names
 from gbviz.model.data.features import Feature, Kind
 from gbviz.model.data.target import Target
@@ -101,6 +101,8 @@ def _convert(model: Json, kind: str) -> Ensemble:
     parameter = objective.parameter and float(
         loss["params"].get(objective.parameter, _DEFAULT_ALPHA)
     )
+    groups = (described["params"].get(f"{name}_options") for name in ("boosting", "tree_learner"))
+    settings = main_settings({k: v for group in groups for k, v in (group or {}).items()})
     return Ensemble(
         features,
         Target(classes=(classes or tuple(range(max(width, 2)))) if objective.classes else ()),
@@ -113,7 +115,7 @@ def _convert(model: Json, kind: str) -> Ensemble:
         link=objective.link,
         loss=objective.loss or str(loss["type"]),
         loss_parameter=parameter or None,
-        origin=Origin(_RULE.library, f"{kind}, {loss['type']}", float32=True),
+        origin=Origin(_RULE.library, f"{kind}, {loss['type']}", float32=True, settings=settings),
     )
 
 

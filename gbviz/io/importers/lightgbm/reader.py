@@ -8,7 +8,14 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.importers.assembly import Draft, assemble
-from gbviz.io.importers.library import Answers, Library, class_names, refuse_unknown, unsupported
+from gbviz.io.importers.library import (
+    Answers,
+    Library,
+    class_names,
+    main_settings,
+    refuse_unknown,
+    unsupported,
+)
 from gbviz.io.importers.lightgbm.base_score import first_round_means, with_base_score
 from gbviz.io.importers.lightgbm.features import read_features
 from gbviz.io.importers.lightgbm.schema import (
@@ -79,7 +86,13 @@ def _convert(text: str, table: pd.DataFrame | None, kind: str, stop: int | None 
         method="random_forest" if is_forest else "gradient_boosting",
         loss=objective.loss or name,
         loss_parameter=float(parameters[objective.parameter]) if objective.parameter else None,
-        origin=Origin("LightGBM", f"{kind}, {name}", default_stage=stop, second_order_gain=True),
+        origin=Origin(
+            "LightGBM",
+            f"{kind}, {name}",
+            default_stage=stop,
+            second_order_gain=True,
+            settings=main_settings(parameters),
+        ),
     )
     means = first_round_means(ensemble)
     if is_forest:

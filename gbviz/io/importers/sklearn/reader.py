@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.importers.assembly import assemble
-from gbviz.io.importers.library import Answers, Library, unsupported
+from gbviz.io.importers.library import Answers, Library, main_settings, unsupported
 from gbviz.io.importers.naming import default_names
 from gbviz.io.importers.sklearn import skops
 from gbviz.io.importers.sklearn.schema import LOSSES, own_name, refuse_unknown_attributes
@@ -101,7 +101,11 @@ def _ensemble(model: Any, trees: Trees, **particulars: Any) -> Ensemble:
         "base": trees.nodes.values[trees.roots].mean(axis=0),
         "combine": Combine.MEAN,
         "loss": "log_loss" if classes else "squared_error",
-        "origin": replace(ORIGIN, description=type(model).__name__ + (f", {loss}" if loss else "")),
+        "origin": replace(
+            ORIGIN,
+            description=type(model).__name__ + (f", {loss}" if loss else ""),
+            settings=main_settings(vars(model)),
+        ),
     }
     return Ensemble(trees=trees, **(fields | particulars))
 

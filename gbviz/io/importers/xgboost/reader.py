@@ -10,7 +10,14 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.importers.assembly import Draft, assemble, joined, one_tree_per_output
-from gbviz.io.importers.library import Answers, Library, Objective, class_names, unsupported
+from gbviz.io.importers.library import (
+    Answers,
+    Library,
+    Objective,
+    class_names,
+    main_settings,
+    unsupported,
+)
 from gbviz.io.importers.xgboost import ubjson
 from gbviz.io.importers.xgboost.features import read_features
 from gbviz.io.importers.xgboost.schema import (
@@ -41,7 +48,11 @@ def _read_object(model: Any, table: pd.DataFrame | None) -> Ensemble:
         kind = "classifier" if "XGBClassifier" in class_names(model) else "regressor"
         wrapper = {"_estimator_type": kind, "missing": model.missing}
     document = ubjson.decode(_booster(model).save_raw("ubj"))
-    return _convert(document, table, type(model).__name__, wrapper)
+    ensemble = _convert(document, table, type(model).__name__, wrapper)
+    assert ensemble.origin is not None
+    # Only a wrapper knows them: a booster that was loaded from a file reports the defaults.
+    settings = main_settings(vars(model) if wrapper else {})
+    return replace(ensemble, origin=replace(ensemble.origin, settings=settings))
 
 
 def _booster(model: Any) -> Any:

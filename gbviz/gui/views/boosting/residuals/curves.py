@@ -72,8 +72,7 @@ class ErrorPlot(TimePlot):
 
     def show_run(self, snapshot: Snapshot) -> None:
         top = limits_of(snapshot.history.errors, 0)[1]
-        room = min(0.2, theme.px(22) / self.height())  # for a label under a curve that reaches 0
-        self.span(snapshot, (-room * top, top), snapshot.display.error_name)
+        self.span(snapshot, (0, top), snapshot.display.error_name)
 
     def curves(self, snapshot: Snapshot) -> list[tuple[str, np.ndarray, str]]:
         colors, (train, test) = theme.colors, snapshot.history.errors.T

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from gbviz.explain.stages.metrics import residuals as residuals_of
+from gbviz.explain.stages.start_order import StartOrder
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
-from gbviz.gui.plotting.dots import dot_size, draw_rows, sign_colors
+from gbviz.gui.plotting.dots import dot_size, draw_rows, sign_colors, within
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.plotting.ticks import limits_of, named_ticks, number_ticks, whole_ticks
 from gbviz.gui.view import View
@@ -23,9 +25,12 @@ _POINT_PICTURES = ("rows", "against", "weights")
 class StagePlot(Plot):
     def __init__(self, view: View) -> None:
         shown = view.when_shown
-        super().__init__("Residuals at this stage", shown(self._draw_stage))
+        super().__init__(
+            "Residuals at this stage", shown(self._draw_stage), shown(self._draw_start)
+        )
         self._view, self.picture = view, "rows"
         self._from = self.heights = self._drawn = self._x = np.zeros(0)
+        self.order: StartOrder | None = None  # for the picture of rows
         self.tip = shown(self._tip)
         self.clicked.connect(shown(self._click))
         self.brushed.connect(shown(self._brush))
@@ -35,13 +40,17 @@ class StagePlot(Plot):
         if picture != self.picture:
             self._drawn = np.zeros(0)
         self.picture, self.brushable = picture, picture in ("rows", "against", "histogram")
+        self.zoomable = picture != "confusion"
         self._x = snapshot.sample_y if picture == "against" else history.sample.astype(float)
+        self.order = StartOrder(history) if picture == "rows" else None
         residuals = limits_of(snapshot.sign * history.residual_range)
         sampled = f" ({len(history.sample):,} drawn)" if history.is_sampled else ""
-        if picture == "rows":
-            title = "training rows, then test rows ○" if data.n_test else "row"
-            x = limits_of([0, data.n_rows - 1], pad=0.02)
-            self.set_axes(x, residuals, title + sampled, "residual", whole_ticks)
+        if self.order is not None:
+            self._x = self.order.places
+            title = "a bar for each row" + sampled
+            x = limits_of([-0.5, self._x.max() + 0.5], pad=0.01)
+            y = limits_of(snapshot.sign * history.residual_range, 0, pad=0.08)
+            self.set_axes(x, y, title, "residual", None)
         elif picture == "weights":
             x = limits_of([0, data.n_train - 1], pad=0.02)
             most = max([2.0, *(float(w.max()) for w in history.sample_weights if w is not None)])
@@ -91,7 +100,33 @@ class StagePlot(Plot):
         if self.picture == "histogram":
             self._draw_histogram(snapshot, canvas)
         elif len(self._drawn) == len(snapshot.history.sample):
-            self._draw_points(snapshot, canvas)
+            (self._draw_points if self.order is None else self._draw_bars)(snapshot, canvas)
+            self._mark_followed(snapshot, canvas)
+
+    def _draw_start(self, snapshot: Snapshot, canvas: Canvas) -> None:
+        if (order := self.order) is None:
+            return
+        colors, (left, right), top = theme.colors, canvas.x_limits, canvas.y_limits[1]
+        width = self._bar_width(canvas)
+        canvas.bars(order.places, snapshot.sign * order.starts, colors.border, width)
+        canvas.hline(0, colors.faint)
+        canvas.label(left, top, "grey: at the start", colors.muted, "se", size=0.92)
+        if snapshot.data.n_test:
+            canvas.vline(order.first_test - 1, colors.test, 1, ":")
+            canvas.label(right, canvas.y_limits[0], "test", colors.test, "nw", size=0.92)
+
+    def _bar_width(self, canvas: Canvas) -> float:
+        """Bars stand apart where there is room for a gap."""
+        return 0.7 if canvas.px(1.0) - canvas.px(0.0) > 3 else 1.0
+
+    def _draw_bars(self, snapshot: Snapshot, canvas: Canvas) -> None:
+        selected, width = snapshot.sample_selected, self._bar_width(canvas)
+        layers = [(True, 1.0)] if selected is None else [(~selected, 0.25), (selected, 1.0)]
+        for shown, strength in layers:
+            for sign in (-1, 1):
+                rows = shown & (sign * self._drawn > 0)
+                color = theme.tint(theme.signed(sign), strength)
+                canvas.bars(self._x[rows], self._drawn[rows], color, width)
 
     def _draw_histogram(self, snapshot: Snapshot, canvas: Canvas) -> None:
         edges, colors = snapshot.sign * snapshot.history.histogram_edges, theme.colors
@@ -111,30 +146,35 @@ class StagePlot(Plot):
         if self.picture == "against":
             canvas.line(canvas.x_limits, canvas.x_limits, colors.faint, 1)
         else:
-            canvas.hline(float(self.picture == "weights"), colors.faint)
+            canvas.hline(1, colors.faint)
         positive, size = snapshot.sample_residuals > 0, dot_size(len(self._x))
         for part, hollow in (slice(split), False), (slice(split, None), True):
             chosen = None if selected is None else selected[part]
             x, y = self._x[part], self._drawn[part]
             draw_rows(canvas, x, y, positive[part], sign_colors(), chosen, size, hollow)
-        followed = snapshot.followed
+
+    def _mark_followed(self, snapshot: Snapshot, canvas: Canvas) -> None:
+        colors, followed = theme.colors, snapshot.followed
         if followed.row is None or followed.residuals is None:
             return
         if len(drawn := np.flatnonzero(snapshot.history.sample == followed.row)):
             canvas.marker(self._x[drawn[0]], self._drawn[drawn[0]], colors.followed)
-        elif self.picture == "rows":
+        elif self.order is not None:
+            place = self.order.places_of(np.array([followed.row]), followed.residuals[:1])[0]
             canvas.marker(
-                followed.row, snapshot.sign * followed.residuals[snapshot.stage], colors.followed
+                place, snapshot.sign * followed.residuals[snapshot.stage], colors.followed
             )
         elif self.picture == "against" and followed.actual is not None:
             canvas.marker(followed.actual, followed.response[snapshot.stage, 0], colors.followed)
 
-    def _point_at(self, x: float, y: float) -> int | None:
-        return (
-            self.axes.nearest(self._x, self.heights, x, y)
-            if self.picture in _POINT_PICTURES
-            else None
-        )
+    def _point_at(self, snapshot: Snapshot, x: float, y: float) -> int | None:
+        if self.picture not in _POINT_PICTURES:
+            return None
+        if self.order is None:
+            return self.axes.nearest(self._x, self.heights, x, y)
+        ends = np.array([0 * self.heights, self.heights, snapshot.sign * self.order.starts])
+        along = np.clip(y, ends.min(axis=0), ends.max(axis=0))  # anywhere on a bar will do
+        return self.axes.nearest(np.clip(x, self._x - 0.35, self._x + 0.35), along, x, y)
 
     def _tip(self, snapshot: Snapshot, x: float, y: float) -> str | None:
         decimals = snapshot.display.decimals
@@ -147,33 +187,35 @@ class StagePlot(Plot):
                 fixed(edge, decimals) for edge in sorted(snapshot.sign * edges[place : place + 2])
             )
             return f"{snapshot.summary.histogram[place]:,} training rows from {low} to {high}"
-        if (point := self._point_at(x, y)) is None:
+        if (point := self._point_at(snapshot, x, y)) is None:
             return None
+        residual = f"residual {fixed(snapshot.sample_residuals[point], decimals, signed=True)}"
+        if self.order is not None and snapshot.stage:
+            residual += f", from {fixed(snapshot.sign * self.order.starts[point], decimals, True)}"
         return (
-            f"{snapshot.data.row_name(snapshot.history.sample[point])}\n"
-            f"residual {fixed(snapshot.sample_residuals[point], decimals, signed=True)}\n"
-            "Click to follow it"
+            f"{snapshot.row_name(snapshot.history.sample[point])}\n{residual}\nClick to follow it"
         )
 
     def _click(self, snapshot: Snapshot, x: float, y: float) -> None:
         session = self._view.session
         if self.picture == "confusion":
             select_cell(session, snapshot, x, y)
-        elif (point := self._point_at(x, y)) is not None:
+        elif (point := self._point_at(snapshot, x, y)) is not None:
             session.look(row=snapshot.history.sample[point])
         else:
             session.look(selection=None, node=None)
 
     def _brush(self, snapshot: Snapshot, x0: float, x1: float, y0: float, y1: float) -> None:
-        picture = self.picture
+        picture, order, data = self.picture, self.order, snapshot.data
 
         def inside() -> np.ndarray:
             residuals = snapshot.all_residuals()
             if picture == "histogram":
                 return (x0 <= residuals) & (residuals <= x1)
-            x, y = np.arange(len(residuals)), residuals
-            if picture == "against":
-                x, y = snapshot.data.actual, snapshot.data.actual + snapshot.sign * residuals
-            return (x0 <= x) & (x <= x1) & (y0 <= y) & (y <= y1)
+            if order is None:
+                return within(data.actual, data.actual + snapshot.sign * residuals, x0, x1, y0, y1)
+            starts = residuals_of(snapshot.model, snapshot.history.response(0), data.actual)
+            places = order.places_of(np.arange(data.n_rows), starts)
+            return within(places, residuals, x0, x1, y0, y1)
 
         self._view.session.select_later(inside, "brushed")

@@ -1,5 +1,8 @@
 """The card that holds the three plots of residuals, and chooses the third one's picture."""
 
+from PySide6.QtGui import QResizeEvent
+
+from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.view import View
 from gbviz.gui.views.boosting.residuals.curves import BandPlot, ErrorPlot
@@ -8,6 +11,7 @@ from gbviz.gui.widgets.controls import Segments
 from gbviz.gui.widgets.layout import STRETCH, column, row
 from gbviz.state.snapshot import Snapshot
 
+_LEAST_HEIGHT_FOR_BAND = 440
 _PICTURES = {
     "rows": "Rows",
     "histogram": "Histogram",
@@ -26,8 +30,21 @@ class ResidualView(View):
         self.band.align_with(self.error)
         self.picture = Segments(_PICTURES)
         self.picture.chosen.connect(self.catch_up)
+        self._only: str | None = None
         chooser = row(STRETCH, self.picture, STRETCH)
         self.set_body(column((self.band, 8), (self.error, 9), chooser, (self.now, 11), spacing=2))
+
+    def show_only(self, part: str | None) -> None:
+        """Show just the "errors" or just the "rows", or for None, all that there is room for."""
+        self._only = part
+        has_room = self.height() >= theme.px(_LEAST_HEIGHT_FOR_BAND)
+        self.band.setVisible(part is None and has_room)
+        self.error.setVisible(part != "rows")
+        self.picture.setVisible(part is None)
+        self.now.setVisible(part != "errors")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.show_only(self._only)
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
         if snapshot.summary.train is None:

@@ -24,11 +24,12 @@ class RunningPredictionPlot(TimePlot):
         self._controller, self.tip = view.controller, shown(self._tip)
         self._curves, self._away = np.zeros((1, 1)), np.zeros(0, bool)
         self._stage = self._came_from = 0
+        self._hides_later = False
 
-    def show_run(self, snapshot: Snapshot) -> None:
-        display, followed = snapshot.display, snapshot.followed
+    def show_run(self, snapshot: Snapshot, hides_later: bool) -> None:
+        display, followed, self._hides_later = snapshot.display, snapshot.followed, hides_later
         self._curves = display.answers_by_stage(snapshot.followed.trace)
-        self._away = moved_away(followed.trace, followed.actual)
+        self._away = moved_away(followed.trace, followed.actual, display.decimals)
         if display.class_names:
             self.span(snapshot, (-0.04, 1.04), display.answer_name)
         else:
@@ -50,21 +51,12 @@ class RunningPredictionPlot(TimePlot):
     def _draw_run(self, snapshot: Snapshot, canvas: Canvas) -> None:
         colors, display, actual = theme.colors, snapshot.display, snapshot.followed.actual
         right, decimals = label_edge(canvas), display.decimals
-        for curve, color in zip(self._curves.T, self._colors(), strict=True):
-            draw_curve(canvas, curve, theme.tint(color, 0.3), 1.4)
+        if not self._hides_later:
+            for curve, color in zip(self._curves.T, self._colors(), strict=True):
+                draw_curve(canvas, curve, theme.tint(color, 0.3), 1.4)
+            self._annotate(snapshot, canvas, len(self._curves) - 1)
         if display.class_names:
-            leading = {c for c in np.argsort(self._curves[-1])[-3:] if self._curves[-1, c] > 0.03}
-            leading |= set() if actual is None else {int(actual)}
-            names = display.class_names
-            labels = [
-                (self._curves[-1, c], names[c] + " (actual)" * bool(c == actual), theme.series(c))
-                for c in leading
-            ]
-            canvas.labels(right, labels)
             return
-        if not display.is_boosted:
-            answers = snapshot.followed.trace.values[:, 0]
-            canvas.dots(np.arange(len(answers)) + 1, answers, colors.faint, 3.5, 0.8)
         start, side = self._curves[0, 0], "n"
         if actual is not None:
             canvas.hline(actual, colors.text, 1, ":")
@@ -75,6 +67,21 @@ class RunningPredictionPlot(TimePlot):
         height = start if display.is_boosted else canvas.y_limits[side == "s"]
         canvas.label(right, height, note, colors.muted, "w", size=0.92, backed=True)
 
+    def _annotate(self, snapshot: Snapshot, canvas: Canvas, last: int) -> None:
+        """Name the leading classes at stage `last`, or draw single trees' answers up to it."""
+        display, actual, ends = snapshot.display, snapshot.followed.actual, self._curves[last]
+        if names := display.class_names:
+            leading = {c for c in np.argsort(ends)[-3:] if ends[c] > 0.03}
+            leading |= set() if actual is None else {int(actual)}
+            labels = [
+                (ends[c], names[c] + " (actual)" * bool(c == actual), theme.series(c))
+                for c in leading
+            ]
+            canvas.labels(label_edge(canvas), labels)
+        elif not display.is_boosted:
+            answers = snapshot.followed.trace.values[:last, 0]
+            canvas.dots(np.arange(len(answers)) + 1, answers, theme.colors.faint, 3.5, 0.8)
+
     def _draw_now(self, snapshot: Snapshot, canvas: Canvas) -> None:
         stage, stages = snapshot.stage, np.arange(len(self._curves))
         if stage >= len(stages):
@@ -83,6 +90,8 @@ class RunningPredictionPlot(TimePlot):
         if self._came_from == stage - 1:
             place -= 1 - max(0.0, self._controller.playback.phase - _ARRIVAL) / (1 - _ARRIVAL)
         draw_cursor(canvas, stage)
+        if self._hides_later:
+            self._annotate(snapshot, canvas, stage)
         passed = np.append(stages[: int(np.ceil(place))], place)
         colors = self._colors()
         for lit in np.sort(np.argsort(self._curves[stage])[-_MOST_LIT:]):
@@ -95,8 +104,10 @@ class RunningPredictionPlot(TimePlot):
                 canvas.dots(after, curve[after], theme.colors.problem, 3.2)
             canvas.marker(place, heights[-1], color, 9 if len(self._curves.T) == 1 else 6)
 
-    def _tip(self, snapshot: Snapshot, x: float, _: float) -> str:
+    def _tip(self, snapshot: Snapshot, x: float, _: float) -> str | None:
         stage, names = stage_at(snapshot, x), snapshot.display.class_names
+        if self._hides_later and stage > snapshot.stage:
+            return None
         values = self._curves[stage]
         lines = (
             [f"{names[c]}: {percent(values[c])}" for c in np.argsort(-values)[:5]] if names else []

@@ -9,8 +9,10 @@ from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import draw_text, text_width
 from gbviz.gui.widgets.item_views import copy_cells
+from gbviz.gui.widgets.labels import tip_text
 from gbviz.gui.widgets.line_list import LineList
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.glossary import explain
 from gbviz.text.numbers import NUMBER, counted
 from gbviz.text.step_table import TraceText
 
@@ -31,36 +33,41 @@ class StepTable(LineList):
         self._controller = controller
         self._text: TraceText | None = None
         self._columns: list[int] = []
+        self._hides_later = False
         self.headers: list[str] = []
         self._widest: list[str] = []
         self._size, self._widths = _TEXT_SIZES[0], np.zeros(0)
         self.tip = lambda tree, _: _AWAY if self._text and self._text.away[tree] else None
         self.picked.connect(self._go_to)
 
-    def show_run(self, snapshot: Snapshot) -> None:
+    def show_run(self, snapshot: Snapshot, hides_later: bool) -> None:
         followed, decimals = snapshot.followed, snapshot.display.decimals
+        self._hides_later = hides_later
         text = self._text = TraceText(followed.trace, followed.actual, decimals, snapshot.sign)
         # A round and its tree's place in it say the same, and width is scarce.
         self._columns = [place for place, key in enumerate(text.keys) if key != "round"]
-        headers = [text.headers[column] for column in self._columns]
-        if len(headers) > 4:
-            headers = [
-                header.replace("predicted ", "").replace("tree prediction", "answer")
-                for header in headers
-            ]
+        names = {"score": snapshot.display.raw_noun}
+        if len(self._columns) > 4:
+            names |= {"predicted_residual": "residual", "tree_prediction": "answer"}
+        headers = [names.get(text.keys[column], text.headers[column]) for column in self._columns]
         spacer = " " * 9  # keeps room for the marks, though most lines have none
         self.headers, count = [*headers, spacer], len(text)
         measured = {*range(min(count, 12)), *range(0, count, count // 8 + 1)}  # early ones are wide
         lines = [[""] * len(headers) + [spacer], *map(self.line, measured | {count - 1})]
         self._widest = [max(cells, key=text_width) for cells in zip(*lines, strict=True)]
-        self.show_lines(count, snapshot.tree_index)
+        self.show_tree(snapshot.tree_index)
+        self.viewport().update()
         self.reveal_current()
         self._size, self._widths = self._fit_columns()
         self.horizontalHeader().viewport().update()
+        self.horizontalHeader().setToolTip(tip_text(explain(" ".join(headers))))
 
     def show_tree(self, tree: int | None) -> None:
-        if tree != self.current:
-            self.show_lines(self.count, tree)
+        count = len(self._text or ())
+        if self._hides_later:
+            count = 0 if tree is None else tree + 1
+        if (count, tree) != (self.count, self.current):
+            self.show_lines(count, tree)
 
     def line(self, tree: int) -> list[str]:
         """The cells of one step."""

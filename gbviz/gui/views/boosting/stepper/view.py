@@ -1,12 +1,13 @@
 """The card that holds the row's values, its running prediction, and the table of steps."""
 
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.view import View
 from gbviz.gui.views.boosting.stepper.classes import ClassBars
 from gbviz.gui.views.boosting.stepper.running_prediction import RunningPredictionPlot
+from gbviz.gui.views.boosting.stepper.sigmoid import SigmoidPlot
 from gbviz.gui.views.boosting.stepper.table import StepTable
 from gbviz.gui.widgets.controls import Segments, button
 from gbviz.gui.widgets.icons import set_icon
@@ -31,34 +32,51 @@ class StepperView(View):
             ClassBars(self),
         )
         self.arithmetic, self.legend = Line("followed", 1.4, bold=True), Line(size=0.92)
-        self.detail = Segments({"classes": "Classes", "table": "Table"})
+        self.sigmoid = SigmoidPlot(self)
+        self.detail = Segments({"sigmoid": "Sigmoid", "classes": "Classes", "table": "Table"})
         self.detail.chosen.connect(self.catch_up)
+        self.hide_button = button("", self.catch_up, "Hide the steps still to come", "quiet")
+        self.hide_button.setCheckable(True)
+        set_icon(self.hide_button, "hidden")
         self.copy_button = button("", self.table.copy_all, "Copy the table of all steps", "quiet")
         set_icon(self.copy_button, "copy")
-        self.add_controls(self.picker, self.detail, self.copy_button)
+        self.add_controls(self.picker, self.detail, self.hide_button, self.copy_button)
         self._details = QStackedWidget()
-        self._details.addWidget(self.table)
-        self._details.addWidget(self.bars)
+        self._pages: dict[str, QWidget] = {
+            "table": self.table,
+            "classes": self.bars,
+            "sigmoid": self.sigmoid,
+        }
+        for page in self._pages.values():
+            self._details.addWidget(page)
         sums = column(self.arithmetic, self.legend, (self._details, 1), spacing=2)
         self.set_body(row(self.values, (self.plot, 8), (sums, 11), spacing=8))
 
     def refresh(self, snapshot: Snapshot) -> None:
         followed, tree, decimals = snapshot.followed, snapshot.tree_index, snapshot.display.decimals
-        classes, features = bool(snapshot.display.class_names), snapshot.model.features
-        if self.is_new("caption", snapshot.model, followed, self.picker.isVisible()):
-            name = "" if self.picker.isVisible() else followed.name
-            self.caption.setText(" · ".join(filter(None, [name, marker_note(features)])))
+        display, features = snapshot.display, snapshot.model.features
+        name = followed.name if snapshot.focus.id_column or not self.picker.isVisible() else ""
+        if self.is_new("caption", snapshot.model, name):
+            notes = " · ".join(filter(None, [name, marker_note(features)]))
+            self.caption.setText(notes, "followed" if name else "muted")
         self.picker.show_snapshot(snapshot)
         self.values.show_snapshot(snapshot)
-        self.detail.setVisible(classes)
-        show_bars = classes and self.detail.value == "classes"
-        self._details.setCurrentWidget(self.bars if show_bars else self.table)
+        picture = ["sigmoid" if display.has_sigmoid else "classes"] * bool(display.class_names)
+        if self.is_new("details", picture):
+            self.detail.offer([*picture, "table"])
+            self.detail.show_value([*picture, "table"][0])
+            self.detail.setVisible(bool(picture))
+        self._details.setCurrentWidget(self._pages[self.detail.value])
         self._details.setMaximumWidth(theme.px(520))
-        if self.is_new("row", followed, snapshot.sign):
-            self.plot.show_run(snapshot)
-            self.table.show_run(snapshot)
+        hidden = self.hide_button.isChecked()
+        if self.is_new("row", followed, snapshot.sign, hidden):
+            self.plot.show_run(snapshot, hidden)
+            self.table.show_run(snapshot, hidden)
+            if display.has_sigmoid:
+                self.sigmoid.show_run(snapshot)
         self.plot.show_stage(snapshot)
         self.table.show_tree(tree)
+        self.sigmoid.redraw()
         self.bars.update()
         if tree is None:
             text, legend = starting_guess(snapshot.model, decimals)

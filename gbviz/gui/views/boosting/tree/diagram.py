@@ -1,5 +1,6 @@
 """The widget that shows the tree, and what the mouse and the keys do to it."""
 
+import numpy as np
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import (
     QKeyEvent,
@@ -14,7 +15,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import draw_text, pen
+from gbviz.gui.plotting.canvas import Limits, draw_text, pen
 from gbviz.gui.view import View
 from gbviz.gui.views.boosting.tree.drawing import TreeDrawing, edge_path
 from gbviz.gui.views.boosting.tree.layout import Placed, TreeLayout, Viewport
@@ -23,6 +24,7 @@ from gbviz.state.snapshot import Snapshot
 from gbviz.text.steps import starting_guess
 
 _ARRIVAL = 0.65  # of a step's motion, when the row reaches its leaf
+_ZOOMED = 0.7  # likewise, when the nodes' axis has come to rest
 _GRAB_PIXELS = 5
 
 
@@ -38,6 +40,10 @@ class TreeDiagram(QWidget):
         self.drawing: TreeDrawing | None = None
         self._layout: TreeLayout | None = None
         self._shown_tree: object = None
+        self._run: object = None
+        self._path: list[int] = []
+        self._is_whole = False
+        self._zoom: tuple[Limits, Limits] | None = None  # the axis moves from one to the other
         self._still: QPixmap | None = None  # the picture that the travelling row moves over
         self.row_marker: QPointF | None = None
         self._hovered: int | None = None
@@ -49,18 +55,47 @@ class TreeDiagram(QWidget):
     def levels(self) -> int:
         return 0 if self._layout is None else len(self._layout.tree.levels)
 
-    def show_snapshot(self, snapshot: Snapshot, fit_axes: bool) -> None:
-        old, self.drawing, self._layout = self.drawing, None, None
+    @property
+    def magnification(self) -> float:
+        """How far the nodes are zoomed in, against the first tree."""
+        return self.drawing.pictures.magnification if self.drawing and self.drawing.pictures else 1
+
+    def show_snapshot(self, snapshot: Snapshot, fixed_axes: bool) -> None:
+        old, self.drawing = self.drawing and self.drawing.pictures, None
         if snapshot.stage:
             if self._shown_tree != (shown := (snapshot.run.document, snapshot.tree_index)):
-                self._shown_tree, self.collapsed = shown, set()
-                self.viewport = Viewport(overview=self.viewport.overview)
-            self._layout = TreeLayout(snapshot.tree, self.collapsed)
-            self.drawing = TreeDrawing(snapshot, fit_axes)
-            if self._dragged_node is not None and old and old.pictures and self.drawing.pictures:
-                self.drawing.pictures.fixed_x = old.pictures.fixed_x
-                self.drawing.pictures.axes = old.pictures.axes
+                self._shown_tree, self.collapsed, self.viewport = shown, set(), Viewport()
+            self.drawing = TreeDrawing(snapshot, fixed_axes)
+        new = self.drawing and self.drawing.pictures
+        if self._dragged_node is not None and old and new:
+            new.fixed_x, new.axes = old.fixed_x, old.axes
+        else:
+            self._path = snapshot.path if snapshot.stage else []  # it rests during a drag
+        zooms = old and new and old.y_limits != new.y_limits and self._run is snapshot.run
+        self._zoom = (old.y_limits, new.y_limits) if zooms and old and new else None
+        self._run = snapshot.run
+        self._advance_zoom()
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        snapshot, self._layout = self._view.snapshot, None
+        if snapshot is not None and snapshot.stage:
+            tree, path = snapshot.tree, [] if self._is_whole else self._path
+            if path and not (path[-1] < tree.n_nodes and tree.path_to(path[-1]) == path):
+                path = snapshot.path
+            self._layout = TreeLayout(tree, self.collapsed, path)
         self._place()
+
+    def _advance_zoom(self) -> None:
+        """Move the nodes' vertical axis from the last tree's towards this one's."""
+        if self._zoom is None or not (self.drawing and (pictures := self.drawing.pictures)):
+            return
+        share = min(self._view.controller.playback.phase / _ZOOMED, 1)
+        (start, end), eased = np.array(self._zoom), 1 - (1 - share) ** 2
+        low, high = (start + (end - start) * eased).tolist()
+        pictures.y_limits = (low, high) if share < 1 else self._zoom[1]
+        self._zoom, self._still = self._zoom if share < 1 else None, None
+        self.update()
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
         if self._layout is None:
@@ -75,15 +110,17 @@ class TreeDiagram(QWidget):
         viewport.top = y - about.y() / self._layout.pitch(viewport, height)
         self._place()
 
-    def show_all(self) -> None:
-        self.viewport = Viewport(overview=True)
-        self._place()
+    def show_whole(self, is_whole: bool) -> None:
+        """Show every node at the same size, or else the followed row's path large."""
+        self._is_whole = is_whole
+        self.reset_zoom()
 
-    def show_path(self) -> None:
-        if (snapshot := self._view.snapshot) is not None and snapshot.stage:
-            self._reveal(snapshot.path[-1])
+    def reset_zoom(self) -> None:
+        self.viewport = Viewport()
+        self._lay_out()
 
-    def move_row_marker(self) -> None:
+    def animate(self) -> None:
+        self._advance_zoom()
         old, self.row_marker = self.row_marker, self._row_marker_point()
         for point in filter(None, (old, self.row_marker)):
             reach = theme.px(12)
@@ -91,14 +128,16 @@ class TreeDiagram(QWidget):
 
     def _reveal(self, node: int) -> None:
         """Zoom and scroll until the node can be read."""
-        if (layout := self._layout) is not None:
-            path = layout.tree.path_to(node)
-            self.collapsed -= set(path[:-1])
-            layout = self._layout = TreeLayout(layout.tree, self.collapsed)
-            zoom, (low, high) = layout.readable_zoom(node, self.width()), layout.span_of(node)
-            top = len(path) - self.height() / layout.pitch(Viewport(zoom), self.height())
-            self.viewport = Viewport(zoom, (low + high - 1 / zoom) / 2, top)
-            self._place()
+        if self._layout is None:
+            return
+        path = self._layout.tree.path_to(node)
+        self.collapsed -= set(path[:-1])
+        self._lay_out()
+        layout = self._layout
+        zoom, (low, high) = layout.readable_zoom(node, self.width()), layout.span_of(node)
+        top = len(path) - self.height() / layout.pitch(Viewport(zoom), self.height())
+        self.viewport = Viewport(zoom, (low + high - 1 / zoom) / 2, top)
+        self._place()
 
     def _place(self) -> None:
         self.placed, self._still = {}, None
@@ -192,7 +231,7 @@ class TreeDiagram(QWidget):
     def _node_at(self, point: QPointF) -> int | None:
         if (handle := self._handle(self._hovered)) is not None and handle.contains(point):
             return self._hovered
-        return next((node for node, (box, _) in self.placed.items() if box.contains(point)), None)
+        return next((node for node, at in self.placed.items() if at.box.contains(point)), None)
 
     def _on_threshold(self, node: int | None, point: QPointF) -> bool:
         pictures = self.drawing and self.drawing.pictures
@@ -205,8 +244,7 @@ class TreeDiagram(QWidget):
     def _toggle(self, node: int) -> None:
         if self._layout is not None and not self._layout.tree.is_leaf(node):
             self.collapsed ^= {node}
-            self._layout = TreeLayout(self._layout.tree, self.collapsed)
-            self._place()
+            self._lay_out()
 
     def _choose(self, node: int | None) -> None:
         self._view.controller.playback.play(False)
@@ -268,6 +306,8 @@ class TreeDiagram(QWidget):
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if (node := self._node_at(event.position())) is not None:
             self._session.look(node=node, tab="Splits")
+        else:
+            self.reset_zoom()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(1.0025 ** event.angleDelta().y(), event.position())
@@ -296,7 +336,7 @@ class TreeDiagram(QWidget):
         elif key in (keys.Key_Plus, keys.Key_Equal, keys.Key_Minus):
             self.zoom_by(1 / 1.6 if key == keys.Key_Minus else 1.6)
         elif key == keys.Key_0:
-            self.show_all()
+            self.reset_zoom()
         else:
             super().keyPressEvent(event)
         return None

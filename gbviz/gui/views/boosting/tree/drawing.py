@@ -14,21 +14,25 @@ from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import missing_text
 
 _SMALL = 0.88
+_WIDE = 240  # pixels; from here, a low box has its picture beside its text
+_TINT = 0.16  # of the two sides of a split
+
+TextLine = tuple[str, str, bool]  # with its colour, and whether it is bold
 
 
 def edge_path(placed: dict[int, Placed], parent: int, child: int, is_left: bool) -> QPainterPath:
-    start, *rest = edge_points(placed[parent].box, placed[child].box, is_left)
+    start, *rest = edge_points(placed[parent], placed[child], is_left)
     path = QPainterPath(start)
     path.cubicTo(*rest)
     return path
 
 
 class TreeDrawing:
-    def __init__(self, snapshot: Snapshot, fit_axes: bool) -> None:
+    def __init__(self, snapshot: Snapshot, fixed_axes: bool) -> None:
         self._snapshot, self._tree, self._path = snapshot, snapshot.tree, set(snapshot.path)
         self.words = NodeText(snapshot)
         has_points = snapshot.summary.train is not None
-        self.pictures = NodePlots(snapshot, fit_axes) if has_points else None
+        self.pictures = NodePlots(snapshot, fixed_axes) if has_points else None
         self._edited = {
             n for _, tree, n in snapshot.model.edited_nodes if tree == snapshot.tree_index
         }
@@ -41,7 +45,7 @@ class TreeDrawing:
         for child in sorted(placed, key=self._path.__contains__):
             if child:
                 self._draw_edge(painter, placed, child)
-        for node, (box, closed) in placed.items():
+        for node, (box, closed, _) in placed.items():
             if box.adjusted(0, 0, 0, 20).intersects(view):
                 self._draw_node(painter, node, box, closed)
 
@@ -52,19 +56,22 @@ class TreeDrawing:
         color = colors.followed if lit else theme.tint(colors.faint, 0.7)
         stroke = pen(color, round(1 + 7 * float(share), 1))
         box = placed[child].box
-        if box.width() < 24 and not lit:  # a hairline needs no curve, and there are hundreds
-            start, *_, end = edge_points(placed[parent].box, box, is_left)
+        if (
+            box.width() < 24 and not placed[parent].in_column and not lit
+        ):  # a hairline needs no curve, and there are hundreds
+            start, *_, end = edge_points(placed[parent], placed[child], is_left)
             painter.setPen(pen(color, 1))
             painter.drawLine(start, end)
             return
         painter.strokePath(edge_path(placed, parent, child, is_left), stroke)
-        if box.width() >= theme.px(60) and box.height() >= theme.px(24):
+        is_readable = box.width() >= theme.px(60) and box.height() >= theme.px(24)
+        if is_readable or placed[child].in_column:
             answer = "yes" if is_left else "no"
             if box.width() >= theme.px(130) and self._takes_missing(parent, is_left):
                 answer += f", or {missing_text(self._feature(parent))}"
             width, height = text_width(answer, _SMALL) + 2, text_height(_SMALL)
             left = box.center().x() + (-width - 7 if is_left else 7)
-            area = QRectF(left, box.top() - height - 1, width, height)
+            area = QRectF(left, box.top() - height + 1, width, height)
             color = colors.followed if lit else colors.muted
             draw_text(painter, area, answer, color, "right" if is_left else "left", _SMALL)
 
@@ -76,7 +83,8 @@ class TreeDrawing:
         feature, snapshot = self._tree.feature[node], self._snapshot
         values = np.append(snapshot.sample_X[:, feature], snapshot.followed.x[feature])
         has_gaps = self._feature(node).missing_range is not None or bool(np.isnan(values).any())
-        return self._tree.missing_left[node] == is_left and has_gaps
+        is_said = self.words.rule(node)[1].endswith(("missing", "present"))
+        return self._tree.missing_left[node] == is_left and has_gaps and not is_said
 
     def _fill(self, node: int, strength: float) -> str:
         if (top := self.words.top_class(node)) is not None:
@@ -130,72 +138,101 @@ class TreeDrawing:
     def _draw_split(self, painter: QPainter, node: int, inner: QRectF) -> None:
         colors, words, line = theme.colors, self.words, text_height()
         name, test = words.rule(node)
-        if text_width(test, _SMALL, True) > inner.width():
-            test = words.short_test(node)
         color = colors.edited if node in self._edited else colors.text
         facts = " · ".join(filter(None, [words.rows(node), words.gain(node)]))
         roomy = inner.width() >= theme.px(96) and inner.height() >= theme.px(62)
-        if not roomy or self.pictures is None:
+        if inner.width() >= theme.px(_WIDE) and not roomy:
+            text_area, area = self._side_by_side(inner)
+            if inner.height() < 2 * text_height(_SMALL) - 4:
+                _draw_heading(painter, text_area, f"{name} {test}", color, words.rows(node))
+            else:
+                lines = [(f"{name} {test}", color, True), (facts, colors.muted, False)]
+                _draw_lines(painter, text_area, lines, 0.92, "left")
+        elif roomy and self.pictures is not None:
+            head = QRectF(inner.left(), inner.top(), inner.width(), line)
+            if not _draw_heading(painter, head, f"{name} {test}", color, facts):
+                head.translate(0, line - 2)
+                facts = facts if text_width(facts, _SMALL) <= inner.width() else words.rows(node)
+                draw_text(painter, head, facts, colors.muted, "left", _SMALL)
+            area = QRectF(QPointF(inner.left() - 2, head.bottom() + 3), inner.bottomRight())
+        else:
+            if text_width(test, _SMALL, True) > inner.width():
+                test = words.short_test(node)
             fits = text_width(f"{name} {test}", _SMALL, True) <= inner.width()
-            rule = [f"{name} {test}"] if fits else [name, test]
-            lines = [(text, color, True) for text in rule]
-            lines += [
-                (text, colors.muted, False) for text in (words.rows(node), words.gain(node)) if text
-            ]
+            lines = [(text, color, True) for text in ([f"{name} {test}"] if fits else [name, test])]
+            lines += [(t, colors.muted, False) for t in (words.rows(node), words.gain(node)) if t]
             _draw_lines(painter, inner, lines, 1.0 if roomy else _SMALL)
             return
-        rule_text = elided(f"{name} {test}", inner.width(), bold=True)
-        head = QRectF(inner.left(), inner.top(), inner.width(), line)
-        draw_text(painter, head, rule_text, color, bold=True)
-        if text_width(rule_text, bold=True) + text_width(facts, _SMALL) + 6 <= inner.width():
-            draw_text(painter, head, facts, colors.muted, "right", _SMALL)
-        else:
-            head.translate(0, line - 2)
-            if text_width(facts, _SMALL) > inner.width():
-                facts = words.rows(node)
-            draw_text(painter, head, facts, colors.muted, "left", _SMALL)
-        area = QRectF(QPointF(inner.left() - 2, head.bottom() + 3), inner.bottomRight())
-        self.pictures.draw_split(painter, area, node)
+        if self.pictures is not None:
+            sides = self._tree.left[node], self._tree.right[node]
+            self.pictures.draw_split(painter, area, node, [self._fill(s, _TINT) for s in sides])
+
+    def _side_by_side(self, inner: QRectF) -> tuple[QRectF, QRectF]:
+        """A wide and low box, as room for its text and room for its picture."""
+        picture = 0 if self.pictures is None else inner.width() * 0.4
+        text = inner.adjusted(0, -2, -picture - theme.px(6) * bool(picture), 2)
+        return text, inner.adjusted(inner.width() - picture, 0, 0, 0)
 
     def _draw_leaf(self, painter: QPainter, node: int, inner: QRectF) -> None:
-        colors, words, line = theme.colors, self.words, text_height(_SMALL)
-        noun, value = words.value(node)
-        title = words.title(node)
-        rows = " · ".join(filter(None, [words.rows(node), words.spread(node)]))
-        if text_width(title, bold=True) > inner.width():
-            title = value if words.top_class(node) is None else noun
-        if text_width(title, _SMALL, True) > inner.width() and words.top_class(node) is None:
-            title = words.short_value(node)
-        if text_width(rows, _SMALL) > inner.width():
-            rows = words.rows(node)
-        step = words.step(node) if text_width(words.step(node), _SMALL) <= inner.width() else ""
+        line = text_height(_SMALL) - 1
+        if inner.width() >= theme.px(_WIDE) and inner.height() < theme.px(62):
+            text_area, strip = self._side_by_side(inner)
+            title, *below = self._leaf_lines(node, text_area.width())
+            if inner.height() < 3 * line - 4 and len(below) > 1:
+                title = f"{title[0]} · {self.words.rows(node)}", *title[1:]
+            _draw_lines(painter, text_area, [title, *below], 0.92, "left")
+        else:
+            title, *below = self._leaf_lines(node, inner.width())
+            strip = inner.adjusted(0, text_height(), 0, -len(below) * line - 2)
+            is_roomy = strip.height() >= theme.px(11) and inner.width() >= theme.px(60)
+            if self.pictures is None or not is_roomy:
+                _draw_lines(painter, inner, [title, *below], _SMALL)
+                return
+            fits = text_width(title[0], bold=True) <= inner.width()
+            head = QRectF(inner.topLeft(), strip.topRight())
+            _draw_lines(painter, head, [title], 1.0 if fits else _SMALL)
+            _draw_lines(painter, QRectF(strip.bottomLeft(), inner.bottomRight()), below, _SMALL)
+        if self.pictures is not None:
+            painter.fillRect(strip, theme.color(self._fill(node, 0.05)))
+            self.pictures.draw_leaf(painter, strip.adjusted(3, 0, -3, 0), node)
+
+    def _leaf_lines(self, node: int, width: float) -> list[TextLine]:
+        """A leaf's value, its effect and its rows, each in the fullest form that fits."""
+        words, colors = self.words, theme.colors
+
+        def fullest(*forms: str, bold: bool = False) -> str:
+            return next((f for f in forms if f and text_width(f, 0.92, bold) <= width), "")
+
+        (noun, value), is_class = words.value(node), words.top_class(node) is not None
+        title = fullest(words.title(node), noun if is_class else value, bold=True)
+        title = title or (noun if is_class else words.short_value(node))
+        rows = words.rows(node)
+        with_spread = " · ".join(filter(None, [rows, words.spread(node)]))
+        below = [
+            (fullest(words.effect(node), words.step(node)), colors.text, False),
+            (fullest(words.listed(node), with_spread, rows), colors.muted, False),
+        ]
         color = colors.edited if node in self._edited else colors.text
-        below = [(text, colors.text, False) for text in (step, rows) if text]
-        strip = inner.adjusted(0, text_height() + 1, 0, -len(below) * line - 1)
-        if self.pictures is None or strip.height() < theme.px(11) or inner.width() < theme.px(60):
-            _draw_lines(painter, inner, [(title, color, True), *below], _SMALL)
-            return
-        _draw_lines(painter, QRectF(inner.topLeft(), strip.topRight()), [(title, color, True)], 1.0)
-        _draw_lines(painter, QRectF(strip.bottomLeft(), inner.bottomRight()), below, _SMALL)
-        painter.fillRect(strip, theme.color(colors.card, 0.75))
-        self.pictures.draw_leaf(painter, strip.adjusted(3, 0, -3, 0), node)
+        return [(title, color, True), *(line for line in below if line[0])]
+
+
+def _draw_heading(painter: QPainter, area: QRectF, rule: str, color: str, facts: str) -> bool:
+    """A rule, and at the right its facts if they fit; returns whether they did."""
+    rule = elided(rule, area.width(), bold=True)
+    draw_text(painter, area, rule, color, bold=True)
+    if fits := text_width(rule, bold=True) + text_width(facts, _SMALL) + 6 <= area.width():
+        draw_text(painter, area, facts, theme.colors.muted, "right", _SMALL)
+    return fits
 
 
 def _draw_lines(
-    painter: QPainter, area: QRectF, lines: list[tuple[str, str, bool]], size: float
+    painter: QPainter, area: QRectF, lines: list[TextLine], size: float, align: str = "center"
 ) -> None:
-    """As many (text, colour, bold) as fit, centred. Only bold lines are ever shortened."""
+    """As many lines as fit, around the middle. Only bold ones are ever shortened."""
     height = text_height(size) - 1
     lines = [line for line in lines if line[2] or text_width(line[0], size) <= area.width()]
     lines = lines[: max(1, int(np.floor(area.height() / height + 0.2)))]
     top = area.center().y() - height * len(lines) / 2
     for place, (text, color, bold) in enumerate(lines):
-        draw_text(
-            painter,
-            QRectF(area.left(), top + place * height, area.width(), height),
-            text,
-            color,
-            "center",
-            size,
-            bold,
-        )
+        line = QRectF(area.left(), top + place * height, area.width(), height)
+        draw_text(painter, line, text, color, align, size, bold)

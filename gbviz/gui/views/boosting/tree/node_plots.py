@@ -7,6 +7,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
 from gbviz.explain.stages.history import History
+from gbviz.explain.stages.magnification import magnification
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Axes, Canvas, Limits, draw_text, text_height, text_width
 from gbviz.gui.plotting.dots import UPRIGHT, class_colors, dot_size, draw_rows, jitter, sign_colors
@@ -14,10 +15,12 @@ from gbviz.gui.plotting.feature_scale import FeatureScale
 from gbviz.gui.plotting.ticks import limits_of, number_ticks, with_short_names
 from gbviz.model.data.features import Kind
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.rules import NEAR_INFINITY
 from gbviz.utils.caching import cached_per_object
 
 _TICK_TEXT = 0.8
-_MOST_STRIP_DOTS = 150
+_MOST_STRIP_DOTS, _MOST_SMALL_PLOT_DOTS = 150, 300
+_LEAST_HEIGHT_FOR_TICKS = 44  # pixels
 _EDGE = 0.02  # of an axis
 _MOST_NAMES = 60  # of categories; those that have no room are left out
 
@@ -36,8 +39,8 @@ def _feature_limits(history: History, feature: int) -> Limits:
 class NodePlots:
     """Draws the sample's training rows that the shown tree saw."""
 
-    def __init__(self, snapshot: Snapshot, fit_axes: bool) -> None:
-        self._snapshot, self._tree, self._fit_axes = snapshot, snapshot.tree, fit_axes
+    def __init__(self, snapshot: Snapshot, fixed_axes: bool) -> None:
+        self._snapshot, self._tree, self._fixed_axes = snapshot, snapshot.tree, fixed_axes
         history, display = snapshot.history, snapshot.display
         weights = history.sample_weights[snapshot.stage - 1]
         seen = np.arange(history.n_sample_train) if weights is None else np.flatnonzero(weights > 0)
@@ -45,12 +48,11 @@ class NodePlots:
         self._followed = snapshot.followed.row or 0
         self._seen, self._leaves = seen, self._tree.apply(self._X)[seen]
         self._heights = snapshot.sample_fitted[seen]
-        self._sizes = np.full(len(seen), dot_size(len(seen)) * 0.88)
-        if weights is not None:
-            self._sizes *= np.sqrt(np.clip(weights[seen], 0.2, 9))
+        self._growth = None if weights is None else np.sqrt(np.clip(weights[seen], 0.2, 9))
         selected = snapshot.focus.trial.moved if snapshot.focus.trial else snapshot.sample_selected
         self._selected = None if selected is None else selected[seen]
         self._by_class = bool(display.class_names) and not display.is_boosted
+        self.magnification = 1.0  # of the vertical axis, against the first tree's
         if self._by_class:
             self._groups, self._colors = self._heights, class_colors(len(display.class_names))
             self._heights = self._heights + 0.6 * jitter(self._rows, UPRIGHT)
@@ -58,19 +60,32 @@ class NodePlots:
         elif display.is_boosted:
             self._groups, self._colors = self._heights > 0, sign_colors()
             whole_run = (-1, 1) if display.fits_chances else snapshot.sign * history.fitted_range
-            self.y_limits = limits_of(self._heights if fit_axes else whole_run, 0)
+            self.y_limits = limits_of(whole_run, 0)
+            if not fixed_axes:
+                tree = snapshot.tree_index or 0
+                self.magnification, reach = magnification(history, tree, snapshot.sample_fitted)
+                self.y_limits = limits_of([-reach, reach], pad=0.04)
         else:
             self._groups, self._colors = np.zeros(len(seen)), [theme.colors.muted]
-            self.y_limits = limits_of(self._heights)
+            self.y_limits = limits_of(self._heights, trim=0 if fixed_axes else 0.01)
         self.axes: dict[int, Axes] = {}  # of the splits drawn so far, for dragging thresholds
         self.fixed_x: dict[int, Limits] = {}  # an axis stays put while its threshold is dragged
 
     def _inside(self, node: int) -> np.ndarray:
         return np.flatnonzero(self._tree.subtree(node)[self._leaves])
 
-    def _dots(self, canvas: Canvas, rows: np.ndarray, x: np.ndarray, y: np.ndarray) -> None:
-        selected = None if self._selected is None else self._selected[rows]
-        draw_rows(canvas, x, y, self._groups[rows], self._colors, selected, self._sizes[rows])
+    def _dots(
+        self, canvas: Canvas, rows: np.ndarray, places: np.ndarray, size: float, flat: bool = False
+    ) -> None:
+        """The rows at these places along the other axis. Those beyond the edge are hollow."""
+        heights = np.clip(self._heights[rows], *self.y_limits)
+        beyond = heights != self._heights[rows]
+        for which, hollow in (~beyond, False), (beyond, True):
+            if len(some := rows[which]):
+                x, y = (heights[which], places[which]) if flat else (places[which], heights[which])
+                selected = None if self._selected is None else self._selected[some]
+                sizes = size if self._growth is None else size * self._growth[some]
+                draw_rows(canvas, x, y, self._groups[some], self._colors, selected, sizes, hollow)
 
     def _followed_height(self, node: int) -> float | None:
         """The marker is jittered as the row's own dot is, so that it covers that dot."""
@@ -79,7 +94,8 @@ class NodePlots:
             return None
         return height + 0.6 * jitter(self._followed, UPRIGHT) * self._by_class
 
-    def draw_split(self, painter: QPainter, area: QRectF, node: int) -> None:
+    def draw_split(self, painter: QPainter, area: QRectF, node: int, tints: list[str]) -> None:
+        """The node's rows against its feature. `tints` are for the left and the right side."""
         colors, snapshot, tree = theme.colors, self._snapshot, self._tree
         index, rows = int(tree.feature[node]), self._inside(node)
         values = np.append(self._X[self._seen[rows], index], snapshot.followed.x[index])
@@ -88,31 +104,22 @@ class NodePlots:
         has_missing, missing_left = bool(np.isnan(values).any()), bool(tree.missing_left[node])
         scale = replace(scale, has_missing=has_missing, missing_first=missing_left)
         x, limits = scale.place(values, np.append(self._rows[rows], self._followed)), scale.limits
-        ticks = scale.ticks(*limits, _MOST_NAMES if by_category else 4)
-        y_ticks = (
-            []
-            if self._by_class
-            else number_ticks(*self.y_limits, min(max(2, int(area.height() / theme.px(19))), 6))
-        )
-        margin = max((text_width(text, _TICK_TEXT) for _, text in y_ticks), default=0) + 4
-        line = text_height(_TICK_TEXT)
-        canvas = Canvas(painter, area.adjusted(margin, 0, 0, -line), limits, self.y_limits)
-        for value, text in y_ticks:
-            place = QRectF(area.left(), canvas.py(value) - line / 2, margin - 4, line)
-            draw_text(painter, place, text, colors.muted, "right", _TICK_TEXT)
-        self._draw_x_ticks(
-            canvas, sorted(ticks, key=lambda tick: scale.span[0] <= tick[0] <= scale.span[1])
-        )
+        canvas = Canvas(painter, area, limits, self.y_limits)
+        if area.height() >= theme.px(_LEAST_HEIGHT_FOR_TICKS):
+            canvas = self._with_ticks(canvas, scale, _MOST_NAMES if by_category else 4)
+        children = [tree.left[node], tree.right[node]]
+        means = snapshot.fitted_sign * snapshot.node_moments.mean[children]
+        for end, tint in zip(limits, tints, strict=True):
+            canvas.box(end, self.y_limits[0], cut, self.y_limits[1], tint)
         if snapshot.display.is_boosted:
-            canvas.hline(0, colors.border)
-        heights = np.clip(self._heights[rows], *self.y_limits)
-        self._dots(canvas, rows, x[:-1], heights)
+            canvas.hline(0, colors.outline)
+        is_low = canvas.rect.height() < theme.px(_LEAST_HEIGHT_FOR_TICKS)
+        drawn = slice(None, None, len(rows) // _MOST_SMALL_PLOT_DOTS + 1 if is_low else 1)
+        size = dot_size(len(rows)) * (0.65 if is_low else 0.88)
+        self._dots(canvas, rows[drawn], x[:-1][drawn], size)
         canvas.vline(cut, colors.text, 1, "--")
         if not self._by_class:
-            children = [tree.left[node], tree.right[node]]
-            means = np.clip(
-                snapshot.fitted_sign * snapshot.node_moments.mean[children], *self.y_limits
-            )
+            means = np.clip(means, *self.y_limits)
             canvas.segments(np.array(limits), means, cut, means, colors.text, 1.8)
         if (height := self._followed_height(node)) is not None:
             canvas.marker(x[-1], np.clip(height, *self.y_limits), colors.followed)
@@ -121,12 +128,12 @@ class NodePlots:
 
     def _by_number(self, node: int, values: np.ndarray) -> tuple[FeatureScale, float]:
         index, cut = int(self._tree.feature[node]), float(self._tree.threshold[node])
-        if self._fit_axes:
-            low, high = limits_of(values[:-1], cut, trim=0.01)
-        else:
+        if self._fixed_axes or np.isnan(values[:-1]).all():
             low, high = _feature_limits(self._snapshot.history, index)
+        else:
+            low, high = limits_of(values[:-1], pad=0.04, trim=0.01)
         edge = (high - low) * _EDGE  # where far rows stand, which must be on their own side
-        if not np.isfinite(cut):
+        if abs(cut) >= NEAR_INFINITY and not low <= cut <= high:
             cut = high if cut > 0 else low
         elif not low + edge <= cut <= high - edge:
             low, high = limits_of([low, high, cut])
@@ -141,6 +148,21 @@ class NodePlots:
         codes = np.concatenate([left, np.setdiff1d(values[~np.isnan(values)], left)]).astype(int)
         span = -0.5, max(len(codes), len(left) + 1) - 0.5  # the right side has room, even if empty
         return replace(FeatureScale.of_categories(feature, codes), span=span), len(left) - 0.5
+
+    def _with_ticks(self, whole: Canvas, scale: FeatureScale, most: int) -> Canvas:
+        """Label both axes within the canvas; returns one for the room that is left."""
+        area, line = whole.rect, text_height(_TICK_TEXT)
+        count = min(max(2, int(area.height() / theme.px(19))), 6)
+        y_ticks = [] if self._by_class else number_ticks(*self.y_limits, count)
+        margin = max((text_width(text, _TICK_TEXT) for _, text in y_ticks), default=0) + 4
+        inside = area.adjusted(margin, 0, 0, -line)
+        canvas = Canvas(whole.painter, inside, whole.x_limits, whole.y_limits)
+        for value, text in y_ticks:
+            place = QRectF(area.left(), canvas.py(value) - line / 2, margin - 4, line)
+            draw_text(canvas.painter, place, text, theme.colors.muted, "right", _TICK_TEXT)
+        ticks, (low, high) = scale.ticks(*scale.limits, most), scale.span
+        self._draw_x_ticks(canvas, sorted(ticks, key=lambda tick: low <= tick[0] <= high))
+        return canvas
 
     def _draw_x_ticks(self, canvas: Canvas, ticks: list[tuple[float, str]]) -> None:
         """A label that has no room beside the earlier ones is left out."""
@@ -163,9 +185,8 @@ class NodePlots:
         canvas = Canvas(painter, area, self.y_limits, (-0.62, 0.62))
         if self._snapshot.display.is_boosted:
             canvas.vline(0, theme.colors.faint)
-        self._dots(
-            canvas, rows, np.clip(self._heights[rows], *self.y_limits), jitter(self._rows[rows])
-        )
+        size = min(dot_size(len(rows)) * 0.8, area.height() / theme.scale / 3)
+        self._dots(canvas, rows, jitter(self._rows[rows]), round(size, 1), flat=True)
         mean = self._snapshot.fitted_sign * self._snapshot.node_moments.mean[node]
         if not self._by_class and np.isfinite(mean):
             canvas.vline(np.clip(mean, *self.y_limits), theme.colors.text, 1.8)

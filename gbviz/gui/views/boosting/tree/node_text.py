@@ -5,8 +5,11 @@ import numpy as np
 from gbviz.explain.stages.fitted import denoised
 from gbviz.model.data.features import OTHER
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.glossary import explain
 from gbviz.text.numbers import compact, counted, fixed, gain_text, number, percent, value_text
-from gbviz.text.rules import class_label, marker_note, rule_parts
+from gbviz.text.rules import class_label, marker_note, rule_parts, rule_text
+
+_MOST_LISTED = 6  # rows
 
 
 class NodeText:
@@ -15,12 +18,15 @@ class NodeText:
         self._display, self._decimals = snapshot.display, snapshot.display.decimals
 
     def rule(self, node: int) -> tuple[str, str]:
-        return rule_parts(self._model, self._tree, node, self._snapshot.data)
+        followed = self._snapshot.followed
+        typed = followed.x if followed.row is None else None
+        return rule_parts(self._model, self._tree, node, self._snapshot.data, typed)
 
     def short_test(self, node: int) -> str:
         """The rule's test for a narrow box, where half a threshold or list would mislead."""
         if self._tree.category_start[node] < 0:
-            return f"{self.rule(node)[1].split()[0]} …"
+            test = self.rule(node)[1]
+            return test if test.startswith("is ") else f"{test.split()[0]} …"
         count = len(self._model.features[self._tree.feature[node]].categories)
         return f"in {len(self._tree.left_categories(node, count)):,} of {count:,}"
 
@@ -67,11 +73,31 @@ class NodeText:
     def short_value(self, node: int) -> str:
         return compact(self.shown_value(node), 2)
 
+    def effect(self, node: int) -> str:
+        """What a leaf does to its rows, in words."""
+        values = self._tree.values[node]
+        if self._display.is_boosted and not self.shown_value(node):
+            values = values * 0  # what is only rounding
+        return self._display.leaf_effect(self._snapshot.tree_index or 0, values)
+
     def step(self, node: int) -> str:
-        assert self._snapshot.tree_index is not None
-        if (rate := self._display.rate_of(self._snapshot.tree_index)) is None:
+        """The number in `effect`, for a narrow box; empty unless it differs from the leaf's."""
+        if (rate := self._display.rate_of(self._snapshot.tree_index or 0)) is None:
             return ""
         return f"step {fixed(rate * self._tree.values[node, 0], self._decimals, signed=True)}"
+
+    def listed(self, node: int) -> str:
+        """The values of a leaf with few rows, such as "2 rows: −0.047, +0.012"; else empty."""
+        snapshot, display = self._snapshot, self._display
+        if snapshot.summary.train is None or not 0 < (self.row_count(node) or 0) <= _MOST_LISTED:
+            return ""
+        if (values := snapshot.fitted_in_leaf(node)) is None:
+            return ""
+        if display.class_names and not display.is_boosted:
+            texts = [display.class_names[int(value)] for value in np.sort(values)]
+        else:
+            texts = [fixed(value, self._decimals, display.is_boosted) for value in np.sort(values)]
+        return f"{self.rows(node)}: {', '.join(texts)}"
 
     def spread(self, node: int) -> str:
         spread = self._snapshot.node_moments.spread[node]
@@ -94,13 +120,16 @@ class NodeText:
         facts = [self.rows(node), "" if tree.is_leaf(node) else self.gain(node)]
         lines.append(" · ".join(filter(None, [*facts, self.title(node), self.spread(node)])))
         if tree.is_leaf(node):
-            lines.append(self.step(node))
+            lines += [f"It {self.effect(node)}.", self.listed(node)]
         else:
+            if (exact := rule_text(model, tree, node)) != " ".join(self.rule(node)):
+                lines.append(f"In the model: {exact}")
             lines.append(self._where_missing_goes(node))
             if node in snapshot.path:
                 index = tree.feature[node]
                 answer = "yes" if tree.left[node] in snapshot.path else "no"
                 value = value_text(model.features[index], snapshot.followed.x[index])
                 lines.append(f"For {snapshot.followed.name}: {value}, so {answer}.")
+        lines.append(explain(lines[1]))
         lines.append("Click to highlight its rows; double-click to ask why.")
         return "\n".join(filter(None, lines))

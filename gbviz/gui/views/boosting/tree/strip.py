@@ -1,4 +1,6 @@
-"""All trees side by side, coloured by the feature at their root."""
+"""All trees side by side. The colour and height of each tell the feature at its root."""
+
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
@@ -12,9 +14,17 @@ from gbviz.gui.widgets.labels import show_tip
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.rules import rule_text
 
-_NAMED_FEATURES = 8
-_BAR, _LEGEND = 16, 17  # heights in pixels
+_NAMED_FEATURES = 5
+_BAR, _LEGEND = 17, 18  # heights in pixels
+_LOWEST = 0.14  # of the full height, for the features that are not named
 _TEXT = 0.88
+
+
+class RootFeature(NamedTuple):
+    name: str
+    color: str
+    height: float
+    trees: np.ndarray
 
 
 class TreeStrip(QWidget):
@@ -24,8 +34,7 @@ class TreeStrip(QWidget):
         self.setAccessibleName("All trees")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._view = view
-        self._pixels = np.zeros((1, 1, 3), np.uint8)
-        self.legend: list[tuple[str, str]] = []
+        self.features: list[RootFeature] = []  # the most frequent first
 
     def sizeHint(self) -> QSize:
         return QSize(100, theme.px(_BAR + _LEGEND))
@@ -34,15 +43,19 @@ class TreeStrip(QWidget):
         model = snapshot.model
         roots = model.trees.nodes.feature[model.trees.roots]
         features, counts = np.unique(roots[roots >= 0], return_counts=True)
-        named = np.sort(features[np.argsort(-counts, kind="stable")[:_NAMED_FEATURES]])
-        few = len(model.features) <= _NAMED_FEATURES  # then a feature keeps its colour in every run
-        colors = {int(f): theme.series(int(f) if few else place) for place, f in enumerate(named)}
-        self.legend = [(model.features[f].name, color) for f, color in colors.items()]
-        if len(features) > len(named):
-            self.legend.append(("others", theme.colors.outline))
-        self._pixels = np.full((1, len(roots), 3), theme.rgb(theme.colors.outline), np.uint8)
-        for feature, color in colors.items():
-            self._pixels[0, roots == feature] = theme.rgb(color)
+        named = features[np.argsort(-counts, kind="stable")[:_NAMED_FEATURES]].tolist()
+        few = len(model.features) <= len(theme.colors.series)  # then each keeps its colour
+        self.features = [
+            RootFeature(
+                model.features[feature].name,
+                theme.series(feature if few else place),
+                1 - (1 - _LOWEST) * place / len(named),
+                np.flatnonzero(roots == feature),
+            )
+            for place, feature in enumerate(named)
+        ]
+        if len(others := np.flatnonzero(~np.isin(roots, named))):
+            self.features.append(RootFeature("others", theme.colors.faint, _LOWEST, others))
         self.updateGeometry()
 
     def _trees_planned(self, snapshot: Snapshot) -> int:
@@ -55,37 +68,35 @@ class TreeStrip(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if (snapshot := self._view.snapshot) is None:
             return
-        colors, bar, grown = theme.colors, theme.px(_BAR), self._pixels.shape[1]
+        colors, planned = theme.colors, self._trees_planned(snapshot)
+        added = snapshot.stage * snapshot.model.trees_per_round
         with QPainter(self) as painter:
-            planned = self._trees_planned(snapshot)
-            canvas = Canvas(painter, QRectF(0, 0, self.width(), bar), (0, planned))
-            canvas.box(0, 0.2, planned, 0.8, colors.window)
-            canvas.image(self._pixels, (0, grown), (0.2, 0.8))
-            added = snapshot.stage * snapshot.model.trees_per_round
-            canvas.box(added, 0.15, planned, 0.85, colors.card, 0.55)
+            canvas = Canvas(painter, QRectF(0, 0, self.width(), theme.px(_BAR)), (0, planned))
+            every = planned // self.width() + 1  # there is no room for more than a tree a pixel
+            width = every * (0.75 if 3 * planned < self.width() else 1)
+            for _, color, height, trees in self.features:
+                trees = trees[trees % every == 0]
+                canvas.bars(trees[trees < added] + 0.5, height, color, width)
+                canvas.bars(trees[trees >= added] + 0.5, height, theme.tint(color, 0.4), width)
             for _, tree, _ in snapshot.model.edited_nodes:
                 canvas.vline(tree + 0.5, colors.edited, 3)
             if snapshot.tree_index is not None:
-                canvas.vline(snapshot.tree_index + 0.5, colors.text, 2.5)
-            left = 0.0
-            for name, color in [("Root feature of each tree:", ""), *self.legend]:
-                if color:
-                    painter.fillRect(
-                        QRectF(left, bar + theme.px(5), theme.px(8), theme.px(8)),
-                        theme.color(color),
-                    )
-                    left += theme.px(11)
-                width = min(text_width(name, _TEXT) + 2, theme.px(150))
-                draw_text(
-                    painter,
-                    QRectF(left, bar, width, theme.px(_LEGEND)),
-                    name,
-                    colors.muted,
-                    size=_TEXT,
-                )
-                left += width + theme.px(8)
-                if left > self.width() - theme.px(90):
-                    break
+                canvas.vline(snapshot.tree_index + 0.5, colors.text, 2)
+            self._draw_legend(painter)
+
+    def _draw_legend(self, painter: QPainter) -> None:
+        top, line, swatch = theme.px(_BAR + 1), theme.px(_LEGEND - 1), theme.px(6)
+        heading = "What each tree asks first:"
+        left = text_width(heading, _TEXT) + theme.px(10)
+        draw_text(painter, QRectF(0, top, left, line), heading, theme.colors.muted, size=_TEXT)
+        room = (self.width() - left) / max(len(self.features), 1) - swatch - theme.px(13)
+        for name, color, height, _ in self.features:
+            tall = (line - 3) * height
+            painter.fillRect(QRectF(left, top + line - 1 - tall, swatch, tall), theme.color(color))
+            width = min(text_width(name, _TEXT) + 2, room)
+            area = QRectF(left + swatch + theme.px(3), top, width, line)
+            draw_text(painter, area, name, theme.colors.muted, size=_TEXT)
+            left = area.right() + theme.px(10)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
@@ -100,4 +111,4 @@ class TreeStrip(QWidget):
         else:
             tree = model.trees[index]
             rule = "a single leaf" if tree.is_leaf(0) else rule_text(model, tree, 0, snapshot.data)
-            show_tip(self, event, f"{snapshot.display.tree_name(index)}: {rule}")
+            show_tip(self, event, f"{snapshot.display.tree_title(index)}: {rule}")

@@ -1,27 +1,26 @@
 """The card that holds the diagram of the shown tree, and the strip of all trees."""
 
 import numpy as np
+from PySide6.QtGui import QResizeEvent
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import elided
+from gbviz.gui.plotting.canvas import elided, text_width
+from gbviz.gui.plotting.dot_key import DotKey
 from gbviz.gui.view import View
 from gbviz.gui.views.boosting.tree.diagram import TreeDiagram
+from gbviz.gui.views.boosting.tree.layout import READABLE_LEVELS
 from gbviz.gui.views.boosting.tree.strip import TreeStrip
-from gbviz.gui.widgets.controls import Choice, button
+from gbviz.gui.widgets.controls import Choice, Segments, button
+from gbviz.gui.widgets.labels import describe
 from gbviz.gui.widgets.layout import column
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.numbers import compact
 from gbviz.text.rules import marker_note
 
-_READABLE_LEVELS = 4
 _TITLE_PIXELS = 230
-
-
-def _fitted_to(snapshot: Snapshot) -> str:
-    display = snapshot.display
-    fitted = f"fitted to {display.fitted_phrase(snapshot.sign, not display.class_names)}"
-    sampled = "dots are a sample" * snapshot.history.is_sampled
-    return "; ".join(filter(None, [fitted, display.leaf_rule, sampled]))
+_LEAST_HEIGHT_FOR_STRIP = 340
+_MOST_CLASSES_IN_KEY = 4
 
 
 class TreeView(View):
@@ -29,49 +28,54 @@ class TreeView(View):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller, "Tree")
-        self.diagram, self.strip = TreeDiagram(self), TreeStrip(self)
+        self.diagram, self.strip, self.key = TreeDiagram(self), TreeStrip(self), DotKey()
         self.part = Choice("Which tree of this round", {0: "No. 0"})
-        self.part.setMaximumWidth(190)
+        self.part.setMaximumWidth(150)
         self.part.chosen.connect(lambda part: self.session.look(part=part))
-        self.fit_button = button(
-            "Fit axes",
+        self.fixed_button = button(
+            "Fixed axes",
             self.catch_up,
-            "Fit the nodes' axes to this tree, instead of the whole run",
+            "Keep the nodes' axes the same for every tree, instead of zooming to this one",
             "quiet",
         )
-        self.fit_button.setCheckable(True)
-        self.zoom_buttons = {
-            "path": button(
-                "Path", self.diagram.show_path, "Zoom to the followed row's path", "quiet"
-            ),
-            "out": button(
-                "−", lambda: self.diagram.zoom_by(1 / 1.6), "Zoom out (or scroll)", "quiet"
-            ),
-            "in": button(
-                "+", lambda: self.diagram.zoom_by(1.6), "Zoom in (or scroll); drag to pan", "quiet"
-            ),
-            "all": button("All", self.diagram.show_all, "Show the whole tree", "quiet"),
-        }
-        self.add_controls(self.part, *self.zoom_buttons.values(), self.fit_button)
+        self.fixed_button.setCheckable(True)
+        self.extent = Segments({"path": "Path", "all": "All"})
+        describe(self.extent.buttons["path"], "Path", "Draw the followed row's path large")
+        describe(self.extent.buttons["all"], "All", "Show the whole tree; scroll to zoom")
+        self.extent.chosen.connect(lambda extent: self.diagram.show_whole(extent == "all"))
+        self.add_key(self.key)
+        self.add_controls(self.part, self.extent, self.fixed_button)
         self.set_body(column((self.diagram, 1), self.strip, spacing=3))
 
     def refresh(self, snapshot: Snapshot) -> None:
-        model, tree = snapshot.model, snapshot.tree_index
-        title = "First guess" if tree is None else snapshot.display.tree_name(tree)
+        model, display, tree = snapshot.model, snapshot.display, snapshot.tree_index
+        title = "First guess" if tree is None else display.tree_title(tree)
         self.title.setText(elided(title, theme.px(_TITLE_PIXELS), bold=True))
-        self.title.setMinimumWidth(self.title.fontMetrics().horizontalAdvance("Tree 000"))
         self.part.setVisible(model.trees_per_round > 1)
         if model.trees_per_round > 1:
-            self.part.set_options(dict(enumerate(snapshot.display.part_names)))
+            self.part.set_options(dict(enumerate(display.part_names)))
             self.part.show_value(snapshot.focus.part)
-        if self.is_new("picture", snapshot.run, snapshot.focus, self.fit_button.isChecked()):
-            self.diagram.show_snapshot(snapshot, self.fit_button.isChecked())
+        if self.is_new("picture", snapshot.run, snapshot.focus, self.fixed_button.isChecked()):
+            self.diagram.show_snapshot(snapshot, self.fixed_button.isChecked())
         if self.is_new("run", snapshot.run):
             self.strip.show_run(snapshot)
+            # The caption beside it rests while the timeline plays.
+            widest = display.tree_title(len(model.trees) - 1)
+            width = text_width(widest, 1.1, bold=True) + theme.px(6)
+            self.title.setMinimumWidth(min(round(width), theme.px(_TITLE_PIXELS)))
+        self._fold_strip()
         self.strip.update()
-        for each in self.zoom_buttons.values():
-            each.setVisible(self.diagram.levels >= _READABLE_LEVELS)
+        self.extent.setVisible(self.diagram.levels > READABLE_LEVELS)
+        self.fixed_button.setVisible(snapshot.summary.train is not None)
+        self.key.show_entries(_key_entries(snapshot))
         self._show_caption(snapshot)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fold_strip()
+
+    def _fold_strip(self) -> None:
+        has_choice = self.snapshot is not None and len(self.snapshot.model.features) > 1
+        self.strip.setVisible(has_choice and self.height() >= theme.px(_LEAST_HEIGHT_FOR_STRIP))
 
     def _show_caption(self, snapshot: Snapshot) -> None:
         focus = snapshot.focus
@@ -81,17 +85,36 @@ class TreeView(View):
             self.caption.setText(
                 f"{focus.selection.count:,} rows highlighted: {focus.selection.label}", "text"
             )
-        elif self.diagram.levels > _READABLE_LEVELS:
-            self.caption.setText(
-                f"depth {self.diagram.levels - 1}: scroll to zoom, drag to pan", "muted"
-            )
         elif snapshot.stage == 0:
             self.caption.setText("")
         else:
             asked = np.unique(snapshot.tree.feature[snapshot.tree.left >= 0])
             notes = [marker_note(snapshot.model.features[feature] for feature in asked)]
-            notes += [] if snapshot.summary.train is None else [_fitted_to(snapshot)]
+            notes += [] if snapshot.summary.train is None else [self._fitted_to(snapshot)]
             self.caption.setText(" · ".join(filter(None, notes)), "muted")
 
+    def _fitted_to(self, snapshot: Snapshot) -> str:
+        display, factor = snapshot.display, self.diagram.magnification
+        fitted = f"fitted to {display.fitted_phrase(snapshot.sign, defined=False)}"
+        if factor != 1:
+            fitted += (
+                f", magnified {f'{factor:,g}' if 1e-4 <= factor < 1e6 else compact(factor, 2)}×"
+            )
+        sampled = "dots are a sample" * snapshot.history.is_sampled
+        return "; ".join(filter(None, [fitted, display.leaf_rule, sampled]))
+
     def animate(self) -> None:
-        self.diagram.move_row_marker()
+        self.diagram.animate()
+
+
+def _key_entries(snapshot: Snapshot) -> list[tuple[str, str]]:
+    """What the colours of dots and leaves mean, as (name, colour)."""
+    display, entries = snapshot.display, []
+    if display.is_boosted:
+        high, low = theme.signed(snapshot.sign), theme.signed(-snapshot.sign)
+        entries = [("too high", high), ("too low", low)]
+    elif not display.class_names:
+        entries = [("low leaf", theme.ramp_color(0)), ("high leaf", theme.ramp_color(1))]
+    elif len(display.class_names) <= _MOST_CLASSES_IN_KEY:  # else the leaves name them
+        entries = [(name, theme.series(index)) for index, name in enumerate(display.class_labels)]
+    return [*entries, ("followed row", theme.colors.followed)]

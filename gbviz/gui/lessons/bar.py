@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QFrame
 
 from gbviz.gui import theme
 from gbviz.gui.lessons.cues import CUES
+from gbviz.gui.lessons.tasks import TaskWatch
+from gbviz.gui.tabs import TABS
 from gbviz.gui.view import View
 from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.icons import set_icon
@@ -30,7 +32,7 @@ _CHANGED = "With your changes, this may no longer hold."
 _TEXT_HEIGHT = 38
 
 
-class Tour(QFrame):
+class LessonBar(QFrame):
     def __init__(self, window: MainWindow) -> None:
         super().__init__()
         self.setObjectName("card")
@@ -47,19 +49,24 @@ class Tour(QFrame):
         self.heading, self.warning = label("", "title"), Line("problem")
         self.text = label("", "lesson", wrap=True)
         self.text.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.task = Line("control", 1.17, bold=True)
+        self.task_done = False
+        self._watch: TaskWatch | None = None
+        self._left_out: list[View] = []  # hidden for this step
         self.reset_button = button("Reset", self._reset, "Set this step up again", "quiet")
         self.back_button = button("Back", lambda: self.turn(-1), "The step before (Page Up)")
         self.next_button = button(
             "Next", lambda: self.turn(1), "The next step (Page Down)", "primary"
         )
-        self.close_button = button("", self.end, "End the lesson", "quiet")
+        self.close_button = button("", self.end, "End the lesson (Esc)", "quiet")
         set_icon(self.close_button, "close")
         buttons = self.reset_button, self.back_button, self.next_button, self.close_button
-        layout = column(row(self.heading, (self.warning, 1), *buttons), self.text, spacing=0)
+        top = row(self.heading, (self.warning, 1), *buttons)
+        layout = column(top, self.text, self.task, spacing=0)
         layout.setContentsMargins(12, 5, 8, 6)
         self.setLayout(layout)
         self.hide()
-        window.body.insertWidget(1, self)
+        window.beside_panel.insertWidget(0, self)
         window.controller.changed.connect(self._refresh)
         window.controller.restyled.connect(self._lay_out)
 
@@ -90,6 +97,9 @@ class Tour(QFrame):
         self._writing.cancel()
         self._undo_cues()
         self._point(None)
+        self._show_only([])
+        self._controller.narration_shown = True
+        self._controller.notify()
         self.hide()
 
     def _reset(self) -> None:
@@ -135,6 +145,8 @@ class Tour(QFrame):
         count = len(self.lesson.steps)
         self.heading.setText(f"{self.lesson.title[:60]} · {index + 1} of {count}")
         self.text.setText(filled(self.step.text, None))
+        self._watch, self.task_done = None, False
+        self._show_task(filled(self.step.task, None))
         self.warning.setText("")
         self.back_button.setEnabled(index > 0)
         self.next_button.setText("Next" if index + 1 < count else "Finish")
@@ -156,7 +168,27 @@ class Tour(QFrame):
         self._awaiting_run = True
         self._undo_cues(kept=[name for name, *_ in step.cues])
         self._point(self._window.view(step.view))
+        self._show_only(step.only)
+        self._controller.narration_shown = "narration" in step.only
         self._controller.notify()
+
+    def _show_only(self, names: list[str]) -> None:
+        """Hide the parts of the window that are not named; with no names, hide none."""
+        before, views = self._left_out, self._window.findChildren(View)
+        tab = next((tab.views for tab in TABS.values() if set(tab.views) & set(names)), ())
+        self._left_out = [view for view in views if view.name in tab and view.name not in names]
+        for view in {*before, *self._left_out}:
+            view.setHidden(view in self._left_out)
+        self._window.folding.hide_for("lesson", bool(names) and "panel" not in names)
+        if "panel" in names:
+            self._window.folding.unfold()
+
+    def _show_task(self, text: str) -> None:
+        """Until the task is done, the button for the next step does not draw the eye."""
+        self.task.setVisible(bool(self.step.task))
+        mark, color = ("✓", "text") if self.task_done else ("Try it:", "control")
+        self.task.setText(f"{mark} {text}", color)
+        set_role(self.next_button, "" if self.step.task and not self.task_done else "primary")
 
     def _undo_cues(self, kept: Collection[str] = ()) -> None:
         for name in self._cued.difference(kept):
@@ -176,7 +208,11 @@ class Tour(QFrame):
         for view in self._window.findChildren(View):
             if view.is_maximised:
                 view.toggle_maximised()
-        if self._pointed is not None and (self.step.alone or theme.scale > 1):
+        if (
+            self._pointed is not None
+            and not self.step.only
+            and (self.step.alone or theme.scale > 1)
+        ):
             self._pointed.toggle_maximised()
 
     def _lay_out(self) -> None:
@@ -189,6 +225,7 @@ class Tour(QFrame):
         session, snapshot = self._session, self._session.snapshot
         if self.lesson is None or self._document is None or snapshot is None:
             return
+        self.task_done |= self._watch is not None and self._watch.is_done()
         if not (session.is_current and snapshot.run.finished):
             return
         if self._awaiting_run:
@@ -196,13 +233,15 @@ class Tour(QFrame):
             self._focus(snapshot)
         else:
             step = self.step
+            task = (step.then or step.task) if self.task_done else step.task
             self._writing.start(
                 lambda _: (
                     filled(step.text, snapshot),
+                    filled(task, snapshot),
                     all(holds(c, snapshot) for c in step.claims),
                 ),
                 self._show_text,
-                key=snapshot,
+                key=(snapshot, task),
             )
             self._controller.wake()
 
@@ -212,7 +251,10 @@ class Tour(QFrame):
         stage = min(
             named[step.stage] if isinstance(step.stage, str) else step.stage, history.last_stage
         )
-        row = step.row if step.row < snapshot.data.n_rows else 0
+        assert self.lesson is not None
+        is_chosen = any(each.until == "row" for each in self.lesson.steps[: self.index])
+        row = session.focus.row if is_chosen else step.row
+        row = row if row < snapshot.data.n_rows else 0
         session.look(stage=stage, part=0, row=row, node=None, selection=None, feature=None)
         shown = session.snapshot
         if step.node is not None and shown and stage and step.node < shown.tree.n_nodes:
@@ -225,10 +267,12 @@ class Tour(QFrame):
             for name, *arguments in step.cues:
                 self._cued.add(name)
                 CUES[name].act(self._pointed, *arguments)
+        self._watch = TaskWatch(self._controller, step.until) if step.until else None
         self._controller.notify()
 
-    def _show_text(self, written: tuple[str, bool]) -> None:
-        text, self.claims_hold = written
+    def _show_text(self, written: tuple[str, str, bool]) -> None:
+        text, task, self.claims_hold = written
+        self._show_task(task)
         self.text.setText(text)
         self.warning.setText("" if self.claims_hold else _CHANGED)
 

@@ -1,0 +1,84 @@
+"""The terms that the window uses, each with a plain explanation. Tooltips and Help read this."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Term(NamedTuple):
+    name: str
+    pattern: str  # the ways in which it is written; by default, its name with or without an s
+    meaning: str
+
+
+def _term(name: str, meaning: str, pattern: str = "") -> Term:
+    return Term(name, pattern or f"{re.escape(name)}s?", meaning)
+
+
+# fmt: off
+GLOSSARY = (
+    _term("Accuracy", "The share of rows whose predicted class is right."),
+    _term("Boosting", "Building a model from many small trees, each of which corrects a little of"
+          " what the trees before it get wrong."),
+    _term("Confusion", "A table that counts the rows of each actual class by the class that was"
+          " predicted. Right answers lie on its diagonal."),
+    _term("Depth", "The most questions that a tree asks of one row."),
+    _term("Error rate", "The share of rows whose predicted class is wrong."),
+    _term("Feature", "A column that the model may ask about."),
+    _term("First guess", "What the model predicts for every row before it has any tree, such as"
+          " the mean of the target.", "first guess|same guess"),
+    _term("Followed row", "The one row whose path and prediction every view marks, in purple."),
+    _term("Gain", "How much a split lowers the error of its rows. A tree takes the split with"
+          " the highest gain."),
+    _term("Gradient", "The slope of a row's loss: how fast the loss grows as the prediction"
+          " rises. Under squared error it is the residual."),
+    _term("Leaf", "An end of a tree. All rows that reach it get the same answer.", "leaf|leaves"),
+    _term("Learning rate", "The share of each tree's correction that the model takes. Smaller"
+          " steps need more trees, and often end better."),
+    _term("Log loss", "The error of predicted probabilities. It is 0 when the model is sure and"
+          " right, and large when it is sure and wrong."),
+    _term("Log-odds", "A probability p on a scale without ends, log(p ÷ (1 − p)), so that trees"
+          " can add to it. 0 is 50%, and +2 is 88%."),
+    _term("MAE", "Mean absolute error: the average size of a miss, in the target's units."),
+    _term("Magnified", "Residuals get smaller as trees are added, so the nodes zoom in on them."
+          " The factor is against the first tree. Hollow dots lie beyond the edge."),
+    _term("Out-of-bag", "The error of a forest when each row is predicted only by the trees"
+          " that did not see it."),
+    _term("R²", "The share of the target's variation that the model explains. 1 is perfect, and"
+          " 0 is no better than guessing the mean."),
+    _term("Residual", "How far a prediction misses the actual value, with its sign. Boosting"
+          " fits each new tree to the residuals."),
+    _term("RMSE", "Root mean squared error: the typical size of a miss, in the target's units."
+          " Large misses count most."),
+    _term("Round", "One step of training. It adds one tree, or one for each class."),
+    _term("sd", "Standard deviation: how widely a node's rows spread around their mean."),
+    _term("SHAP", "A way to share out one prediction among the features, so that the shares add"
+          " up to it."),
+    _term("Shrinkage", "Here, the residuals getting smaller as trees are added."),
+    _term("Sigmoid", "The S-shaped curve that turns log-odds into a probability."),
+    _term("Softmax", "Turns one score for each class into probabilities that add up to 100%."),
+    _term("Split", "A tree's yes-or-no question about one feature, which parts the rows in two."),
+    _term("Stage", "The model after so many rounds. Trees count from 0, so stage 29 ends with"
+          " tree 28, the 29th.", r"stages?|(?:tree|round)s? added|the [\d,]+(?:st|nd|rd|th)"),
+    _term("Step", "What one tree adds to a row's prediction: its leaf, scaled by the learning"
+          " rate."),
+    _term("Target", "The column that the model predicts."),
+    _term("Test rows", "Rows that are kept from training, to show how the model does on rows that"
+          " it has never seen.", "test(?: rows?)?"),
+    _term("Threshold", "The value at which a split parts the rows."),
+    _term("Training rows", "The rows that the trees learn from.", "train|training rows?"),
+    _term("Within %", "The share of rows whose prediction is nearer to the actual value than this"
+          " percentage of it.", r"within \d+%"),
+)
+# fmt: on
+
+
+@lru_cache(maxsize=256)
+def explain(text: str) -> str:
+    """A line for each term in the text, in the order in which they appear; empty for none."""
+    found = (
+        (match.start(), f"{term.name}: {term.meaning}")
+        for term in GLOSSARY
+        if (match := re.search(rf"(?<!\w)(?:{term.pattern})(?!\w)", text, re.IGNORECASE))
+    )
+    return "\n".join(line for _, line in sorted(found))

@@ -1,0 +1,44 @@
+"""What is known of a model that was trained elsewhere."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gbviz.model.ensemble import Ensemble
+from gbviz.utils.caching import cached_per_object
+
+
+class ImportedFacts(NamedTuple):
+    heading: str  # the library, the kind of model and its objective
+    settings: list[tuple[str, str]]  # what its trees show, then what its library recorded
+    check: str  # what it was compared with
+
+
+@cached_per_object
+def imported_facts(model: Ensemble) -> ImportedFacts:
+    origin = model.origin
+    assert origin is not None
+    leaves = (int(np.diff(model.trees.starts).max()) + 1) // 2
+    shown = [("Trees", f"{len(model.trees):,}")]
+    if model.default_stage < model.n_rounds:
+        shown.append(("Stopped early at stage", f"{model.default_stage:,}"))
+    shown += [("Greatest depth", f"{_depth(model):,}"), ("Most leaves", f"{leaves:,}")]
+    check = origin.check
+    if not check and origin.library != "gbviz":
+        check = (
+            f"Not checked against {origin.library} here. For that, pass the fitted model and some "
+            "rows to gbviz.show."
+        )
+    heading = " · ".join(filter(None, [origin.library, origin.description]))
+    return ImportedFacts(heading, [*shown, *origin.settings], check)
+
+
+def _depth(model: Ensemble) -> int:
+    """Of the deepest tree, by going down all trees at once."""
+    nodes, depth = model.trees.nodes, 0
+    level = roots = model.trees.roots
+    while (splits := nodes.left[level] >= 0).any():
+        level, roots, depth = level[splits], roots[splits], depth + 1
+        level = np.concatenate([roots + nodes.left[level], roots + nodes.right[level]])
+        roots = np.tile(roots, 2)
+    return depth

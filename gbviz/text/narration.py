@@ -1,0 +1,98 @@
+"""What one stage does, in plain words.
+
+The words stay the same from stage to stage, and errors keep one number of decimals through a
+run, so that the text can be read while the timeline plays.
+"""
+
+import numpy as np
+
+from gbviz.explain.stages.history import History
+from gbviz.model.predict import Combine
+from gbviz.text.display import ModelDisplay, display_of
+from gbviz.text.numbers import counted, decimals_for, fixed, number, percent
+from gbviz.text.steps import first_guess
+from gbviz.utils.caching import cached_per_object
+
+
+def narrate(history: History, stage: int) -> str:
+    """The round that leads to this stage, and what it does to the error."""
+    display = display_of(history)
+    error, texts = _error_name(history), [_error_text(history, at) for at in (stage - 1, stage)]
+    if stage == 0:
+        guess, source = first_guess(history.model, display.decimals)
+        start = f"Before any tree, every row gets the same guess: {guess}, from {source}."
+        return f"{start} Its {error} is {texts[1]}." if error else start
+    if history.model.method == "adaboost":
+        action = _adaboost_round(display, stage - 1)
+    elif display.is_boosted:
+        action = _boosting_round(display, stage - 1)
+    else:
+        action = _forest_round(display, stage - 1)
+    if not error:
+        return f"{action}."
+    change = "stays at {1}" if texts[0] == texts[1] else "goes from {0} to {1}"
+    return f"{action}, and the {error} {change.format(*texts)}."
+
+
+def _boosting_round(display: ModelDisplay, earlier: int) -> str:
+    per_round = display.model.trees_per_round
+    before = f"the {display.rounds(earlier)} before it" if earlier else "the first guess"
+    fitted = f"fitted to what {before} still {'get' if earlier > 1 else 'gets'} wrong"
+    correction = "its correction" if per_round == 1 else "each correction"
+    if (rate := display.rate_of(earlier * per_round)) is not None:
+        correction = f"{100 * abs(rate):.4g}% of {correction}"
+    return f"{_subject(display, earlier)} {fitted}. The model takes {correction}"
+
+
+def _forest_round(display: ModelDisplay, earlier: int) -> str:
+    fitted = f"{_subject(display, earlier)} fitted to the target itself, with no help from others."
+    if not earlier:
+        return f"{fitted} Its answer replaces the first guess"
+    return f"{fitted} It is averaged with the {display.rounds(earlier)} before it"
+
+
+def _adaboost_round(display: ModelDisplay, earlier: int) -> str:
+    model = display.model
+    rows = f"gives more weight to the rows that the {display.rounds(earlier)} before it missed"
+    group = "the vote" if model.combine is Combine.VOTE else "the weighted median"
+    return (
+        f"Tree {earlier} {rows if earlier else 'gives every row the same weight'}. "
+        f"It joins {group} with weight {number(model.weights[earlier], 3)}"
+    )
+
+
+def _subject(display: ModelDisplay, round: int) -> str:
+    model = display.model
+    if model.trees_per_round == 1:
+        return f"Tree {round} is"
+    if model.trees_per_round == len(display.class_names) == model.n_outputs:
+        return f"Round {round} has a tree per class,"
+    return f"Round {round} has {counted(model.trees_per_round, 'tree')},"
+
+
+def _error_name(history: History) -> str:
+    """Empty without actual values. An imported model's rows need not be its training rows."""
+    summary, display = history.summaries[0], display_of(history)
+    if summary.train is None:
+        return ""
+    rows = "test " if summary.test else "" if display.is_imported else "training "
+    return rows + display.error_name
+
+
+def _errors(history: History) -> np.ndarray:
+    return history.errors[:, 1 if history.summaries[0].test else 0]
+
+
+@cached_per_object
+def _error_decimals(history: History) -> int:
+    errors = _errors(history)
+    positive = errors[errors > 0]
+    return decimals_for(float(np.median(positive))) if len(positive) else 0
+
+
+def _error_text(history: History, stage: int) -> str:
+    error = float(_errors(history)[stage])
+    if display_of(history).error_name == "error rate":
+        return percent(error)
+    decimals = _error_decimals(history)
+    return fixed(error, decimals) if not 0 < error < 10.0**-decimals else number(error, 2)

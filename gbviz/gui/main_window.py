@@ -71,7 +71,7 @@ class MainWindow(QMainWindow):
         columns.setSizes([theme.px(PANEL_PIXELS), 1100])
         self.folding = PanelFolding(self.panel, columns, self.tabs)
         self.beside_tabs = row(spacing=4)
-        self.beside_tabs.setContentsMargins(0, 0, 0, 5)  # level with their text
+        self.beside_tabs.setContentsMargins(0, 0, 0, 8)  # level with their text
         self.tabs.setCornerWidget(holding(self.beside_tabs))
         body = column((columns, 1), self.timeline, spacing=7)
         body.setContentsMargins(8, 2, 8, 8)

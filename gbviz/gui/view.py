@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QLayout, QSizePolicy, QSplitter, QVBoxLayout, QWidget
 
@@ -17,6 +17,7 @@ from gbviz.state.jobs.precompile import start_precompiling
 from gbviz.state.snapshot import Snapshot
 from gbviz.utils.compile_time import is_compiling
 
+LEAST_SIZE = QSize(200, 120)
 _COMPILING = "Compiling for this computer…\nThis takes 10 to 30 seconds, at the first launch only."
 
 
@@ -45,12 +46,12 @@ class View(QFrame):
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(10, 6, 8, 8)
         self._layout.setSpacing(3)
-        self._heading = row(self.title, (self.caption, 1), self.controls, spacing=8)
-        self._layout.addLayout(self._heading)
+        self.heading = row(self.title, (self.caption, 1), self.controls, spacing=8)
+        self._layout.addLayout(self.heading)
         self._layout.addWidget(self.empty_message, 1)
         self.setAccessibleName(title)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.setMinimumSize(200, 120)
+        self.setMinimumSize(LEAST_SIZE)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click takes the keys away from fields
         controller.changed.connect(self.catch_up)
         controller.restyled.connect(self._restyled)
@@ -66,10 +67,6 @@ class View(QFrame):
         """Add widgets to the right of the title."""
         for widget in widgets:
             self._controls.insertWidget(self._controls.count() - 1, widget)
-
-    def add_key(self, key: QWidget) -> None:
-        """Add a key to the colours before the controls. Unlike them, it is part of figures."""
-        self._heading.insertWidget(self._heading.count() - 1, key)
 
     def new_job(self, grace: float = REPLACE, scope: Callable[[], object] | None = None) -> Job:
         """For work that stops when the view hides. Its scope is the shown data, unless given.

@@ -317,8 +317,8 @@ class ModelDisplay:
         weight = float(self.model.weights[tree])
         return None if not self.is_boosted or (self.model.origin and weight == 1) else weight
 
-    def leaf_effect(self, tree: int, values: np.ndarray) -> str:
-        """What a leaf with these values does to its rows, such as "raises them by 0.0013"."""
+    def leaf_effect(self, tree: int, values: np.ndarray, brief: bool = False) -> str:
+        """What a leaf with these values does: "raises them by 0.0013", or in brief "up 0.0013"."""
         model = self.model
         if len(values) > 1:
             verb = "votes" if model.combine is Combine.VOTE else "favours"
@@ -328,7 +328,9 @@ class ModelDisplay:
         step = float(model.weights[tree] * values[0])
         decimals = min(max(self.decimals, decimals_for(step, 2)), self.decimals + _EXTRA_DECIMALS)
         if abs(step) <= 0.5 * 10.0**-decimals:
-            return "hardly moves them" if step else "does not move them"
+            return "no change" if brief else "hardly moves them" if step else "does not move them"
+        if brief:
+            return f"{'up' if step > 0 else 'down'} {fixed(abs(step), decimals)}"
         what = "them" if self.leaves_in_target_units else self.raw_noun
         return f"{'raises' if step > 0 else 'lowers'} {what} by {fixed(abs(step), decimals)}"
 

@@ -41,7 +41,8 @@ GLOSSARY = (
           " can add to it. 0 is 50%, and +2 is 88%."),
     _term("MAE", "Mean absolute error: the average size of a miss, in the target's units."),
     _term("Magnified", "Residuals get smaller as trees are added, so the nodes zoom in on them."
-          " The factor is against the first tree. Hollow dots lie beyond the edge."),
+          " The factor is against the first tree or, for classes, against the range from −1 to 1."
+          " Hollow dots lie beyond the edge.", "magnified|zoomed out"),
     _term("Out-of-bag", "The error of a forest when each row is predicted only by the trees"
           " that did not see it."),
     _term("R²", "The share of the target's variation that the model explains. 1 is perfect, and"

@@ -39,9 +39,9 @@ def _boosting_round(display: ModelDisplay, earlier: int) -> str:
     before = f"the {display.rounds(earlier)} before it" if earlier else "the first guess"
     fitted = f"fitted to what {before} still {'get' if earlier > 1 else 'gets'} wrong"
     correction = "its correction" if per_round == 1 else "each correction"
-    if (rate := display.rate_of(earlier * per_round)) is not None:
-        correction = f"{100 * abs(rate):.4g}% of {correction}"
-    return f"{_subject(display, earlier)} {fitted}. The model takes {correction}"
+    rate = display.rate_of(earlier * per_round)
+    verb = "adds" if rate is None else f"takes {100 * abs(rate):.4g}% of"
+    return f"{_subject(display, earlier)} {fitted}. The model {verb} {correction}"
 
 
 def _forest_round(display: ModelDisplay, earlier: int) -> str:

@@ -22,6 +22,7 @@ from gbviz.text.numbers import (
 )
 from gbviz.utils.caching import cached_per_object
 
+IS_NO = "is no"  # the rule for a column of 0 and 1
 _MOST_SORTED_CELLS = 200_000  # for longer columns, printing every digit is cheaper than sorting
 _SHORT_DIGITS, _FEWEST_DIGITS = 4, 3  # of a threshold that is kept whole, and of a rounded one
 _NEAR_ZERO = 1.1e-35  # LightGBM cuts at ±1e-35 to set 0 apart
@@ -75,7 +76,7 @@ def _in_words(model: Ensemble, tree: Tree, node: int, data: Dataset | None, also
     if column is None or feature.missing_range is not None:
         return ""
     if column.is_binary and (np.isnan(also) or also in (0, 1)) and 0 <= threshold < 1:
-        return "is no"
+        return IS_NO
     is_at_zero = threshold == 0 or (model.origin is not None and 0 < threshold <= _NEAR_ZERO)
     return "is 0" if is_at_zero and lowest == 0 else ""
 

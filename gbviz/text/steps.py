@@ -89,7 +89,7 @@ def _boosting_step(trace: Trace, tree: int, decimals: int, flipped: bool) -> Ari
     name = display.label_of_output(output)
     legend = (
         f"{display.raw_noun} {sign} {rate_name}leaf {display.leaf_noun}"
-        f" → {display.link_name} → probability of {name}"
+        f" → {display.link_name} → P({name})"
     )
     return Arithmetic(f"{text} → {percent(response)}", legend)
 

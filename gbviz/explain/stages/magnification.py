@@ -22,13 +22,15 @@ class Magnification(NamedTuple):
     reach: float  # the axis runs from −reach to reach
 
 
-def magnification(history: History, tree: int, fitted: np.ndarray) -> Magnification:
-    """For a tree, and `history.sample_fitted` of its round and output with either sign."""
-    part = tree % history.model.trees_per_round
-    if part not in (known := _first_reaches(history)):
-        first = history.sample_fitted(0, int(history.model.outputs[part]))
-        known[part] = _reach(history, part, first)
-    first_reach, reach = known[part], _reach(history, tree, fitted)
+def magnification(
+    history: History, tree: int, fitted: np.ndarray, of_chances: bool
+) -> Magnification:
+    """For a tree, and `history.sample_fitted` of its round and output with either sign.
+
+    Errors of probabilities are measured against their whole range, from −1 to 1, instead.
+    """
+    first_reach = 1.0 if of_chances else _first_reach(history, tree % history.model.trees_per_round)
+    reach = _reach(history, tree, fitted)
     if not (first_reach and reach and 1e-290 < first_reach / reach < 1e290):
         return Magnification(1.0, reach or first_reach or 1.0)
     ratio = first_reach / reach
@@ -40,6 +42,13 @@ def magnification(history: History, tree: int, fitted: np.ndarray) -> Magnificat
 @cached_per_object
 def _first_reaches(history: History) -> dict[int, float]:
     return {}
+
+
+def _first_reach(history: History, part: int) -> float:
+    if part not in (known := _first_reaches(history)):
+        fitted = history.sample_fitted(0, int(history.model.outputs[part]))
+        known[part] = _reach(history, part, fitted)
+    return known[part]
 
 
 def _reach(history: History, tree: int, fitted: np.ndarray) -> float:

@@ -48,7 +48,7 @@ class DataSection(QWidget):
         )
         self.picker = Choice("Data set")
         self.picker.chosen.connect(self._pick)
-        self.purpose, self.summary = Line(), Line()
+        self.purpose, self.summary = Line("text"), Line(size=0.92)
         self.target = Choice("Target", tip="The column to predict")
         self.target.chosen.connect(lambda name: self._revise("target", target=name, task=None))
         self.task = Choice(
@@ -128,14 +128,11 @@ class DataSection(QWidget):
         self.picker.show_value(source.builtin)
         about = BUILTINS[source.builtin].description if source.builtin else source.name
         self.picker.setToolTip(tip_text("\n".join([about, *source.notes[:12]])))
-        rows = f"{data.n_train:,} training and {counted(data.n_test, 'test row')}"
+        rows = f"{data.n_train:,} train · {data.n_test:,} test"
         if not data.n_test:
             rows = counted(data.n_rows, "row") if data.n_rows else "No rows yet"
-        self.summary.setText(rows)
-        features = counted(len(data.features), "feature")
-        self.purpose.setText(
-            features if data.y is None else f"Predict {data.target.name} from {features}"
-        )
+        self.summary.setText(f"{rows} · {counted(len(data.features), 'feature')}")
+        self.purpose.setText("No target" if data.y is None else f"Predict {data.target.name}")
         self.target.set_options({name: name for name in source.table.columns})
         self.target.show_value(source.recipe.target)
         self.task.show_value(data.target.task)

@@ -1,6 +1,7 @@
 """The training panel: data, settings, buttons and scores."""
 
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QFrame, QScrollArea
 
 from gbviz.gui import theme
@@ -14,6 +15,8 @@ from gbviz.gui.widgets.icons import set_icon
 from gbviz.gui.widgets.labels import describe, label
 from gbviz.gui.widgets.layout import STRETCH, column, holding, row
 from gbviz.model.settings import bins_for
+
+_LEAST_HEIGHT_FOR_SCORES = 490
 
 
 class TrainingPanel(QFrame):
@@ -42,18 +45,21 @@ class TrainingPanel(QFrame):
         self.live.toggled.connect(lambda live: setattr(self._session, "live", live))
         self.settings.more_layout.addWidget(self.live)
 
-        upper = column(self.data, self.settings, self.imported, self.notes, STRETCH, spacing=10)
-        upper.setContentsMargins(10, 0, 10, 0)
-        scroll = self._scroll = QScrollArea(widgetResizable=True)
-        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setWidget(holding(upper))
+        self._upper = column(
+            self.data, self.settings, self.imported, self.notes, STRETCH, spacing=10
+        )
+        self._upper.setContentsMargins(10, 0, 10, 0)
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll.setWidget(holding(self._upper))
         self._buttons = holding(
             row(self.train_button, self.pause_button, self.stop_button, self.add_button, spacing=3)
         )
-        lower = column(self._buttons, self.scores, spacing=8)
-        lower.setContentsMargins(10, 0, 10, 0)
-        layout = column((scroll, 1), lower)
+        self._results = holding(column(self._buttons, self.scores, spacing=8))
+        self._lower = column(self._results)
+        self._lower.setContentsMargins(10, 0, 10, 0)
+        layout = column((self._scroll, 1), self._lower)
         layout.setContentsMargins(0, 6, 0, 8)
         self.setLayout(layout)
         controller.changed.connect(self._refresh)
@@ -61,6 +67,12 @@ class TrainingPanel(QFrame):
         controller.ticked.connect(self._show_training_buttons)
         self.settings.opened.connect(self._reveal_more_settings)
         self._refresh()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a low panel the scores scroll with the rest, so that all four sliders stay in sight."""
+        wanted = self._upper if self.height() < theme.px(_LEAST_HEIGHT_FOR_SCORES) else self._lower
+        if wanted.indexOf(self._results) < 0:
+            wanted.addWidget(self._results)
 
     def _refresh(self) -> None:
         self.setMinimumWidth(theme.px(232))

@@ -117,7 +117,7 @@ class Canvas(Axes):
         area = QRectF(self.point(x0, y0), self.point(x1, y1)).normalized()
         self.painter.fillRect(area, theme.color(color, alpha))
 
-    def bars(self, x: np.ndarray, heights: Any, color: str, width: float) -> None:
+    def bars(self, x: np.ndarray, heights: Any, color: str, width: float, alpha: float = 1) -> None:
         """Upright bars from 0, a pixel wide at least. `width` is in the units of `x`."""
         ends, zero = np.broadcast_to(self.py(heights), x.shape), self.py(0.0)
         keep, wide = np.isfinite(ends), max(abs(width * self._x_scale), 1.0)
@@ -128,7 +128,7 @@ class Canvas(Axes):
             bars[:, 2], bars[:, 3] = wide, np.abs(ends[keep] - zero)
             self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             self.painter.setPen(Qt.PenStyle.NoPen)
-            self.painter.setBrush(theme.color(color))
+            self.painter.setBrush(theme.color(color, alpha))
             self.painter.drawRects(*_BARS.drawargs())
             self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 

@@ -11,8 +11,8 @@ from gbviz.gui.widgets.layout import column, holding, splitter
 
 
 def build(controller: Controller) -> QWidget:
-    left = splitter(
-        "tree-stepper", (TreeView(controller), 68), (StepperView(controller), 32), vertical=True
-    )
-    views = splitter("boosting", (left, 71), (ResidualView(controller), 29))
+    stepper = StepperView(controller)
+    left = splitter("tree-stepper", (TreeView(controller), 68), (stepper, 32), vertical=True)
+    left.installEventFilter(stepper)  # it folds when the two lack room
+    views = splitter("boosting", (left, 69), (ResidualView(controller), 31))
     return holding(column(NarrationBar(controller), (views, 1)))

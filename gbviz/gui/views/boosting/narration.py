@@ -10,7 +10,7 @@ from gbviz.gui.widgets.labels import tip_text
 from gbviz.text.glossary import explain
 from gbviz.text.narration import narrate
 
-_TEXT = 1.08
+_TEXT_SIZES = (1.08, 1.0)  # the smaller is taken where it saves a line
 _SIDES, _ABOVE = 12, 6  # pixels around the text
 _FLAGS = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignVCenter
 
@@ -23,7 +23,7 @@ class NarrationBar(QWidget):
         self._controller = controller
         self._text = ""
         self._sized_for: object = None
-        self._longest = ""
+        self._longest, self._size = "", _TEXT_SIZES[0]
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         controller.changed.connect(self._refresh)
         controller.restyled.connect(self._fit)
@@ -49,9 +49,17 @@ class NarrationBar(QWidget):
             self._fit()
 
     def _fit(self) -> None:
-        room = QRect(0, 0, self.width() - theme.px(2 * _SIDES + 10), 1000)
-        needed = QFontMetrics(theme.font(_TEXT)).boundingRect(room, _FLAGS, self._longest or " ")
-        self.setFixedHeight(needed.height() + 2 * theme.px(_ABOVE))
+        room = QRect(0, 0, self.width() - theme.px(2 * _SIDES + 6), 1000)
+        heights = {
+            size: QFontMetrics(theme.font(size))
+            .boundingRect(room, _FLAGS, self._longest + " ")
+            .height()
+            for size in _TEXT_SIZES
+        }
+        self._size = next(
+            s for s, height in heights.items() if height < 1.3 * min(heights.values())
+        )
+        self.setFixedHeight(heights[self._size] + 2 * theme.px(_ABOVE))
 
     def showEvent(self, event: QEvent) -> None:
         self._refresh()
@@ -70,7 +78,7 @@ class NarrationBar(QWidget):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(theme.color(theme.colors.highlight))
             painter.drawRoundedRect(self.rect(), 8, 8)
-            painter.setFont(theme.font(_TEXT))
+            painter.setFont(theme.font(self._size))
             painter.setPen(theme.color(theme.colors.text))
             sides = theme.px(_SIDES)
             painter.drawText(self.rect().adjusted(sides, 0, -sides, 0), _FLAGS, self._text)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.canvas import Canvas, text_height
 from gbviz.gui.plotting.ticks import limits_of
 from gbviz.gui.plotting.time_plot import TimePlot, draw_cursor, draw_curve, label_edge, stage_at
 from gbviz.gui.view import View
@@ -108,7 +108,7 @@ class ErrorPlot(TimePlot):
         for name, errors, color in self.curves(snapshot):
             draw_curve(canvas, errors, color)
             labels.append((errors[-1], name, color))
-        if (best := history.best_test_stage) is not None:
+        if (best := history.best_test_stage) is not None and best < history.last_stage:
             lowest = history.errors[best, 1]
             canvas.dots([best], [lowest], colors.test, 9, hollow=True)
             if best > 0.62 * label_edge(canvas):
@@ -117,6 +117,12 @@ class ErrorPlot(TimePlot):
                 canvas.label(
                     best, lowest, f"best at {best:,}", colors.test, "ne", size=0.92, backed=True
                 )
+        # Near zero there is no room under the lowest curve, so its label moves back along it.
+        train = history.errors[:, 0]
+        roomy = np.flatnonzero(canvas.py(train) < canvas.rect.bottom() - 1.4 * text_height())
+        if len(roomy) and roomy[-1] < history.last_stage and snapshot.data.n_test:
+            canvas.label(roomy[-1], train[roomy[-1]], "train", colors.train, "sw", size=0.92)
+            del labels[0]
         canvas.labels(label_edge(canvas), labels)
 
     def _draw_now(self, snapshot: Snapshot, canvas: Canvas) -> None:

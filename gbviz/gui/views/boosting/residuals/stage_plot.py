@@ -122,11 +122,13 @@ class StagePlot(Plot):
     def _draw_bars(self, snapshot: Snapshot, canvas: Canvas) -> None:
         selected, width = snapshot.sample_selected, self._bar_width(canvas)
         layers = [(True, 1.0)] if selected is None else [(~selected, 0.25), (selected, 1.0)]
+        # Where bars share a pixel they are translucent, or only the longest would be seen.
+        alpha = round(min(1.5 * (canvas.px(1.0) - canvas.px(0.0)), 1), 2)
         for shown, strength in layers:
             for sign in (-1, 1):
                 rows = shown & (sign * self._drawn > 0)
                 color = theme.tint(theme.signed(sign), strength)
-                canvas.bars(self._x[rows], self._drawn[rows], color, width)
+                canvas.bars(self._x[rows], self._drawn[rows], color, width, alpha)
 
     def _draw_histogram(self, snapshot: Snapshot, canvas: Canvas) -> None:
         edges, colors = snapshot.sign * snapshot.history.histogram_edges, theme.colors

@@ -1,10 +1,11 @@
 """The card that holds the row's values, its running prediction, and the table of steps."""
 
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.view import View
+from gbviz.gui.view import LEAST_SIZE, View
 from gbviz.gui.views.boosting.stepper.classes import ClassBars
 from gbviz.gui.views.boosting.stepper.running_prediction import RunningPredictionPlot
 from gbviz.gui.views.boosting.stepper.sigmoid import SigmoidPlot
@@ -18,6 +19,8 @@ from gbviz.gui.widgets.row_values import RowValues
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.rules import marker_note
 from gbviz.text.steps import starting_guess, step_arithmetic
+
+_LEAST_SHARED_HEIGHT, _FOLDED_HEIGHT, _ANY_HEIGHT = 395, 86, 100_000  # pixels
 
 
 class StepperView(View):
@@ -65,7 +68,7 @@ class StepperView(View):
         if self.is_new("details", picture):
             self.detail.offer([*picture, "table"])
             self.detail.show_value([*picture, "table"][0])
-            self.detail.setVisible(bool(picture))
+        self._fold()
         self._details.setCurrentWidget(self._pages[self.detail.value])
         self._details.setMaximumWidth(theme.px(520))
         hidden = self.hide_button.isChecked()
@@ -84,6 +87,28 @@ class StepperView(View):
             text, legend = step_arithmetic(followed.trace, tree, decimals, snapshot.focus.flipped)
         self.arithmetic.setText(text)
         self.legend.setText(legend)
+
+    def toggle_maximised(self) -> None:
+        super().toggle_maximised()
+        self._fold()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._fold()
+        return False
+
+    def _fold(self) -> None:
+        """Where height is scarce, only the arithmetic stays, until the view is maximised."""
+        shared = self.parentWidget()
+        is_scarce = shared is not None and shared.height() < theme.px(_LEAST_SHARED_HEIGHT)
+        is_folded = is_scarce and not self.is_maximised
+        has_classes = self.snapshot is not None and bool(self.snapshot.display.class_names)
+        if self.is_new("folded", is_folded, has_classes):
+            for part in (self.values, self.plot, self._details, self.hide_button, self.copy_button):
+                part.setHidden(is_folded)
+            self.detail.setVisible(has_classes and not is_folded)
+            self.setMinimumHeight(theme.px(_FOLDED_HEIGHT) if is_folded else LEAST_SIZE.height())
+            self.setMaximumHeight(theme.px(_FOLDED_HEIGHT) if is_folded else _ANY_HEIGHT)
 
     def animate(self) -> None:
         self.plot.redraw()

@@ -12,6 +12,7 @@ from gbviz.gui.views.boosting.tree.node_text import NodeText
 from gbviz.model.data.features import Feature
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import missing_text
+from gbviz.text.rules import IS_NO
 
 _SMALL = 0.88
 _WIDE = 240  # pixels; from here, a low box has its picture beside its text
@@ -165,11 +166,16 @@ class TreeDrawing:
             return
         if self.pictures is not None:
             sides = self._tree.left[node], self._tree.right[node]
-            self.pictures.draw_split(painter, area, node, [self._fill(s, _TINT) for s in sides])
+            tints = [self._fill(side, _TINT) for side in sides]
+            self.pictures.draw_split(painter, area, node, tints, test == IS_NO)
 
     def _side_by_side(self, inner: QRectF) -> tuple[QRectF, QRectF]:
         """A wide and low box, as room for its text and room for its picture."""
-        picture = 0 if self.pictures is None else inner.width() * 0.4
+        picture = (
+            0
+            if self.pictures is None
+            else inner.width() * (0.5 if inner.height() > theme.px(30) else 0.4)
+        )
         text = inner.adjusted(0, -2, -picture - theme.px(6) * bool(picture), 2)
         return text, inner.adjusted(inner.width() - picture, 0, 0, 0)
 
@@ -209,7 +215,7 @@ class TreeDrawing:
         rows = words.rows(node)
         with_spread = " · ".join(filter(None, [rows, words.spread(node)]))
         below = [
-            (fullest(words.effect(node), words.step(node)), colors.text, False),
+            (fullest(words.effect(node), words.effect(node, brief=True)), colors.text, False),
             (fullest(words.listed(node), with_spread, rows), colors.muted, False),
         ]
         color = colors.edited if node in self._edited else colors.text

@@ -62,8 +62,9 @@ class NodePlots:
             whole_run = (-1, 1) if display.fits_chances else snapshot.sign * history.fitted_range
             self.y_limits = limits_of(whole_run, 0)
             if not fixed_axes:
-                tree = snapshot.tree_index or 0
-                self.magnification, reach = magnification(history, tree, snapshot.sample_fitted)
+                self.magnification, reach = magnification(
+                    history, snapshot.tree_index or 0, snapshot.sample_fitted, display.fits_chances
+                )
                 self.y_limits = limits_of([-reach, reach], pad=0.04)
         else:
             self._groups, self._colors = np.zeros(len(seen)), [theme.colors.muted]
@@ -94,13 +95,21 @@ class NodePlots:
             return None
         return height + 0.6 * jitter(self._followed, UPRIGHT) * self._by_class
 
-    def draw_split(self, painter: QPainter, area: QRectF, node: int, tints: list[str]) -> None:
+    def draw_split(
+        self, painter: QPainter, area: QRectF, node: int, tints: list[str], is_yes_or_no: bool
+    ) -> None:
         """The node's rows against its feature. `tints` are for the left and the right side."""
         colors, snapshot, tree = theme.colors, self._snapshot, self._tree
         index, rows = int(tree.feature[node]), self._inside(node)
         values = np.append(self._X[self._seen[rows], index], snapshot.followed.x[index])
         by_category = tree.category_start[node] >= 0
-        scale, cut = (self._by_category if by_category else self._by_number)(node, values)
+        if is_yes_or_no:
+            scale, cut = (
+                FeatureScale(snapshot.model.features[index], (-0.5, 1.5), is_count=True),
+                0.5,
+            )
+        else:
+            scale, cut = (self._by_category if by_category else self._by_number)(node, values)
         has_missing, missing_left = bool(np.isnan(values).any()), bool(tree.missing_left[node])
         scale = replace(scale, has_missing=has_missing, missing_first=missing_left)
         x, limits = scale.place(values, np.append(self._rows[rows], self._followed)), scale.limits
@@ -123,7 +132,7 @@ class NodePlots:
             canvas.segments(np.array(limits), means, cut, means, colors.text, 1.8)
         if (height := self._followed_height(node)) is not None:
             canvas.marker(x[-1], np.clip(height, *self.y_limits), colors.followed)
-        if not by_category:
+        if not (by_category or is_yes_or_no):
             self.axes[node] = Axes(canvas.rect, limits, self.y_limits)
 
     def _by_number(self, node: int, values: np.ndarray) -> tuple[FeatureScale, float]:
@@ -152,8 +161,7 @@ class NodePlots:
     def _with_ticks(self, whole: Canvas, scale: FeatureScale, most: int) -> Canvas:
         """Label both axes within the canvas; returns one for the room that is left."""
         area, line = whole.rect, text_height(_TICK_TEXT)
-        count = min(max(2, int(area.height() / theme.px(19))), 6)
-        y_ticks = [] if self._by_class else number_ticks(*self.y_limits, count)
+        y_ticks = [] if self._by_class else self._y_ticks((area.height() - line) / line)
         margin = max((text_width(text, _TICK_TEXT) for _, text in y_ticks), default=0) + 4
         inside = area.adjusted(margin, 0, 0, -line)
         canvas = Canvas(whole.painter, inside, whole.x_limits, whole.y_limits)
@@ -163,6 +171,16 @@ class NodePlots:
         ticks, (low, high) = scale.ticks(*scale.limits, most), scale.span
         self._draw_x_ticks(canvas, sorted(ticks, key=lambda tick: low <= tick[0] <= high))
         return canvas
+
+    def _y_ticks(self, lines: float) -> list[tuple[float, str]]:
+        """For an axis that is so many lines of text high. The outermost are dropped last."""
+        low, high = self.y_limits
+        inset = (high - low) * min(0.3 / lines, 0.1)
+        ticks = number_ticks(low + inset, high - inset, 5)
+        for kept in (ticks, [t for t in ticks if t in (ticks[0], ticks[-1]) or not t[0]]):
+            if len(kept) < 3 or np.diff([t[0] for t in kept]).min() * lines >= 0.85 * (high - low):
+                return kept
+        return [ticks[0], ticks[-1]]
 
     def _draw_x_ticks(self, canvas: Canvas, ticks: list[tuple[float, str]]) -> None:
         """A label that has no room beside the earlier ones is left out."""

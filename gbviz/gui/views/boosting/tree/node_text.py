@@ -73,18 +73,12 @@ class NodeText:
     def short_value(self, node: int) -> str:
         return compact(self.shown_value(node), 2)
 
-    def effect(self, node: int) -> str:
+    def effect(self, node: int, brief: bool = False) -> str:
         """What a leaf does to its rows, in words."""
         values = self._tree.values[node]
         if self._display.is_boosted and not self.shown_value(node):
             values = values * 0  # what is only rounding
-        return self._display.leaf_effect(self._snapshot.tree_index or 0, values)
-
-    def step(self, node: int) -> str:
-        """The number in `effect`, for a narrow box; empty unless it differs from the leaf's."""
-        if (rate := self._display.rate_of(self._snapshot.tree_index or 0)) is None:
-            return ""
-        return f"step {fixed(rate * self._tree.values[node, 0], self._decimals, signed=True)}"
+        return self._display.leaf_effect(self._snapshot.tree_index or 0, values, brief)
 
     def listed(self, node: int) -> str:
         """The values of a leaf with few rows, such as "2 rows: −0.047, +0.012"; else empty."""
@@ -103,7 +97,11 @@ class NodeText:
         spread = self._snapshot.node_moments.spread[node]
         known = self._snapshot.summary.train is not None and self.top_class(node) is None
         known &= not self._display.leaf_rule  # it would be taken for that of the residuals
-        return f"sd {number(spread, 2)}" if known and np.isfinite(spread) else ""
+        return (
+            f"sd {compact(spread, 2) if spread < 1e-4 else number(spread, 2)}"
+            if known and np.isfinite(spread)
+            else ""
+        )
 
     def _where_missing_goes(self, node: int) -> str:
         feature = self._model.features[self._tree.feature[node]]

@@ -13,12 +13,13 @@ from gbviz.gui.views.boosting.tree.layout import READABLE_LEVELS
 from gbviz.gui.views.boosting.tree.strip import TreeStrip
 from gbviz.gui.widgets.controls import Choice, Segments, button
 from gbviz.gui.widgets.labels import describe
-from gbviz.gui.widgets.layout import column
+from gbviz.gui.widgets.layout import column, row
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import compact
 from gbviz.text.rules import marker_note
 
 _TITLE_PIXELS = 230
+_ONE_LINE_WIDTH, _CLASS_PIXELS = 740, 280  # for the heading; a class takes so much more
 _LEAST_HEIGHT_FOR_STRIP = 340
 _MOST_CLASSES_IN_KEY = 4
 
@@ -30,7 +31,7 @@ class TreeView(View):
         super().__init__(controller, "Tree")
         self.diagram, self.strip, self.key = TreeDiagram(self), TreeStrip(self), DotKey()
         self.part = Choice("Which tree of this round", {0: "No. 0"})
-        self.part.setMaximumWidth(150)
+        self.part.setMaximumWidth(190)
         self.part.chosen.connect(lambda part: self.session.look(part=part))
         self.fixed_button = button(
             "Fixed axes",
@@ -43,9 +44,9 @@ class TreeView(View):
         describe(self.extent.buttons["path"], "Path", "Draw the followed row's path large")
         describe(self.extent.buttons["all"], "All", "Show the whole tree; scroll to zoom")
         self.extent.chosen.connect(lambda extent: self.diagram.show_whole(extent == "all"))
-        self.add_key(self.key)
+        self._second_line = row(spacing=8)
         self.add_controls(self.part, self.extent, self.fixed_button)
-        self.set_body(column((self.diagram, 1), self.strip, spacing=3))
+        self.set_body(column(self._second_line, (self.diagram, 1), self.strip, spacing=3))
 
     def refresh(self, snapshot: Snapshot) -> None:
         model, display, tree = snapshot.model, snapshot.display, snapshot.tree_index
@@ -63,7 +64,7 @@ class TreeView(View):
             widest = display.tree_title(len(model.trees) - 1)
             width = text_width(widest, 1.1, bold=True) + theme.px(6)
             self.title.setMinimumWidth(min(round(width), theme.px(_TITLE_PIXELS)))
-        self._fold_strip()
+        self._arrange()
         self.strip.update()
         self.extent.setVisible(self.diagram.levels > READABLE_LEVELS)
         self.fixed_button.setVisible(snapshot.summary.train is not None)
@@ -71,11 +72,23 @@ class TreeView(View):
         self._show_caption(snapshot)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fold_strip()
+        self._arrange()
 
-    def _fold_strip(self) -> None:
-        has_choice = self.snapshot is not None and len(self.snapshot.model.features) > 1
+    def _arrange(self) -> None:
+        """Fold the strip away in a low view, and give the caption its own line in a narrow one."""
+        if (snapshot := self.snapshot) is None:
+            return
+        has_choice = len(snapshot.model.features) > 1
         self.strip.setVisible(has_choice and self.height() >= theme.px(_LEAST_HEIGHT_FOR_STRIP))
+        least = _ONE_LINE_WIDTH + _CLASS_PIXELS * (snapshot.model.trees_per_round > 1)
+        if self.is_new("narrow", is_narrow := self.width() < theme.px(least)):
+            line = self._second_line if is_narrow else self.heading
+            for each in (self._second_line, self.heading):
+                each.removeWidget(self.caption)
+                each.removeWidget(self.key)
+            line.insertWidget(int(not is_narrow), self.caption, 1)
+            line.insertWidget(int(not is_narrow) + 1, self.key)
+            self.heading.setStretchFactor(self.title, int(is_narrow))
 
     def _show_caption(self, snapshot: Snapshot) -> None:
         focus = snapshot.focus
@@ -89,22 +102,25 @@ class TreeView(View):
             self.caption.setText("")
         else:
             asked = np.unique(snapshot.tree.feature[snapshot.tree.left >= 0])
-            notes = [marker_note(snapshot.model.features[feature] for feature in asked)]
-            notes += [] if snapshot.summary.train is None else [self._fitted_to(snapshot)]
+            notes = [_magnified(self.diagram.magnification)]
+            notes += [marker_note(snapshot.model.features[feature] for feature in asked)]
+            notes += [] if snapshot.summary.train is None else [_fitted_to(snapshot)]
             self.caption.setText(" · ".join(filter(None, notes)), "muted")
-
-    def _fitted_to(self, snapshot: Snapshot) -> str:
-        display, factor = snapshot.display, self.diagram.magnification
-        fitted = f"fitted to {display.fitted_phrase(snapshot.sign, defined=False)}"
-        if factor != 1:
-            fitted += (
-                f", magnified {f'{factor:,g}' if 1e-4 <= factor < 1e6 else compact(factor, 2)}×"
-            )
-        sampled = "dots are a sample" * snapshot.history.is_sampled
-        return "; ".join(filter(None, [fitted, display.leaf_rule, sampled]))
 
     def animate(self) -> None:
         self.diagram.animate()
+
+
+def _magnified(factor: float) -> str:
+    text = f"{factor:,g}" if 1e-4 <= factor < 1e6 else compact(factor, 2)
+    return "" if factor == 1 else f"{'magnified' if factor > 1 else 'zoomed out to'} {text}×"
+
+
+def _fitted_to(snapshot: Snapshot) -> str:
+    display = snapshot.display
+    fitted = f"fitted to {display.fitted_phrase(snapshot.sign, defined=False)}"
+    sampled = "dots are a sample" * snapshot.history.is_sampled
+    return "; ".join(filter(None, [fitted, display.leaf_rule, sampled]))
 
 
 def _key_entries(snapshot: Snapshot) -> list[tuple[str, str]]:

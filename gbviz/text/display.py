@@ -29,7 +29,7 @@ _COMBINED = {
     Combine.VOTE: "in a weighted vote",
     Combine.MEDIAN: "by their weighted median",
 }
-_EXTRA_DECIMALS = 2  # for a step that would otherwise show no two digits
+_EXTRA_DECIMALS = 2  # for a value that would otherwise show no two digits
 _NO_SUM = (
     "This model predicts the weighted median of its trees. A median is not a sum, so it has no"
     " SHAP values.\nImportances and partial dependence still apply. For SHAP, try another method."
@@ -211,6 +211,11 @@ class ModelDisplay:
         leaf = float(model.trees[0].values.std()) if model.origin else scale
         return max(decimals_for(scale), decimals_for(abs(model.weights[0]) * leaf, 2))
 
+    def decimals_to_show(self, value: float) -> int:
+        """As `decimals`, with a few more for a late tree's small leaf or step."""
+        wanted = decimals_for(value, 2) if value and self.is_boosted else self.decimals
+        return min(max(self.decimals, wanted), self.decimals + _EXTRA_DECIMALS)
+
     @property
     def why_no_shap(self) -> str | None:
         return _NO_SUM if self.model.combine is Combine.MEDIAN else None
@@ -326,7 +331,7 @@ class ModelDisplay:
         if not self.is_boosted:
             return f"predicts {fixed(values[0], self.decimals)}"
         step = float(model.weights[tree] * values[0])
-        decimals = min(max(self.decimals, decimals_for(step, 2)), self.decimals + _EXTRA_DECIMALS)
+        decimals = self.decimals_to_show(step)
         if abs(step) <= 0.5 * 10.0**-decimals:
             return "no change" if brief else "hardly moves them" if step else "does not move them"
         if brief:

@@ -44,7 +44,7 @@ class LessonBar(QFrame):
         self._loaded: tuple[object, Source] | None = None  # the step's data key, and its data
         self._awaiting_run = False
         self._pointed: View | None = None
-        self._cued: set[str] = set()  # the cues that the pointed view has been given
+        self._cued: dict[str, View] = {}  # the cues in force, each with the view that got it
         self._writing = self._session.jobs.new(FINISH)
         self.heading, self.warning = label("", "title"), Line("problem")
         self.text = label("", "lesson", wrap=True)
@@ -191,10 +191,10 @@ class LessonBar(QFrame):
         set_role(self.next_button, "" if self.step.task and not self.task_done else "primary")
 
     def _undo_cues(self, kept: Collection[str] = ()) -> None:
-        for name in self._cued.difference(kept):
-            self._cued.remove(name)
+        for name in self._cued.keys() - set(kept):
+            view = self._cued.pop(name)
             if undo := CUES[name].undo:
-                undo(self._pointed)
+                undo(view)
 
     def _point(self, view: View | None) -> None:
         if self._pointed is not None:
@@ -265,8 +265,8 @@ class LessonBar(QFrame):
         self._pointed.catch_up()
         with self._controller.reporting():
             for name, *arguments in step.cues:
-                self._cued.add(name)
-                CUES[name].act(self._pointed, *arguments)
+                self._cued[name] = self._window.view(CUES[name].view)
+                CUES[name].act(self._cued[name], *arguments)
         self._watch = TaskWatch(self._controller, step.until) if step.until else None
         self._controller.notify()
 

@@ -65,10 +65,11 @@ def check_views(lesson: Lesson) -> None:
         try:
             if step.view not in views:
                 raise GbvizError(f"The view must be one of {', '.join(views)}.")
-            parts = [*views, *OTHER_PARTS]
+            parts = [*next(t.views for t in TABS.values() if step.view in t.views), *OTHER_PARTS]
             if step.only and not (step.view in step.only and all(p in parts for p in step.only)):
                 raise GbvizError(f"only lists the step's view, and any of {', '.join(parts)}.")
-            for cue in step.cues:
-                check_cue(step.view, *cue)
+            for name, *arguments in step.cues:
+                is_for_other = name in CUES and CUES[name].view in step.only
+                check_cue(CUES[name].view if is_for_other else step.view, name, *arguments)
         except GbvizError as error:
             raise GbvizError(f"Step {number} of the lesson: {error}") from error

@@ -69,7 +69,7 @@ class TrainingPanel(QFrame):
         self._refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """In a low panel the scores scroll with the rest, so that all four sliders stay in sight."""
+        """In a low panel the scores scroll with the rest, to leave room for the sliders."""
         wanted = self._upper if self.height() < theme.px(_LEAST_HEIGHT_FOR_SCORES) else self._lower
         if wanted.indexOf(self._results) < 0:
             wanted.addWidget(self._results)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas, text_height
+from gbviz.gui.plotting.canvas import Canvas, text_height, text_width
 from gbviz.gui.plotting.ticks import limits_of
 from gbviz.gui.plotting.time_plot import TimePlot, draw_cursor, draw_curve, label_edge, stage_at
 from gbviz.gui.view import View
@@ -111,7 +111,9 @@ class ErrorPlot(TimePlot):
         if (best := history.best_test_stage) is not None and best < history.last_stage:
             lowest = history.errors[best, 1]
             canvas.dots([best], [lowest], colors.test, 9, hollow=True)
-            if best > 0.62 * label_edge(canvas):
+            if canvas.px(label_edge(canvas)) - canvas.px(best) < text_width(
+                f"test, best at {best:,}"
+            ):
                 labels[1] = (labels[1][0], f"test, best at {best:,}", colors.test)
             else:
                 canvas.label(
@@ -120,8 +122,10 @@ class ErrorPlot(TimePlot):
         # Near zero there is no room under the lowest curve, so its label moves back along it.
         train = history.errors[:, 0]
         roomy = np.flatnonzero(canvas.py(train) < canvas.rect.bottom() - 1.4 * text_height())
-        if len(roomy) and roomy[-1] < history.last_stage and snapshot.data.n_test:
-            canvas.label(roomy[-1], train[roomy[-1]], "train", colors.train, "sw", size=0.92)
+        at = int(roomy[-1]) if len(roomy) else 0
+        fits_before = canvas.px(at) - canvas.rect.left() > text_width("train")
+        if at < history.last_stage and fits_before and snapshot.data.n_test:
+            canvas.label(at, train[at], "train", colors.train, "sw", size=0.92)
             del labels[0]
         canvas.labels(label_edge(canvas), labels)
 

@@ -62,7 +62,8 @@ class RunningPredictionPlot(TimePlot):
             canvas.hline(actual, colors.text, 1, ":")
             side = "n" if actual >= start else "s"
             text = f"actual {fixed(actual, decimals)}"
-            canvas.label(right, actual, text, colors.text, side + "w", size=0.92, backed=True)
+            left = canvas.x_limits[0]  # where the curve is still far from it
+            canvas.label(left, actual, text, colors.text, side + "e", size=0.92, backed=True)
         note = f"start {fixed(start, decimals)}" if display.is_boosted else "dots: single trees"
         height = start if display.is_boosted else canvas.y_limits[side == "s"]
         canvas.label(right, height, note, colors.muted, "w", size=0.92, backed=True)

@@ -15,7 +15,7 @@ _MOST_LISTED = 6  # rows
 class NodeText:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._model, self._tree = snapshot, snapshot.model, snapshot.tree
-        self._display, self._decimals = snapshot.display, snapshot.display.decimals
+        self._display = snapshot.display
 
     def rule(self, node: int) -> tuple[str, str]:
         followed = self._snapshot.followed
@@ -62,9 +62,10 @@ class NodeText:
         """A noun and a number, or a class and its share."""
         if (top := self.top_class(node)) is not None:
             return self._display.class_names[top], percent(self._tree.values[node, top])
-        return self._display.leaf_noun, fixed(
-            self.shown_value(node), self._decimals, self._display.is_boosted
-        )
+        return self._display.leaf_noun, self._number(self.shown_value(node))
+
+    def _number(self, value: float) -> str:
+        return fixed(value, self._display.decimals_to_show(value), self._display.is_boosted)
 
     def title(self, node: int) -> str:
         noun, value = self.value(node)
@@ -90,7 +91,7 @@ class NodeText:
         if display.class_names and not display.is_boosted:
             texts = [display.class_names[int(value)] for value in np.sort(values)]
         else:
-            texts = [fixed(value, self._decimals, display.is_boosted) for value in np.sort(values)]
+            texts = [self._number(value) for value in np.sort(values)]
         return f"{self.rows(node)}: {', '.join(texts)}"
 
     def spread(self, node: int) -> str:

@@ -19,7 +19,7 @@ from gbviz.text.numbers import compact
 from gbviz.text.rules import marker_note
 
 _TITLE_PIXELS = 230
-_ONE_LINE_WIDTH, _CLASS_PIXELS = 740, 280  # for the heading; a class takes so much more
+_ONE_LINE_WIDTH, _CLASS_PIXELS = 670, 340  # for the heading; a class takes so much more
 _LEAST_HEIGHT_FOR_STRIP = 340
 _MOST_CLASSES_IN_KEY = 4
 

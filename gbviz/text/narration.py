@@ -17,21 +17,19 @@ from gbviz.utils.caching import cached_per_object
 def narrate(history: History, stage: int) -> str:
     """The round that leads to this stage, and what it does to the error."""
     display = display_of(history)
-    error, texts = _error_name(history), [_error_text(history, at) for at in (stage - 1, stage)]
+    error, after = _error_name(history), _error_text(history, stage)
     if stage == 0:
         guess, source = first_guess(history.model, display.decimals)
         start = f"Before any tree, every row gets the same guess: {guess}, from {source}."
-        return f"{start} Its {error} is {texts[1]}." if error else start
+        return f"{start} Its {error} is {after}." if error else start
     if history.model.method == "adaboost":
         action = _adaboost_round(display, stage - 1)
     elif display.is_boosted:
         action = _boosting_round(display, stage - 1)
     else:
         action = _forest_round(display, stage - 1)
-    if not error:
-        return f"{action}."
-    change = "stays at {1}" if texts[0] == texts[1] else "goes from {0} to {1}"
-    return f"{action}, and the {error} {change.format(*texts)}."
+    before = _error_text(history, stage - 1)
+    return f"{action}, and the {error} goes from {before} to {after}." if error else f"{action}."
 
 
 def _boosting_round(display: ModelDisplay, earlier: int) -> str:

@@ -106,7 +106,7 @@ class Shaker:
                 apply_link(model, raw_scores(model, data.X[data.train], stage)),
                 data.y[data.train],
             )
-            lines = window.panel.scores.now.lines
+            lines = window.panel.scores.table.lines
             if model.target.classes:
                 assert lines[-1][1] == f"{np.mean(decide(model, response) == y):.1%}"
             else:

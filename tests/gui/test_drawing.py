@@ -25,7 +25,7 @@ def test_a_step_repaints_nothing_that_stayed_the_same(open_window):
     press(window, Qt.Key.Key_Right)
     window.view("residuals").title.installEventFilter(counter)
     press(window, Qt.Key.Key_Right)
-    assert (window.view("tree").title.text(), counter.count) == ("Tree 21", 0)
+    assert (window.view("tree").title.text(), counter.count) == ("Tree 21, the 22nd", 0)
 
 
 @settings(derandomize=True)

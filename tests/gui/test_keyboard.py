@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider, QW
 
 from gbviz.gui.tabs import TABS
 from gbviz.gui.widgets.controls import Segments
-from tests.gui.driver import click, press
+from gbviz.io.builtin import BUILTINS
+from tests.gui.driver import choose, click, press
 
 
 def test_arrows_still_step_after_the_clicked_view_is_hidden(open_window):
@@ -20,6 +21,7 @@ def test_arrows_still_step_after_the_clicked_view_is_hidden(open_window):
 def test_tab_reaches_every_control_and_each_has_a_name(open_window, tab):
     window = open_window("circles", n_estimators=3)
     window.session.look(tab=tab)
+    click(window.panel.data.edit_button)
     press(window, Qt.Key.Key_Tab)
     reached = []
     while (focused := window.focusWidget()) not in reached:
@@ -41,3 +43,14 @@ def test_arrows_move_within_a_row_of_choices(open_window):
     tool.buttons["move"].setFocus()
     press(window, Qt.Key.Key_Right)
     assert (tool.value, window.session.focus.stage) == ("add", 2)
+
+
+def test_the_toy_datas_fields_come_in_the_order_in_which_they_stand(open_window):
+    window = open_window(n_estimators=1)
+    data = window.panel.data
+    choose(data.picker, BUILTINS["sine"].title)
+    click(data.edit_button)
+    data.edit_button.setFocus()
+    for field in (*data.parameters.values(), window.panel.settings.rows["method"].editor):
+        press(window, Qt.Key.Key_Tab)
+        assert window.focusWidget() is field

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 
 from gbviz.gui import theme
 from gbviz.gui.lessons.cues import check_views
-from gbviz.state.lessons.lesson import builtin_lessons, read_lesson
+from gbviz.state.lessons.lesson import builtin_lessons, read_lesson, tour_path
 from gbviz.state.pins import pin_current
 from gbviz.utils.errors import GbvizError
 from tests.gui.driver import at, click, drag, press, type_into
@@ -19,12 +19,12 @@ LESSONS = builtin_lessons()
 def started(window, path):
     window.lessons.start(path)
     window.controller.settle()
-    return window.lessons.tour
+    return window.lessons.bar
 
 
 def test_the_menu_lists_nine_lessons(open_window):
     window = open_window(n_estimators=1)
-    assert sum(bool(re.match(r"&\d ", a.text())) for a in window.menus["Lessons"].actions()) == 9
+    assert sum(bool(re.match(r"&\d ", a.text())) for a in window.menus["Learn"].actions()) == 9
 
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
@@ -147,6 +147,10 @@ def test_a_lecturers_own_lesson_with_its_own_table(open_window, tmp_path):
         ('claims = ["{test_error:ned} > 1"]', "takes a stage, end or best"),
         ('claims = ["{setting:depth} > 1"]', "takes a setting's name"),
         ('claims = ["{actual:3} > 1"]', "takes nothing"),
+        ('task = "Click"', "a task goes with an until"),
+        ('task = "Click {nope}"\nuntil = "row"', "{nope} is not one of"),
+        ('only = ["stepper"]', "only lists the step's view"),
+        ('only = ["tree", "fit"]', "any of tree, residuals, stepper, panel"),
         ("stage = ", "line 4"),
         pytest.param("a." * 40_000 + "a = 1", "more than ten parts", id="long key"),
     ],
@@ -158,7 +162,7 @@ def test_a_faulty_lesson_names_the_cause(tmp_path, line, cause):
 
 
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(st.sampled_from(LESSONS), st.data())
+@given(st.sampled_from([*LESSONS, tour_path()]), st.data())
 def test_a_mutated_lesson_is_read_or_refused_clearly(tmp_path_factory, original, data):
     content = original.read_bytes()
     pieces = re.split(rb"( = |\n)", content)
@@ -195,9 +199,9 @@ def test_presenting_enlarges_tucks_away_and_answers_a_clicker(open_window):
     assert theme.scale >= 1.2
     assert not any(w.isVisible() for w in (window.panel, window.menuBar(), tree.controls))
     press(window, Qt.Key.Key_PageDown)
-    assert tree.title.text() == "Tree 3"
+    assert tree.title.text() == "Tree 3, the 4th"
     press(window, Qt.Key.Key_PageUp)
-    assert tree.title.text() == "Tree 2"
+    assert tree.title.text() == "Tree 2, the 3rd"
     click(window.presenting.controls_button)
     assert window.panel.isVisible()
     press(window, Qt.Key.Key_Escape)

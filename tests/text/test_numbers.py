@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.settings import METHODS
-from gbviz.text.numbers import date_text, fixed, number
+from gbviz.text.numbers import date_text, fixed, number, ordinal
 from gbviz.text.rules import method_noun, threshold_text
 
 
@@ -39,9 +39,14 @@ def test_spelling():
 
 def test_a_midpoint_just_under_another_row_is_rounded_down():
     x = np.array([16.7, 16.8, 16.9])
-    assert threshold_text(Dataset.from_arrays(x[:, None], x), 0, 16.7 / 2 + 16.9 / 2) == "16.79"
+    assert threshold_text(Dataset.from_arrays(x[:, None], x), 0, 16.7 / 2 + 16.9 / 2) == "16.7"
 
 
 def test_methods_are_named_within_a_sentence():
     expected = ["gradient boosting", "random forest", "extra trees", "bagging", "AdaBoost"]
     assert list(map(method_noun, METHODS)) == expected
+
+
+def test_ordinals():
+    counts = [1, 2, 3, 4, 11, 12, 13, 21, 111, 1002]
+    assert " ".join(map(ordinal, counts)) == "1st 2nd 3rd 4th 11th 12th 13th 21st 111th 1,002nd"

@@ -1,6 +1,5 @@
 """The Learn menu: the welcome, the tour and the lessons."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +14,7 @@ from gbviz.gui.widgets.controls import button
 from gbviz.io.builtin import load_builtin
 from gbviz.state.document import Document
 from gbviz.state.files.opening import Opened
+from gbviz.state.focus import Focus
 from gbviz.state.lessons.lesson import builtin_lessons, read_lesson, tour_path
 
 if TYPE_CHECKING:
@@ -75,11 +75,11 @@ class Lessons(QObject):
     def _play_demo(self) -> None:
         window = self._window_without_work()
         window.lessons.bar.end()
-        session, demo = window.session, Document(load_builtin("demo"))
-        if (session.document.source.builtin, session.document.settings) != ("demo", demo.settings):
-            session.change(replace(demo, pins=session.document.pins), "Open the demo")
-        session.look(tab="Boosting")
-        window.controller.train()
+        session, source = window.session, window.session.document.source
+        source = source if source.builtin == "demo" else load_builtin("demo")
+        demo = Document(source, pins=session.document.pins)
+        session.change(demo, "Open the demo", focus=Focus(flipped=session.focus.flipped))
+        window.controller.playback.play_from_start()
 
     def _show_menu(self) -> None:
         menu = self._window.menus["Learn"]

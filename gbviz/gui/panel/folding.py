@@ -48,12 +48,14 @@ class PanelFolding(QObject):
     def fit(self, window_width: int) -> None:
         if (is_narrow := window_width < _LEAST_WINDOW_WIDTH) != self._is_narrow:
             self._is_narrow = is_narrow
+            self._tabs.removeEventFilter(self)  # Qt crashes if a widget is raised while it moves
             if is_narrow:
                 self._panel.setParent(self._tabs)
             else:
                 self._columns.insertWidget(0, self._panel)
                 self._columns.setCollapsible(0, True)
                 self._columns.setSizes([width := theme.px(PANEL_PIXELS), window_width - width])
+            self._tabs.installEventFilter(self)
         self._show()
 
     def _show(self) -> None:

@@ -1,14 +1,16 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QHelpEvent, QWheelEvent
+from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit, QToolTip
 
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
-from tests.gui.driver import at, choose, click, drag, let_go, press, type_into
+from tests.gui.driver import at, choose, click, double_click, drag, let_go, press, type_into, wheel
 
 Key = Qt.Key
 
@@ -34,9 +36,10 @@ def test_the_first_step_of_row_0_is_the_published_one(open_window):
     assert table_line(stepper, 0) == ["0", "0.0462", "−0.0023", "0.3470", "away"]
     press(window, Key.Key_End)
     assert stepper.arithmetic.text().endswith("= 0.4746")
-    assert window.panel.scores.now.lines[-1] == ("Within 15%", "95.0%", "82.5%")
+    assert window.panel.scores.table.lines[-1] == ("Within 15%", "95.0%", "82.5%")
+    click(window.panel.scores.more_button)
     type_into(window.panel.scores.tolerance, "10")
-    assert window.panel.scores.final.lines[-1] == ("Within 10%", "89.5%", "67.5%")
+    assert window.panel.scores.table.lines[-1] == ("Within 10%", "89.5%", "67.5%")
 
 
 def test_all_views_agree_on_the_stage_however_it_is_set(open_window):
@@ -46,7 +49,10 @@ def test_all_views_agree_on_the_stage_however_it_is_set(open_window):
 
     def shown_stage():
         stage = slider.value()
-        assert tree.title.text() == (f"Tree {stage - 1}" if stage else "First guess")
+        assert re.fullmatch(
+            rf"Tree {stage - 1}, the {stage}(st|nd|rd|th)" if stage else "First guess",
+            tree.title.text(),
+        )
         assert stepper.table.current == (stage - 1 if stage else None)
         assert residuals.snapshot.stage == stage
         assert window.timeline.position.text() == f"{stage} of 200 trees added"
@@ -140,7 +146,7 @@ def test_nodes_show_rule_rows_gain_value_and_spread(open_window):
     leaf, X = snapshot.path[-1], snapshot.data.X[:200]
     inside = snapshot.model.apply(X)[:, 30] == leaf
     residuals = (snapshot.model.predict(X, 30) - snapshot.data.y[:200])[inside]
-    assert (words.value(leaf), words.step(leaf)) == (("mean", "−0.0257"), "step +0.0013")
+    assert (words.title(leaf), words.effect(leaf)) == ("mean −0.0257", "raises them by 0.0013")
     assert (words.rows(leaf), words.spread(leaf)) == ("47 rows", f"sd {residuals.std():.3f}")
     assert all(view.diagram.rect().contains(box(view, n).toRect()) for n in range(7))
 
@@ -158,16 +164,41 @@ def test_clicking_a_node_highlights_its_rows_elsewhere(open_window):
 
 def test_points_are_followed_by_a_click_and_highlighted_by_a_brush(open_window):
     window = open_window(stage=10)
-    view, stepper = window.view("residuals"), window.view("stepper")
+    view = window.view("residuals")
     data = view.snapshot.data
     residuals = view.snapshot.model.predict(data.X, 10) - data.y
-    lowest = int(residuals[:200].argmin())
-    click(view.now, at(view.now, lowest, residuals[lowest]))
-    assert stepper.picker.number.text() == str(lowest)
-    start, end = at(view.now, -2, -0.47), at(view.now, 241, -0.1)
+    train, test = (np.argsort(-y, stable=True).argsort() for y in np.split(data.y, [200]))
+    places = np.r_[train, 207 + test]
+    np.testing.assert_array_equal(view.now.order.places, places)  # the largest y starts lowest
+    np.testing.assert_allclose(view.now.order.starts, data.y[:200].mean() - data.y, atol=1e-15)
+    np.testing.assert_allclose(view.now.heights, residuals, atol=1e-15)
+    click(view.maximise_button)
+    row = int(np.flatnonzero(places == 30)[0])
+    click(view.now, at(view.now, 30, residuals[row] / 2))
+    assert window.session.focus.row == row
+    start, end = at(view.now, -2, -0.47), at(view.now, 100.5, -0.1)
     drag(view.now, start, end)
     top = view.now.axes.data(QPointF(end))[1]
-    np.testing.assert_array_equal(window.session.focus.selection.mask, residuals <= top)
+    expected = (residuals <= top) & (places <= 100)
+    np.testing.assert_array_equal(window.session.focus.selection.mask, expected)
+
+
+def test_rows_outside_the_sample_are_brushed_by_where_they_started(open_window):
+    window = open_window("california", n_estimators=5)
+    view = window.view("residuals")
+    y, plot = view.snapshot.data.y[: view.snapshot.data.n_train], view.now
+    drag(plot, at(plot, 300, plot.y_limits[0]), at(plot, 600, plot.y_limits[1]))
+    inside = window.session.focus.selection.mask[: len(y)]
+    assert inside.mean() == pytest.approx(0.25, abs=0.04)
+    assert inside[(y[inside].min() < y) & (y < y[inside].max())].all()
+
+
+@pytest.mark.parametrize("data", ["demo", "penguins"])
+def test_the_error_axis_never_goes_below_zero(open_window, data):
+    plot = open_window(data, learning_rate=0.9).view("residuals").error
+    assert plot.y_limits[0] == 0
+    wheel(plot, at(plot, 100, plot.y_limits[1] / 2), -5)
+    assert plot.y_limits[0] == 0
 
 
 def test_axes_stay_fixed_while_time_moves(open_window):
@@ -240,24 +271,20 @@ def test_a_deep_tree_zooms_pans_and_collapses(open_window):
     view = window.view("tree")
     diagram, leaf = view.diagram, view.snapshot.path[-1]
     assert len(diagram.placed) < view.snapshot.tree.n_nodes / 4
-    click(view.zoom_buttons["path"])
+    click(view.extent.buttons["path"])
     assert diagram.rect().contains(box(view, leaf).toRect())
-    assert box(view, leaf).width() > 100
+    assert box(view, leaf).width() > 300
     top = box(view, leaf).top()
-    drag(diagram, QPoint(2, 100), QPoint(2, 130))
-    assert box(view, leaf).top() == pytest.approx(top + 30)
+    drag(diagram, QPoint(2, 100), QPoint(2, 115))
+    assert box(view, leaf).top() == pytest.approx(top + 15)
 
-    click(view.zoom_buttons["all"])
-    narrow, middle = box(view, 1).width(), box(view, 1).center()
-    no_button, plain = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier
-    phase = Qt.ScrollPhase.NoScrollPhase
-    QApplication.sendEvent(
-        diagram,
-        QWheelEvent(middle, middle, QPoint(), QPoint(0, 1200), no_button, plain, phase, False),
-    )
+    click(view.extent.buttons["all"])
+    narrow = box(view, 1).width()
+    wheel(diagram, box(view, 1).center().toPoint(), 10)
     assert box(view, 1).width() > narrow
 
-    click(view.zoom_buttons["all"])
+    double_click(diagram, QPoint(1, 1))
+    assert box(view, 1).width() == narrow
     QTest.mouseMove(diagram, box(view, 0).center().toPoint())
     click(diagram, QPointF(box(view, 0).center().x(), box(view, 0).bottom() + 2).toPoint())
     assert list(diagram.placed) == [0]
@@ -271,7 +298,7 @@ def test_a_panel_maximises_and_comes_back(open_window):
     assert not tree.isVisible()
     assert stepper.height() > 2 * size.height()
     press(window, Key.Key_Home)
-    assert tree.title.text() == "Tree 199"  # hidden, so it did no work
+    assert tree.title.text() == "Tree 199, the 200th"  # hidden, so it did no work
     click(stepper.maximise_button)
     assert (stepper.size(), tree.title.text()) == (size, "First guess")
 

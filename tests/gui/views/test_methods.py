@@ -46,7 +46,7 @@ def test_a_classifier_names_round_and_class_and_its_confusion_selects_rows(open_
     assert tree.title.text() == "Tree 5 · round 1, class Gentoo"
     model, data = view.snapshot.model, view.snapshot.data
     chances, actual = apply_link(model, raw_scores(model, data.X[data.test], 2)), data.y[data.test]
-    _, loss, accuracy = window.panel.scores.now.lines
+    _, loss, accuracy = window.panel.scores.table.lines
     assert float(loss[2]) == pytest.approx(log_loss(actual, chances), abs=1e-4)
     assert accuracy[2] == f"{accuracy_score(actual, chances.argmax(axis=1)):.1%}"
     click(view.now, at(view.now, 2, 2))

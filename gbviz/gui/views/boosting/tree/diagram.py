@@ -111,9 +111,13 @@ class TreeDiagram(QWidget):
         self._place()
 
     def show_whole(self, is_whole: bool) -> None:
-        """Show every node at the same size, or else the followed row's path large."""
+        """Show all nodes alike, or else the followed row's path large, down to its leaf."""
         self._is_whole = is_whole
         self.reset_zoom()
+        if self._layout is not None and not is_whole:
+            pitch = self._layout.pitch(self.viewport, self.height())
+            self.viewport.top = len(self._path) - self.height() / pitch
+            self._place()
 
     def reset_zoom(self) -> None:
         self.viewport = Viewport()

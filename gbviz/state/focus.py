@@ -40,13 +40,13 @@ class Focus:
     node: int | None = None
     row: int = 0
     typed: tuple[float, ...] | None = None  # encoded values that are followed instead of `row`
-    id_column: str | None = None  # the column of the table by which rows are named
     selection: Selection | None = None
     feature: int | None = None
     trial: Trial | None = None
     tab: str = "Boosting"
     tolerance: int = DEFAULT_TOLERANCE  # percent, for "accuracy within"
     flipped: bool = False  # residuals are shown as actual − prediction
+    id_column: str | None = None  # the column of the table by which rows are named
 
 
 class FocusChanges(TypedDict, total=False):
@@ -57,10 +57,10 @@ class FocusChanges(TypedDict, total=False):
     node: int | None
     row: int
     typed: tuple[float, ...] | None
-    id_column: str | None
     selection: Selection | None
     feature: int | None
     trial: Trial | None
     tab: str
     tolerance: int
     flipped: bool
+    id_column: str | None

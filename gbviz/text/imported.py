@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gbviz.model.ensemble import Ensemble
+from gbviz.model.origin import Origin
 from gbviz.utils.caching import cached_per_object
 
 
@@ -16,8 +17,7 @@ class ImportedFacts(NamedTuple):
 
 @cached_per_object
 def imported_facts(model: Ensemble) -> ImportedFacts:
-    origin = model.origin
-    assert origin is not None
+    origin = model.origin or Origin("gbviz")
     leaves = (int(np.diff(model.trees.starts).max()) + 1) // 2
     shown = [("Trees", f"{len(model.trees):,}")]
     if model.default_stage < model.n_rounds:

@@ -44,6 +44,7 @@ class TreeView(View):
         describe(self.extent.buttons["path"], "Path", "Draw the followed row's path large")
         describe(self.extent.buttons["all"], "All", "Show the whole tree; scroll to zoom")
         self.extent.chosen.connect(lambda extent: self.diagram.show_whole(extent == "all"))
+        self.heading.insertWidget(2, self.key)
         self._second_line = row(spacing=8)
         self.add_controls(self.part, self.extent, self.fixed_button)
         self.set_body(column(self._second_line, (self.diagram, 1), self.strip, spacing=3))

@@ -122,6 +122,7 @@ def test_a_copy_for_others_has_only_the_columns_in_use(window, tmp_path):
 def test_the_split_is_shown_and_chosen_in_the_dialog(open_window, tmp_path):
     shops().sort_values("opened").to_csv(tmp_path / "days.csv", index=False)
     window = open_window(n_estimators=3)
+    click(window.panel.data.edit_button)
     dialog = drop(window, tmp_path / "days.csv")
     choices, panel = dialog.choices, window.panel.data
     assert (choices.test.currentText(), choices.split_by.value) == ("The latest rows", "opened")

@@ -8,13 +8,16 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numba
 import numpy as np
+from numba.extending import is_jitted
 
 # numba compiles a callee again for each integer literal that it is passed; `int64(0)` is none.
 int64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
+_ALWAYS = {"nopython": True, "nogil": True, "error_model": "numpy"}
 # Counting references to dozens of arrays at every call would take longer than the work.
 _BORROWING = {"_nrt": False, "no_cfunc_wrapper": True, "no_rewrites": True}
 
@@ -43,6 +46,33 @@ def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     return _compile(function, **_BORROWING, no_cpython_wrapper=True, forceinline=True)
 
 
+def specialiser(**constants: bool) -> Callable[[Any], Any]:
+    """A function that copies a kernel and its callees, with other values for some globals.
+
+    numba takes a global as a constant, and leaves out the branches that it rules out, with all
+    that they call. A kernel that depends on none of the constants is shared, not copied.
+    """
+    suffix = "".join(f"_{name}_{value}" for name, value in constants.items())
+
+    @cache
+    def copy_of(original: Any) -> Any:
+        function, changed = original.py_func, {}
+        for name in function.__code__.co_names:
+            value = function.__globals__.get(name)
+            if name in constants:
+                changed[name] = constants[name]
+            elif is_jitted(value) and copy_of(value) is not value:
+                changed[name] = copy_of(value)
+        if not changed:
+            return original
+        copy = FunctionType(function.__code__, function.__globals__ | changed)
+        copy.__qualname__ = function.__qualname__ + suffix
+        # Dropping dead branches is one of numba's rewrites.
+        return _compile(copy, **original.targetoptions | {"no_rewrites": False})
+
+    return copy_of
+
+
 def _compile(function: Any, **options: Any) -> Any:
     # numba notices changes in a kernel's own file only. It names the cache after the kernel, so
     # a checksum of the other files' kernels in that name keeps the cache from going stale.
@@ -52,7 +82,7 @@ def _compile(function: Any, **options: Any) -> Any:
         if callee is not None and callee.__module__ != function.__module__
     )
     function.__qualname__ += f"_{zlib.crc32(''.join(imported).encode()):x}"
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled = numba.jit(**_ALWAYS | options)(function)
     with suppress(RuntimeError):  # no writable folder: compile at every launch instead
         compiled.enable_caching()
     return compiled

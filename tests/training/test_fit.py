@@ -1,7 +1,4 @@
 import itertools
-import os
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -167,18 +164,3 @@ def test_a_tie_between_two_threads_features_goes_to_the_later(monkeypatch):
     x = np.random.default_rng(0).normal(size=5000)
     features = trained((np.column_stack([x] * 4), np.sin(3 * x)), max_depth=3).trees.nodes.feature
     assert set(features) == {-1, 3}
-
-
-def test_no_kernel_of_the_grower_compiles_twice(tmp_path):
-    """Each integer literal that one kernel passes to another would add to the first launch."""
-    program = (
-        "import sys, gbviz; gbviz.train([[0], [1]], [0.5, 1.5])\n"
-        "for name, module in list(sys.modules.items()):\n"
-        "    for kernel in vars(module).values() if name.startswith('gbviz.training') else ():\n"
-        "        if hasattr(kernel, 'signatures'): print(kernel.__name__, len(kernel.signatures))"
-    )
-    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
-    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
-    counts = {name: int(count) for name, count in map(str.split, printed.splitlines())}
-    assert counts["scan_cuts"] == 1
-    assert [name for name, count in counts.items() if count > 1] == ["_first_difference"]

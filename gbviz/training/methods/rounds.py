@@ -15,13 +15,20 @@ from gbviz.model.edits import Edit, Split
 from gbviz.model.losses.base import Gradients
 from gbviz.model.routing import goes_left
 from gbviz.model.tree import Tree
+from gbviz.training.methods.plain_build import in_plain_build, is_plain
 from gbviz.training.methods.root_histogram import fill_root, step_leaf
 from gbviz.training.randomness import ROWS, derive_key, draw_rows
 from gbviz.training.store import NodeBuffers, TreeStore, next_root
 from gbviz.training.tree.binning import BinnedData
 from gbviz.training.tree.grower import grow_tree
 from gbviz.training.tree.histogram import fill_histogram_part
-from gbviz.training.tree.params import ForcedSplits, GrowthInputs, GrowthParams, TreeTargets
+from gbviz.training.tree.params import (
+    GENERAL,
+    ForcedSplits,
+    GrowthInputs,
+    GrowthParams,
+    TreeTargets,
+)
 from gbviz.training.tree.splitting import find_split_part, node_rows
 from gbviz.training.tree.threads import (
     DISMISSED,
@@ -99,7 +106,7 @@ def _grow_trees(
         size = grow_tree(inputs, forced, buffers, workspace, out)
         if not size:
             return tree
-        if inputs.params.fixed_unit:
+        if GENERAL and inputs.params.fixed_unit:
             for index in range(size * (len(plan.raw) > 0)):
                 if out.left[root + index] < 0:
                     step = plan.weight * out.values[root + index, 0]
@@ -110,6 +117,9 @@ def _grow_trees(
             for rows in (workspace.order[plan.n_drawn : len(plan.rows)], plan.others):
                 _step_other_rows(root, rows, raw, plan.weight, X, out)
     return trees[1]
+
+
+_grow_plain_trees = in_plain_build(_grow_trees)
 
 
 @borrowing_kernel
@@ -177,10 +187,11 @@ class Grower:
         store: TreeStore,
     ) -> None:
         alone = nullcontext(self._workspace)
+        grow = _grow_plain_trees if is_plain(inputs, forced, self._workspace) else _grow_trees
         while first < stop:
             with self._helpers(inputs) if self._helper_buffers else alone as workspace:
                 given = plan, inputs, forced, self._buffers, workspace, store.buffers
-                first = _grow_trees((first, stop), *given)
+                first = grow((first, stop), *given)
             if first < stop:
                 store.enlarge(int(self._data.n_categories.max()))
 

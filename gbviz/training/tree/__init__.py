@@ -6,5 +6,6 @@ a small node), picks the best cut (`splitting`, by the formula in `gain`), and m
 the children (`partition`). `leaf_values` fills in the answers at the end.
 
 `params` is what the kernels are given, and `workspace` the memory that they reuse. `threads` and
-`intrinsics` are there only for speed.
+`intrinsics` are there only for speed. `GENERAL` marks the branches that the demo does without; see
+`methods.plain_build`.
 """

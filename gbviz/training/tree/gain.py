@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbviz.training.tree.params import NONE, GrowthInputs
+from gbviz.training.tree.params import GENERAL, NONE, GrowthInputs
 from gbviz.training.tree.workspace import BLOCK, COUNT, GRADIENT, SplitBuffers
 from gbviz.utils.jit import int64, subroutine
 
@@ -127,7 +127,7 @@ def _scan_bins(
         hessian += histogram[bin, column]
         hessians = _sides(hessian, all_hessian)
         above, below = _score_terms(_sides(gradient, all_gradient), hessians, l2)
-        for k in range(GRADIENT + 1, GRADIENT + buffers.n_classes):
+        for k in range(GRADIENT + 1, GRADIENT + buffers.n_classes if GENERAL else 0):
             left[k] += histogram[bin, k]
             above += _score_terms(_sides(left[k], total[k]), hessians, l2)[0]
         if _reaches((above, below), best[0], count, allowed):

@@ -22,7 +22,7 @@ from gbviz.training.tree.histogram import (
     sum_quantized,
 )
 from gbviz.training.tree.leaf_values import set_values
-from gbviz.training.tree.params import NONE, ForcedSplits, GrowthInputs
+from gbviz.training.tree.params import GENERAL, NONE, ForcedSplits, GrowthInputs
 from gbviz.training.tree.partition import partition
 from gbviz.training.tree.sparse_histogram import add_row
 from gbviz.training.tree.splitting import find_split
@@ -63,7 +63,7 @@ def _start_root(inputs: GrowthInputs, workspace: Workspace) -> None:
     workspace.n_free[0] = len(histograms) - (unit > 0)
     for position in range(workspace.n_free[0]):
         workspace.free[position] = len(histograms) - 1 - position
-    if unit:
+    if GENERAL and unit:
         root.histogram, root.unit = _take_histogram(workspace), unit
         root.sum_quantized = sum_quantized(histograms[0], inputs.data)
         clear(histograms[root.histogram])
@@ -79,7 +79,7 @@ def _prepare_node(
     rows, values = workspace.order[node.start : node.stop], inputs.targets.values[node.output]
     difference = 0.0
     if node.depth < params.max_depth and len(rows) >= params.min_split:
-        if params.fixed_unit:  # only the quantized gradients are kept up to date
+        if GENERAL and params.fixed_unit:  # only the quantized gradients are kept up to date
             difference = _first_difference(rows, buffers.quantized)
         else:
             difference = _first_difference(rows, values)
@@ -104,7 +104,7 @@ def _write_split(
     """Put a SPLIT record, and the flags of its left categories, at a node of `out`."""
     out.feature[at], out.threshold[at] = split.feature, split.threshold
     out.missing_left[at] = split.missing_left
-    count, start = data.n_categories[split.feature], out.used[FLAGS]
+    count, start = data.n_categories[split.feature] if GENERAL else 0, out.used[FLAGS]
     out.category_start[at] = start if count else -1
     for category in range(count):
         out.category_left[start + category] = categories[category]
@@ -138,11 +138,11 @@ def _split_node(
     Returns the number of rows that went left, or 0 if the node stays a leaf.
     """
     node, at, is_forced = workspace.nodes[index], next_root(out) + index, edit != NONE
-    if is_forced and forced.splits[edit].feature == NONE:
+    if GENERAL and is_forced and forced.splits[edit].feature == NONE:
         return 0
     if not _prepare_node(index, is_forced, inputs, buffers, workspace):
         return 0
-    if is_forced:
+    if GENERAL and is_forced:
         split, categories = forced.splits[edit], forced.categories[edit]
     else:
         part = find_split(index, inputs, buffers, workspace)
@@ -154,7 +154,7 @@ def _split_node(
     n_left, score = partition(index, split.last_bin, inputs.data, workspace, out), split.score
     if n_left in (0, node.stop - node.start):
         return 0
-    if is_forced:
+    if GENERAL and is_forced:
         left_rows = workspace.order[node.start : node.start + n_left]
         score = _score_forced(left_rows, inputs.targets.values[node.output], inputs, buffers)
     out.gain[at] = gain_of(score, node.unit, inputs, buffers)

@@ -15,7 +15,7 @@ import numpy as np
 
 from gbviz.training.tree.binning import BinnedData, bin_of
 from gbviz.training.tree.intrinsics import add_pair, prefetch
-from gbviz.training.tree.params import FULL_SCALE, NONE, GrowthInputs
+from gbviz.training.tree.params import FULL_SCALE, GENERAL, NONE, GrowthInputs
 from gbviz.training.tree.threads import FILL_HISTOGRAM, claim, part_of, post
 from gbviz.training.tree.workspace import COUNT, GRADIENT, HESSIAN, SplitBuffers, Workspace
 from gbviz.utils.jit import int64, subroutine
@@ -38,12 +38,12 @@ def quantize(
     origin = values[rows[0]] if inputs.params.l2 == 0 else 0.0
     sum_hessian, sum_absolute, sum_gradient = 0, 0.0, 0
     for row in rows:
-        weight = weights[row] if len(weights) else 1
+        weight = weights[row] if GENERAL and len(weights) else 1
         sum_hessian += weight
         sum_absolute += abs(values[row] - origin) * weight
     total[COUNT] = len(rows)
     total[buffers.hessian_column] = sum_hessian
-    if buffers.n_classes:
+    if GENERAL and buffers.n_classes:
         for row in rows:
             quantized[row] = weights[row] if len(weights) else 1
             total[GRADIENT + int(values[row])] += quantized[row]
@@ -51,7 +51,7 @@ def quantize(
     unit = math.ldexp(1.0, math.frexp(max(sum_absolute / FULL_SCALE, _SMALLEST_UNIT))[1])
     scale = 1 / unit
     for row in rows:
-        weight = weights[row] if len(weights) else 1
+        weight = weights[row] if GENERAL and len(weights) else 1
         quantized[row] = int64((values[row] - origin) * scale * weight)
         sum_gradient += quantized[row]
     total[GRADIENT] = sum_gradient
@@ -124,7 +124,7 @@ def fill_histogram_part(
             bins = data.wide[~place]
             for row in rows:
                 add_pair(histogram, offset + bins[row], 1, quantized[row])
-        if len(weights):
+        if GENERAL and len(weights):
             for row in rows:
                 histogram[np.uint64(offset + bin_of(data, place, row)), HESSIAN] += weights[row]
     if n_narrow:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from gbviz.training.store import NodeBuffers, TreeStore
-from gbviz.training.tree.params import GrowthParams, TreeTargets
+from gbviz.training.tree.params import GENERAL, GrowthParams, TreeTargets
 from gbviz.training.tree.workspace import NODE, Workspace
 from gbviz.utils.jit import borrowing_kernel, int64, subroutine
 
@@ -63,12 +63,12 @@ def _sum_rows(node: Any, rows: np.ndarray, targets: TreeTargets, by_class: np.nd
     origin = values[rows[0]]  # subtracted first, or a large offset would cost precision
     gradient = hessian = cover = 0.0
     for row in rows:
-        weight = weights[row] * targets.weight_unit if len(weights) else 1.0
+        weight = weights[row] * targets.weight_unit if GENERAL and len(weights) else 1.0
         cover += weight
         gradient += weight * (values[row] - origin)
         if len(targets.hessian):
             hessian += weight * targets.hessian[node.output, row]
-        if targets.n_classes:
+        if GENERAL and targets.n_classes:
             by_class[int(values[row])] += weight
     node.sum_gradient, node.sum_hessian = gradient + origin * cover, hessian
     return cover
@@ -85,7 +85,7 @@ def _sum_children(
         node.sum_gradient += nodes[child].sum_gradient
         node.sum_hessian += nodes[child].sum_hessian
         cover += out.cover[root + child]
-        for k in range(n_classes):
+        for k in range(n_classes if GENERAL else 0):
             out.values[at, k] += out.values[root + child, k] * out.cover[root + child]
     return cover
 
@@ -100,22 +100,23 @@ def set_values(
     out: NodeBuffers,
 ) -> None:
     """Fill in `values` and `cover` of the tree that begins at `root`, from the leaves up."""
+    n_classes = targets.n_classes if GENERAL else 0
     for index in range(n_nodes - 1, -1, -1):
         node, value = workspace.nodes[index], out.values[root + index]
         rows = workspace.order[node.start : node.stop]
-        for k in range(targets.n_classes):
+        for k in range(n_classes):
             value[k] = 0.0
         if out.left[root + index] >= 0:
-            cover = _sum_children(index, root, targets.n_classes, workspace.nodes, out)
-        elif params.fixed_unit:
+            cover = _sum_children(index, root, n_classes, workspace.nodes, out)
+        elif GENERAL and params.fixed_unit:
             node.sum_gradient, cover = node.sum_quantized * node.unit, float(len(rows))
         else:
             cover = _sum_rows(node, rows, targets, value)
         out.cover[root + index] = cover
-        if targets.n_classes:
-            for k in range(targets.n_classes):
+        if n_classes:
+            for k in range(n_classes):
                 value[k] /= cover
-        elif len(targets.residual):
+        elif GENERAL and len(targets.residual):
             centre = _robust_centre(
                 rows, targets.residual[node.output], targets, workspace.residuals
             )

@@ -18,6 +18,7 @@ from gbviz.utils.jit import int64
 # Sums are whole numbers below this, so that they are exact in any order.
 FULL_SCALE = 2.0**61
 NONE = int64(-1)  # for a node, bin or histogram that does not exist
+GENERAL = True  # False in the build that leaves out rare branches; see `methods.plain_build`
 _NO_NUMBERS = np.empty((0, 0))
 
 # A split of one node, as the search or the user chose it.

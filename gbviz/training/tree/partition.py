@@ -11,7 +11,7 @@ import numpy as np
 from gbviz.model.routing import goes_left
 from gbviz.training.store import NodeBuffers, next_root
 from gbviz.training.tree.binning import BinnedData, bin_of, missing_bin
-from gbviz.training.tree.params import NONE
+from gbviz.training.tree.params import GENERAL, NONE
 from gbviz.training.tree.workspace import Workspace
 from gbviz.utils.jit import int64, subroutine
 
@@ -32,9 +32,9 @@ def partition(
     flags = out.category_left[max(out.category_start[at], 0) :]
     for row in rows:
         rows[n_left] = spare[n_right] = row
-        if last_bin == NONE:
+        if GENERAL and last_bin == NONE:
             left = np.uint64(goes_left(out, at, data.X[row, feature]))  # type: ignore[arg-type]
-        elif is_category:
+        elif GENERAL and is_category:
             bin = bin_of(data, place, row)
             left = np.uint64(flags[np.uint64(min(bin, missing - 1))] & (bin != missing))
         else:

@@ -13,7 +13,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from gbviz.training.tree.binning import bin_of, missing_bin
 from gbviz.training.tree.histogram import clear
-from gbviz.training.tree.params import GrowthInputs
+from gbviz.training.tree.params import GENERAL, GrowthInputs
 from gbviz.training.tree.workspace import COUNT, GRADIENT, SplitBuffers
 from gbviz.utils.jit import int64, subroutine
 
@@ -23,9 +23,9 @@ def add_row(at: int, row: int, value: float, weights: np.ndarray, buffers: Split
     """Add one row, whose target is `value`, at a position of `buffers.sparse`."""
     sums, position = buffers.sparse, np.uint64(at)
     sums[position, COUNT] += 1
-    column = GRADIENT + int(value) if buffers.n_classes else GRADIENT
+    column = GRADIENT + int(value) if GENERAL and buffers.n_classes else GRADIENT
     sums[position, np.uint64(column)] += buffers.quantized[row]
-    if len(weights):
+    if GENERAL and len(weights):
         sums[position, np.uint64(buffers.hessian_column)] += weights[row]
 
 

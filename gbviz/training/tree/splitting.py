@@ -12,7 +12,7 @@ import numpy as np
 
 from gbviz.training.randomness import derive_key, next_feature, uniform
 from gbviz.training.tree.gain import ScanLimits, scan_cuts
-from gbviz.training.tree.params import NONE, GrowthInputs
+from gbviz.training.tree.params import GENERAL, NONE, GrowthInputs
 from gbviz.training.tree.random_splits import (
     THRESHOLD,
     draw_thresholds,
@@ -85,8 +85,8 @@ def _fill_sparse_for(
     offsets, is_category = inputs.data.offsets, inputs.data.n_categories[feature] > 0
     if len(node.histogram):
         histogram = node.histogram[offsets[feature] : offsets[feature + 1]]
-        return drop_empty_bins(histogram, buffers) if is_category else 0
-    if inputs.params.random_threshold and not is_category:
+        return drop_empty_bins(histogram, buffers) if GENERAL and is_category else 0
+    if GENERAL and inputs.params.random_threshold and not is_category:
         return fill_from_batch(in_batch, feature, node, inputs, buffers)
     return fill_sparse(feature, node.rows, node.values, inputs, buffers)
 
@@ -108,8 +108,8 @@ def _try_feature(
     histogram = buffers.sparse[:n_sparse] if n_sparse else node.histogram[own]
     l2, count, only = params.l2 / inputs.targets.weight_unit, len(histogram) - 1, NONE
     by_class = n_categories > 0 and buffers.n_classes > 2 and not params.random_threshold
-    for ordering in range(buffers.n_classes if by_class else 1):
-        if n_categories:
+    for ordering in range(buffers.n_classes if GENERAL and by_class else 1):
+        if GENERAL and n_categories:
             column = NONE if params.random_threshold else GRADIENT + ordering
             order_categories(count, column, derive_key(node.key, feature), buffers)
             if params.random_threshold:
@@ -119,11 +119,11 @@ def _try_feature(
         if last == NONE:
             continue
         best.score, best.feature, best.missing_left = score, feature, missing_left
-        if n_categories:
+        if GENERAL and n_categories:
             left = buffers.best_categories[part, :n_categories]
             _keep_categories(last, missing_left, count, left, buffers.sparse_bins)
             best.threshold, best.last_bin, best.missing_left = np.nan, last, False
-        elif params.random_threshold:
+        elif GENERAL and params.random_threshold:
             best.threshold, best.last_bin = buffers.ranges[THRESHOLD, in_batch], NONE
         else:
             bins = buffers.sparse_bins[:n_sparse]
@@ -150,7 +150,7 @@ def find_split_part(
     """Fill `buffers.best[part]` with the best split among one thread's share of the features."""
     params, n_features, best = inputs.params, len(inputs.data.place), buffers.best[part]
     best.score = -1.0
-    for position in range(len(buffers.features) * params.shuffled):
+    for position in range(len(buffers.features) if GENERAL and params.shuffled else 0):
         buffers.features[position] = position if position < n_features else 0
     # Two rows part in one way only, so in a random order the first feature is as good as any.
     wanted = 1 if params.shuffled and len(node.rows) == 2 else params.max_features
@@ -159,7 +159,7 @@ def find_split_part(
     for visited in range(start, stop):
         if visited >= wanted and best.score >= 0:
             break
-        if params.shuffled and visited == batch_stop:
+        if GENERAL and params.shuffled and visited == batch_stop:
             batch_start = visited
             batch_stop = min(visited + BATCH, wanted if visited < wanted else n_features)
             _draw_batch(batch_start, batch_stop, node, inputs, buffers)

@@ -9,6 +9,7 @@ therefore never waits for a thread that is not running, and needs no helper at a
 import numpy as np
 
 from gbviz.training.tree.intrinsics import compare_and_swap, yield_thread
+from gbviz.training.tree.params import GENERAL
 from gbviz.utils.jit import int64, subroutine
 
 # The entries of a mailbox. The last two are the `index` and `parent` of `fill_histogram`.
@@ -21,7 +22,7 @@ FILL_HISTOGRAM, FIND_SPLIT = int64(0), int64(1)
 @subroutine
 def post(mailboxes: np.ndarray, is_large: bool, task: int, node: int, parent: int) -> int:
     """Offer a task to the helpers, if it is large enough; returns the number of its parts."""
-    parts = len(mailboxes) if is_large else 1
+    parts = len(mailboxes) if GENERAL and is_large else int64(1)
     for part in range(1, parts):
         mailbox = mailboxes[part]
         mailbox[TASK], mailbox[NODE_INDEX], mailbox[PARENT] = task, node, parent
@@ -32,7 +33,7 @@ def post(mailboxes: np.ndarray, is_large: bool, task: int, node: int, parent: in
 @subroutine
 def claim(mailboxes: np.ndarray, part: int) -> bool:
     """Whether the grower must do this part itself. If not, a helper has done it by now."""
-    state = POSTED if part == 0 else TAKEN
+    state = TAKEN if GENERAL and part else POSTED
     while state == TAKEN:
         state = compare_and_swap(mailboxes[part], STATE, POSTED, IDLE)
         if state == TAKEN:

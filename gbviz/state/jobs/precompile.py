@@ -1,57 +1,113 @@
-"""At the first launch, a second process compiles the other kernels while this one does the grower.
+"""Compiling kernels before the window asks for them.
 
-numba compiles one kernel at a time in a process, and shares its results through the disk.
+numba compiles one kernel at a time in a process, and shares its results through the disk. So a
+helper process first takes a share of what the demo needs. It then compiles all else at the lowest
+priority, while the demo plays. If the user gets there first, the window compiles what is left.
+
+A stamp in the cache says that the demo's kernels, or all, are there. `./run` starts this module at
+every launch, so it imports numba only when there is work to do.
 """
 
 import atexit
+import ctypes
+import os
+import signal
 import subprocess
 import sys
-from dataclasses import replace
+import zlib
+from contextlib import suppress
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 
-import numpy as np
+_PACKAGE = Path(__file__).parents[2]
+_MODULE = "gbviz.state.jobs.precompile"
+_LAYERS_WITH_KERNELS = ("utils", "model", "training", "explain")
 
-from gbviz.explain.stages.recorder import history_of
-from gbviz.model.data.dataset import Dataset
-from gbviz.model.ensemble import Ensemble
-from gbviz.model.tree import NODE_ARRAYS, Nodes, Trees
-from gbviz.utils.parallel import thread_count
+
+def start_precompiling() -> None:
+    """Start the helper, once, unless all kernels are in the cache."""
+    from gbviz.utils.compile_time import is_compiling
+
+    if is_compiling() or not is_stamped("all"):
+        _start_helper()
+
+
+def compile_for_demo() -> None:
+    """Return once the demo's kernels are in the cache."""
+    if not is_stamped("demo"):
+        print("gbviz: compiling for this computer; this takes some seconds, once", file=sys.stderr)
+        _start_helper()
+        from gbviz.state.jobs import kernel_calls
+
+        kernel_calls.run_demo()
+        stamp("demo")
+
+
+def stamp(name: str) -> None:
+    """Note the state of the sources, and which files the cache has now."""
+    with suppress(OSError):  # with no stamp, the next launch only loads the kernels to no purpose
+        files = map(str, _cache_folder().rglob("*.nb[ic]"))
+        _stamp_file(name).parent.mkdir(parents=True, exist_ok=True)
+        _stamp_file(name).write_bytes(os.fsencode("\n".join([_fingerprint(), *files])))
+
+
+def is_stamped(name: str) -> bool:
+    """Whether the sources are still as stamped, and the cache has lost no file since."""
+    try:
+        fingerprint, *files = os.fsdecode(_stamp_file(name).read_bytes()).split("\n")
+        return fingerprint == _fingerprint() and all(map(os.path.exists, files))
+    except OSError:
+        return False
+
+
+def _cache_folder() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or _PACKAGE).absolute()
+
+
+def _stamp_file(name: str) -> Path:
+    return _cache_folder() / "__pycache__" / f"gbviz-{name}.{sys.implementation.cache_tag}.stamp"
+
+
+def _fingerprint() -> str:
+    """It changes with the kernels' sources, their place, and any new installation of numba."""
+    numba, checksum = find_spec("numba"), 0
+    installed = numba and numba.origin and Path(numba.origin).stat().st_mtime
+    for layer in _LAYERS_WITH_KERNELS:
+        for source in sorted((_PACKAGE / layer).rglob("*.py")):
+            checksum = zlib.crc32(source.read_bytes(), checksum)
+    return f"{checksum} {_PACKAGE} {installed}"
 
 
 @cache
-def start_precompiling() -> None:
-    if thread_count() > 1:
-        quiet = subprocess.DEVNULL
-        process = subprocess.Popen([sys.executable, "-P", "-m", __name__], stderr=quiet)
-        atexit.register(process.wait)
-        atexit.register(process.kill)
+def _start_helper() -> None:
+    command = [sys.executable, "-P", "-m", _MODULE, "helper"]
+    process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+    atexit.register(process.wait)
+    atexit.register(process.kill)  # each kernel is saved when done, so the next launch goes on
 
 
-def use_kernels() -> None:
-    """Call each kernel on a stump, in the order in which a user meets them."""
-    from gbviz.explain.effects.dependence import partial_dependence
-    from gbviz.explain.effects.interactions import interactions
-    from gbviz.explain.effects.shap import shap_values
-    from gbviz.explain.effects.surface import Surface
+def _help() -> None:
+    if not is_stamped("demo"):
+        from gbviz.state.jobs.kernel_calls import share_demo
 
-    data = Dataset.from_arrays(np.eye(2), np.array([0.5, 1.5]))
-    stump = replace(
-        Nodes(**dict.fromkeys(NODE_ARRAYS, np.ones(3)), category_left=np.empty(0)),
-        feature=np.array([0, -1, -1]),
-        left=np.array([1, -1, -1]),
-        right=np.array([2, -1, -1]),
-        category_start=np.full(3, -1),
-        values=np.ones((3, 1)),
-    )
-    one, zero = np.ones(1), np.zeros(1)
-    model = Ensemble(data.features, data.target, Trees(stump, np.array([0, 3])), one, zero, zero)
-    history_of(model, data)
-    model.predict(data.X)
-    Surface(model, data.X[0], [0], [(0, 1)]).answers(1)
-    partial_dependence(model, data.X, 0, zero)
-    shap_values(model, data.X)
-    interactions(model, data.X)
+        share_demo()
+    _take_lowest_priority()
+    from gbviz.state.jobs.kernel_calls import use_kernels
+
+    use_kernels()
+    stamp("demo")
+    stamp("all")
+
+
+def _take_lowest_priority() -> None:
+    if sys.platform == "win32":
+        this_process, idle = ctypes.c_void_p(-1), 0x40
+        ctypes.windll.kernel32.SetPriorityClass(this_process, idle)
+    else:
+        os.nice(19)
 
 
 if __name__ == "__main__":
-    use_kernels()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C ends it at once, with no traceback
+    (_help if sys.argv[1:] == ["helper"] else compile_for_demo)()

@@ -81,7 +81,10 @@ def _compile(function: Any, **options: Any) -> Any:
         for callee in map(_source_of, function.__globals__.values())
         if callee is not None and callee.__module__ != function.__module__
     )
-    function.__qualname__ += f"_{zlib.crc32(''.join(imported).encode()):x}"
+    # numba lists a kernel before it writes the code. Under an old name, a second process could
+    # meanwhile load the old code.
+    own = f"{_checksum(function.__code__.co_filename)}{numba.__version__}"
+    function.__qualname__ += f"_{zlib.crc32(''.join([own, *imported]).encode()):x}"
     compiled = numba.jit(**_ALWAYS | options)(function)
     with suppress(RuntimeError):  # no writable folder: compile at every launch instead
         compiled.enable_caching()

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
+from gbviz.state.jobs.precompile import start_precompiling
 from gbviz.utils.errors import GbvizError
 
 # Modules of this package with `add_arguments(parser)` and `run(arguments)`.
@@ -24,6 +25,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     words = list(sys.argv[1:] if argv is None else argv)
     name = words.pop(0) if words and words[0] in _COMMANDS else None
+    if name is None:
+        start_precompiling()  # now, so that it gets ahead while the window's modules load
     command = import_module(f"gbviz.cli.{name or 'window'}")
     parser = _Parser(prog=f"gbviz {name or ''}".strip(), description=command.__doc__)
     command.add_arguments(parser)

@@ -9,6 +9,7 @@ from gbviz.explain.effects.interactions import interactions
 from gbviz.explain.effects.shap import shap_values
 from gbviz.explain.effects.surface import Surface
 from gbviz.explain.splits.candidates import problem_of, search_node
+from gbviz.explain.stages.history import History
 from gbviz.explain.stages.recorder import history_of
 from gbviz.io.builtin import load_builtin
 from gbviz.model.data.dataset import Dataset
@@ -24,15 +25,15 @@ from gbviz.training.refit import leaf_scale
 
 
 def run_demo() -> None:
-    """All that the window computes before the demo plays."""
-    finished_run(Document(load_builtin("demo"))).history.moments(0)
+    """All that the window computes to play the demo, and to follow its sliders."""
+    _show(finished_run(Document(load_builtin("demo"))).history)
 
 
 def share_demo() -> None:
     """The part of `run_demo` that a process which has just begun it comes to last."""
     model, data = _stump()
     compile_later_steps(data)
-    history_of(model, data).moments(0)
+    _show(history_of(model, data))
 
 
 def use_kernels() -> None:
@@ -41,7 +42,6 @@ def use_kernels() -> None:
     search_node(problem_of(history_of(model, data), 0), 0)
     leaf_scale(model, data, 0)
     fit_all(data, Settings(method="random_forest", n_estimators=1))  # the general build
-    model.predict(data.X)
     Surface(model, data.X[0], [0], [(0, 1)]).answers(1)
     partial_dependence(model, data.X, 0, np.zeros(1))
     shap_values(model, data.X)
@@ -50,6 +50,11 @@ def use_kernels() -> None:
     large = np.random.default_rng(0).random((CELLS_PER_THREAD, 2))
     fit_all(Dataset.from_arrays(large, large[:, 0]), Settings(n_estimators=1, max_bins=256))
     run_demo()  # last, since the window has mostly compiled it by now
+
+
+def _show(history: History) -> None:
+    history.moments(0)
+    history.model.predict(history.data.X)
 
 
 def _stump() -> tuple[Ensemble, Dataset]:

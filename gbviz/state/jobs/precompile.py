@@ -27,9 +27,7 @@ _LAYERS_WITH_KERNELS = ("utils", "model", "training", "explain")
 
 def start_precompiling() -> None:
     """Start the helper, once, unless all kernels are in the cache."""
-    from gbviz.utils.compile_time import is_compiling
-
-    if is_compiling() or not is_stamped("all"):
+    if _is_compiling() or not is_stamped("all"):
         _start_helper()
 
 
@@ -61,6 +59,15 @@ def is_stamped(name: str) -> bool:
         return False
 
 
+def _is_compiling() -> bool:
+    """If so, any stamp is wrong, as when two kinds of processor share a home folder."""
+    if "numba" not in sys.modules:  # importing it would only delay the helper
+        return False
+    from gbviz.utils.compile_time import is_compiling
+
+    return is_compiling()
+
+
 def _cache_folder() -> Path:
     return Path(os.environ.get("NUMBA_CACHE_DIR") or _PACKAGE).absolute()
 
@@ -82,7 +89,7 @@ def _fingerprint() -> str:
 @cache
 def _start_helper() -> None:
     command = [sys.executable, "-P", "-m", _MODULE, "helper"]
-    process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     atexit.register(process.wait)
     atexit.register(process.kill)  # each kernel is saved when done, so the next launch goes on
 

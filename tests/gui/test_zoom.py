@@ -10,7 +10,6 @@ from PySide6.QtWidgets import QApplication, QToolTip
 from gbviz.gui import theme
 from gbviz.gui.figures.figure import Figure
 from gbviz.gui.plotting.plot import ZOOM_HINT, Plot
-from gbviz.gui.widgets.layout import column, holding
 from tests.gui.driver import LEFT, PLAIN, at, choose, click, double_click, drag, press, wheel
 
 SHIFT, MIDDLE = Qt.KeyboardModifier.ShiftModifier, Qt.MouseButton.MiddleButton
@@ -42,11 +41,9 @@ def drag_with(plot, button, modifier, start, end):
 
 
 def alone(qtbot, x, y, draw=None):
-    plot = Plot("alone", draw)
-    plot.holder = holding(column(plot))  # pyqtgraph's own `close` would empty the scene
-    qtbot.addWidget(plot.holder)
-    plot.holder.resize(900, 500)
-    plot.holder.show()
+    qtbot.addWidget(plot := Plot("alone", draw))
+    plot.resize(900, 500)
+    plot.show()
     plot.set_axes(x, y, "size", "price")
     return plot
 

@@ -1,31 +1,35 @@
-"""A pyqtgraph plot whose content is painted by two functions: a cached backdrop and a front."""
+"""A plot whose content is painted by two functions: a cached backdrop and a front."""
 
-import html
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from math import ceil
 
-import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QMetaMethod, QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QMouseEvent, QNativeGestureEvent, QPainter, QWheelEvent
+from PySide6.QtCore import QEvent, QMetaMethod, QPointF, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QHideEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QPaintEvent,
+    QPixmap,
+    QResizeEvent,
+    QWheelEvent,
+)
 from PySide6.QtWidgets import (
+    QAbstractScrollArea,
     QApplication,
     QFrame,
-    QGraphicsGridLayout,
-    QGraphicsItem,
     QSizePolicy,
     QToolTip,
 )
 
 from gbviz.gui import theme
-from gbviz.gui.guard import guarded
-from gbviz.gui.plotting.axis import TICK_TEXT, PlotAxis
+from gbviz.gui.plotting.axis import PlotAxis
 from gbviz.gui.plotting.canvas import (
     Axes,
     Canvas,
     Limits,
     draw_text,
-    elided,
     text_height,
     text_width,
 )
@@ -54,32 +58,7 @@ class _Press:
     is_sent: bool = False  # as the signal `pressed`
 
 
-class _Layer(pg.GraphicsObject):
-    """Lives in pixels, so that data near 1e9 or 1e-9 never passes through Qt's transforms."""
-
-    def __init__(self, plot: Plot, draw: Draw) -> None:
-        super().__init__()
-        self._plot, self._draw, self._area = plot, draw, QRectF()
-
-    def place(self, area: QRectF) -> None:
-        self.prepareGeometryChange()
-        self._area = area
-
-    def boundingRect(self) -> QRectF:
-        return self._area
-
-    @guarded
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        painter.save()
-        try:
-            painter.setClipRect(self._area, Qt.ClipOperation.IntersectClip)
-            plot = self._plot
-            self._draw(Canvas(painter, self._area, plot.x_limits, plot.y_limits, plot.is_zoomed))
-        finally:
-            painter.restore()
-
-
-class Plot(pg.GraphicsView):
+class Plot(QAbstractScrollArea):
     """Signals carry data coordinates. A press that does not move ends in `clicked`.
 
     The wheel zooms. Shift or the middle button makes a drag pan, and so does a plain drag that has
@@ -100,44 +79,30 @@ class Plot(pg.GraphicsView):
     brushed = Signal(float, float, float, float)  # x0, x1, y0, y1, if `brushable`
 
     def __init__(self, name: str, draw: Draw | None = None, backdrop: Draw | None = None) -> None:
-        super().__init__(background=None)
+        super().__init__()
         self.setAccessibleName(name)
         self.x_zoom = self.y_zoom = AxisZoom()
         self._subject: object = None
         self._is_figure = False
         self.tip: Callable[[float, float], str | None] | None = None  # the hover read-out
         self.brushable = False
-        self._own_margin = 0.0
         self._stack: list[Plot] = []
         self._press: _Press | None = None
         self._waiting_click = 0.0, 0.0
         self._click_timer = QTimer(self)
         self._click_timer.timeout.connect(self._send_waiting_click)
-        self._draw = draw
-        self._axes = {side: PlotAxis(side) for side in ("left", "bottom")}
-        # pyqtgraph's PlotItem would add fifty hidden widgets, and menus that are never freed.
-        self._item, self._inside = pg.GraphicsWidget(), pg.GraphicsWidget()
-        self._grid = QGraphicsGridLayout(self._item)
-        self._grid.setSpacing(0)
-        self._grid.addItem(self._axes["left"], 0, 0)
-        self._grid.addItem(self._inside, 0, 1)
-        self._grid.addItem(self._axes["bottom"], 1, 1)
-        self._grid.setRowStretchFactor(0, 1)
-        self._grid.setColumnStretchFactor(1, 1)
-        self.setCentralItem(self._item)
-        self._backdrop = _Layer(self, backdrop or id)
-        self._front = _Layer(self, self._draw_front)
-        self._backdrop.setVisible(backdrop is not None)
-        for layer in (self._backdrop, self._front):
-            self.scene().addItem(layer)
-        self._inside.geometryChanged.connect(self._place_layers)
+        self._draw, self._backdrop = draw, backdrop
+        self._axes = {"left": PlotAxis(is_flat=False), "bottom": PlotAxis(is_flat=True)}
+        self._left_ticks: list[tuple[float, str]] = []
+        self._own_margin, self._data_area = 0, QRectF()
+        self._back_pixmap, self._is_back_stale = QPixmap(), True  # of the axes and the backdrop
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.viewport().setAutoFillBackground(False)
+        self.viewport().setMouseTracking(True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(110, 70)
-        self.setAcceptDrops(False)
-        self.setCacheMode(self.CacheModeFlag.CacheNone)  # else figures get a bitmap background
-        self.set_cached(True)
         self.restyle()
 
     @property
@@ -156,7 +121,7 @@ class Plot(pg.GraphicsView):
     @property
     def axes(self) -> Axes:
         """Maps data to this widget's pixels and back."""
-        return Axes(self._front.boundingRect(), self.x_limits, self.y_limits)
+        return Axes(self._data_area, self.x_limits, self.y_limits, self.is_zoomed)
 
     def set_axes(
         self,
@@ -226,12 +191,11 @@ class Plot(pg.GraphicsView):
         if (x, y) != (self.x_zoom, self.y_zoom):
             self.x_zoom, self.y_zoom = x, y
             self._fit_axes()
-            self.redraw(backdrop=True)
             self.zoomed.emit()
 
     def hide_axes(self) -> None:
-        for axis in self._axes.values():
-            axis.hide()
+        self._axes = {}
+        self._fit_axes()
 
     def align_with(self, *others: Plot) -> None:
         """Give stacked plots one left margin, whatever their ticks, and one zoom."""
@@ -241,52 +205,68 @@ class Plot(pg.GraphicsView):
             leader._share_zoom(leader.x_zoom, leader.y_zoom)
 
     def redraw(self, backdrop: bool = False) -> None:
-        self._front.update()
-        if backdrop:
-            self._backdrop.update()
+        self._is_back_stale |= backdrop and self._backdrop is not None
+        self.viewport().update()
 
     def set_cached(self, cached: bool) -> None:
         """Figures switch the cache off, so that they come out as vectors. They show no hint."""
         self._is_figure = not cached
-        mode = QGraphicsItem.CacheMode
-        axes: list[Any] = list(self._axes.values())
-        for item in (self._backdrop, *axes, *(axis.label for axis in axes)):
-            item.setCacheMode(mode.DeviceCoordinateCache if cached else mode.NoCache)
 
     def restyle(self) -> None:
-        self.setBackground(theme.colors.card)
-        self._grid.setContentsMargins(0, theme.px(7), theme.px(10), 0)
-        for axis in self._axes.values():
-            axis.setPen(theme.colors.faint)
-            axis.setTextPen(theme.colors.muted)
-            axis.setTickFont(theme.font(TICK_TEXT))
-            axis.label.setFont(theme.font(TICK_TEXT))
         self._fit_axes()
-        self.redraw(backdrop=True)
 
     def _fit_axes(self) -> None:
-        line, left, bottom = text_height(TICK_TEXT), self._axes["left"], self._axes["bottom"]
-        bottom.setRange(*self.x_limits)
-        left.setRange(*self.y_limits)
-        ticks = left.ticks_for(self.y_limits, self.height())
-        widest = max((text_width(text, TICK_TEXT) for _, text in ticks), default=0)
-        self._own_margin = widest + 9 + (line + 3) * bool(left.title)
-        stack = self._stack or [self]
+        """Give the axes the room that they need, and the data the rest."""
+        area = QRectF(self.rect()).adjusted(0, theme.px(7), -theme.px(10), 0)
+        if self._axes:
+            area.adjust(0, 0, 0, -self._axes["bottom"].thickness([]))
+            self._left_ticks = self._axes["left"].ticks_for(self.y_limits, area.height())
+            self._own_margin = self._axes["left"].thickness(self._left_ticks)
+        self._data_area, stack = area, self._stack or [self]
         margin = max(each._own_margin for each in stack)
-        for axis, room in (left, self.height() - theme.px(30)), (bottom, self.width() - margin):
-            title = html.escape(elided(axis.title, room, TICK_TEXT))
-            if title != axis.labelText:
-                axis.setLabel(title)
-            axis.picture = None
-            axis.update()
-        bottom.setHeight(6 + line * (bottom.ticker is not None) + (line + 1) * bool(bottom.title))
         for plot in stack:
-            plot._axes["left"].setWidth(margin)
-            plot._grid.activate()
+            if plot is self or plot._data_area.left() != margin:
+                plot._data_area.setLeft(margin)
+                plot._is_back_stale = True
+                plot.redraw()
 
-    def _place_layers(self) -> None:
-        for layer in (self._backdrop, self._front):
-            layer.place(self._inside.geometry())
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            if self._is_figure:
+                self._paint_back(painter)
+            else:
+                painter.drawPixmap(0, 0, self._cached_back())
+            self._draw_front(self._clipped_canvas(painter))
+
+    def _cached_back(self) -> QPixmap:
+        ratio = self.devicePixelRatioF()
+        size = QSize(ceil(self.width() * ratio), ceil(self.height() * ratio))
+        if (self._back_pixmap.size(), self._back_pixmap.devicePixelRatio()) != (size, ratio):
+            self._back_pixmap, self._is_back_stale = QPixmap(size), True
+            self._back_pixmap.setDevicePixelRatio(ratio)
+        if self._is_back_stale:
+            self._is_back_stale = False
+            with QPainter(self._back_pixmap) as painter:
+                self._paint_back(painter)
+        return self._back_pixmap
+
+    def _paint_back(self, painter: QPainter) -> None:
+        whole, axes = QRectF(self.rect()), self.axes
+        painter.fillRect(whole.adjusted(0, 0, 1, 1), theme.color(theme.colors.card))
+        if self._axes:
+            left, bottom = self._axes["left"], self._axes["bottom"]
+            left.draw(painter, axes, whole, self._left_ticks)
+            bottom.draw(
+                painter, axes, whole, bottom.ticks_for(self.x_limits, self._data_area.width())
+            )
+        if self._backdrop is not None:
+            painter.save()
+            self._backdrop(self._clipped_canvas(painter))
+            painter.restore()
+
+    def _clipped_canvas(self, painter: QPainter) -> Canvas:
+        painter.setClipRect(self._data_area)
+        return Canvas(painter, self._data_area, self.x_limits, self.y_limits, self.is_zoomed)
 
     def _draw_front(self, canvas: Canvas) -> None:
         if self._draw is not None:
@@ -296,11 +276,9 @@ class Plot(pg.GraphicsView):
         if self.is_zoomed and not self._is_figure:
             _draw_zoom_hint(canvas)
 
-    def resizeEvent(self, event: Any) -> None:
-        super().resizeEvent(event)
-        if event is not None:
-            self._fit_axes()
-            self.resized.emit()
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_axes()
+        self.resized.emit()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._send_waiting_click()
@@ -371,7 +349,9 @@ class Plot(pg.GraphicsView):
         if self.axes.rect.contains(position):
             return self.tip(*self.axes.data(position)) if self.tip else None
         for axis in self._axes.values():
-            if axis.label.isVisible() and axis.label.sceneBoundingRect().contains(position):
+            if axis.title and axis.title_area(self._data_area, QRectF(self.rect())).contains(
+                position
+            ):
                 return self.title_tip(axis.title)
         return None
 

@@ -96,10 +96,9 @@ class StagedPlot(Plot):
             self._extent = min(low, wider[0]), max(high, wider[1])
         return self._extent
 
-    def resizeEvent(self, event: Any) -> None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if event is not None:
-            self._controller.notify()  # not at once: hiding widgets upsets a layout in progress
+        self._controller.notify()  # not at once: hiding widgets upsets a layout in progress
 
     def _show_progress(self) -> None:
         if not self.cache.is_current and self.cache.job.seconds > _FADE_AFTER_SECONDS:

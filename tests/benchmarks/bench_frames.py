@@ -22,14 +22,17 @@ REST_SECONDS = 0.02
 
 def frame_times(window, move, clock=time.perf_counter):
     """Seconds for each frame. Workers run between frames, so a frame also draws their results."""
-    times = []
+    times, own_clock = [], window.controller._clock
+    own_clock.stop()  # its ticks would add the next frame's work to this one
     for frame in range(FRAMES):
         time.sleep(REST_SECONDS)
         start = clock()
         window.session.poll()
         move(frame)
+        window.controller.playback.move()
         paint(window)
         times.append(clock() - start)
+    own_clock.start()
     window.controller.settle()
     return times
 

@@ -3,7 +3,7 @@
 Colours are the theme's strings, sizes are pixels before the theme's scale, and text is plain.
 """
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from math import ceil, hypot
 from typing import Any
 
@@ -76,6 +76,16 @@ class Canvas(Axes):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)  # no JPEG in a PDF
 
+    @cached_property
+    def density(self) -> float:
+        """The device's pixels for each of ours."""
+        device = self.painter.deviceTransform()
+        return hypot(device.m11(), device.m12())
+
+    @cached_property
+    def _is_raster(self) -> bool:
+        return self.painter.paintEngine().type() == QPaintEngine.Type.Raster
+
     def line(
         self, x: Any, y: Any, color: str, width: float = 1.6, style: str = "-", alpha: float = 1.0
     ) -> None:
@@ -84,8 +94,12 @@ class Canvas(Axes):
         if len(points) > 3 * self.rect.width():
             points = _envelope(points, ceil(len(points) / max(self.rect.width(), 1)))
         self.painter.setPen(pen(color, width, style, alpha))
-        if style == "-" and alpha == 1 and len(points) > 40:  # joins are what makes Qt slow
+        is_long = alpha == 1 and len(points) > 40  # joins and dashes are what makes Qt slow
+        if is_long and style == "-":
             self._draw_segments(np.hstack([points[:-1], points[1:]]))
+        elif is_long and self._is_raster:
+            self.painter.setPen(pen(color, width))
+            self._draw_segments(_dashes(points, pen(color, width, style)))
         elif len(points) > 1:
             self.painter.drawPolyline(_polygon(points))
 
@@ -96,6 +110,15 @@ class Canvas(Axes):
         lines = np.column_stack([np.ravel(end) for end in ends])
         self.painter.setPen(pen(color, width, "-", alpha))
         self._draw_segments(lines[np.isfinite(lines).all(axis=1)])
+
+    def faint_lines(self, x: np.ndarray, ys: np.ndarray, color: str, strength: float) -> None:
+        """Many curves, as pale as lines of width 1 in this tint of the colour.
+
+        Qt draws lines of one device pixel four times as fast, so they are thinner and darker.
+        """
+        width = 1 / max(self.density * theme.scale, 1) if self._is_raster else 1
+        color = theme.tint(color, min(strength / width, 1))
+        self.segments(x[:-1], ys[:, :-1], x[1:], ys[:, 1:], color, width)
 
     def vline(self, x: float, color: str, width: float = 1, style: str = "-") -> None:
         self.painter.setPen(pen(color, width, style))
@@ -111,7 +134,10 @@ class Canvas(Axes):
         outline = np.vstack([upper[::every], lower[::-every]])
         self.painter.setPen(Qt.PenStyle.NoPen)
         self.painter.setBrush(theme.color(color, alpha))
+        is_fine = self._is_raster and self.density >= 2  # steps of half a pixel do not show
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, not is_fine)
         self.painter.drawPolygon(_polygon(outline))
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
     def box(self, x0: float, y0: float, x1: float, y1: float, color: str, alpha: float = 1) -> None:
         area = QRectF(self.point(x0, y0), self.point(x1, y1)).normalized()
@@ -141,13 +167,12 @@ class Canvas(Axes):
         if not (count := int(keep.sum())):
             return
         sizes = (size[keep] if np.ndim(size) else size) * theme.scale
-        if self.painter.paintEngine().type() != QPaintEngine.Type.Raster:
+        if not self._is_raster:
             _set_dot_style(self.painter, color, alpha, hollow)
             for cx, cy, diameter in np.broadcast(xs[keep], ys[keep], sizes):
                 self.painter.drawEllipse(QPointF(cx, cy), diameter / 2, diameter / 2)
             return
-        device = self.painter.deviceTransform()
-        zoom, largest = hypot(device.m11(), device.m12()), round(float(np.max(sizes)), 1)
+        zoom, largest = self.density, round(float(np.max(sizes)), 1)
         stamp = _dot_stamp(color, alpha, hollow, largest, round(zoom, 2), theme.scale)
         _FRAGMENTS.resize(count)
         fragments = _FRAGMENTS.ndarray()
@@ -179,7 +204,7 @@ class Canvas(Axes):
 
     def cells(self, rgb: np.ndarray) -> None:
         """An image of a few unit squares from the origin; in a vector figure, each is a shape."""
-        if self.painter.paintEngine().type() == QPaintEngine.Type.Raster:
+        if self._is_raster:
             self.image(rgb, (0, rgb.shape[1]), (0, rgb.shape[0]))
             return
         for y, x in np.ndindex(rgb.shape[:2]):
@@ -358,6 +383,16 @@ def _envelope(points: np.ndarray, group: int) -> np.ndarray:
     starts = np.arange(len(heights)) * group
     lowest, highest = starts + heights.argmin(axis=1), starts + heights.argmax(axis=1)
     return points[np.unique(np.r_[0, lowest, highest, len(points) - 1])]
+
+
+def _dashes(points: np.ndarray, dashed: QPen) -> np.ndarray:
+    """The pieces of a curve that this pen would draw."""
+    on, off = (widths * dashed.widthF() for widths in dashed.dashPattern())
+    along = np.r_[0, np.hypot(*np.diff(points, axis=0).T).cumsum()]
+    starts = np.arange(0, along[-1], on + off)
+    stops = np.sort(np.r_[along, starts, starts + on])
+    ends = np.column_stack([np.interp(stops, along, side) for side in points.T])
+    return np.hstack([ends[:-1], ends[1:]])[(stops[:-1] + stops[1:]) / 2 % (on + off) < on]
 
 
 def _set_dot_style(painter: QPainter, color: str, alpha: float, hollow: bool) -> None:

@@ -95,7 +95,8 @@ class Plot(QAbstractScrollArea):
         self._axes = {"left": PlotAxis(is_flat=False), "bottom": PlotAxis(is_flat=True)}
         self._left_ticks: list[tuple[float, str]] = []
         self._own_margin, self._data_area = 0, QRectF()
-        self._back_pixmap, self._is_back_stale = QPixmap(), True  # of the axes and the backdrop
+        self._back_pixmap = QPixmap()  # the axes and the backdrop
+        self._axes_are_stale = self._backdrop_is_stale = True
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.viewport().setAutoFillBackground(False)
         self.viewport().setMouseTracking(True)
@@ -205,7 +206,7 @@ class Plot(QAbstractScrollArea):
             leader._share_zoom(leader.x_zoom, leader.y_zoom)
 
     def redraw(self, backdrop: bool = False) -> None:
-        self._is_back_stale |= backdrop and self._backdrop is not None
+        self._backdrop_is_stale |= backdrop and self._backdrop is not None
         self.viewport().update()
 
     def set_cached(self, cached: bool) -> None:
@@ -227,13 +228,14 @@ class Plot(QAbstractScrollArea):
         for plot in stack:
             if plot is self or plot._data_area.left() != margin:
                 plot._data_area.setLeft(margin)
-                plot._is_back_stale = True
+                plot._axes_are_stale = True
                 plot.redraw()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
             if self._is_figure:
-                self._paint_back(painter)
+                self._paint_axes(painter)
+                self._paint_backdrop(painter)
             else:
                 painter.drawPixmap(0, 0, self._cached_back())
             self._draw_front(self._clipped_canvas(painter))
@@ -242,15 +244,19 @@ class Plot(QAbstractScrollArea):
         ratio = self.devicePixelRatioF()
         size = QSize(ceil(self.width() * ratio), ceil(self.height() * ratio))
         if (self._back_pixmap.size(), self._back_pixmap.devicePixelRatio()) != (size, ratio):
-            self._back_pixmap, self._is_back_stale = QPixmap(size), True
+            self._back_pixmap, self._axes_are_stale = QPixmap(size), True
             self._back_pixmap.setDevicePixelRatio(ratio)
-        if self._is_back_stale:
-            self._is_back_stale = False
+        if self._axes_are_stale or self._backdrop_is_stale:
             with QPainter(self._back_pixmap) as painter:
-                self._paint_back(painter)
+                if self._axes_are_stale:
+                    self._paint_axes(painter)
+                else:
+                    painter.fillRect(self._data_area, theme.color(theme.colors.card))
+                self._axes_are_stale = self._backdrop_is_stale = False
+                self._paint_backdrop(painter)
         return self._back_pixmap
 
-    def _paint_back(self, painter: QPainter) -> None:
+    def _paint_axes(self, painter: QPainter) -> None:
         whole, axes = QRectF(self.rect()), self.axes
         painter.fillRect(whole.adjusted(0, 0, 1, 1), theme.color(theme.colors.card))
         if self._axes:
@@ -259,6 +265,8 @@ class Plot(QAbstractScrollArea):
             bottom.draw(
                 painter, axes, whole, bottom.ticks_for(self.x_limits, self._data_area.width())
             )
+
+    def _paint_backdrop(self, painter: QPainter) -> None:
         if self._backdrop is not None:
             painter.save()
             self._backdrop(self._clipped_canvas(painter))

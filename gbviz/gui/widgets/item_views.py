@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QItemSelectionModel, Qt
 from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -81,6 +81,8 @@ def table_view(name: str, model: Any) -> QTableView:
     view.verticalHeader().hide()
     view.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
     view.horizontalHeader().setHighlightSections(False)
+    # With a selection of its own, the header is not repainted whenever the table's changes.
+    view.horizontalHeader().setSelectionModel(QItemSelectionModel(model, view))
     fit_rows(view)
     return view
 

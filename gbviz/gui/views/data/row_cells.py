@@ -37,12 +37,14 @@ class RowCells(QAbstractTableModel):
         self.order, self.selected = np.arange(listing.history.data.n_rows), None
         self.endResetModel()
 
-    def show_stage(self, listing: RowListing) -> None:
-        """Other predictions for the same data."""
+    def show_stage(self, listing: RowListing) -> list[int]:
+        """Other predictions for the same data. Returns the columns to repaint.
+
+        Told of the change, Qt would repaint every column.
+        """
         self.listing = listing
         self._blocks = {key: block for key, block in self._blocks.items() if key[0] not in STAGED}
-        places = [place for place, column in enumerate(self.columns[:4]) if column in STAGED]
-        self._announce(places[0], places[-1])
+        return [place for place, column in enumerate(self.columns[:4]) if column in STAGED]
 
     def show_order(self, order: np.ndarray) -> None:
         old, new, self._blocks = len(self.order), len(order), {}
@@ -55,7 +57,7 @@ class RowCells(QAbstractTableModel):
             self.order = order
             self.endRemoveRows()
         self.order = order
-        self._announce(0, len(self.columns) - 1)
+        self.dataChanged.emit(self.index(0, 0), self.index(new - 1, len(self.columns) - 1))
 
     def set_sorting(self, by: Column, descending: bool) -> None:
         self.sorting = (by, descending)
@@ -95,9 +97,6 @@ class RowCells(QAbstractTableModel):
         if role == _TIP:
             return tip_text(f"{heading}\nClick to sort")
         return f"{'↓' if descending else '↑'} {heading}" if column == by else heading
-
-    def _announce(self, first: int, last: int) -> None:
-        self.dataChanged.emit(self.index(0, first), self.index(len(self.order) - 1, last))
 
 
 class CellPainter(QStyledItemDelegate):

@@ -66,7 +66,12 @@ class RowsView(View):
         if self.is_new("data", snapshot.data):
             self._show_data(snapshot, listing)
         elif listing != self.cells.listing:
-            self.cells.show_stage(listing)
+            for place in self.cells.show_stage(listing):
+                left, width = (
+                    self.table.columnViewportPosition(place),
+                    self.table.columnWidth(place),
+                )
+                self.table.viewport().update(left, 0, width, self.table.height())
         self.only_highlighted.setEnabled(selection is not None)
         only = selection if self.only_highlighted.isChecked() else None
         by, descending = self.cells.sorting

@@ -15,6 +15,7 @@ from gbviz.gui.widgets.labels import Line, label
 from gbviz.gui.widgets.layout import column, row
 from gbviz.io.builtin import true_function
 from gbviz.model.data.features import Feature
+from gbviz.state.jobs.rest import Rest
 from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot
 from gbviz.utils.errors import GbvizError
@@ -41,7 +42,9 @@ class DependenceView(StagedView):
         self.add_controls(self.rows_button, self.first, times, self.second, self.shown_class)
         self.curve, self.map = CurvePlot(self, self.cache), MapPlot(self, self.cache)
         self.scale = ScalePlot()
-        self.pairs = PairList(self.new_cache(looks_ahead=False))
+        self.pairs = PairList(
+            self.new_cache(looks_ahead=False), Rest(self.new_job(), self.catch_up)
+        )
         self.pairs.chosen.connect(self._show)
         self.note = Line(size=SMALL)
         plots = row((self.curve, 1), (self.map, 1), self.scale, spacing=0)
@@ -96,7 +99,7 @@ class DependenceView(StagedView):
         seen = (
             cache.result,
             cache.final,
-            cache.is_current,
+            cache.is_outdated,
             snapshot.followed,
             self.curve.shows_rows,
         )

@@ -11,9 +11,8 @@ from gbviz.gui.plotting.dots import UPRIGHT, jitter
 from gbviz.gui.plotting.geography import is_latitude, is_longitude, undistorted
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.plotting.ticks import number_ticks
-from gbviz.gui.view import View
 from gbviz.gui.views.explain.grid_axis import GridAxis
-from gbviz.gui.views.explain.staged_view import SMALL, StagedPlot
+from gbviz.gui.views.explain.staged_view import SMALL, StagedPlot, StagedView
 from gbviz.model.data.features import Feature
 from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot
@@ -34,7 +33,7 @@ def upright(features: tuple[Feature, ...], first: int, second: int) -> tuple[int
 
 
 class _DependencePlot(StagedPlot):
-    def __init__(self, view: View, cache: StageCache[Dependence], name: str) -> None:
+    def __init__(self, view: StagedView, cache: StageCache[Dependence], name: str) -> None:
         super().__init__(view, cache, name)
         self.grid_axes: list[GridAxis] = []
         self.quantity = ""
@@ -76,7 +75,7 @@ def _with_truth(result: Dependence) -> list[np.ndarray]:
 
 
 class CurvePlot(_DependencePlot):
-    def __init__(self, view: View, cache: StageCache[Dependence]) -> None:
+    def __init__(self, view: StagedView, cache: StageCache[Dependence]) -> None:
         super().__init__(view, cache, "Dependence on one feature")
         self.shows_rows = True
         self.followed_curve: np.ndarray | None = None
@@ -109,9 +108,10 @@ class CurvePlot(_DependencePlot):
             canvas.vline(sum(axis.gap) / 2, colors.faint, style=":")
         joined, apart = slice(axis.n_ordered), slice(axis.n_ordered, None)
         if self.shows_rows:
-            x, y = xs[joined], result.curves[:, joined]
-            canvas.segments(x[:-1], y[:, :-1], x[1:], y[:, 1:], theme.tint(colors.faint, 0.55))
-            spread = xs[apart] + 0.5 * axis.lane_width * jitter(np.arange(len(y)))[:, None]
+            canvas.faint_lines(xs[joined], result.curves[:, joined], colors.faint, 0.55)
+            spread = (
+                xs[apart] + 0.5 * axis.lane_width * jitter(np.arange(len(result.curves)))[:, None]
+            )
             canvas.dots(spread.ravel(), result.curves[:, apart].ravel(), colors.faint, 4, 0.7)
         lines = [
             (
@@ -139,7 +139,7 @@ class CurvePlot(_DependencePlot):
 
 
 class MapPlot(_DependencePlot):
-    def __init__(self, view: View, cache: StageCache[Dependence]) -> None:
+    def __init__(self, view: StagedView, cache: StageCache[Dependence]) -> None:
         super().__init__(view, cache, "Dependence on two features")
         self._image = np.zeros((1, 1, 3), np.uint8)
         self.contours = self.true_contours = np.zeros((0, 5))

@@ -8,8 +8,7 @@ from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas, draw_text, elided, pen, text_height, text_width
 from gbviz.gui.plotting.ticks import number_ticks, up_to, whole_ticks
 from gbviz.gui.plotting.time_plot import TimePlot, draw_cursor, stage_at
-from gbviz.gui.view import View
-from gbviz.gui.views.explain.staged_view import SMALL, LinesPlot, StagedPlot
+from gbviz.gui.views.explain.staged_view import SMALL, LinesPlot, StagedPlot, StagedView
 from gbviz.io.builtin import image_shape
 from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot
@@ -65,7 +64,7 @@ class BarsPlot(LinesPlot):
 
     chosen = Signal(int)
 
-    def __init__(self, view: View, cache: StageCache[ImportanceTable]) -> None:
+    def __init__(self, view: StagedView, cache: StageCache[ImportanceTable]) -> None:
         super().__init__(view, cache, "Importance of each feature")
         self.features: list[int] = []
         self._decimals = 0
@@ -144,7 +143,7 @@ class PixelsPlot(StagedPlot):
     zoomable = False
     chosen = Signal(int)
 
-    def __init__(self, view: View, cache: StageCache[ImportanceTable]) -> None:
+    def __init__(self, view: StagedView, cache: StageCache[ImportanceTable]) -> None:
         super().__init__(view, cache, "Importance of each pixel")
         self._shape = (1, 1)
         self.hide_axes()
@@ -152,7 +151,7 @@ class PixelsPlot(StagedPlot):
 
     def show_result(self, snapshot: Snapshot) -> None:
         self._shape = image_shape(snapshot.model.features) or (1, 1)
-        self.redraw()
+        self.redraw(backdrop=True)
 
     def squares(self, result: ImportanceTable) -> dict[int, QRectF]:
         """Each model's image, in pixels of this widget."""
@@ -229,7 +228,7 @@ def _percent_ticks(low: float, high: float, most: int) -> list[tuple[float, str]
 
 
 class BuildUpPlot(TimePlot):
-    def __init__(self, view: View, cache: StageCache[ImportanceTable]) -> None:
+    def __init__(self, view: StagedView, cache: StageCache[ImportanceTable]) -> None:
         shown = view.when_shown
         super().__init__(
             view.controller,

@@ -112,7 +112,7 @@ class ImportancesView(StagedView):
         plot = self.bars if shape is None else self.pixels
         if self.is_new("axes", self.cache.final, self.build_up.size(), feature):
             self.build_up.show_final(snapshot)
-        if self.is_new("result", self.cache.result, self.cache.is_current, plot.size(), feature):
+        if self.is_new("result", self.cache.result, self.cache.final, plot.size(), feature):
             plot.show_result(snapshot)
             self.note.setText(self._note(snapshot))
         self.build_up.redraw()

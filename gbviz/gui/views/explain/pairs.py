@@ -16,7 +16,9 @@ from gbviz.gui.widgets.labels import Line, describe, label
 from gbviz.gui.widgets.layout import STRETCH, column
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
+from gbviz.state.jobs.rest import Rest
 from gbviz.state.jobs.stage_cache import StageCache
+from gbviz.state.run import Run
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import number
 from gbviz.utils.progress import Progress
@@ -74,10 +76,11 @@ def _ranking(data: Dataset, model: Ensemble, stage: int, progress: Progress) -> 
 class PairList(QWidget):
     chosen = Signal(int, int)
 
-    def __init__(self, cache: StageCache[list[Interaction]]) -> None:
+    def __init__(self, cache: StageCache[list[Interaction]], rest: Rest) -> None:
         super().__init__()
-        self.cache = cache
+        self.cache, self._rest = cache, rest
         self._seen: object = None
+        self._run: Run | None = None
         self.status, self.empty = Line(size=SMALL), label("", "muted", wrap=True)
         heading = Line("text", bold=True)
         heading.setText("Interacting pairs")
@@ -98,9 +101,11 @@ class PairList(QWidget):
         if run.finished:
             # Buttons that swap places cannot be clicked, so a playing model is ranked as a whole.
             stage = run.history.last_stage if playing or not snapshot.stage else snapshot.stage
-            cache.follow(run, stage, None, lambda: partial(_ranking, run.data))
+            if self._rest.is_at_rest(stage) or run is not self._run:
+                cache.follow(run, stage, None, lambda: partial(_ranking, run.data))
         else:
             cache.clear()
+        self._run = run
         seen = (self.ranked, cache.stage, cache.is_current, features, theme.scale)
         if seen == self._seen:
             return

@@ -78,17 +78,17 @@ class ShapView(StagedView):
             prepare = partial(StagedShap.of_sample, run.model, run.planned_rounds, run.data, output)
             self.swarm_cache.follow(run, snapshot.stage, output, prepare, playing)
         self.caption.setText(self._outcome(snapshot, output), "followed")
-        own = (self.row_cache.result, self.row_cache.final, self.row_cache.is_current, followed)
+        own = (self.row_cache.result, self.row_cache.final, self.row_cache.is_outdated, followed)
         if self.is_new("row", *own, self.by_feature.size(), self.by_tree.size()):
             self.by_feature.show_result(snapshot)
             self.by_tree.show_result(snapshot, self.by_feature.span)
         swarm, selection = self.swarm_cache, snapshot.focus.selection
-        if self.is_new("swarm", swarm.result, swarm.final, swarm.is_current, self.swarm.size()):
+        if self.is_new("swarm", swarm.result, swarm.final, selection, self.swarm.size()):
             self.swarm.show_result(snapshot)
             rows, total = len(swarm.result.rows) if swarm.result else 0, run.data.n_rows
             which = f"All {total:,}" if rows == total else f"A random {rows:,} of {total:,}"
             self.headings[2].setText(f"{which} rows; click one to follow it" if rows else "")
-        if self.is_new("marks", *own, selection):
+        if self.is_new("marks", self.shown):
             self.swarm.show_followed(self.shown)
 
     def _outcome(self, snapshot: Snapshot, output: int) -> str:

@@ -30,6 +30,7 @@ class StagedView(View):
 
     def __init__(self, controller: Controller, title: str) -> None:
         super().__init__(controller, title)
+        self.plots: list[StagedPlot] = []
         self._caches: list[StageCache[Any]] = []
 
     def new_cache(self, looks_ahead: bool = True) -> StageCache[Any]:
@@ -41,6 +42,8 @@ class StagedView(View):
         if self.snapshot is None:
             for cache in self._caches:
                 cache.clear()
+        for plot in self.plots:
+            plot.show_progress()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.catch_up()  # at once, for a figure is drawn at its own size before any event runs
@@ -58,19 +61,26 @@ class StagedView(View):
 
 
 class StagedPlot(Plot):
-    """Draws a cache's result with `draw_result`. One that is out of date is marked as such."""
+    """Draws a cache's result with `draw_result`, as its backdrop. A notice marks an old one."""
 
-    def __init__(self, view: View, cache: StageCache[Any], name: str) -> None:
-        super().__init__(name, view.when_shown(self._draw_marked))
+    def __init__(self, view: StagedView, cache: StageCache[Any], name: str) -> None:
+        super().__init__(
+            name, view.when_shown(self._draw_notice), view.when_shown(self._draw_cached)
+        )
         self.cache, self.tip = cache, view.when_shown(self._read_out)
         self._behind_since: float | None = None
         self._fitted: tuple[object, object] = None, None
         self._extent: Limits = (0, 1)
         self._controller = view.controller
-        view.controller.ticked.connect(self._show_progress)
+        self._was_current = False
+        view.controller.ticked.connect(self.show_progress)
+        view.plots.append(self)
 
     def draw_result(self, snapshot: Snapshot, canvas: Canvas, result: Any) -> None:
         raise NotImplementedError
+
+    def draw_marks(self, canvas: Canvas) -> None:
+        """Draws over a result that is up to date."""
 
     def describe(self, snapshot: Snapshot, result: Any, x: float, y: float) -> str | None:
         return None
@@ -100,18 +110,25 @@ class StagedPlot(Plot):
         super().resizeEvent(event)
         self._controller.notify()  # not at once: hiding widgets upsets a layout in progress
 
-    def _show_progress(self) -> None:
-        if not self.cache.is_current and self.cache.job.seconds > _FADE_AFTER_SECONDS:
+    def show_progress(self) -> None:
+        """Repaint the notice if that may have changed."""
+        is_slow = not self.cache.is_current and self.cache.job.seconds > _FADE_AFTER_SECONDS
+        if is_slow or self.cache.is_current != self._was_current or self.cache.problem:
             self.redraw()
 
     def _read_out(self, snapshot: Snapshot, x: float, y: float) -> str | None:
         return self.describe(snapshot, self.cache.result, x, y) if self.cache.is_current else None
 
-    def _draw_marked(self, snapshot: Snapshot, canvas: Canvas) -> None:
+    def _draw_cached(self, snapshot: Snapshot, canvas: Canvas) -> None:
         if self.cache.result is not None:
             self.draw_result(snapshot, canvas, self.cache.result)
+
+    def _draw_notice(self, snapshot: Snapshot, canvas: Canvas) -> None:
+        self._was_current = self.cache.is_current
         if (notice := self.notice(snapshot)) is None:
             self._behind_since = None
+            if self.cache.is_current:
+                self.draw_marks(canvas)
             return
         self._behind_since = self._behind_since or time.perf_counter()
         if time.perf_counter() - self._behind_since > _FADE_AFTER_SECONDS:
@@ -137,7 +154,7 @@ class LinesPlot(StagedPlot):
 
     zoomable = False
 
-    def __init__(self, view: View, cache: StageCache[Any], name: str) -> None:
+    def __init__(self, view: StagedView, cache: StageCache[Any], name: str) -> None:
         super().__init__(view, cache, name)
         self.names: list[str] = []
         self._ticker: Ticker | None = None

@@ -8,8 +8,7 @@ from gbviz.explain.effects.staged.shap import ShapValues
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas, draw_text, text_height, text_width
 from gbviz.gui.plotting.dots import draw_rows, jitter
-from gbviz.gui.view import View
-from gbviz.gui.views.explain.staged_view import LinesPlot
+from gbviz.gui.views.explain.staged_view import LinesPlot, StagedView
 from gbviz.model.data.features import Kind
 from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot
@@ -23,7 +22,7 @@ _KEY_TEXT = 0.85
 class SwarmPlot(LinesPlot):
     chosen = Signal(int)  # a row of the data set
 
-    def __init__(self, view: View, cache: StageCache[ShapValues]) -> None:
+    def __init__(self, view: StagedView, cache: StageCache[ShapValues]) -> None:
         super().__init__(view, cache, "SHAP values of many rows")
         self.features: list[int] = []
         self.xs = self.ys = self._shades = np.zeros((0, 0))  # (rows, lines)
@@ -64,10 +63,12 @@ class SwarmPlot(LinesPlot):
         draw_rows(
             canvas, self.xs.ravel(), self.ys.ravel(), self._shades.ravel(), shades, selected, size
         )
-        if self._followed is not None and self.cache.is_current:
-            for line, value in enumerate(self._followed.values[0, self.features]):
-                canvas.marker(value, line, colors.followed, 7)
         self._draw_key(canvas)
+
+    def draw_marks(self, canvas: Canvas) -> None:
+        if self._followed is not None:
+            for line, value in enumerate(self._followed.values[0, self.features]):
+                canvas.marker(value, line, theme.colors.followed, 7)
 
     def _draw_key(self, canvas: Canvas) -> None:
         area = QRectF(canvas.rect.topLeft(), canvas.rect.topRight())

@@ -9,8 +9,7 @@ from PySide6.QtGui import QPolygonF
 from gbviz.explain.effects.staged.shap import ShapValues, scores_after, tree_groups
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas, Limits, text_width
-from gbviz.gui.view import View
-from gbviz.gui.views.explain.staged_view import SMALL, LinesPlot
+from gbviz.gui.views.explain.staged_view import SMALL, LinesPlot, StagedView
 from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import fixed, value_text
@@ -21,7 +20,7 @@ _ENDS = 2  # lines: the start and the result
 class _Waterfall(LinesPlot):
     """`scores` holds the start and the score after each step; `names` has one more, the result."""
 
-    def __init__(self, view: View, cache: StageCache[ShapValues], name: str) -> None:
+    def __init__(self, view: StagedView, cache: StageCache[ShapValues], name: str) -> None:
         super().__init__(view, cache, name)
         self.scores = np.zeros(0)
         self._steps_taken = 0
@@ -72,7 +71,7 @@ def _draw_arrow(canvas: Canvas, before: float, after: float, line: int, half: fl
 class FeatureWaterfall(_Waterfall):
     """A prediction feature by feature, in the order that they have at the last stage."""
 
-    def __init__(self, view: View, cache: StageCache[ShapValues]) -> None:
+    def __init__(self, view: StagedView, cache: StageCache[ShapValues]) -> None:
         super().__init__(view, cache, "The prediction by feature")
         self.features: list[int] = []
         self.span: Limits = (0, 1)  # of both walks
@@ -105,7 +104,7 @@ class FeatureWaterfall(_Waterfall):
 class TreeWaterfall(_Waterfall):
     """A prediction tree by tree, at the same stage as the one by feature, so both end alike."""
 
-    def __init__(self, view: View, cache: StageCache[ShapValues]) -> None:
+    def __init__(self, view: StagedView, cache: StageCache[ShapValues]) -> None:
         super().__init__(view, cache, "The prediction by tree")
 
     def show_result(self, snapshot: Snapshot, span: Limits) -> None:
@@ -114,7 +113,6 @@ class TreeWaterfall(_Waterfall):
             self.set_lines([], (0, 1), x_ticks=None)
             return
         if self.cache.is_outdated and self.names:
-            self.redraw()
             return
         bounds = tree_groups(snapshot.run.planned_rounds, self.room() - _ENDS)
         stage, noun = min(self.cache.stage, model.n_rounds), snapshot.display.round_noun

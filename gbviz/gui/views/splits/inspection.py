@@ -11,6 +11,7 @@ from gbviz.gui.controller import Controller
 from gbviz.gui.views.splits.feature_axis import FeatureAxis
 from gbviz.model.edits import Split
 from gbviz.state.jobs.job import FINISH
+from gbviz.state.jobs.rest import Rest
 from gbviz.state.snapshot import Snapshot
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress
@@ -44,6 +45,7 @@ class NodeInspection(QObject):
         self._searching = jobs.new(FINISH, self._shown_document)
         self._evaluating = jobs.new(FINISH)
         self._resampling = jobs.new()
+        self._rest = Rest(jobs.new(), self.changed.emit)
         self.search: NodeSearch | None = None
         self.evaluation: SplitEvaluation | None = None  # None shows the node as a leaf
         self.stability: Stability | None = None
@@ -167,7 +169,8 @@ class NodeInspection(QObject):
 
             self._searching.start(work, lambda found: self._deliver(wanted, found), key=wanted)
         self._resample(
-            focus.trial is not None
+            not self._rest.is_at_rest(tree)
+            or focus.trial is not None
             or self._controller.playback.playing
             or self._session.training.busy
         )

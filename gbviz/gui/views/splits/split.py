@@ -87,6 +87,7 @@ class SplitView(View):
             reason = "None of the training rows reaches this node.\nChoose one above it."
         if reason is not None:
             self.title.setText("Split")
+            self.is_new("words")  # so that they are shown again
             for control in (self.entry, self.missing_button, self.use_button):
                 control.hide()
         return reason
@@ -114,9 +115,11 @@ class SplitView(View):
             if evaluation is not None and inspection.guessing:
                 self.gains.guesses[axis.cuts_of(evaluation.split)[0]] = evaluation.gain
             self.rows.redraw()
-        self.gains.redraw()
-        self._show_controls(search, evaluation)
-        self._show_words(snapshot, search, evaluation)
+        state = inspection.pinned, inspection.stability, inspection.is_resampling, focus.trial
+        if self.is_new("words", axis, evaluation, inspection.guessing, snapshot.sign, *state):
+            self.gains.redraw()
+            self._show_controls(search, evaluation)
+            self._show_words(snapshot, search, evaluation)
 
     def _show_controls(self, search: NodeSearch, evaluation: SplitEvaluation | None) -> None:
         inspection, split = self.inspection, evaluation.split if evaluation else None

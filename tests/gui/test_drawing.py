@@ -1,15 +1,23 @@
 """What every view's drawing relies on."""
 
+import itertools
+
+import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QWidget
 
-from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.canvas import Canvas, text_width
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.plotting.ticks import number_ticks
+from gbviz.gui.view import View
 from gbviz.gui.views.boosting.tree.node_text import NodeText
-from gbviz.gui.widgets.layout import column, holding
-from tests.gui.driver import press
+from gbviz.gui.widgets.labels import Line
+from gbviz.gui.widgets.layout import Halves, column, holding, unfold
+from tests.gui.driver import click, press
 
 
 class PaintCounter(QObject):
@@ -84,3 +92,70 @@ def test_a_curve_at_the_top_is_labelled_underneath(open_window, monkeypatch):
         plot.redraw(backdrop=True)
         plot.grab()
     assert set(crossed) == {False}
+
+
+@pytest.mark.parametrize("style", ["--", ":"])
+def test_a_long_dashed_curve_looks_like_a_short_one(qapp, style):
+    def inked(points):
+        image = QImage(300, 10, QImage.Format.Format_Grayscale8)
+        image.fill(255)
+        with QPainter(image) as painter:
+            x = np.linspace(0, 1, points)
+            Canvas(painter, QRectF(image.rect())).line(x, 0 * x + 0.5, "#000000", 2, style)
+        return [image.pixelColor(x, 5).red() < 128 for x in range(298)]
+
+    assert inked(97) == inked(2)
+    assert 0 < sum(inked(2)) < 290
+
+
+def shorten(window, tab):
+    """Leaves the tab what it has on a 1080p screen at 2×, and returns its page."""
+    window.panel.hide()
+    window.session.look(tab=tab)
+    window.controller.settle()
+    page = window.tabs.currentWidget()
+    window.resize(window.width() - page.width() + 940, window.height() - page.height() + 400)
+    window.controller.settle()
+    assert page.size().toTuple() == (940, 400)
+    return page
+
+
+@pytest.mark.parametrize("tab", ["Splits", "Fit", "Explain", "Compare", "Data"])
+def test_a_small_window_cuts_no_control_or_sentence(open_window, tab):
+    page = shorten(open_window("penguins", n_estimators=30), tab)
+    seen = set()
+    for bar in [None, *(halves.bars[1] for halves in page.findChildren(Halves))]:
+        if bar is not None:
+            click(bar)
+        shown = [each for each in page.findChildren(QWidget) if each.isVisible()]
+        seen.update(each for each in shown if isinstance(each, View))
+        controls = [e for e in shown if isinstance(e, QAbstractButton | QComboBox | QLineEdit)]
+        areas = [QRect(each.mapTo(page, QPoint()), each.size()) for each in controls]
+        assert all(page.rect().contains(area) for area in areas)
+        assert not any(a.intersects(b) for a, b in itertools.combinations(areas, 2))
+        assert all(each.visibleRegion().boundingRect() == each.rect() for each in controls)
+        assert all(each.axes.rect.height() >= 50 for each in shown if isinstance(each, Plot))
+        lines = [each for each in shown if isinstance(each, Line) and each.width() > 30]
+        assert [e.text() for e in lines if text_width(e.text(), 0.92) > e.width()] == []
+    assert seen == set(page.findChildren(View))
+
+
+def test_a_folded_half_comes_back_by_key_by_a_link_and_with_room(open_window):
+    window = open_window(n_estimators=5)
+    split, audit = window.view("split"), window.view("audit")
+    upper_bar, lower_bar = shorten(window, "Splits").findChild(Halves).bars
+    assert split.isVisible() and not audit.isVisible()
+    lower_bar.setFocus()
+    press(window, Qt.Key.Key_Space)
+    assert audit.isVisible() and upper_bar.hasFocus() and not split.isVisible()
+    click(audit.table, audit.table.visualRect(audit.lines.index(2, 0)).center())
+    assert split.isVisible() and not audit.isVisible()
+    unfold(audit)
+    assert audit.isVisible()
+    window.resize(1366, 768)
+    window.controller.settle()
+    assert split.isVisible() and audit.isVisible() and not upper_bar.isVisible()
+    click(audit.maximise_button)
+    shorten(window, "Splits")
+    click(audit.maximise_button)
+    assert audit.isVisible() and upper_bar.isVisible() and not split.isVisible()

@@ -312,6 +312,11 @@ def elided(text: str, width: float, size: float = 1.0, bold: bool = False) -> st
     return _elided(_names, text, width, size, bold, theme.scale)
 
 
+def first_that_fits(width: float, *wordings: str) -> str:
+    """The last, if none does."""
+    return next((text for text in wordings if text_width(text) <= width), wordings[-1])
+
+
 def tell_apart(names: Names) -> None:
     """From now on, shortened text keeps what differs between these names."""
     global _names

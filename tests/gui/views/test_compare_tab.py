@@ -2,11 +2,14 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton
+from sklearn.ensemble import GradientBoostingRegressor
 
 from gbviz.explain.diversity import FORESTS
 from gbviz.gui.views.compare.run_table import UNPIN_COLUMN
 from gbviz.io.builtin import load_builtin
 from gbviz.model.settings import METHODS
+from gbviz.state.files.attach_data import join
 from tests.gui.driver import LEFT, at, choose, click, press
 
 
@@ -154,3 +157,31 @@ def test_a_multiclass_matrix_groups_the_trees_by_class(open_window):
     click(view.matrix, at(view.matrix, 7, 7))  # the third tree of the second class
     assert (session.focus.stage, session.focus.part) == (3, 1)
     assert "trees 3 and 2" in view.matrix.tip(1, 10)
+
+
+def test_experiments_step_back_for_an_imported_model(open_window):
+    window, source = open_window(n_estimators=3), load_builtin("diabetes")
+    own = window.session.document
+    X, y = source.table.drop(columns="target"), source.table["target"]
+    window.session.open(join(GradientBoostingRegressor(n_estimators=5).fit(X, y), source).document)
+
+    def buttons(name):
+        window.view(name)
+        window.controller.settle()
+        found = window.tabs.currentWidget().findChildren(QAbstractButton)
+        return {each.text(): each for each in found if each.isVisible()}
+
+    experiments = {"Run all five methods", "Sweep", "Run the experiment"}
+    assert "Compare three methods" not in buttons("importances")
+    assert experiments.isdisjoint(buttons("runs"))
+    trees = window.view("correlation")
+    assert trees.matrix.isVisible() and not trees.curves.isVisible()
+    assert len(trees.correlation.matrix) == 5
+    click(buttons("runs")["Experiments"])
+    assert experiments <= buttons("runs").keys()
+    click(buttons("runs")["Experiments"])
+    assert not window.view("tuning").isVisible()
+    window.session.open(own)
+    assert experiments <= buttons("runs").keys()
+    assert "Experiments" not in buttons("runs")
+    assert "Compare three methods" in buttons("importances")

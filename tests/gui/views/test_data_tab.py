@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QToolButton
 from sklearn.ensemble import RandomForestRegressor
 
 from gbviz.gui import theme
@@ -220,6 +221,8 @@ def test_an_imported_model_without_a_target_or_without_rows(open_window):
     for name in ("rows", "features", "map"):
         assert "no rows" in window.view(name).empty_message.text()
     assert "test rows" in window.view("correlation").empty_message.text()
+    assert "is imported" in window.view("tuning").empty_message.text()
+    click(next(b for b in window.findChildren(QToolButton) if b.text() == "Experiments"))
     assert "actual values" in window.view("tuning").empty_message.text()
     window.controller.settle()
     window.grab()
@@ -235,3 +238,13 @@ def test_every_value_has_a_place_on_its_axis(values):
     places, (low, high) = scale.place(values), scale.limits
     assert ((low <= places) & (places <= high)).all()
     np.testing.assert_array_equal(places > scale.span[1], np.isnan(values))
+
+
+def test_the_table_repaints_its_predictions_when_the_stage_moves(open_window):
+    window = open_window(stage=1, n_estimators=9)
+    table = window.view("rows").table
+    window.controller.settle()
+    press(window, Qt.Key.Key_End)
+    on_screen = window.screen().grabWindow(window.winId()).toImage()
+    table.viewport().repaint()
+    assert window.screen().grabWindow(window.winId()).toImage() == on_screen

@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 from sklearn.ensemble import GradientBoostingRegressor
 from sklearn.inspection import partial_dependence
 
 from gbviz.explain.effects.importances import score_drops
+from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.tabs import TABS
 from gbviz.gui.views.explain.dependence import DependenceView
 from gbviz.gui.views.explain.grid_axis import GridAxis
@@ -417,3 +419,18 @@ def test_a_change_of_theme_lets_slow_work_go_on(known):
     may_end.set()
     known.controller.settle()
     assert (started, results.result) == ([50], [50])
+
+
+def test_the_screen_holds_nothing_old_after_quick_moves(known):
+    _, dependence, _ = views(known)
+    for stage in (3, 9, 17, 25):
+        known.timeline.slider.setValue(stage)
+        known.controller.flush()
+        QApplication.processEvents()
+    known.controller.settle()
+    assert dependence.pairs.status.text() == "with 25 trees"
+    on_screen = known.screen().grabWindow(known.winId()).toImage()
+    for plot in known.findChildren(Plot):
+        plot.redraw(backdrop=True)
+    known.controller.settle()
+    assert known.screen().grabWindow(known.winId()).toImage() == on_screen

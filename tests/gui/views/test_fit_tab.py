@@ -248,6 +248,7 @@ def test_imported_models_without_targets_or_rows(open_fit, kind, rows):
         choose(view.up, up)
         assert view.picture.snapshot.model.trees is model.trees
         assert view.picture.is_map == (up != "↑ y")
+        assert not view.toys.isVisible()
         assert view.after.tip(0, 0).startswith(("before: ", "training row"))
         view.grab()
     assert not said
@@ -259,3 +260,16 @@ def test_rows_with_missing_values_are_counted(open_fit):
     table = source.table.assign(x0=source.table["x0"].mask(source.table.index < 3))
     _, view = open_fit(replace(source, table=table), n_estimators=3)
     assert "3 rows with a missing value" in view.footnote.text()
+
+
+def test_tab_reaches_the_painting_tools_and_their_options(open_fit):
+    window, view = open_fit("circles", n_estimators=3)
+    click(view.brush.tool.buttons["add"])
+    window.tabs.tabBar().setFocus()
+    reached = []
+    while (focused := window.focusWidget()) not in reached:
+        reached.append(focused)
+        press(window, Qt.Key.Key_Tab)
+    assert any(map(view.brush.tool.isAncestorOf, reached))  # the arrows move within it
+    wanted = view.brush.label, view.across, view.up, view.toys
+    assert [each for each in reached if each in wanted] == list(wanted)

@@ -317,3 +317,12 @@ def test_without_test_rows_or_a_target_the_tab_says_what_is_lacking(window):
     click(audit.table, audit.table.visualRect(audit.lines.index(1, 2)).center())
     snapshot = window.session.snapshot
     assert (snapshot.focus.tab, snapshot.tree_index, snapshot.focus.node) == ("Boosting", *place)
+
+
+def test_resampling_follows_once_quick_moves_have_ended(window):
+    _, split, _, _ = views(window)
+    for stage in (2, 3, 4):
+        window.timeline.slider.setValue(stage)
+        window.controller.flush()
+    settle(split)
+    assert split.resample_line.text().startswith("In 100 resamples")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from PySide6.QtGui import QResizeEvent
 
 from gbviz.explain.correlation import Correlation, correlate_trees
 from gbviz.explain.diversity import (
@@ -23,7 +24,7 @@ from gbviz.gui.view import View
 from gbviz.gui.views.compare.curves import draw_names, draw_note, with_name_room
 from gbviz.gui.views.compare.job_button import JobButton
 from gbviz.gui.widgets.labels import Line
-from gbviz.gui.widgets.layout import column, row
+from gbviz.gui.widgets.layout import column, holding, row
 from gbviz.model.ensemble import Ensemble
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display import ModelDisplay
@@ -54,11 +55,22 @@ class CorrelationView(View):
         tip = "Grow forests with and without each source of randomness, and compare their trees"
         self.job_button = JobButton(self, "Run the experiment", tip, self.start)
         self.add_controls(self.job_button)
-        model = column(self.summary, (self.matrix, 1), self.key, spacing=0)
-        self.set_body(
-            row((model, 41), (column(self.setup, (self.curves, 1), spacing=0), 59), spacing=12)
-        )
+        self._model = holding(column(self.summary, (self.matrix, 1), self.key, spacing=0))
+        self._experiment = holding(column(self.setup, (self.curves, 1), spacing=0))
+        self.set_body(row((self._model, 41), (self._experiment, 59), spacing=12))
         self.curves.resized.connect(self.catch_up)
+
+    def set_experiment_offered(self, offered: bool) -> None:
+        self.job_button.setVisible(offered)
+        self._experiment.setVisible(offered)
+        self._limit_matrix()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._limit_matrix()
+
+    def _limit_matrix(self) -> None:
+        """Alone in a wide card, the matrix stays about square."""
+        self._model.setMaximumWidth(self.height() if self._experiment.isHidden() else self.width())
 
     def start(self) -> None:
         """Run the experiment on the current data; `diversity` fills in."""

@@ -91,11 +91,9 @@ class RunsView(View):
             pin = replace(pins.pin_of(run), name="This run")
             self.entries.append(Entry(pin, theme.colors.text, False, True, True))
         self.pin_button.setEnabled(shown is None and run.finished)
-        self.caption.setText(
-            "click a run to restore it"
-            if pinned
-            else "pin this run, change a setting, and compare the two"
-        )
+        step = "edit a split" if run.display.is_imported else "change a setting"
+        invitation = f"pin this run, {step}, and compare the two"
+        self.caption.setText("click a run to restore it" if pinned else invitation)
         self.table.show_entries(self.entries, run.display)
 
     @property

@@ -146,7 +146,7 @@ class DependenceView(StagedView):
             self.shown_class.show_value(int(len(classes) == 2))
         self.shown_class.setVisible(bool(classes))
         for choice in (self.first, self.second, self.shown_class):
-            choice.setFixedWidth(theme.px(80 if choice is self.shown_class else 104))
+            choice.setFixedWidth(theme.px(76 if choice is self.shown_class else 96))
 
     def _note(self, snapshot: Snapshot) -> str:
         result, data = self.cache.result, snapshot.data

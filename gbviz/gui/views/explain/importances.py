@@ -158,7 +158,7 @@ class ImportancesView(StagedView):
             if pin.document.source is snapshot.run.document.source
         }
         self._footer.setVisible(not self.controls.isHidden())
-        can_train = snapshot.summary.train is not None
+        can_train = snapshot.summary.train is not None and not snapshot.display.is_imported
         self.compare_button.setVisible(can_train and not pinned.issuperset(_COMPARED_METHODS))
         self._show_comparing()
         self.splits_button.setVisible(feature is not None)

@@ -5,6 +5,7 @@ from functools import partial
 from gbviz.explain.effects.staged.shap import ShapValues, StagedShap
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
+from gbviz.gui.plotting.canvas import first_that_fits
 from gbviz.gui.views.explain.staged_view import SMALL, StagedView
 from gbviz.gui.views.explain.swarm import SwarmPlot
 from gbviz.gui.views.explain.waterfalls import FeatureWaterfall, TreeWaterfall
@@ -95,7 +96,8 @@ class ShapView(StagedView):
         display, followed, stage = snapshot.display, snapshot.followed, snapshot.stage
         raw = followed.trace.raw[stage * snapshot.model.trees_per_round, output]
         score = display.raw_score_text(output, raw, followed.response[stage, output])
-        return f"{followed.name} with {display.rounds(stage)}: {score}"
+        shorter = f"with {display.rounds(stage)}: {score}"
+        return first_that_fits(self.caption.width(), f"{followed.name} {shorter}", shorter, score)
 
     def _offer_classes(self, display: ModelDisplay) -> None:
         if self.is_new("classes", display.class_names, display.has_score_per_class):

@@ -153,6 +153,7 @@ class LinesPlot(StagedPlot):
     """Named lines from the top down, at heights 0, 1, 2, ..."""
 
     zoomable = False
+    name_share = 0.42  # of the width, at most
 
     def __init__(self, view: StagedView, cache: StageCache[Any], name: str) -> None:
         super().__init__(view, cache, name)
@@ -179,7 +180,7 @@ class LinesPlot(StagedPlot):
         `headings` is the number of lines of text to leave room for at the top.
         """
         self.names = names
-        labels = [_shortened(name, 0.42 * self.width()) for name in names]
+        labels = [_shortened(name, self.name_share * self.width()) for name in names]
         if labels != self._labels:
             self._labels, self._ticker = labels, lambda *_: list(enumerate(labels))
         lines = max(len(names), min(self.room() // 2, 4))  # a few lines are not blown up

@@ -104,6 +104,8 @@ class FeatureWaterfall(_Waterfall):
 class TreeWaterfall(_Waterfall):
     """A prediction tree by tree, at the same stage as the one by feature, so both end alike."""
 
+    name_share = 0.55  # a range of trees that is cut short says nothing
+
     def __init__(self, view: StagedView, cache: StageCache[ShapValues]) -> None:
         super().__init__(view, cache, "The prediction by tree")
 

@@ -41,7 +41,7 @@ class Heading(QWidget):
             draw_text(painter, area, self.title, colors.text, bold=True)
             area.setLeft(min(text_width(self.title, bold=True) + theme.px(8), area.right()))
             detail = self.detail
-            while " · " in detail and text_width(detail) > area.width():  # no number is cut short
+            while detail and text_width(detail) > area.width():  # nothing is cut short
                 detail = detail.rpartition(" · ")[0]
             draw_text(painter, area, detail, colors.muted)
 

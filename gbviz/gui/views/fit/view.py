@@ -15,7 +15,7 @@ from gbviz.gui.views.fit.brush import Brush
 from gbviz.gui.views.fit.panel import Panel
 from gbviz.gui.views.fit.picture import FitPicture, PictureMaker
 from gbviz.gui.widgets.controls import Choice, button
-from gbviz.gui.widgets.labels import Line, label, tip_text
+from gbviz.gui.widgets.labels import label, tip_text
 from gbviz.gui.widgets.layout import column, row
 from gbviz.io.builtin import BUILTINS, TOYS
 from gbviz.model.settings import SPECS
@@ -60,7 +60,7 @@ class FitView(View):
         self.toys.chosen.connect(self._choose_toy)
         self.add_controls(self.brush, self.loss, self.across, self.up, self.part)
         self.add_controls(self.fit_button, self.model_button, self.toys)
-        self.footnote = Line(size=0.92)
+        self.footnote = label("", "muted", wrap=True)
         self._grid = QGridLayout()
         self._grid.setHorizontalSpacing(10)
         self._grid.setVerticalSpacing(2)
@@ -154,6 +154,7 @@ class FitView(View):
         self.fit_button.setVisible(
             picture.snapshot.display.trees_are_increments and not self.model_button.isChecked()
         )
+        self.toys.setVisible(not picture.snapshot.display.is_imported)
         self.toys.setToolTip(tip_text(self.brush.hint))
         self.part.setVisible(model.trees_per_round > 1)
         if model.trees_per_round > 1:

@@ -8,7 +8,7 @@ from gbviz.gui.views.splits.candidates import CandidatesView
 from gbviz.gui.views.splits.edits import EditsView
 from gbviz.gui.views.splits.inspection import NodeInspection
 from gbviz.gui.views.splits.split import SplitView
-from gbviz.gui.widgets.layout import splitter
+from gbviz.gui.widgets.layout import Halves, splitter, unfold
 
 
 def build(controller: Controller) -> QWidget:
@@ -19,6 +19,14 @@ def build(controller: Controller) -> QWidget:
         (SplitView(controller, inspection), 63),
     )
     model = splitter(
-        "splits_model", (EditsView(controller), 37), (AuditView(controller, inspection), 63)
+        "splits_model",
+        (EditsView(controller, inspection), 37),
+        (AuditView(controller, inspection), 63),
     )
-    return splitter("splits", (node, 68), (model, 32), vertical=True)
+    inspection.opened.connect(lambda: unfold(node))
+    halves = Halves(
+        "splits", (node, 68, "this node's split"), (model, 32, "your edits and all splits")
+    )
+    # Alone, the lower panels need not line up with the upper ones, and the table needs the width.
+    halves.shortened.connect(lambda short: model.setSizes([2500, 7500] if short else [3700, 6300]))
+    return halves

@@ -6,7 +6,7 @@ from PySide6.QtGui import QHideEvent, QPainter
 from gbviz.explain.splits.candidates import Curve
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import Canvas, draw_text, text_height
+from gbviz.gui.plotting.canvas import Canvas, draw_text, first_that_fits, text_height
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.inspection import NodeInspection
 from gbviz.gui.views.splits.navigator import Navigator
@@ -58,11 +58,14 @@ class CandidatesView(View):
         if self.is_new("tree", snapshot.run, snapshot.focus, inspection.guessing):
             self.navigator.update()
             self._show_parts(snapshot)
+        tree = f"Tree {search.problem.index:,}"
+        self.caption.setText(
+            first_that_fits(self.caption.width(), f"{tree}, node {search.node:,}", tree)
+        )
         if not self.is_new(
             "lines", search, inspection.feature, inspection.stability, inspection.guessing
         ):
             return
-        self.caption.setText(f"Tree {search.problem.index:,}, node {search.node:,}")
         # The model's choice leads, so that it is seen beside the best even if it ranks low.
         self.curves = sorted(search.curves, key=lambda curve: curve.index != search.own_feature)
         if inspection.guessing:

@@ -9,7 +9,7 @@ from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import draw_text, text_height
 from gbviz.gui.view import View
-from gbviz.gui.views.splits.inspection import has_targets
+from gbviz.gui.views.splits.inspection import NodeInspection, has_targets
 from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.labels import Line
 from gbviz.gui.widgets.layout import column
@@ -24,8 +24,9 @@ _INVITATION = "What if the split were another?\nDrag across the plots,\nor pick 
 class EditsView(View):
     name = "edits"
 
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, controller: Controller, inspection: NodeInspection) -> None:
         super().__init__(controller, "Your edits")
+        self._inspection = inspection
         self.reports: list[EditReport] = []
         self.lines = LineList("Edits; Delete removes one", self._draw_line, (34, 34))
         self.lines.tip = self._tip
@@ -91,7 +92,7 @@ class EditsView(View):
         if self._on_cross(x):
             self._remove({line})
         elif report.node is not None:
-            self.session.look_at_tree(report.tree, report.node)
+            self._inspection.open_node(report.tree, report.node)
 
     def _remove(self, lines: set[int]) -> None:
         if self.snapshot is not None:

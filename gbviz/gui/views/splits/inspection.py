@@ -34,6 +34,7 @@ class _Found(NamedTuple):
 
 class NodeInspection(QObject):
     changed = Signal()
+    opened = Signal()  # the user has asked to see a node
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
@@ -93,6 +94,7 @@ class NodeInspection(QObject):
         """Show a node: here if its candidates can be scored, or else in the tree inspector."""
         self._controller.playback.play(False)
         self._session.look_at_tree(tree, node)
+        self.opened.emit()
         if (snapshot := self._session.snapshot) and (self.refusal or not has_targets(snapshot)):
             self._session.look(tab="Boosting")
 

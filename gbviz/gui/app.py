@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from gbviz.gui import theme
 from gbviz.gui.main_window import MainWindow
 from gbviz.gui.tab_builder import TabBuilder
+from gbviz.state.jobs.precompile import start_precompiling
 from gbviz.utils.errors import GbvizError
 
 if TYPE_CHECKING:
@@ -58,6 +59,7 @@ def application(offscreen: bool = False) -> QApplication:
 
 def open_window(opened: Opened) -> None:
     """Blocks until it and any window opened from it have closed, unless Qt is looping."""
+    start_precompiling()
     new_window(opened)
     while _open_windows and not _loop_is_running():
         loop = QEventLoop()

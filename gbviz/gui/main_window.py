@@ -138,7 +138,9 @@ class MainWindow(QMainWindow):
             if name in entry.views:
                 self.session.look(tab=tab)
                 self._show_tab()
-                return next(view for view in self.findChildren(View) if view.name == name)
+                view = next(view for view in self.findChildren(View) if view.name == name)
+                view.come_forward()
+                return view
         raise GbvizError(f"There is no view named {name!r}.")
 
     def build_tab(self, name: str) -> None:

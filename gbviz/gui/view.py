@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame, QLayout, QSizePolicy, QSplitter, QVBoxLayout, QWidget
 
@@ -11,20 +11,21 @@ from gbviz.gui.controller import Controller
 from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.icons import set_icon
 from gbviz.gui.widgets.labels import Line, Title, label
-from gbviz.gui.widgets.layout import holding, row
+from gbviz.gui.widgets.layout import holding, row, unfold
 from gbviz.state.jobs.job import REPLACE, Job
 from gbviz.state.jobs.precompile import start_precompiling
 from gbviz.state.snapshot import Snapshot
 from gbviz.utils.compile_time import is_compiling
 
 LEAST_SIZE = QSize(200, 120)
-_COMPILING = "Compiling for this computer…\nThis takes 10 to 30 seconds, at the first launch only."
+_COMPILING = "Compiling for this computer…\nThis takes about 15 seconds, at the first launch only."
 
 
 class View(QFrame):
     """Subclasses call `set_body` once, and draw `self.snapshot` in `refresh`."""
 
     name = ""  # for `gbviz export --view`, lessons and `MainWindow.view`
+    asked_for = Signal()
 
     def __init__(self, controller: Controller, title: str) -> None:
         super().__init__()
@@ -65,8 +66,14 @@ class View(QFrame):
 
     def add_controls(self, *widgets: QWidget) -> None:
         """Add widgets to the right of the title."""
-        for widget in widgets:
-            self._controls.insertWidget(self._controls.count() - 1, widget)
+        self.maximise_button.setParent(None)  # added again, it is also the last that Tab reaches
+        for widget in (*widgets, self.maximise_button):
+            self._controls.addWidget(widget)
+
+    def come_forward(self) -> None:
+        """Appear even if folded away or set aside: a lesson or a figure asks for this view."""
+        unfold(self)
+        self.asked_for.emit()
 
     def new_job(self, grace: float = REPLACE, scope: Callable[[], object] | None = None) -> Job:
         """For work that stops when the view hides. Its scope is the shown data, unless given.

@@ -4,7 +4,6 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QSlider, QWidget
 
 from gbviz.gui.tabs import TABS
-from gbviz.gui.widgets.controls import Segments
 from gbviz.io.builtin import BUILTINS
 from tests.gui.driver import choose, click, press
 
@@ -32,8 +31,7 @@ def test_tab_reaches_every_control_and_each_has_a_name(open_window, tab):
     for control in (each for each in controls if each.isVisible() and each.isEnabled()):
         name = control.accessibleName() or (isinstance(control, QAbstractButton) and control.text())
         assert name, control
-        stop = control.parentWidget() if isinstance(control.parentWidget(), Segments) else control
-        assert any(stop.isAncestorOf(each) for each in reached), name
+        assert control in reached, name
 
 
 def test_arrows_move_within_a_row_of_choices(open_window):

@@ -31,6 +31,11 @@ def label_edge(canvas: Canvas) -> float:
     return last - (last - first) * 2 * _MARGIN / (1 + 2 * _MARGIN)
 
 
+def last_in_view(canvas: Canvas, last_stage: int) -> int:
+    """The stage at which a curve is labelled, which is before its last if the plot is zoomed."""
+    return min(max(round(label_edge(canvas)), 0), last_stage)
+
+
 def stage_at(snapshot: Snapshot, x: float) -> int:
     return min(max(round(x), 0), snapshot.history.last_stage)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import (
     QButtonGroup,
@@ -98,9 +98,16 @@ class Segments(QWidget):
         group = QButtonGroup(self)
         for each in self.buttons.values():
             each.setCheckable(True)
+            each.installEventFilter(self)
             group.addButton(each)
         self.show_value(next(iter(options)))
         self.setLayout(row(*self.buttons.values(), spacing=0))
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.KeyPress, QEvent.Type.FocusOut):
+            for each in self.buttons.values():  # Qt leaves only one of a group for Tab to reach
+                each.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        return False
 
     @property
     def value(self) -> Any:

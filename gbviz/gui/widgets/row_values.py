@@ -153,7 +153,13 @@ class RowValues(QWidget):
             if snapshot.stage
             else set()
         )
-        if asked != model.asked or snapshot.followed.x is not model.x:
-            model.x, model.asked = snapshot.followed.x, asked
-            self.table.viewport().update()
+        changed, is_other_row = asked ^ model.asked, snapshot.followed.x is not model.x
+        model.x, model.asked = snapshot.followed.x, asked
+        viewport = self.table.viewport()
+        if is_other_row:
+            viewport.update()
+        for line in changed:
+            top = self.table.rowViewportPosition(line)
+            viewport.update(0, top, viewport.width(), self.table.rowHeight(line))
+        if changed or is_other_row:
             self.image.update()

@@ -180,7 +180,8 @@ def test_experiments_step_back_for_an_imported_model(open_window):
     click(buttons("runs")["Experiments"])
     assert experiments <= buttons("runs").keys()
     click(buttons("runs")["Experiments"])
-    assert not window.view("tuning").isVisible()
+    assert experiments.isdisjoint(buttons("runs"))
+    assert window.view("tuning").isVisible()  # a figure or a lesson can still ask for it
     window.session.open(own)
     assert experiments <= buttons("runs").keys()
     assert "Experiments" not in buttons("runs")

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QToolButton
 from sklearn.ensemble import RandomForestRegressor
 
 from gbviz.gui import theme
@@ -221,8 +220,6 @@ def test_an_imported_model_without_a_target_or_without_rows(open_window):
     for name in ("rows", "features", "map"):
         assert "no rows" in window.view(name).empty_message.text()
     assert "test rows" in window.view("correlation").empty_message.text()
-    assert "is imported" in window.view("tuning").empty_message.text()
-    click(next(b for b in window.findChildren(QToolButton) if b.text() == "Experiments"))
     assert "actual values" in window.view("tuning").empty_message.text()
     window.controller.settle()
     window.grab()

@@ -22,10 +22,11 @@ def build(controller: Controller) -> QWidget:
             if view.is_maximised:
                 view.toggle_maximised()
         runs.job_button.setVisible(offered)
-        tuning.set_offered(offered)
+        tuning.setVisible(offered)
         trees.set_experiment_offered(offered)
         halves.bars[1].setText("Show " + "tuning and " * offered + "correlation")
 
     experiments.changed.connect(offer)
+    tuning.asked_for.connect(experiments.offer)
     experiments.catch_up()
     return halves

@@ -21,6 +21,10 @@ class Experiments(QObject):
         self.button.setCheckable(True)
         controller.changed.connect(self.catch_up)
 
+    def offer(self) -> None:
+        if not self.are_offered:
+            self.button.click()
+
     def catch_up(self) -> None:
         is_imported = self._session.document.imported is not None
         self.button.setVisible(is_imported)

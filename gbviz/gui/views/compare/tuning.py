@@ -51,12 +51,6 @@ class TuningView(View):
         self.set_body(column(options, (self.plot, 1), outcome, spacing=2))
         self.plot.resized.connect(self.catch_up)
 
-    def set_offered(self, offered: bool) -> None:
-        self.setVisible(offered)
-        if not offered:  # a figure of it is refused with this
-            self.snapshot = None
-            self.empty_message.setText("Tuning trains other models, and this one is imported.")
-
     def start(self) -> None:
         """Sweep around the current settings; `sweep` fills in."""
         document = self.session.document

@@ -197,7 +197,7 @@ class MapView(View):
             f"{listing.heading(each)}: {listing.text(each, listing.values(each, rows)[0])}"
             for each in shown
         ]
-        return "\n".join([snapshot.data.row_name(found), *lines, "Click to follow it"])
+        return "\n".join([snapshot.row_name(found), *lines, "Click to follow it"])
 
     def _click(self, x: float, y: float) -> None:
         if (found := self._row_at(x, y)) is None:

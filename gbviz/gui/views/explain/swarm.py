@@ -86,7 +86,7 @@ class SwarmPlot(LinesPlot):
         row, place = found[0], self.features[found[1]]
         feature, effect = snapshot.model.features[place], result.values[row, place]
         return (
-            f"{snapshot.data.row_name(result.rows[row])}\n"
+            f"{snapshot.row_name(result.rows[row])}\n"
             f"{feature.name} = {value_text(feature, result.X[row, place], 5)}: "
             f"{fixed(effect, snapshot.display.decimals, signed=True)}"
         )

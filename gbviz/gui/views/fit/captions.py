@@ -92,7 +92,7 @@ def previous_run_name(picture: FitPicture) -> str:
 
 def row_tip(picture: FitPicture, dot: int) -> str:
     snapshot, model = picture.snapshot, picture.snapshot.model
-    lines = [snapshot.data.row_name(snapshot.history.sample[dot])]
+    lines = [snapshot.row_name(snapshot.history.sample[dot])]
     for feature in picture.features:
         shown = value_text(model.features[feature], snapshot.sample_X[dot, feature], 4)
         lines.append(f"{model.features[feature].name} = {shown}")

@@ -183,7 +183,7 @@ class RowsPlot(_NodePlot):
             return None
         row, feature = int(axis.rows[dot]), axis.curve.feature
         value = value_text(feature, problem.data.X[row, axis.curve.index])
-        return f"{problem.data.row_name(row)}: {feature.name} {value}\nClick to follow it."
+        return f"{snapshot.row_name(row)}: {feature.name} {value}\nClick to follow it."
 
     def _draw_side(
         self, snapshot: Snapshot, canvas: Canvas, side: Side, spans: list, end: int, word: str

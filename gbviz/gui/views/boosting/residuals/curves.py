@@ -5,7 +5,14 @@ import numpy as np
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas, text_height, text_width
 from gbviz.gui.plotting.ticks import limits_of
-from gbviz.gui.plotting.time_plot import TimePlot, draw_cursor, draw_curve, label_edge, stage_at
+from gbviz.gui.plotting.time_plot import (
+    TimePlot,
+    draw_cursor,
+    draw_curve,
+    label_edge,
+    last_in_view,
+    stage_at,
+)
 from gbviz.gui.view import View
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import fixed, number
@@ -38,7 +45,7 @@ class BandPlot(TimePlot):
         )
         if (followed := snapshot.followed.residuals) is not None:
             draw_curve(canvas, snapshot.sign * followed, colors.followed)
-            end = snapshot.sign * followed[-1]
+            end = snapshot.sign * followed[last_in_view(canvas, len(followed) - 1)]
             canvas.label(
                 right, end, snapshot.followed.name, colors.followed, "sw", size=0.92, backed=True
             )
@@ -107,7 +114,7 @@ class ErrorPlot(TimePlot):
             )
         for name, errors, color in self.curves(snapshot):
             draw_curve(canvas, errors, color)
-            labels.append((errors[-1], name, color))
+            labels.append((errors[last_in_view(canvas, len(errors) - 1)], name, color))
         if (best := history.best_test_stage) is not None and best < history.last_stage:
             lowest = history.errors[best, 1]
             canvas.dots([best], [lowest], colors.test, 9, hollow=True)
@@ -120,11 +127,11 @@ class ErrorPlot(TimePlot):
                     best, lowest, f"best at {best:,}", colors.test, "ne", size=0.92, backed=True
                 )
         # Near zero there is no room under the lowest curve, so its label moves back along it.
-        train = history.errors[:, 0]
+        train = history.errors[: last_in_view(canvas, history.last_stage) + 1, 0]
         roomy = np.flatnonzero(canvas.py(train) < canvas.rect.bottom() - 1.4 * text_height())
         at = int(roomy[-1]) if len(roomy) else 0
         fits_before = canvas.px(at) - canvas.rect.left() > text_width("train")
-        if at < history.last_stage and fits_before and snapshot.data.n_test:
+        if at < len(train) - 1 and fits_before and snapshot.data.n_test:
             canvas.label(at, train[at], "train", colors.train, "sw", size=0.92)
             del labels[0]
         canvas.labels(label_edge(canvas), labels)

@@ -5,7 +5,14 @@ import numpy as np
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.ticks import limits_of
-from gbviz.gui.plotting.time_plot import TimePlot, draw_cursor, draw_curve, label_edge, stage_at
+from gbviz.gui.plotting.time_plot import (
+    TimePlot,
+    draw_cursor,
+    draw_curve,
+    label_edge,
+    last_in_view,
+    stage_at,
+)
 from gbviz.gui.view import View
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import fixed, percent
@@ -70,7 +77,8 @@ class RunningPredictionPlot(TimePlot):
 
     def _annotate(self, snapshot: Snapshot, canvas: Canvas, last: int) -> None:
         """Name the leading classes at stage `last`, or draw single trees' answers up to it."""
-        display, actual, ends = snapshot.display, snapshot.followed.actual, self._curves[last]
+        display, actual = snapshot.display, snapshot.followed.actual
+        ends = self._curves[last_in_view(canvas, last)]
         if names := display.class_names:
             leading = {c for c in np.argsort(ends)[-3:] if ends[c] > 0.03}
             leading |= set() if actual is None else {int(actual)}

@@ -1,6 +1,7 @@
 """A split as words, with a threshold that separates the rows as the model does."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import NamedTuple
 
@@ -126,17 +127,20 @@ def threshold_text(
     n_left = int(ordered.searchsorted(threshold, "right"))
     below = max([-np.inf, *ordered[:n_left][-1:], *[also] * (also <= threshold)])
     above = min([np.inf, *ordered[n_left:][:1], *[also] * (also > threshold)])
-    short = float(f"{threshold:.{_SHORT_DIGITS}g}")
-    candidates = [(short, _SHORT_DIGITS)] * bool(np.isclose(short, threshold, 1e-7, 0))
-    for digits in range(_FEWEST_DIGITS, 17):
-        ways = (Context(digits, way) for way in (ROUND_CEILING, ROUND_FLOOR))
-        neighbours = (float(way.create_decimal(repr(threshold))) for way in ways)
-        candidates += [(each, digits) for each in (float(f"{threshold:.{digits}g}"), *neighbours)]
-        for rounded, kept in candidates:
-            if below < rounded <= above if strict else below <= rounded < above:
-                return compact(rounded, kept) if decimals_for(rounded, kept) < 0 else exact(rounded)
-        candidates = []
+    for rounded, digits in _roundings(threshold):
+        if below < rounded <= above if strict else below <= rounded < above:
+            return compact(rounded, digits) if decimals_for(rounded, digits) < 0 else exact(rounded)
     return exact(threshold)
+
+
+def _roundings(number: float) -> Iterator[tuple[float, int]]:
+    """Numbers near this one, each with its count of digits, in the order in which to try them."""
+    if math.isclose(short := float(f"{number:.{_SHORT_DIGITS}g}"), number, rel_tol=1e-7):
+        yield short, _SHORT_DIGITS
+    for digits in range(_FEWEST_DIGITS, 17):
+        yield float(f"{number:.{digits}g}"), digits
+        for way in (ROUND_CEILING, ROUND_FLOOR):
+            yield float(Context(digits, way).create_decimal(repr(number))), digits
 
 
 @cached_per_object

@@ -68,6 +68,11 @@ class History:
         return int(np.searchsorted(self.sample, self.data.n_train))
 
     @cached_property
+    def sample_gaps(self) -> np.ndarray:
+        """(features,) whether any row of the sample has a missing value."""
+        return np.isnan(self.sample_X).any(axis=0)
+
+    @cached_property
     def errors(self) -> np.ndarray:
         """(stages, 2) `Scores.error` on training and test rows; NaN where there are none."""
         pairs = ((summary.train, summary.test) for summary in self.summaries)

@@ -163,22 +163,25 @@ class Canvas(Axes):
     ) -> None:
         """Points of one colour; `size` is one diameter, or one per point."""
         xs, ys = self.px(np.asarray(x, float)), self.py(np.asarray(y, float))
-        keep = np.isfinite(xs + ys)
-        if not (count := int(keep.sum())):
+        is_each = isinstance(size, np.ndarray)
+        if not (keep := np.isfinite(xs + ys)).all():
+            xs, ys, size = xs[keep], ys[keep], size[keep] if is_each else size
+        if not len(xs):
             return
-        sizes = (size[keep] if np.ndim(size) else size) * theme.scale
+        sizes = size * theme.scale
         if not self._is_raster:
             _set_dot_style(self.painter, color, alpha, hollow)
-            for cx, cy, diameter in np.broadcast(xs[keep], ys[keep], sizes):
+            for cx, cy, diameter in np.broadcast(xs, ys, sizes):
                 self.painter.drawEllipse(QPointF(cx, cy), diameter / 2, diameter / 2)
             return
-        zoom, largest = self.density, round(float(np.max(sizes)), 1)
+        zoom, largest = self.density, round(float(sizes.max() if is_each else sizes), 1)
         stamp = _dot_stamp(color, alpha, hollow, largest, round(zoom, 2), theme.scale)
-        _FRAGMENTS.resize(count)
+        _FRAGMENTS.resize(len(xs))
         fragments = _FRAGMENTS.ndarray()
-        fragments[:] = (0, 0, 0, 0, stamp.width(), stamp.height(), 1, 1, 0, 1)
-        fragments[:, 0], fragments[:, 1] = xs[keep], ys[keep]
-        fragments[:, 6] = fragments[:, 7] = (sizes / largest if np.ndim(size) else 1) / zoom
+        fragments[:] = (0, 0, 0, 0, stamp.width(), stamp.height(), 1 / zoom, 1 / zoom, 0, 1)
+        fragments[:, 0], fragments[:, 1] = xs, ys
+        if is_each:
+            fragments[:, 6] = fragments[:, 7] = sizes / largest / zoom
         self.painter.drawPixmapFragments(*_FRAGMENTS.drawargs(), stamp)  # type: ignore[call-arg]
 
     def marker(self, x: float, y: float, color: str, size: float = 9) -> None:

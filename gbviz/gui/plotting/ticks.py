@@ -34,7 +34,8 @@ def limits_of(*values: Any, pad: float = 0.05, trim: float = 0.0) -> tuple[float
         return 0.0, 1.0
     low, high = float(finite.min()), float(finite.max())
     if trim:
-        inner_low, inner_high = np.quantile(finite, [trim, 1 - trim])
+        ranks = np.array([trim, 1 - trim]) * (len(finite) - 1)  # np.quantile is slow to start
+        inner_low, inner_high = np.interp(ranks, np.arange(len(finite)), np.sort(finite))
         if reach := float(inner_high - inner_low) / 2:  # only far outliers are left out
             low, high = max(low, inner_low - reach), min(high, inner_high + reach)
     if high - low <= abs(low) * 1e-14:

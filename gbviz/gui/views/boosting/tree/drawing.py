@@ -82,10 +82,11 @@ class TreeDrawing:
     def _takes_missing(self, node: int, is_left: bool) -> bool:
         """Said only of features that have gaps, or a number that counts as one."""
         feature, snapshot = self._tree.feature[node], self._snapshot
-        values = np.append(snapshot.sample_X[:, feature], snapshot.followed.x[feature])
-        has_gaps = self._feature(node).missing_range is not None or bool(np.isnan(values).any())
+        if self._tree.missing_left[node] != is_left:
+            return False
+        has_gaps = snapshot.history.sample_gaps[feature] or np.isnan(snapshot.followed.x[feature])
         is_said = self.words.rule(node)[1].endswith(("missing", "present"))
-        return self._tree.missing_left[node] == is_left and has_gaps and not is_said
+        return bool(has_gaps or self._feature(node).missing_range) and not is_said
 
     def _fill(self, node: int, strength: float) -> str:
         if (top := self.words.top_class(node)) is not None:

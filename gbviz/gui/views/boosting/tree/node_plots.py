@@ -1,6 +1,7 @@
 """The pictures inside nodes: a scatter for a split, a strip for a leaf."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QRectF
@@ -45,6 +46,7 @@ class NodePlots:
         weights = history.sample_weights[snapshot.stage - 1]
         seen = np.arange(history.n_sample_train) if weights is None else np.flatnonzero(weights > 0)
         self._rows, self._X = history.sample[seen], snapshot.sample_X
+        self._across = jitter(self._rows)
         self._followed = snapshot.followed.row or 0
         self._seen, self._leaves = seen, self._tree.apply(self._X)[seen]
         self._heights = snapshot.sample_fitted[seen]
@@ -73,27 +75,44 @@ class NodePlots:
         self.fixed_x: dict[int, Limits] = {}  # an axis stays put while its threshold is dragged
 
     def _inside(self, node: int) -> np.ndarray:
-        return np.flatnonzero(self._tree.subtree(node)[self._leaves])
+        is_leaf = self._tree.is_leaf(node)
+        return np.flatnonzero(
+            self._leaves == node if is_leaf else self._tree.subtree(node)[self._leaves]
+        )
 
     def _dots(
         self, canvas: Canvas, rows: np.ndarray, places: np.ndarray, size: float, flat: bool = False
     ) -> None:
         """The rows at these places along the other axis. Those beyond the edge are hollow."""
-        heights = np.clip(self._heights[rows], *self.y_limits)
-        beyond = heights != self._heights[rows]
-        for which, hollow in (~beyond, False), (beyond, True):
-            if len(some := rows[which]):
-                x, y = (heights[which], places[which]) if flat else (places[which], heights[which])
-                selected = None if self._selected is None else self._selected[some]
-                sizes = size if self._growth is None else size * self._growth[some]
-                draw_rows(canvas, x, y, self._groups[some], self._colors, selected, sizes, hollow)
+        true = self._heights[rows]
+        heights = np.minimum(np.maximum(true, self.y_limits[0]), self.y_limits[1])
+        x, y = (heights, places) if flat else (places, heights)
+        beyond = heights != true
+        parts = [(~beyond, False), (beyond, True)] if beyond.any() else [(slice(None), False)]
+        for which, hollow in parts:
+            some = rows[which]
+            selected = None if self._selected is None else self._selected[some]
+            sizes = size if self._growth is None else size * self._growth[some]
+            draw_rows(
+                canvas,
+                x[which],
+                y[which],
+                self._groups[some],
+                self._colors,
+                selected,
+                sizes,
+                hollow,
+            )
 
     def _followed_height(self, node: int) -> float | None:
         """The marker is jittered as the row's own dot is, so that it covers that dot."""
         height = self._snapshot.followed_fitted
         if height is None or node not in self._snapshot.path:
             return None
-        return height + 0.6 * jitter(self._followed, UPRIGHT) * self._by_class
+        return self._within(height + 0.6 * jitter(self._followed, UPRIGHT) * self._by_class)
+
+    def _within(self, height: float) -> float:
+        return min(max(height, self.y_limits[0]), self.y_limits[1])
 
     def draw_split(
         self, painter: QPainter, area: QRectF, node: int, tints: list[str], is_yes_or_no: bool
@@ -131,7 +150,7 @@ class NodePlots:
             means = np.clip(means, *self.y_limits)
             canvas.segments(np.array(limits), means, cut, means, colors.text, 1.8)
         if (height := self._followed_height(node)) is not None:
-            canvas.marker(x[-1], np.clip(height, *self.y_limits), colors.followed)
+            canvas.marker(x[-1], height, colors.followed)
         if not (by_category or is_yes_or_no):
             self.axes[node] = Axes(canvas.rect, limits, self.y_limits)
 
@@ -178,7 +197,9 @@ class NodePlots:
         inset = (high - low) * min(0.3 / lines, 0.1)
         ticks = number_ticks(low + inset, high - inset, 5)
         for kept in (ticks, [t for t in ticks if t in (ticks[0], ticks[-1]) or not t[0]]):
-            if len(kept) < 3 or np.diff([t[0] for t in kept]).min() * lines >= 0.85 * (high - low):
+            if len(kept) < 3 or min(b[0] - a[0] for a, b in pairwise(kept)) * lines >= 0.85 * (
+                high - low
+            ):
                 return kept
         return [ticks[0], ticks[-1]]
 
@@ -204,10 +225,9 @@ class NodePlots:
         if self._snapshot.display.is_boosted:
             canvas.vline(0, theme.colors.faint)
         size = min(dot_size(len(rows)) * 0.8, area.height() / theme.scale / 3)
-        self._dots(canvas, rows, jitter(self._rows[rows]), round(size, 1), flat=True)
+        self._dots(canvas, rows, self._across[rows], round(size, 1), flat=True)
         mean = self._snapshot.fitted_sign * self._snapshot.node_moments.mean[node]
         if not self._by_class and np.isfinite(mean):
-            canvas.vline(np.clip(mean, *self.y_limits), theme.colors.text, 1.8)
+            canvas.vline(self._within(mean), theme.colors.text, 1.8)
         if (height := self._followed_height(node)) is not None:
-            place = np.clip(height, *self.y_limits), jitter(self._followed)
-            canvas.marker(*place, theme.colors.followed)
+            canvas.marker(height, jitter(self._followed), theme.colors.followed)

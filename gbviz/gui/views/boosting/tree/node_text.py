@@ -16,11 +16,14 @@ class NodeText:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._model, self._tree = snapshot, snapshot.model, snapshot.tree
         self._display = snapshot.display
+        self._rules: dict[int, tuple[str, str]] = {}
 
     def rule(self, node: int) -> tuple[str, str]:
-        followed = self._snapshot.followed
-        typed = followed.x if followed.row is None else None
-        return rule_parts(self._model, self._tree, node, self._snapshot.data, typed)
+        if node not in self._rules:
+            data, followed = self._snapshot.data, self._snapshot.followed
+            typed = followed.x if followed.row is None else None
+            self._rules[node] = rule_parts(self._model, self._tree, node, data, typed)
+        return self._rules[node]
 
     def short_test(self, node: int) -> str:
         """The rule's test for a narrow box, where half a threshold or list would mislead."""

@@ -57,6 +57,10 @@ class TreeStrip(QWidget):
         if len(others := np.flatnonzero(~np.isin(roots, named))):
             self.features.append(RootFeature("others", theme.colors.faint, _LOWEST, others))
         self.updateGeometry()
+        self.update()
+
+    def show_stage(self) -> None:
+        self.update(0, 0, self.width(), theme.px(_BAR) + 1)
 
     def _trees_planned(self, snapshot: Snapshot) -> int:
         return max(snapshot.run.planned_rounds * snapshot.model.trees_per_round, 1)
@@ -75,14 +79,14 @@ class TreeStrip(QWidget):
             every = planned // self.width() + 1  # there is no room for more than a tree a pixel
             width = every * (0.75 if 3 * planned < self.width() else 1)
             for _, color, height, trees in self.features:
-                trees = trees[trees % every == 0]
-                canvas.bars(trees[trees < added] + 0.5, height, color, width)
-                canvas.bars(trees[trees >= added] + 0.5, height, theme.tint(color, 0.4), width)
+                canvas.bars(trees[trees % every == 0] + 0.5, height, color, width)
+            canvas.box(added, 0, planned, 1, colors.card, 0.6)
             for _, tree, _ in snapshot.model.edited_nodes:
                 canvas.vline(tree + 0.5, colors.edited, 3)
             if snapshot.tree_index is not None:
                 canvas.vline(snapshot.tree_index + 0.5, colors.text, 2)
-            self._draw_legend(painter)
+            if event.rect().bottom() > theme.px(_BAR):
+                self._draw_legend(painter)
 
     def _draw_legend(self, painter: QPainter) -> None:
         top, line, swatch = theme.px(_BAR + 1), theme.px(_LEGEND - 1), theme.px(6)

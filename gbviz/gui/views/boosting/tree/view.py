@@ -66,7 +66,7 @@ class TreeView(View):
             width = text_width(widest, 1.1, bold=True) + theme.px(6)
             self.title.setMinimumWidth(min(round(width), theme.px(_TITLE_PIXELS)))
         self._arrange()
-        self.strip.update()
+        self.strip.show_stage()
         self.extent.setVisible(self.diagram.levels > READABLE_LEVELS)
         self.fixed_button.setVisible(snapshot.summary.train is not None)
         self.key.show_entries(_key_entries(snapshot))

@@ -12,7 +12,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer, Signal
 
 from gbviz.gui import theme
 from gbviz.gui.playback import Playback
-from gbviz.gui.plotting.canvas import tell_apart
+from gbviz.gui.plotting.text import tell_apart
 from gbviz.state.document import Document
 from gbviz.state.session import Session
 from gbviz.text.shortening import Names

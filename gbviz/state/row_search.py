@@ -9,6 +9,7 @@ import pandas as pd
 from gbviz.io.preparation.roles import Role, default_role
 from gbviz.io.preparation.source import Source
 from gbviz.model.data.features import category_name
+from gbviz.text.numbers import plain
 from gbviz.utils.progress import Progress, no_progress
 
 _NO_MATCH, _PARTIAL, _EXACT = range(3)
@@ -39,6 +40,7 @@ def find_rows(
     count, text, names = source.dataset.n_rows, text.strip(), list(source.table.columns)
     if not text:
         return Matches(np.arange(count), np.full(count, -1))
+    used = set(source.columns_in_use)
     best, places = np.zeros(count, np.int8), np.full(count, -1)
     for place, name in enumerate(names):
         if column in (None, name):
@@ -50,8 +52,10 @@ def find_rows(
                 if table is not None
             ]
             own = np.concatenate(grades)[source.table_rows]
+            own = 2 * own + (own > 0) * (name not in used)  # an ID wins over an equal measurement
             places[own > best], best = place, np.maximum(best, own)
-    rows = np.concatenate([np.flatnonzero(best == grade) for grade in (_EXACT, _PARTIAL)])
+    rows = np.flatnonzero(best)
+    rows = rows[np.argsort(-best[rows], stable=True)]
     return Matches(rows, places[rows])
 
 
@@ -80,7 +84,7 @@ def _text(cell: object) -> str:
 
 def _grades(cells: pd.Series, text: str) -> np.ndarray:
     if cells.dtype.kind in "fiu":
-        return _number_grades(cells, text.replace("−", "-"))
+        return _number_grades(cells, plain(text))
     codes, levels = pd.factorize(cells)
     spelled = pd.Series(levels).astype(str).str.lower()
     grades = spelled.str.contains(text.lower(), regex=False).to_numpy(np.int8)

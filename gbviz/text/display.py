@@ -202,7 +202,7 @@ class ModelDisplay:
         if self.class_names or model.link != "identity":
             scale = 0.5
         elif y is not None and len(y):
-            scale = 0.6 * float(y[:: len(y) // 1000 + 1].std()) or abs(float(y[0]))
+            scale = 0.6 * _usual_spread(y[:: len(y) // 1000 + 1]) or abs(float(y[0]))
         else:
             scale = float(model.trees[0].values.std())
         if not self.is_boosted:
@@ -322,6 +322,18 @@ class ModelDisplay:
         weight = float(self.model.weights[tree])
         return None if not self.is_boosted or (self.model.origin and weight == 1) else weight
 
+    @property
+    def leaves_hold_steps(self) -> bool:
+        """Whether the library has put its learning rate into the leaves."""
+        return self.is_boosted and (self.rate_of(0) is None or self.rate_noun != "learning rate")
+
+    @property
+    def rate_noun(self) -> str:
+        """What `rate_of` is. Most libraries put the learning rate into the leaves instead."""
+        origin = self.model.origin
+        is_rate = origin is None or origin.library in ("gbviz", "scikit-learn")
+        return "learning rate" if is_rate else "tree weight"
+
     def leaf_effect(self, tree: int, values: np.ndarray, brief: bool = False) -> str:
         """What a leaf with these values does: "raises them by 0.0013", or in brief "up 0.0013"."""
         model = self.model
@@ -329,7 +341,8 @@ class ModelDisplay:
             verb = "votes" if model.combine is Combine.VOTE else "favours"
             return f"{verb} {self.class_labels[int(values.argmax())]}"
         if not self.is_boosted:
-            return f"predicts {fixed(values[0], self.decimals)}"
+            verb = "predicts" if self.leaves_in_target_units else f"gives {self.raw_noun}"
+            return f"{verb} {fixed(values[0], self.decimals)}"
         step = float(model.weights[tree] * values[0])
         decimals = self.decimals_to_show(step)
         if abs(step) <= 0.5 * 10.0**-decimals:
@@ -352,6 +365,13 @@ class ModelDisplay:
     @cached_property
     def _loss(self) -> Loss | None:
         return loss_of(self.model)
+
+
+def _usual_spread(y: np.ndarray) -> float:
+    """The standard deviation; that of the middle 90% if outliers make it ten times as large."""
+    cut = len(y) // 20
+    whole, middle = float(y.std()), float(np.sort(y)[cut : len(y) - cut].std())
+    return middle if 0 < 10 * middle < whole else whole
 
 
 @cached_per_object

@@ -34,29 +34,36 @@ def narrate(history: History, stage: int) -> str:
 
 def _boosting_round(display: ModelDisplay, earlier: int) -> str:
     per_round = display.model.trees_per_round
-    before = f"the {display.rounds(earlier)} before it" if earlier else "the first guess"
+    before = _before(display, earlier) if earlier else "the first guess"
     fitted = f"fitted to what {before} still {'get' if earlier > 1 else 'gets'} wrong"
-    correction = "its correction" if per_round == 1 else "each correction"
     rate = display.rate_of(earlier * per_round)
-    verb = "adds" if rate is None else f"takes {100 * abs(rate):.4g}% of"
-    return f"{_subject(display, earlier)} {fitted}. The model {verb} {correction}"
+    action = f"adds what {'its' if per_round == 1 else 'their'} leaves hold"
+    if rate is not None and display.rate_noun == "learning rate":
+        action = f"takes {100 * abs(rate):.4g}% of {'its' if per_round == 1 else 'each'} correction"
+    elif rate is not None:
+        action += f", times {number(rate, 3)}"
+    return f"{_subject(display, earlier)} {fitted}. The model {action}"
 
 
 def _forest_round(display: ModelDisplay, earlier: int) -> str:
     fitted = f"{_subject(display, earlier)} fitted to the target itself, with no help from others."
     if not earlier:
         return f"{fitted} Its answer replaces the first guess"
-    return f"{fitted} It is averaged with the {display.rounds(earlier)} before it"
+    return f"{fitted} It is averaged with {_before(display, earlier)}"
 
 
 def _adaboost_round(display: ModelDisplay, earlier: int) -> str:
     model = display.model
-    rows = f"gives more weight to the rows that the {display.rounds(earlier)} before it missed"
+    rows = f"gives more weight to the rows that {_before(display, earlier)} missed"
     group = "the vote" if model.combine is Combine.VOTE else "the weighted median"
     return (
         f"Tree {earlier} {rows if earlier else 'gives every row the same weight'}. "
         f"It joins {group} with weight {number(model.weights[earlier], 3)}"
     )
+
+
+def _before(display: ModelDisplay, count: int) -> str:
+    return f"the {display.round_noun if count == 1 else display.rounds(count)} before it"
 
 
 def _subject(display: ModelDisplay, round: int) -> str:

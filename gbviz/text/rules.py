@@ -26,6 +26,7 @@ from gbviz.utils.caching import cached_per_object
 IS_NO = "is no"  # the rule for a column of 0 and 1
 _MOST_SORTED_CELLS = 200_000  # for longer columns, printing every digit is cheaper than sorting
 _SHORT_DIGITS, _FEWEST_DIGITS = 4, 3  # of a threshold that is kept whole, and of a rounded one
+_TELLING_ROWS = 100
 _NEAR_ZERO = 1.1e-35  # LightGBM cuts at ±1e-35 to set 0 apart
 NEAR_INFINITY = 3e38  # libraries cut at the ends of float32 to set missing values apart
 
@@ -35,6 +36,7 @@ class _Column(NamedTuple):
 
     lowest: float
     highest: float
+    tells_gaps: bool  # whether some are missing, and enough are present to show their range
     is_binary: bool  # whether all are 0 or 1
     ordered: np.ndarray | None  # None if there are too many to sort
 
@@ -68,13 +70,17 @@ def _in_words(model: Ensemble, tree: Tree, node: int, data: Dataset | None, also
     index, threshold = int(tree.feature[node]), float(tree.threshold[node])
     feature, missing_left = model.features[index], tree.missing_left[node]
     column = _column(data, index) if data is not None and data.n_rows else None
-    lowest, highest = (column.lowest, column.highest) if column else (np.nan, np.nan)
+    is_known = column is not None and not np.isnan(column.lowest)
+    lowest, highest = (column.lowest, column.highest) if column and is_known else (0.0, 0.0)
     lowest, highest = np.fmin(lowest, also), np.fmax(highest, also)
-    if threshold <= -NEAR_INFINITY and missing_left and not lowest <= threshold:
+    # XGBoost cuts just past the last value instead.
+    may_part_gaps = model.origin is not None and column is not None and column.tells_gaps
+    is_far = may_part_gaps or abs(threshold) >= NEAR_INFINITY
+    if is_far and missing_left and threshold < lowest:
         return f"is {missing_text(feature)}"
-    if threshold >= NEAR_INFINITY and not missing_left and not highest > threshold:
+    if is_far and not missing_left and threshold >= highest:
         return "is present" if feature.missing_range is None else f"is not {missing_text(feature)}"
-    if column is None or feature.missing_range is not None:
+    if column is None or not is_known or feature.missing_range is not None:
         return ""
     if column.is_binary and (np.isnan(also) or also in (0, 1)) and 0 <= threshold < 1:
         return IS_NO
@@ -154,8 +160,12 @@ def _column(data: Dataset, feature: int) -> _Column:
         lowest, highest = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
         is_binary = (lowest, highest) == (0, 1) and not ((values > 0) & (values < 1)).any()
         is_short = len(values) <= _MOST_SORTED_CELLS
-        ordered = np.sort(values[~np.isnan(values)]) if is_short else None
-        known[feature] = _Column(lowest, highest, is_binary, ordered)
+        present = values[~np.isnan(values)]
+        tells_gaps, ordered = (
+            _TELLING_ROWS <= len(present) < len(values),
+            np.sort(present) if is_short else None,
+        )
+        known[feature] = _Column(lowest, highest, tells_gaps, is_binary, ordered)
     return known[feature]
 
 

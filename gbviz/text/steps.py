@@ -21,7 +21,8 @@ class Arithmetic(NamedTuple):
 
 def first_guess(model: Ensemble, decimals: int) -> tuple[str, str]:
     """What every row is given before any tree, and where that comes from."""
-    response = apply_link(model, model.base[None]) if model.is_additive else model.base[None]
+    base = model.base[None]
+    response = base if model.combine is Combine.VOTE else apply_link(model, base)
     if model.target.classes:
         chances = class_probabilities(model, response)[0]
         best = int(chances.argmax())
@@ -59,13 +60,18 @@ def step_arithmetic(trace: Trace, tree: int, decimals: int, flipped: bool = Fals
             f"{name}({so_far:.3f} + {model.weights[tree]:.3f}) / {total:.3f} = {percent(after)}",
             "(its votes so far + this tree's weight) / all weight",
         )
-    answer = trace.values[tree, column]
+    answer, linked, linked_name = trace.values[tree, column], "", ""
+    if model.link != "identity":  # it is scores that are averaged
+        response, display = trace.after_round[tree, output], ModelDisplay(model)
+        linked = f" → {percent(response) if model.target.classes else number(response)}"
+        linked_name = f" → {display.link_name}"
     if not earlier:
-        return Arithmetic(name + fixed(answer, decimals), "the average of one tree is its answer")
+        legend = "the average of one tree is its answer"
+        return Arithmetic(name + fixed(answer, decimals) + linked, legend + linked_name)
     return Arithmetic(
         f"{name}({earlier} × {_bracketed(before, decimals)} + {_bracketed(answer, decimals)})"
-        f" / {earlier + 1} = {fixed(after, decimals)}",
-        "(trees × average so far + this answer) / new count",
+        f" / {earlier + 1} = {fixed(after, decimals)}{linked}",
+        f"(trees × average so far + this answer) / new count{linked_name}",
     )
 
 
@@ -76,7 +82,7 @@ def _boosting_step(trace: Trace, tree: int, decimals: int, flipped: bool) -> Ari
     if display.leaf_sign(-1 if flipped else 1) < 0:
         weight, value = -weight, -value
     sign = "−" if weight < 0 else "+"
-    rate, rate_name = f"{rate_text(weight)} × ", "learning rate × "
+    rate, rate_name = f"{rate_text(weight)} × ", f"{display.rate_noun} × "
     if display.rate_of(tree) is None:
         rate = rate_name = ""
     text = f"{before} {sign} {rate}{_bracketed(value, decimals)} = {after}"
@@ -87,10 +93,7 @@ def _boosting_step(trace: Trace, tree: int, decimals: int, flipped: bool) -> Ari
     if not model.target.classes:
         return Arithmetic(f"{text} → {number(response)}", legend + "score → prediction")
     name = display.label_of_output(output)
-    legend = (
-        f"{display.raw_noun} {sign} {rate_name}leaf {display.leaf_noun}"
-        f" → {display.link_name} → P({name})"
-    )
+    legend = f"{display.raw_noun} {sign} {rate_name}leaf → {display.link_name} → P({name})"
     return Arithmetic(f"{text} → {percent(response)}", legend)
 
 

@@ -55,6 +55,7 @@ def click(widget, point=None):
 def double_click(widget, point):
     QTest.mouseClick(surface(widget), LEFT, PLAIN, point)
     QTest.mouseDClick(surface(widget), LEFT, PLAIN, point)
+    QTest.mouseRelease(surface(widget), LEFT, PLAIN, point)  # or Qt thinks that it is still held
     settle(widget)
 
 

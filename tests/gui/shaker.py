@@ -135,8 +135,9 @@ class Shaker:
 
     def click(self):
         if widget := self.pick():
-            press = QTest.mouseDClick if self.random.random() < 0.1 else QTest.mouseClick
-            press(surface(widget), LEFT, PLAIN, self.spot(widget))
+            press = QTest.mouseDClick if self.random.random() < 0.1 else QTest.mousePress
+            press(surface(widget), LEFT, PLAIN, spot := self.spot(widget))
+            QTest.mouseRelease(surface(widget), LEFT, PLAIN, spot)
 
     def drag(self):
         if (widget := self.pick()) and not isinstance(widget, Choice | QAbstractButton):

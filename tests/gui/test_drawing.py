@@ -10,8 +10,9 @@ from PySide6.QtCore import QEvent, QObject, QPoint, QRect, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit, QWidget
 
-from gbviz.gui.plotting.canvas import Canvas, text_width
+from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.text import text_width
 from gbviz.gui.plotting.ticks import number_ticks
 from gbviz.gui.view import View
 from gbviz.gui.views.boosting.tree.node_text import NodeText
@@ -142,7 +143,7 @@ def test_a_small_window_cuts_no_control_or_sentence(open_window, tab):
 
 def test_a_folded_half_comes_back_by_key_by_a_link_and_with_room(open_window):
     window = open_window(n_estimators=5)
-    split, audit = window.view("split"), window.view("audit")
+    audit, split = window.view("audit"), window.view("split")
     upper_bar, lower_bar = shorten(window, "Splits").findChild(Halves).bars
     assert split.isVisible() and not audit.isVisible()
     lower_bar.setFocus()

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QTextBrowser, QToolTip
 from gbviz.gui.view import View
 from gbviz.gui.views.boosting.narration import NarrationBar
 from gbviz.text.glossary import GLOSSARY
-from tests.gui.driver import at, click, drag, press
+from tests.gui.driver import at, choose, click, drag, press
 
 
 def in_sight(window):
@@ -143,3 +143,20 @@ def test_terms_are_explained_on_hover_as_help_lists_them(open_window):
     window.commands["Glossary"].trigger()
     listed = window.findChild(QTextBrowser).toPlainText()
     assert all(meaning in listed for meaning in meanings.values())
+
+
+def test_only_the_action_that_was_asked_for_counts(open_window):
+    window = open_window(n_estimators=2)
+    window.commands["Two-minute tour"].trigger()
+    bar, tree = window.lessons.bar, window.view("tree")
+    press(window, Qt.Key.Key_PageDown)
+    click(tree.diagram, (tree.diagram.placed[0].box.topLeft() + QPointF(9, 9)).toPoint())
+    assert (window.session.focus.node, bar.task_done) == (0, False)
+    press(window, Qt.Key.Key_PageDown)
+    press(window, Qt.Key.Key_Left)
+    assert (window.session.focus.stage, bar.task_done) == (0, False)
+    for key in (Qt.Key.Key_F5, Qt.Key.Key_PageDown, Qt.Key.Key_PageDown):
+        press(window, key)
+    assert window.panel.isVisible()  # though presenting
+    choose(window.panel.settings.rows["method"].editor, "AdaBoost")
+    assert not bar.task_done

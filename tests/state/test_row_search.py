@@ -38,6 +38,7 @@ def found(source, text, column=None):
         ("53.1", [2]),
         ("53.13", []),
         ("1007.5", [7]),
+        ("1,007.5", [7]),
         (".*", []),
         ("9" * 400, []),
     ],
@@ -72,3 +73,9 @@ def test_rows_of_a_test_file_are_found_as_they_were_written(tmp_path):
     source = open_file(tmp_path / "train.csv", test=tmp_path / "test.csv").document.source
     (row,) = find_rows(source, "00033", "id").rows
     assert (row, cell_text(source, "id", row)) == (33, "00033")
+
+
+def test_an_id_comes_before_a_measurement_that_happens_to_equal_it():
+    table = pd.DataFrame({"area": np.arange(40)[::-1] + 100, "id": np.arange(40) + 100, "y": 0.5})
+    source = Source.from_table("houses", table, "y")
+    assert found(source, "130") == [30, 9]

@@ -3,6 +3,7 @@ import re
 import lightgbm
 import numpy as np
 import pytest
+import xgboost
 from sklearn.metrics import log_loss, root_mean_squared_error
 
 import gbviz
@@ -11,10 +12,11 @@ from gbviz.io.builtin import load_builtin
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.settings import METHODS, Settings
 from gbviz.model.trace import follow_row
-from gbviz.text.display import display_of
+from gbviz.text.display import ModelDisplay, display_of
 from gbviz.text.glossary import GLOSSARY, explain
 from gbviz.text.narration import narrate
 from gbviz.text.step_table import TraceText
+from gbviz.text.steps import step_arithmetic
 from gbviz.training.fit import fit_all
 
 
@@ -63,8 +65,10 @@ def test_an_imported_model_claims_no_rate_no_training_rows_and_no_unknown_error(
     X = np.random.default_rng(0).normal(size=(100, 2))
     model = gbviz.load_model(lightgbm.LGBMRegressor(n_estimators=3, verbose=-1).fit(X, X[:, 0]))
     with_y, without = (Dataset(model.features, model.target, X, y, 100) for y in (X[:, 0], None))
-    assert "adds its correction, and the RMSE goes from" in narrate(history_of(model, with_y), 2)
-    assert narrate(history_of(model, without), 2).endswith("The model adds its correction.")
+    assert "adds what its leaves hold, and the RMSE goes from" in narrate(
+        history_of(model, with_y), 2
+    )
+    assert narrate(history_of(model, without), 2).endswith("The model adds what its leaves hold.")
 
 
 @pytest.mark.parametrize("name", ["demo", "circles"])
@@ -89,3 +93,30 @@ def test_the_glossary_finds_whole_words_in_their_order():
     assert explain("Tree 28, the 29th").startswith("Stage: ")
     assert explain("again, upstaged") == ""
     assert [t.name for t in GLOSSARY if t.meaning not in explain(t.name)] == ["Within %"]
+
+
+def test_a_forest_of_scores_starts_at_a_probability():
+    X = np.random.default_rng(0).normal(size=(300, 2))
+    y = X[:, 0] > 0.5
+    options = {"boosting_type": "rf", "subsample": 0.6, "subsample_freq": 1, "verbose": -1}
+    fitted = lightgbm.LGBMClassifier(n_estimators=3, **options).fit(X, y)
+    model = gbviz.load_model(fitted)
+    text = narrate(history_of(model, Dataset(model.features, model.target, X, 1.0 * y, 300)), 0)
+    assert f"guess: {model.predict_proba(X, 0)[0, 0]:.1%} for False" in text
+    assert 0.6 < model.predict_proba(X, 0)[0, 0] < 0.9
+    step = step_arithmetic(follow_row(model, X[0], 3), 2, 4)
+    assert step.sum.endswith(f"→ {fitted.predict_proba(X[:1])[0, 1]:.1%}")
+
+
+def test_the_weights_of_dropout_are_not_called_a_learning_rate():
+    X = np.random.default_rng(0).normal(size=(100, 2))
+    fitted = xgboost.XGBRegressor(booster="dart", rate_drop=0.5, n_estimators=8).fit(X, X[:, 0])
+    model = gbviz.load_model(fitted)
+    history = history_of(model, Dataset(model.features, model.target, X, X[:, 0], 100))
+    assert f"leaves hold, times {model.weights[0]:.3f}" in narrate(history, 1)
+    assert "tree weight ×" in step_arithmetic(follow_row(model, X[0], 8), 0, 4).legend
+
+
+def test_one_huge_target_does_not_take_the_digits_from_the_others():
+    y = np.append(np.random.default_rng(0).normal(1, 0.2, 99), 1e6)
+    assert ModelDisplay(gbviz.train(y[:, None], y, n_estimators=1), y).decimals >= 4

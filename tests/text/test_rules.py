@@ -72,10 +72,11 @@ def test_the_libraries_own_tricks_are_put_in_words():
     X, y = table()
     rules = {
         name: checked_rules(gbviz.load_model(LIBRARIES[name]().fit(X, y)), X, y)
-        for name in ("lightgbm", "catboost")
+        for name in ("lightgbm", "catboost", "xgboost")
     }
     assert {("claims", "is 0"), ("change", "≤ 0"), ("change", "< 0")} <= rules["lightgbm"]
     assert ("income", "is missing") in rules["catboost"]
+    assert {("income", "is missing"), ("income", "is present")} & rules["xgboost"]
 
 
 def test_a_rule_also_holds_for_typed_values():

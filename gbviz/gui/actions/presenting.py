@@ -67,8 +67,7 @@ class Presenting(QObject):
 
     def _show_controls(self) -> None:
         window, shown = self._window, not self.is_on or self.controls_button.isChecked()
-        window.folding.hide_for("presenting", not shown)
-        window.folding.unfold(self.controls_button.isChecked())
+        window.folding.tuck_away(not shown, self.controls_button.isChecked())
         window.menuBar().setVisible(shown)
         window.controller.controls_shown = shown
         window.controller.notify()

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QDialog, QFrame, QLayout, QMenu, QPlainTextEdit
 from gbviz.gui import theme
 from gbviz.gui.files.choices import Choices
 from gbviz.gui.files.columns import TARGET, USE_COLUMN, USES, ColumnList, FirstRows
-from gbviz.gui.plotting.canvas import text_width
+from gbviz.gui.plotting.text import text_width
 from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.item_views import table_view
 from gbviz.gui.widgets.labels import Line, label

@@ -179,9 +179,7 @@ class LessonBar(QFrame):
         self._left_out = [view for view in views if view.name in tab and view.name not in names]
         for view in {*before, *self._left_out}:
             view.setHidden(view in self._left_out)
-        self._window.folding.hide_for("lesson", bool(names) and "panel" not in names)
-        if "panel" in names:
-            self._window.folding.unfold()
+        self._window.folding.overrule("panel" in names if names else None)
 
     def _show_task(self, text: str) -> None:
         """Until the task is done, the button for the next step does not draw the eye."""
@@ -267,7 +265,7 @@ class LessonBar(QFrame):
             for name, *arguments in step.cues:
                 self._cued[name] = self._window.view(CUES[name].view)
                 CUES[name].act(self._cued[name], *arguments)
-        self._watch = TaskWatch(self._controller, step.until) if step.until else None
+        self._watch = TaskWatch(self._session, step.until) if step.until else None
         self._controller.notify()
 
     def _show_text(self, written: tuple[str, str, bool]) -> None:

@@ -11,7 +11,7 @@ from gbviz.gui.widgets.icons import set_icon
 from gbviz.gui.widgets.labels import label
 from gbviz.gui.widgets.layout import STRETCH, column, row
 
-_WIDTH, _ABOVE_TIMELINE = 540, 72  # pixels
+_WIDTH, _ABOVE_TIMELINE = 570, 72  # pixels
 _TEXT = (
     "Gradient boosting starts with one rough guess, and then adds many small decision trees. "
     "Each tree looks at what is still wrong, and corrects a little of it."

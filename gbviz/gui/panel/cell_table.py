@@ -5,7 +5,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import draw_text, text_width
+from gbviz.gui.plotting.text import draw_text, text_width
 from gbviz.gui.widgets.labels import show_tip
 from gbviz.text.glossary import explain
 

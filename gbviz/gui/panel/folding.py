@@ -19,7 +19,8 @@ class PanelFolding(QObject):
         super().__init__(columns)
         self._panel, self._columns, self._tabs = panel, columns, tabs
         self._is_narrow = False
-        self._hidden_for: set[str] = set()
+        self._is_away = False
+        self._is_wanted: bool | None = None
         tip = "Show or hide the data, the settings and the scores"
         self.button = button("Data and model", self._show, tip, "quiet")
         self.button.setCheckable(True)
@@ -36,14 +37,18 @@ class PanelFolding(QObject):
             self._show()
         return False
 
-    def hide_for(self, reason: str, hidden: bool) -> None:
-        """Keep the panel away, until every reason has been withdrawn."""
-        (self._hidden_for.add if hidden else self._hidden_for.discard)(reason)
+    def tuck_away(self, is_away: bool, unfolded: bool) -> None:
+        """For a presentation, which shows the panel only on request."""
+        self._is_away = is_away
+        self.button.setChecked(unfolded and self._is_narrow)
         self._show()
 
-    def unfold(self, unfolded: bool = True) -> None:
-        self.button.setChecked(unfolded)
-        self._show()
+    def overrule(self, is_wanted: bool | None) -> None:
+        """For a lesson's step that needs the panel, or must do without it. None ends that."""
+        if is_wanted != self._is_wanted:
+            self._is_wanted = is_wanted
+            self.button.setChecked(bool(is_wanted) and self._is_narrow)
+            self._show()
 
     def fit(self, window_width: int) -> None:
         if (is_narrow := window_width < _LEAST_WINDOW_WIDTH) != self._is_narrow:
@@ -59,7 +64,10 @@ class PanelFolding(QObject):
         self._show()
 
     def _show(self) -> None:
-        allowed, panel = not self._hidden_for, self._panel
+        panel, allowed = (
+            self._panel,
+            not self._is_away if self._is_wanted is None else self._is_wanted,
+        )
         self._corner.setVisible(allowed and self._is_narrow)
         panel.setVisible(allowed and (self.button.isChecked() or not self._is_narrow))
         if self._is_narrow:

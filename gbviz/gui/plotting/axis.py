@@ -6,7 +6,8 @@ from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QPainter
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Axes, Limits, draw_text, pen, text_height, text_width
+from gbviz.gui.plotting.canvas import Axes, Limits, pen
+from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.gui.plotting.ticks import PIXELS_PER_TICK, Ticker, number_ticks, with_short_names
 
 TICK_TEXT = 0.92

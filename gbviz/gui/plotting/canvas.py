@@ -11,10 +11,10 @@ import numpy as np
 from pyqtgraph.functions import create_qpolygonf, ndarray_from_qpolygonf
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QFontMetricsF, QImage, QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QImage, QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
 
 from gbviz.gui import theme
-from gbviz.text.shortening import Names
+from gbviz.gui.plotting.text import draw_text, text_height, text_width
 
 Limits = tuple[float, float]
 
@@ -26,7 +26,6 @@ _STYLES = {"-": Qt.PenStyle.SolidLine, "--": Qt.PenStyle.DashLine, ":": Qt.PenSt
 _FRAGMENTS = PrimitiveArray(QPainter.PixmapFragment, 10)
 _SEGMENTS = PrimitiveArray(QLineF, 4)
 _BARS = PrimitiveArray(QRectF, 4)
-_names = Names()
 
 
 class Axes:
@@ -279,82 +278,6 @@ def pen(color: str, width: float = 1, style: str = "-", alpha: float = 1.0) -> Q
 @lru_cache(maxsize=1024)
 def _pen(color: str, width: float, style: str, alpha: float) -> QPen:
     return QPen(theme.color(color, alpha), width, _STYLES[style], Qt.PenCapStyle.SquareCap)
-
-
-_SLACK_BEFORE = {"left": 0.0, "center": 0.5, "right": 1.0}
-
-
-def draw_text(
-    painter: QPainter,
-    area: QRectF,
-    text: str,
-    color: str,
-    align: str = "left",
-    size: float = 1.0,
-    bold: bool = False,
-    backed: bool = False,
-) -> None:
-    """One line of plain text, shortened to fit. `backed` veils what lies beneath."""
-    if backed:
-        painter.fillRect(area, theme.color(theme.colors.card, 0.7))
-    painter.setFont(theme.font(size, bold))
-    painter.setPen(theme.color(color))
-    # Placed by hand: Qt is slower at laying out text in a rectangle.
-    width = area.width()
-    if (slack := width - text_width(text, size, bold)) < 0 or "\n" in text:
-        text = elided(text, width, size, bold)
-        slack = width - text_width(text, size, bold)
-    baseline = area.center().y() + _baseline(size, theme.scale)
-    painter.drawText(QPointF(area.left() + slack * _SLACK_BEFORE[align], baseline), text)
-
-
-def elided(text: str, width: float, size: float = 1.0, bold: bool = False) -> str:
-    """See `Names.shortened`."""
-    if text_width(text, size, bold) <= width and "\n" not in text:
-        return text
-    return _elided(_names, text, width, size, bold, theme.scale)
-
-
-def first_that_fits(width: float, *wordings: str) -> str:
-    """The last, if none does."""
-    return next((text for text in wordings if text_width(text) <= width), wordings[-1])
-
-
-def tell_apart(names: Names) -> None:
-    """From now on, shortened text keeps what differs between these names."""
-    global _names
-    _names = names
-
-
-@lru_cache(maxsize=2048)
-def _elided(names: Names, text: str, width: float, size: float, bold: bool, scale: float) -> str:
-    measure = _metrics(size, bold, scale).horizontalAdvance
-    return names.shortened(text, lambda line: len(line) < width and measure(line) <= width)
-
-
-def text_width(text: str, size: float = 1.0, bold: bool = False) -> float:
-    return _text_width(text[:400], size, bold, theme.scale)
-
-
-def text_height(size: float = 1.0) -> float:
-    return _metrics(size, False, theme.scale).height()
-
-
-@lru_cache(maxsize=8192)
-def _text_width(text: str, size: float, bold: bool, scale: float) -> float:
-    return _metrics(size, bold, scale).horizontalAdvance(text)
-
-
-@lru_cache(maxsize=64)
-def _baseline(size: float, scale: float) -> float:
-    """How far below the middle of a line its letters stand."""
-    metrics = _metrics(size, False, scale)
-    return metrics.ascent() - metrics.height() / 2
-
-
-@lru_cache(maxsize=64)
-def _metrics(size: float, bold: bool, scale: float) -> QFontMetricsF:
-    return QFontMetricsF(theme.font(size, bold))
 
 
 def _bounded(pixels: Any, far: float) -> Any:

@@ -8,7 +8,9 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas, Limits, draw_text, text_height, text_width
+from gbviz.gui.plotting.canvas import Canvas, Limits
+from gbviz.gui.plotting.dot_key import draw_entries
+from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.text.numbers import ends_text
 
 _TEXT = 0.92
@@ -67,11 +69,5 @@ class ColorKey(QWidget):
         self._write(painter, bar.right() + theme.px(4), high, self.width())
 
     def _draw_classes(self, painter: QPainter, left: float) -> None:
-        canvas = Canvas(painter, QRectF(self.rect()), (0, self.width()))
-        for index, name in enumerate(self.entries):
-            width = min(text_width(name, _TEXT) + 1, theme.px(110))
-            if left + width + theme.px(22) > self.width():
-                self._write(painter, left, "…", theme.px(20))
-                return
-            canvas.marker(left + theme.px(4), 0.5, theme.series(index), 8)
-            left = self._write(painter, left + theme.px(10), name, width) + theme.px(3)
+        entries = ((name, theme.series(index)) for index, name in enumerate(self.entries))
+        draw_entries(painter, QRectF(left, 0, self.width() - left, self.height()), entries)

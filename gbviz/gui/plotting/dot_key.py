@@ -1,14 +1,18 @@
 """A few coloured dots, each with its meaning, to stand at the right of a view's title."""
 
+from collections.abc import Iterable
+from math import ceil
+
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas, draw_text, text_height, text_width
+from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.text import draw_text, text_height, text_width
 
 _TEXT = 0.92
-_DOT, _GAP, _WIDEST_NAME = 12, 9, 90  # pixels
+_DOT, _GAP, _WIDEST_NAME = 12, 9, 110  # pixels
 
 
 class DotKey(QWidget):
@@ -24,20 +28,28 @@ class DotKey(QWidget):
             self.updateGeometry()
             self.update()
 
-    def _name_widths(self) -> list[float]:
-        return [
-            min(text_width(name, _TEXT) + 1, theme.px(_WIDEST_NAME)) for name, _ in self.entries
-        ]
-
     def sizeHint(self) -> QSize:
-        width = sum(self._name_widths()) + len(self.entries) * theme.px(_DOT + _GAP)
-        return QSize(round(width), round(text_height(_TEXT)) + 2)
+        width = sum(_name_width(name) + theme.px(_DOT + _GAP) for name, _ in self.entries)
+        return QSize(ceil(width), round(text_height(_TEXT)) + 2)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            canvas, left = Canvas(painter, QRectF(self.rect()), (0, self.width())), 1.0
-            for (name, color), width in zip(self.entries, self._name_widths(), strict=True):
-                canvas.marker(left + theme.px(4), 0.5, color, 8)
-                area = QRectF(left + theme.px(_DOT), 0, width, self.height())
-                draw_text(painter, area, name, theme.colors.muted, size=_TEXT)
-                left = area.right() + theme.px(_GAP)
+            draw_entries(painter, QRectF(self.rect()), self.entries)
+
+
+def draw_entries(painter: QPainter, area: QRectF, entries: Iterable[tuple[str, str]]) -> None:
+    """Dots and their names from left to right, and "…" for those that have no room."""
+    canvas, left = Canvas(painter, area, (area.left(), area.right())), area.left() + 1
+    for name, color in entries:
+        place = QRectF(left + theme.px(_DOT), area.top(), _name_width(name), area.height())
+        if place.right() + theme.px(_GAP) > area.right() + 1:
+            place.moveLeft(left)
+            draw_text(painter, place, "…", theme.colors.muted, size=_TEXT)
+            return
+        canvas.marker(left + theme.px(4), 0.5, color, 8)
+        draw_text(painter, place, name, theme.colors.muted, size=_TEXT)
+        left = place.right() + theme.px(_GAP)
+
+
+def _name_width(name: str) -> float:
+    return min(text_width(name, _TEXT) + 1, theme.px(_WIDEST_NAME))

@@ -25,14 +25,8 @@ from PySide6.QtWidgets import (
 
 from gbviz.gui import theme
 from gbviz.gui.plotting.axis import PlotAxis
-from gbviz.gui.plotting.canvas import (
-    Axes,
-    Canvas,
-    Limits,
-    draw_text,
-    text_height,
-    text_width,
-)
+from gbviz.gui.plotting.canvas import Axes, Canvas, Limits
+from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.gui.plotting.ticks import Ticker, number_ticks
 from gbviz.gui.plotting.zoom import AxisZoom
 from gbviz.gui.widgets.labels import show_tip

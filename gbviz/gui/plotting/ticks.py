@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import elided
+from gbviz.gui.plotting.text import elided
 from gbviz.model.data.features import Feature, Kind
 from gbviz.text.numbers import date_text, decimals_for, fixed
 

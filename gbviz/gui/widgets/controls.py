@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from gbviz.gui.plotting.canvas import elided
+from gbviz.gui.plotting.text import elided
 from gbviz.gui.widgets.item_views import ShorteningDelegate
 from gbviz.gui.widgets.labels import describe
 from gbviz.gui.widgets.layout import row

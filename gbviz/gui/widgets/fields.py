@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QSlider
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import text_width
+from gbviz.gui.plotting.text import text_width
 from gbviz.gui.widgets.labels import describe
 
 _HANDLE_PIXELS = 14  # as in assets/window.qss

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import elided
+from gbviz.gui.plotting.text import elided
 from gbviz.io.export_rows import spreadsheet_text
 from gbviz.text.numbers import NUMBER, plain
 

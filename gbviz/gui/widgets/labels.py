@@ -7,7 +7,7 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QToolTip, QWidget
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import draw_text, text_height, text_width
+from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.text.glossary import explain
 
 _SMALLEST_SUM = 0.85  # the size that large type shrinks to, at most

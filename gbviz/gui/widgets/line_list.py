@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QStyledItemDelegat
 
 from gbviz.gui import theme
 from gbviz.gui.guard import guarded
-from gbviz.gui.plotting.canvas import draw_text
+from gbviz.gui.plotting.text import draw_text
 from gbviz.gui.widgets.labels import show_tip
 
 SMALL = 0.92  # the size of secondary text

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import text_width
+from gbviz.gui.plotting.text import text_width
 from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.icons import set_icon
 from gbviz.gui.widgets.labels import label

@@ -144,7 +144,6 @@ class RowFinder(QDialog):
             return
         if source.dataset is self._session.shown_data():
             matched = self.model.matched_column(line)
-            if matched is not None and names_rows(source, matched):
-                self._session.look(id_column=matched)
-            self._session.look(row=matches.rows[line])
+            is_id = matched is not None and names_rows(source, matched)
+            self._session.look(row=matches.rows[line], id_column=matched if is_id else None)
         self.accept()

@@ -49,6 +49,8 @@ class RowPicker(QWidget):
         self.part.show_value(
             "typed" if followed is None else "train" if followed < data.n_train else "test"
         )
+        for field in (self.part, self.number):  # a row that goes by its ID needs the room
+            field.setHidden(snapshot.focus.id_column is not None and followed is not None)
         self.number.setEnabled(followed is not None)
         self.number.show_text(
             "" if followed is None else str(followed - self._rows(snapshot).start)

@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QAbstractItemView, QWidget
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import Canvas, pen, text_width
+from gbviz.gui.plotting.canvas import Canvas, pen
+from gbviz.gui.plotting.text import text_width
 from gbviz.gui.widgets.item_views import table_view
 from gbviz.gui.widgets.labels import tip_text
 from gbviz.gui.widgets.layout import column

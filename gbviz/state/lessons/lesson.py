@@ -21,7 +21,7 @@ _MOST_BYTES = 1 << 20
 _LONG_KEY = re.compile(r"""(\.[ \t]*+([\w-]++|"([^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){10}""")
 _CARRIED_OVER = ("data", "target", "parameters", "settings", "view")
 _NAMED_STAGES = ("end", "best")
-ACTIONS = ("row", "node", "stage", "settings")
+ACTIONS = ("row", "leaf", "stage")
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class LessonStep:
     claims: list = field(default_factory=list)  # comparisons of facts that the text relies on
     only: list = field(default_factory=list)  # the views and parts in sight; all if empty
     task: str = ""  # what the learner is asked to do
-    until: str = ""  # one of ACTIONS: the change that shows that it was done
+    until: str = ""  # one of ACTIONS, or a setting: the change that shows that it was done
     then: str = ""  # what is said after that
 
     @property
@@ -122,8 +122,10 @@ def _step(entry: Any, before: LessonStep, folder: Path) -> LessonStep:
     for cue in step.cues:
         if not (isinstance(cue, list) and cue and all(isinstance(word, str) for word in cue)):
             raise GbvizError(f'a cue is a list of texts, such as ["feature", "x0"], not {cue!r}.')
-    if (step.task or step.until or step.then) and not (step.task and step.until in ACTIONS):
-        raise GbvizError(f"a task goes with an until, which is one of {', '.join(ACTIONS)}.")
+    if (step.task or step.until or step.then) and not (
+        step.task and step.until in (*ACTIONS, *SPECS)
+    ):
+        raise GbvizError(f"a task goes with an until, which is {', '.join(ACTIONS)} or a setting.")
     for text in (step.text, step.task, step.then):
         check_text(text)
     for claim in step.claims:

@@ -157,7 +157,9 @@ def test_clicking_a_node_highlights_its_rows_elsewhere(open_window):
     click(view.diagram, corner(view, 1))
     expected = view.snapshot.data.X[:, 0] <= -0.4858
     np.testing.assert_array_equal(window.view("residuals").snapshot.sample_selected, expected)
-    assert view.caption.text() == f"{expected.sum()} rows highlighted: tree 30, node 1"
+    assert (
+        view.caption.text() == f"49 + {expected[200:].sum()} test rows highlighted: tree 30, node 1"
+    )
     click(view.diagram, QPoint(3, 3))
     assert window.session.focus.selection is None
 

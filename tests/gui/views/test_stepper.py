@@ -16,7 +16,7 @@ def test_two_classes_name_log_odds_and_show_the_sigmoid(open_window):
     window = open_window("circles", stage=12)
     view = window.view("stepper")
     assert view.sigmoid.isVisible()
-    assert view.legend.text().startswith("log-odds − learning rate × leaf value → sigmoid")
+    assert view.legend.text().startswith("log-odds − learning rate × leaf → sigmoid")
     score, chance = view.sigmoid.point(view.snapshot)
     assert score == view.snapshot.model.predict_raw(view.snapshot.data.X[:1], 12)[0]
     assert chance == pytest.approx(expit(score))

@@ -33,7 +33,7 @@ def test_nodes_zoom_to_the_tree_and_say_by_how_much(open_window):
     first = pictures(view).y_limits[1]
     assert "magnified" not in view.caption.text()
     press(window, Qt.Key.Key_End)
-    factor = float(re.match(r"magnified (\d+)×", view.caption.text())[1])
+    factor = float(re.match(r"residuals magnified (\d+)×", view.caption.text())[1])
     assert first / pictures(view).y_limits[1] == pytest.approx(factor)
     assert 0.6 < np.abs(residuals_before(view.snapshot)).max() / pictures(view).y_limits[1] <= 1
 
@@ -79,7 +79,7 @@ def test_small_leaves_say_what_they_do_and_list_their_rows(open_window):
     view = open_window(table, stage=1, max_depth=1, learning_rate=0.5).view("tree")
     words = view.diagram.drawing.words
     assert (words.effect(1), words.effect(2)) == ("lowers them by 26.25", "raises them by 52.50")
-    assert words.listed(2) == "2 rows: −120.00, −90.00"
+    assert words.listed(2) == ["2 rows: −120.00, −90.00", "2 rows: −120, −90", "−120, −90"]
     assert not view.strip.isVisible()  # with one feature it has nothing to tell
 
 
@@ -90,7 +90,7 @@ def test_a_small_leaf_lists_rows_that_the_sample_lacks(open_window):
     few = [leaf for leaf, count in enumerate(np.bincount(leaves)) if 0 < count <= 6]
     assert len(few) > 10
     for leaf in few:
-        shown = words.listed(leaf).replace("−", "-").split(": ")[1].split(", ")
+        shown = words.listed(leaf)[0].replace("−", "-").split(": ")[1].split(", ")
         expected = np.sort(residuals_before(snapshot)[leaves == leaf])
         np.testing.assert_allclose(np.array(shown, float), expected, atol=5.1e-5)
 
@@ -126,3 +126,11 @@ def test_the_key_follows_the_sign_of_residuals(open_window):
     window.commands["Residual as actual − prediction"].trigger()
     window.controller.settle()
     assert dict(key.entries)["too high"] == theme.colors.negative
+
+
+def test_a_rule_says_so_when_missing_rows_answer_yes(open_window):
+    x = np.where(np.arange(60) % 3, np.linspace(0.01, 1, 60), np.nan)
+    view = open_window(source_of(x=x, y=np.where(x > 0.5, 9.5, 1.5)), stage=1).view("tree")
+    _, test = view.diagram.drawing.words.rule(0)
+    threshold = float(re.fullmatch(r"≤ (\S+) or missing", test)[1])
+    assert view.diagram.drawing.words.rows(1) == f"{np.sum(~(x > threshold))} rows"

@@ -46,7 +46,7 @@ def test_a_guess_is_called_a_guess(tmp_path, capsys):
     assert main(words) == 0
     assert capsys.readouterr().err == (
         "note: The target is a guess: 'class', ahead of 'c' and 'a'. "
-        "Choose another under Target, or with --target.\n"
+        "Choose another under Edit, or with --target.\n"
     )
     assert main([*words, "--target", "class"]) == 0
     assert json.loads(capsys.readouterr().out)["notes"] == []

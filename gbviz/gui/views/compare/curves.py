@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from PySide6.QtCore import QRectF
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas, Limits, draw_text, text_height, text_width
+from gbviz.gui.plotting.canvas import Canvas, Limits
 from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.text import draw_text, text_height, text_width
 
 _TEXT = 0.92
 _GAP, _AXIS_PIXELS = 12, 66

@@ -6,8 +6,9 @@ from PySide6.QtCore import QRectF, Qt
 from gbviz.explain.tuning import MIN_ROWS, Cell, Sweep, plan_sweep, run_sweep
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import Canvas, draw_text, pen, text_height, text_width
+from gbviz.gui.plotting.canvas import Canvas, pen
 from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.gui.plotting.ticks import limits_of, named_ticks, up_to, whole_ticks
 from gbviz.gui.view import View
 from gbviz.gui.views.compare.curves import draw_names, draw_note, with_name_room

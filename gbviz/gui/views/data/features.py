@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import Axes, Canvas, draw_text, pen, text_height, text_width
+from gbviz.gui.plotting.canvas import Axes, Canvas, pen
 from gbviz.gui.plotting.dots import UPRIGHT, class_colors, dot_size, draw_rows, within
 from gbviz.gui.plotting.feature_scale import FeatureScale
+from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.gui.plotting.ticks import with_short_names
 from gbviz.gui.view import View
 from gbviz.gui.views.data.map_picture import NO_ROWS

@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QStyledItemDelegate
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import draw_text
+from gbviz.gui.plotting.text import draw_text
 from gbviz.gui.widgets.labels import tip_text
 from gbviz.text.numbers import value_text
 from gbviz.text.row_listing import RESIDUAL, ROW, STAGED, Column, RowListing

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QPlainTextEdit
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import text_height, text_width
+from gbviz.gui.plotting.text import text_height, text_width
 from gbviz.gui.view import View
 from gbviz.gui.views.data.map_picture import NO_ROWS
 from gbviz.gui.views.data.row_cells import CellPainter, RowCells

@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QSizePolicy
 from gbviz.explain.effects.contours import contours
 from gbviz.explain.effects.staged.dependence import Dependence, own_curve
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas, Limits, text_width
+from gbviz.gui.plotting.canvas import Canvas, Limits
 from gbviz.gui.plotting.dots import UPRIGHT, jitter
 from gbviz.gui.plotting.geography import is_latitude, is_longitude, undistorted
 from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.text import text_width
 from gbviz.gui.plotting.ticks import number_ticks
 from gbviz.gui.views.explain.grid_axis import GridAxis
 from gbviz.gui.views.explain.staged_view import SMALL, StagedPlot, StagedView

@@ -3,8 +3,9 @@
 import numpy as np
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Limits, text_width
+from gbviz.gui.plotting.canvas import Limits
 from gbviz.gui.plotting.dots import ACROSS, jitter
+from gbviz.gui.plotting.text import text_width
 from gbviz.gui.plotting.ticks import PIXELS_PER_TICK, feature_ticks, named_ticks
 from gbviz.model.data.features import Feature, Kind
 from gbviz.text.numbers import value_text

@@ -5,7 +5,8 @@ from PySide6.QtCore import QRectF, Signal
 
 from gbviz.explain.effects.staged.importances import ImportanceTable
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas, draw_text, elided, pen, text_height, text_width
+from gbviz.gui.plotting.canvas import Canvas, pen
+from gbviz.gui.plotting.text import draw_text, elided, text_height, text_width
 from gbviz.gui.plotting.ticks import number_ticks, up_to, whole_ticks
 from gbviz.gui.plotting.time_plot import TimePlot, draw_cursor, stage_at
 from gbviz.gui.views.explain.staged_view import SMALL, LinesPlot, StagedPlot, StagedView

@@ -14,7 +14,7 @@ from gbviz.explain.effects.staged.importances import (
 )
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import elided
+from gbviz.gui.plotting.text import elided
 from gbviz.gui.views.explain.importance_plots import BarsPlot, BuildUpPlot, PixelsPlot
 from gbviz.gui.views.explain.staged_view import SMALL, StagedView
 from gbviz.gui.widgets.controls import Segments, button

@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 from gbviz.explain.effects.interactions import Interaction, rank_interactions
 from gbviz.explain.effects.staged.dependence import averaged_rows
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import draw_text, elided, pen, text_width
+from gbviz.gui.plotting.canvas import pen
+from gbviz.gui.plotting.text import draw_text, elided, text_width
 from gbviz.gui.views.explain.dependence_plots import upright
 from gbviz.gui.views.explain.staged_view import SMALL
 from gbviz.gui.widgets.labels import Line, describe, label

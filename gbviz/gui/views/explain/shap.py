@@ -5,7 +5,7 @@ from functools import partial
 from gbviz.explain.effects.staged.shap import ShapValues, StagedShap
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import first_that_fits
+from gbviz.gui.plotting.text import first_that_fits
 from gbviz.gui.views.explain.staged_view import SMALL, StagedView
 from gbviz.gui.views.explain.swarm import SwarmPlot
 from gbviz.gui.views.explain.waterfalls import FeatureWaterfall, TreeWaterfall

@@ -10,8 +10,9 @@ from PySide6.QtGui import QResizeEvent
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import Canvas, Limits, draw_text, elided, text_height, text_width
+from gbviz.gui.plotting.canvas import Canvas, Limits
 from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.text import draw_text, elided, text_height, text_width
 from gbviz.gui.plotting.ticks import Ticker, limits_of, number_ticks
 from gbviz.gui.view import View
 from gbviz.model.ensemble import Ensemble

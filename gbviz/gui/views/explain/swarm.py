@@ -6,8 +6,9 @@ from PySide6.QtCore import QRectF, Signal
 
 from gbviz.explain.effects.staged.shap import ShapValues
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas, draw_text, text_height, text_width
+from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.dots import draw_rows, jitter
+from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.gui.views.explain.staged_view import LinesPlot, StagedView
 from gbviz.model.data.features import Kind
 from gbviz.state.jobs.stage_cache import StageCache

@@ -8,7 +8,8 @@ from PySide6.QtGui import QPolygonF
 
 from gbviz.explain.effects.staged.shap import ShapValues, scores_after, tree_groups
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas, Limits, text_width
+from gbviz.gui.plotting.canvas import Canvas, Limits
+from gbviz.gui.plotting.text import text_width
 from gbviz.gui.views.explain.staged_view import SMALL, LinesPlot, StagedView
 from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot

@@ -4,8 +4,9 @@ import numpy as np
 from PySide6.QtCore import QRectF
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas, text_height, text_width
+from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.dots import dot_size, draw_rows
+from gbviz.gui.plotting.text import text_height, text_width
 from gbviz.gui.views.fit.picture import Dots, FitPicture
 from gbviz.text.rules import class_label
 

@@ -6,7 +6,8 @@ from PySide6.QtGui import QHideEvent, QPainter
 from gbviz.explain.splits.candidates import Curve
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import Canvas, draw_text, first_that_fits, text_height
+from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.text import draw_text, first_that_fits, text_height
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.inspection import NodeInspection
 from gbviz.gui.views.splits.navigator import Navigator

@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent, QPainter
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import draw_text, text_height
+from gbviz.gui.plotting.text import draw_text, text_height
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.inspection import NodeInspection, has_targets
 from gbviz.gui.widgets.controls import button

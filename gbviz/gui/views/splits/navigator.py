@@ -5,7 +5,8 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import draw_text, pen, text_width
+from gbviz.gui.plotting.canvas import pen
+from gbviz.gui.plotting.text import draw_text, text_width
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.inspection import NodeInspection
 from gbviz.gui.widgets.labels import show_tip

@@ -4,9 +4,10 @@ import numpy as np
 
 from gbviz.explain.splits.candidates import NodeSearch, Side
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas, text_height
+from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.dots import UPRIGHT, class_colors, dot_size, draw_rows, jitter, sign_colors
 from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.text import text_height
 from gbviz.gui.plotting.ticks import Ticker, limits_of, named_ticks, number_ticks
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.feature_axis import FeatureAxis

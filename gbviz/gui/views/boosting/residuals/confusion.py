@@ -4,7 +4,8 @@ import numpy as np
 
 from gbviz.explain.stages.metrics import ClassScores
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas, text_height, text_width
+from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.text import text_height, text_width
 from gbviz.model.predict import decide
 from gbviz.state.session import Session
 from gbviz.state.snapshot import Snapshot

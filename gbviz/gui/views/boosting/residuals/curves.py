@@ -3,7 +3,8 @@
 import numpy as np
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas, text_height, text_width
+from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.text import text_height, text_width
 from gbviz.gui.plotting.ticks import limits_of
 from gbviz.gui.plotting.time_plot import (
     TimePlot,

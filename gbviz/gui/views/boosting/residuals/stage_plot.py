@@ -106,11 +106,12 @@ class StagePlot(Plot):
     def _draw_start(self, snapshot: Snapshot, canvas: Canvas) -> None:
         if (order := self.order) is None:
             return
-        colors, right, width = theme.colors, canvas.x_limits[1], self._bar_width(canvas)
+        colors, width = theme.colors, self._bar_width(canvas)
         canvas.bars(order.places, snapshot.sign * order.starts, colors.border, width)
         canvas.hline(0, colors.faint)
         if snapshot.data.n_test:
             canvas.vline(order.first_test - 1, colors.test, 1, ":")
+            right = max(canvas.x_limits[1], order.first_test)  # so none if zoomed in on the others
             canvas.label(right, canvas.y_limits[0], "test", colors.test, "nw", size=0.92)
 
     def _bar_width(self, canvas: Canvas) -> float:
@@ -127,9 +128,12 @@ class StagePlot(Plot):
                 rows = shown & (sign * self._drawn > 0)
                 color = theme.tint(theme.signed(sign), strength)
                 canvas.bars(self._x[rows], self._drawn[rows], color, width, alpha)
-        if snapshot.stage:
-            corner = canvas.x_limits[0], canvas.y_limits[1]
-            canvas.label(*corner, "grey: at the start", theme.colors.muted, "se", size=0.92)
+        note = "grey: at the start"
+        if not snapshot.stage:
+            up, down = ("too high", "too low")[:: snapshot.sign]
+            note = "" if snapshot.display.has_score_per_class else f"↑ {up}   ↓ {down}"
+        corner = canvas.x_limits[0], canvas.y_limits[1]
+        canvas.label(*corner, note, theme.colors.muted, "se", size=0.92)
 
     def _draw_histogram(self, snapshot: Snapshot, canvas: Canvas) -> None:
         edges, colors = snapshot.sign * snapshot.history.histogram_edges, theme.colors

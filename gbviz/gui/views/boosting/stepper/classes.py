@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import draw_text
+from gbviz.gui.plotting.text import draw_text
 from gbviz.gui.view import View
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import fixed, percent

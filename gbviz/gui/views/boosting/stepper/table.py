@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QAbstractScrollArea
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import draw_text, text_width
+from gbviz.gui.plotting.text import draw_text, text_width
 from gbviz.gui.widgets.item_views import copy_cells
 from gbviz.gui.widgets.labels import tip_text
 from gbviz.gui.widgets.line_list import LineList
@@ -45,7 +45,10 @@ class StepTable(LineList):
         self._hides_later = hides_later
         text = self._text = TraceText(followed.trace, followed.actual, decimals, snapshot.sign)
         # A round and its tree's place in it say the same, and width is scarce.
-        self._columns = [place for place, key in enumerate(text.keys) if key != "round"]
+        left_out = {"round"}
+        if snapshot.display.leaves_hold_steps:  # then the residual is only the step again
+            left_out.add("predicted_residual")
+        self._columns = [place for place, key in enumerate(text.keys) if key not in left_out]
         names = {"score": snapshot.display.raw_noun}
         if len(self._columns) > 4:
             names |= {"predicted_residual": "residual", "tree_prediction": "answer"}

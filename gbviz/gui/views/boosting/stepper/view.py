@@ -44,6 +44,7 @@ class StepperView(View):
         self.copy_button = button("", self.table.copy_all, "Copy the table of all steps", "quiet")
         set_icon(self.copy_button, "copy")
         self.add_controls(self.picker, self.detail, self.hide_button, self.copy_button)
+        self.controls.installEventFilter(self)
         self._details = QStackedWidget()
         self._pages: dict[str, QWidget] = {
             "table": self.table,
@@ -57,12 +58,9 @@ class StepperView(View):
 
     def refresh(self, snapshot: Snapshot) -> None:
         followed, tree, decimals = snapshot.followed, snapshot.tree_index, snapshot.display.decimals
-        display, features = snapshot.display, snapshot.model.features
-        name = followed.name if snapshot.focus.id_column or not self.picker.isVisible() else ""
-        if self.is_new("caption", snapshot.model, name):
-            notes = " · ".join(filter(None, [name, marker_note(features)]))
-            self.caption.setText(notes, "followed" if name else "muted")
+        display = snapshot.display
         self.picker.show_snapshot(snapshot)
+        self._show_caption()
         self.values.show_snapshot(snapshot)
         picture = ["sigmoid" if display.has_sigmoid else "classes"] * bool(display.class_names)
         if self.is_new("details", picture):
@@ -88,12 +86,24 @@ class StepperView(View):
         self.arithmetic.setText(text)
         self.legend.setText(legend)
 
+    def _show_caption(self) -> None:
+        """It names the row wherever the picker does not, as in a figure."""
+        if (snapshot := self.snapshot) is not None:
+            is_picked = self.picker.part.isVisible()
+            name = "" if is_picked else snapshot.followed.name
+            if self.is_new("caption", snapshot.model, name):
+                notes = " · ".join(filter(None, [name, marker_note(snapshot.model.features)]))
+                self.caption.setText(notes, "followed" if name else "muted")
+
     def toggle_maximised(self) -> None:
         super().toggle_maximised()
         self._fold()
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
+        if watched is self.controls:
+            if event.type() in (QEvent.Type.HideToParent, QEvent.Type.ShowToParent):
+                self._show_caption()
+        elif event.type() == QEvent.Type.Resize:
             self._fold()
         return False
 

@@ -15,7 +15,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Limits, draw_text, pen
+from gbviz.gui.plotting.canvas import Limits, pen
+from gbviz.gui.plotting.text import draw_text
 from gbviz.gui.view import View
 from gbviz.gui.views.boosting.tree.drawing import TreeDrawing, edge_path
 from gbviz.gui.views.boosting.tree.layout import Placed, TreeLayout, Viewport

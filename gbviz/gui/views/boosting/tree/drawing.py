@@ -5,7 +5,8 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QPainterPath
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import draw_text, elided, pen, text_height, text_width
+from gbviz.gui.plotting.canvas import pen
+from gbviz.gui.plotting.text import draw_text, elided, text_height, text_width
 from gbviz.gui.views.boosting.tree.layout import Placed, edge_points
 from gbviz.gui.views.boosting.tree.node_plots import NodePlots
 from gbviz.gui.views.boosting.tree.node_text import NodeText
@@ -68,7 +69,7 @@ class TreeDrawing:
         is_readable = box.width() >= theme.px(60) and box.height() >= theme.px(24)
         if is_readable or placed[child].in_column:
             answer = "yes" if is_left else "no"
-            if box.width() >= theme.px(130) and self._takes_missing(parent, is_left):
+            if box.width() >= theme.px(130) and not is_left and self._sends_missing_right(parent):
                 answer += f", or {missing_text(self._feature(parent))}"
             width, height = text_width(answer, _SMALL) + 2, text_height(_SMALL)
             left = box.center().x() + (-width - 7 if is_left else 7)
@@ -79,14 +80,10 @@ class TreeDrawing:
     def _feature(self, node: int) -> Feature:
         return self._snapshot.model.features[self._tree.feature[node]]
 
-    def _takes_missing(self, node: int, is_left: bool) -> bool:
-        """Said only of features that have gaps, or a number that counts as one."""
-        feature, snapshot = self._tree.feature[node], self._snapshot
-        if self._tree.missing_left[node] != is_left:
-            return False
-        has_gaps = snapshot.history.sample_gaps[feature] or np.isnan(snapshot.followed.x[feature])
+    def _sends_missing_right(self, node: int) -> bool:
+        """If they go left, the rule itself says so."""
         is_said = self.words.rule(node)[1].endswith(("missing", "present"))
-        return bool(has_gaps or self._feature(node).missing_range) and not is_said
+        return not (self._tree.missing_left[node] or is_said) and self.words.has_gaps(node)
 
     def _fill(self, node: int, strength: float) -> str:
         if (top := self.words.top_class(node)) is not None:
@@ -168,7 +165,9 @@ class TreeDrawing:
         if self.pictures is not None:
             sides = self._tree.left[node], self._tree.right[node]
             tints = [self._fill(side, _TINT) for side in sides]
-            self.pictures.draw_split(painter, area, node, tints, test == IS_NO)
+            self.pictures.draw_split(
+                painter, area, node, tints, test.removesuffix(" or missing") == IS_NO
+            )
 
     def _side_by_side(self, inner: QRectF) -> tuple[QRectF, QRectF]:
         """A wide and low box, as room for its text and room for its picture."""
@@ -217,7 +216,7 @@ class TreeDrawing:
         with_spread = " · ".join(filter(None, [rows, words.spread(node)]))
         below = [
             (fullest(words.effect(node), words.effect(node, brief=True)), colors.text, False),
-            (fullest(words.listed(node), with_spread, rows), colors.muted, False),
+            (fullest(*words.listed(node), with_spread, rows), colors.muted, False),
         ]
         color = colors.edited if node in self._edited else colors.text
         return [(title, color, True), *(line for line in below if line[0])]

@@ -10,9 +10,10 @@ from PySide6.QtGui import QPainter
 from gbviz.explain.stages.history import History
 from gbviz.explain.stages.magnification import magnification
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Axes, Canvas, Limits, draw_text, text_height, text_width
+from gbviz.gui.plotting.canvas import Axes, Canvas, Limits
 from gbviz.gui.plotting.dots import UPRIGHT, class_colors, dot_size, draw_rows, jitter, sign_colors
 from gbviz.gui.plotting.feature_scale import FeatureScale
+from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.gui.plotting.ticks import limits_of, number_ticks, with_short_names
 from gbviz.model.data.features import Kind
 from gbviz.state.snapshot import Snapshot

@@ -22,14 +22,23 @@ class NodeText:
         if node not in self._rules:
             data, followed = self._snapshot.data, self._snapshot.followed
             typed = followed.x if followed.row is None else None
-            self._rules[node] = rule_parts(self._model, self._tree, node, data, typed)
+            name, test = rule_parts(self._model, self._tree, node, data, typed)
+            adds_missing = self._tree.missing_left[node] and self.has_gaps(node)
+            is_said = test.endswith(("missing", "present"))
+            self._rules[node] = name, test + " or missing" * bool(adds_missing and not is_said)
         return self._rules[node]
+
+    def has_gaps(self, node: int) -> bool:
+        """Whether the split's feature has missing values, or a number that counts as one."""
+        index, snapshot = self._tree.feature[node], self._snapshot
+        is_missing = snapshot.history.sample_gaps[index] or np.isnan(snapshot.followed.x[index])
+        return bool(is_missing or self._model.features[index].missing_range)
 
     def short_test(self, node: int) -> str:
         """The rule's test for a narrow box, where half a threshold or list would mislead."""
         if self._tree.category_start[node] < 0:
             test = self.rule(node)[1]
-            return test if test.startswith("is ") else f"{test.split()[0]} …"
+            return test if test.startswith("is ") and " or " not in test else f"{test.split()[0]} …"
         count = len(self._model.features[self._tree.feature[node]].categories)
         return f"in {len(self._tree.left_categories(node, count)):,} of {count:,}"
 
@@ -84,18 +93,25 @@ class NodeText:
             values = values * 0  # what is only rounding
         return self._display.leaf_effect(self._snapshot.tree_index or 0, values, brief)
 
-    def listed(self, node: int) -> str:
-        """The values of a leaf with few rows, such as "2 rows: −0.047, +0.012"; else empty."""
-        snapshot, display = self._snapshot, self._display
-        if snapshot.summary.train is None or not 0 < (self.row_count(node) or 0) <= _MOST_LISTED:
-            return ""
+    def listed(self, node: int) -> list[str]:
+        """The values of a leaf with few rows: as "2 rows: −0.0470, +0.0120", then ever shorter."""
+        snapshot, display, count = self._snapshot, self._display, self.row_count(node) or 0
+        if snapshot.summary.train is None or display.leaf_rule or not 0 < count <= _MOST_LISTED:
+            return []
         if (values := snapshot.fitted_in_leaf(node)) is None:
-            return ""
+            return []
+        values.sort()
         if display.class_names and not display.is_boosted:
-            texts = [display.class_names[int(value)] for value in np.sort(values)]
-        else:
-            texts = [self._number(value) for value in np.sort(values)]
-        return f"{self.rows(node)}: {', '.join(texts)}"
+            names = ", ".join(display.class_names[int(value)] for value in values)
+            return [f"{self.rows(node)}: {names}", names]
+        full = ", ".join(map(self._number, values))
+        brief = ", ".join(
+            compact(v, 2 if display.is_boosted else 3, display.is_boosted) for v in values
+        )
+        # Where the leaf is not their mean, it must be said what they are.
+        noun = "row" if display.leaf_noun == "mean" else display.fitted_noun(snapshot.sign)
+        start = counted(count, noun if display.is_boosted else "row")
+        return [f"{start}: {full}", f"{start}: {brief}", *[brief] * (noun == "row")]
 
     def spread(self, node: int) -> str:
         spread = self._snapshot.node_moments.spread[node]
@@ -122,9 +138,12 @@ class NodeText:
         facts = [self.rows(node), "" if tree.is_leaf(node) else self.gain(node)]
         lines.append(" · ".join(filter(None, [*facts, self.title(node), self.spread(node)])))
         if tree.is_leaf(node):
-            lines += [f"It {self.effect(node)}.", self.listed(node)]
+            lines += [f"It {self.effect(node)}.", *self.listed(node)[:1]]
         else:
-            if (exact := rule_text(model, tree, node)) != " ".join(self.rule(node)):
+            if " ".join(self.rule(node)) not in (
+                exact := rule_text(model, tree, node),
+                f"{exact} or missing",
+            ):
                 lines.append(f"In the model: {exact}")
             lines.append(self._where_missing_goes(node))
             if node in snapshot.path:

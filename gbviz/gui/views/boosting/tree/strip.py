@@ -8,7 +8,8 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Canvas, draw_text, text_width
+from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.text import draw_text, text_width
 from gbviz.gui.view import View
 from gbviz.gui.widgets.labels import show_tip
 from gbviz.state.snapshot import Snapshot

@@ -5,8 +5,8 @@ from PySide6.QtGui import QResizeEvent
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import elided, text_width
 from gbviz.gui.plotting.dot_key import DotKey
+from gbviz.gui.plotting.text import elided, text_width
 from gbviz.gui.view import View
 from gbviz.gui.views.boosting.tree.diagram import TreeDiagram
 from gbviz.gui.views.boosting.tree.layout import READABLE_LEVELS
@@ -14,8 +14,10 @@ from gbviz.gui.views.boosting.tree.strip import TreeStrip
 from gbviz.gui.widgets.controls import Choice, Segments, button
 from gbviz.gui.widgets.labels import describe
 from gbviz.gui.widgets.layout import column, row
+from gbviz.model.data.dataset import Dataset
+from gbviz.state.focus import Selection
 from gbviz.state.snapshot import Snapshot
-from gbviz.text.numbers import compact
+from gbviz.text.numbers import compact, counted
 from gbviz.text.rules import marker_note
 
 _TITLE_PIXELS = 230
@@ -96,32 +98,39 @@ class TreeView(View):
         if focus.trial is not None:
             self.caption.setText(focus.trial.caption, "edited")
         elif focus.selection is not None:
-            self.caption.setText(
-                f"{focus.selection.count:,} rows highlighted: {focus.selection.label}", "text"
-            )
+            self.caption.setText(_highlighted(focus.selection, snapshot.data), "text")
         elif snapshot.stage == 0:
             self.caption.setText("")
         else:
             asked = np.unique(snapshot.tree.feature[snapshot.tree.left >= 0])
-            notes = [_magnified(self.diagram.magnification)]
-            notes += [marker_note(snapshot.model.features[feature] for feature in asked)]
-            notes += [] if snapshot.summary.train is None else [_fitted_to(snapshot)]
+            notes = [marker_note(snapshot.model.features[feature] for feature in asked)]
+            if snapshot.summary.train is not None:
+                notes.insert(0, _fitted_to(snapshot, self.diagram.magnification))
+                notes.append("dots are a sample" * snapshot.history.is_sampled)
             self.caption.setText(" · ".join(filter(None, notes)), "muted")
 
     def animate(self) -> None:
         self.diagram.animate()
 
 
-def _magnified(factor: float) -> str:
-    text = f"{factor:,g}" if 1e-4 <= factor < 1e6 else compact(factor, 2)
-    return "" if factor == 1 else f"{'magnified' if factor > 1 else 'zoomed out to'} {text}×"
+def _highlighted(selection: Selection, data: Dataset) -> str:
+    """Nodes count training rows only, so test rows are counted apart."""
+    tested = int(np.count_nonzero(selection.mask[data.test]))
+    rows = counted(selection.count, "row")
+    if 0 < tested < selection.count:
+        rows = f"{selection.count - tested:,} + {counted(tested, 'test row')}"
+    return f"{rows} highlighted: {selection.label}"
 
 
-def _fitted_to(snapshot: Snapshot) -> str:
+def _fitted_to(snapshot: Snapshot, factor: float) -> str:
+    """What the dots are, and how far the nodes zoom in on them."""
     display = snapshot.display
-    fitted = f"fitted to {display.fitted_phrase(snapshot.sign, defined=False)}"
-    sampled = "dots are a sample" * snapshot.history.is_sampled
-    return "; ".join(filter(None, [fitted, display.leaf_rule, sampled]))
+    fitted = display.fitted_phrase(snapshot.sign, defined=False)
+    text = f"{factor:,g}" if 1e-4 <= factor < 1e6 else compact(factor, 2)
+    zoom = "" if factor == 1 else f"{'magnified' if factor > 1 else 'zoomed out to'} {text}×"
+    if zoom and fitted == "the residuals":
+        return f"residuals {zoom}"
+    return "; ".join(filter(None, [zoom, f"fitted to {fitted}", display.leaf_rule]))
 
 
 def _key_entries(snapshot: Snapshot) -> list[tuple[str, str]]:
@@ -130,7 +139,7 @@ def _key_entries(snapshot: Snapshot) -> list[tuple[str, str]]:
     if display.is_boosted:
         high, low = theme.signed(snapshot.sign), theme.signed(-snapshot.sign)
         entries = [("too high", high), ("too low", low)]
-    elif not display.class_names:
+    elif snapshot.model.trees.nodes.values.shape[1] == 1:
         entries = [("low leaf", theme.ramp_color(0)), ("high leaf", theme.ramp_color(1))]
     elif len(display.class_names) <= _MOST_CLASSES_IN_KEY:  # else the leaves name them
         entries = [(name, theme.series(index)) for index, name in enumerate(display.class_labels)]

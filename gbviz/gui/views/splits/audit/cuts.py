@@ -6,7 +6,8 @@ from PySide6.QtGui import QPainter
 
 from gbviz.explain.audit import Audit, FeatureCuts
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import Axes, Canvas, draw_text, text_height, text_width
+from gbviz.gui.plotting.canvas import Axes, Canvas
+from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.gui.plotting.ticks import feature_ticks, limits_of
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.inspection import NodeInspection

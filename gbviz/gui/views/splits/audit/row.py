@@ -11,7 +11,7 @@ from gbviz.explain.audit.row import (
     nearby_thresholds,
 )
 from gbviz.gui import theme
-from gbviz.gui.plotting.canvas import draw_text
+from gbviz.gui.plotting.text import draw_text
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.inspection import NodeInspection
 from gbviz.gui.widgets.labels import Line

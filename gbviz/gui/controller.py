@@ -82,6 +82,7 @@ class Controller(QObject):
             if not (self.session.busy or self._notice.isActive()):
                 break
             time.sleep(0.001)
+        QCoreApplication.sendPostedEvents()  # a result may have come in during the last events
         self.playback.move(to_the_end=True)
 
     def say(self, sentence: str, problem: bool = False) -> None:

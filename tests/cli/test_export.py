@@ -3,6 +3,7 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -42,9 +43,10 @@ def test_it_needs_no_display_and_says_nothing(tmp_path):
 def test_the_figure_shows_the_stage_row_and_node(export):
     assert export("--view stepper --stage 31 --row 0 -o s.svg") == 0
     assert "0.3992 − 0.05 × (−0.0257) = 0.4004" in text_of("s.svg")
+    assert text_of("s.svg").count("training row 0") == 1
     assert export("--view tree --stage 31 --node 1 -o t.svg") == 0
-    rows = (load_builtin("demo").dataset.X[:, 0] <= -0.4858).sum()  # training and test
-    assert f"{rows} rows highlighted: tree 30, node 1" in text_of("t.svg")
+    train, test = map(sum, np.split(load_builtin("demo").dataset.X[:, 0] <= -0.4858, [200]))
+    assert f"{train} + {test} test rows highlighted: tree 30, node 1" in text_of("t.svg")
     assert export("--tab fit --row 203 --n-estimators 4 -o w.svg") == 0
     assert "a slice through test row 3" in text_of("w.svg")
 

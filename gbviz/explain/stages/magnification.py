@@ -14,6 +14,7 @@ from gbviz.utils.caching import cached_per_object
 
 _FACTORS = (1, 1.5, 2, 3, 4, 6, 8)  # times a power of ten
 _USUAL_SHARE, _FAR = 0.95, 2  # a row is an outlier at over twice the size of this share of rows
+_LEAST_KEPT = 0.5  # down to this factor the axis is not widened, and rows stand at its edge
 _TELLING_SHARE = 0.02  # of the rows; the mean of a node that has so many is always in view
 
 
@@ -34,6 +35,7 @@ def magnification(
     if not (first_reach and reach and 1e-290 < first_reach / reach < 1e290):
         return Magnification(1.0, reach or first_reach or 1.0)
     ratio = first_reach / reach
+    ratio = max(ratio, 1) if ratio > _LEAST_KEPT else ratio
     power = 10.0 ** math.floor(math.log10(ratio))
     factor = power * max((each for each in _FACTORS if each * power <= ratio), default=1)
     return Magnification(factor, first_reach / factor)

@@ -21,7 +21,7 @@ class NarrationBar(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
-        self._text = ""
+        self._text = "Growing the first trees…"
         self._sized_for: object = None
         self._longest, self._size = "", _TEXT_SIZES[0]
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)

@@ -48,7 +48,10 @@ class TreeView(View):
         self.extent.chosen.connect(lambda extent: self.diagram.show_whole(extent == "all"))
         self.heading.insertWidget(2, self.key)
         self._second_line = row(spacing=8)
-        self.add_controls(self.part, self.extent, self.fixed_button)
+        controls = self.part, self.extent, self.fixed_button
+        self.add_controls(*controls)
+        for each in controls:  # until there is a tree that they apply to
+            each.hide()
         self.set_body(column(self._second_line, (self.diagram, 1), self.strip, spacing=3))
 
     def refresh(self, snapshot: Snapshot) -> None:

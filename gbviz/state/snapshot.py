@@ -133,6 +133,11 @@ class Snapshot:
         return self.history.sample_X
 
     @cached_property
+    def sample_leaves(self) -> np.ndarray:
+        """In the shown tree."""
+        return self.tree.apply(self.sample_X)
+
+    @cached_property
     def sample_y(self) -> np.ndarray:
         return self.data.actual[self.history.sample]
 
@@ -174,18 +179,16 @@ class Snapshot:
         """
         history, data, round = self.history, self.data, self.stage - 1
         weights, drawn = history.sample_weights[round], slice(history.n_sample_train)
-        inside = self.tree.apply(self.sample_X[drawn]) == leaf
+        inside = self.sample_leaves[drawn] == leaf
         values = self.sample_fitted[drawn][inside if weights is None else inside & (weights > 0)]
         if len(values) == self.node_moments.rows[leaf]:
             return values
         if weights is not None or data.n_train > _MOST_SEARCHED_ROWS:
             return None
         rows = np.flatnonzero(self._training_leaves == leaf)
-        raw, output = (
-            raw_scores(self.model, data.X[rows], round),
-            self.model.outputs[self.tree_index],
-        )
-        values = history.fitted(round, int(output), raw, data.actual[rows])
+        raw = raw_scores(self.model, data.X[rows], round)
+        output = int(self.model.outputs[self.tree_index])
+        values = history.fitted(round, output, raw, data.actual[rows])
         return self.fitted_sign * denoised(values, history.noise)
 
     @cached_property

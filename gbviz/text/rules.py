@@ -159,12 +159,9 @@ def _column(data: Dataset, feature: int) -> _Column:
         values = np.ascontiguousarray(data.X[:, feature])
         lowest, highest = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
         is_binary = (lowest, highest) == (0, 1) and not ((values > 0) & (values < 1)).any()
-        is_short = len(values) <= _MOST_SORTED_CELLS
         present = values[~np.isnan(values)]
-        tells_gaps, ordered = (
-            _TELLING_ROWS <= len(present) < len(values),
-            np.sort(present) if is_short else None,
-        )
+        tells_gaps = _TELLING_ROWS <= len(present) < len(values)
+        ordered = np.sort(present) if len(values) <= _MOST_SORTED_CELLS else None
         known[feature] = _Column(lowest, highest, tells_gaps, is_binary, ordered)
     return known[feature]
 

@@ -64,10 +64,8 @@ class PanelFolding(QObject):
         self._show()
 
     def _show(self) -> None:
-        panel, allowed = (
-            self._panel,
-            not self._is_away if self._is_wanted is None else self._is_wanted,
-        )
+        panel = self._panel
+        allowed = not self._is_away if self._is_wanted is None else self._is_wanted
         self._corner.setVisible(allowed and self._is_narrow)
         panel.setVisible(allowed and (self.button.isChecked() or not self._is_narrow))
         if self._is_narrow:

@@ -62,10 +62,12 @@ class StepperView(View):
         self.picker.show_snapshot(snapshot)
         self._show_caption()
         self.values.show_snapshot(snapshot)
-        picture = ["sigmoid" if display.has_sigmoid else "classes"] * bool(display.class_names)
-        if self.is_new("details", picture):
-            self.detail.offer([*picture, "table"])
-            self.detail.show_value([*picture, "table"][0])
+        pages = ["table"]
+        if display.class_names:
+            pages.insert(0, "sigmoid" if display.has_sigmoid else "classes")
+        if self.is_new("details", pages):
+            self.detail.offer(pages)
+            self.detail.show_value(pages[0])
         self._fold()
         self._details.setCurrentWidget(self._pages[self.detail.value])
         self._details.setMaximumWidth(theme.px(520))

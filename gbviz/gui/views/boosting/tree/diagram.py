@@ -72,8 +72,9 @@ class TreeDiagram(QWidget):
             new.fixed_x, new.axes = old.fixed_x, old.axes
         else:
             self._path = snapshot.path if snapshot.stage else []  # it rests during a drag
-        zooms = old and new and old.y_limits != new.y_limits and self._run is snapshot.run
-        self._zoom = (old.y_limits, new.y_limits) if zooms and old and new else None
+        self._zoom = None
+        if old and new and old.y_limits != new.y_limits and self._run is snapshot.run:
+            self._zoom = old.y_limits, new.y_limits
         self._run = snapshot.run
         self._advance_zoom()
         self._lay_out()

@@ -10,9 +10,7 @@ from gbviz.gui.plotting.text import draw_text, elided, text_height, text_width
 from gbviz.gui.views.boosting.tree.layout import Placed, edge_points
 from gbviz.gui.views.boosting.tree.node_plots import NodePlots
 from gbviz.gui.views.boosting.tree.node_text import NodeText
-from gbviz.model.data.features import Feature
 from gbviz.state.snapshot import Snapshot
-from gbviz.text.numbers import missing_text
 from gbviz.text.rules import IS_NO
 
 _SMALL = 0.88
@@ -69,21 +67,13 @@ class TreeDrawing:
         is_readable = box.width() >= theme.px(60) and box.height() >= theme.px(24)
         if is_readable or placed[child].in_column:
             answer = "yes" if is_left else "no"
-            if box.width() >= theme.px(130) and not is_left and self._sends_missing_right(parent):
-                answer += f", or {missing_text(self._feature(parent))}"
+            if box.width() >= theme.px(130) and not is_left:
+                answer += self.words.missing_on_right(parent)
             width, height = text_width(answer, _SMALL) + 2, text_height(_SMALL)
             left = box.center().x() + (-width - 7 if is_left else 7)
             area = QRectF(left, box.top() - height + 1, width, height)
             color = colors.followed if lit else colors.muted
             draw_text(painter, area, answer, color, "right" if is_left else "left", _SMALL)
-
-    def _feature(self, node: int) -> Feature:
-        return self._snapshot.model.features[self._tree.feature[node]]
-
-    def _sends_missing_right(self, node: int) -> bool:
-        """If they go left, the rule itself says so."""
-        is_said = self.words.rule(node)[1].endswith(("missing", "present"))
-        return not (self._tree.missing_left[node] or is_said) and self.words.has_gaps(node)
 
     def _fill(self, node: int, strength: float) -> str:
         if (top := self.words.top_class(node)) is not None:

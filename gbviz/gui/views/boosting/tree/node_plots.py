@@ -49,7 +49,7 @@ class NodePlots:
         self._rows, self._X = history.sample[seen], snapshot.sample_X
         self._across = jitter(self._rows)
         self._followed = snapshot.followed.row or 0
-        self._seen, self._leaves = seen, self._tree.apply(self._X)[seen]
+        self._seen, self._leaves = seen, snapshot.sample_leaves[seen]
         self._heights = snapshot.sample_fitted[seen]
         self._growth = None if weights is None else np.sqrt(np.clip(weights[seen], 0.2, 9))
         selected = snapshot.focus.trial.moved if snapshot.focus.trial else snapshot.sample_selected

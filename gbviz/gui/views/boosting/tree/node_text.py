@@ -6,7 +6,16 @@ from gbviz.explain.stages.fitted import denoised
 from gbviz.model.data.features import OTHER
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.glossary import explain
-from gbviz.text.numbers import compact, counted, fixed, gain_text, number, percent, value_text
+from gbviz.text.numbers import (
+    compact,
+    counted,
+    fixed,
+    gain_text,
+    missing_text,
+    number,
+    percent,
+    value_text,
+)
 from gbviz.text.rules import class_label, marker_note, rule_parts, rule_text
 
 _MOST_LISTED = 6  # rows
@@ -23,16 +32,23 @@ class NodeText:
             data, followed = self._snapshot.data, self._snapshot.followed
             typed = followed.x if followed.row is None else None
             name, test = rule_parts(self._model, self._tree, node, data, typed)
-            adds_missing = self._tree.missing_left[node] and self.has_gaps(node)
-            is_said = test.endswith(("missing", "present"))
-            self._rules[node] = name, test + " or missing" * bool(adds_missing and not is_said)
+            if self._tree.missing_left[node] and self._hides_missing(node, test):
+                test += " or missing"
+            self._rules[node] = name, test
         return self._rules[node]
 
-    def has_gaps(self, node: int) -> bool:
-        """Whether the split's feature has missing values, or a number that counts as one."""
+    def missing_on_right(self, node: int) -> str:
+        """What to add to "no", such as ", or missing". If they go left, the rule says so."""
+        if self._tree.missing_left[node] or not self._hides_missing(node, self.rule(node)[1]):
+            return ""
+        return f", or {missing_text(self._model.features[self._tree.feature[node]])}"
+
+    def _hides_missing(self, node: int, test: str) -> bool:
+        """Whether the split's feature has missing values, of which the test says nothing."""
         index, snapshot = self._tree.feature[node], self._snapshot
         is_missing = snapshot.history.sample_gaps[index] or np.isnan(snapshot.followed.x[index])
-        return bool(is_missing or self._model.features[index].missing_range)
+        has_gaps = is_missing or self._model.features[index].missing_range
+        return bool(has_gaps) and not test.endswith(("missing", "present"))
 
     def short_test(self, node: int) -> str:
         """The rule's test for a narrow box, where half a threshold or list would mislead."""

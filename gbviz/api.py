@@ -10,13 +10,22 @@ from gbviz.explain.effects import dependence, shap
 from gbviz.explain.effects import importances as importance
 from gbviz.explain.effects import interactions as interaction
 from gbviz.explain.splits import candidates
+from gbviz.model.constraints import by_feature_name
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import Settings, describe_settings, implied_task
 from gbviz.training.fit import fit_all
 
 
-def train(X: Any, y: Any, *, task: str | None = None, **settings: Any) -> Ensemble:
+def train(
+    X: Any,
+    y: Any,
+    *,
+    task: str | None = None,
+    sample_weight: Any = None,
+    offset: str | None = None,
+    **settings: Any,
+) -> Ensemble:
     """Train a tree ensemble on all the rows given: by default, gradient boosting.
 
     Args:
@@ -24,7 +33,11 @@ def train(X: Any, y: Any, *, task: str | None = None, **settings: Any) -> Ensemb
             Text columns are categories, and missing values are allowed.
         y: (rows,) numbers, or class labels.
         task: "regression" or "classification". By default it is inferred from y.
-        **settings: Any of those listed below, which have scikit-learn's names.
+        sample_weight: How many times each row counts: (rows,) numbers, or the name of a column
+            of X, which is then not a feature.
+        offset: The name of a column of X that is added to the raw score, such as the log of an
+            exposure. No tree splits on it, and `predict` needs it too.
+        **settings: Any of those listed below, which have scikit-learn's names where it has them.
 
     Returns:
         The fitted `Ensemble`.
@@ -36,7 +49,9 @@ def train(X: Any, y: Any, *, task: str | None = None, **settings: Any) -> Ensemb
         >>> model.predict({"size": [4], "floor": [0]})
         array([30.])
     """
-    data = Dataset.from_arrays(X, y, task or implied_task(settings))
+    data = Dataset.from_arrays(X, y, task or implied_task(settings), sample_weight, offset)
+    if "monotonic_cst" in settings:
+        settings["monotonic_cst"] = by_feature_name(settings["monotonic_cst"], data.features)
     return fit_all(data, Settings.of(data.target.task, **settings))
 
 

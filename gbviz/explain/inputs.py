@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gbviz.model.data.dataset import Dataset
-from gbviz.model.data.inputs import paired
+from gbviz.model.data.inputs import paired, weights_apart
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import encode_for
 from gbviz.utils.errors import GbvizError
@@ -19,10 +19,22 @@ def encode_rows(model: Ensemble, X: Any) -> np.ndarray:
     return rows
 
 
-def encode_with_target(model: Ensemble, X: Any, y: Any) -> Dataset:
+def encode_with_weights(
+    model: Ensemble, X: Any, sample_weight: Any
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """A user's table and its rows' weights, as `gbviz.train` takes them."""
+    X, weights, _ = weights_apart(X, sample_weight)
+    return encode_rows(model, X), weights
+
+
+def encode_with_target(model: Ensemble, X: Any, y: Any, sample_weight: Any = None) -> Dataset:
     """A user's table and its actual values, all as training rows."""
+    X, weights, weight_name = weights_apart(X, sample_weight)
     frame, column = paired(X, y, model)
     rows = encode_rows(model, frame)
     if column.dtype == bool and model.target.class_names == ("0", "1"):  # as XGBoost keeps them
         column = column.astype(int)
-    return Dataset(model.features, model.target, rows, model.target.encode(column), len(rows))
+    actual = model.target.encode(column)
+    return Dataset(
+        model.features, model.target, rows, actual, len(rows), None, weights, weight_name
+    )

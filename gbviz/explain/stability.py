@@ -7,7 +7,6 @@ import numpy as np
 
 from gbviz.explain.splits.candidates import Curve, NodeSearch, is_tie
 from gbviz.training.replay.cut_gains import candidates_of
-from gbviz.training.tree.binning import binned_data
 from gbviz.training.tree.params import TreeTargets
 from gbviz.utils.progress import Progress, no_progress
 
@@ -51,7 +50,7 @@ def bootstrap(search: NodeSearch, progress: Progress = no_progress) -> Iterator[
         return
     affordable = _MOST_CELLS // (max(len(rows), _LEAST_COST_ROWS) * len(features))
     planned = min(max(affordable, _FEWEST_RESAMPLES), _MOST_RESAMPLES)
-    binned, random = binned_data(problem.data, problem.bins), np.random.default_rng(0)
+    binned, random = problem.binned, np.random.default_rng(0)
     wins, weights = np.zeros(len(problem.data.features)), np.zeros(problem.data.n_train)
     thresholds: dict[int, tuple[float, ...]] = {}
     for done in range(1, planned + 1):
@@ -64,7 +63,7 @@ def bootstrap(search: NodeSearch, progress: Progress = no_progress) -> Iterator[
         )
         for feature in features:
             progress((done - 1) / planned)
-            cuts = candidates_of(binned, feature, drawn, targets, problem.params)
+            cuts = candidates_of(binned, feature, drawn, targets, problem.params, search.bounds)
             curves.append(Curve.of(problem, feature, cuts))
         top = max((curve.gain for curve in curves if curve.best), default=0.0)
         winners = [(c, c.best[0]) for c in curves if c.best and top > 0 and is_tie(c.gain, top)]

@@ -153,7 +153,7 @@ def fold_rows(data: Dataset, folds: int, seed: int) -> list[tuple[np.ndarray, np
 
 def _test_errors(model: Ensemble, data: Dataset, stages: np.ndarray, measure: str) -> list[float]:
     X, y = data.X[data.test], data.actual[data.test]
-    sums, reached, errors = start_sums(model, len(y)), 0, []
+    sums, reached, errors = start_sums(model, X), 0, []
     for stage in np.minimum(stages, model.n_rounds).tolist():  # AdaBoost may stop early
         add_rounds(model, sums, X, reached, stage)
         reached = stage

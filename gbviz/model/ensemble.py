@@ -1,12 +1,13 @@
 """The one ensemble type behind boosted, bagged and imported models."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gbviz.model.data.features import Feature, encode_row
+from gbviz.model.data.features import Feature, encode_row, offset_position
 from gbviz.model.data.inputs import absent_value
 from gbviz.model.data.target import Target
 from gbviz.model.origin import Origin
@@ -77,6 +78,8 @@ class Ensemble:
     held_out: HeldOutCurve | None = None
     edited_nodes: tuple[tuple[int, int, int], ...] = ()  # (edit, tree, node) for applied edits
     notes: tuple[str, ...] = ()  # sentences for the user, such as why training stopped early
+    constraints: tuple[int, ...] = ()  # by feature: 1 if the score may only rise, −1 only fall
+    weight_name: str | None = None  # of the row weights that gbviz trained it with
 
     __reduce__ = by_constructor
 
@@ -97,6 +100,11 @@ class Ensemble:
     def n_outputs(self) -> int:
         """The number of raw scores per row: 1, or one for each class."""
         return len(self.base)
+
+    @cached_property
+    def offset(self) -> int | None:
+        """The position in `features` of the column that is added to the raw score, if any."""
+        return offset_position(self.features)
 
     @property
     def is_additive(self) -> bool:
@@ -157,13 +165,14 @@ def select_trees(model: Ensemble, first: int, stop: int) -> Ensemble:
 
 
 def sum_of_trees(model: Ensemble, values: np.ndarray | None = None) -> Ensemble:
-    """A model that only adds up weight × node value: no base score, no averaging and no link.
+    """A model that only adds up weight × node value: no base score, offset, averaging or link.
 
     `values` is (nodes, width), and by default what the model itself scores with.
     """
     nodes = replace(model.trees.nodes, values=scored_values(model) if values is None else values)
     return replace(
         model,
+        features=model.features if model.offset is None else _without_offset(model.features),
         trees=replace(model.trees, nodes=nodes),
         base=np.zeros(model.n_outputs),
         combine=Combine.SUM,
@@ -171,3 +180,7 @@ def sum_of_trees(model: Ensemble, values: np.ndarray | None = None) -> Ensemble:
         link_scale=1.0,
         origin=None,
     )
+
+
+def _without_offset(features: tuple[Feature, ...]) -> tuple[Feature, ...]:
+    return tuple(replace(feature, is_offset=False) for feature in features)

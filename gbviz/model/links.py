@@ -1,8 +1,17 @@
-"""Links: from an ensemble's raw score (rows, outputs) to values or probabilities."""
+"""Links: from an ensemble's raw score (rows, outputs) to values or probabilities.
+
+These are the ones that several losses or importers share. A loss may also define its own.
+"""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+
+
+class Link(NamedTuple):
+    name: str  # as `Ensemble.link` holds it
+    function: Callable[[np.ndarray], np.ndarray]
 
 
 def logistic(raw: np.ndarray) -> np.ndarray:
@@ -17,12 +26,14 @@ def softmax(raw: np.ndarray) -> np.ndarray:
     return odds
 
 
-LINKS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "identity": np.asarray,
-    "logistic": logistic,
-    "softmax": softmax,
-    "exp": np.exp,
-    "softplus": lambda raw: np.logaddexp(0.0, raw),
-    "square": lambda raw: raw * np.abs(raw),  # undoes a signed square root of the target
-    "step": lambda raw: (raw > 0).astype(np.float64),
-}
+IDENTITY = Link("identity", np.asarray)
+LOGISTIC = Link("logistic", logistic)
+SOFTMAX = Link("softmax", softmax)
+SHARED_LINKS = (
+    IDENTITY,
+    LOGISTIC,
+    SOFTMAX,
+    Link("softplus", lambda raw: np.logaddexp(0.0, raw)),
+    Link("square", lambda raw: raw * np.abs(raw)),  # undoes a signed square root of the target
+    Link("step", lambda raw: (raw > 0).astype(np.float64)),
+)

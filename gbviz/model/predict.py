@@ -13,7 +13,7 @@ import numpy as np
 
 from gbviz.model.data.features import encode
 from gbviz.model.data.inputs import absent_value, refuse_times
-from gbviz.model.links import LINKS
+from gbviz.model.losses import LINKS
 from gbviz.model.routing import add_trees
 from gbviz.model.tree import MIN_STEPS_PER_THREAD, leaves_under, routes_of
 from gbviz.utils.arrays import frozen
@@ -74,14 +74,17 @@ def residual_sign(model: Ensemble) -> int:
 def raw_scores(model: Ensemble, X: np.ndarray, stage: int | None = None) -> np.ndarray:
     """The scores before the link, after `stage` rounds."""
     stage = checked_stage(model, stage)
-    sums = start_sums(model, len(X))
+    sums = start_sums(model, X)
     add_rounds(model, sums, X, 0, stage)
     return raw_from_sums(model, sums, X, stage)
 
 
-def start_sums(model: Ensemble, n_rows: int) -> np.ndarray:
-    """The running sums at stage 0."""
-    return np.tile(model.base * model.is_additive, (n_rows, 1))
+def start_sums(model: Ensemble, X: np.ndarray) -> np.ndarray:
+    """The running sums at stage 0, which include any offset."""
+    sums = np.tile(model.base * model.is_additive, (len(X), 1))
+    if model.offset is not None:
+        sums += X[:, model.offset, None]
+    return sums
 
 
 def add_rounds(model: Ensemble, sums: np.ndarray, X: np.ndarray, first: int, stop: int) -> None:

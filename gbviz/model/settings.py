@@ -29,6 +29,10 @@ def _setting(default: Any, label: str, help: str, **details: Any) -> Any:
     return field(default=default, metadata={"label": label, "help": help, **details})
 
 
+def _losses_with(setting: str) -> tuple[str, tuple[str, ...]]:
+    return "loss", tuple(n for n, loss in REGRESSION_LOSSES.items() if loss.setting == setting)
+
+
 @dataclass(frozen=True)
 class Settings:
     """How a model is trained. `help(gbviz.train)` lists the fields and what they allow.
@@ -65,7 +69,25 @@ class Settings:
     alpha: float = _setting(
         0.9, "Quantile", "The quantile to predict or, for Huber, where errors turn into outliers.",
         number=float, limits=(0.001, 0.999), methods=_BOOSTING, tasks=(Task.REGRESSION,),
-        needs=("loss", tuple(name for name, loss in REGRESSION_LOSSES.items() if loss.takes_alpha)))
+        needs=_losses_with("alpha"))
+    tweedie_variance_power: float = _setting(
+        1.5, "Tweedie power", "Near 1 the loss is like Poisson's, and near 2 like gamma's.",
+        number=float, limits=(1.001, 1.999), methods=_BOOSTING, tasks=(Task.REGRESSION,),
+        needs=_losses_with("tweedie_variance_power"))
+    class_weight: str | tuple[tuple[str, float], ...] | None = _setting(
+        None, "Class weights", "How many times each class's rows count; balanced evens them out.",
+        number=float, limits=(1e-12, 1e12), each="class",
+        words={None: "equal", "balanced": "balanced"}, tasks=(Task.CLASSIFICATION,))
+    gain: str = _setting(
+        "squared_error", "Gain",
+        "Score a split by the drop in squared error, or as XGBoost does, by G² / (H + λ).",
+        words={"squared_error": "Squared error", "newton": "Newton"}, methods=_BOOSTING)
+    min_child_weight: float = _setting(
+        1.0, "Min. H per leaf", "No split may leave a smaller sum of hessians on either side.",
+        number=float, limits=(0.0, 1e100), methods=_BOOSTING, needs=("gain", ("newton",)))
+    min_split_gain: float = _setting(
+        0.0, "Min. gain", "Splits with less gain are pruned, from the leaves up.",
+        number=float, limits=(0.0, 1e300), methods=_BOOSTING)
     subsample: float = _setting(
         1.0, "Share of rows", "Each tree sees this random share of the training rows.",
         number=float, limits=(0.01, 1.0), methods=_BOOSTING)
@@ -85,6 +107,9 @@ class Settings:
     l2_regularization: float = _setting(
         0.0, "L2 on leaves", "Shrinks leaf values toward zero, most of all in small leaves.",
         number=float, limits=(0.0, 1e12), methods=_BOOSTING)
+    monotonic_cst: tuple[tuple[str, int], ...] | None = _setting(
+        None, "Monotonic", "Predictions may only rise with these features (1), or only fall (-1).",
+        number=int, limits=(-1, 1), each="feature", words={None: "none"}, methods=_BOOSTING)
     early_stopping: bool = _setting(
         False, "Early stopping", "Stop once error on held-back training rows no longer falls.",
         words={False: "off", True: "on"}, methods=_BOOSTING)
@@ -128,6 +153,8 @@ class Settings:
             differs = getattr(settings, name) != getattr(defaults, name)
             if differs and not SPECS[name].serves(method, task):
                 raise GbvizError(f"{name} does not apply to {METHODS[method].lower()} {task}.")
+            if differs and name == "min_child_weight" and "gain" not in chosen:
+                raise GbvizError("min_child_weight limits a sum of hessians: set gain to newton.")
         return settings
 
     def applies(self, name: str, task: Task) -> bool:

@@ -85,7 +85,7 @@ def follow_row(model: Ensemble, x: np.ndarray, stage: int) -> Trace:
     steps = np.zeros((len(roots), model.n_outputs))
     columns = model.outputs[: len(roots), None] + np.arange(values.shape[1])
     np.put_along_axis(steps, columns, model.weights[: len(roots), None] * values, axis=1)
-    raw = np.cumsum(np.vstack([start_sums(model, 1), steps]), axis=0)
+    raw = np.cumsum(np.vstack([start_sums(model, x[None]), steps]), axis=0)
     if not model.is_additive:
         raw[1:] /= np.repeat(round_weights(model)[1 : stage + 1], model.trees_per_round)[:, None]
         raw[0] = model.base

@@ -6,7 +6,7 @@ import numpy as np
 
 from gbviz.model.data.features import Feature, Kind
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.links import LINKS
+from gbviz.model.losses import LINKS
 from gbviz.model.predict import Combine
 from gbviz.model.settings import METHODS
 from gbviz.model.tree import NODE_ARRAYS, Nodes, Trees
@@ -26,6 +26,7 @@ def validate(ensemble: Ensemble) -> None:
     _check_splits(ensemble.trees.nodes, ensemble.features)
     _check_outputs(ensemble)
     _check_rounds(ensemble)
+    _check_offset_and_constraints(ensemble)
 
 
 def _check_features(features: tuple[Feature, ...]) -> None:
@@ -116,4 +117,16 @@ def _check_rounds(ensemble: Ensemble) -> None:
             for edit, tree, node in ensemble.edited_nodes
         ),
         "an edit names an unknown node",
+    )
+
+
+def _check_offset_and_constraints(ensemble: Ensemble) -> None:
+    offsets = [feature for feature in ensemble.features if feature.is_offset]
+    has_one_sum = ensemble.is_additive and ensemble.n_outputs == 1
+    require(len(offsets) <= has_one_sum, "it has an offset that it cannot add")
+    require(all(feature.kind is Kind.NUMBER for feature in offsets), "its offset is no number")
+    require(
+        len(ensemble.constraints) in (0, len(ensemble.features))
+        and set(ensemble.constraints) <= {-1, 0, 1},
+        "its constraints do not match its features",
     )

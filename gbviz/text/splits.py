@@ -25,7 +25,6 @@ from gbviz.text.numbers import counted, decimals_for, exact, fixed, number, perc
 from gbviz.text.rules import comparison, rule_text
 from gbviz.text.steps import Arithmetic
 from gbviz.training.refit import stump
-from gbviz.training.replay.imported_gain import NewtonProblem
 from gbviz.training.replay.targets import loss_of
 from gbviz.training.replay.tree_problem import TreeProblem
 from gbviz.utils.errors import GbvizError
@@ -75,7 +74,7 @@ def parsed_split(text: str, feature: Feature, model: Ensemble) -> Split:
 
 def searched_noun(problem: TreeProblem, sign: int) -> str:
     """One of the problem's targets, after it is multiplied by `sign`."""
-    if isinstance(problem, NewtonProblem):
+    if problem.is_newton:
         return "gradient / hessian" if sign > 0 else "Newton step"
     return ModelDisplay(problem.model).fitted_noun(sign)
 

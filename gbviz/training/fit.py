@@ -46,6 +46,8 @@ def fit(
     """
     if data.n_train == 0 or not data.features:
         raise GbvizError("There is nothing to train on: it takes a row and a column at least.")
+    if data.offset is not None:
+        _check_offset(data.features[data.offset].name, data, settings)
     trainer = _TRAINERS[settings.method](data, settings, edits)
     if resume is not None:
         if (resume.features, resume.target, resume.method, resume.origin) != (
@@ -89,3 +91,15 @@ def _checked(model: Ensemble, settings: Settings) -> Ensemble:
     may_stop = settings.early_stopping and settings.applies("early_stopping", model.target.task)
     check_size(size if may_stop else size * settings.n_estimators / model.n_rounds)
     return model
+
+
+def _check_offset(name: str, data: Dataset, settings: Settings) -> None:
+    if settings.method != "gradient_boosting":
+        raise GbvizError(
+            f"The offset {name!r} needs gradient boosting: no other method adds trees to a score."
+        )
+    if len(data.target.classes) > 2:
+        raise GbvizError(
+            f"The offset {name!r} needs a number or two classes to predict: with more classes, "
+            "there is no one score to add it to."
+        )

@@ -17,7 +17,7 @@ from gbviz.model.edits import Edit, Split, fingerprint
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import residual_sign
 from gbviz.model.tree import NODE_ARRAYS, Tree, Trees, summed_upwards
-from gbviz.training.replay.imported_gain import as_library_searched, split_gain
+from gbviz.training.replay.imported_gain import as_library_searched
 from gbviz.training.replay.tree_problem import TreeProblem, tree_problem
 from gbviz.training.tree.leaf_values import values_of_groups
 from gbviz.training.tree.params import TreeTargets
@@ -149,7 +149,7 @@ def _gain_at(
     """None unless the node sends some of its rows each way."""
     left = tree.subtree(tree.left[node])[leaves[rows]]
     return (
-        split_gain(as_library_searched(problem), rows, left)
+        as_library_searched(problem).gain_of(rows, left, problem.bounds_at(node))
         if left.any() and not left.all()
         else None
     )
@@ -210,4 +210,6 @@ def _leaf_values(
     small = own.astype(np.min_scalar_type(len(counts)))  # numpy sorts these in linear time
     order = rows[np.argsort(small, kind="stable")].astype(np.uint32)
     targets = TreeTargets.of(problem.gradients, problem.weights, problem.n_classes)
-    return reached, *values_of_groups(order, counts[reached], targets, problem.params)
+    values, covers = values_of_groups(order, counts[reached], targets, problem.params)
+    largest = problem.params.largest_value
+    return reached, values.clip(-largest, largest), covers

@@ -44,6 +44,23 @@ def next_root(out: NodeBuffers) -> int:
     return out.starts[out.used[TREES]]
 
 
+@subroutine
+def write_leaf(at: int, out: NodeBuffers) -> None:
+    out.feature[at] = out.left[at] = out.right[at] = out.category_start[at] = -1
+    out.threshold[at], out.missing_left[at], out.gain[at] = np.nan, False, 0.0
+
+
+@subroutine
+def copy_split(at: int, to: int, n_flags: int, out: NodeBuffers) -> None:
+    """Copy a node's question and gain to an earlier node, and its flags to the first free place."""
+    out.feature[to], out.threshold[to] = out.feature[at], out.threshold[at]
+    out.missing_left[to], out.gain[to] = out.missing_left[at], out.gain[at]
+    for flag in range(n_flags):
+        out.category_left[out.used[FLAGS] + flag] = out.category_left[out.category_start[at] + flag]
+    out.category_start[to] = out.used[FLAGS] if n_flags else -1
+    out.used[FLAGS] += n_flags
+
+
 class TreeStore:
     """The trees grown so far, in `buffers` that are enlarged as needed."""
 

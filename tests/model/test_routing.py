@@ -36,7 +36,7 @@ def test_a_tree_too_large_to_sweep_matches_a_plain_walk():
 def test_sums_are_added_tree_after_tree_to_the_last_bit(kind):
     rng = np.random.default_rng(1)
     model, X = random_model(rng, kind, rounds=8), random_rows(rng, 530)
-    expected, sums = start_sums(model, len(X)), start_sums(model, len(X))
+    expected, sums = start_sums(model, X), start_sums(model, X)
     for tree, weight, output in zip(model.trees, model.weights, model.outputs, strict=True):
         values = tree.values[[leaf_of(tree, x) for x in X]]
         expected[:, output : output + values.shape[1]] += weight * values

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 import gbviz
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import OTHER, Feature, Kind
-from gbviz.model.links import LINKS
+from gbviz.model.losses import LINKS
 from gbviz.model.settings import METHODS, Settings
 from gbviz.text.rule_listing import rule_listing
 from gbviz.text.rules import rule_text

@@ -9,7 +9,6 @@ from gbviz.model.data.dataset import Dataset
 from gbviz.model.settings import Settings
 from gbviz.model.tree import NODE_ARRAYS
 from gbviz.training.fit import fit_all
-from gbviz.training.tree.binning import binned_data
 
 
 def smooth(rows=300, classes=0, seed=0):
@@ -72,7 +71,7 @@ def all_partitions(x, by_category):
 
 
 def targets_of(problem, rows):
-    targets = problem.targets[rows]
+    targets = problem.steps[rows]
     return np.eye(problem.n_classes)[targets.astype(int)] if problem.n_classes else targets[:, None]
 
 
@@ -84,12 +83,13 @@ def naive_value(problem, rows):
         pull = np.clip(misses - centre, -gradients.clip, gradients.clip).mean()
         return (centre + pull) * len(rows) / (len(rows) + l2)
     curvature = weights.sum() if gradients.hessian is None else weights @ gradients.hessian[0, rows]
+    weights = weights * problem.hessians[rows]
     return gradients.factor * (weights @ targets_of(problem, rows)) / (curvature + l2)
 
 
 def bin_edges(problem, feature):
     """The greatest training value in each bin."""
-    binned = binned_data(problem.data, problem.bins)
+    binned = problem.binned
     return binned.highest[binned.offsets[feature] : binned.offsets[feature + 1] - 1]
 
 
@@ -102,6 +102,9 @@ VARIANTS = [
     (0, {"loss": "quantile", "alpha": 0.3}),
     (2, {"subsample": 0.7}),
     (3, {"max_features": 0.5, "l2_regularization": 1.0}),
+    (2, {"gain": "newton", "max_depth": 3, "min_child_weight": 0, "class_weight": {1: 2.5}}),
+    (3, {"gain": "newton", "l2_regularization": 1, "min_child_weight": 0, "min_samples_leaf": 3}),
+    (2, {"method": "random_forest", "class_weight": "balanced", "min_samples_leaf": 2}),
     (0, {"method": "random_forest", "max_features": 1}),
     (2, {"method": "random_forest"}),
     (2, {"method": "bagging", "bootstrap": False, "max_depth": 3}),

@@ -9,7 +9,7 @@ from gbviz.model.predict import raw_scores
 from gbviz.model.settings import METHODS, Settings
 from gbviz.training import fit as fitting
 from gbviz.training.methods import boosting, rounds
-from gbviz.training.methods.sampling import RowWeights
+from gbviz.training.methods.sampling import RowSampling
 from gbviz.utils.errors import GbvizError
 from tests.training.helpers import VARIANTS, assert_same, messy, smooth, trained
 
@@ -86,7 +86,7 @@ def test_another_seed_gives_another_model():
 def test_early_stopping_watches_held_back_training_rows():
     data = messy(400)
     model = trained(data, n_estimators=2000, learning_rate=0.3, n_iter_no_change=7)
-    held = np.flatnonzero(RowWeights(data, model.settings).at(model, 0) == 0)
+    held = np.flatnonzero(RowSampling(data, model.settings).at(model, 0) == 0)
     errors = [
         np.sqrt(np.mean((raw_scores(model, data.X[held], stage + 1)[:, 0] - data.y[held]) ** 2))
         for stage in range(model.n_rounds)
@@ -102,7 +102,7 @@ def test_early_stopping_watches_held_back_training_rows():
 def test_out_of_bag_error(classes):
     data = Dataset.from_arrays(*smooth(100, classes))
     model = trained(data, method="random_forest", n_estimators=30)
-    weights = RowWeights(data, model.settings)
+    weights = RowSampling(data, model.settings)
     unseen = np.array([weights.at(model, round) == 0 for round in range(30)])[:, :, None]
     answers = np.array([tree.values[tree.apply(data.X)] for tree in model.trees])
     mean = (answers * unseen).sum(axis=0) / unseen.sum(axis=0)
@@ -114,7 +114,7 @@ def test_out_of_bag_error(classes):
 def test_adaboost_weights_leave_the_last_tree_at_chance():
     data = Dataset.from_arrays(*smooth(classes=2))
     model = trained(data, method="adaboost")
-    weights = RowWeights(data, model.settings)
+    weights = RowSampling(data, model.settings)
     for round in (1, 2, 30, 7):
         tree = model.trees[round - 1]
         wrong = tree.values[tree.apply(data.X)].argmax(axis=1) != data.y

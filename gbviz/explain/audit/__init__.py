@@ -113,7 +113,7 @@ def audit(history: History, progress: Progress = no_progress) -> Audit:
     rows = nodes.rows.copy()
     X_train, X_test = data.X[data.train], data.X[data.test]
     has_gaps = np.append(np.isnan(X_train).any(axis=0), False)  # the last is for a leaf's -1
-    sums = start_sums(model, data.n_test)
+    sums = start_sums(model, data.X[data.test])
     for index, tree in enumerate(model.trees if data.n_train else ()):
         progress(index / len(model.trees))
         span, moments = slice(*model.trees.starts[index : index + 2]), history.moments(index)

@@ -66,7 +66,7 @@ class Surface:
         self.shape = (len(self.centres[1]), len(self.centres[0]))
         xs, ys = self.centres
         self._place = (self.anchor, features[0], features[1] if is_map else -1, xs, ys)
-        start = np.tile(start_sums(model, 1).reshape(-1, 1, 1), (1, *self.shape))
+        start = np.tile(start_sums(model, self.anchor[None]).reshape(-1, 1, 1), (1, *self.shape))
         self._checkpoints = Checkpoints((start,), max(8, -(-model.n_rounds // _CHECKPOINTS)))
         self._recent = 0, start
 

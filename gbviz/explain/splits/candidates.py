@@ -17,17 +17,19 @@ from gbviz.explain.inputs import encode_with_target
 from gbviz.explain.stages.fitted import denoised, fitted_noise
 from gbviz.explain.stages.history import History
 from gbviz.model.data.features import Feature, Kind
+from gbviz.model.data.weights import weighted_mean
 from gbviz.model.edits import Split
 from gbviz.model.ensemble import Ensemble
-from gbviz.training.replay.cut_gains import Candidates
+from gbviz.training.replay.cut_gains import Candidates, Refusal
 from gbviz.training.replay.imported_gain import as_library_searched
 from gbviz.training.replay.tree_problem import TreeProblem, tree_problem
-from gbviz.training.tree.binning import binned_data
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.parallel import in_shards
 from gbviz.utils.progress import Progress, no_progress
 
 TOO_FEW_ROWS, NOT_SAMPLED, BETWEEN_BINS = "too few rows", "feature not sampled", "between bins"
+TOO_LIGHT, AGAINST_CONSTRAINT = "under min_child_weight", "breaks monotonic_cst"
+REFUSALS = ("", TOO_FEW_ROWS, TOO_LIGHT, AGAINST_CONSTRAINT)  # by `Refusal`
 
 _TIE = 1e-12  # relative; gains this close differ only by rounding
 _ROWS_PER_THREAD = 100_000  # rows × features
@@ -47,16 +49,15 @@ class Curve:
     index: int
     feature: Feature
     cuts: Candidates
-    allowed: np.ndarray  # (cuts, 2) as `cuts.gains`: whether both sides have enough rows
+    allowed: np.ndarray  # (cuts, 2) as `cuts.gains`: whether the settings allow it
     sampled: bool = True
+    highest_wins: bool = False  # of equal gains; otherwise the lowest threshold does
 
     @classmethod
     def of(cls, problem: TreeProblem, index: int, cuts: Candidates, sampled: bool = True) -> Curve:
-        allowed = ~np.isnan(cuts.gains)
-        if (least := problem.params.min_leaf) > 1 and len(cuts.values):
-            left = cuts.rows_left[:, None] + np.array([0, cuts.n_missing])
-            allowed &= np.minimum(left, left[-1, 1] - left) >= least
-        return cls(index, problem.data.features[index], cuts, allowed, sampled)
+        allowed = ~np.isnan(cuts.gains) & (cuts.refusals == Refusal.ALLOWED)
+        highest_wins = problem.params.newton and not cuts.n_missing
+        return cls(index, problem.data.features[index], cuts, allowed, sampled, highest_wins)
 
     @cached_property
     def best(self) -> tuple[int, int] | None:
@@ -64,6 +65,8 @@ class Curve:
         if not self.allowed.any():
             return None
         by_side = np.where(self.allowed.T, self.cuts.gains.T, -np.inf)
+        if self.highest_wins:
+            return len(self.allowed) - 1 - int(by_side[0, ::-1].argmax()), 0
         side, cut = divmod(int(by_side.argmax()), len(self.allowed))
         return cut, side
 
@@ -95,8 +98,7 @@ class Curve:
     def split(self, cut: int, side: int) -> Split:
         """As the trainer would write it."""
         cuts, feature = self.cuts, self.feature
-        with_most = 2 * cuts.rows_left[cut] > cuts.rows_left[-1]
-        missing_left = bool(side if cuts.n_missing else with_most)
+        missing_left = bool(side if cuts.n_missing else cuts.left_is_heavier[cut])
         if feature.kind is Kind.CATEGORY:  # mirrored if need be, so that missing values go right
             codes = np.sort(cuts.values[cut + 1 :] if missing_left else cuts.values[: cut + 1])
             return Split(feature.name, None, tuple(feature.categories[int(c)] for c in codes))
@@ -112,6 +114,7 @@ class NodeSearch:
     rows: np.ndarray  # those that the node was fitted to
     test_rows: np.ndarray
     whole: Side
+    bounds: tuple[float, float]  # as `TreeProblem.bounds_at`
     curves: tuple[Curve, ...]  # best first; of equals, the node's own feature first
 
     @cached_property
@@ -175,7 +178,7 @@ class NodeSearch:
             categories = [
                 curve.split(*at).categories for at in np.column_stack([cut, side]).tolist()
             ]
-        reason = np.where(curve.allowed[cut, side], "", TOO_FEW_ROWS)
+        reason = np.array(REFUSALS)[curve.cuts.refusals[cut, side]]
         own = np.zeros(len(cut), bool)
         if curve.index == self.own_feature and curve.best is not None:
             own = (cut == curve.best[0]) & (side == curve.best[1])
@@ -199,12 +202,13 @@ def side_of(problem: TreeProblem, rows: np.ndarray) -> Side:
     """The count, mean and error of some of a node's rows."""
     if not len(rows):
         return Side(0, np.full(max(problem.n_classes, 1), np.nan), 0.0)
-    targets, weights, l2 = problem.targets[rows], problem.weights[rows], problem.params.l2
+    targets, l2 = problem.steps[rows], problem.params.l2
+    weights = problem.weights[rows] * problem.hessians[rows]
     total = weights.sum()
     if problem.n_classes:
         mean = np.bincount(targets.astype(np.intp), weights, problem.n_classes) / total
     else:
-        mean = targets[:1] + (weights * (targets - targets[0])).sum() / total
+        mean = np.array([weighted_mean(targets, weights)])
     penalty = float(mean[0] ** 2 * total * l2 / (total + l2)) if l2 else 0.0
     return Side(len(rows), mean, error_about(problem, rows, mean, weights) + penalty)
 
@@ -213,7 +217,7 @@ def error_about(
     problem: TreeProblem, rows: np.ndarray, mean: np.ndarray, weights: np.ndarray | float = 1.0
 ) -> float:
     """The rows' weighted squared error, or Gini impurity, about a mean."""
-    targets = problem.targets[rows]
+    targets = problem.steps[rows]
     if problem.n_classes:
         squares = 1 - 2 * mean[targets.astype(np.intp)] + mean @ mean
     else:
@@ -230,20 +234,20 @@ def search_node(problem: TreeProblem, node: int, progress: Progress = no_progres
     data, rows = problem.data, problem.rows_at(node).astype(np.uint32)
     problem = _without_noise(problem, rows)
     sampled = set(problem.sampled_features(node).tolist())
-    binned_data(data, problem.bins)  # ranked once, before threads ask for it
+    features, bounds = sorted(problem.params.features.tolist()), problem.bounds_at(node)
+    _ = problem.binned  # ranked once, before threads ask for it
 
     def curves_of(start: int, stop: int) -> list[Curve]:
         found = []
-        for index in range(start, stop):
-            progress((index - start) / (stop - start))
-            found.append(
-                Curve.of(problem, index, problem.candidates(index, rows), index in sampled)
-            )
+        for done, index in enumerate(features[start:stop]):
+            progress(done / (stop - start))
+            cuts = problem.candidates(index, rows, bounds=bounds)
+            found.append(Curve.of(problem, index, cuts, index in sampled))
         return found
 
-    shards = in_shards(curves_of, len(data.features), _ROWS_PER_THREAD // max(len(rows), 1))
+    shards = in_shards(curves_of, len(features), _ROWS_PER_THREAD // max(len(rows), 1))
     curves, own = [curve for shard in shards for curve in shard], problem.tree.feature[node]
-    own_gain = curves[own].gain if own >= 0 else np.nan
+    own_gain = curves[features.index(own)].gain if own >= 0 else np.nan
 
     def rank(curve: Curve) -> tuple[bool, float, bool]:
         gain = own_gain if is_tie(curve.gain, own_gain) else curve.gain
@@ -251,9 +255,8 @@ def search_node(problem: TreeProblem, node: int, progress: Progress = no_progres
 
     held_out = problem.rows_at(node, held_out=True)
     test_rows = held_out[held_out >= data.n_train]
-    return NodeSearch(
-        problem, node, rows, test_rows, side_of(problem, rows), tuple(sorted(curves, key=rank))
-    )
+    whole, ranked = side_of(problem, rows), tuple(sorted(curves, key=rank))
+    return NodeSearch(problem, node, rows, test_rows, whole, bounds, ranked)
 
 
 def noise_of(problem: TreeProblem) -> float:

@@ -15,7 +15,6 @@ from gbviz.explain.splits.candidates import (
 )
 from gbviz.model.edits import Split
 from gbviz.training.refit import stump
-from gbviz.training.replay.imported_gain import held_out_weights, split_gain
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,7 @@ def evaluate_split(search: NodeSearch, split: Split) -> SplitEvaluation:
     test_error = test_after = _test_error(search, search.test_rows, whole.mean)
     gain, smaller = 0.0, min(side.rows for side in sides)
     if smaller:
-        gain = split_gain(problem, rows, left)
+        gain = problem.gain_of(rows, left, search.bounds)
         test_after = _test_error(search, search.test_rows[test_left], sides[0].mean)
         test_after += _test_error(search, search.test_rows[~test_left], sides[1].mean)
     curve, refusal = search.curve_of(index), ""
@@ -59,4 +58,5 @@ def evaluate_split(search: NodeSearch, split: Split) -> SplitEvaluation:
 
 
 def _test_error(search: NodeSearch, rows: np.ndarray, mean: np.ndarray) -> float:
-    return error_about(search.problem, rows, mean, held_out_weights(search.problem, rows))
+    problem = search.problem
+    return error_about(problem, rows, mean, problem.row_weights[rows] * problem.hessians[rows])

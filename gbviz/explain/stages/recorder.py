@@ -21,7 +21,7 @@ from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import apply_link, raw_from_sums, scored_values, start_sums
 from gbviz.model.tree import leaves_under
-from gbviz.training.methods.sampling import RowWeights
+from gbviz.training.methods.sampling import RowSampling
 from gbviz.training.replay.targets import loss_of
 from gbviz.utils.arrays import frozen
 from gbviz.utils.jit import kernel
@@ -88,13 +88,13 @@ class _Recorder:
         ranks = BAND_QUANTILES * (data.n_train - 1)
         self._below, self._above = np.floor(ranks).astype(int), np.ceil(ranks).astype(int)
         self._between = ranks - self._below
-        self._row_weights = model.settings and RowWeights(data, model.settings)
+        self._row_weights = model.settings and RowSampling(data, model.settings)
         self._summaries: list[Summary] = []
         self._leaf_sums: list[np.ndarray] = []
         self._sample_weights: list[np.ndarray | None] = []
         self._round_targets: list[RoundTargets] = []
         if earlier is None:
-            self.stage, self._sums = 0, start_sums(model, data.n_rows)
+            self.stage, self._sums = 0, start_sums(model, data.X)
             self._all_rows = self._sample_rows = Checkpoints()
         else:
             self.stage, self._sums = kept, earlier.sums(kept)
@@ -129,7 +129,8 @@ class _Recorder:
             self._row_weights.fitted if self._row_weights else slice(None),
             loss_of(model),
         )
-        losses = [loss and loss.for_round(self._y_train, raw.T, counted) for raw in raws]
+        weights = self._row_weights.weights if self._row_weights else None
+        losses = [loss and loss.for_round(self._y_train, raw.T, counted, weights) for raw in raws]
         parts, first = [], 0
         for each, same in groupby(losses):  # rounds that share a loss take one call
             rounds = len(list(same))

@@ -122,6 +122,10 @@ def _read_description(stored: dict[str, Any]) -> dict[str, Any]:
 def _add_conventions(stored: dict[str, Any], weights: np.ndarray) -> None:
     """Older projects leave these to be inferred from the weights and the library's name."""
     stored.setdefault("leaves_hold_residuals", bool((weights < 0).any()))
+    stored.setdefault("constraints", [])
+    stored.setdefault("weight_name", None)
+    for feature in stored["features"]:
+        feature.setdefault("is_offset", False)
     if (origin := stored["origin"]) is not None:
         is_xgboost, is_hist = origin["library"] == "XGBoost", origin["description"][:4] == "Hist"
         origin.setdefault(

@@ -5,10 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from gbviz.model.data.features import Feature, describe_columns, encode
+from gbviz.model.data.features import (
+    Feature,
+    describe_columns,
+    encode,
+    offset_position,
+    with_offset,
+)
 from gbviz.model.data.holdout import SplitKeys
-from gbviz.model.data.inputs import paired
+from gbviz.model.data.inputs import paired, weights_apart
 from gbviz.model.data.target import Target, describe_target
+from gbviz.model.data.weights import of_rows
 from gbviz.utils.arrays import frozen
 from gbviz.utils.errors import GbvizError
 
@@ -23,6 +30,8 @@ class Dataset:
     y: np.ndarray | None  # (rows,); None when an imported model comes without a target
     n_train: int
     split_keys: SplitKeys | None = None  # None unless the rows are split by time or group
+    weights: np.ndarray | None = None  # (rows,) the user's; `row_weights` adds those of classes
+    weight_name: str | None = None  # the column that they came from
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "X", frozen(self.X))
@@ -30,17 +39,38 @@ class Dataset:
             object.__setattr__(self, "y", frozen(self.y))
             if len(self.y) != len(self.X):
                 raise GbvizError(f"X has {len(self.X):,} rows, but y has {len(self.y):,}.")
+        if self.weights is not None:
+            object.__setattr__(self, "weights", frozen(self.weights))
 
     @classmethod
-    def from_arrays(cls, X: Any, y: Any, task: str | None = None) -> Dataset:
-        """All rows as training rows."""
+    def from_arrays(
+        cls,
+        X: Any,
+        y: Any,
+        task: str | None = None,
+        sample_weight: Any = None,
+        offset: str | None = None,
+    ) -> Dataset:
+        """All rows as training rows. The arguments are those of `gbviz.train`."""
+        if not isinstance(offset, str | None):
+            raise GbvizError("offset must be the name of a column of X, since predicting needs it.")
+        X, weights, weight_name = weights_apart(X, sample_weight)
         X, y = paired(X, y)
         features = describe_columns(X)
+        if offset is not None:
+            features = with_offset(features, offset)
         encoded = encode(features, X)
         if encoded.size == 0:
             raise GbvizError("There is nothing to train on: X needs a row and a column at least.")
         target = describe_target(y, task)
-        return cls(features, target, encoded, target.encode(y), len(encoded))
+        return cls(
+            features, target, encoded, target.encode(y), len(encoded), None, weights, weight_name
+        )
+
+    @property
+    def offset(self) -> int | None:
+        """The position of the offset among the features, if there is one."""
+        return offset_position(self.features)
 
     @property
     def n_rows(self) -> int:
@@ -69,8 +99,8 @@ class Dataset:
         """These rows as the training rows, and those as the test rows, of a new data set."""
         rows = np.concatenate([train, test])
         keys = self.split_keys and self.split_keys.of(rows)
-        X, y = self.X[rows], self.actual[rows]
-        return replace(self, X=X, y=y, n_train=len(train), split_keys=keys)
+        X, y, weights = self.X[rows], self.actual[rows], of_rows(self.weights, rows)
+        return replace(self, X=X, y=y, n_train=len(train), split_keys=keys, weights=weights)
 
     def row_name(self, row: int) -> str:
         return f"training row {row}" if row < self.n_train else f"test row {row - self.n_train}"

@@ -1,7 +1,7 @@
 """Columns as a model sees them, and the encoding of tables into one float matrix."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -30,6 +30,34 @@ class Feature:
     categories: tuple[str, ...] = ()
     # Values in this closed range count as missing, as with LightGBM's `zero_as_missing`.
     missing_range: tuple[float, float] | None = None
+    is_offset: bool = False  # a number that is added to the raw score, and that no tree asks about
+
+
+def offset_position(features: Sequence[Feature]) -> int | None:
+    """Where the offset stands among the features, if there is one."""
+    return next((at for at, feature in enumerate(features) if feature.is_offset), None)
+
+
+def with_offset(features: Sequence[Feature], name: str) -> tuple[Feature, ...]:
+    """The features, with the one of this name as the offset."""
+    named = [feature for feature in features if feature.name == name]
+    if not named:
+        raise GbvizError(f"There is no column {name!r} to take the offset from.")
+    if named[0].kind is not Kind.NUMBER:
+        raise GbvizError(f"The offset {name!r} must hold numbers.")
+    if len(features) == 1:
+        raise GbvizError(f"There is no column to split on beside the offset {name!r}.")
+    return tuple(replace(feature, is_offset=feature.name == name) for feature in features)
+
+
+def check_offsets(name: str, offsets: np.ndarray, rows: Any = None) -> None:
+    """Refuse an offset that is missing or infinite. `rows` numbers them for the message."""
+    for at in np.flatnonzero(~np.isfinite(offsets))[:1]:
+        problem = "missing" if np.isnan(offsets[at]) else f"{offsets[at]}"
+        raise GbvizError(
+            f"The offset {name!r} is {problem} in row {at if rows is None else rows[at]}. "
+            "It is added to the score, so every row needs a finite one."
+        )
 
 
 def category_name(value: Any) -> str:
@@ -77,6 +105,13 @@ def _is_numeric(frame: pd.DataFrame) -> bool:
 
 def encode(features: Sequence[Feature], X: Any, absent: float = 0.0) -> np.ndarray:
     """(rows, features) float64, NaN where missing. Columns are found as by `inputs.frame_for`."""
+    encoded = _encoded(features, X, absent)
+    if (offset := offset_position(features)) is not None:
+        check_offsets(features[offset].name, encoded[:, offset])
+    return encoded
+
+
+def _encoded(features: Sequence[Feature], X: Any, absent: float) -> np.ndarray:
     plain = all(f.kind is Kind.NUMBER and f.missing_range is None for f in features)
     is_numeric = type(X) is np.ndarray and is_plain_number(X.dtype)
     if plain and is_numeric and X.shape[1:] == (len(features),):

@@ -17,6 +17,7 @@ from gbviz.model.data.containers import (
     series_of,
     unlabelled_table,
 )
+from gbviz.model.data.weights import UNNAMED, checked_weights
 from gbviz.utils.errors import GbvizError
 
 if TYPE_CHECKING:
@@ -53,16 +54,39 @@ def paired(X: Any, y: Any, model: Ensemble | None = None) -> tuple[pd.DataFrame,
     With a model, the table is that of `frame_for`.
     """
     frame, column = as_frame(X) if model is None else frame_for(model, X), as_column(y)
-    if len(frame) != len(column):
-        raise GbvizError(f"X has {len(frame):,} rows, but y has {len(column):,}.")
-    are_indexed = all(isinstance(each, pd.DataFrame | pd.Series) for each in (X, y))
-    if are_indexed and _is_reordering(frame.index, column.index):
-        raise GbvizError(
-            "X and y have the same index in a different order. Pass y.loc[X.index] to pair the "
-            "rows by label, or y.to_numpy() to pair them by position."
-        )
+    _check_pairing(X, frame.index, y, column.index, "y")
     frame.index = pd.RangeIndex(len(frame))
     return frame, column.set_axis(frame.index)
+
+
+def weights_apart(X: Any, sample_weight: Any) -> tuple[Any, np.ndarray | None, str | None]:
+    """X without any column of weights, then the checked weights and their name, or None twice.
+
+    `sample_weight` is None, a column of numbers, or the name of a column of X.
+    """
+    if sample_weight is None:
+        return X, None, None
+    table = _table(X, 0.0)[0]
+    if isinstance(sample_weight, str):
+        if sample_weight not in table:
+            raise GbvizError(f"X has no column {sample_weight!r} to take the weights from.")
+        name, column = sample_weight, table.pop(sample_weight)
+        X = table if isinstance(X, pd.DataFrame) else table.reset_index(drop=True)
+    else:
+        name, column = UNNAMED, series_of(sample_weight, UNNAMED)
+        _check_pairing(X, table.index, sample_weight, column.index, UNNAMED)
+    return X, checked_weights(column.reset_index(drop=True), name), name
+
+
+def _check_pairing(X: Any, rows: pd.Index, column: Any, its_rows: pd.Index, called: str) -> None:
+    if len(rows) != len(its_rows):
+        raise GbvizError(f"X has {len(rows):,} rows, but {called} has {len(its_rows):,}.")
+    are_indexed = all(isinstance(each, pd.DataFrame | pd.Series) for each in (X, column))
+    if are_indexed and _is_reordering(rows, its_rows):
+        raise GbvizError(
+            f"X and {called} have the same index in a different order. Pass {called}.loc[X.index] "
+            f"to pair the rows by label, or {called}.to_numpy() to pair them by position."
+        )
 
 
 def frame_for(model: Ensemble, X: Any) -> pd.DataFrame:

@@ -1,32 +1,29 @@
 """The losses, with a file for each family.
 
-To add one for regression, subclass `base.TrainableLoss` in a new file and list it in `LOSSES`. The
-panel, the command line and every view then know it. Classes are always trained with `LogLoss`.
+To add one for regression, subclass `base.TrainableLoss` in a new file here, and give it a `name`
+and its link. The panel, the command line and every view then know it. Classes are always trained
+with `LogLoss`.
 """
 
-from gbviz.model.losses.absolute import AbsoluteError
-from gbviz.model.losses.base import Loss, TrainableLoss
-from gbviz.model.losses.exponential import Exponential
-from gbviz.model.losses.huber import Huber
-from gbviz.model.losses.log_loss import LogLoss
-from gbviz.model.losses.quantile import Quantile
-from gbviz.model.losses.squared import SquaredError
-from gbviz.model.losses.tweedie import Gamma, Poisson, Tweedie
+from collections.abc import Iterator
+from importlib import import_module
+from pkgutil import iter_modules
 
-LOSSES: dict[str, type[Loss]] = {
-    loss.name: loss
-    for loss in (
-        SquaredError,
-        AbsoluteError,
-        Huber,
-        Quantile,
-        LogLoss,
-        Exponential,
-        Poisson,
-        Gamma,
-        Tweedie,
-    )
-}
+from gbviz.model.links import SHARED_LINKS
+from gbviz.model.losses.base import Loss, TrainableLoss
+from gbviz.model.losses.log_loss import LogLoss
+from gbviz.model.losses.squared import SquaredError
+
+
+def _losses_in_this_folder() -> Iterator[type[Loss]]:
+    for module in iter_modules(__path__, f"{__name__}."):
+        for value in vars(import_module(module.name)).values():
+            if isinstance(value, type) and issubclass(value, Loss) and "name" in vars(value):
+                yield value
+
+
+LOSSES: dict[str, type[Loss]] = {SquaredError.name: SquaredError}  # the default comes first
+LOSSES |= {loss.name: loss for loss in _losses_in_this_folder()}
 
 # The choices of the `loss` setting.
 REGRESSION_LOSSES: dict[str, type[TrainableLoss]] = {
@@ -34,3 +31,6 @@ REGRESSION_LOSSES: dict[str, type[TrainableLoss]] = {
     for name, loss in LOSSES.items()
     if issubclass(loss, TrainableLoss) and loss is not LogLoss
 }
+
+# The functions, by the names that `Ensemble.link` holds.
+LINKS = dict((*SHARED_LINKS, *(loss.link for loss in LOSSES.values())))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gbviz.model.data.weights import weighted_quantile
 from gbviz.model.losses.base import Gradients, TrainableLoss
 
 
@@ -13,12 +14,14 @@ class AbsoluteError(TrainableLoss):
     baseline_name = "median"
     leaf_statistic = "the median"
 
-    def baseline(self, y: np.ndarray, n_classes: int) -> np.ndarray:
-        return np.array([np.median(y)])
+    def baseline(
+        self, y: np.ndarray, n_classes: int, weights: np.ndarray | None, offset: np.ndarray | float
+    ) -> np.ndarray:
+        return np.array([weighted_quantile(y - offset, 0.5, weights)])
 
     def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         residual = raw - y
         return Gradients(2.0 * (residual > 0) - 1.0, residual=residual)
 
-    def error(self, y: np.ndarray, raw: np.ndarray) -> float:
-        return float(np.mean(np.abs(raw - y)))
+    def row_errors(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        return np.abs(raw[0] - y)

@@ -1,10 +1,13 @@
 """What boosting needs to know of a loss, and what the views say about it."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
+
+from gbviz.model.links import IDENTITY, Link
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,7 +17,7 @@ class Gradients:
     Trees are fitted to `gradient`, which is signed as prediction − actual. A node's value is
     `factor` × Σ gradient ÷ Σ hessian. Where `residual` is given, it is instead the residual of the
     row at `quantile` of actual − prediction, plus the mean distance of the node's residuals from
-    it, each limited to ±`clip`.
+    it, each limited to ±`clip`. Rows' weights come on top of all this.
     """
 
     gradient: np.ndarray
@@ -31,8 +34,11 @@ class Loss(ABC):
 
     parameter: float = 0.0  # for the losses that have one
     link_scale: float = 1.0  # as `Ensemble.link_scale`
+    newton: bool = False  # whether splits are chosen by Newton's gain
 
     name: ClassVar[str]
+    link: ClassVar[Link] = IDENTITY  # from a score to a prediction
+    largest_step: ClassVar[float] = math.inf  # by which one of our trees may move a score
     gradient_name: ClassVar[str] = "gradient"  # or a plainer word, such as "residual"
     baseline_name: ClassVar[str] = "mean"  # what the initial guess is, of the targets
     leaf_statistic: ClassVar[str] = ""  # what leaves hold, if splits see only residuals' signs
@@ -45,8 +51,13 @@ class Loss(ABC):
         """What a leaf holds, for a loss whose `Gradients` have a `residual`."""
         return "the median residual"
 
-    def for_round(self, y: np.ndarray, raw: np.ndarray, rows: np.ndarray | slice) -> Self:
-        """The loss of a round that is fitted to these rows, for one that adapts to them."""
+    def for_round(
+        self, y: np.ndarray, raw: np.ndarray, rows: np.ndarray | slice, weights: np.ndarray | None
+    ) -> Self:
+        """The loss of a round that is fitted to these rows, for one that adapts to them.
+
+        `weights` goes row for row with `y`.
+        """
         return self
 
     @abstractmethod
@@ -59,16 +70,24 @@ class TrainableLoss(Loss):
 
     label: ClassVar[str]  # in the training panel
     measure: ClassVar[str]  # what `error` is called
-    takes_alpha: ClassVar[bool] = False  # whether the `alpha` setting is its parameter
+    setting: ClassVar[str | None] = None  # the one that holds its `parameter`
 
-    def link(self, n_classes: int) -> str:
-        """The key in `LINKS` of the function from a score to a prediction."""
-        return "identity"
+    def link_for(self, n_classes: int) -> Link:
+        return self.link
 
-    @abstractmethod
-    def baseline(self, y: np.ndarray, n_classes: int) -> np.ndarray:
-        """(outputs,) the score before any tree."""
+    def check_target(self, name: str, y: np.ndarray) -> None:
+        """Refuse targets that this loss has no value for."""
 
     @abstractmethod
-    def error(self, y: np.ndarray, raw: np.ndarray) -> float:
+    def baseline(
+        self, y: np.ndarray, n_classes: int, weights: np.ndarray | None, offset: np.ndarray | float
+    ) -> np.ndarray:
+        """(outputs,) the best constant to add to the rows' `offset`, or to 0 if they have none."""
+
+    @abstractmethod
+    def row_errors(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        """(rows,) the loss of each row."""
+
+    def error(self, y: np.ndarray, raw: np.ndarray, weights: np.ndarray | None) -> float:
         """What early stopping watches."""
+        return float(np.average(self.row_errors(y, raw), weights=weights))

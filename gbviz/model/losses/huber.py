@@ -5,7 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gbviz.model.data.weights import weighted_quantile
 from gbviz.model.losses.base import Gradients, TrainableLoss
+from gbviz.utils.arrays import frozen
+from gbviz.utils.selection import quantile_of
 
 
 @dataclass(frozen=True)
@@ -15,30 +18,36 @@ class Huber(TrainableLoss):
     name = "huber"
     label = "Huber"
     measure = "Huber loss"
-    takes_alpha = True
+    setting = "alpha"
     gradient_name = "clipped residual"
     baseline_name = "median"
     in_target_units = True
     clips_residuals = True
 
-    def baseline(self, y: np.ndarray, n_classes: int) -> np.ndarray:
-        return np.array([np.median(y)])
+    def baseline(
+        self, y: np.ndarray, n_classes: int, weights: np.ndarray | None, offset: np.ndarray | float
+    ) -> np.ndarray:
+        return np.array([weighted_quantile(y - offset, 0.5, weights)])
 
-    def for_round(self, y: np.ndarray, raw: np.ndarray, rows: np.ndarray | slice) -> Huber:
+    def for_round(
+        self, y: np.ndarray, raw: np.ndarray, rows: np.ndarray | slice, weights: np.ndarray | None
+    ) -> Huber:
         """With `delta` at the `parameter` quantile of these rows' absolute residuals."""
-        sizes = np.abs((raw[0] - y)[rows])
-        if not len(sizes):
+        numbers = np.arange(len(y), dtype=np.uint32)[rows] if isinstance(rows, slice) else rows
+        if not len(numbers):
             return self
-        rank = math.ceil(self.parameter * len(sizes)) - 1
-        sizes.partition(rank)
-        return replace(self, delta=float(sizes[rank]))
+        sizes, scratch = np.abs(raw[0] - y), np.empty((2, len(numbers)))
+        counted = frozen(() if weights is None else weights)
+        return replace(
+            self, delta=quantile_of(numbers, sizes, 1.0, counted, self.parameter, scratch)
+        )
 
     def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         residual = raw - y
         clipped = np.minimum(np.maximum(residual, -self.delta), self.delta)
         return Gradients(clipped, residual=residual, clip=self.delta)
 
-    def error(self, y: np.ndarray, raw: np.ndarray) -> float:
-        sizes = np.abs(raw - y)
+    def row_errors(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        sizes = np.abs(raw[0] - y)
         inner = np.minimum(sizes, self.delta)
-        return float(np.mean(inner * (sizes - inner / 2)))
+        return inner * (sizes - inner / 2)

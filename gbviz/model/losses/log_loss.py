@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gbviz.model.links import logistic, softmax
+from gbviz.model.links import LOGISTIC, SOFTMAX, Link, logistic, softmax
 from gbviz.model.losses.base import Gradients, TrainableLoss
 
 _LEAST_SHARE = float(np.finfo(np.float64).eps)  # for a class that no training row has
@@ -14,14 +14,27 @@ class LogLoss(TrainableLoss):
     measure = "log loss"
     gradient_name = "residual"
     hessian_name = "p(1 − p)"
+    link = LOGISTIC
 
-    def link(self, n_classes: int) -> str:
-        return "logistic" if n_classes == 2 else "softmax"
+    def link_for(self, n_classes: int) -> Link:
+        return LOGISTIC if n_classes == 2 else SOFTMAX
 
-    def baseline(self, y: np.ndarray, n_classes: int) -> np.ndarray:
-        shares = np.bincount(y.astype(np.intp), minlength=n_classes) / len(y)
-        logs = np.log(np.maximum(shares, _LEAST_SHARE))
-        return np.diff(logs) if n_classes == 2 else logs - logs.mean()
+    def baseline(
+        self, y: np.ndarray, n_classes: int, weights: np.ndarray | None, offset: np.ndarray | float
+    ) -> np.ndarray:
+        totals = np.bincount(y.astype(np.intp), weights, n_classes)
+        shares = np.maximum(totals / totals.sum(), _LEAST_SHARE)
+        logs = np.log(shares)
+        if n_classes > 2:
+            return logs - logs.mean()
+        if not isinstance(offset, np.ndarray):
+            return np.diff(logs)
+        # The mean chance rises with the constant, so bisection finds the one that gives the share.
+        low, high = logs[1] - logs[0] - offset.max(), logs[1] - logs[0] - offset.min()
+        while low < (middle := low / 2 + high / 2) < high and high - low > 1e-15:
+            is_low = np.average(logistic(offset + middle), weights=weights) < shares[1]
+            low, high = (middle, high) if is_low else (low, middle)
+        return np.array([middle])
 
     def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         raw = raw if self.link_scale == 1 else raw * self.link_scale
@@ -32,9 +45,11 @@ class LogLoss(TrainableLoss):
         hessian = 1 - chance
         hessian *= chance
         chance -= y == np.arange(len(raw), dtype=np.float64)[:, None]
+        if self.newton:  # XGBoost's stand-in, which keeps steps small as all classes move at once
+            return Gradients(chance, np.abs(chance))
         return Gradients(chance, hessian, factor=1 - 1 / len(raw))
 
-    def error(self, y: np.ndarray, raw: np.ndarray) -> float:
+    def row_errors(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
         scores = np.vstack([np.zeros_like(raw), raw]) if len(raw) == 1 else raw
         own = scores[y.astype(np.intp), np.arange(len(y))]
-        return float(np.mean(np.logaddexp.reduce(scores, axis=0) - own))
+        return np.logaddexp.reduce(scores, axis=0) - own

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gbviz.model.data.weights import weighted_quantile
 from gbviz.model.losses.base import Gradients, TrainableLoss
 
 
@@ -9,7 +10,7 @@ class Quantile(TrainableLoss):
     name = "quantile"
     label = "Quantile"
     measure = "Quantile loss"
-    takes_alpha = True
+    setting = "alpha"
     baseline_name = "quantile"
     leaf_statistic = "a quantile"
 
@@ -17,8 +18,10 @@ class Quantile(TrainableLoss):
     def leaf_formula(self) -> str:
         return f"the residual at the {self.parameter:g} quantile of actual − prediction"
 
-    def baseline(self, y: np.ndarray, n_classes: int) -> np.ndarray:
-        return np.array([np.quantile(y, self.parameter)])
+    def baseline(
+        self, y: np.ndarray, n_classes: int, weights: np.ndarray | None, offset: np.ndarray | float
+    ) -> np.ndarray:
+        return np.array([weighted_quantile(y - offset, self.parameter, weights)])
 
     def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         residual = raw - y
@@ -26,6 +29,6 @@ class Quantile(TrainableLoss):
             (residual > 0) - self.parameter, residual=residual, quantile=self.parameter
         )
 
-    def error(self, y: np.ndarray, raw: np.ndarray) -> float:
-        residual = raw - y
-        return float(np.mean(residual * ((residual > 0) - self.parameter)))
+    def row_errors(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        residual = raw[0] - y
+        return residual * ((residual > 0) - self.parameter)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gbviz.model.data.weights import weighted_mean
 from gbviz.model.losses.base import Gradients, TrainableLoss
 
 
@@ -12,11 +13,16 @@ class SquaredError(TrainableLoss):
     gradient_name = "residual"
     in_target_units = True
 
-    def baseline(self, y: np.ndarray, n_classes: int) -> np.ndarray:
-        return np.array([y[0] + np.mean(y - y[0])])  # exact for a constant target
+    def baseline(
+        self, y: np.ndarray, n_classes: int, weights: np.ndarray | None, offset: np.ndarray | float
+    ) -> np.ndarray:
+        return np.array([weighted_mean(y - offset, weights)])
 
     def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         return Gradients(raw - y)
 
-    def error(self, y: np.ndarray, raw: np.ndarray) -> float:
-        return float(np.sqrt(np.mean((raw - y) ** 2)))
+    def row_errors(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        return (raw[0] - y) ** 2
+
+    def error(self, y: np.ndarray, raw: np.ndarray, weights: np.ndarray | None) -> float:
+        return super().error(y, raw, weights) ** 0.5

@@ -26,7 +26,7 @@ from gbviz.text.display import display_of
 from gbviz.text.numbers import counted
 from gbviz.training.refit import LeafScale, leaf_scale, refitted, with_tree
 from gbviz.training.replay.tree_problem import TreeProblem
-from gbviz.training.tree.splitting import place_threshold
+from gbviz.training.tree.search.splitting import place_threshold
 from gbviz.utils.errors import GbvizError
 
 if TYPE_CHECKING:

@@ -16,7 +16,6 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import Combine
 from gbviz.model.settings import Settings
 from gbviz.training.methods.base import Trainer, blank_model, plain_guess
-from gbviz.training.methods.sampling import reweighted, row_losses
 
 _PERFECT = "Stopped early: tree {:,} fits every training row."
 _USELESS = "Stopped early: tree {:,} was too weak for AdaBoost to go on. Try deeper trees."
@@ -24,7 +23,7 @@ _USELESS = "Stopped early: tree {:,} was too weak for AdaBoost to go on. Try dee
 
 class AdaBoost(Trainer):
     def __init__(self, data: Dataset, settings: Settings, edits: tuple[Edit, ...]) -> None:
-        base, n_classes = plain_guess(data), len(data.target.classes)
+        base, n_classes = plain_guess(data, settings), len(data.target.classes)
         if n_classes:
             scale = n_classes / (n_classes - 1) ** 2
             details = {"combine": Combine.VOTE, "link": "softmax", "link_scale": scale}
@@ -33,11 +32,11 @@ class AdaBoost(Trainer):
             blank = blank_model(data, settings, base, 1, combine=Combine.MEDIAN)
         super().__init__(data, settings, edits, blank)
         self._grower = self.new_grower(n_classes, weighted=True)
-        self._weights = np.ones(data.n_train)
+        self._weights = self.sampling.weights
 
     def restore_state(self, model: Ensemble) -> None:
         for round, tree in enumerate(model.trees):
-            self._weigh_tree(round, row_losses(tree, self.data))
+            self._weigh_tree(round, self.sampling.row_losses(tree))
 
     def advance(self, rounds: int) -> None:
         for round in range(self.n_rounds, self.n_rounds + rounds):
@@ -45,7 +44,7 @@ class AdaBoost(Trainer):
             if not self.data.target.classes:
                 weights = self.sampling.drawn_by(weights, round)
             grown = self.grow_alone(self._grower, round, weights)
-            if self._weigh_tree(round, row_losses(grown.trees()[0], self.data)):
+            if self._weigh_tree(round, self.sampling.row_losses(grown.trees()[0])):
                 self.store.extend(grown.trees(), grown.n_flags)
             if self.stopped:
                 return
@@ -59,5 +58,5 @@ class AdaBoost(Trainer):
             self.stopped = (_USELESS if error else _PERFECT).format(round)
             return not error or round == 0  # with a weight of 1
         self.tree_weights[round] = self.settings.learning_rate * math.log(odds)
-        self._weights = reweighted(self._weights, losses, self.tree_weights[round])
+        self._weights = self.sampling.reweighted(self._weights, losses, self.tree_weights[round])
         return True

@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from gbviz.model.constraints import constraints_of
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.weights import weighted_mean
 from gbviz.model.edits import Edit, Split, fingerprint
 from gbviz.model.ensemble import Ensemble, HeldOutCurve
 from gbviz.model.losses.base import Gradients
-from gbviz.model.losses.squared import SquaredError
+from gbviz.model.row_weights import row_weights
 from gbviz.model.settings import Settings, bins_for
-from gbviz.training.methods.rounds import Grower, RoundPlan
-from gbviz.training.methods.sampling import RowWeights
+from gbviz.training.methods.rounds import Grower
+from gbviz.training.methods.sampling import RowSampling
+from gbviz.training.methods.steps import RoundPlan
 from gbviz.training.store import TreeStore
 from gbviz.training.tree.binning import binned_data
 from gbviz.training.tree.params import GrowthParams, TreeTargets
@@ -31,9 +34,10 @@ class Trainer(ABC):
     ) -> None:
         self.data, self.settings, self._blank = data, settings, blank
         self.y = data.actual[data.train]
-        self.sampling = RowWeights(data, settings)
-        self.params = GrowthParams.of(settings, data.target.task, len(data.features))
-        self.binned = binned_data(data, bins_in_use(settings, self.params, data.n_train))
+        self.sampling = RowSampling(data, settings)
+        self.params = GrowthParams.of(settings, data)
+        bins = bins_in_use(settings, self.params, data.n_train)
+        self.binned = binned_data(data, bins, row_weights(data, settings))
         most_trees = settings.n_estimators * blank.trees_per_round
         self.store = TreeStore(most_trees, blank.trees.nodes.values.shape[1])
         self.tree_weights = np.ones(most_trees)
@@ -126,15 +130,18 @@ def blank_model(
 ) -> Ensemble:
     trees, nothing = TreeStore(0, width, 0).trees(), np.empty(0)
     model = Ensemble(data.features, data.target, trees, nothing, nothing, base)
+    details |= {"constraints": constraints_of(data, settings), "weight_name": data.weight_name}
     return replace(model, method=settings.method, settings=settings, **details)
 
 
-def plain_guess(data: Dataset) -> np.ndarray:
+def plain_guess(data: Dataset, settings: Settings) -> np.ndarray:
     """(outputs,) the mean of the target, or the shares of the classes."""
     y, n_classes = data.actual[data.train], len(data.target.classes)
+    weights = RowSampling(data, settings).weights
     if n_classes:
-        return np.bincount(y.astype(np.intp), minlength=n_classes) / len(y)
-    return SquaredError().baseline(y, 0)
+        totals = np.bincount(y.astype(np.intp), weights, n_classes)
+        return totals / totals.sum()
+    return np.array([weighted_mean(y, weights)])
 
 
 def empty_curve(name: str, measure: str, wanted: bool) -> HeldOutCurve | None:

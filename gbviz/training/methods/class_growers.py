@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from gbviz.training.methods.rounds import Grower, RoundPlan
+from gbviz.training.methods.rounds import Grower
+from gbviz.training.methods.steps import RoundPlan
 from gbviz.training.store import TreeStore
 from gbviz.training.tree.params import TreeTargets
 from gbviz.utils.parallel import in_shards

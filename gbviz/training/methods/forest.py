@@ -26,7 +26,7 @@ _OutOfBag = tuple[np.ndarray, np.ndarray]  # a tree's out-of-bag rows, and its a
 
 class Forest(Trainer):
     def __init__(self, data: Dataset, settings: Settings, edits: tuple[Edit, ...]) -> None:
-        base, classes = plain_guess(data), data.target.classes
+        base, classes = plain_guess(data, settings), data.target.classes
         # Out-of-bag rows are a random split, which flatters rows that go by time or group.
         is_fair = settings.bootstrap and data.split_keys is None
         curve = empty_curve("out-of-bag", "error rate" if classes else "RMSE", is_fair)
@@ -66,11 +66,12 @@ class Forest(Trainer):
         try:
             grower = self._idle.pop()
         except IndexError:
-            grower = self.new_grower(len(self.data.target.classes), self.settings.bootstrap)
+            weighted = self.settings.bootstrap or self.sampling.weights is not None
+            grower = self.new_grower(len(self.data.target.classes), weighted)
         grown = []
         for round in range(first, stop):
             counts = self.sampling.bootstrap(round)
-            tree = self.grow_alone(grower, round, counts).trees()
+            tree = self.grow_alone(grower, round, self.sampling.weighted(counts)).trees()
             grown.append((tree, self._out_of_bag(tree, counts)))
         self._idle.append(grower)
         return grown
@@ -94,6 +95,7 @@ class Forest(Trainer):
             self._misses[rows] = sums.argmax(axis=1) != self.y[rows]
         else:
             self._misses[rows] = (sums[:, 0] / self._counts[rows] - self.y[rows]) ** 2
-        scored = np.count_nonzero(self._counts)
-        error = float(self._misses.sum() / scored) if scored else np.nan
+        weights = 1.0 if self.sampling.weights is None else self.sampling.weights
+        scored = ((self._counts > 0) * weights).sum()
+        error = float((self._misses * weights).sum() / scored) if scored else np.nan
         self.errors.append(error if self.data.target.classes else error**0.5)

@@ -6,82 +6,46 @@ keeps the rows' scores up to date, since a small tree takes less time than a cal
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import NamedTuple
 
 import numpy as np
 
 from gbviz.model.data.features import Feature
 from gbviz.model.edits import Edit, Split
 from gbviz.model.losses.base import Gradients
-from gbviz.model.routing import goes_left
 from gbviz.model.tree import Tree
 from gbviz.training.methods.plain_build import in_plain_build, is_plain
-from gbviz.training.methods.root_histogram import fill_root, step_leaf
+from gbviz.training.methods.root_histogram import fill_root
+from gbviz.training.methods.steps import RoundPlan, add_steps, step_others_part
 from gbviz.training.randomness import ROWS, derive_key, draw_rows
 from gbviz.training.store import NodeBuffers, TreeStore, next_root
 from gbviz.training.tree.binning import BinnedData
 from gbviz.training.tree.grower import grow_tree
-from gbviz.training.tree.histogram import fill_histogram_part
+from gbviz.training.tree.leaf_values import sum_nodes_part
 from gbviz.training.tree.params import (
-    GENERAL,
     ForcedSplits,
     GrowthInputs,
     GrowthParams,
     TreeTargets,
 )
-from gbviz.training.tree.splitting import find_split_part, node_rows
+from gbviz.training.tree.search.histogram import fill_histogram_part
+from gbviz.training.tree.search.splitting import find_split_part, node_rows
 from gbviz.training.tree.threads import (
     DISMISSED,
+    FILL_HISTOGRAM,
     FIND_SPLIT,
-    NODE_INDEX,
-    PARENT,
+    FIRST,
+    SECOND,
     STATE,
+    SUM_NODES,
     TASK,
     finish_task,
     wait_for_task,
 )
-from gbviz.training.tree.workspace import SplitBuffers, Workspace
-from gbviz.utils.jit import borrowing_kernel, subroutine
+from gbviz.training.tree.workspace import GRADIENT, HESSIAN, SplitBuffers, Workspace
+from gbviz.utils.jit import borrowing_kernel
 from gbviz.utils.parallel import thread_pool
 
 CELLS_PER_THREAD = 100_000  # with less, handing work over costs as much as it saves
-
-
-class RoundPlan(NamedTuple):
-    """What is done in every round. Tree t is in round t // outputs, for output t % outputs."""
-
-    seed: int
-    rows: np.ndarray  # uint32; each round draws `n_drawn` of these
-    n_drawn: int
-    others: np.ndarray  # uint32; rows that are scored, but never fitted to
-    raw: np.ndarray  # (outputs, rows) gains `weight` × each tree's answer; may be empty
-    weight: float
-    y: np.ndarray  # if not empty, the trees' targets are kept at raw − y
-
-
-@subroutine
-def _step_fitted_rows(
-    root: int, size: int, raw: np.ndarray, weight: float, workspace: Workspace, out: NodeBuffers
-) -> None:
-    """Add a tree's steps to the scores of the rows in its leaves."""
-    for index in range(size):
-        if out.left[root + index] < 0:
-            node, step = workspace.nodes[index], weight * out.values[root + index, 0]
-            for row in workspace.order[node.start : node.stop]:
-                raw[row] += step
-
-
-@subroutine
-def _step_other_rows(
-    root: int, rows: np.ndarray, raw: np.ndarray, weight: float, X: np.ndarray, out: NodeBuffers
-) -> None:
-    """The same for rows that the tree was not fitted to, which have to be sent down it."""
-    for row in rows:
-        at = root
-        while out.left[at] >= 0:
-            left = goes_left(out, at, X[row, out.feature[at]])  # type: ignore[arg-type]
-            at = root + out.left[at] + (not left)
-        raw[row] += weight * out.values[at, 0]
 
 
 @borrowing_kernel
@@ -106,16 +70,8 @@ def _grow_trees(
         size = grow_tree(inputs, forced, buffers, workspace, out)
         if not size:
             return tree
-        if GENERAL and inputs.params.fixed_unit:
-            for index in range(size * (len(plan.raw) > 0)):
-                if out.left[root + index] < 0:
-                    step = plan.weight * out.values[root + index, 0]
-                    step_leaf(index, step, buffers.quantized, workspace)
-        elif len(plan.raw):
-            raw, X = plan.raw[output], inputs.data.X
-            _step_fitted_rows(root, size, raw, plan.weight, workspace, out)
-            for rows in (workspace.order[plan.n_drawn : len(plan.rows)], plan.others):
-                _step_other_rows(root, rows, raw, plan.weight, X, out)
+        if len(plan.raw):
+            add_steps(root, size, plan, inputs, buffers.quantized, workspace, out)
     return trees[1]
 
 
@@ -123,21 +79,34 @@ _grow_plain_trees = in_plain_build(_grow_trees)
 
 
 @borrowing_kernel
-def _help(part: int, inputs: GrowthInputs, buffers: SplitBuffers, workspace: Workspace) -> None:
+def _help(
+    part: int,
+    plan: RoundPlan,
+    inputs: GrowthInputs,
+    buffers: SplitBuffers,
+    workspace: Workspace,
+    out: NodeBuffers,
+) -> None:
     """A helper thread's loop: do this part of every task that is posted, until dismissed."""
     mailbox, parts = workspace.mailboxes[part], len(workspace.mailboxes)
     while wait_for_task(mailbox):
-        task, index, parent = mailbox[TASK], mailbox[NODE_INDEX], mailbox[PARENT]
+        task, first, second = mailbox[TASK], mailbox[FIRST], mailbox[SECOND]
         if task == FIND_SPLIT:
-            node = node_rows(index, inputs.targets.values, workspace)
-            find_split_part(part, parts, node, inputs, buffers)
+            find_split_part(part, parts, node_rows(first, inputs, workspace), inputs, buffers)
+        elif task == FILL_HISTOGRAM:
+            fill_histogram_part(part, parts, first, second, inputs, buffers.quantized, workspace)
+        elif task == SUM_NODES:
+            sum_nodes_part(part, parts, first, second, inputs.targets, workspace, out)
         else:
-            fill_histogram_part(part, parts, index, parent, inputs, buffers.quantized, workspace)
+            step_others_part(part, parts, first, second, plan, inputs.data, workspace, out)
         finish_task(mailbox)
 
 
 class Grower:
-    """Grows trees into a store, with up to `threads` threads. It serves one caller at a time."""
+    """Grows trees into a store, with up to `threads` threads. It serves one caller at a time.
+
+    `weighted` says whether rows may differ in weight or, under Newton's gain, in hessian.
+    """
 
     def __init__(
         self,
@@ -152,19 +121,21 @@ class Grower:
         self._data, self._params, self._features, self._edits = data, params, features, edits
         work = data.X.size + 10 * int(data.offsets[-1])  # a bin costs as much as ten cells
         threads = max(1, min(threads, work // CELLS_PER_THREAD))
-        self._buffers = SplitBuffers.allocate(data, n_classes, weighted, threads)
+        counts_apart = weighted and params.min_leaf > 1
+        self._buffers = SplitBuffers.allocate(data, n_classes, counts_apart, threads)
         self._helper_buffers = [
-            SplitBuffers.allocate(data, n_classes, weighted)._replace(**self._buffers.shared)
+            SplitBuffers.allocate(data, n_classes, counts_apart)._replace(**self._buffers.shared)
             for _ in range(threads - 1)
         ]
         self._workspace = Workspace.allocate(data, params, self._buffers, len(edits))
         self._unforced = ForcedSplits.of({}, features)
 
-    def keep_root_histogram(self, quantized: np.ndarray) -> None:
-        """Start the shortcut of `root_histogram` from these quantized residuals."""
-        self._buffers.quantized[:] = quantized
+    def keep_root_histogram(self, residuals: np.ndarray, rows: np.ndarray) -> None:
+        """Start the shortcut of `root_histogram` from quantized residuals, for these rows."""
+        quantized = self._buffers.quantized
+        quantized[:, HESSIAN], quantized[:, GRADIENT] = 1, residuals
         inputs = GrowthInputs(self._data, TreeTargets.of(Gradients(np.empty((0, 0)))), self._params)
-        fill_root(inputs, self._buffers.quantized, self._workspace)
+        fill_root(rows, inputs, quantized, self._workspace)
 
     def grow(
         self, first: int, stop: int, plan: RoundPlan, targets: TreeTargets, store: TreeStore
@@ -187,25 +158,28 @@ class Grower:
         store: TreeStore,
     ) -> None:
         alone = nullcontext(self._workspace)
-        grow = _grow_plain_trees if is_plain(inputs, forced, self._workspace) else _grow_trees
+        grow = _grow_plain_trees if is_plain(plan, inputs, forced, self._workspace) else _grow_trees
         while first < stop:
-            with self._helpers(inputs) if self._helper_buffers else alone as workspace:
+            helped = self._helper_buffers and self._helpers(plan, inputs, store.buffers)
+            with helped or alone as workspace:
                 given = plan, inputs, forced, self._buffers, workspace, store.buffers
                 first = grow((first, stop), *given)
             if first < stop:
                 store.enlarge(int(self._data.n_categories.max()))
 
     @contextmanager
-    def _helpers(self, inputs: GrowthInputs) -> Iterator[Workspace]:
+    def _helpers(
+        self, plan: RoundPlan, inputs: GrowthInputs, out: NodeBuffers
+    ) -> Iterator[Workspace]:
         """Run the helper threads. Mailboxes are new, so one that starts late is just dismissed."""
         workspace = self._workspace._replace(mailboxes=np.zeros_like(self._workspace.mailboxes))
         if not _help.signatures:  # type: ignore[attr-defined]
             # Compile it here, or helpers would queue up behind the compiler.
             dismissed = workspace._replace(mailboxes=workspace.mailboxes + DISMISSED)
-            _help(1, inputs, self._helper_buffers[0], dismissed)
+            _help(1, plan, inputs, self._helper_buffers[0], dismissed, out)
         try:
             for part, buffers in enumerate(self._helper_buffers, 1):
-                thread_pool().submit(_help, part, inputs, buffers, workspace)
+                thread_pool().submit(_help, part, plan, inputs, buffers, workspace, out)
             yield workspace
         finally:
             workspace.mailboxes[:, STATE] = DISMISSED
@@ -214,8 +188,9 @@ class Grower:
         """Find the nodes of a tree's edits, from the root down, by growing it again after each.
 
         An edit can add or remove another's node, but leaves the numbers of earlier nodes as they
-        were.
+        were. They are those of the tree before it is pruned.
         """
+        inputs = inputs._replace(params=inputs.params._replace(min_split_gain=0.0))
         if len(plan.y):
             np.subtract(plan.raw, plan.y, out=inputs.targets.values)
         plan = plan._replace(raw=plan.raw[:0], y=plan.y[:0])

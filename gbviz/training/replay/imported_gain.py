@@ -1,31 +1,18 @@
 """Scoring an imported model's splits as its own library did, as far as the model shows how.
 
 XGBoost, LightGBM and scikit-learn's histogram boosting choose splits by the second-order gain,
-G² / (H + λ). That equals our gain on gradient / hessian with the hessian as each row's weight, so
-the same code computes it. The smallest leaf and λ are not recorded, so the trees suggest them.
+G² / (H + λ), which is our Newton gain. The smallest leaf and λ are not recorded, so the trees
+suggest them.
 """
 
 from dataclasses import replace
 from math import isclose
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
-from gbviz.model.data.features import Feature, Kind
-from gbviz.model.losses.base import Gradients
-from gbviz.training.replay.cut_gains import candidates_of
 from gbviz.training.replay.tree_problem import TreeProblem, tree_problem
-from gbviz.training.tree.binning import bin_rows
-from gbviz.training.tree.params import TreeTargets
 
-_LEAST_HESSIAN = 1e-12
 _SAME_GAIN = 1e-3  # relative; XGBoost's gradients are float32
-_SIDE = Feature("side", Kind.CATEGORY, ("right", "left"))
 _SEARCHED: WeakKeyDictionary[TreeProblem, TreeProblem] = WeakKeyDictionary()
-
-
-class NewtonProblem(TreeProblem):
-    """A problem whose targets are gradient / hessian, and whose weights are the hessians."""
 
 
 def as_library_searched(problem: TreeProblem) -> TreeProblem:
@@ -42,31 +29,10 @@ def as_library_searched(problem: TreeProblem) -> TreeProblem:
     return _SEARCHED[problem]
 
 
-def split_gain(problem: TreeProblem, rows: np.ndarray, left: np.ndarray) -> float:
-    """The trainer's gain for sending just these of the rows left; both sides must have some."""
-    binned = bin_rows(left[:, None], (_SIDE,), None)
-    targets = TreeTargets.of(
-        Gradients(problem.targets[None, rows]), problem.weights[rows], problem.n_classes
-    )
-    cuts = candidates_of(binned, 0, np.arange(len(rows), dtype=np.uint32), targets, problem.params)
-    return float(cuts.gains[0, 0])
-
-
-def held_out_weights(problem: TreeProblem, rows: np.ndarray) -> np.ndarray | float:
-    hessian = problem.gradients.hessian
-    return hessian[0, rows] if isinstance(problem, NewtonProblem) and hessian is not None else 1.0
-
-
 def _with_params(problem: TreeProblem, min_leaf: int, l2: float) -> TreeProblem:
-    model, gradients, params = problem.model, problem.gradients, problem.params
-    params, origin = params._replace(min_leaf=min_leaf, l2=l2), model.origin
-    assert origin is not None
-    if not origin.second_order_gain or gradients.hessian is None:
-        return replace(problem, params=params)
-    hessian = np.maximum(gradients.hessian, _LEAST_HESSIAN)
-    steps = replace(gradients, gradient=gradients.gradient / hessian, hessian=hessian)
-    weights = problem.weights * hessian[0]
-    return NewtonProblem(model, problem.data, problem.index, steps, weights, params)
+    origin = problem.model.origin
+    newton = origin is not None and origin.second_order_gain
+    return replace(problem, params=problem.params._replace(min_leaf=min_leaf, l2=l2, newton=newton))
 
 
 def _smallest_leaf(problem: TreeProblem) -> int:
@@ -89,4 +55,4 @@ def _library_l2(problem: TreeProblem, default: float) -> float:
     left = tree.subtree(tree.left[0])[first.leaves[rows]]
     if left.all() or not left.any():
         return 0.0
-    return default * isclose(split_gain(first, rows, left), tree.gain[0], rel_tol=_SAME_GAIN)
+    return default * isclose(first.gain_of(rows, left), tree.gain[0], rel_tol=_SAME_GAIN)

@@ -11,7 +11,8 @@ def loss_of(model: Ensemble) -> Loss | None:
     """The loss that a boosted model descends. None for other methods, and for a loss we lack."""
     if not model.is_additive or model.loss not in LOSSES:
         return None
-    return LOSSES[model.loss](model.loss_parameter or 0.0, model.link_scale)
+    newton = model.settings is not None and model.settings.gain == "newton"
+    return LOSSES[model.loss](model.loss_parameter or 0.0, model.link_scale, newton)
 
 
 def tree_targets(model: Ensemble, loss: Loss | None, raw: np.ndarray, y: np.ndarray) -> Gradients:

@@ -11,20 +11,27 @@ from functools import cached_property
 import numpy as np
 
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.features import Feature
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.losses.base import Gradients
 from gbviz.model.predict import Combine, raw_scores
+from gbviz.model.row_weights import row_weights
 from gbviz.model.settings import Settings
 from gbviz.model.tree import Tree
 from gbviz.training.methods.base import bins_in_use
-from gbviz.training.methods.sampling import RowWeights
+from gbviz.training.methods.boosting import with_step_limit
+from gbviz.training.methods.sampling import RowSampling
 from gbviz.training.randomness import LEFT, RIGHT, derive_key, next_feature
-from gbviz.training.replay.cut_gains import Candidates, candidates_of
+from gbviz.training.replay.cut_gains import NO_BOUNDS, Candidates, Refusal, candidates_of
 from gbviz.training.replay.targets import loss_of, tree_targets
-from gbviz.training.tree.binning import bin_rows, binned_data
+from gbviz.training.tree.binning import BinnedData, bin_rows, binned_data
+from gbviz.training.tree.bounds import bound_children
 from gbviz.training.tree.params import GrowthParams, TreeTargets
+from gbviz.training.tree.workspace import NODE
+from gbviz.utils.arrays import frozen
 from gbviz.utils.errors import GbvizError
 
+_LEAST_HESSIAN = 1e-30  # so that a row's own step is finite
 _IMPORTED = Settings(max_depth=None, threshold="midpoint")  # assumed of another library
 
 
@@ -57,6 +64,35 @@ class TreeProblem:
         width = self.tree.values.shape[1]
         return width if width > 1 and self.model.combine is not Combine.SUM else 0
 
+    @property
+    def is_newton(self) -> bool:
+        """Whether its splits go by hessians that differ from row to row."""
+        return self.params.newton and self.gradients.hessian is not None
+
+    @cached_property
+    def hessians(self) -> np.ndarray:
+        """(rows,) those that the search uses, before the rows' weights: 1, unless `is_newton`."""
+        if self.params.newton and self.gradients.hessian is not None:
+            return np.maximum(self.gradients.hessian[0], _LEAST_HESSIAN)
+        return np.broadcast_to(1.0, len(self.targets))
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """(rows,) `targets` ÷ `hessians`. A gain is a drop in the squared error of these, with
+        each row counted by its weight times its hessian.
+        """
+        return self.targets / self.hessians if self.is_newton else self.targets
+
+    @cached_property
+    def row_weights(self) -> np.ndarray:
+        """(rows,) as `weights`, but before any sampling, and for test rows too."""
+        weights = row_weights(self.data, self.model.settings)
+        return np.broadcast_to(1.0, self.data.n_rows) if weights is None else weights
+
+    @property
+    def binned(self) -> BinnedData:
+        return binned_data(self.data, self.bins, row_weights(self.data, self.model.settings))
+
     @cached_property
     def bins(self) -> int | None:
         settings = self.model.settings
@@ -77,7 +113,7 @@ class TreeProblem:
         It draws more than `max_features` only while it has found no split at all. In a node
         of two rows all splits are the same split, and it stops at the first.
         """
-        features = np.arange(len(self.data.features))
+        features = self.params.features.copy()
         if self.model.settings is None or not self.params.shuffled:
             return features
         key = self._key(node)
@@ -85,30 +121,89 @@ class TreeProblem:
             next_feature(features, key, visited)
         count, rows = self.params.max_features, self.rows_at(node)
         if count < len(features) and self.tree.feature[node] not in features[:count]:
-            splittable = (at for at, f in enumerate(features) if self._can_split(int(f), rows))
+            splittable = (
+                at for at, f in enumerate(features) if self._can_split(int(f), rows, node)
+            )
             count = max(count, 1 + next(splittable, len(features)))
         return features[:count]
 
+    def bounds_at(self, node: int) -> tuple[float, float]:
+        """The least and greatest G / (H + λ) that monotonic constraints left the node's search."""
+        tree, signs = self.tree, self.params.constraints
+        if not len(signs):
+            return NO_BOUNDS
+        nodes, edited = np.zeros(tree.n_nodes, NODE), self.model.edited_nodes
+        nodes["lower"], nodes["upper"] = NO_BOUNDS
+        nodes["is_forced"][[at for _, index, at in edited if index == self.index]] = True
+        for parent in tree.path_to(node)[:-1]:
+            children = int(tree.left[parent]), int(tree.right[parent])
+            sign = signs[tree.feature[parent]]
+            left, right = (
+                self.value_of(self.rows_at(child)) if sign else 0.0 for child in children
+            )
+            bound_children(nodes, parent, children, (left, right), sign)
+        return float(nodes["lower"][node]), float(nodes["upper"][node])
+
+    def sums_of(self, rows: np.ndarray) -> tuple[float, float]:
+        """G and H, the weighted sums of some rows' `targets` and `hessians`."""
+        weights = self.weights[rows]
+        return float(weights @ self.targets[rows]), float(weights @ self.hessians[rows])
+
+    def value_of(self, rows: np.ndarray) -> float:
+        """G / (H + λ) of some rows."""
+        gradient, hessian = self.sums_of(rows)
+        return gradient / (hessian + self.params.l2) if hessian else 0.0
+
     def candidates(
-        self, feature: int, rows: np.ndarray, weights: np.ndarray | None = None, exact: bool = False
+        self,
+        feature: int,
+        rows: np.ndarray,
+        weights: np.ndarray | None = None,
+        exact: bool = False,
+        bounds: tuple[float, float] = NO_BOUNDS,
     ) -> Candidates:
         """Every cut of `feature` among `rows`: those that the trainer has, or if `exact`, all.
 
         `weights` (len(rows),) replaces the rows' own, as for a bootstrap or for held-out rows.
-        Test rows lie in no bins, so with any of them the cuts are always exact.
+        Test rows lie in no bins, so with any of them the cuts are always exact. `bounds` are those
+        of `bounds_at`.
         """
         rows, targets = self._targets(rows, weights)
         if not len(rows):
-            return Candidates(np.empty(0), np.empty(0), np.empty((0, 2)), np.empty(0, int), 0)
+            return Candidates.none()
         if rows.max() < self.data.n_train and not (exact and self.bins):
-            return candidates_of(
-                binned_data(self.data, self.bins), feature, rows, targets, self.params
-            )
-        column = self.data.X[rows, feature, None]
-        binned = bin_rows(column, self.data.features[feature : feature + 1], None)
-        own = targets.weights[rows] * targets.weight_unit if len(targets.weights) else None
-        targets = TreeTargets.of(Gradients(self.targets[None, rows]), own, self.n_classes)
-        return candidates_of(binned, 0, np.arange(len(rows), dtype=np.uint32), targets, self.params)
+            return candidates_of(self.binned, feature, rows, targets, self.params, bounds)
+        own = targets.weights[rows] if len(targets.weights) else None
+        return self.cuts_of(self.data.X[rows, feature], feature, rows, own, bounds)
+
+    def cuts_of(
+        self,
+        column: np.ndarray,
+        feature: int | None,
+        rows: np.ndarray,
+        weights: np.ndarray | None,
+        bounds: tuple[float, float],
+    ) -> Candidates:
+        """Every exact cut of the rows' values of a feature, or for None, of any numbers."""
+        described = Feature("") if feature is None else self.data.features[feature]
+        signs, hessian = self.params.constraints, self.gradients.hessian
+        if len(signs):
+            signs = frozen([0 if feature is None else signs[feature]], np.int64)
+        own = Gradients(self.targets[None, rows], None if hessian is None else hessian[:, rows])
+        return candidates_of(
+            bin_rows(column[:, None], (described,), None),
+            0,
+            np.arange(len(rows), dtype=np.uint32),
+            TreeTargets.of(own, weights, self.n_classes),
+            self.params._replace(constraints=signs),
+            bounds,
+        )
+
+    def gain_of(
+        self, rows: np.ndarray, left: np.ndarray, bounds: tuple[float, float] = NO_BOUNDS
+    ) -> float:
+        """The trainer's gain for sending just these of the rows left; both sides must have some."""
+        return float(self.cuts_of(~left, None, rows, self.weights[rows], bounds).gains[0, 0])
 
     def _targets(
         self, rows: np.ndarray, weights: np.ndarray | None
@@ -141,10 +236,9 @@ class TreeProblem:
             )
         return key
 
-    def _can_split(self, feature: int, rows: np.ndarray) -> bool:
-        cuts = self.candidates(feature, rows)
-        left = cuts.rows_left[:, None] + np.array([0, cuts.n_missing])
-        return bool((np.minimum(left, len(rows) - left) >= self.params.min_leaf).any())
+    def _can_split(self, feature: int, rows: np.ndarray, node: int) -> bool:
+        cuts = self.candidates(feature, rows, bounds=self.bounds_at(node))
+        return bool((~np.isnan(cuts.gains) & (cuts.refusals == Refusal.ALLOWED)).any())
 
 
 def tree_problem(
@@ -152,7 +246,7 @@ def tree_problem(
     data: Dataset,
     tree: int,
     raw: np.ndarray | None = None,
-    sampling: RowWeights | None = None,
+    sampling: RowSampling | None = None,
 ) -> TreeProblem:
     """Rebuild the problem of the tree at a position of `model.trees`.
 
@@ -164,7 +258,7 @@ def tree_problem(
         raise GbvizError(f"There is no tree {tree}: the model has {len(model.trees):,} trees.")
     round, settings = tree // model.trees_per_round, model.settings
     weights = np.zeros(data.n_rows)
-    sampling = sampling or RowWeights(data, settings or _IMPORTED)
+    sampling = sampling or RowSampling(data, settings or _IMPORTED)
     drawn = sampling.as_fitted(model, round)
     weights[data.train] = 1 if drawn is None else drawn
     loss, scores = loss_of(model), np.empty((0, model.n_outputs))
@@ -174,9 +268,11 @@ def tree_problem(
         if model.trees.nodes.values.shape[1] > 1:
             raise GbvizError("gbviz cannot recompute the splits of trees with several outputs.")
         scores = raw_scores(model, data.X, round) if raw is None else raw
-        loss = loss.for_round(data.actual, scores.T, sampling.fitted)
+        loss = loss.for_round(data.actual, scores.T, sampling.fitted, sampling.weights)
     gradients = _of_output(tree_targets(model, loss, scores, data.actual), int(model.outputs[tree]))
-    params = GrowthParams.of(settings or _IMPORTED, data.target.task, len(data.features))
+    params = GrowthParams.of(settings or _IMPORTED, data)
+    if settings and loss:
+        params = with_step_limit(params, loss, settings)
     return TreeProblem(model, data, tree, gradients, weights, params)
 
 

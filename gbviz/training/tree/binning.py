@@ -13,6 +13,7 @@ import numpy as np
 
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import Feature, Kind
+from gbviz.model.data.weights import are_whole, of_rows
 from gbviz.utils.arrays import frozen
 from gbviz.utils.jit import borrowing_kernel, int64, subroutine
 from gbviz.utils.parallel import in_shards
@@ -50,26 +51,40 @@ def missing_bin(data: BinnedData, feature: int) -> int:
     return data.offsets[feature + 1] - data.offsets[feature] - 1
 
 
-_cache: WeakKeyDictionary[Dataset, tuple[int | None, BinnedData]] = WeakKeyDictionary()
+_cache: WeakKeyDictionary[Dataset, tuple[int | None, object, BinnedData]] = WeakKeyDictionary()
 
 
-def binned_data(data: Dataset, bins: int | None) -> BinnedData:
-    """The training rows, binned. The result is kept while the data and `bins` stay the same."""
-    known = _cache.get(data)
-    if known is None or known[0] != bins:
-        known = _cache[data] = bins, bin_rows(data.X[data.train], data.features, bins)
-    return known[1]
+def binned_data(data: Dataset, bins: int | None, weights: np.ndarray | None = None) -> BinnedData:
+    """The training rows, binned. The result is kept while the arguments stay the same.
+
+    `weights` are those of `row_weights`.
+    """
+    known, weights = _cache.get(data), weights if bins else None
+    if known is None or known[0] != bins or known[1] is not weights:
+        binned = bin_rows(data.X[data.train], data.features, bins, of_rows(weights, data.train))
+        known = _cache[data] = bins, weights, binned
+    return known[2]
 
 
-def bin_rows(X: np.ndarray, features: tuple[Feature, ...], bins: int | None) -> BinnedData:
-    """Bin (rows, features) encoded rows into at most `bins` bins each, or exactly for None."""
+def bin_rows(
+    X: np.ndarray,
+    features: tuple[Feature, ...],
+    bins: int | None,
+    weights: np.ndarray | None = None,
+) -> BinnedData:
+    """Bin (rows, features) encoded rows into at most `bins` bins each, or exactly for None.
+
+    Bins are of about equal weight. They need not hold the values of rows that have none.
+    """
     X = frozen(X)
 
     def bin_some(start: int, stop: int) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         binned = []
         for first in range(start, stop, 8):  # eight neighbours share a line of the cache
             columns = np.ascontiguousarray(X[:, first : min(first + 8, stop)].T)
-            binned += [_bin_column(x, features[first + i], bins) for i, x in enumerate(columns)]
+            binned += [
+                _bin_column(x, features[first + i], bins, weights) for i, x in enumerate(columns)
+            ]
         return binned
 
     shards = in_shards(bin_some, len(features), _CELLS_PER_THREAD // len(X))
@@ -95,7 +110,7 @@ def bin_rows(X: np.ndarray, features: tuple[Feature, ...], bins: int | None) -> 
 
 
 def _bin_column(
-    x: np.ndarray, feature: Feature, bins: int | None
+    x: np.ndarray, feature: Feature, bins: int | None, weights: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's bin, and each bin's least and greatest value."""
     missing = np.isnan(x)
@@ -107,8 +122,14 @@ def _bin_column(
         values, codes = np.unique(x, return_inverse=True)  # all NaNs make one last value
         lowest = highest = values[: len(values) - (n_missing > 0)]
     else:
-        present = np.sort(x)[: len(x) - n_missing]
-        lowest, highest = _equal_bins(present, min(bins, NARROW_BINS - (n_missing > 0)))
+        if weights is None:
+            present, reached = np.sort(x)[: len(x) - n_missing], np.empty(0)
+        else:
+            counted = np.flatnonzero(~missing & (weights > 0))
+            order = counted[np.argsort(x[counted])]
+            present, reached = x[order], np.cumsum(weights[order])
+            reached *= 1 if are_whole(weights) else 2.0**52 / weights.sum()  # as if whole
+        lowest, highest = _equal_bins(present, reached, min(bins, NARROW_BINS - (n_missing > 0)))
         edges = np.full(NARROW_BINS, np.inf)
         edges[: len(highest)] = highest
         codes = np.empty(len(x), np.uint8)
@@ -117,29 +138,34 @@ def _bin_column(
     return codes.astype(np.uint8 if fits_a_byte else np.uint32, copy=False), lowest, highest
 
 
-def _equal_bins(ordered: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    """At most `count` bins of about equal size; with few distinct values, one for each."""
+def _equal_bins(
+    ordered: np.ndarray, reached: np.ndarray, count: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """At most `count` bins of about equal weight; with few distinct values, one for each.
+
+    `reached` is the running total of the rows' weights, or empty if all are 1.
+    """
     if not len(ordered):
         return ordered, ordered
     ends = np.empty(count, np.int64)
-    ends = ends[: _end_bins(ordered, ends)]
+    ends = ends[: _end_bins(ordered, reached, ends)]
     return ordered[np.append(0, ends[:-1] + 1)], ordered[ends]
 
 
 @borrowing_kernel
-def _end_bins(ordered: np.ndarray, ends: np.ndarray) -> int:
+def _end_bins(ordered: np.ndarray, reached: np.ndarray, ends: np.ndarray) -> int:
     """Share the bins that remain among the rows that remain, so a common value wastes none."""
-    values_to_come = 0
+    values_to_come, total = 0, reached[-1] if len(reached) else float(len(ordered))
     for row in range(len(ordered) - 1):
         values_to_come += ordered[row] != ordered[row + 1]
-    made, full_at = 0, len(ordered) // len(ends) - 1
+    made, full_at = 0, total // len(ends)
     for row in range(len(ordered) - 1):
         if ordered[row] != ordered[row + 1]:
-            spare = len(ends) - made - 1
-            if spare > 0 and (row >= full_at or values_to_come <= spare):
+            spare, weight = len(ends) - made - 1, reached[row] if len(reached) else row + 1.0
+            if spare > 0 and (weight >= full_at or values_to_come <= spare):
                 ends[made] = row
                 made += 1
-                full_at = row + (len(ordered) - 1 - row) // spare
+                full_at = weight + (total - weight) // spare
             values_to_come -= 1
     ends[made] = len(ordered) - 1
     return made + 1

@@ -4,41 +4,19 @@ Values are set once the tree's shape is final. Leaves add up their rows in float
 each split adds up its children, so that inner nodes have values too. `Gradients` gives the rule.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
 from gbviz.training.store import NodeBuffers, TreeStore
 from gbviz.training.tree.params import GENERAL, GrowthParams, TreeTargets
+from gbviz.training.tree.threads import SUM_NODES, claim, post
 from gbviz.training.tree.workspace import NODE, Workspace
 from gbviz.utils.jit import borrowing_kernel, int64, subroutine
+from gbviz.utils.selection import quantile_of
 
 _FLAT = 1e-150  # under this mean hessian a Newton step means nothing, and the node answers 0
-
-
-@subroutine
-def _select(numbers: np.ndarray, rank: int) -> float:
-    """The number that sorting would put at `rank`; reorders them."""
-    start, stop = 0, len(numbers)
-    while True:
-        pivot, below = numbers[(start + stop) // 2], start
-        for at in range(start, stop):  # no branch to mispredict
-            number = numbers[at]
-            numbers[at] = numbers[below]
-            numbers[below] = number
-            below += number < pivot
-        if rank < below:
-            stop = below
-            continue
-        start = below
-        for at in range(below, stop):
-            number = numbers[at]
-            numbers[at] = numbers[start]
-            numbers[start] = number
-            start += not number > pivot
-        if rank < start:
-            return pivot
+_SHARED_ROWS = 10_000
 
 
 @subroutine
@@ -46,14 +24,17 @@ def _robust_centre(
     rows: np.ndarray, residual: np.ndarray, targets: TreeTargets, scratch: np.ndarray
 ) -> float:
     """The rows' residual at a quantile, plus their mean clipped distance from it."""
-    for at in range(len(rows)):
-        scratch[at] = -residual[rows[at]]
-    rank = max(math.ceil(targets.quantile * len(rows)) - 1, 0)
-    centre, pull = -_select(scratch[: len(rows)], rank), 0.0
-    if targets.clip > 0:
-        for row in rows:
-            pull += min(max(residual[row] - centre, -targets.clip), targets.clip)
-    return centre + pull / len(rows)
+    weights = targets.weights
+    # Rounding must not decide whether fractions reach a share that they meet exactly.
+    share = targets.quantile if targets.are_whole else targets.quantile * (1 - 1e-12)
+    centre, pull, cover = -quantile_of(rows, residual, -1.0, weights, share, scratch), 0.0, 0.0
+    if not targets.clip > 0:
+        return centre
+    for row in rows:
+        weight = weights[row] if len(weights) else 1.0
+        pull += weight * min(max(residual[row] - centre, -targets.clip), targets.clip)
+        cover += weight
+    return centre + pull / cover
 
 
 @subroutine
@@ -63,7 +44,7 @@ def _sum_rows(node: Any, rows: np.ndarray, targets: TreeTargets, by_class: np.nd
     origin = values[rows[0]]  # subtracted first, or a large offset would cost precision
     gradient = hessian = cover = 0.0
     for row in rows:
-        weight = weights[row] * targets.weight_unit if GENERAL and len(weights) else 1.0
+        weight = weights[row] if GENERAL and len(weights) else 1.0
         cover += weight
         gradient += weight * (values[row] - origin)
         if len(targets.hessian):
@@ -75,19 +56,53 @@ def _sum_rows(node: Any, rows: np.ndarray, targets: TreeTargets, by_class: np.nd
 
 
 @subroutine
+def sum_nodes_part(
+    part: int,
+    parts: int,
+    root: int,
+    n_nodes: int,
+    targets: TreeTargets,
+    workspace: Workspace,
+    out: NodeBuffers,
+) -> None:
+    """One thread's share of the passes over rows: leaves' sums, and any node's robust centre."""
+    nodes, is_robust, all_rows, reached = workspace.nodes, len(targets.residual) > 0, 0, 0
+    for index in range(n_nodes):
+        if is_robust or out.left[root + index] < 0:
+            all_rows += nodes[index].stop - nodes[index].start
+    for index in range(n_nodes):
+        node, at = nodes[index], root + index
+        rows, is_leaf = workspace.order[node.start : node.stop], out.left[at] < 0
+        if not (is_robust or is_leaf):
+            continue
+        reached += len(rows)
+        if parts > 1 and (reached - (len(rows) + 1) // 2) * parts // all_rows != part:
+            continue
+        for k in range(targets.n_classes if GENERAL else 0):
+            out.values[at, k] = 0.0
+        if GENERAL and is_robust:
+            residual, scratch = targets.residual[node.output], workspace.scratch[part]
+            out.values[at, 0] = _robust_centre(rows, residual, targets, scratch)
+            out.cover[at] = len(rows)
+        if is_leaf and (not is_robust or len(targets.weights)):
+            out.cover[at] = _sum_rows(node, rows, targets, out.values[at])
+
+
+@subroutine
 def _sum_children(
     index: int, root: int, n_classes: int, nodes: np.ndarray, out: NodeBuffers
-) -> float:
+) -> None:
     """As `_sum_rows`, for a split whose children are done."""
-    node, at, cover = nodes[index], root + index, 0.0
-    node.sum_gradient = node.sum_hessian = 0.0
+    node, at = nodes[index], root + index
+    node.sum_gradient = node.sum_hessian = out.cover[at] = 0.0
+    for k in range(n_classes if GENERAL else 0):
+        out.values[at, k] = 0.0
     for child in range(out.left[at], out.right[at] + 1):
         node.sum_gradient += nodes[child].sum_gradient
         node.sum_hessian += nodes[child].sum_hessian
-        cover += out.cover[root + child]
+        out.cover[at] += out.cover[root + child]
         for k in range(n_classes if GENERAL else 0):
             out.values[at, k] += out.values[root + child, k] * out.cover[root + child]
-    return cover
 
 
 @subroutine
@@ -100,27 +115,26 @@ def set_values(
     out: NodeBuffers,
 ) -> None:
     """Fill in `values` and `cover` of the tree that begins at `root`, from the leaves up."""
-    n_classes = targets.n_classes if GENERAL else 0
+    n_classes = targets.n_classes if GENERAL else int64(0)
+    if not (GENERAL and params.fixed_unit):
+        is_large = workspace.nodes[0].stop >= _SHARED_ROWS
+        parts = post(workspace.mailboxes, is_large, SUM_NODES, root, n_nodes)
+        for part in range(parts):
+            if claim(workspace.mailboxes, part):
+                sum_nodes_part(part, parts, root, n_nodes, targets, workspace, out)
     for index in range(n_nodes - 1, -1, -1):
         node, value = workspace.nodes[index], out.values[root + index]
-        rows = workspace.order[node.start : node.stop]
-        for k in range(n_classes):
-            value[k] = 0.0
         if out.left[root + index] >= 0:
-            cover = _sum_children(index, root, n_classes, workspace.nodes, out)
+            _sum_children(index, root, n_classes, workspace.nodes, out)
         elif GENERAL and params.fixed_unit:
-            node.sum_gradient, cover = node.sum_quantized * node.unit, float(len(rows))
-        else:
-            cover = _sum_rows(node, rows, targets, value)
-        out.cover[root + index] = cover
+            node.sum_gradient = node.quantized_gradient * node.gradient_unit
+            out.cover[root + index] = node.stop - node.start
+        cover = out.cover[root + index]
         if n_classes:
             for k in range(n_classes):
                 value[k] /= cover
         elif GENERAL and len(targets.residual):
-            centre = _robust_centre(
-                rows, targets.residual[node.output], targets, workspace.residuals
-            )
-            value[0] = centre * (cover / (cover + params.l2))
+            value[0] *= cover / (cover + params.l2)
         else:
             hessian = (node.sum_hessian if len(targets.hessian) else cover) + params.l2
             value[0] = (
@@ -131,16 +145,18 @@ def set_values(
 def values_of_groups(
     order: np.ndarray, sizes: np.ndarray, targets: TreeTargets, params: GrowthParams
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The values and covers of leaves that hold these runs of the uint32 rows in `order`."""
+    """The values and covers of leaves that hold these runs of the uint32 rows in `order`.
+
+    The values are those before any bounds.
+    """
     nodes, none = np.zeros(len(sizes), NODE), np.empty((0, 0, 0), np.int64)
     nodes["stop"] = np.cumsum(sizes)
     nodes["start"] = nodes["stop"] - sizes
     out = TreeStore(1, max(targets.n_classes, 1), len(sizes)).buffers
     out.left[:] = -1
-    unused = none, none.ravel(), none.ravel(), none.reshape(0, 0)
-    _value_leaves(
-        targets, params, Workspace(order, order, np.empty(len(order)), nodes, *unused), out
-    )
+    unused = none, none, none.ravel(), none.ravel(), np.zeros((1, 0), np.int64)
+    scratch = np.empty((1, 2, len(order)))
+    _value_leaves(targets, params, Workspace(order, order, scratch, nodes, *unused), out)
     return out.values, out.cover
 
 

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gbviz.model.constraints import constraints_of
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import Feature
-from gbviz.model.data.target import Task
+from gbviz.model.data.weights import are_whole
 from gbviz.model.edits import Split
 from gbviz.model.losses.base import Gradients
 from gbviz.model.settings import Settings
@@ -19,7 +21,7 @@ from gbviz.utils.jit import int64
 FULL_SCALE = 2.0**61
 NONE = int64(-1)  # for a node, bin or histogram that does not exist
 GENERAL = True  # False in the build that leaves out rare branches; see `methods.plain_build`
-_NO_NUMBERS = np.empty((0, 0))
+_NO_NUMBERS, _NO_WEIGHTS = np.empty((0, 0)), frozen(())
 
 # A split of one node, as the search or the user chose it.
 SPLIT = np.dtype(
@@ -37,40 +39,36 @@ class TreeTargets(NamedTuple):
     """What one round's trees are fitted to. See `Gradients` for how nodes get their values."""
 
     values: np.ndarray  # (outputs, rows) gradients, or for a forest the target or class codes
-    weights: np.ndarray  # (rows,) whole multiples of `weight_unit`; empty if all are 1
-    weight_unit: float
-    n_classes: int  # 0 unless nodes hold class shares
     hessian: np.ndarray  # as `values`, or empty
     residual: np.ndarray  # as `values`, or empty
     factor: float
     quantile: float
     clip: float
+    weights: np.ndarray  # (rows,); empty if all are 1
+    are_whole: bool  # whether the weights can stand for repeated rows
+    n_classes: int  # 0 unless nodes hold class shares
 
     @classmethod
     def of(
         cls, gradients: Gradients, weights: np.ndarray | None = None, n_classes: int = 0
     ) -> TreeTargets:
-        unit = 1.0
         if weights is None:
-            weights = np.empty(0, np.int64)
-        elif weights.dtype.kind == "f":
-            unit = power_of_two(weights.sum()) / FULL_SCALE
-            weights = np.ceil(weights / unit)
-        hessian, residual = (
-            _NO_NUMBERS if values is None else np.ascontiguousarray(values)
-            for values in (gradients.hessian, gradients.residual)
-        )
-        return cls(
-            np.require(gradients.gradient, np.float64, ["C", "W"]),
-            frozen(weights, np.int64),
-            unit,
-            n_classes,
-            hessian,
-            residual,
-            gradients.factor,
-            gradients.quantile,
-            gradients.clip,
-        )
+            return cls(*_numbers_of(gradients), _NO_WEIGHTS, True, n_classes)
+        return cls(*_numbers_of(gradients), frozen(weights), are_whole(weights), n_classes)
+
+    def with_gradients(self, gradients: Gradients) -> TreeTargets:
+        """Another round's, for the same rows."""
+        return TreeTargets(*_numbers_of(gradients), self.weights, self.are_whole, self.n_classes)
+
+
+def _numbers_of(
+    gradients: Gradients,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, float, float]:
+    values, hessian, residual = (
+        _NO_NUMBERS if values is None else np.require(values, np.float64, ["C", "W"])
+        for values in (gradients.gradient, gradients.hessian, gradients.residual)
+    )
+    return values, hessian, residual, gradients.factor, gradients.quantile, gradients.clip
 
 
 def power_of_two(number: float) -> float:
@@ -87,23 +85,41 @@ class GrowthParams(NamedTuple):
     max_features: int
     l2: float
     shuffled: bool  # features are visited in random order, which also settles ties
+    bootstrap: bool  # weights count random draws, and not rows that really repeat
     random_threshold: bool
     midpoint: bool
+    features: np.ndarray  # those that may be split on; of equal gains, the later here wins
+    newton: bool  # splits go by the loss's own hessians, and not by 1 for every row
+    min_child_weight: float
+    min_split_gain: float
+    constraints: np.ndarray  # (features,) 1 if values may only rise, −1 only fall; or empty
+    largest_value: float = math.inf  # in size, that a node may hold
     fixed_unit: float = 0.0  # if not 0, every node quantizes by this; see `root_histogram`
 
     @classmethod
-    def of(cls, settings: Settings, task: Task, n_features: int) -> GrowthParams:
-        sampled = _feature_count(settings.max_features, n_features)
-        is_forest = settings.applies("splitter", task)
+    def of(cls, settings: Settings, data: Dataset) -> GrowthParams:
+        def applies(name: str) -> bool:
+            return settings.applies(name, data.target.task)
+
+        features = [at for at, feature in enumerate(data.features) if not feature.is_offset]
+        sampled = _feature_count(settings.max_features, len(features))
+        newton = applies("gain") and settings.gain == "newton"
         return cls(
-            settings.max_depth or 2**31,
-            max(settings.min_samples_split, 2 * settings.min_samples_leaf),
-            settings.min_samples_leaf,
-            sampled,
-            settings.l2_regularization * settings.applies("l2_regularization", task),
-            is_forest or sampled < n_features,
-            is_forest and settings.splitter == "random",
-            settings.threshold == "midpoint",
+            max_depth=settings.max_depth or 2**31,
+            min_split=max(settings.min_samples_split, 2 * settings.min_samples_leaf),
+            min_leaf=settings.min_samples_leaf,
+            max_features=sampled,
+            l2=settings.l2_regularization * applies("l2_regularization"),
+            shuffled=applies("splitter") or sampled < len(features),
+            bootstrap=applies("bootstrap") and settings.bootstrap,
+            random_threshold=applies("splitter") and settings.splitter == "random",
+            midpoint=settings.threshold == "midpoint",
+            features=frozen(features[:: -1 if newton else 1], np.int64),  # ties as in XGBoost
+            newton=newton,
+            min_child_weight=settings.min_child_weight * applies("min_child_weight"),
+            min_split_gain=settings.min_split_gain * applies("min_split_gain"),
+            # A value is taken from the score, so the two go opposite ways.
+            constraints=frozen([-sign for sign in constraints_of(data, settings)], np.int64),
         )
 
 

@@ -9,23 +9,20 @@ row to both sides and advances only one, which leaves no branch to mispredict.
 import numpy as np
 
 from gbviz.model.routing import goes_left
-from gbviz.training.store import NodeBuffers, next_root
+from gbviz.training.store import NodeBuffers
 from gbviz.training.tree.binning import BinnedData, bin_of, missing_bin
 from gbviz.training.tree.params import GENERAL, NONE
-from gbviz.training.tree.workspace import Workspace
 from gbviz.utils.jit import int64, subroutine
 
 
 @subroutine
 def partition(
-    index: int, last_bin: int, data: BinnedData, workspace: Workspace, out: NodeBuffers
+    rows: np.ndarray, spare: np.ndarray, at: int, last_bin: int, data: BinnedData, out: NodeBuffers
 ) -> int:
-    """Partition a node of the growing tree by its split in `out`; returns how many go left.
+    """Partition some rows by the split of a node of `out`; returns how many go left.
 
     Unless `last_bin` is NONE, the rows' bins decide, which are quicker to fetch than their values.
     """
-    node, at = workspace.nodes[index], next_root(out) + index
-    rows, spare = workspace.order[node.start : node.stop], workspace.spare
     feature, n_left, n_right = int64(out.feature[at]), np.uint64(0), np.uint64(0)
     place, missing = data.place[feature], missing_bin(data, feature)
     is_category, also_left = data.n_categories[feature] > 0, missing if out.missing_left[at] else -1
@@ -45,3 +42,19 @@ def partition(
     for position in range(len(right_rows)):
         right_rows[position] = spare[position]
     return int64(n_left)
+
+
+@subroutine
+def last_left_bin(at: int, data: BinnedData, out: NodeBuffers) -> int:
+    """The `last_bin` of a split for any training rows; NONE if it cuts through a bin."""
+    feature, threshold = out.feature[at], out.threshold[at]
+    if data.n_categories[feature]:
+        return NONE if out.missing_left[at] else int64(0)
+    first = data.offsets[feature]
+    low, high = int64(0), missing_bin(data, feature)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (
+            (middle + 1, high) if data.highest[first + middle] <= threshold else (low, middle)
+        )
+    return NONE if data.lowest[first + low] <= threshold else low - 1

@@ -1,7 +1,7 @@
 """Sharing the work on one large node between threads, without leaving the kernel.
 
 A node takes microseconds, which is too little to hand to a thread pool. So helper threads spin
-on a mailbox each while trees grow. A task comes in one part of the features per thread. The grower
+on a mailbox each while trees grow. A task comes in one part per thread. The grower
 posts all but the first, does that one, and takes back any part that no helper has started. It
 therefore never waits for a thread that is not running, and needs no helper at all.
 """
@@ -12,20 +12,20 @@ from gbviz.training.tree.intrinsics import compare_and_swap, yield_thread
 from gbviz.training.tree.params import GENERAL
 from gbviz.utils.jit import int64, subroutine
 
-# The entries of a mailbox. The last two are the `index` and `parent` of `fill_histogram`.
-STATE, TASK, NODE_INDEX, PARENT = range(4)
+# The entries of a mailbox. The last two are numbers that the task needs.
+STATE, TASK, FIRST, SECOND = range(4)
 MAILBOX_SIZE = 16  # so that no two share a line of the cache
 IDLE, POSTED, TAKEN, DISMISSED = range(4)
-FILL_HISTOGRAM, FIND_SPLIT = int64(0), int64(1)
+FILL_HISTOGRAM, FIND_SPLIT, SUM_NODES, STEP_OTHERS = map(int64, range(4))
 
 
 @subroutine
-def post(mailboxes: np.ndarray, is_large: bool, task: int, node: int, parent: int) -> int:
+def post(mailboxes: np.ndarray, is_large: bool, task: int, first: int, second: int) -> int:
     """Offer a task to the helpers, if it is large enough; returns the number of its parts."""
     parts = len(mailboxes) if GENERAL and is_large else int64(1)
     for part in range(1, parts):
         mailbox = mailboxes[part]
-        mailbox[TASK], mailbox[NODE_INDEX], mailbox[PARENT] = task, node, parent
+        mailbox[TASK], mailbox[FIRST], mailbox[SECOND] = task, first, second
         compare_and_swap(mailbox, STATE, IDLE, POSTED)
     return parts
 

@@ -8,9 +8,10 @@ from gbviz.training.tree.binning import BinnedData
 from gbviz.training.tree.params import SPLIT, GrowthParams
 from gbviz.training.tree.threads import MAILBOX_SIZE
 
-# The columns of a histogram. A tree of class shares has a GRADIENT column for each class. If
-# every hessian is 1 there is no HESSIAN column, and `SplitBuffers.hessian_column` is COUNT.
-COUNT, GRADIENT, HESSIAN = 0, 1, -1
+# The columns of a histogram. A tree of class shares has a GRADIENT column for each class. Where
+# rows differ in their hessians and yet must be counted, there is a last column for that; if not,
+# `SplitBuffers.count_column` is HESSIAN. Either way, a bin's HESSIAN is 0 only if it is empty.
+HESSIAN, GRADIENT = 0, 1
 BATCH = 8  # features whose thresholds are drawn at random together
 BLOCK = 32  # bins that `gain` passes over together
 _HISTOGRAM_BYTES = 128 * 2**20
@@ -25,12 +26,29 @@ NODE = np.dtype(
         ("key", np.int64),  # for its random choices
         ("output", np.int64),  # the row of `TreeTargets.values` that its tree is fitted to
         ("histogram", np.int64),  # a position in `Workspace.histograms`, or NONE
-        ("unit", np.float64),  # what a quantized gradient of 1 stands for
-        ("sum_quantized", np.int64),
+        ("gradient_unit", np.float64),  # what a quantized 1 stands for
+        ("hessian_unit", np.float64),
+        ("quantized_gradient", np.int64),  # summed over its rows
+        ("quantized_hessian", np.int64),
+        ("lower", np.float64),  # the bounds that monotonic constraints put on its value
+        ("upper", np.float64),
+        ("is_forced", np.int64),  # whether the user chose its split, or made it a leaf
+        ("number", np.int64),  # after pruning; NONE if it is cut off
         ("sum_gradient", np.float64),  # the sums that its value is made of
         ("sum_hessian", np.float64),
     ]
 )
+
+
+class NodeLimits(NamedTuple):
+    """What a node's cuts have to satisfy, in the units of its quantized sums."""
+
+    l2: float
+    min_leaf: int
+    min_hessian: int  # on either side; 1 at least
+    lower: float  # the bounds on either side's G / (H + λ)
+    upper: float
+    highest_wins: bool  # of a feature's equal cuts, if it has no missing rows
 
 
 class NodeRows(NamedTuple):
@@ -40,19 +58,20 @@ class NodeRows(NamedTuple):
     values: np.ndarray  # (all rows,) what its tree is fitted to
     histogram: np.ndarray  # of all features; empty if it has none
     key: int
+    limits: NodeLimits
 
 
 class SplitBuffers(NamedTuple):
     """Memory for searching one node. Each thread has its own, except for `shared`."""
 
     n_classes: int  # as in `TreeTargets`
-    hessian_column: int
-    quantized: np.ndarray  # (rows,) each row's weighted gradient, as a whole number
+    count_column: int
+    quantized: np.ndarray  # (rows, 2) each row's weighted HESSIAN and GRADIENT, as whole numbers
     total: np.ndarray  # (columns,) the sums over the whole node
     best: np.ndarray  # (threads,) of SPLIT, one for each part of the features
     best_categories: np.ndarray  # (threads, most categories) those that these send left
     left: np.ndarray  # (columns,) the sums left of the cut that is being scored
-    block_sums: np.ndarray  # (2, BLOCK) running counts and gradients
+    block_sums: np.ndarray  # (2, BLOCK) running hessians and gradients
     no_scores: np.ndarray  # (2, 0) for a scan that chooses a cut
     features: np.ndarray  # (features + BATCH,) the order of visiting, then padding
     sparse: np.ndarray  # (most bins, columns) a histogram of only the bins in use
@@ -68,14 +87,14 @@ class SplitBuffers(NamedTuple):
 
     @classmethod
     def allocate(
-        cls, data: BinnedData, n_classes: int, weighted: bool, threads: int = 1
+        cls, data: BinnedData, n_classes: int, counts_apart: bool, threads: int = 1
     ) -> SplitBuffers:
-        (n_rows, n_features), columns = data.X.shape, 1 + max(n_classes, 1) + weighted
+        (n_rows, n_features), columns = data.X.shape, 1 + max(n_classes, 1) + counts_apart
         most_bins, most_categories = int(np.diff(data.offsets).max()) + 2, data.n_categories.max()
         return cls(
             n_classes=n_classes,
-            hessian_column=columns - 1 if weighted else COUNT,
-            quantized=np.empty(n_rows, np.int64),
+            count_column=columns - 1 if counts_apart else HESSIAN,
+            quantized=np.empty((n_rows, 2), np.int64),
             total=np.zeros(columns, np.int64),
             best=np.zeros(threads, SPLIT),
             best_categories=np.zeros((threads, most_categories), np.bool_),
@@ -106,8 +125,9 @@ class Workspace(NamedTuple):
 
     order: np.ndarray  # (rows,) the rows' numbers, with each node's lying together
     spare: np.ndarray  # (rows,) for partitioning
-    residuals: np.ndarray  # (rows,) for finding quantiles
+    scratch: np.ndarray  # (threads, 2, rows) for finding quantiles
     nodes: np.ndarray  # (most nodes,) of NODE
+    spans: np.ndarray  # (threads, most nodes, 2) where the rows that were not fitted to lie
     histograms: np.ndarray  # (some, bins, columns)
     free: np.ndarray  # a stack of the histograms that no node holds
     n_free: np.ndarray  # (1,) its height
@@ -117,7 +137,7 @@ class Workspace(NamedTuple):
     def allocate(
         cls, data: BinnedData, params: GrowthParams, buffers: SplitBuffers, n_edits: int
     ) -> Workspace:
-        (n_rows, n_features), threads = data.X.shape, len(buffers.best)
+        n_rows, n_features, threads = len(data.X), len(params.features), len(buffers.best)
         n_bins, columns = int(data.offsets[-1]), len(buffers.total)
         count = min(_HISTOGRAM_BYTES // (8 * columns * n_bins), 2 ** min(params.max_depth, 30))
         searches_most = 3 * params.max_features >= n_features and not params.random_threshold
@@ -127,8 +147,9 @@ class Workspace(NamedTuple):
         return cls(
             order=np.empty(n_rows, np.uint32),
             spare=np.empty(n_rows, np.uint32),
-            residuals=np.empty(n_rows),
+            scratch=np.empty((threads, 2, n_rows)),
             nodes=np.empty(2 * n_rows, NODE),
+            spans=np.empty((threads, 2 * n_rows, 2), np.int64),
             histograms=np.empty((count, n_bins, columns), np.int64),
             free=np.empty(count, np.int64),
             n_free=np.zeros(1, np.int64),

@@ -8,7 +8,7 @@ from hypothesis import given
 
 from gbviz.explain.effects.shap import ShapExplainer, expected_value, shap_values
 from gbviz.model.origin import Origin
-from gbviz.model.predict import Combine, raw_scores, scored_values, start_sums
+from gbviz.model.predict import Combine, raw_scores, scored_values
 from gbviz.utils.errors import GbvizError
 from tests.explain.random_models import (
     KINDS,
@@ -34,7 +34,7 @@ def worth(model, trees, x, known):
         cover = tree.cover[children] if tree.cover[node] else None
         return np.average([average(tree, root, child) for child in children], 0, cover)
 
-    total = start_sums(model, 1)[0]
+    total = model.base * model.is_additive
     for index, tree in enumerate(trees):
         values, output = average(tree, model.trees.roots[index], 0), model.outputs[index]
         total[output : output + len(values)] += model.weights[index] * values

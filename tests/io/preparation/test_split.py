@@ -17,7 +17,7 @@ from gbviz.model.data.holdout import HoldoutSplit, SplitKeys, SplitKind, latest_
 from gbviz.model.settings import Settings
 from gbviz.state.files.opening import open_file
 from gbviz.training.fit import fit_all
-from gbviz.training.methods.sampling import RowWeights
+from gbviz.training.methods.sampling import RowSampling
 from gbviz.utils.errors import GbvizError
 from tests.places import FAULTS, TABLES
 
@@ -68,13 +68,13 @@ def test_tuning_and_early_stopping_follow_a_split_in_time():
     ours, theirs = fold_rows(data, 5, 0), TimeSeriesSplit(5).split(data.X[data.train])
     np.testing.assert_equal(ours, list(theirs))
     stopping = Settings(early_stopping=True)
-    assert RowWeights(data, stopping).validation.tolist() == list(range(108, 120))
+    assert RowSampling(data, stopping).validation.tolist() == list(range(108, 120))
 
 
 def test_tuning_and_early_stopping_keep_groups_whole():
     source = sales(split_by="shop")
     shops, data = source.cells()["shop"], source.dataset
-    weights = RowWeights(data, Settings(early_stopping=True))
+    weights = RowSampling(data, Settings(early_stopping=True))
     for train, held in [*fold_rows(data, 5, 0), (weights.fitted, weights.validation)]:
         assert len(held) and set(shops[train]).isdisjoint(shops[held])
     *_, sweep = run_sweep(replace(plan_sweep(data, Settings(), 3), depths=(1,), folds=20))

@@ -13,6 +13,7 @@ from tests.training.helpers import VARIANTS, bin_edges, messy, naive_gain, targe
 
 def check_cuts(problem, feature, rows, weights, cuts):
     x, targets = problem.data.X[rows, feature], targets_of(problem, rows)
+    weights = weights * problem.hessians[rows]
     assert sorted(cuts.values) == np.unique(x[~np.isnan(x)]).tolist()
     assert cuts.n_missing == np.isnan(x).sum()
     for cut, gains in enumerate(cuts.gains):
@@ -35,7 +36,13 @@ def test_every_candidate_has_its_naive_gain(classes, chosen):
     rows, held_out = problem.rows_at(1), problem.rows_at(0, held_out=True)
     counts = 1.0 + held_out % 3
     for feature in (0, 1, 2, 4):
-        check_cuts(problem, feature, rows, problem.weights[rows], problem.candidates(feature, rows))
+        check_cuts(
+            problem,
+            feature,
+            rows,
+            problem.weights[rows],
+            problem.candidates(feature, rows),
+        )
         check_cuts(
             problem, feature, held_out, counts, problem.candidates(feature, held_out, counts)
         )

@@ -31,6 +31,7 @@ def check_tree(model, data, index):
         targets, weights = targets_of(problem, rows), problem.weights[rows]
         assert tree.rows[node] == len(rows) > 0
         assert tree.cover[node] == pytest.approx(weights.sum())
+        weights = weights * problem.hessians[rows]
         np.testing.assert_allclose(tree.values[node], naive_value(problem, rows), atol=1e-12)
         sampled = problem.sampled_features(node)
         gains = [
@@ -43,7 +44,9 @@ def check_tree(model, data, index):
             may_split = (
                 len(tree.path_to(node)) <= params.max_depth and np.ptp(targets, axis=0).any()
             )
-            assert not (may_split and gains and (not params.l2 or max(gains) > 1e-9))
+            assert not (
+                may_split and gains and (not (params.l2 or params.newton) or max(gains) > 1e-9)
+            )
             continue
         left = np.isin(rows, problem.rows_at(tree.left[node]))
         assert tree.feature[node] in sampled

@@ -3,7 +3,7 @@ import numpy as np
 
 from gbviz.model.data.features import Feature, Kind
 from gbviz.training.tree.binning import bin_rows
-from gbviz.training.tree.sparse_histogram import sort_categories
+from gbviz.training.tree.search.sparse_histogram import sort_categories
 from gbviz.training.tree.workspace import SplitBuffers
 
 

@@ -113,7 +113,7 @@ class RowsPlot(_NodePlot):
         self.search, self.axis, self._sign = search, axis, snapshot.fitted_sign
         problem, self._display = search.problem, ModelDisplay(search.problem.model)
         ticks: Ticker = number_ticks
-        limits = limits_of(self._sign * problem.targets[axis.rows], trim=0.01)
+        limits = limits_of(self._sign * problem.steps[axis.rows], trim=0.01)
         if problem.n_classes:
             limits = (-0.5, problem.n_classes - 0.5)
             ticks = named_ticks(self._display.class_names)
@@ -131,7 +131,7 @@ class RowsPlot(_NodePlot):
     def _heights_of(self, rows: np.ndarray) -> np.ndarray:
         problem = self.search.problem
         spread = 0.6 * jitter(rows, UPRIGHT) if problem.n_classes else 0
-        return np.clip(self._sign * problem.targets[rows] + spread, *self._height_limits)
+        return np.clip(self._sign * problem.steps[rows] + spread, *self._height_limits)
 
     def draw_back(self, snapshot: Snapshot, canvas: Canvas) -> None:
         super().draw_back(snapshot, canvas)
@@ -142,7 +142,7 @@ class RowsPlot(_NodePlot):
         elif self._display.is_boosted:
             groups, colors = np.heaviside(self.heights, 0), sign_colors()
             canvas.hline(0, theme.colors.border)
-        weights = problem.weights[rows]
+        weights = problem.weights[rows] * problem.hessians[rows]
         sizes = dot_size(len(rows)) * np.sqrt(np.clip(weights / weights.mean(), 0.2, 9))
         selection = snapshot.focus.selection
         selected = selection.mask[rows] if selection else None

@@ -12,21 +12,21 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from gbviz.training.tree.binning import bin_of, missing_bin
-from gbviz.training.tree.histogram import clear
 from gbviz.training.tree.params import GENERAL, GrowthInputs
-from gbviz.training.tree.workspace import COUNT, GRADIENT, SplitBuffers
+from gbviz.training.tree.search.histogram import clear
+from gbviz.training.tree.workspace import GRADIENT, HESSIAN, SplitBuffers
 from gbviz.utils.jit import int64, subroutine
 
 
 @subroutine
-def add_row(at: int, row: int, value: float, weights: np.ndarray, buffers: SplitBuffers) -> None:
+def add_row(at: int, row: int, value: float, buffers: SplitBuffers) -> None:
     """Add one row, whose target is `value`, at a position of `buffers.sparse`."""
     sums, position = buffers.sparse, np.uint64(at)
-    sums[position, COUNT] += 1
     column = GRADIENT + int(value) if GENERAL and buffers.n_classes else GRADIENT
-    sums[position, np.uint64(column)] += buffers.quantized[row]
-    if GENERAL and len(weights):
-        sums[position, np.uint64(buffers.hessian_column)] += weights[row]
+    sums[position, HESSIAN] += buffers.quantized[row, HESSIAN]
+    sums[position, np.uint64(column)] += buffers.quantized[row, GRADIENT]
+    if GENERAL and buffers.count_column != HESSIAN:
+        sums[position, np.uint64(buffers.count_column)] += 1
 
 
 @subroutine
@@ -52,7 +52,7 @@ def fill_sparse(
 ) -> int:
     """Fill `sparse` and `sparse_bins` from the rows; returns how many bins are in use."""
     used_bits, used_words, before = buffers.used_bits, buffers.used_words, buffers.bits_before
-    data, weights = inputs.data, inputs.targets.weights
+    data = inputs.data
     place, missing = data.place[feature], missing_bin(data, feature)
     for row in rows:
         _mark(bin_of(data, place, row), used_bits, used_words)
@@ -72,7 +72,7 @@ def fill_sparse(
         word = np.uint64(bin >> 6)
         at = before[word] + _count_ones(used_bits[word] & ((1 << (bin & 63)) - 1))
         buffers.sparse_bins[np.uint64(at)] = bin
-        add_row(at, row, values[row], weights, buffers)
+        add_row(at, row, values[row], buffers)
     for bin in buffers.sparse_bins[:count]:
         used_bits[np.uint64(bin >> 6)] = 0
     return count
@@ -86,7 +86,7 @@ def drop_empty_bins(histogram: np.ndarray, buffers: SplitBuffers) -> int:
         buffers.sparse_bins[count] = bin
         for column in range(histogram.shape[1]):
             buffers.sparse[np.uint64(count), column] = histogram[bin, column]
-        count += histogram[bin, COUNT] > 0 or bin == len(histogram) - 1
+        count += histogram[bin, HESSIAN] > 0 or bin == len(histogram) - 1
     return count
 
 
@@ -142,7 +142,7 @@ def sort_categories(count: int, buffers: SplitBuffers) -> None:
     for at in range(count):
         for column in range(sums.shape[1]):
             unsorted[bins[at], column] = sums[at, column]
-    _shell_sort(keys, bins, order, _order_roughly(keys, order, sums[:, COUNT]))
+    _shell_sort(keys, bins, order, _order_roughly(keys, order, sums[:, HESSIAN]))
     for at in range(count):
         order[at] = bins[np.uint64(order[at])]
     for at in range(count):

@@ -4,24 +4,35 @@ Each feature yields a histogram, and `gain.scan_cuts` finds the best cut in it. 
 between neighbouring bins. Categories are first put in order of their mean gradient, after which
 the best subset is a run from one end (Fisher, 1958); with over two classes, each class's share
 gives one order to try. Of equal gains, the feature that is visited last wins. Features are
-visited in their own order or, if the parameters say `shuffled`, in a random one that stops after
-`max_features`.
+visited in the order of `GrowthParams.features` or, if the parameters say `shuffled`, in a random
+one that stops after `max_features`.
 """
 
 import numpy as np
 
 from gbviz.training.randomness import derive_key, next_feature, uniform
-from gbviz.training.tree.gain import ScanLimits, scan_cuts
 from gbviz.training.tree.params import GENERAL, NONE, GrowthInputs
-from gbviz.training.tree.random_splits import (
+from gbviz.training.tree.search.gain import WantedCut, node_limits, scan_cuts
+from gbviz.training.tree.search.random_splits import (
     THRESHOLD,
     draw_thresholds,
     fill_from_batch,
     sum_left_rows,
 )
-from gbviz.training.tree.sparse_histogram import drop_empty_bins, fill_sparse, sort_categories
+from gbviz.training.tree.search.sparse_histogram import (
+    drop_empty_bins,
+    fill_sparse,
+    sort_categories,
+)
 from gbviz.training.tree.threads import FIND_SPLIT, claim, part_of, post
-from gbviz.training.tree.workspace import BATCH, COUNT, GRADIENT, NodeRows, SplitBuffers, Workspace
+from gbviz.training.tree.workspace import (
+    BATCH,
+    GRADIENT,
+    HESSIAN,
+    NodeRows,
+    SplitBuffers,
+    Workspace,
+)
 from gbviz.utils.jit import borrowing_kernel, inline_kernel, int64, subroutine
 
 _SHARED_BINS = 2500  # fewer are searched before a helper could start
@@ -42,7 +53,7 @@ def order_categories(count: int, column: int, key: int, buffers: SplitBuffers) -
     """Sort `buffers.sparse` by the mean in a gradient column, or for NONE, at random by `key`."""
     for at in range(count):
         sums = buffers.sparse[at]
-        mean = sums[column] / sums[buffers.hessian_column]
+        mean = sums[column] / sums[HESSIAN]
         buffers.sort_keys[at] = uniform(key, at) if column == NONE else mean
     sort_categories(count, buffers)
 
@@ -68,7 +79,7 @@ def _threshold_after(
 ) -> tuple[float, int]:
     """The threshold and the last left bin of a cut. `bins` names the rows of a sparse histogram."""
     following = last + 1
-    while following < len(histogram) - 1 and not histogram[following, COUNT]:
+    while following < len(histogram) - 1 and not histogram[following, HESSIAN]:
         following += 1
     if len(bins):
         last, following = bins[last], bins[following]
@@ -106,7 +117,8 @@ def _try_feature(
     n_sparse = _fill_sparse_for(feature, in_batch, node, inputs, buffers)
     own = slice(offsets[feature], offsets[feature + 1])
     histogram = buffers.sparse[:n_sparse] if n_sparse else node.histogram[own]
-    l2, count, only = params.l2 / inputs.targets.weight_unit, len(histogram) - 1, NONE
+    count, only = len(histogram) - 1, NONE
+    sign = params.constraints[feature] if GENERAL and len(params.constraints) else int64(0)
     by_class = n_categories > 0 and buffers.n_classes > 2 and not params.random_threshold
     for ordering in range(buffers.n_classes if GENERAL and by_class else 1):
         if GENERAL and n_categories:
@@ -114,8 +126,10 @@ def _try_feature(
             order_categories(count, column, derive_key(node.key, feature), buffers)
             if params.random_threshold:
                 only = int(uniform(node.key, feature) * (count - 1))
-        limits = ScanLimits(l2, params.min_leaf, best.score, only)
-        score, last, missing_left = scan_cuts(histogram, limits, buffers, buffers.no_scores)
+        wanted = WantedCut(best.score, sign, only)
+        score, last, missing_left = scan_cuts(
+            histogram, node.limits, wanted, buffers, buffers.no_scores
+        )
         if last == NONE:
             continue
         best.score, best.feature, best.missing_left = score, feature, missing_left
@@ -137,7 +151,7 @@ def _draw_batch(
     """Draw the next features to visit, and their thresholds if those are random too."""
     features = buffers.features
     for position in range(start, stop):
-        next_feature(features[: len(inputs.data.place)], node.key, position)
+        next_feature(features[: len(inputs.params.features)], node.key, position)
     if inputs.params.random_threshold:
         draw_thresholds(features[start:], stop - start, node, inputs.data.X, buffers.ranges)
         sum_left_rows(features[start:], node, inputs, buffers)
@@ -148,12 +162,16 @@ def find_split_part(
     part: int, parts: int, node: NodeRows, inputs: GrowthInputs, buffers: SplitBuffers
 ) -> None:
     """Fill `buffers.best[part]` with the best split among one thread's share of the features."""
-    params, n_features, best = inputs.params, len(inputs.data.place), buffers.best[part]
+    params, n_features, best = inputs.params, len(inputs.params.features), buffers.best[part]
     best.score = -1.0
     for position in range(len(buffers.features) if GENERAL and params.shuffled else 0):
-        buffers.features[position] = position if position < n_features else 0
+        buffers.features[position] = params.features[position] if position < n_features else 0
     # Two rows part in one way only, so in a random order the first feature is as good as any.
-    wanted = 1 if params.shuffled and len(node.rows) == 2 else params.max_features
+    # Rows that stand for several are searched in full, as their repeats would be.
+    wanted, weights = params.max_features, inputs.targets.weights
+    if GENERAL and params.shuffled and len(node.rows) == 2:
+        repeats = len(weights) and weights[node.rows[0]] + weights[node.rows[1]] != 2
+        wanted = wanted if repeats and not params.bootstrap else 1
     start, stop = part_of(part, parts, n_features)
     batch_start = batch_stop = int64(0)
     for visited in range(start, stop):
@@ -163,20 +181,21 @@ def find_split_part(
             batch_start = visited
             batch_stop = min(visited + BATCH, wanted if visited < wanted else n_features)
             _draw_batch(batch_start, batch_stop, node, inputs, buffers)
-        feature = buffers.features[visited] if params.shuffled else visited
+        feature = buffers.features[visited] if params.shuffled else params.features[visited]
         _try_feature(feature, visited - batch_start, part, node, inputs, buffers)
 
 
 @subroutine
-def node_rows(index: int, values: np.ndarray, workspace: Workspace) -> NodeRows:
-    """A node of the growing tree, as the search sees it. `values` is `TreeTargets.values`."""
+def node_rows(index: int, inputs: GrowthInputs, workspace: Workspace) -> NodeRows:
+    """A node of the growing tree, as the search sees it."""
     node, histograms = workspace.nodes[index], workspace.histograms
     histogram = histograms[max(node.histogram, 0)]
     return NodeRows(
         workspace.order[node.start : node.stop],
-        values[node.output],
+        inputs.targets.values[node.output],
         histogram[: 0 if node.histogram == NONE else len(histogram)],
         node.key,
+        node_limits(node, inputs.params),
     )
 
 
@@ -185,7 +204,7 @@ def find_split(
     index: int, inputs: GrowthInputs, buffers: SplitBuffers, workspace: Workspace
 ) -> int:
     """Search a node whose `total` is set; returns the position of its split in `buffers.best`."""
-    node = node_rows(index, inputs.targets.values, workspace)
+    node = node_rows(index, inputs, workspace)
     work = len(node.histogram) or len(node.rows) * len(inputs.data.place) * _BINS_PER_CELL
     is_large = work >= _SHARED_BINS and not inputs.params.shuffled
     parts, winner = post(workspace.mailboxes, is_large, FIND_SPLIT, index, NONE), int64(0)

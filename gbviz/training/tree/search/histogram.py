@@ -1,61 +1,23 @@
-"""Histograms: by bin, the count of a node's rows and the sums of their gradients and hessians.
+"""Histograms: by bin, the sums of a node's quantized hessians and gradients.
 
 All that split search needs is in them, since the sums left of a cut are a running total over the
-bins. Trees are searched by weighted squared error, so a row's hessian here is its weight.
-
-Gradients are first *quantized*: scaled by a power of two and rounded to whole numbers that add up
-to less than 2⁶¹. Sums are then exact in any order. So a child's histogram can be found by
-subtracting its sibling's from their parent's, threads cannot change a result, and two splits that
-part the rows alike have the very same gain.
+bins. Every loss, weight and gain fills them in the same way.
 """
 
-import math
+from typing import Any
 
 import numpy as np
 
-from gbviz.training.tree.binning import BinnedData, bin_of
+from gbviz.training.tree.binning import BinnedData
 from gbviz.training.tree.intrinsics import add_pair, prefetch
-from gbviz.training.tree.params import FULL_SCALE, GENERAL, NONE, GrowthInputs
+from gbviz.training.tree.params import GENERAL, NONE, GrowthInputs
 from gbviz.training.tree.threads import FILL_HISTOGRAM, claim, part_of, post
-from gbviz.training.tree.workspace import COUNT, GRADIENT, HESSIAN, SplitBuffers, Workspace
+from gbviz.training.tree.workspace import GRADIENT, HESSIAN, Workspace
 from gbviz.utils.jit import int64, subroutine
 
-_SMALLEST_UNIT = 1e-300
 _SHARED_CELLS = 6000  # rows × features; less is done before a helper could start
 _CACHED_ROWS = 40_000  # with more, a node's rows are fetched from memory
 _ROWS_AHEAD = 40
-
-
-@subroutine
-def quantize(
-    rows: np.ndarray, values: np.ndarray, inputs: GrowthInputs, buffers: SplitBuffers
-) -> float:
-    """Set the rows' `quantized` and the node's `total`; returns what a quantized 1 stands for."""
-    total, quantized, weights = buffers.total, buffers.quantized, inputs.targets.weights
-    for column in range(len(total)):
-        total[column] = 0
-    # Without L2 a gain is the same from any origin, and one nearby keeps the most digits.
-    origin = values[rows[0]] if inputs.params.l2 == 0 else 0.0
-    sum_hessian, sum_absolute, sum_gradient = 0, 0.0, 0
-    for row in rows:
-        weight = weights[row] if GENERAL and len(weights) else 1
-        sum_hessian += weight
-        sum_absolute += abs(values[row] - origin) * weight
-    total[COUNT] = len(rows)
-    total[buffers.hessian_column] = sum_hessian
-    if GENERAL and buffers.n_classes:
-        for row in rows:
-            quantized[row] = weights[row] if len(weights) else 1
-            total[GRADIENT + int(values[row])] += quantized[row]
-        return 1.0
-    unit = math.ldexp(1.0, math.frexp(max(sum_absolute / FULL_SCALE, _SMALLEST_UNIT))[1])
-    scale = 1 / unit
-    for row in rows:
-        weight = weights[row] if GENERAL and len(weights) else 1
-        quantized[row] = int64((values[row] - origin) * scale * weight)
-        sum_gradient += quantized[row]
-    total[GRADIENT] = sum_gradient
-    return unit
 
 
 @subroutine
@@ -82,7 +44,7 @@ def _add_narrow_features(
     data: BinnedData,
     quantized: np.ndarray,
 ) -> None:
-    """Add counts and gradients row by row, for a range of rows of `data.narrow`."""
+    """Add hessians and gradients row by row, for a range of rows of `data.narrow`."""
     bins, offsets = data.narrow_by_row, data.narrow_offsets
     columns = range(np.uint64(places[0]), np.uint64(places[1]))
     # In a large table, a deep node's rows lie too far apart for the processor to foresee.
@@ -93,10 +55,13 @@ def _add_narrow_features(
             ahead = rows[np.uint64(at + _ROWS_AHEAD)]
             prefetch(bins, ahead * bins.shape[1] + places[0])
             prefetch(bins, ahead * bins.shape[1] + places[1] - 1)
-            prefetch(quantized, ahead)
-        gradient = quantized[row]
+            prefetch(quantized, 2 * ahead)
+        hessian, gradient = quantized[row, HESSIAN], quantized[row, GRADIENT]
         for column in columns:
-            add_pair(histogram, offsets[column] + bins[row, column], 1, gradient)
+            add_pair(histogram, offsets[column] + bins[row, column], hessian, gradient)
+        if GENERAL and histogram.shape[1] > 2:
+            for column in columns:
+                histogram[np.uint64(offsets[column] + bins[row, column]), 2] += 1
 
 
 @subroutine
@@ -110,7 +75,7 @@ def fill_histogram_part(
     workspace: Workspace,
 ) -> None:
     """One thread's share of `fill_histogram`, which is a range of the features."""
-    node, data, weights = workspace.nodes[index], inputs.data, inputs.targets.weights
+    node, data = workspace.nodes[index], inputs.data
     rows, histogram = workspace.order[node.start : node.stop], workspace.histograms[node.histogram]
     start, stop = part_of(part, parts, len(data.place))
     own = slice(data.offsets[start], data.offsets[stop])
@@ -123,10 +88,10 @@ def fill_histogram_part(
         else:
             bins = data.wide[~place]
             for row in rows:
-                add_pair(histogram, offset + bins[row], 1, quantized[row])
-        if GENERAL and len(weights):
-            for row in rows:
-                histogram[np.uint64(offset + bin_of(data, place, row)), HESSIAN] += weights[row]
+                hessian, gradient = quantized[row, HESSIAN], quantized[row, GRADIENT]
+                add_pair(histogram, offset + bins[row], hessian, gradient)
+                if GENERAL and histogram.shape[1] > 2:
+                    histogram[np.uint64(offset + bins[row]), 2] += 1
     if n_narrow:
         _add_narrow_features(
             histogram, rows, (narrow_stop - n_narrow, narrow_stop), data, quantized
@@ -149,9 +114,9 @@ def fill_histogram(
 
 
 @subroutine
-def sum_quantized(histogram: np.ndarray, data: BinnedData) -> int:
-    """The total over a histogram's rows, each of which is in one bin of the first feature."""
-    total = 0
+def sum_histogram(node: Any, histogram: np.ndarray, data: BinnedData) -> None:
+    """Set a NODE's quantized sums. Each of its rows is in one bin of the first feature."""
+    gradient = hessian = int64(0)
     for bin in range(data.offsets[1]):
-        total += histogram[bin, GRADIENT]
-    return total
+        gradient, hessian = gradient + histogram[bin, GRADIENT], hessian + histogram[bin, HESSIAN]
+    node.quantized_gradient, node.quantized_hessian = gradient, hessian

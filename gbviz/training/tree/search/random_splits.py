@@ -13,10 +13,10 @@ from numba import types
 from numba.extending import intrinsic
 
 from gbviz.training.randomness import uniform
-from gbviz.training.tree.histogram import clear
 from gbviz.training.tree.params import GrowthInputs
-from gbviz.training.tree.sparse_histogram import add_row
-from gbviz.training.tree.workspace import BATCH, COUNT, GRADIENT, NodeRows, SplitBuffers
+from gbviz.training.tree.search.histogram import clear
+from gbviz.training.tree.search.sparse_histogram import add_row
+from gbviz.training.tree.workspace import BATCH, GRADIENT, HESSIAN, NodeRows, SplitBuffers
 from gbviz.utils.jit import int64, subroutine
 
 # The rows of `SplitBuffers.ranges`. A feature's probe turns NaN unless all its values are finite.
@@ -110,16 +110,18 @@ def sum_left_rows(
     features: np.ndarray, node: NodeRows, inputs: GrowthInputs, buffers: SplitBuffers
 ) -> None:
     """Fill `batch_sums` with the sums over the rows up to each threshold of the batch."""
-    X, weights, sums = inputs.data.X, inputs.targets.weights, buffers.batch_sums
+    X, sums = inputs.data.X, buffers.batch_sums
     clear(sums)
     for row in node.rows:
         column = GRADIENT + int(node.values[row]) if buffers.n_classes else GRADIENT
-        gradient = buffers.quantized[row]
-        if len(weights):
-            columns, numbers = (COUNT, column, buffers.hessian_column), (1, gradient, weights[row])
+        hessian, gradient = buffers.quantized[row, HESSIAN], buffers.quantized[row, GRADIENT]
+        if buffers.count_column != HESSIAN:
+            columns, numbers = (HESSIAN, column, buffers.count_column), (hessian, gradient, 1)
             _add_if_left(X[row], features, buffers.ranges, sums, columns, numbers)
         else:
-            _add_if_left(X[row], features, buffers.ranges, sums, (COUNT, column), (1, gradient))
+            _add_if_left(
+                X[row], features, buffers.ranges, sums, (HESSIAN, column), (hessian, gradient)
+            )
 
 
 @subroutine
@@ -133,5 +135,5 @@ def fill_from_batch(
     if np.isnan(buffers.ranges[_PROBE, at]):
         for row in node.rows:
             if np.isnan(inputs.data.X[row, feature]):
-                add_row(int64(1), row, node.values[row], inputs.targets.weights, buffers)
+                add_row(int64(1), row, node.values[row], buffers)
     return len(histogram)

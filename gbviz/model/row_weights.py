@@ -1,0 +1,45 @@
+"""How much each row counts: its own weight, times that of its class."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.weights import of_rows
+from gbviz.model.settings import Settings
+from gbviz.utils.arrays import frozen
+from gbviz.utils.errors import GbvizError
+
+_LATEST: WeakKeyDictionary[Dataset, tuple[object, np.ndarray]] = WeakKeyDictionary()
+
+
+def row_weights(data: Dataset, settings: Settings | None) -> np.ndarray | None:
+    """(rows,) for training and test rows, or None if all are 1.
+
+    Training, scores and explanations all count rows by these. `settings` is None for an imported
+    model. The same array comes back while the arguments stay the same.
+    """
+    chosen = settings and settings.class_weight
+    if settings is None or not chosen or not data.target.classes or data.y is None:
+        return data.weights
+    known = _LATEST.get(data)
+    if known is None or known[0] != chosen:
+        weights = class_weights(data, settings)[data.y.astype(np.intp)]
+        weights = weights if data.weights is None else weights * data.weights
+        known = _LATEST[data] = chosen, frozen(weights)
+    return known[1]
+
+
+def class_weights(data: Dataset, settings: Settings) -> np.ndarray:
+    """(classes,) Balanced ones give each class the same share of the training rows' weight."""
+    names, chosen = data.target.class_names, settings.class_weight
+    if isinstance(chosen, str):
+        codes = data.actual[data.train].astype(np.intp)
+        totals = np.bincount(codes, of_rows(data.weights, data.train), len(names))
+        share = totals.sum() / np.count_nonzero(totals)
+        return share / np.where(totals > 0, totals, share)
+    by_name = dict(chosen or ())
+    for name in by_name.keys() - set(names):
+        listed = ", ".join(map(repr, names[:10])) + ", ..." * (len(names) > 10)
+        raise GbvizError(f"class_weight names {name!r}, but the classes are {listed}.")
+    return np.array([by_name.get(name, 1.0) for name in names])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.losses.base import Loss
+from gbviz.model.losses.base import Gradients, Loss
 from gbviz.model.predict import apply_link
 from gbviz.training.replay.targets import loss_of, tree_targets
 
@@ -13,12 +13,12 @@ ROUNDING = 16 * float(np.finfo(np.float64).eps)  # the relative error of a sum o
 _NOISE_ROWS = 2000
 
 
-def fitted_values(model: Ensemble, loss: Loss | None, raw: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """(outputs, rows) `tree_targets`. Under a loss that gbviz lacks, residuals stand in."""
+def fitted_values(model: Ensemble, loss: Loss | None, raw: np.ndarray, y: np.ndarray) -> Gradients:
+    """`tree_targets`. Under a loss that gbviz lacks, residuals stand in."""
     if model.is_additive and loss is None:
         actual = y if model.n_outputs == 1 else y == np.arange(model.n_outputs)[:, None]
-        return apply_link(model, raw).T - actual
-    return tree_targets(model, loss, raw, y).gradient
+        return Gradients(apply_link(model, raw).T - actual)
+    return tree_targets(model, loss, raw, y)
 
 
 def fits_signs(model: Ensemble) -> bool:

@@ -45,6 +45,7 @@ class History:
 
     model: Ensemble
     data: Dataset
+    weights: np.ndarray | None  # (rows,) `row_weights`; None if all are 1
     sample: np.ndarray  # the rows that are drawn as points, ascending
     histogram_edges: np.ndarray
     summaries: tuple[Summary, ...]  # per stage
@@ -129,7 +130,7 @@ class History:
 
     def fitted(self, round: int, output: int, raw: np.ndarray, y: np.ndarray) -> np.ndarray:
         """`fitted_values` in that round, for any rows' scores before it."""
-        return fitted_values(self.model, self.round_targets[round].loss, raw, y)[output]
+        return fitted_values(self.model, self.round_targets[round].loss, raw, y).gradient[output]
 
     def sample_fitted(self, round: int, output: int) -> np.ndarray:
         """As `fitted`, for the sample. What is only rounding is 0."""

@@ -18,8 +18,10 @@ from gbviz.explain.stages.history import BAND_QUANTILES, History, RoundTargets, 
 from gbviz.explain.stages.metrics import residuals, score_stages
 from gbviz.explain.stages.node_moments import leaf_sums
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import apply_link, raw_from_sums, scored_values, start_sums
+from gbviz.model.row_weights import row_weights
 from gbviz.model.tree import leaves_under
 from gbviz.training.methods.sampling import RowSampling
 from gbviz.training.replay.targets import loss_of
@@ -88,7 +90,12 @@ class _Recorder:
         ranks = BAND_QUANTILES * (data.n_train - 1)
         self._below, self._above = np.floor(ranks).astype(int), np.ceil(ranks).astype(int)
         self._between = ranks - self._below
-        self._row_weights = model.settings and RowSampling(data, model.settings)
+        self._weights = row_weights(data, model.settings)
+        self._sampling = model.settings and RowSampling(data, model.settings)
+        self._train_weights = (
+            self._sampling.weights if self._sampling else of_rows(self._weights, data.train)
+        )
+        self._own_sample_weights = of_rows(self._weights, self._sample_train)
         self._summaries: list[Summary] = []
         self._leaf_sums: list[np.ndarray] = []
         self._sample_weights: list[np.ndarray | None] = []
@@ -120,16 +127,16 @@ class _Recorder:
         raws = _before_each(self._sums, sums)
         self._sums, self.stage = sums[-1], first + count
         self._finish_stages(model, sums)
-        self._sum_leaves(model, first, leaves[data.train], self._fitted(model, raws[:, data.train]))
+        fitted, hessians = self._fitted(model, raws[:, data.train])
+        self._sum_leaves(model, first, leaves[data.train], fitted, hessians)
 
-    def _fitted(self, model: Ensemble, raws: np.ndarray) -> list[np.ndarray]:
-        """For each tree of a round, (rounds, rows) what it was fitted to."""
+    def _fitted(
+        self, model: Ensemble, raws: np.ndarray
+    ) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """For each tree of a round, (rounds, rows) what it was fitted to, and any hessians."""
         count, rows, outputs = raws.shape
-        counted, loss = (
-            self._row_weights.fitted if self._row_weights else slice(None),
-            loss_of(model),
-        )
-        weights = self._row_weights.weights if self._row_weights else None
+        counted = self._sampling.fitted if self._sampling else slice(None)
+        loss, weights = loss_of(model), self._train_weights
         losses = [loss and loss.for_round(self._y_train, raw.T, counted, weights) for raw in raws]
         parts, first = [], 0
         for each, same in groupby(losses):  # rounds that share a loss take one call
@@ -137,32 +144,43 @@ class _Recorder:
             raw = raws[first : first + rounds].reshape(-1, outputs)
             parts.append(fitted_values(model, each, raw, self._actual(rounds)))
             first += rounds
-        by_output = parts[0] if len(parts) == 1 else np.hstack(parts)
-        fitted = [by_output[k].reshape(count, rows) for k in model.outputs[: model.trees_per_round]]
+
+        def by_tree(arrays: list[np.ndarray]) -> list[np.ndarray]:
+            joined = arrays[0] if len(arrays) == 1 else np.hstack(arrays)
+            return [joined[k].reshape(count, rows) for k in model.outputs[: model.trees_per_round]]
+
+        fitted = by_tree([part.gradient for part in parts])
         lows = np.min([each.min(axis=1, initial=0) for each in fitted], axis=0)
         highs = np.max([each.max(axis=1, initial=0) for each in fitted], axis=0)
         self._round_targets += map(RoundTargets, lows.tolist(), highs.tolist(), losses, strict=True)
-        return fitted
+        hessians = [part.hessian for part in parts if part.hessian is not None]
+        return fitted, by_tree(hessians) if hessians and loss and loss.newton else []
 
     def _sum_leaves(
-        self, model: Ensemble, first: int, leaves: np.ndarray, fitted: list[np.ndarray]
+        self,
+        model: Ensemble,
+        first: int,
+        leaves: np.ndarray,
+        fitted: list[np.ndarray],
+        hessians: list[np.ndarray],
     ) -> None:
         """For the rounds from `first`."""
         count, per_round = len(fitted[0]), model.trees_per_round
-        sampling = self._row_weights
-        drawn = [sampling.at(model, first + k) if sampling else None for k in range(count)]
-        for each in drawn:
-            self._sample_weights.append(
-                None if each is None else each[self._sample_train].astype(np.float32)
-            )
-        weights = None
-        if any(each is not None for each in drawn):
+        sampling, own = self._sampling, self._train_weights
+        drawn = [sampling.at(model, first + k) if sampling else own for k in range(count)]
+        self._sample_weights += (
+            self._own_sample_weights if each is None or each is own else each[self._sample_train]
+            for each in drawn
+        )
+        weights = drawn[0]
+        if count > 1 and any(each is not None for each in drawn):
             weights = np.concatenate([np.ones(len(leaves)) if w is None else w for w in drawn])
         starts = model.trees.starts[first * per_round : (first + count) * per_round + 1]
-        starts, sums = starts - starts[0], np.zeros((starts[-1] - starts[0], 4))
+        starts, sums = starts - starts[0], np.zeros((starts[-1] - starts[0], 5))
         for part, values in enumerate(fitted):
             nodes = leaves.T[part::per_round] + starts[part:-1:per_round, None].astype(np.int32)
-            sums += leaf_sums(len(sums), nodes.ravel(), values.ravel(), weights)
+            hessian = hessians[part].ravel() if hessians else None
+            sums += leaf_sums(starts[-1], nodes.ravel(), values.ravel(), weights, hessian)
         self._leaf_sums += [sums[start:stop] for start, stop in pairwise(starts.tolist())]
 
     def _finish_stages(self, model: Ensemble, sums: np.ndarray) -> None:
@@ -205,6 +223,7 @@ class _Recorder:
         return History(
             model,
             self._data,
+            self._weights,
             self._sample,
             self._edges,
             tuple(self._summaries),

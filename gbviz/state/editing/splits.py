@@ -89,8 +89,8 @@ class _TrialContext:
             raise GbvizError(f"The model cannot ask this question of {split.feature!r}.")
         if (refit := refitted(problem, node, split, self._scale)) is None:
             raise GbvizError("This would leave a leaf without any training rows.")
-        tree = refit.tree
-        sums = leaf_sums(tree.n_nodes, refit.leaves, self._fitted, problem.weights)
+        tree, hessians = refit.tree, problem.hessians if problem.is_newton else None
+        sums = leaf_sums(tree.n_nodes, refit.leaves, self._fitted, problem.weights, hessians)
         moments, errors = NodeMoments.from_leaves(tree, sums, history.noise), self._errors(tree)
         changes = error_changes(history.errors[self._stage], errors)
         moved = counted(int((refit.moved & (problem.weights > 0)).sum()), "row")

@@ -1,8 +1,10 @@
 """Encoding a table's columns in the roles that they were given."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -16,9 +18,10 @@ from gbviz.io.tables.structure.layout import ROW_NAMES
 from gbviz.io.tables.values.columns import Typist
 from gbviz.io.tables.values.dates import AMBIGUOUS, date_readings
 from gbviz.model.data.dataset import Dataset
-from gbviz.model.data.features import Feature, Kind, describe_column, encode_column
+from gbviz.model.data.features import Feature, Kind, check_offsets, describe_column, encode_column
 from gbviz.model.data.holdout import HoldoutSplit, SplitKeys, SplitKind, random_rows, runs_in_time
 from gbviz.model.data.target import Target, Task, describe_target
+from gbviz.model.data.weights import checked_weights
 from gbviz.utils.errors import GbvizError
 
 _DAY = 86_400
@@ -69,6 +72,9 @@ class Preparation:
         self._require([name], self.table, "The table has no column")
         if not kinds:
             raise GbvizError(f"No column is left to predict {quoted(name)} from.")
+        self._check_special_columns()
+        if (offset := self.recipe.offset) is not None:
+            kinds = {n: kinds.get(n, Kind.NUMBER) for n in self.table if n in kinds or n == offset}
         self._require([*kinds, name], self.test_table, "The test table lacks")
         y = self.target_column(name)
         target = describe_target(y, self.recipe.task)
@@ -79,11 +85,74 @@ class Preparation:
         actual = self._split(y, target, dates | days)
         features, X = [], np.empty((len(self.rows), len(kinds)))
         for position, (name, kind) in enumerate(kinds.items()):
+            if name == offset:
+                features.append(Feature(name, is_offset=True))
+                X[:, position] = self._offsets(name)
+                continue
             column = dates[name] if name in dates else self._column(name, kind)
             seen = column.iloc[self.rows[: self.n_train]] if kind is Kind.CATEGORY else column
             features.append(describe_column(name, seen, kind))
             X[:, position] = self._finite(name, self._encoded(features[-1], column))
-        return Dataset(tuple(features), target, X, actual, self.n_train, self._keys(self.rows))
+        keys, weights = self._keys(self.rows), self._weights()
+        return Dataset(
+            tuple(features), target, X, actual, self.n_train, keys, weights, self.recipe.weight
+        )
+
+    def _check_special_columns(self) -> None:
+        for (use, name), (other_use, other) in combinations(self.recipe.special_columns.items(), 2):
+            if name == other:
+                raise GbvizError(f"{quoted(name)} cannot be both the {use} and the {other_use}.")
+        for use, name in self.recipe.special_columns.items():
+            if use != "target":
+                self._require([name], self.table, f"For the {use}, the table has no column")
+
+    def _weights(self) -> np.ndarray | None:
+        if (name := self.recipe.weight) is None:
+            return None
+        if self.test_table is not None and name not in self.test_table:
+            self.notes.append(f"The test table has no {quoted(name)}, so its rows count once each.")
+        weights = self._checked_numbers(name, lambda cells: checked_weights(cells, name))
+        for rows, part in (
+            ("training", weights[: self.n_train]),
+            ("test", weights[self.n_train :]),
+        ):
+            if len(part) and not part.any():
+                raise GbvizError(
+                    f"The weight {quoted(name)} is 0 in every {rows} row. Choose other test rows."
+                )
+        return weights
+
+    def _offsets(self, name: str) -> np.ndarray:
+        return self._checked_numbers(name, lambda cells: _checked_offsets(cells, name))
+
+    def _checked_numbers(self, name: str, check: Callable[[pd.Series], np.ndarray]) -> np.ndarray:
+        """A column that may have no bad cell, in the data set's order; 1 where a table lacks it.
+
+        `check` gets each table's cells under their numbers there.
+        """
+        numbers, first = np.ones(len(self.rows)), 0
+        for table, prefix in ((self.table, ""), (self.test_table, "Test table: ")):
+            if table is None or name not in table:
+                break
+            places = np.flatnonzero((self.rows >= first) & (self.rows < first + len(table)))
+            places = places[np.argsort(self.rows[places], stable=True)]
+            cells = self._numbers_or_text(table[name].reset_index(drop=True))
+            try:
+                numbers[places] = check(cells.iloc[self.rows[places] - first])
+            except GbvizError as error:
+                raise GbvizError(f"{prefix}{error}") from None
+            first += len(table)
+        return numbers
+
+    def _numbers_or_text(self, column: pd.Series) -> pd.Series:
+        """The cells as numbers, but for those that are none, so that they can be named."""
+        column = self._typist.without_markers(column)
+        if natural_role(column) is not Role.CATEGORY:
+            return column
+        with suppress(GbvizError):
+            numbers = self._as_kind(column, Kind.NUMBER)
+            return numbers.astype(object).where(numbers.notna(), column.astype(object))
+        return column.astype(object)
 
     def _whole_numbers(self) -> list[str]:
         return [name for name, dtype in self.table.dtypes.items() if dtype.kind in "iu"]
@@ -108,6 +177,7 @@ class Preparation:
         names = self.columns = self._matching([feature.name for feature in features])
         self._require(names, self.table, "The data lacks columns that the model needs:")
         self._require(names, self.test_table, "The test table lacks")
+        self._check_special_columns()
         actual = None
         if (name := self.recipe.target) is not None and name in self.table:
             self._require([name], self.test_table, "The test table lacks")
@@ -117,8 +187,12 @@ class Preparation:
             self._split(pd.Series(np.zeros(total)), Target(), {})
         X = np.empty((len(self.rows), len(features)))
         for position, feature in enumerate(features):
-            X[:, position] = self._encoded(feature, self._column(names[position], feature.kind))
-        return Dataset(features, target, X, actual, self.n_train)
+            if feature.is_offset:
+                X[:, position] = self._offsets(names[position])
+            else:
+                X[:, position] = self._encoded(feature, self._column(names[position], feature.kind))
+        weights = self._weights()
+        return Dataset(features, target, X, actual, self.n_train, None, weights, self.recipe.weight)
 
     def _matching(self, wanted: list[str]) -> list[str]:
         by_key = {loose_name(name): name for name in self.table.columns}
@@ -271,6 +345,18 @@ class Preparation:
             cells = _count(infinite.sum(), "infinite value")
             self.notes.append(f"Read as missing: {cells} of {quoted(name)}.")
         return values
+
+
+def _checked_offsets(cells: pd.Series, name: str) -> np.ndarray:
+    offsets = pd.to_numeric(cells, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    is_text = cells.notna().to_numpy() & (np.isnan(offsets) | (cells.dtype.kind in "mM"))
+    for at in np.flatnonzero(is_text)[:1]:
+        raise GbvizError(
+            f"The offset {quoted(name)} is {quoted(cells.iloc[at])} in row {cells.index[at]}, "
+            "which is not a number."
+        )
+    check_offsets(name, offsets, cells.index)
+    return offsets
 
 
 def _seconds(dates: pd.Series) -> np.ndarray:

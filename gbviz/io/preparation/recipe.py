@@ -1,6 +1,6 @@
 """The choices that turn a table into a data set."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
 
@@ -27,6 +27,8 @@ class Recipe:
     day_first: bool | None = None  # settles dates such as 01/02/2024
     split: str | None = None  # a `SplitKind`; None goes by `split_by`, or else by the rows' order
     split_by: str | None = None  # the column of times or of groups
+    weight: str | None = None  # the column that says how many times each row counts
+    offset: str | None = None  # the column that is added to the raw score
 
     def __post_init__(self) -> None:
         roles, markers, share, seed = self.roles, self.missing_markers, self.test_share, self.seed
@@ -41,11 +43,24 @@ class Recipe:
             ("day_first", isinstance(self.day_first, bool | None), "true or false"),
             ("split", self.split in (None, *SplitKind), f"one of {', '.join(SplitKind)}"),
             ("split_by", isinstance(self.split_by, str | None), "a column's name"),
+            ("weight", isinstance(self.weight, str | None), "a column's name"),
+            ("offset", isinstance(self.offset, str | None), "a column's name"),
         ):
             if not is_valid:
                 raise GbvizError(f"{name} must be {expected}, not {getattr(self, name)!r:.60}.")
         object.__setattr__(self, "roles", dict(roles))
         object.__setattr__(self, "missing_markers", tuple(map(category_name, markers)))
+
+    @property
+    def special_columns(self) -> dict[str, str]:
+        """The names of the target, the weight and the offset, by those words, if there are any."""
+        names = {"target": self.target, "weight": self.weight, "offset": self.offset}
+        return {use: name for use, name in names.items() if name is not None}
+
+    def releasing(self, names: Collection[str]) -> Recipe:
+        """This recipe with none of these columns as its weight or its offset."""
+        weight, offset = (None if name in names else name for name in (self.weight, self.offset))
+        return replace(self, weight=weight, offset=offset)
 
     def splitting(self, split: HoldoutSplit) -> Recipe:
         """This recipe with a given split, whatever the default would be."""

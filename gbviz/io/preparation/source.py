@@ -1,6 +1,6 @@
 """A table with the recipe that turns it into a data set."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -54,12 +54,16 @@ class Source:
 
     @cached_property
     def roles(self) -> dict[str, ColumnRole]:
-        """The role in force for every column but the target: as chosen, or else the default."""
+        """Each column's role: as chosen, or else the default.
+
+        The target, the weight and the offset have none.
+        """
         chosen, natural = self.recipe.roles, Preparation(self.table, None, self.recipe).natural
+        special = self.recipe.special_columns.values()
         roles = {
             name: ColumnRole(Role(chosen[name])) if name in chosen else default_role(natural(name))
             for name in self.table.columns
-            if name != self.recipe.target
+            if name not in special
         }
         if all(use.role is Role.IGNORED for use in roles.values()):  # y against 1, 2, 3, ...
             counters = [name for name, use in roles.items() if use.reason == ROW_NUMBERS]
@@ -92,8 +96,8 @@ class Source:
 
     @property
     def columns_in_use(self) -> list[str]:
-        """The features and the target, by their names in `table`."""
-        used = {*self._prepared[1].columns, self.recipe.target}
+        """The features, the target, the weight and the offset, by their names in `table`."""
+        used = {*self._prepared[1].columns, self.recipe.target, self.recipe.weight}
         return [name for name in self.table.columns if name in used]
 
     def has_rows_of(self, other: Source) -> bool:
@@ -116,14 +120,14 @@ class Source:
             *self._prepared[1].notes,
         )
 
-    def leaving_out(self, names: Iterable[str]) -> Source:
+    def leaving_out(self, names: Collection[str]) -> Source:
         """This source without some columns.
 
         The test rows stay the same, even if the date that chose them is left out.
         """
         roles = {**self.recipe.roles, **dict.fromkeys(names, str(Role.IGNORED))}
         recipe = self.recipe if self.split == HoldoutSplit() else self.recipe.splitting(self.split)
-        return replace(self, recipe=replace(recipe, roles=roles))
+        return replace(self, recipe=replace(recipe.releasing(names), roles=roles))
 
     def cells(self, rows: slice = slice(None)) -> pd.DataFrame:
         """These rows of the data set as the tables have them, with every column of `table`."""

@@ -62,7 +62,14 @@ def join(origin: Any, rows: Source) -> Joined:
     table, wanted = rows.table, rows.recipe.target
     if wanted not in (None, FIND) and wanted not in table:
         raise GbvizError(f"The data has no column {quoted(wanted)}.")
-    model, notes = _named(origin, table.drop(columns=[wanted], errors="ignore"), wanted == FIND)
+    weight = rows.recipe.weight
+    model, notes = _named(
+        origin, table.drop(columns=[wanted, weight], errors="ignore"), wanted == FIND
+    )
+    if weight is None and model.weight_name in table:
+        weight = model.weight_name
+        notes.append(f"The rows are weighted by {quoted(weight)}, as in training.")
+    rows = replace(rows, recipe=replace(rows.recipe, weight=weight))
     refuse_times(model, table)
     if wanted == FIND:
         wanted = _find_target(model, rows, notes)
@@ -141,7 +148,7 @@ def _feature_columns(model: Ensemble, table: pd.DataFrame, holds_target: bool) -
 
 
 def _find_target(model: Ensemble, rows: Source, notes: list[str]) -> str | None:
-    table, used = rows.table, set(_names(model))
+    table, used = rows.table, {*_names(model), rows.recipe.weight}
     spare = [name for name in table if name not in used and not _MODEL_OUTPUT.match(name)]
     errors = _errors(model, table, spare)
     fitting = sorted((name for name in spare if errors[name] < np.inf), key=errors.__getitem__)

@@ -1,8 +1,8 @@
 """Partial dependence: the mean prediction when all rows get the same value of a feature or two.
 
 It is exact, and the same as predicting every row at every point of the grid. `dependence_kernels`
-gets there in one walk per tree. Without a link, a leaf needs only the number of its rows. With one,
-each row's own scores are kept, since the link applies before the mean.
+gets there in one walk per tree. Without a link, a leaf needs only the weight of its rows. With one,
+each row's own scores are kept, since the link applies before the mean. Rows keep their own offsets.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,12 +12,14 @@ import numpy as np
 import pandas as pd
 
 from gbviz.explain.effects.additive import as_sum, kernel_trees
+from gbviz.explain.effects.averaged_rows import AveragedRows
 from gbviz.explain.effects.dependence_kernels import add_steps
 from gbviz.explain.inputs import encode_rows
 from gbviz.model.data.features import Feature, Kind, encode_column
-from gbviz.model.data.inputs import feature_position, select_features
+from gbviz.model.data.inputs import feature_position, select_features, weights_apart
+from gbviz.model.data.weights import of_rows, weighted_quantile
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.predict import Combine, apply_link, raw_scores
+from gbviz.model.predict import Combine, apply_link, raw_scores, start_sums
 from gbviz.utils.arrays import frozen
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.parallel import in_blocks
@@ -26,11 +28,15 @@ from gbviz.utils.progress import Progress, no_progress
 MAX_GRID_POINTS = 1_000_000
 _BLOCK_ROWS = 2048
 _BLOCK_CELLS = 250_000  # rows × grid points × outputs held at once
-_GRID_PERCENTILES = (0.5, 99.5)  # a few outliers would squeeze the rest into one cell
+_GRID_SHARES = (0.005, 0.995)  # a few outliers would squeeze the rest into one cell
 
 
-def partial_dependence(model: Ensemble, X: Any, feature: Any, grid: Any = None) -> Any:
+def partial_dependence(
+    model: Ensemble, X: Any, feature: Any, grid: Any = None, sample_weight: Any = None
+) -> Any:
     """The mean prediction over the rows of X, with a feature set to each value of a grid in turn.
+
+    Each row keeps its own offset, if the model has one.
 
     Args:
         model: An `Ensemble`, another library's fitted model, or the path of a model file.
@@ -38,6 +44,8 @@ def partial_dependence(model: Ensemble, X: Any, feature: Any, grid: Any = None) 
         feature: A column's name or position, or a pair of them.
         grid: The values, or for a pair of features a pair of lists. NaN or None is a missing value.
             By default a grid is chosen from X, and ends in NaN if the feature has missing values.
+        sample_weight: How many times each row counts: (rows,) numbers, or the name of a column
+            of X. By default, each counts once, whatever the model was trained with.
 
     Returns:
         With a grid, an array of (points,), or (points, points) for a pair. Two classes give the
@@ -51,13 +59,22 @@ def partial_dependence(model: Ensemble, X: Any, feature: Any, grid: Any = None) 
         >>> gbviz.partial_dependence(model, X, "size", [1, 4])
         array([10., 30.])
     """
+    X, weights, _ = weights_apart(X, sample_weight)
     is_list = isinstance(feature, tuple | list)
     features = [feature_position(model, X, one) for one in (feature if is_list else [feature])]
     if len(features) not in (1, 2) or len(set(features)) < len(features):
         raise GbvizError("Partial dependence takes one feature, or a pair of different features.")
-    rows, described = encode_rows(model, X), [model.features[one] for one in features]
+    if model.offset in features:
+        raise GbvizError(
+            f"{model.features[model.offset].name!r} is the offset. It is added to the score as it "
+            "is, so the model has learnt no dependence on it."
+        )
+    rows = AveragedRows.of(encode_rows(model, X), weights)
+    described = [model.features[one] for one in features]
     if grid is None:
-        grids = [grid_for(model.features[one], rows[:, one]) for one in features]
+        grids = [
+            grid_for(model.features[one], rows.X[:, one], weights=rows.weights) for one in features
+        ]
     elif len(features) == 1:
         grids = [_encode_grid(described[0], grid)]
     elif pd.api.types.is_list_like(grid) and len(grid) == 2:
@@ -66,7 +83,7 @@ def partial_dependence(model: Ensemble, X: Any, feature: Any, grid: Any = None) 
         raise GbvizError("A pair of features needs a pair of grids, one for each.")
     if (points := np.prod([len(axis) for axis in grids])) > MAX_GRID_POINTS:
         raise GbvizError(f"The grid has {points:,} points; the limit is {MAX_GRID_POINTS:,}.")
-    response = mean_response(model, rows, features, grids)
+    response = mean_response(model, rows.X, features, grids, weights=rows.weights)
     is_single = model.n_outputs == 1 or len(model.target.classes) == 2
     if grid is not None:
         return response[..., -1] if is_single else response
@@ -97,7 +114,9 @@ def _decode_grid(feature: Feature, grid: np.ndarray) -> pd.Index:
     return pd.Index(values, name=feature.name)
 
 
-def grid_for(feature: Feature, column: np.ndarray, size: int = 50) -> np.ndarray:
+def grid_for(
+    feature: Feature, column: np.ndarray, size: int = 50, weights: np.ndarray | None = None
+) -> np.ndarray:
     """Encoded points to draw over: the categories, a few distinct values, or an even spread.
 
     If the column has missing values, NaN follows as the last point.
@@ -105,15 +124,16 @@ def grid_for(feature: Feature, column: np.ndarray, size: int = 50) -> np.ndarray
     if feature.kind is Kind.CATEGORY:
         points = np.arange(len(feature.categories), dtype=np.float64)
     else:
-        points = _number_grid(column, size)
+        points = _number_grid(column, size, weights)
     return np.append(points, np.nan) if np.isnan(column).any() or not len(points) else points
 
 
-def _number_grid(column: np.ndarray, size: int) -> np.ndarray:
-    known = column[np.isfinite(column)]
+def _number_grid(column: np.ndarray, size: int, weights: np.ndarray | None) -> np.ndarray:
+    is_known = np.isfinite(column)
+    known = column[is_known]
     if len(distinct := np.unique(known)) <= size:
         return distinct
-    low, high = np.percentile(known, _GRID_PERCENTILES)
+    low, high = weighted_quantile(known, _GRID_SHARES, of_rows(weights, is_known))
     if low == high:
         low, high = distinct[0], distinct[-1]
     return np.linspace(low, high, size)
@@ -125,13 +145,17 @@ def mean_response(
     features: Sequence[int],
     grids: Sequence[np.ndarray],
     progress: Progress = no_progress,
+    weights: np.ndarray | None = None,
 ) -> np.ndarray:
     """(*grid sizes, outputs) after the link, averaged over encoded rows."""
-    model = as_sum(model)
+    model, total = as_sum(model), len(X) if weights is None else weights.sum()
     if model.link == "identity" and model.combine is Combine.SUM:
-        return _summed_raw(model, X, features, grids, progress) * model.link_scale / len(X)
-    totals = (curves.sum(axis=0) for curves in _curves(model, X, features, grids, progress))
-    return sum(totals, np.zeros(1)) / len(X)
+        return _summed_raw(model, X, features, grids, progress, weights) * model.link_scale / total
+    summed, done = np.zeros(1), 0
+    for curves in _curves(model, X, features, grids, progress):
+        own, done = of_rows(weights, slice(done, done + len(curves))), done + len(curves)
+        summed = summed + (curves.sum(axis=0) if own is None else np.einsum("r,r...", own, curves))
+    return summed / total
 
 
 def row_curves(
@@ -152,11 +176,14 @@ def _summed_raw(
     features: Sequence[int],
     grids: Sequence[np.ndarray],
     progress: Progress,
+    weights: np.ndarray | None,
 ) -> np.ndarray:
-    """Without a link, a leaf needs only the count of its rows, whatever the size of the grid."""
+    """Without a link, a leaf needs only the weight of its rows, whatever the size of the grid."""
 
     def total(span: slice) -> np.ndarray:
-        return _raw_on_grid(model, X[span], features, grids, pooled=True)[0]
+        return _raw_on_grid(
+            model, X[span], features, grids, pooled=True, weights=of_rows(weights, span)
+        )[0]
 
     return sum(in_blocks(total, len(X), _BLOCK_ROWS, progress), np.zeros(1))
 
@@ -188,14 +215,17 @@ def _raw_on_grid(
     features: Sequence[int],
     grids: Sequence[np.ndarray],
     pooled: bool,
+    weights: np.ndarray | None = None,
 ) -> np.ndarray:
-    """(rows, *grid sizes, outputs), or the rows' total as a single row if `pooled`."""
+    """(rows, *grid sizes, outputs), or the rows' weighted total as a single row if `pooled`."""
     pair = (int(features[0]), int(features[1]) if len(features) == 2 else -1)
     first, second = [*grids, np.zeros(1)][:2]
     steps = np.zeros((len(first), len(second), model.n_outputs, 1 if pooled else len(X)))
-    steps[0, 0] = model.base[:, None] * (len(X) if pooled else 1)
+    start = start_sums(model, X).T * (1 if weights is None else weights)
+    steps[0, 0] = start.sum(axis=1, keepdims=True) if pooled else start
     grid = frozen(np.concatenate([first, second]))
-    add_steps(*kernel_trees(model), pair, grid, frozen(X.T), steps)
+    counted = frozen(np.zeros(0) if weights is None else weights)
+    add_steps(*kernel_trees(model), pair, grid, frozen(X.T), counted, steps)
     for axis in range(len(grids)):
         np.cumsum(steps, axis=axis, out=steps)
     return np.moveaxis(steps if len(grids) == 2 else steps[:, 0], -1, 0)

@@ -21,11 +21,13 @@ def add_steps(
     features: tuple[int, int],
     grid: np.ndarray,
     columns: np.ndarray,
+    row_weights: np.ndarray,
     steps: np.ndarray,
 ) -> None:
     """Add to `steps` (first axis, second axis, outputs, rows); `columns` is X transposed.
 
-    `grid` is the two axes end to end. If `steps` has room for one row, it gets the rows' total.
+    `grid` is the two axes end to end. If `steps` has room for one row, it gets the rows' total,
+    in which they count by `row_weights`, unless that is empty.
     """
     bounds = (0, steps.shape[0], len(grid))
     n_rows, pooled = columns.shape[1], steps.shape[3] == 1
@@ -85,6 +87,11 @@ def add_steps(
                             edges[axis, count] = point - bounds[axis]
                             count += 1
                     n_edges[axis] = count
+                cover = float(len(rows))
+                if len(row_weights):
+                    cover = 0.0
+                    for row in rows:
+                        cover += row_weights[row]
                 # Edges alternate between the start of a run, which adds, and its end.
                 for a in range(n_edges[0]):
                     for b in range(n_edges[1]):
@@ -93,7 +100,7 @@ def add_steps(
                             cell = steps[edges[0, a], edges[1, b], outputs[tree] + output]
                             step = weight * values[node, output]
                             if pooled:
-                                cell[0] += step * len(rows)
+                                cell[0] += step * cover
                             elif step != 0:
                                 for row in rows:
                                     cell[row] += step

@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 
 from gbviz.explain.effects.additive import as_sum, split_gains, tree_of_nodes
+from gbviz.explain.effects.averaged_rows import AveragedRows
 from gbviz.explain.effects.dependence import mean_response
-from gbviz.explain.inputs import encode_rows
+from gbviz.explain.inputs import encode_with_weights
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import Combine
 from gbviz.model.routing import Routes
@@ -34,7 +35,7 @@ class Interaction(NamedTuple):
     strength: float
 
 
-def interactions(model: Ensemble, X: Any) -> pd.DataFrame:
+def interactions(model: Ensemble, X: Any, sample_weight: Any = None) -> pd.DataFrame:
     """Rank pairs of features by what they do together, beyond their separate effects.
 
     Strength is the root mean square of what a pair's partial dependence has beyond the two separate
@@ -44,6 +45,8 @@ def interactions(model: Ensemble, X: Any) -> pd.DataFrame:
     Args:
         model: An `Ensemble`, another library's fitted model, or the path of a model file.
         X: (rows, features) table or array, with columns matched to the model's by name.
+        sample_weight: How many times each row counts: (rows,) numbers, or the name of a column
+            of X.
 
     Returns:
         A DataFrame with the columns first, second and strength, strongest first.
@@ -56,27 +59,32 @@ def interactions(model: Ensemble, X: Any) -> pd.DataFrame:
         [['size', 'floor']]
     """
     names = [feature.name for feature in model.features]
-    ranked = rank_interactions(model, encode_rows(model, X))
+    rows, weights = encode_with_weights(model, X, sample_weight)
+    ranked = rank_interactions(model, rows, weights=weights)
     table = [(names[first], names[second], strength) for first, second, strength in ranked]
     return pd.DataFrame(table, columns=Interaction._fields)
 
 
 def rank_interactions(
-    model: Ensemble, X: np.ndarray, progress: Progress = no_progress
+    model: Ensemble,
+    X: np.ndarray,
+    progress: Progress = no_progress,
+    weights: np.ndarray | None = None,
 ) -> list[Interaction]:
     """`interactions` for encoded rows, with features by position."""
     # A link would make even separate effects look joint.
     model = replace(as_sum(model), link="identity", link_scale=1.0)
     is_median = model.combine is Combine.MEDIAN
     n_rows, n_points = (_MEDIAN_ROWS, _MEDIAN_POINTS) if is_median else (_ROWS, _POINTS)
-    sample = X[np.random.default_rng(0).choice(len(X), min(n_rows, len(X)), replace=False)]
+    rows = AveragedRows.of(X, weights)
+    sample = rows.drawn(n_rows)
     pairs = _candidate_pairs(model)
-    typical = {f: _typical_values(X[:, f], n_points) for f in np.unique(pairs)}
+    typical = {f: _typical_values(rows.X[:, f], rows.weights, n_points) for f in np.unique(pairs)}
 
     def measure(span: slice) -> Interaction:
         pair = pairs[span.start]
         grids, (down, across) = zip(*(typical[feature] for feature in pair), strict=True)
-        joint = mean_response(model, sample, pair, grids)
+        joint = mean_response(model, sample.X, pair, grids, weights=sample.weights)
         joint -= np.einsum("a,abk->bk", down, joint)
         joint -= np.einsum("b,abk->ak", across, joint)[:, None]
         variance = down @ (joint**2).mean(axis=2) @ across
@@ -85,11 +93,14 @@ def rank_interactions(
     return sorted(in_blocks(measure, len(pairs), 1, progress), key=lambda pair: -pair.strength)
 
 
-def _typical_values(column: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _typical_values(
+    column: np.ndarray, weights: np.ndarray | None, count: int
+) -> tuple[np.ndarray, np.ndarray]:
     """At most `count` values that stand for the column, and the share of rows for each."""
-    values, rows = np.unique(column, return_counts=True)
+    values, places = np.unique(column, return_inverse=True)
+    rows = np.bincount(places, weights)
     if len(values) > count:
-        ranks = (np.arange(count) + 0.5) * len(column) / count
+        ranks = (np.arange(count) + 0.5) * rows.sum() / count
         quantiles = values[np.searchsorted(np.cumsum(rows), ranks)]
         values, rows = np.unique(quantiles, return_counts=True)
     return values, rows / rows.sum()

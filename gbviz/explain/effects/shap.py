@@ -29,7 +29,8 @@ def shap_values(model: Ensemble, X: Any) -> np.ndarray:
 
     Returns:
         An array of (rows, features), or (rows, features, outputs) if there are several. Each row's
-        values and `expected_value(model)` add up to `model.predict_raw`.
+        values and `expected_value(model)` add up to `model.predict_raw`. An offset's column holds
+        the offset itself.
 
     Example:
         >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}
@@ -44,6 +45,8 @@ def shap_values(model: Ensemble, X: Any) -> np.ndarray:
 
 def expected_value(model: Ensemble) -> float | np.ndarray:
     """The raw score that SHAP values start from: the mean over the rows that the trees saw.
+
+    The rows count by their weights in training. Any offset is left out, as if it were 0.
 
     Args:
         model: An `Ensemble`, another library's fitted model, or the path of a model file.
@@ -106,6 +109,8 @@ class ShapExplainer:
         values = np.zeros((*X.shape, self._model.n_outputs))
         for rows, part in in_blocks(explain_piece, len(pieces), 1, progress):
             values[rows] += part
+        if (offset := self._model.offset) is not None:
+            values[:, offset] = X[:, offset, None]
         return values
 
     def _explain_block(self, X: np.ndarray, group: slice) -> np.ndarray:

@@ -10,11 +10,27 @@ from gbviz.gui.plotting.canvas import Canvas
 ACROSS, UPRIGHT = 0.618034, 0.754878  # salts for `jitter`, unrelated so that dots form no lines
 _DIMMED = 0.13
 _DOT_SIZES = ((12, 8.0), (30, 6.4), (80, 5.2), (400, 4.2), (np.inf, 3.2))  # (most dots, pixels)
+_WEIGHT_GROWTH = (0.55, 2.6)  # the least and the most by which a weight scales a dot's width
 
 
 def dot_size(count: int) -> float:
     """Fewer points are drawn larger."""
     return next(size for most, size in _DOT_SIZES if count <= most)
+
+
+def weight_growth(weights: np.ndarray, among: np.ndarray | None = None) -> np.ndarray:
+    """(rows,) what to multiply dots' sizes by, so that their areas show their weights.
+
+    A weight of 1 keeps the usual size or, given weights to stand `among`, their median does. Both
+    ends are limited, so that no weight hides another row's dot.
+    """
+    usual = np.median(among[among > 0]) if among is not None and among.any() else 1.0
+    return np.sqrt(weights / usual).clip(*_WEIGHT_GROWTH)
+
+
+def weighted_size(size: float, weights: np.ndarray | None) -> float | np.ndarray:
+    """The size for `draw_rows` of rows with these weights."""
+    return size if weights is None else size * weight_growth(weights, weights)
 
 
 def draw_rows(

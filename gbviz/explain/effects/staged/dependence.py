@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gbviz.explain.effects.averaged_rows import AveragedRows
 from gbviz.explain.effects.dependence import grid_for, mean_response, row_curves
 from gbviz.explain.effects.staged.running_sum import RunningSum, sampled, start_of
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import Kind
+from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import Combine, apply_link, raw_scores
 from gbviz.utils.progress import Progress
@@ -32,12 +34,8 @@ class Dependence:
     curves: np.ndarray  # (a few rows, grid) their own curves; none for a pair
     truth: np.ndarray | None  # the same average of the function that made the data
     rows: int  # how many were averaged
+    out_of: int  # how many there are with a weight above 0
     near_rows: np.ndarray  # like `average`; elsewhere the model has seen nothing of the kind
-
-
-def averaged_rows(data: Dataset) -> np.ndarray:
-    """The training rows, or all rows for a model that was trained elsewhere."""
-    return data.X[: data.n_train or data.n_rows]
 
 
 def of_class(model: Ensemble, response: np.ndarray, shown_class: int | None) -> np.ndarray:
@@ -71,15 +69,16 @@ class StagedDependence:
     ) -> None:
         self._features, self._class, self._true_function = features, shown_class, truth
         self._truth: np.ndarray | None = None
-        X, is_median = averaged_rows(data), model.combine is Combine.MEDIAN
+        rows, is_median = AveragedRows.of_data(data, model), model.combine is Combine.MEDIAN
         map_points = _MEDIAN_MAP_POINTS if is_median else _MAP_POINTS
         size = _CURVE_POINTS if len(features) == 1 else map_points
-        self._grids = grids = tuple(_grid(model, X, feature, size) for feature in features)
+        self._grids = grids = tuple(_grid(model, rows, feature, size) for feature in features)
         per_row = int(np.prod([len(grid) for grid in grids])) * model.n_outputs
         self._is_linear = model.link == "identity" and not is_median
         affordable = _MOST_PREDICTIONS // (per_row * (max(rounds, 1) if is_median else 1))
         most = _MOST_ROWS if self._is_linear else np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS)
-        self._X = X = X if len(X) <= most else X[sampled(len(X), int(most))]
+        self._out_of, self._rows = len(rows), rows.at_most(int(most))
+        X, weights = self._rows.X, self._rows.weights
         self._near = _near_rows(model, X, features, grids)
         self._few = sampled(len(X), _OWN_CURVES)
         # A link applies to each row's own score, so these are all held if there is room.
@@ -89,30 +88,42 @@ class StagedDependence:
             and len(X) * per_row <= _MOST_HELD_SCORES
         )
         held = X if self._holds_all else X[self._few]
-        self._mean = RunningSum(lambda part, p: mean_response(part, X, features, grids, p))
+        self._mean_offset = self._held_offsets = np.zeros(1)
+        if model.offset is not None:
+            self._mean_offset = self._rows.mean(X[:, model.offset])
+            self._held_offsets = held[:, model.offset, None, None]
+        self._mean = RunningSum(lambda part, p: mean_response(part, X, features, grids, p, weights))
         self._scores = RunningSum(lambda part, p: row_curves(part, held, features[0], grids[0], p))
 
     def __call__(self, model: Ensemble, stage: int, progress: Progress) -> Dependence:
-        features, grids = self._features, self._grids
+        features, grids, rows = self._features, self._grids, self._rows
         if len(features) == 2:
             curves = np.empty((0, len(grids[0]), model.n_outputs))
         elif model.combine is Combine.MEDIAN:
-            few = self._X[self._few]
+            few = rows.X[self._few]
             curves = row_curves(model.at_stage(stage), few, features[0], grids[0], progress)
         else:
-            curves = _respond(model, stage, self._scores.at(model, stage, progress))
+            curves = _respond(
+                model, stage, self._scores.at(model, stage, progress) + self._held_offsets
+            )
         if self._is_linear:
-            average = _respond(model, stage, self._mean.at(model, stage, progress))
+            average = _respond(
+                model, stage, self._mean.at(model, stage, progress) + self._mean_offset
+            )
         elif self._holds_all:
-            average, curves = curves.mean(axis=0), curves[self._few]
+            average, curves = rows.mean(curves), curves[self._few]
         else:
-            average = mean_response(model.at_stage(stage), self._X, features, grids, progress)
+            average = mean_response(
+                model.at_stage(stage), rows.X, features, grids, progress, rows.weights
+            )
         if self._truth is None and self._true_function is not None:
-            exact = true_dependence(self._true_function, self._X, features, grids, progress)
+            exact = true_dependence(
+                self._true_function, rows.X, features, grids, progress, rows.weights
+            )
             self._truth = 1 - exact if self._class == 0 else exact
         average, curves = (of_class(model, each, self._class) for each in (average, curves))
-        truth, rows = self._truth, len(self._X)
-        return Dependence(features, grids, self._class, average, curves, truth, rows, self._near)
+        truth, counts = self._truth, (len(rows), self._out_of)
+        return Dependence(features, grids, self._class, average, curves, truth, *counts, self._near)
 
 
 def true_dependence(
@@ -121,20 +132,22 @@ def true_dependence(
     features: tuple[int, ...],
     grids: tuple[np.ndarray, ...],
     progress: Progress,
+    weights: np.ndarray | None = None,
 ) -> np.ndarray:
     """The partial dependence of a function of encoded rows."""
     average = np.empty([len(grid) for grid in grids])
-    changed = np.asfortranarray(X[sampled(len(X), _MOST_TRUE_VALUES // average.size)])
+    rows = AveragedRows(X, weights).at_most(_MOST_TRUE_VALUES // average.size)
+    changed = np.array(rows.X, order="F")
     for point in np.ndindex(average.shape):
         progress(point[0] / len(average))
         for feature, grid, index in zip(features, grids, point, strict=True):
             changed[:, feature] = grid[index]
-        average[point] = truth(changed).mean()
+        average[point] = rows.mean(truth(changed))
     return average
 
 
-def _respond(model: Ensemble, stage: int, trees_part: np.ndarray) -> np.ndarray:
-    raw = trees_part + start_of(model, stage)
+def _respond(model: Ensemble, stage: int, without_base: np.ndarray) -> np.ndarray:
+    raw = without_base + start_of(model, stage)
     return apply_link(model, raw.reshape(-1, model.n_outputs)).reshape(raw.shape)
 
 
@@ -162,11 +175,12 @@ def _nearest_points(grid: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(values), len(grid) - 1, nearest)
 
 
-def _grid(model: Ensemble, X: np.ndarray, feature: int, size: int) -> np.ndarray:
-    column, count = X[:, feature], len(model.features[feature].categories)
-    grid = grid_for(model.features[feature], column, size)
+def _grid(model: Ensemble, rows: AveragedRows, feature: int, size: int) -> np.ndarray:
+    column, count = rows.X[:, feature], len(model.features[feature].categories)
+    grid = grid_for(model.features[feature], column, size, rows.weights)
     if count <= _MOST_CATEGORIES:
         return grid
-    counts = np.bincount(column[np.isfinite(column)].astype(int), minlength=count)
+    known = np.isfinite(column)
+    counts = np.bincount(column[known].astype(int), of_rows(rows.weights, known), count)
     commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES])
     return np.append(commonest, grid[count:])

@@ -16,7 +16,7 @@ from gbviz.utils.progress import Progress
 class RunningSum:
     """Keeps a sum over trees, and moves it to any stage.
 
-    `measure` must be linear in the trees. It is given a few of them, with no base or link.
+    `measure` must be linear in the trees. It is given a few of them, with no base, offset or link.
 
     Later calls may bring a model that has grown, but never other trees.
     """
@@ -39,7 +39,7 @@ class RunningSum:
 
 
 def start_of(model: Ensemble, stage: int) -> np.ndarray:
-    """(outputs,) what the raw score has besides the trees' part."""
+    """(outputs,) what the raw score has besides the trees' part and any offset."""
     return model.base * (model.is_additive or stage == 0)
 
 

@@ -8,7 +8,9 @@ import numpy as np
 from gbviz.explain.effects.shap import ShapExplainer
 from gbviz.explain.effects.staged.running_sum import RunningSum, sampled, start_of
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
+from gbviz.model.row_weights import row_weights
 from gbviz.model.trace import Trace
 from gbviz.utils.progress import Progress
 
@@ -28,18 +30,32 @@ class ShapValues:
     output: int
     expected: float
     values: np.ndarray  # (rows, features)
+    weights: np.ndarray | None  # (rows,)
+    offset: int | None  # the position of the offset, whose values are the offsets themselves
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """(features,) the weighted mean of |SHAP|."""
+        return np.average(np.abs(self.values), axis=0, weights=self.weights)
 
     @cached_property
     def by_size(self) -> np.ndarray:
-        """The features, from the largest mean effect down."""
-        return np.argsort(-np.abs(self.values).mean(axis=0), kind="stable")
+        """The features, from the largest mean effect down. An offset is not among them."""
+        order = np.argsort(-self.sizes, kind="stable")
+        return order[order != self.offset]
 
 
 class StagedShap:
     """Computes `ShapValues` of fixed rows. Call it with a model and a stage."""
 
-    def __init__(self, X: np.ndarray, output: int, rows: np.ndarray | None = None) -> None:
-        self._X, self._output = X, output
+    def __init__(
+        self,
+        X: np.ndarray,
+        output: int,
+        rows: np.ndarray | None = None,
+        weights: np.ndarray | None = None,
+    ) -> None:
+        self._X, self._output, self._weights = X, output, weights
         self._rows = np.zeros(0, int) if rows is None else rows
 
         def measure(part: Ensemble, progress: Progress) -> np.ndarray:
@@ -53,14 +69,21 @@ class StagedShap:
     def of_sample(cls, model: Ensemble, rounds: int, data: Dataset, output: int) -> StagedShap:
         """As many rows as a beeswarm can show, or fewer if `rounds` will make a huge model."""
         nodes = model.trees.nodes.n_nodes * rounds // max(model.n_rounds, 1)
-        rows = sampled(data.n_rows, int(np.clip(_SWARM_STEPS // max(nodes, 1), *_SWARM_ROWS)))
-        return cls(data.X[rows], output, rows)
+        weights = row_weights(data, model.settings)
+        rows = np.arange(data.n_rows) if weights is None else np.flatnonzero(weights)
+        rows = rows[sampled(len(rows), int(np.clip(_SWARM_STEPS // max(nodes, 1), *_SWARM_ROWS)))]
+        return cls(data.X[rows], output, rows, of_rows(weights, rows))
 
     def __call__(self, model: Ensemble, stage: int, progress: Progress) -> ShapValues:
         total = self._sum.at(model, stage, progress)
         expected = float(total[-1] + start_of(model, stage)[self._output])
         values = total[:-1].reshape(self._X.shape)
-        return ShapValues(self._X, self._rows, self._output, expected, values)
+        if (offset := model.offset) is not None:
+            values = values.copy()  # the running sum keeps the trees' part
+            values[:, offset] = self._X[:, offset]
+        return ShapValues(
+            self._X, self._rows, self._output, expected, values, self._weights, offset
+        )
 
 
 def tree_groups(rounds: int, most: int) -> np.ndarray:

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from gbviz.explain.effects.staged.dependence import Dependence, StagedDependence, averaged_rows
+from gbviz.explain.effects.staged.dependence import Dependence, StagedDependence
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.views.explain.dependence_plots import CurvePlot, MapPlot, ScalePlot, upright
@@ -152,7 +152,7 @@ class DependenceView(StagedView):
         result, data = self.cache.result, snapshot.data
         if result is None:
             return ""
-        rows = len(averaged_rows(data))
+        rows = result.out_of
         which = "all" if result.rows == rows else f"a random {result.rows:,} of"
         parts = [f"Average over {which} {rows:,} {'training ' * bool(data.n_train)}rows"]
         for place, grid in zip(result.features, result.grids, strict=True):

@@ -6,8 +6,8 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
+from gbviz.explain.effects.averaged_rows import AveragedRows
 from gbviz.explain.effects.interactions import Interaction, rank_interactions
-from gbviz.explain.effects.staged.dependence import averaged_rows
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import pen
 from gbviz.gui.plotting.text import draw_text, elided, text_width
@@ -71,7 +71,8 @@ class PairButton(QAbstractButton):
 
 
 def _ranking(data: Dataset, model: Ensemble, stage: int, progress: Progress) -> list[Interaction]:
-    return rank_interactions(model.at_stage(stage), averaged_rows(data), progress)
+    rows = AveragedRows.of_data(data, model)
+    return rank_interactions(model.at_stage(stage), rows.X, progress, rows.weights)
 
 
 class PairList(QWidget):

@@ -98,8 +98,4 @@ def _check_offset(name: str, data: Dataset, settings: Settings) -> None:
         raise GbvizError(
             f"The offset {name!r} needs gradient boosting: no other method adds trees to a score."
         )
-    if len(data.target.classes) > 2:
-        raise GbvizError(
-            f"The offset {name!r} needs a number or two classes to predict: with more classes, "
-            "there is no one score to add it to."
-        )
+    data.target.check_takes_offset(name)

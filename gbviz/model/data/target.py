@@ -36,6 +36,18 @@ class Target:
     def class_names(self) -> tuple[str, ...]:
         return tuple(map(category_name, self.classes))
 
+    @property
+    def has_one_score(self) -> bool:
+        """Whether one raw score predicts it, as an offset and constraints need."""
+        return len(self.classes) <= 2
+
+    def check_takes_offset(self, name: str) -> None:
+        if not self.has_one_score:
+            raise GbvizError(
+                f"The offset {name!r} needs a number or two classes to predict: with more classes, "
+                "there is no one score to add it to."
+            )
+
     def encode(self, y: Any) -> np.ndarray:
         """(rows,) float64: the value, or the position in `classes`."""
         column = _as_series(y)

@@ -3,6 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from gbviz.io.preparation.recipe import Recipe
+from gbviz.io.preparation.source import Source
+
+FEATURES = ["log_years", "age", "power", "area"]
+
 
 def policies(rows=400, seed=0):
     """Claim counts over a part of a year, what they cost, a rare class, and whole weights."""
@@ -27,4 +32,10 @@ def policies(rows=400, seed=0):
     )
 
 
-FEATURES = ["log_years", "age", "power", "area"]
+def policy_source(target="claims", table=None, features=FEATURES, **recipe):
+    """By default with `cars` as the weight and `log_years` as the offset."""
+    recipe = {"weight": "cars", "offset": "log_years", **recipe}
+    table = policies() if table is None else table
+    columns = [*features, target, *filter(None, [recipe["weight"]])]
+    task = "classification" if target == "fraud" else "regression"
+    return Source("Policies", table[columns], Recipe(target, task, **recipe))

@@ -30,6 +30,7 @@ class Trace:
     leaves: np.ndarray  # (trees,)
     values: np.ndarray  # (trees, width) what each tree answers
     raw: np.ndarray  # (trees + 1, outputs) the score before any tree, then after each
+    offset: float | None = None  # the row's own, which `raw` includes
 
     @cached_property
     def response(self) -> np.ndarray:
@@ -56,11 +57,16 @@ class Trace:
             columns["round"] = trees // model.trees_per_round
         if model.n_outputs > self.values.shape[1]:
             columns["class"] = labels[outputs]
+        if self.offset is not None:
+            columns["base"] = np.full(len(trees), model.base[0])
+            columns["offset"] = np.full(len(trees), self.offset)
         if model.is_additive and self.values.shape[1] == 1:
             columns["predicted_residual"] = residual_sign(model) * self.values[:, 0]
             columns["step"] = weights * self.values[:, 0]
             if model.link != "identity":
                 columns["score"] = self.raw[trees + 1, outputs]
+            if model.link == "exp":
+                columns["factor"] = np.exp(model.link_scale * columns["step"])
         elif self.values.shape[1] > 1:
             columns["tree_prediction"] = labels[self.values.argmax(axis=1)]
         else:
@@ -89,4 +95,5 @@ def follow_row(model: Ensemble, x: np.ndarray, stage: int) -> Trace:
     if not model.is_additive:
         raw[1:] /= np.repeat(round_weights(model)[1 : stage + 1], model.trees_per_round)[:, None]
         raw[0] = model.base
-    return Trace(model, leaves, values, raw)
+    offset = None if model.offset is None else float(x[model.offset])
+    return Trace(model, leaves, values, raw, offset)

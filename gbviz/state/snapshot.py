@@ -10,6 +10,7 @@ from gbviz.explain.stages.history import History, Summary
 from gbviz.explain.stages.metrics import residuals
 from gbviz.explain.stages.node_moments import NodeMoments
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import raw_scores
 from gbviz.model.trace import Trace, follow_row
@@ -140,6 +141,17 @@ class Snapshot:
     @cached_property
     def sample_y(self) -> np.ndarray:
         return self.data.actual[self.history.sample]
+
+    @property
+    def weighting(self) -> object:
+        """It changes whenever the same data gets other weights."""
+        settings = self.model.settings
+        return settings and settings.class_weight
+
+    @cached_property
+    def sample_own_weights(self) -> np.ndarray | None:
+        """Row weights times class weights, without any round's sampling; None if all are 1."""
+        return of_rows(self.history.weights, self.history.sample)
 
     @cached_property
     def sample_response(self) -> np.ndarray:

@@ -18,8 +18,9 @@ from gbviz.model.data.features import Feature, Kind
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.losses.base import Loss
 from gbviz.model.predict import Combine, apply_link, as_answers, residual_sign
+from gbviz.model.settings import Settings
 from gbviz.model.trace import Trace
-from gbviz.text.numbers import counted, decimals_for, exact, fixed, ordinal, percent
+from gbviz.text.numbers import counted, decimals_for, exact, fixed, number, ordinal, percent
 from gbviz.text.rules import class_label
 from gbviz.training.replay.targets import loss_of
 from gbviz.utils.caching import cached_per_object
@@ -104,8 +105,28 @@ class ModelDisplay:
         if model.trees_per_round > 1 or self.is_imported:
             return ""
         weight = sign * model.weights[stage - 1]
-        text = f" = before {'−' if weight < 0 else '+'} {rate_text(weight)} × tree {stage - 1}"
-        return text + ", in log-odds" * bool(self.class_names)
+        plus, step = "−" if weight < 0 else "+", f"{rate_text(weight)} × tree {stage - 1}"
+        if self.multiplies:
+            return f" = before × exp({plus.strip('+')}{step})"
+        return f" = before {plus} {step}" + ", in log-odds" * bool(self.class_names)
+
+    # Weights and the offset
+
+    @property
+    def weighted_in_training(self) -> bool:
+        """Whether gbviz trained it with row weights or class weights."""
+        return bool(_weight_name(self.model.weight_name, self.model.settings, self.class_names))
+
+    @property
+    def offset_name(self) -> str | None:
+        """The column that is added to the raw score, if any."""
+        offset = self.model.offset
+        return None if offset is None else self.model.features[offset].name
+
+    @cached_property
+    def learnt_features(self) -> dict[int, str]:
+        """The names of the features that trees may ask about, by position: all but the offset."""
+        return {at: each.name for at, each in enumerate(self.model.features) if not each.is_offset}
 
     # The target and the predictions
 
@@ -137,7 +158,8 @@ class ModelDisplay:
         """What the score before the link is, in words."""
         model = self.model
         if not self.class_names:
-            return "prediction" if model.link == "identity" else "raw score"
+            linked = "log prediction" if self.multiplies else "raw score"
+            return "prediction" if model.link == "identity" else linked
         name = self.label_of_output(output)
         if model.combine is Combine.VOTE:
             return f"share of the vote for {name}"
@@ -157,6 +179,11 @@ class ModelDisplay:
         return "sigmoid" if self.model.link == "logistic" else self.model.link
 
     @property
+    def multiplies(self) -> bool:
+        """Whether the score is the log of the prediction, so that a step multiplies that."""
+        return self.is_boosted and self.model.link == "exp" and self.model.link_scale == 1
+
+    @property
     def has_sigmoid(self) -> bool:
         """Whether one running score becomes the probability of the second of two classes."""
         return (
@@ -174,7 +201,16 @@ class ModelDisplay:
             return text
         if self.class_names:
             return f"{text} → probability {percent(response)}"
-        return f"{text} → prediction {fixed(response, self.decimals)}"
+        return f"{text} → prediction {self.prediction_text(response)}"
+
+    def prediction_text(self, value: float) -> str:
+        """A predicted number. Through a link, predictions can be of any size."""
+        return fixed(value, self.decimals) if self.leaves_in_target_units else number(value)
+
+    def actual_text(self, value: float) -> str:
+        """An actual number. Under a log link it is often a count, which needs no decimals."""
+        is_count = self.multiplies and value.is_integer()
+        return fixed(value, 0 if is_count else max(self.target_decimals, 0))
 
     def class_scores(self, raw: np.ndarray) -> np.ndarray | None:
         """(classes,) from one row's raw scores; None where they are shares already."""
@@ -197,7 +233,7 @@ class ModelDisplay:
 
     @cached_property
     def decimals(self) -> int:
-        """For predictions, leaf values and steps: enough to see a typical step."""
+        """For raw scores, leaf values and steps: enough to see a typical step."""
         model, y = self.model, self.y
         if self.class_names or model.link != "identity":
             scale = 0.5
@@ -210,6 +246,16 @@ class ModelDisplay:
         # Other libraries fold the rate into their leaves.
         leaf = float(model.trees[0].values.std()) if model.origin else scale
         return max(decimals_for(scale), decimals_for(abs(model.weights[0]) * leaf, 2))
+
+    @cached_property
+    def target_decimals(self) -> int:
+        """For columns of predictions and residuals, which a link puts on another scale."""
+        if self.class_names or self.leaves_in_target_units:
+            return self.decimals
+        y = self.y
+        if y is None or not len(y):
+            return decimals_for(float(apply_link(self.model, self.model.base[None])[0, 0]))
+        return decimals_for(float(np.abs(y).mean()))
 
     def decimals_to_show(self, value: float) -> int:
         """As `decimals`, with a few more for a late tree's small leaf or step."""
@@ -292,13 +338,17 @@ class ModelDisplay:
     @property
     def baseline_name(self) -> str:
         """What the initial guess is, of the training targets."""
-        return self._loss.baseline_name if self._loss else "mean"
+        name = self._loss.baseline_name if self._loss else "mean"
+        return "weighted " * self.weighted_in_training + name
 
     @property
     def leaf_rule(self) -> str:
         """What a leaf holds, where its split was chosen by residuals' signs; otherwise empty."""
         statistic = self._loss.leaf_statistic if self._loss else ""
-        return statistic and f"leaves hold {statistic} of residuals"
+        return (
+            statistic
+            and f"leaves hold {statistic} of {'weighted ' * self.weighted_in_training}residuals"
+        )
 
     @property
     def leaf_noun(self) -> str:
@@ -307,7 +357,9 @@ class ModelDisplay:
         if settings is None or self.class_names:
             return "value"
         plain = model.loss == "squared_error" and settings.l2_regularization == 0
-        return "mean" if plain or not self.is_boosted else "value"
+        if self.is_boosted and (model.constraints or not plain):  # a constraint may bound a leaf
+            return "value"
+        return "weighted mean" if self.weighted_in_training else "mean"
 
     def leaf_sign(self, sign: int) -> int:
         """Multiply a leaf's value by this to print it. Only leaves of residuals follow `sign`."""
@@ -347,6 +399,8 @@ class ModelDisplay:
         decimals = self.decimals_to_show(step)
         if abs(step) <= 0.5 * 10.0**-decimals:
             return "no change" if brief else "hardly moves them" if step else "does not move them"
+        if self.multiplies:
+            return f"{'×' if brief else 'multiplies by'} {fixed(float(np.exp(step)), decimals)}"
         if brief:
             return f"{'up' if step > 0 else 'down'} {fixed(abs(step), decimals)}"
         what = "them" if self.leaves_in_target_units else self.raw_noun
@@ -379,6 +433,22 @@ def display_of(history: History) -> ModelDisplay:
     """The display of a recorded model, with digits that suit its training targets."""
     data = history.data
     return ModelDisplay(history.model, None if data.y is None else data.y[data.train])
+
+
+def weight_name(history: History) -> str:
+    """What a history's rows count by, such as "exposure × class weight"; empty if all alike."""
+    data = history.data
+    return _weight_name(data.weight_name, history.model.settings, data.target.class_names)
+
+
+def _weight_name(column: str | None, settings: Settings | None, classes: tuple[str, ...]) -> str:
+    by_class = "class weight" if classes and settings and settings.class_weight else None
+    return " × ".join(filter(None, [column, by_class]))
+
+
+def column_name(feature: Feature) -> str:
+    """Its name, and whether it is the offset."""
+    return feature.name + " (offset)" * feature.is_offset
 
 
 def rate_text(weight: float) -> str:

@@ -18,23 +18,34 @@ def _term(name: str, meaning: str, pattern: str = "") -> Term:
 # fmt: off
 GLOSSARY = (
     _term("Accuracy", "The share of rows whose predicted class is right."),
+    _term("Base score", "The one number from which every row's score starts. With an offset, it is"
+          " the constant to add to the offsets that fits the training rows best."),
     _term("Boosting", "Building a model from many small trees, each of which corrects a little of"
           " what the trees before it get wrong."),
+    _term("Class weights", "How many times the rows of each class count. Balanced weights give"
+          " every class the same total, so a rare class's predicted probability comes out higher"
+          " than its real frequency.", "class weights?"),
     _term("Confusion", "A table that counts the rows of each actual class by the class that was"
           " predicted. Right answers lie on its diagonal."),
     _term("Depth", "The most questions that a tree asks of one row."),
     _term("Error rate", "The share of rows whose predicted class is wrong."),
+    _term("Factor", "What a step multiplies the prediction by under a log link: exp(step)."),
     _term("Feature", "A column that the model may ask about."),
-    _term("First guess", "What the model predicts for every row before it has any tree, such as"
-          " the mean of the target.", "first guess|same guess"),
+    _term("First guess", "What the model predicts before it has any tree, such as the mean of"
+          " the target. Only an offset makes it differ from row to row.", "first guess|same guess"),
     _term("Followed row", "The one row whose path and prediction every view marks, in purple."),
     _term("Gain", "How much a split lowers the error of its rows. A tree takes the split with"
           " the highest gain."),
+    _term("Gamma loss", "For amounts above 0, such as the size of a claim. It judges a miss by the"
+          " ratio of actual to predicted: its gradient is 1 − actual ÷ prediction.", "gamma"),
     _term("Gradient", "The slope of a row's loss: how fast the loss grows as the prediction"
-          " rises. Under squared error it is the residual."),
+          " rises. Under squared error it is the residual. With a link, it is the slope by the"
+          " score."),
     _term("Leaf", "An end of a tree. All rows that reach it get the same answer.", "leaf|leaves"),
     _term("Learning rate", "The share of each tree's correction that the model takes. Smaller"
           " steps need more trees, and often end better."),
+    _term("Log link", "The trees add up to a score, and the prediction is exp(score). So it stays"
+          " above 0, and adding a step multiplies it.", "log (?:link|scale|prediction)|exp"),
     _term("Log loss", "The error of predicted probabilities. It is 0 when the model is sure and"
           " right, and large when it is sure and wrong."),
     _term("Log-odds", "A probability p on a scale without ends, log(p ÷ (1 − p)), so that trees"
@@ -43,8 +54,12 @@ GLOSSARY = (
     _term("Magnified", "Residuals get smaller as trees are added, so the nodes zoom in on them."
           " The factor is against the first tree or, for classes, against the range from −1 to 1."
           " Hollow dots lie beyond the edge.", "magnified|zoomed out"),
+    _term("Offset", "A column that is added to each row's score as it is, and that no tree asks"
+          " about. With the log of an exposure, the trees learn a rate per unit of it."),
     _term("Out-of-bag", "The error of a forest when each row is predicted only by the trees"
           " that did not see it."),
+    _term("Poisson loss", "For counts, such as the number of claims. Trees are fitted to the"
+          " residuals, and their leaves hold changes to the log of the prediction.", "poisson"),
     _term("R²", "The share of the target's variation that the model explains. 1 is perfect, and"
           " 0 is no better than guessing the mean."),
     _term("Residual", "How far a prediction misses the actual value, with its sign. Boosting"
@@ -61,13 +76,17 @@ GLOSSARY = (
     _term("Split", "A tree's yes-or-no question about one feature, which parts the rows in two."),
     _term("Stage", "The model after so many rounds. Trees count from 0, so stage 29 ends with"
           " tree 28, the 29th.", r"stages?|(?:tree|round)s? added|the [\d,]+(?:st|nd|rd|th)"),
-    _term("Step", "What one tree adds to a row's prediction: its leaf, scaled by the learning"
-          " rate."),
+    _term("Step", "What one tree adds to a row's prediction, or to its score if there is a link:"
+          " its leaf, scaled by the learning rate."),
     _term("Target", "The column that the model predicts."),
     _term("Test rows", "Rows that are kept from training, to show how the model does on rows that"
           " it has never seen.", "test(?: rows?)?"),
     _term("Threshold", "The value at which a split parts the rows."),
     _term("Training rows", "The rows that the trees learn from.", "train|training rows?"),
+    _term("Tweedie loss", "For amounts that are often exactly 0, such as a policy's cost in a"
+          " year. Its power lies between Poisson's 1 and gamma's 2.", "tweedie"),
+    _term("Weight", "How many times a row counts: 2 is like having it twice, and 0 like leaving it"
+          " out. In AdaBoost, trees have weights too.", "(?<!class )(?<!tree )weight(?:s|ed)?"),
     _term("Within %", "The share of rows whose prediction is nearer to the actual value than this"
           " percentage of it.", r"within \d+%"),
 )

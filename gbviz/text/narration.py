@@ -21,6 +21,8 @@ def narrate(history: History, stage: int) -> str:
     if stage == 0:
         guess, source = first_guess(history.model, display.decimals)
         start = f"Before any tree, every row gets the same guess: {guess}, from {source}."
+        if display.offset_name is not None:
+            start = f"Before any tree, every row gets {source}: the first guess is {guess}."
         return f"{start} Its {error} is {after}." if error else start
     if history.model.method == "adaboost":
         action = _adaboost_round(display, stage - 1)
@@ -42,6 +44,10 @@ def _boosting_round(display: ModelDisplay, earlier: int) -> str:
         action = f"takes {100 * abs(rate):.4g}% of {'its' if per_round == 1 else 'each'} correction"
     elif rate is not None:
         action += f", times {number(rate, 3)}"
+    if display.model.constraints and not display.is_imported:
+        fitted += ", as far as the monotonic constraints allow"
+    if display.multiplies:
+        action += ", which multiplies each prediction by a factor"
     return f"{_subject(display, earlier)} {fitted}. The model {action}"
 
 
@@ -55,9 +61,10 @@ def _forest_round(display: ModelDisplay, earlier: int) -> str:
 def _adaboost_round(display: ModelDisplay, earlier: int) -> str:
     model = display.model
     rows = f"gives more weight to the rows that {_before(display, earlier)} missed"
+    first = f"gives every row {'its own' if display.weighted_in_training else 'the same'} weight"
     group = "the vote" if model.combine is Combine.VOTE else "the weighted median"
     return (
-        f"Tree {earlier} {rows if earlier else 'gives every row the same weight'}. "
+        f"Tree {earlier} {rows if earlier else first}. "
         f"It joins {group} with weight {number(model.weights[earlier], 3)}"
     )
 

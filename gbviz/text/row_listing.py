@@ -6,11 +6,13 @@ import numpy as np
 
 from gbviz.explain.stages.history import History
 from gbviz.explain.stages.metrics import residuals
+from gbviz.model.data.features import Feature
 from gbviz.model.predict import apply_link, class_probabilities, decide, raw_scores
-from gbviz.text.display import display_of
+from gbviz.text.display import column_name, display_of, weight_name
 from gbviz.text.numbers import fixed, percent, value_text
 
 ROW, ACTUAL, PREDICTION, RESIDUAL = "row", "actual", "prediction", "residual"
+WEIGHT = "weight"
 STAGED = (PREDICTION, RESIDUAL)  # the columns that change with the stage
 Column = str | int  # one of the names above, or a feature's position
 
@@ -27,12 +29,20 @@ class RowListing:
     def columns(self) -> list[Column]:
         data = self.history.data
         results = [PREDICTION] if data.y is None else [ACTUAL, PREDICTION, RESIDUAL]
-        return [ROW, *results, *range(len(data.features))]
+        return [
+            ROW,
+            *results,
+            *[WEIGHT] * (self.history.weights is not None),
+            *range(len(data.features)),
+        ]
 
     def heading(self, column: Column) -> str:
         data = self.history.data
         if isinstance(column, int):
-            return data.features[column].name
+            return column_name(data.features[column])
+        if column == WEIGHT:
+            name = weight_name(self.history)
+            return name if WEIGHT in name.lower() else f"{name} ({WEIGHT})"
         return f"{ACTUAL} {data.target.name}" if column == ACTUAL else column
 
     def values(self, column: Column, rows: np.ndarray | None = None) -> np.ndarray:
@@ -43,6 +53,8 @@ class RowListing:
             return data.X[which, column]
         if column == ROW:
             return np.arange(data.n_rows) if rows is None else rows
+        if column == WEIGHT and self.history.weights is not None:
+            return self.history.weights[which]
         if column == ACTUAL:
             return data.actual[which]
         raw = (
@@ -64,10 +76,13 @@ class RowListing:
             return value_text(data.features[column], value, _FEATURE_DIGITS)
         if column == ROW:
             return data.row_name(int(value))
+        if column == WEIGHT:
+            return value_text(Feature(WEIGHT), value, _FEATURE_DIGITS)
+        display = display_of(self.history)
         if column == ACTUAL and not data.target.classes:
-            return fixed(value, max(display_of(self.history).decimals, 0))
+            return display.actual_text(value)
         if column == RESIDUAL or not data.target.classes:
-            return fixed(value, display_of(self.history).decimals, signed=column == RESIDUAL)
+            return fixed(value, display.target_decimals, signed=column == RESIDUAL)
         name = data.target.class_names[int(value)]
         return name if column == ACTUAL else f"{name} ({percent(value % 1 * 2)})"
 

@@ -77,6 +77,8 @@ def _formulas(model: Ensemble) -> list[str]:
     trees = f"trees 0 to {model.default_stage * model.trees_per_round - 1}"
     if model.is_additive:
         base = _digits(model.base[0]) if model.n_outputs == 1 else _by_class(classes, model.base)
+        if model.offset is not None:
+            base += f" + {_name(model.features[model.offset])}"
         combined = f"{base} + the sum over {trees}"
     else:
         combined = _COMBINED[model.combine].format(trees)

@@ -26,6 +26,8 @@ class TraceText:
             return percent(value)
         if key == "weight":
             return number(value, 3)
+        if key == "prediction" and self._trace.model.link != "identity":
+            return number(value)
         if key == "predicted_residual":
             value = value * self._sign
         return fixed(value, self._decimals, signed=key == "step")

@@ -1,5 +1,6 @@
 """One step of one prediction, spelled out in the terms of the model's own method."""
 
+from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +9,11 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import Combine, apply_link, class_probabilities, round_weights
 from gbviz.model.trace import Trace
 from gbviz.text.display import ModelDisplay, rate_text
-from gbviz.text.numbers import fixed, number, percent
+from gbviz.text.numbers import fixed, number, percent, plain
 from gbviz.text.rules import class_label
 
 _PERCENT_DECIMALS = 3  # of a share, as `percent` prints it
+_MOST_MORE_DECIMALS = 6
 
 
 class Arithmetic(NamedTuple):
@@ -21,22 +23,73 @@ class Arithmetic(NamedTuple):
 
 def first_guess(model: Ensemble, decimals: int) -> tuple[str, str]:
     """What every row is given before any tree, and where that comes from."""
-    base = model.base[None]
+    base, display = model.base[None], ModelDisplay(model)
+    if display.offset_name is not None:
+        shown = f"{fixed(base[0, 0], decimals)} + {display.offset_name}"
+        if model.link != "identity":
+            shown = f"{display.link_name}({shown})"
+        return shown, "one base score plus its own offset"
     response = base if model.combine is Combine.VOTE else apply_link(model, base)
     if model.target.classes:
         chances = class_probabilities(model, response)[0]
         best = int(chances.argmax())
         shown = f"{percent(chances[best])} for {class_label(model.target.class_names[best])}"
         source = "each class's share of the training rows"
+        source += "' weight" * display.weighted_in_training
     else:
-        shown = fixed(response[0, 0], decimals)
-        source = f"the {ModelDisplay(model).baseline_name} of the training targets"
+        shown = (
+            fixed(response[0, 0], decimals)
+            if display.leaves_in_target_units
+            else number(response[0, 0])
+        )
+        source = f"the {display.baseline_name} of the training targets"
     return shown, source if model.origin is None else "the model's base score"
 
 
 def starting_guess(model: Ensemble, decimals: int) -> Arithmetic:
     shown, source = first_guess(model, decimals)
     return Arithmetic(f"start at {shown}", f"before any tree, every row gets {source}")
+
+
+def start_arithmetic(trace: Trace, decimals: int) -> Arithmetic:
+    """As `starting_guess`, with the row's own offset and what it adds up to."""
+    model, display = trace.model, ModelDisplay(trace.model)
+    if trace.offset is None:
+        return starting_guess(model, decimals)
+    terms = float(model.base[0]), trace.offset, float(trace.raw[0, 0])
+    decimals = _decimals_that_add_up(*terms, decimals)
+    text = f"{fixed(terms[0], decimals)} + {_bracketed(terms[1], decimals)}"
+    text += f" = {fixed(terms[2], decimals)}"
+    legend, response = "base score + offset", trace.response[0, 0]
+    if model.target.classes:
+        legend += f" → {display.link_name} → P({display.label_of_output(0)})"
+        return Arithmetic(f"{text} → {percent(response)}", legend)
+    if model.link == "identity":
+        return Arithmetic(text, f"{legend} = first guess")
+    return Arithmetic(
+        f"{text} → {number(response)}", f"{legend} → {display.link_name} → first guess"
+    )
+
+
+def _decimals_that_add_up(first: float, second: float, total: float, least: int) -> int:
+    """The fewest from `least` with which the rounded terms give the rounded total."""
+    for decimals in range(least, least + _MOST_MORE_DECIMALS):
+        shown = [Decimal(plain(fixed(each, decimals))) for each in (first, second, total)]
+        if shown[0] + shown[1] == shown[2]:
+            return decimals
+    return least
+
+
+def step_in_words(trace: Trace, tree: int | None, decimals: int) -> str:
+    """What the offset, or a tree's step, does under a log link; otherwise empty."""
+    if not ModelDisplay(trace.model).multiplies:
+        return ""
+    if tree is not None:
+        factor = fixed(trace.columns["factor"][tree], decimals)
+        return f"This step multiplies the prediction by {factor}."
+    if trace.offset is None:
+        return "Each step will multiply the prediction."
+    return f"The offset multiplies the prediction by {number(np.exp(trace.offset))}."
 
 
 def step_arithmetic(trace: Trace, tree: int, decimals: int, flipped: bool = False) -> Arithmetic:
@@ -91,7 +144,8 @@ def _boosting_step(trace: Trace, tree: int, decimals: int, flipped: bool) -> Ari
         return Arithmetic(text, legend + "prediction")
     response = trace.after_round[tree, output]
     if not model.target.classes:
-        return Arithmetic(f"{text} → {number(response)}", legend + "score → prediction")
+        legend = f"score {sign} {rate_name}leaf → {display.link_name} → prediction"
+        return Arithmetic(f"{text} → {number(response)}", legend)
     name = display.label_of_output(output)
     legend = f"{display.raw_noun} {sign} {rate_name}leaf → {display.link_name} → P({name})"
     return Arithmetic(f"{text} → {percent(response)}", legend)

@@ -104,7 +104,11 @@ def run(listings, table, classes=()):
     weights, values = np.array(weights), np.array(values)
     scores = np.tensordot(weights, values, 1)
     if " + the sum over" in combined:
-        base = literal(combined.rsplit(" + the sum over", 1)[0])
+        start = combined.rsplit(" + the sum over", 1)[0]
+        if offset := re.fullmatch(rf"(\S+) \+ ({NAME})", start):
+            start = offset[1]
+            scores += table[[name_of(offset[2])]].to_numpy()
+        base = literal(start)
         scores += [base[name] for name in classes] if isinstance(base, dict) else base
     elif combined.startswith("the lowest answer"):
         scores = np.array([[lowest_with_half(each, weights)] for each in values[:, :, 0].T])

@@ -33,6 +33,11 @@ def trees_are_increments(model: Ensemble) -> bool:
     return model.is_additive or scored_values(model).shape[1] != model.n_outputs
 
 
+def shows_leaf_means(model: Ensemble) -> bool:
+    """Whether leaves' values would make no sense on the axis of what they were fitted to."""
+    return fits_signs(model) or model.link == "exp"
+
+
 def step_on(
     surface: Surface, history: History, stage: int, part: int = 0, progress: Progress = no_progress
 ) -> SurfaceStep:
@@ -62,7 +67,7 @@ def step_on(
     residuals, fit = None, tree
     if model.is_additive and y is not None:
         residuals = history.sample_fitted(earlier, output)
-        if stage and fits_signs(model):
+        if stage and shows_leaf_means(model):
             fit = surface.filled(boxes, np.nan_to_num(history.moments(index).mean)[:, None])
     return SurfaceStep(before, after, tree, boxes, output, residuals, fit)
 

@@ -18,6 +18,7 @@ from gbviz.gui.widgets.layout import column
 from gbviz.io.builtin import image_shape
 from gbviz.model.data.features import Feature, Kind, encode_column
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.display import column_name
 from gbviz.text.numbers import missing_text, value_text
 from gbviz.utils.errors import GbvizError
 
@@ -25,6 +26,7 @@ _ROLE = Qt.ItemDataRole
 _DISPLAY, _EDIT, _TIP = int(_ROLE.DisplayRole), int(_ROLE.EditRole), int(_ROLE.ToolTipRole)
 _COLOR, _ALIGNMENT = int(_ROLE.ForegroundRole), int(_ROLE.TextAlignmentRole)
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_LARGEST_LOG = 300  # well short of where exp overflows
 _READ = Qt.ItemFlag.ItemIsEnabled
 _WRITE = _READ | Qt.ItemFlag.ItemIsEditable | Qt.ItemFlag.ItemIsSelectable
 
@@ -46,6 +48,20 @@ def parse_value(feature: Feature, text: str) -> float:
         raise GbvizError(f"{feature.name!r} needs a {feature.kind}, not {text!r}.") from None
 
 
+def _label(feature: Feature) -> str:
+    """A long name loses its end, so an offset says what it is first."""
+    return "offset: " * feature.is_offset + feature.name
+
+
+def _check_offset(name: str, offset: float, is_log: bool) -> None:
+    if not np.isfinite(offset):
+        raise GbvizError(f"The offset {name!r} is added to the score, so it needs a finite number.")
+    if is_log and abs(offset) > _LARGEST_LOG:
+        raise GbvizError(
+            f"The offset {name!r} is a logarithm, and must lie within ±{_LARGEST_LOG}."
+        )
+
+
 class _ValueModel(QAbstractTableModel):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
@@ -53,6 +69,7 @@ class _ValueModel(QAbstractTableModel):
         self.features: tuple[Feature, ...] = ()
         self.x = np.zeros(0)
         self.asked: set[int] = set()  # the features on the row's path in the shown tree
+        self.has_log_link = False
 
     def rowCount(self, parent: Any = None) -> int:
         return len(self.features)
@@ -74,19 +91,20 @@ class _ValueModel(QAbstractTableModel):
             usual = colors.text if index.column() else colors.muted
             return theme.color(colors.followed if place in self.asked else usual)
         if role == _TIP:
-            return tip_text(
-                f"{feature.name} = {value_text(feature, value)}\nClick the value to change it"
-            )
+            shown = f"{column_name(feature)} = {value_text(feature, value)}"
+            return tip_text(f"{shown}\nClick the value to change it")
         return (
             value_text(feature, value, 5 if role == _DISPLAY else None)
             if index.column()
-            else feature.name
+            else _label(feature)
         )
 
     def setData(self, index: Any, value: Any, role: int = _EDIT) -> bool:
         with self._controller.reporting():
-            x = self.x.copy()
-            x[index.row()] = parse_value(self.features[index.row()], str(value))
+            x, feature = self.x.copy(), self.features[index.row()]
+            x[index.row()] = parse_value(feature, str(value))
+            if feature.is_offset:
+                _check_offset(feature.name, x[index.row()], self.has_log_link)
             if not np.array_equal(x, self.x, equal_nan=True):
                 self._controller.session.look(typed=tuple(x.tolist()))
         return True
@@ -135,7 +153,7 @@ class RowValues(QWidget):
     def _fit(self) -> None:
         features = self.model.features
         self.image.setVisible(image_shape(features) is not None)
-        widest = max((text_width(feature.name) for feature in features[:40]), default=0)
+        widest = max((text_width(_label(feature)) for feature in features[:40]), default=0)
         names = round(min(widest + 12, theme.px(108)))
         self.table.setColumnWidth(0, names)
         self.table.setColumnWidth(1, theme.px(60))
@@ -144,6 +162,7 @@ class RowValues(QWidget):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         model, features = self.model, snapshot.model.features
+        model.has_log_link = snapshot.display.multiplies
         if features != model.features:
             model.beginResetModel()
             model.features, model.x = features, snapshot.followed.x

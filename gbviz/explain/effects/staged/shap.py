@@ -27,6 +27,7 @@ class ShapValues:
 
     X: np.ndarray  # encoded
     rows: np.ndarray  # their places in the data set; none for a row that was given by its values
+    out_of: int  # how many rows they were drawn from; those of weight 0 are as good as absent
     output: int
     expected: float
     values: np.ndarray  # (rows, features)
@@ -54,8 +55,9 @@ class StagedShap:
         output: int,
         rows: np.ndarray | None = None,
         weights: np.ndarray | None = None,
+        out_of: int = 1,
     ) -> None:
-        self._X, self._output, self._weights = X, output, weights
+        self._X, self._output, self._weights, self._out_of = X, output, weights, out_of
         self._rows = np.zeros(0, int) if rows is None else rows
 
         def measure(part: Ensemble, progress: Progress) -> np.ndarray:
@@ -70,9 +72,10 @@ class StagedShap:
         """As many rows as a beeswarm can show, or fewer if `rounds` will make a huge model."""
         nodes = model.trees.nodes.n_nodes * rounds // max(model.n_rounds, 1)
         weights = row_weights(data, model.settings)
-        rows = np.arange(data.n_rows) if weights is None else np.flatnonzero(weights)
-        rows = rows[sampled(len(rows), int(np.clip(_SWARM_STEPS // max(nodes, 1), *_SWARM_ROWS)))]
-        return cls(data.X[rows], output, rows, of_rows(weights, rows))
+        counted = np.arange(data.n_rows) if weights is None else np.flatnonzero(weights)
+        most = int(np.clip(_SWARM_STEPS // max(nodes, 1), *_SWARM_ROWS))
+        rows = counted[sampled(len(counted), most)]
+        return cls(data.X[rows], output, rows, of_rows(weights, rows), len(counted))
 
     def __call__(self, model: Ensemble, stage: int, progress: Progress) -> ShapValues:
         total = self._sum.at(model, stage, progress)
@@ -82,7 +85,7 @@ class StagedShap:
             values = values.copy()  # the running sum keeps the trees' part
             values[:, offset] = self._X[:, offset]
         return ShapValues(
-            self._X, self._rows, self._output, expected, values, self._weights, offset
+            self._X, self._rows, self._out_of, self._output, expected, values, self._weights, offset
         )
 
 

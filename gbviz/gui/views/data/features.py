@@ -10,7 +10,14 @@ from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import Axes, Canvas, pen
-from gbviz.gui.plotting.dots import UPRIGHT, class_colors, dot_size, draw_rows, within
+from gbviz.gui.plotting.dots import (
+    UPRIGHT,
+    class_colors,
+    dot_size,
+    draw_rows,
+    weighted_size,
+    within,
+)
 from gbviz.gui.plotting.feature_scale import FeatureScale
 from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.gui.plotting.ticks import with_short_names
@@ -18,6 +25,7 @@ from gbviz.gui.view import View
 from gbviz.gui.views.data.map_picture import NO_ROWS
 from gbviz.gui.widgets.labels import show_tip
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.display import column_name
 from gbviz.text.numbers import counted
 
 _LEAST_WIDTH, _LEAST_HEIGHT = 150, 108
@@ -42,10 +50,15 @@ class FeaturesView(View):
     def refresh(self, snapshot: Snapshot) -> None:
         history, focus = snapshot.history, snapshot.focus
         sampled = f" · {counted(len(history.sample), 'row')} drawn" if history.is_sampled else ""
-        self.caption.setText(f"against {snapshot.data.target.name}{sampled} · drag to highlight")
+        sized = " · sized by weight" * (history.weights is not None)
+        self.caption.setText(
+            f"against {snapshot.data.target.name}{sampled}{sized} · drag to highlight"
+        )
         if self.is_new("data", snapshot.data):
             self.grid.show_data(snapshot)
-        if self.is_new("marks", focus.selection, snapshot.followed.row, focus.feature):
+        if self.is_new(
+            "marks", focus.selection, snapshot.followed.row, focus.feature, snapshot.weighting
+        ):
             self.grid.viewport().update()
 
 
@@ -148,7 +161,7 @@ class ScatterGrid(QAbstractScrollArea):
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRoundedRect(rect, 3, 3)
         title = QRectF(rect.left(), rect.top() - line - theme.px(3), rect.width(), line + 2)
-        draw_text(painter, title, scale.feature.name, colors.text, size=0.92, bold=True)
+        draw_text(painter, title, column_name(scale.feature), colors.text, size=0.92, bold=True)
         free_until = rect.right() + 1
         ticks = scale.ticks(*scale.limits, int(rect.width() / theme.px(42)))
         unit = rect.width() / (scale.limits[1] - scale.limits[0])
@@ -181,7 +194,8 @@ class ScatterGrid(QAbstractScrollArea):
             )
             groups = np.zeros(len(rows)) if selected is None else selected
         size = dot_size(len(rows)) * min(0.3 + canvas.rect.height() / theme.px(300), 1)
-        draw_rows(canvas, *places(rows), groups, colors, snapshot.sample_selected, size)
+        sizes = weighted_size(size, snapshot.sample_own_weights)
+        draw_rows(canvas, *places(rows), groups, colors, snapshot.sample_selected, sizes)
         if (row := snapshot.followed.row) is not None:
             x, y = places(np.array([row]))
             canvas.marker(x[0], y[0], theme.colors.followed, 7)
@@ -194,7 +208,7 @@ class ScatterGrid(QAbstractScrollArea):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._press is None:
             feature = self._feature_at(event.position())
-            name = None if feature is None else self._scale(feature).feature.name
+            name = None if feature is None else column_name(self._scale(feature).feature)
             show_tip(self, event, name and f"{name}\nClick to put it on the map")
             return
         feature, start = self._press
@@ -210,7 +224,8 @@ class ScatterGrid(QAbstractScrollArea):
         feature, data, session = press[0], snapshot.data, self._view.session
         self.viewport().update()
         if brush is None:
-            session.look(feature=feature)
+            if feature != data.offset:  # the other views have nothing to say about it
+                session.look(feature=feature)
             self.picked.emit(feature)
             return
         axes, across, upright = self.axes_of(feature), self._scale(feature), self._scales[None]

@@ -10,7 +10,7 @@ from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import Canvas, Limits
 from gbviz.gui.plotting.color_key import ColorKey
-from gbviz.gui.plotting.dots import class_colors, dot_size, draw_rows, within
+from gbviz.gui.plotting.dots import class_colors, dot_size, draw_rows, weight_growth, within
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.view import View
 from gbviz.gui.views.data.map_picture import (
@@ -27,8 +27,9 @@ from gbviz.gui.widgets.labels import label
 from gbviz.gui.widgets.layout import column, holding, row
 from gbviz.state.jobs.job import FINISH, REPLACE
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.display import column_name
 from gbviz.text.numbers import counted
-from gbviz.text.row_listing import ACTUAL, PREDICTION, RESIDUAL, Column, RowListing
+from gbviz.text.row_listing import ACTUAL, PREDICTION, RESIDUAL, WEIGHT, Column, RowListing
 
 _COLORINGS = {ACTUAL: "Actual", PREDICTION: "Prediction", RESIDUAL: "Residual"}
 _MOST_DOTS = 2500  # more rows are drawn as one image
@@ -39,6 +40,7 @@ class MapPicture(NamedTuple):
     limits: tuple[Limits, Limits]
     levels: np.ndarray
     palette: list[str]
+    growth: np.ndarray | None  # of each dot, by its weight
     image: np.ndarray | None
     shown: tuple[Limits, Limits]  # what the image covers: less than `limits`, after a zoom
 
@@ -84,20 +86,21 @@ class MapView(View):
         data = snapshot.data
         if data.features != self._features:
             self._features = data.features
-            names = {index: feature.name for index, feature in enumerate(data.features)}
+            names = {index: column_name(feature) for index, feature in enumerate(data.features)}
             for choice, feature in zip(
                 (self.across, self.upright), opening_pair(snapshot.model), strict=True
             ):
                 choice.set_options(names)
                 choice.show_value(feature)
-        if self.is_new("data", data):
+        if self.is_new("data", data, snapshot.weighting):
             self.coloring.offer([PREDICTION] if data.y is None else list(_COLORINGS))
-            self.caption.setText(f"all {counted(data.n_rows, 'row')}")
+            sized = " · sized by weight" * (snapshot.history.weights is not None)
+            self.caption.setText(f"all {counted(data.n_rows, 'row')}{sized}")
             if self.picture is not None and self.picture.places.data is not data:
                 self.picture = None
                 self.plot.redraw(backdrop=True)
         pair, coloring = (self.across.value, self.upright.value), self.coloring.value
-        subject = (data, pair, coloring, snapshot.sign, theme.colors)
+        subject = (data, snapshot.weighting, pair, coloring, snapshot.sign, theme.colors)
         when = None if coloring == ACTUAL else (snapshot.history, snapshot.stage)
         # Once more after new axes are up, since their labels take some of the width.
         area = self.plot.size(), self.picture is not None and self.picture.places.pair == pair
@@ -135,14 +138,16 @@ class MapView(View):
                 None,
             )
             shown = x_zoom.with_limits(limits[0]).shown, y_zoom.with_limits(limits[1]).shown
+            weights = snapshot.history.weights
+            growth = None if weights is None else weight_growth(weights, weights)
             if data.n_rows > _MOST_DOTS:
                 colors = np.array([*map(theme.rgb, palette)])
-                image = render(places, levels, mask, shown, size, colors, paper)
-            return MapPicture(places, limits, levels, palette, image, shown)
+                image = render(places, levels, mask, shown, size, colors, paper, growth)
+            return MapPicture(places, limits, levels, palette, growth, image, shown)
 
         def show(picture: MapPicture) -> None:
             self.picture, (across, upright) = picture, picture.places.scales
-            names = across.feature.name, upright.feature.name
+            names = column_name(across.feature), column_name(upright.feature)
             self.plot.set_axes(*picture.limits, *names, across.ticks, upright.ticks, (data, pair))
             title = (
                 snapshot.display.residual_name(snapshot.sign)
@@ -168,7 +173,8 @@ class MapView(View):
             return
         places, selection = picture.places, self.snapshot.focus.selection
         size, mask = 1.3 * dot_size(len(places.x)), selection.mask if selection else None
-        draw_rows(canvas, places.x, places.y, picture.levels, picture.palette, mask, size)
+        sizes = size if picture.growth is None else size * picture.growth
+        draw_rows(canvas, places.x, places.y, picture.levels, picture.palette, mask, sizes)
 
     def _draw_followed(self, snapshot: Snapshot, canvas: Canvas) -> None:
         if self.picture is not None and (followed := snapshot.followed.row) is not None:
@@ -192,7 +198,7 @@ class MapView(View):
             np.array([found]),
         )
         shown: list[Column] = [*self.picture.places.pair]
-        shown += [name for name in _COLORINGS if name in listing.columns]
+        shown += [name for name in (*_COLORINGS, WEIGHT) if name in listing.columns]
         lines = [
             f"{listing.heading(each)}: {listing.text(each, listing.values(each, rows)[0])}"
             for each in shown

@@ -34,7 +34,8 @@ def opening_pair(model: Ensemble) -> tuple[int, int]:
         return east[0], north[0]
     rounds = int(model.trees.starts.searchsorted(_JUDGED_NODES)) // model.trees_per_round
     shares = importances(model.at_stage(min(max(rounds, 1), model.default_stage)))
-    first, second = sorted(np.argsort(-shares.to_numpy(), kind="stable")[:2].tolist())
+    ranks = [np.inf if each.is_offset else -shares[each.name] for each in model.features]
+    first, second = sorted(np.argsort(ranks, kind="stable")[:2].tolist())
     return first, second
 
 
@@ -99,6 +100,7 @@ def render(
     size: tuple[int, int],
     palette: np.ndarray,
     paper: np.ndarray,
+    growth: np.ndarray | None = None,
 ) -> np.ndarray:
     """(height, width, 3) a dot for every row, bottom line first. Unselected rows fade."""
     (width, height), ((x0, x1), (y0, y1)) = size, limits
@@ -107,13 +109,14 @@ def render(
     rows = places.shuffled[within(x, y, 0, width, 0, height)[places.shuffled]]
     room = width * height / max(len(rows), 1)
     radius = float(np.clip(0.55 * np.sqrt(room), 0.8, height / 140 + 0.8))
+    radii = frozen(np.full(len(x), radius) if growth is None else radius * growth)
     layers = [(rows, palette)]
     if selected is not None:
         chosen = selected[rows]
         layers = [(rows[~chosen], paper + (palette - paper) * _DIMMED), (rows[chosen], palette)]
     for shown, colors in layers:
         _stamp(
-            x, y, frozen(shown, np.int64), frozen(levels, np.uint8), frozen(colors), radius, image
+            x, y, frozen(shown, np.int64), frozen(levels, np.uint8), frozen(colors), radii, image
         )
     return image
 
@@ -125,12 +128,12 @@ def _stamp(
     rows: np.ndarray,
     levels: np.ndarray,
     palette: np.ndarray,
-    radius: float,
+    radii: np.ndarray,
     image: np.ndarray,
 ) -> None:
     height, width, _ = image.shape
     for row in rows:
-        across, up = x[row], y[row]
+        across, up, radius = x[row], y[row], radii[row]
         for line in range(max(0, int(up - radius)), min(height, int(up + radius) + 1)):
             for place in range(max(0, int(across - radius)), min(width, int(across + radius) + 1)):
                 away = np.sqrt((place + 0.5 - across) ** 2 + (line + 0.5 - up) ** 2)

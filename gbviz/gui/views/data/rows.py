@@ -63,7 +63,7 @@ class RowsView(View):
     def refresh(self, snapshot: Snapshot) -> None:
         listing = RowListing(snapshot.history, snapshot.stage, snapshot.sign)
         selection, followed = snapshot.focus.selection, snapshot.followed.row
-        if self.is_new("data", snapshot.data):
+        if self.is_new("data", snapshot.data, snapshot.weighting):
             self._show_data(snapshot, listing)
         elif listing != self.cells.listing:
             for place in self.cells.show_stage(listing):
@@ -87,8 +87,8 @@ class RowsView(View):
 
     def _show_data(self, snapshot: Snapshot, listing: RowListing) -> None:
         data = snapshot.data
-        if (data.features, data.y is None) != self._features:
-            self._features = (data.features, data.y is None)
+        if (data.features, listing.columns) != self._features:
+            self._features = (data.features, listing.columns)
             self.cells.sorting = (ROW, False)
         self.cells.show_data(listing)
         self._job.cancel()

@@ -121,8 +121,12 @@ class DependenceView(StagedView):
         features, focused = snapshot.model.features, snapshot.focus.feature
         if self.is_new("data", snapshot.data):  # the first question that the model asks
             asked = snapshot.model.trees.nodes
-            self._usual_feature = int(asked.feature[0]) if any(asked.left[:1] >= 0) else 0
-        first = self._usual_feature if focused is None else focused
+            self._usual_feature = (
+                int(asked.feature[0])
+                if any(asked.left[:1] >= 0)
+                else next(iter(snapshot.display.learnt_features))
+            )
+        first = self._usual_feature if focused is None or features[focused].is_offset else focused
         if (
             self._pair is not None
             and features[first] == self._pair[0]
@@ -136,11 +140,11 @@ class DependenceView(StagedView):
         model = snapshot.model
         if not self.is_new("choices", model.features, model.target):
             return
-        names: dict[int | None, str] = {i: each.name for i, each in enumerate(model.features)}
+        names = snapshot.display.learnt_features
         classes = dict(enumerate(snapshot.display.class_labels))
         were_classes = self.shown_class.count()
         self.first.set_options(names)
-        self.second.set_options({None: "nothing", **names})
+        self.second.set_options(dict([(None, "nothing"), *names.items()]))
         self.shown_class.set_options(classes)
         if len(classes) != were_classes:
             self.shown_class.show_value(int(len(classes) == 2))
@@ -153,8 +157,13 @@ class DependenceView(StagedView):
         if result is None:
             return ""
         rows = result.out_of
-        which = "all" if result.rows == rows else f"a random {result.rows:,} of"
-        parts = [f"Average over {which} {rows:,} {'training ' * bool(data.n_train)}rows"]
+        is_weighted = snapshot.history.weights is not None  # then rows of weight 0 are left out
+        which = (
+            "all " * (not is_weighted) if result.rows == rows else f"a random {result.rows:,} of "
+        )
+        mean = "Weighted average" if is_weighted else "Average"
+        parts = [f"{mean} over {which}{rows:,} {'training ' * bool(data.n_train)}rows"]
+        parts[0] += ", own offsets" * (data.offset is not None)
         for place, grid in zip(result.features, result.grids, strict=True):
             shown, count = np.isfinite(grid).sum(), len(data.features[place].categories)
             if shown < count:

@@ -7,7 +7,7 @@ from gbviz.explain.effects.contours import contours
 from gbviz.explain.effects.staged.dependence import Dependence, own_curve
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas, Limits
-from gbviz.gui.plotting.dots import UPRIGHT, jitter
+from gbviz.gui.plotting.dots import UPRIGHT, jitter, weighted_size
 from gbviz.gui.plotting.geography import is_latitude, is_longitude, undistorted
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.plotting.text import text_width
@@ -15,6 +15,7 @@ from gbviz.gui.plotting.ticks import number_ticks
 from gbviz.gui.views.explain.grid_axis import GridAxis
 from gbviz.gui.views.explain.staged_view import SMALL, StagedPlot, StagedView
 from gbviz.model.data.features import Feature
+from gbviz.model.data.weights import of_rows
 from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import decimals_for, fixed
@@ -60,15 +61,20 @@ class _DependencePlot(StagedPlot):
     def describe(self, snapshot: Snapshot, result: Dependence, x: float, y: float) -> str:
         cells = tuple(axis.cell_at(at) for axis, at in zip(self.grid_axes, (x, y), strict=False))
         decimals = decimals_for(self.limits[1] - self.limits[0])
+        mean = "average" if snapshot.history.weights is None else "weighted average"
         lines = [axis.text_at(cell) for axis, cell in zip(self.grid_axes, cells, strict=True)]
-        lines.append(f"average {self.quantity}: {fixed(float(result.average[cells]), decimals)}")
+        lines.append(f"{mean} {self.quantity}: {fixed(float(result.average[cells]), decimals)}")
         if result.truth is not None:
             lines.append(f"true effect: {fixed(float(result.truth[cells]), decimals)}")
         return "\n".join(lines)
 
 
-def _some_rows(snapshot: Snapshot, count: int) -> np.ndarray:
-    return snapshot.sample_X[:: len(snapshot.sample_X) // count + 1]
+def _some_rows(snapshot: Snapshot, count: int) -> tuple[np.ndarray, np.ndarray | None]:
+    """Rows of the sample that count, and their weights."""
+    rows, weights = np.arange(len(snapshot.sample_X)), snapshot.sample_own_weights
+    rows = rows if weights is None else rows[weights > 0]
+    rows = rows[:: len(rows) // count + 1]
+    return snapshot.sample_X[rows], of_rows(weights, rows)
 
 
 def _with_truth(result: Dependence) -> list[np.ndarray]:
@@ -102,7 +108,7 @@ class CurvePlot(_DependencePlot):
     def draw_result(self, snapshot: Snapshot, canvas: Canvas, result: Dependence) -> None:
         colors, (axis,), feature = theme.colors, self.grid_axes, result.features[0]
         xs, (low, high) = axis.places, canvas.y_limits
-        rug = axis.scattered(_some_rows(snapshot, _RUG_ROWS)[:, feature])
+        rug = axis.scattered(_some_rows(snapshot, _RUG_ROWS)[0][:, feature])
         rug = rug[rug <= axis.limits[1]]
         canvas.segments(rug, low, rug, low + 0.03 * (high - low), colors.muted, 1, 0.45)
         if axis.gap is not None:
@@ -188,11 +194,13 @@ class MapPlot(_DependencePlot):
         ink = theme.LIGHT.text
         canvas.segments(x0, y0, x0 + 0.45 * (x1 - x0), y0 + 0.45 * (y1 - y0), ink, 1.4)
         first, second = result.features
-        rows, own = _some_rows(snapshot, _MAP_ROWS), snapshot.followed.x[None]
+        (rows, weights), own = _some_rows(snapshot, _MAP_ROWS), snapshot.followed.x[None]
         x, y = across.scattered(rows[:, first]), upwards.scattered(rows[:, second], UPRIGHT)
         inside = (x >= across.edges[0]) & (x <= across.edges[-1])
         inside &= (y >= upwards.edges[0]) & (y <= upwards.edges[-1])
-        canvas.dots(x[inside], y[inside], _ON_RAMP, 2.4, 0.6)
+        canvas.dots(
+            x[inside], y[inside], _ON_RAMP, weighted_size(2.4, of_rows(weights, inside)), 0.6
+        )
         x, y = across.place(own[:, first]), upwards.place(own[:, second])
         canvas.marker(x[0], y[0], theme.colors.followed)
         if across.edges[0] <= x[0] <= across.edges[-1] and np.isfinite(y[0]):

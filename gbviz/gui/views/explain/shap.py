@@ -37,8 +37,6 @@ class ShapView(StagedView):
         self.swarm.chosen.connect(self._follow)
         plots = (self.by_feature, self.by_tree, self.swarm)
         self.headings = [Line(size=SMALL) for _ in plots]
-        self.headings[0].setText("By feature, from the average prediction")
-        self.headings[1].setText("By tree, from the initial guess")
         self._parts = [
             holding(column(heading, (plot, 1), spacing=0))
             for heading, plot in zip(self.headings, plots, strict=True)
@@ -64,6 +62,9 @@ class ShapView(StagedView):
     def refresh(self, snapshot: Snapshot) -> None:
         run, followed, playing = snapshot.run, snapshot.followed, self.controller.playback.playing
         self._offer_classes(snapshot.display)
+        self.headings[0].setText(f"By feature, from the {_average_name(snapshot.display)}")
+        start = "initial guess" if snapshot.display.offset_name is None else "base score"
+        self.headings[1].setText(f"By tree, from the {start}")
         self.picker.show_snapshot(snapshot)
         self.values.show_snapshot(snapshot)
         output = self.shown_class.value
@@ -86,9 +87,8 @@ class ShapView(StagedView):
         swarm, selection = self.swarm_cache, snapshot.focus.selection
         if self.is_new("swarm", swarm.result, swarm.final, selection, self.swarm.size()):
             self.swarm.show_result(snapshot)
-            rows, total = len(swarm.result.rows) if swarm.result else 0, run.data.n_rows
-            which = f"All {total:,}" if rows == total else f"A random {rows:,} of {total:,}"
-            self.headings[2].setText(f"{which} rows; click one to follow it" if rows else "")
+            heading = self.headings[2]
+            heading.setText(_swarm_heading(swarm.result, heading.width()) if swarm.result else "")
         if self.is_new("marks", self.shown):
             self.swarm.show_followed(self.shown)
 
@@ -110,3 +110,17 @@ class ShapView(StagedView):
         if (swarm := self.swarm_cache.result) is not None and self.shown_class.isVisible():
             self.shown_class.show_value(swarm.output)  # or the swarm would change under the click
         self.session.look(row=row)
+
+
+def _average_name(display: ModelDisplay) -> str:
+    mean = "weighted average" if display.weighted_in_training else "average"
+    return f"{mean} prediction" if display.offset_name is None else f"{mean} at offset 0"
+
+
+def _swarm_heading(swarm: ShapValues, width: float) -> str:
+    rows, total = len(swarm.rows), swarm.out_of
+    which = f"All {total:,}" if rows == total else f"A random {rows:,} of {total:,}"
+    if swarm.weights is None:
+        return f"{which} rows; click one to follow it"
+    sized = f"{which.removeprefix('All ')} rows, sized by weight"  # those of weight 0 are left out
+    return first_that_fits(width, f"{sized}; click one to follow it", sized)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from gbviz.gui.views.fit.picture import FitPicture
+from gbviz.gui.views.fit.picture import FitPicture, is_at_zero_offset
 from gbviz.model.settings import SPECS
+from gbviz.text.display import column_name, weight_name
 from gbviz.text.numbers import counted, fixed, number, percent, value_text
 
 NO_TREE = "Press → for the first tree"
@@ -63,20 +64,40 @@ def footnote(picture: FitPicture, model_only: bool) -> str:
     snapshot, dots, notes = picture.snapshot, picture.dots, []
     if picture.is_slice:
         notes.append(f"The other features keep the values of {snapshot.followed.name}.")
+    if snapshot.model.offset is not None:
+        notes.append(_offset_note(picture))
     if len(dots.at):
         sampled = (
             f"a sample of {len(dots.at):,} rows" if snapshot.history.is_sampled else "all rows"
         )
         notes += [f"Dots are {sampled}, on the slice or not."] * picture.is_slice
         notes += [f"Dots are {sampled}."] * (snapshot.history.is_sampled and not picture.is_slice)
+        notes += [f"Larger dots have more weight ({weight_name(snapshot.history)})."] * (
+            dots.weights is not None
+        )
         notes += ["Rings are test rows."] * (dots.n_train < len(dots.at))
     if lacking := int(np.isnan(dots.at).any(axis=1).sum()):
         notes.append(f"Not drawn: {counted(lacking, 'row')} with a missing value.")
+    if is_at_zero_offset(snapshot) and dots.y is not None and not picture.is_map:
+        low, high = picture.fixed_limits.values
+        if beyond := int(((dots.y < low) | (dots.y > high)).sum()):
+            notes.append(f"Beyond the axis: {counted(beyond, 'row')}.")
     if picture.is_map and picture.step.residuals is not None and not model_only:
-        notes.append(f"Residuals are {snapshot.display.residual_name(snapshot.sign)}.")
+        if snapshot.display.fitted_noun(1) == "residual" or not snapshot.display.multiplies:
+            notes.append(f"Residuals are {snapshot.display.residual_name(snapshot.sign)}.")
+        notes += ["The tree's colours are its leaves' means."] * snapshot.display.multiplies
     if picture.truth is not None and picture.is_map:
         notes.append(f"Dotted: the true {'boundary' if picture.classes else 'contours'}.")
     return " ".join(notes)
+
+
+def _offset_note(picture: FitPicture) -> str:
+    snapshot, name = picture.snapshot, picture.snapshot.display.offset_name
+    if not is_at_zero_offset(snapshot):
+        held = number(float(picture.surface.anchor[snapshot.model.offset]))
+        return f"The offset {name} is held at {held}, as in {snapshot.followed.name}."
+    moved = f"÷ exp({name})" if snapshot.display.multiplies else f"− {name}"
+    return f"The offset is held at 0, so dots show {snapshot.model.target.name} {moved}."
 
 
 def previous_run_name(picture: FitPicture) -> str:
@@ -93,12 +114,16 @@ def previous_run_name(picture: FitPicture) -> str:
 def row_tip(picture: FitPicture, dot: int) -> str:
     snapshot, model = picture.snapshot, picture.snapshot.model
     lines = [snapshot.row_name(snapshot.history.sample[dot])]
-    for feature in picture.features:
+    for feature in [*picture.features] + ([] if model.offset is None else [model.offset]):
         shown = value_text(model.features[feature], snapshot.sample_X[dot, feature], 4)
-        lines.append(f"{model.features[feature].name} = {shown}")
+        lines.append(f"{column_name(model.features[feature])} = {shown}")
     if (y := picture.dots.y) is not None:
-        actual = picture.classes[int(y[dot])] if picture.classes else number(y[dot])
+        actual = picture.classes[int(y[dot])] if picture.classes else number(snapshot.sample_y[dot])
         lines.append(f"{model.target.name} = {actual}")
+        if is_at_zero_offset(snapshot):
+            lines[-1] += f", or {number(y[dot])} at offset 0"
+    if (weights := picture.dots.weights) is not None:
+        lines.append(f"weight {number(weights[dot])}")
     return "\n".join([*lines, "Click to follow it"])
 
 
@@ -118,4 +143,4 @@ def place_tip(picture: FitPicture, x: float, y: float) -> str:
 def _answer(picture: FitPicture, values: np.ndarray) -> str:
     if picture.classes:
         return f"{picture.classes[values.argmax()]} {percent(values.max())}"
-    return fixed(values[0], picture.snapshot.display.decimals)
+    return picture.snapshot.display.prediction_text(values[0])

@@ -8,7 +8,7 @@ from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.dots import UPRIGHT, class_colors, jitter, sign_colors
 from gbviz.gui.views.fit.captions import previous_run_name
 from gbviz.gui.views.fit.dots import draw_dots, name_classes
-from gbviz.gui.views.fit.picture import Dots, FitPicture
+from gbviz.gui.views.fit.picture import Dots, FitPicture, is_at_zero_offset
 from gbviz.text.rules import class_label
 
 _LANES = (1.08, 1.36)  # above the probabilities, a lane of dots for each of many classes
@@ -23,7 +23,9 @@ def height_limits(picture: FitPicture) -> Limits:
 
 def height_title(picture: FitPicture) -> str:
     if not picture.classes:
-        return picture.snapshot.model.target.name
+        return picture.snapshot.model.target.name + " at offset 0" * is_at_zero_offset(
+            picture.snapshot
+        )
     return f"chance of {class_label(picture.classes[1])}" if len(picture.classes) == 2 else "chance"
 
 
@@ -90,7 +92,10 @@ def draw_correction(canvas: Canvas, picture: FitPicture) -> None:
     if step.fit is not None:
         curve = sign * step.fit[0, 0]
         _draw_steps(canvas, picture.surface.edges[0], curve, colors.text)
-        name = f"tree {picture.snapshot.tree_index}" if step.fit is step.tree else "mean per leaf"
+        mean = "mean" if picture.dots.weights is None else "weighted mean"
+        name = (
+            f"tree {picture.snapshot.tree_index}" if step.fit is step.tree else f"{mean} per leaf"
+        )
         end = _last_shown(canvas, picture, curve)
         canvas.labels(canvas.x_limits[1], [(end, name, colors.text)])
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QRectF
 
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
-from gbviz.gui.plotting.dots import dot_size, draw_rows
+from gbviz.gui.plotting.dots import dot_size, draw_rows, weight_growth
 from gbviz.gui.plotting.text import text_height, text_width
 from gbviz.gui.views.fit.picture import Dots, FitPicture
 from gbviz.text.rules import class_label
@@ -13,7 +13,6 @@ from gbviz.text.rules import class_label
 _GROWTH = 1.35  # these panels are larger than the other views'
 _SMALL_PANEL = 450  # pixels across
 _MOST_OUTLINED = 900  # more would hide the ground
-_WEIGHT_GROWTH = (0.55, 2.6)
 
 
 def draw_dots(
@@ -25,7 +24,10 @@ def draw_dots(
     weights: np.ndarray | None = None,
     rimmed: bool = False,
 ) -> None:
-    """Areas show `weights`, of all rows or of training rows. Rims set dots off from the ground."""
+    """Rims set dots off from the ground.
+
+    Areas show the rows' own weights, or else `weights`, which are of all rows or of training rows.
+    """
     roomy = canvas.rect.width() > theme.px(_SMALL_PANEL)
     rimmed = rimmed and len(heights) <= _MOST_OUTLINED
     size = dot_size(len(heights)) * (_GROWTH if roomy else 1) + (roomy and rimmed)
@@ -33,8 +35,9 @@ def draw_dots(
         x, y = dots.at[part, 0], heights[part]
         selected = None if dots.selected is None else dots.selected[part]
         sizes: float | np.ndarray = size
-        if weights is not None and len(weights[part]):
-            sizes = size * np.sqrt(weights[part]).clip(*_WEIGHT_GROWTH)
+        shown = weights if weights is not None and len(weights[part]) else dots.weights
+        if shown is not None:
+            sizes = size * weight_growth(shown[part], dots.weights)
         if rimmed and selected is None:
             # Two whole pixels more, so that the rim and the dot snap to the same centre.
             canvas.dots(x, y, theme.colors.card, sizes + 2 / theme.scale, 0.9)

@@ -77,6 +77,8 @@ def draw_correction(canvas: Canvas, picture: FitPicture, scale: ColorScale) -> N
     if step.residuals is not None:
         size = np.abs(step.residuals) * (4 / scale.limits[1])
         size[: dots.n_train] *= 1 if picture.weights is None else picture.weights
+        if dots.weights is not None:
+            size[dots.n_train :] *= dots.weights[dots.n_train :]
         draw_dots(canvas, dots, dots.at[:, 1], sign * step.residuals > 0, sign_colors(), size)
 
 

@@ -21,6 +21,7 @@ from gbviz.utils.progress import Progress
 
 _HEADROOM = 0.1  # lets a point be dragged beyond all the others
 _TRIMMED_SHARE = 0.005  # of a sample, at each end, which may fall outside the axes
+_TRIMMED_RATES = 0.03
 _TRUTH_POINTS, _MOST_TRUTH_CELLS = 480, 4_000_000  # per axis; and points × features
 _DOTS_ACROSS = 90
 _LOG_ODDS_REACH = (1.0, 4.0)  # any wider, and residuals of at most 1 could not be seen
@@ -39,9 +40,10 @@ class Dots(NamedTuple):
     """The rows that are drawn, training rows first."""
 
     at: np.ndarray  # (rows, axes)
-    y: np.ndarray | None
+    y: np.ndarray | None  # numbers are moved to an offset of 0
     n_train: int
     selected: np.ndarray | None
+    weights: np.ndarray | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +72,7 @@ class FitPicture:
 
     @property
     def is_slice(self) -> bool:
-        return len(self.features) < len(self.snapshot.model.features)
+        return len(self.features) < len(self.snapshot.display.learnt_features)
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -84,11 +86,13 @@ class FitPicture:
             if (described := snapshot.model.features[feature]).kind is Kind.CATEGORY:
                 scale = replace(FeatureScale.of_categories(described), salt=(ACROSS, UPRIGHT)[axis])
                 at[:, axis] = scale.place(at[:, axis], history.sample)
-        y = None if snapshot.data.y is None else snapshot.data.y[history.sample]
-        return Dots(at, y, history.n_sample_train, snapshot.sample_selected)
+        y = None if snapshot.data.y is None else _sample_heights(snapshot)
+        return Dots(
+            at, y, history.n_sample_train, snapshot.sample_selected, snapshot.sample_own_weights
+        )
 
     def dots_of(self, points: Points) -> Dots:
-        return Dots(points.X[:, self.features], points.y, points.n_train, None)
+        return Dots(points.X[:, self.features], points.y, points.n_train, None, None)
 
     @property
     def weights(self) -> np.ndarray | None:
@@ -116,6 +120,30 @@ class PictureMaker:
         return self._last
 
 
+def is_at_zero_offset(snapshot: Snapshot) -> bool:
+    """Whether the picture is drawn at an offset of 0, such as for one unit of exposure.
+
+    One curve cannot pass through dots of different offsets, so the dots are moved there too. A
+    class cannot be moved, so a classifier keeps the followed row's offset.
+    """
+    return snapshot.model.offset is not None and not snapshot.display.class_names
+
+
+def _anchor(snapshot: Snapshot) -> np.ndarray:
+    """The values at which the features that are not shown are held."""
+    x = snapshot.followed.x.copy()
+    if is_at_zero_offset(snapshot):
+        x[snapshot.model.offset] = 0.0
+    return x
+
+
+def _sample_heights(snapshot: Snapshot) -> np.ndarray:
+    if not is_at_zero_offset(snapshot):
+        return snapshot.sample_y
+    y, offsets = snapshot.sample_y, snapshot.sample_X[:, snapshot.model.offset]
+    return y * np.exp(-offsets) if snapshot.display.multiplies else y - offsets
+
+
 def _make_picture(
     snapshot: Snapshot,
     features: tuple[int, ...],
@@ -123,9 +151,9 @@ def _make_picture(
     hold: bool,
     progress: Progress,
 ) -> FitPicture:
-    anchor, old = snapshot.followed.x, old if old and old.features == features else None
+    anchor, old = _anchor(snapshot), old if old and old.features == features else None
     same_slice = old is not None and (
-        not old.is_slice or np.array_equal(anchor, old.surface.anchor, equal_nan=True)
+        len(features) == len(anchor) or np.array_equal(anchor, old.surface.anchor, equal_nan=True)
     )
     if old is not None and same_slice and (old.snapshot.run, old.is_held) == (snapshot.run, hold):
         fixed_limits, surface, truth, previous_surface = (
@@ -173,11 +201,12 @@ def _fit_limits(
     if snapshot.display.class_names:
         values = (0.0, 1.0)
     elif snapshot.summary.train is not None:
-        values = limits_of(
-            snapshot.sample_y, pad=_HEADROOM, trim=_TRIMMED_SHARE * history.is_sampled
-        )
+        # A claim in a few days of exposure makes a rate that would flatten all the others.
+        are_rates = is_at_zero_offset(snapshot) and snapshot.display.multiplies
+        trim = _TRIMMED_RATES if are_rates else _TRIMMED_SHARE * history.is_sampled
+        values = limits_of(_sample_heights(snapshot), pad=_HEADROOM, trim=trim)
     else:
-        answers = Surface(model, snapshot.followed.x, features, axes).answers(
+        answers = Surface(model, _anchor(snapshot), features, axes).answers(
             model.n_rounds, progress
         )
         values = limits_of(answers, apply_link(model, model.base[None]), pad=_HEADROOM)
@@ -210,6 +239,8 @@ def _residual_limits(snapshot: Snapshot) -> Limits:
     if not display.trees_are_increments:
         return -1.0, 1.0
     seen = snapshot.history.fitted_range if snapshot.summary.train is not None else 0
+    if snapshot.summary.train is not None and display.multiplies:  # it shows leaves' means
+        return limits_of(0, seen)
     if snapshot.summary.train is not None and display.leaves_in_target_units:
         if not display.clips_residuals:
             return limits_of(0, seen)

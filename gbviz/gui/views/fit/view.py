@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QGridLayout
 
@@ -101,20 +100,21 @@ class FitView(View):
 
     def _features(self, snapshot: Snapshot) -> tuple[int, ...]:
         """Across is the feature that other views focus on, or else the most important."""
-        features = snapshot.model.features
+        features, names = snapshot.model.features, snapshot.display.learnt_features
         if (features, snapshot.model.target) != self._offered:
             self._offered = features, snapshot.model.target
-            self.across.set_options({n: f"→ {each.name}" for n, each in enumerate(features)})
-            ups = {n: f"↑ {each.name}" for n, each in enumerate(features)}
+            self.across.set_options({n: f"→ {name}" for n, name in names.items()})
+            ups = {n: f"↑ {name}" for n, name in names.items()}
             self.up.set_options({None: f"↑ {snapshot.model.target.name}", **ups})
-            order = np.arange(len(features))
-            if len(features) > 2:
-                order = np.argsort(-importances(snapshot.model).to_numpy(), kind="stable")
-            is_map = len(features) == 2 or (len(features) > 2 and snapshot.display.class_names)
-            self.across.show_value(int(order[0]))
-            self.up.show_value(int(order[1]) if is_map else None)
+            order = list(names)
+            if len(names) > 2:
+                shares = importances(snapshot.model)
+                order.sort(key=lambda feature: -shares[names[feature]])
+            is_map = len(names) == 2 or (len(names) > 2 and snapshot.display.class_names)
+            self.across.show_value(order[0])
+            self.up.show_value(order[1] if is_map else None)
             self._pair = self.across.value, self.up.value
-        across = self.across.value if snapshot.focus.feature is None else snapshot.focus.feature
+        across = snapshot.focus.feature if snapshot.focus.feature in names else self.across.value
         up = self.up.value
         if across == up:  # choosing the other axis's feature turns the map over
             up = None if across == self._pair[0] else self._pair[0]
@@ -144,9 +144,10 @@ class FitView(View):
 
     def _show_controls(self, picture: FitPicture) -> None:
         model, document = picture.snapshot.model, self.session.document
+        count = len(picture.snapshot.display.learnt_features)
         for choice in (self.across, self.up):
-            choice.setVisible(len(model.features) > 1)
-            choice.setFixedWidth(theme.px(150 if len(model.features) > 2 else 84))
+            choice.setVisible(count > 1)
+            choice.setFixedWidth(theme.px(150 if count > 2 else 84))
         self.loss.setVisible(
             self.brush.is_offered and document.settings.applies("loss", document.task)
         )

@@ -15,7 +15,7 @@ from gbviz.gui.plotting.time_plot import (
 )
 from gbviz.gui.view import View
 from gbviz.state.snapshot import Snapshot
-from gbviz.text.numbers import fixed, percent
+from gbviz.text.numbers import percent
 from gbviz.text.steps import moved_away
 
 _MOST_LIT = 10  # classes; the less likely ones keep their pale curves
@@ -57,7 +57,7 @@ class RunningPredictionPlot(TimePlot):
 
     def _draw_run(self, snapshot: Snapshot, canvas: Canvas) -> None:
         colors, display, actual = theme.colors, snapshot.display, snapshot.followed.actual
-        right, decimals = label_edge(canvas), display.decimals
+        right = label_edge(canvas)
         if not self._hides_later:
             for curve, color in zip(self._curves.T, self._colors(), strict=True):
                 draw_curve(canvas, curve, theme.tint(color, 0.3), 1.4)
@@ -68,10 +68,14 @@ class RunningPredictionPlot(TimePlot):
         if actual is not None:
             canvas.hline(actual, colors.text, 1, ":")
             side = "n" if actual >= start else "s"
-            text = f"actual {fixed(actual, decimals)}"
+            text = f"actual {display.actual_text(actual)}"
             left = canvas.x_limits[0]  # where the curve is still far from it
             canvas.label(left, actual, text, colors.text, side + "e", size=0.92, backed=True)
-        note = f"start {fixed(start, decimals)}" if display.is_boosted else "dots: single trees"
+        note = (
+            f"start {display.prediction_text(start)}"
+            if display.is_boosted
+            else "dots: single trees"
+        )
         height = start if display.is_boosted else canvas.y_limits[side == "s"]
         canvas.label(right, height, note, colors.muted, "w", size=0.92, backed=True)
 
@@ -121,5 +125,5 @@ class RunningPredictionPlot(TimePlot):
         lines = (
             [f"{names[c]}: {percent(values[c])}" for c in np.argsort(-values)[:5]] if names else []
         )
-        lines = lines or [f"prediction {fixed(values[0], snapshot.display.decimals)}"]
+        lines = lines or [f"prediction {snapshot.display.prediction_text(values[0])}"]
         return "\n".join([f"With {snapshot.display.rounds(stage)}", *lines])

@@ -45,13 +45,17 @@ class StepTable(LineList):
         self._hides_later = hides_later
         text = self._text = TraceText(followed.trace, followed.actual, decimals, snapshot.sign)
         # A round and its tree's place in it say the same, and width is scarce.
-        left_out = {"round"}
+        left_out = {"round", "base", "offset"}  # the last two are the same on every line
         if snapshot.display.leaves_hold_steps:  # then the residual is only the step again
             left_out.add("predicted_residual")
+        if snapshot.display.multiplies:  # the factor and the prediction say it in plainer terms
+            left_out.add("score")
         self._columns = [place for place, key in enumerate(text.keys) if key not in left_out]
         names = {"score": snapshot.display.raw_noun}
         if len(self._columns) > 4:
             names |= {"predicted_residual": "residual", "tree_prediction": "answer"}
+        if snapshot.display.multiplies:  # the leaf is on a log scale, and a residual is not
+            names["predicted_residual"] = "leaf"
         headers = [names.get(text.keys[column], text.headers[column]) for column in self._columns]
         spacer = " " * 9  # keeps room for the marks, though most lines have none
         self.headers, count = [*headers, spacer], len(text)

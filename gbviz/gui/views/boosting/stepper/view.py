@@ -18,7 +18,7 @@ from gbviz.gui.widgets.row_picker import RowPicker
 from gbviz.gui.widgets.row_values import RowValues
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.rules import marker_note
-from gbviz.text.steps import starting_guess, step_arithmetic
+from gbviz.text.steps import start_arithmetic, step_arithmetic, step_in_words
 
 _LEAST_SHARED_HEIGHT, _FOLDED_HEIGHT, _ANY_HEIGHT = 395, 86, 100_000  # pixels
 
@@ -35,6 +35,7 @@ class StepperView(View):
             ClassBars(self),
         )
         self.arithmetic, self.legend = Line("followed", 1.4, bold=True), Line(size=0.92)
+        self.in_words = Line("text", 0.92)
         self.sigmoid = SigmoidPlot(self)
         self.detail = Segments({"sigmoid": "Sigmoid", "classes": "Classes", "table": "Table"})
         self.detail.chosen.connect(self.catch_up)
@@ -53,7 +54,7 @@ class StepperView(View):
         }
         for page in self._pages.values():
             self._details.addWidget(page)
-        sums = column(self.arithmetic, self.legend, (self._details, 1), spacing=2)
+        sums = column(self.arithmetic, self.legend, self.in_words, (self._details, 1), spacing=2)
         self.set_body(row(self.values, (self.plot, 8), (sums, 11), spacing=8))
 
     def refresh(self, snapshot: Snapshot) -> None:
@@ -82,11 +83,12 @@ class StepperView(View):
         self.sigmoid.redraw()
         self.bars.update()
         if tree is None:
-            text, legend = starting_guess(snapshot.model, decimals)
+            text, legend = start_arithmetic(followed.trace, decimals)
         else:
             text, legend = step_arithmetic(followed.trace, tree, decimals, snapshot.focus.flipped)
         self.arithmetic.setText(text)
         self.legend.setText(legend)
+        self.in_words.setText(step_in_words(followed.trace, tree, decimals))
 
     def _show_caption(self) -> None:
         """It names the row wherever the picker does not, as in a figure."""
@@ -115,7 +117,9 @@ class StepperView(View):
         is_scarce = shared is not None and shared.height() < theme.px(_LEAST_SHARED_HEIGHT)
         is_folded = is_scarce and not self.is_maximised
         has_classes = self.snapshot is not None and bool(self.snapshot.display.class_names)
-        if self.is_new("folded", is_folded, has_classes):
+        multiplies = self.snapshot is not None and self.snapshot.display.multiplies
+        if self.is_new("folded", is_folded, has_classes, multiplies):
+            self.in_words.setVisible(multiplies and not is_folded)
             for part in (self.values, self.plot, self._details, self.hide_button, self.copy_button):
                 part.setHidden(is_folded)
             self.detail.setVisible(has_classes and not is_folded)

@@ -26,13 +26,15 @@ def export_rows(
     prediction: np.ndarray,
     *,
     textbook_sign: bool = False,
+    weights: np.ndarray | None = None,
     progress: Progress = no_progress,
 ) -> None:
     """Write every row of the table in its order, and then those of the test table.
 
     `prediction` is (rows,) values, or (rows, classes) probabilities, in the data set's order.
     The residual is prediction − actual, or with `textbook_sign` the reverse. For classes, it is
-    that of the probability given to the actual class.
+    that of the probability given to the actual class. `weights` are what the rows count by. They
+    get a column if class weights make them differ from the table's own.
     """
     dataset = source.dataset
     classes = len(dataset.target.classes)
@@ -43,6 +45,8 @@ def export_rows(
     tables = [_as_written(table, written) for table, written in pairs if table is not None]
     names = list(dict.fromkeys(name for table in tables for name in table.columns))
     results = _results(dataset, prediction, textbook_sign).set_axis(source.table_rows)
+    if weights is not None and weights is not dataset.weights:
+        results["weight"] = weights
     results = results.reindex(range(sum(map(len, tables)))).fillna({"split": "left out"})
     header = [*names, *(_unused(name, names) for name in results.columns)]
     step, done = max(1, _CELLS_AT_ONCE // len(header)), 0

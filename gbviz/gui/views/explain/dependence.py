@@ -20,6 +20,8 @@ from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot
 from gbviz.utils.errors import GbvizError
 
+_ROOMY_NOTE = 560  # pixels
+
 
 class DependenceView(StagedView):
     name = "dependence"
@@ -163,7 +165,9 @@ class DependenceView(StagedView):
         )
         mean = "Weighted average" if is_weighted else "Average"
         parts = [f"{mean} over {which}{rows:,} {'training ' * bool(data.n_train)}rows"]
-        parts[0] += ", own offsets" * (data.offset is not None)
+        if data.offset is not None:
+            is_roomy = self.note.width() > theme.px(_ROOMY_NOTE)
+            parts[0] += ", each with its own offset" if is_roomy else ", own offsets"
         for place, grid in zip(result.features, result.grids, strict=True):
             shown, count = np.isfinite(grid).sum(), len(data.features[place].categories)
             if shown < count:

@@ -21,7 +21,7 @@ from gbviz.utils.progress import Progress
 
 _HEADROOM = 0.1  # lets a point be dragged beyond all the others
 _TRIMMED_SHARE = 0.005  # of a sample, at each end, which may fall outside the axes
-_TRIMMED_RATES = 0.03
+_TRIMMED_RATES = 0.1  # likewise, of the rates above 0
 _TRUTH_POINTS, _MOST_TRUTH_CELLS = 480, 4_000_000  # per axis; and points × features
 _DOTS_ACROSS = 90
 _LOG_ODDS_REACH = (1.0, 4.0)  # any wider, and residuals of at most 1 could not be seen
@@ -201,10 +201,12 @@ def _fit_limits(
     if snapshot.display.class_names:
         values = (0.0, 1.0)
     elif snapshot.summary.train is not None:
-        # A claim in a few days of exposure makes a rate that would flatten all the others.
-        are_rates = is_at_zero_offset(snapshot) and snapshot.display.multiplies
-        trim = _TRIMMED_RATES if are_rates else _TRIMMED_SHARE * history.is_sampled
-        values = limits_of(_sample_heights(snapshot), pad=_HEADROOM, trim=trim)
+        heights, trim = _sample_heights(snapshot), _TRIMMED_SHARE * history.is_sampled
+        if is_at_zero_offset(snapshot) and snapshot.display.multiplies:
+            # A claim in a few days of exposure makes a rate that would flatten all the others.
+            _, highest = limits_of(heights[heights > 0], pad=0, trim=_TRIMMED_RATES)
+            heights, trim = heights.clip(max=highest), 0.0
+        values = limits_of(heights, pad=_HEADROOM, trim=trim)
     else:
         answers = Surface(model, _anchor(snapshot), features, axes).answers(
             model.n_rounds, progress

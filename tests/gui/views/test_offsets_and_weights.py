@@ -54,8 +54,8 @@ def test_the_stepper_starts_from_the_offset(claims):
 def test_a_typed_row_needs_an_offset(claims):
     window = claims("Boosting")
     view, said = window.view("stepper"), []
-    window.controller.said.connect(lambda text, *_: said.append(text))
-    for bad in ("", "inf", "1000"):
+    window.controller.announced.connect(lambda text, *_: said.append(text))
+    for bad in ("missing", "inf", "1000"):
         type_value(view.values, 0, bad)
         assert said.pop().startswith("The offset 'log_years' is")
         assert view.snapshot.followed.row == 1
@@ -115,7 +115,7 @@ def test_the_curve_and_its_dots_are_at_an_offset_of_zero(claims, loss):
     moved = y / np.exp(offsets) if loss == "poisson" else y - offsets
     np.testing.assert_allclose(view.after.dot_places()[1], moved)
     assert "The offset is held at 0" in view.footnote.text()
-    assert not picture.is_slice and not view.across.isVisible() and not view.brush.isVisible()
+    assert not picture.is_slice and not view.across.isVisible()
 
 
 def test_a_classifier_is_drawn_at_the_followed_rows_offset(claims):

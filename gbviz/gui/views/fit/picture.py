@@ -92,7 +92,9 @@ class FitPicture:
         )
 
     def dots_of(self, points: Points) -> Dots:
-        return Dots(points.X[:, self.features], points.y, points.n_train, None, None)
+        """Their weights are known as long as none has been added or erased."""
+        weights = self.dots.weights if len(points.y) == len(self.dots.at) else None
+        return Dots(points.X[:, self.features], points.y, points.n_train, None, weights)
 
     @property
     def weights(self) -> np.ndarray | None:

@@ -1,12 +1,12 @@
 """Is the split real? How often each feature and threshold wins when the node's rows are redrawn."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gbviz.explain.splits.candidates import Curve, NodeSearch, is_tie
-from gbviz.training.replay.cut_gains import candidates_of
+from gbviz.training.replay.cut_gains import Refusal, candidates_of
 from gbviz.training.tree.params import TreeTargets
 from gbviz.utils.progress import Progress, no_progress
 
@@ -64,7 +64,7 @@ def bootstrap(search: NodeSearch, progress: Progress = no_progress) -> Iterator[
         for feature in features:
             progress((done - 1) / planned)
             cuts = candidates_of(binned, feature, drawn, targets, problem.params, search.bounds)
-            curves.append(Curve.of(problem, feature, cuts))
+            curves.append(_as_guarded(Curve.of(problem, feature, cuts), search))
         top = max((curve.gain for curve in curves if curve.best), default=0.0)
         winners = [(c, c.best[0]) for c in curves if c.best and top > 0 and is_tie(c.gain, top)]
         for curve, cut in winners:
@@ -73,3 +73,12 @@ def bootstrap(search: NodeSearch, progress: Progress = no_progress) -> Iterator[
             thresholds[curve.index] = (*earlier, float(curve.cuts.thresholds[cut]))
         if done >= _FIRST_REPORT:
             yield Stability(done, planned, wins / done, dict(thresholds))
+
+
+def _as_guarded(curve: Curve, search: NodeSearch) -> Curve:
+    """Thresholds that would break an imported model's constraints win no resample either."""
+    if search.problem.model.settings or curve.feature.categories or not search.check.signs.any():
+        return curve
+    cuts = search.curve_of(curve.index).cuts
+    refusals = cuts.refusals[cuts.values.searchsorted(curve.cuts.values)]
+    return replace(curve, allowed=curve.allowed & (refusals != Refusal.AGAINST_CONSTRAINT))

@@ -4,6 +4,9 @@ The node's rows are sent down the changed tree, and each leaf that gained or los
 value that the trainer would give it. This serves the preview while a threshold is dragged, and
 edits of imported models, which cannot be trained again. Their leaves have the learning rate folded
 in, so `leaf_scale` first measures how their numbers relate to ours.
+
+Our own trees get their monotonic bounds again, as in training. Imported ones do not, so any edit of
+theirs may break a constraint, which `Refit.breach` then names.
 """
 
 from dataclasses import replace
@@ -17,10 +20,14 @@ from gbviz.model.edits import Edit, Split, fingerprint
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import residual_sign
 from gbviz.model.tree import NODE_ARRAYS, Tree, Trees, summed_upwards
+from gbviz.training.monotonicity import Breach, breach_by, monotonic_signs, signs_held
 from gbviz.training.replay.imported_gain import as_library_searched
 from gbviz.training.replay.tree_problem import TreeProblem, tree_problem
+from gbviz.training.tree.bounds import bound_children
 from gbviz.training.tree.leaf_values import values_of_groups
 from gbviz.training.tree.params import TreeTargets
+from gbviz.training.tree.workspace import NODE
+from gbviz.utils.errors import GbvizError
 
 _LEAF = {"feature": -1, "threshold": np.nan, "left": -1, "right": -1, "category_start": -1}
 
@@ -37,15 +44,20 @@ class Refit(NamedTuple):
     tree: Tree
     leaves: np.ndarray  # (rows,) for all rows of the data
     moved: np.ndarray  # (rows,) whether a row now takes another way out of the node
+    breach: Breach | None = None
 
 
-def apply_edits(imported: Ensemble, data: Dataset, edits: tuple[Edit, ...]) -> Ensemble:
+def apply_edits(
+    imported: Ensemble, data: Dataset, edits: tuple[Edit, ...], break_constraints: bool = False
+) -> Ensemble:
     """Change splits of a finished model. Nodes below an edit, and later trees, stay as they are.
 
     Args:
         imported: The model.
         data: The rows that the changed leaves are refitted to.
         edits: From `Edit.at`. One that does not fit the model or the rows is skipped.
+        break_constraints: Also apply an edit that breaks a monotonic constraint, which is
+            otherwise an error.
 
     Returns:
         The changed model. Its `edited_nodes` has an (edit, tree, node) for each edit applied.
@@ -71,6 +83,11 @@ def apply_edits(imported: Ensemble, data: Dataset, edits: tuple[Edit, ...]) -> E
             continue
         problem, scale = tree_problem(model, data, edit.tree), leaf_scale(imported, data, edit.tree)
         if (refit := refitted(problem, node, edit.split, scale)) is not None:
+            if refit.breach and not break_constraints:
+                raise GbvizError(
+                    f"The edit of tree {edit.tree}, node {node} would break {refit.breach}. "
+                    "To apply it anyway, pass break_constraints=True."
+                )
             model = with_tree(model, edit.tree, refit.tree)
             applied[edit.tree, edit.path] = position
     places = (
@@ -83,7 +100,7 @@ def apply_edits(imported: Ensemble, data: Dataset, edits: tuple[Edit, ...]) -> E
 def stump(split: Split, features: tuple[Feature, ...]) -> Tree:
     """A tree of this one question, to route rows by or to print; its left leaf is node 1."""
     leaf = Tree(**dict.fromkeys(NODE_ARRAYS, np.full(1, -1)), category_left=np.zeros(0))
-    return _reshaped(leaf, 0, split, features)[0]
+    return reshaped(leaf, 0, split, features)[0]
 
 
 def with_tree(model: Ensemble, index: int, tree: Tree) -> Ensemble:
@@ -120,7 +137,7 @@ def refitted(
     old, X = problem.tree, problem.data.X
     if Split.at(old, node, problem.model.features) == split:
         return Refit(old, problem.leaves, np.zeros(len(X), bool))
-    tree, renumbered = _reshaped(old, node, split, problem.model.features)
+    tree, renumbered = reshaped(old, node, split, problem.model.features)
     leaves, rows = tree.apply(X), problem.rows_at(node)
     moved = renumbered[problem.leaves] != leaves
     gain = _gain_at(problem, tree, leaves, node, rows) if split else 0.0
@@ -140,7 +157,48 @@ def refitted(
     if problem.model.settings is not None:  # unknown until the splits below have been regrown
         gains[tree.subtree(node) & (tree.left >= 0)] = np.nan
     gains[node] = gain and gain * scale.gain_factor
-    return Refit(_recounted(replace(tree, values=values, gain=gains), node, shares), leaves, moved)
+    tree = _recounted(replace(tree, values=values, gain=gains), node, shares)
+    if len(problem.params.constraints):
+        tree, breach = _bounded(problem, tree, node, rows, leaves)
+    else:
+        breach = breach_by(problem.model, problem.index, tree, guarded_signs(problem))
+    return Refit(tree, leaves, moved, breach)
+
+
+def guarded_signs(problem: TreeProblem) -> np.ndarray:
+    """(features,) the model's monotonicity, as far as this tree still has it."""
+    return signs_held(problem.model, problem.index, problem.tree, monotonic_signs(problem.model))
+
+
+def _bounded(
+    problem: TreeProblem, tree: Tree, node: int, rows: np.ndarray, leaves: np.ndarray
+) -> tuple[Tree, Breach | None]:
+    """Fit the values from `node` down, and hold them as the trainer's `bound_values` does.
+
+    The trainer regrows the rest, so only the edited split itself can be a breach.
+    """
+    values, below, breach = tree.values.copy(), tree.subtree(node), None
+    owners = np.arange(tree.n_nodes)
+    for level in tree.levels[::-1]:
+        if len(inside := rows[np.isin(owners[leaves[rows]], level[below[level]])]):
+            reached, fitted, _ = _leaf_values(problem, inside, owners[leaves])
+            values[reached] = fitted
+        owners = np.where(np.isin(owners, level), tree.parent[owners], owners)
+    nodes, largest = np.zeros(tree.n_nodes, NODE), problem.params.largest_value
+    nodes["lower"], nodes["upper"] = -largest, largest
+    edited = (at for _, index, at in problem.model.edited_nodes if index == problem.index)
+    nodes["is_forced"][[node, *set(edited).intersection(tree.path_to(node))]] = True
+    values[node] = problem.tree.values[node]  # held values above give the same bounds again
+    for at in (*tree.path_to(node)[:-1], *np.flatnonzero(below).tolist()):
+        values[at] = values[at].clip(nodes["lower"][at], nodes["upper"][at])
+        if not tree.is_leaf(at):
+            children = int(tree.left[at]), int(tree.right[at])
+            left, right = values[children, 0].clip(nodes["lower"][at], nodes["upper"][at])
+            sign = problem.params.constraints[tree.feature[at]]
+            bound_children(nodes, at, children, (left, right), sign)
+            if at == node and sign * (right - left) < 0:
+                breach = Breach.of(problem.model, int(tree.feature[at]))
+    return replace(tree, values=values), breach
 
 
 def _gain_at(
@@ -155,7 +213,7 @@ def _gain_at(
     )
 
 
-def _reshaped(
+def reshaped(
     tree: Tree, node: int, split: Split | None, features: tuple[Feature, ...]
 ) -> tuple[Tree, np.ndarray]:
     """The new structure, and each old node's new number. What is cut off maps to `node`."""

@@ -14,15 +14,18 @@ import numpy as np
 import pandas as pd
 
 from gbviz.explain.inputs import encode_with_target
+from gbviz.explain.splits.breaches import BreachCheck
 from gbviz.explain.stages.fitted import denoised, fitted_noise
 from gbviz.explain.stages.history import History
 from gbviz.model.data.features import Feature, Kind
+from gbviz.model.data.inputs import as_frame
 from gbviz.model.data.weights import weighted_mean
 from gbviz.model.edits import Split
 from gbviz.model.ensemble import Ensemble
 from gbviz.training.replay.cut_gains import Candidates, Refusal
 from gbviz.training.replay.imported_gain import as_library_searched
 from gbviz.training.replay.tree_problem import TreeProblem, tree_problem
+from gbviz.utils.caching import cached_per_object
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.parallel import in_shards
 from gbviz.utils.progress import Progress, no_progress
@@ -33,6 +36,8 @@ REFUSALS = ("", TOO_FEW_ROWS, TOO_LIGHT, AGAINST_CONSTRAINT)  # by `Refusal`
 
 _TIE = 1e-12  # relative; gains this close differ only by rounding
 _ROWS_PER_THREAD = 100_000  # rows × features
+# Checks for breaches, per feature and missing side: by a sweep, and by refitting.
+_MOST_SWEPT, _MOST_REFITTED = 500, 16
 _PROBLEMS: WeakKeyDictionary[History, TreeProblem] = WeakKeyDictionary()
 
 
@@ -40,6 +45,9 @@ class Side(NamedTuple):
     rows: int
     mean: np.ndarray  # (1,) of what the tree is fitted to, or (classes,) shares
     error: float  # weighted squared error about the mean, with the L2 penalty; or weight × Gini
+    weight: float = 0.0
+    gradient: float = 0.0  # G
+    hessian: float = 0.0  # H
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +124,7 @@ class NodeSearch:
     whole: Side
     bounds: tuple[float, float]  # as `TreeProblem.bounds_at`
     curves: tuple[Curve, ...]  # best first; of equals, the node's own feature first
+    check: BreachCheck
 
     @cached_property
     def own(self) -> Split | None:
@@ -210,7 +219,10 @@ def side_of(problem: TreeProblem, rows: np.ndarray) -> Side:
     else:
         mean = np.array([weighted_mean(targets, weights)])
     penalty = float(mean[0] ** 2 * total * l2 / (total + l2)) if l2 else 0.0
-    return Side(len(rows), mean, error_about(problem, rows, mean, weights) + penalty)
+    error, weight = error_about(problem, rows, mean, weights) + penalty, problem.weights[rows].sum()
+    gradient, hessian = problem.sums_of(rows)
+    gradient = denoised(gradient, weight * noise_of(problem))
+    return Side(len(rows), mean, error, float(weight), float(gradient), hessian)
 
 
 def error_about(
@@ -225,12 +237,15 @@ def error_about(
     return float((weights * squares).sum())
 
 
-def search_node(problem: TreeProblem, node: int, progress: Progress = no_progress) -> NodeSearch:
-    """Score every cut of every feature at a node."""
+def search_node(
+    problem: TreeProblem, node: int, progress: Progress = no_progress, thorough: bool = False
+) -> NodeSearch:
+    """Score every cut of every feature at a node. See `_without_breaches` for `thorough`."""
     if not 0 <= node < problem.tree.n_nodes:
         last = problem.tree.n_nodes - 1
         raise GbvizError(f"Tree {problem.index} has nodes 0 to {last}, and no node {node}.")
-    problem = as_library_searched(problem)
+    check, problem = BreachCheck(problem, node), as_library_searched(problem)
+    is_guarded = problem.model.settings is None and check.signs.any()
     data, rows = problem.data, problem.rows_at(node).astype(np.uint32)
     problem = _without_noise(problem, rows)
     sampled = set(problem.sampled_features(node).tolist())
@@ -242,7 +257,8 @@ def search_node(problem: TreeProblem, node: int, progress: Progress = no_progres
         for done, index in enumerate(features[start:stop]):
             progress(done / (stop - start))
             cuts = problem.candidates(index, rows, bounds=bounds)
-            found.append(Curve.of(problem, index, cuts, index in sampled))
+            curve = Curve.of(problem, index, cuts, index in sampled)
+            found.append(_without_breaches(curve, check, thorough) if is_guarded else curve)
         return found
 
     shards = in_shards(curves_of, len(features), _ROWS_PER_THREAD // max(len(rows), 1))
@@ -254,11 +270,42 @@ def search_node(problem: TreeProblem, node: int, progress: Progress = no_progres
         return not curve.sampled, np.inf if curve.best is None else -gain, curve.index != own
 
     held_out = problem.rows_at(node, held_out=True)
-    test_rows = held_out[held_out >= data.n_train]
+    test_rows = held_out[(held_out >= data.n_train) & (problem.row_weights[held_out] > 0)]
     whole, ranked = side_of(problem, rows), tuple(sorted(curves, key=rank))
-    return NodeSearch(problem, node, rows, test_rows, whole, bounds, ranked)
+    return NodeSearch(problem, node, rows, test_rows, whole, bounds, ranked, check)
 
 
+def _without_breaches(curve: Curve, check: BreachCheck, thorough: bool) -> Curve:
+    """An imported model's curve, with the cuts refused that would break a constraint.
+
+    Unless `thorough`, a long curve is checked in stretches, each by its cut with the most gain.
+    So the best cut that remains has always been checked itself.
+    """
+    cuts, tree, can_sweep = curve.cuts, check.problem.tree, check.can_sweep(curve.index)
+    refusals, most = cuts.refusals.copy(), _MOST_SWEPT if can_sweep else _MOST_REFITTED
+    own = Split.at(tree, check.node, check.problem.model.features)
+    for side in range(2):
+        if not len(allowed := np.flatnonzero(curve.allowed[:, side])):
+            continue
+        stretch = np.arange(len(allowed))
+        if not thorough and len(allowed) > most:
+            stretch = stretch * most // len(allowed)
+        if curve.index == tree.feature[check.node] and own and own.threshold is not None:
+            own_cut = cuts.values.searchsorted(own.threshold, "right") - 1
+            stretch = stretch + (allowed >= own_cut) + (allowed > own_cut)  # one of its own
+        _, starts, stretch = np.unique(stretch, return_index=True, return_inverse=True)
+        tried = allowed[np.lexsort((-cuts.gains[allowed, side], stretch))[starts]]
+        if can_sweep:
+            sides = np.full(len(tried), side) if cuts.n_missing else cuts.left_is_heavier[tried]
+            breaks = check.sweep(curve.index, cuts.thresholds[tried], sides)
+        else:
+            breaks = np.array([bool(check.breach_by(curve.split(cut, side))) for cut in tried])
+        refusals[allowed[breaks[stretch]], side] = Refusal.AGAINST_CONSTRAINT
+    allowed = curve.allowed & (refusals == Refusal.ALLOWED)
+    return replace(curve, cuts=replace(cuts, refusals=refusals), allowed=allowed)
+
+
+@cached_per_object
 def noise_of(problem: TreeProblem) -> float:
     return fitted_noise(problem.model, problem.data.actual[problem.data.train])
 
@@ -283,7 +330,13 @@ def problem_of(history: History, tree: int) -> TreeProblem:
 
 
 def split_candidates(
-    model: Ensemble, X: Any, y: Any, tree: int = 0, node: int = 0, refused: bool = False
+    model: Ensemble,
+    X: Any,
+    y: Any,
+    tree: int = 0,
+    node: int = 0,
+    refused: bool = False,
+    sample_weight: Any = None,
 ) -> pd.DataFrame:
     """Every split that one node could have made, scored by the trainer's own code.
 
@@ -293,7 +346,9 @@ def split_candidates(
         y: (rows,) their actual values.
         tree: The tree's position in `model.trees`.
         node: The node's number; 0 is the root.
-        refused: Also list candidates that the settings rule out, with the reason.
+        refused: Also list candidates that the settings or constraints rule out, with the reason.
+        sample_weight: The weights that it was trained with: (rows,) numbers, or the name of a
+            column of X. A gbviz model finds its own column of weights in X.
 
     Returns:
         A DataFrame, best first, with the columns feature, threshold and gain, and then categories
@@ -310,5 +365,14 @@ def split_candidates(
     for name, number in ("tree", tree), ("node", node):
         if not isinstance(number, int | np.integer):
             raise GbvizError(f"{name} must be a whole number, not {number!r}.")
-    data = encode_with_target(model, X, y)
-    return search_node(tree_problem(model, data, tree), node).table(refused)
+    if not isinstance(refused, bool | np.bool_ | int):
+        raise GbvizError("refused must be True or False. Pass weights as sample_weight=...")
+    if sample_weight is None and model.weight_name is not None:
+        sample_weight = model.weight_name
+        if sample_weight not in map(str, as_frame(X).columns):
+            raise GbvizError(
+                f"The model was trained with the weights {sample_weight!r}, and its gains depend "
+                "on them. Pass them as sample_weight."
+            )
+    data = encode_with_target(model, X, y, sample_weight)
+    return search_node(tree_problem(model, data, tree), node, thorough=True).table(refused)

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from gbviz.explain.splits.candidates import (
+    AGAINST_CONSTRAINT,
     BETWEEN_BINS,
     NOT_SAMPLED,
+    REFUSALS,
     TOO_FEW_ROWS,
     NodeSearch,
     Side,
@@ -14,6 +16,7 @@ from gbviz.explain.splits.candidates import (
     side_of,
 )
 from gbviz.model.edits import Split
+from gbviz.training.monotonicity import Breach
 from gbviz.training.refit import stump
 
 
@@ -29,6 +32,7 @@ class SplitEvaluation:
     test_gain: float  # the drop in the test rows' error when they get the training rows' means
     test_error: float  # their error before
     refusal: str  # why the trainer could not have chosen it; empty if it could
+    breach: Breach | None  # what it would break as an edit
 
 
 def evaluate_split(search: NodeSearch, split: Split) -> SplitEvaluation:
@@ -40,21 +44,39 @@ def evaluate_split(search: NodeSearch, split: Split) -> SplitEvaluation:
     left, test_left = (question.apply(column[part]) == 1 for part in (rows, search.test_rows))
     whole, sides = search.whole, [side_of(problem, rows[left]), side_of(problem, rows[~left])]
     test_error = test_after = _test_error(search, search.test_rows, whole.mean)
-    gain, smaller = 0.0, min(side.rows for side in sides)
-    if smaller:
-        gain = problem.gain_of(rows, left, search.bounds)
+    gain, refusal, breach = 0.0, TOO_FEW_ROWS, None
+    if min(side.rows for side in sides):
+        cut = problem.cuts_of(
+            ~left,
+            None if split.threshold is None else index,
+            rows,
+            problem.weights[rows],
+            search.bounds,
+        )
+        gain, refusal = float(cut.gains[0, 0]), REFUSALS[cut.refusals[0, 0]]
+        breach = search.check.breach_by(split)
         test_after = _test_error(search, search.test_rows[test_left], sides[0].mean)
         test_after += _test_error(search, search.test_rows[~test_left], sides[1].mean)
-    curve, refusal = search.curve_of(index), ""
-    if smaller < problem.params.min_leaf:
-        refusal = TOO_FEW_ROWS
-    elif not curve.sampled:
-        refusal = NOT_SAMPLED
-    elif problem.bins and split.threshold is not None:
-        present_left = sides[0].rows - split.missing_left * curve.cuts.n_missing
-        refusal = "" if present_left in curve.cuts.rows_left else BETWEEN_BINS
-    test_gain = test_error - test_after
-    return SplitEvaluation(split, whole, sides[0], sides[1], gain, test_gain, test_error, refusal)
+    refusal = refusal or _other_refusal(search, split, index, left, breach)
+    tested = test_error - test_after, test_error
+    return SplitEvaluation(split, whole, sides[0], sides[1], gain, *tested, refusal, breach)
+
+
+def _other_refusal(
+    search: NodeSearch, split: Split, index: int, left: np.ndarray, breach: Breach | None
+) -> str:
+    """Those that do not follow from the sums of its two sides."""
+    problem, curve = search.problem, search.curve_of(index)
+    if breach and problem.model.settings is None:
+        return AGAINST_CONSTRAINT
+    if not curve.sampled:
+        return NOT_SAMPLED
+    if problem.bins and split.threshold is not None:
+        x, greatest = problem.data.X[search.rows, index], curve.cuts.values
+        bins = [greatest.searchsorted(x[side & ~np.isnan(x)]) for side in (left, ~left)]
+        if bins[0].max(initial=-1) >= bins[1].min(initial=len(greatest)):
+            return BETWEEN_BINS
+    return ""
 
 
 def _test_error(search: NodeSearch, rows: np.ndarray, mean: np.ndarray) -> float:

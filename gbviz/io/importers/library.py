@@ -1,7 +1,7 @@
 """What each library's importer provides."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, NamedTuple
@@ -70,6 +70,17 @@ def main_settings(recorded: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
         for name, value in values
         if isinstance(value, Real | str)
     )
+
+
+def constraint_signs(recorded: Any, names: Sequence[str]) -> tuple[int, ...]:
+    """For `Ensemble.constraints`, from signs in order, in a text, or by these names."""
+    if isinstance(recorded, Mapping):
+        by_key = {str(key): sign for key, sign in recorded.items()}
+        recorded = [by_key.get(name, 0) for name in names]
+    elif isinstance(recorded, str):
+        recorded = re.findall(r"-?\d+", recorded)
+    signs = [] if recorded is None else [int(np.sign(int(sign))) for sign in recorded]
+    return tuple((signs + [0] * len(names))[: len(names)])
 
 
 def refuse_unknown(found: Iterable[str], known: Iterable[str], place: str) -> None:

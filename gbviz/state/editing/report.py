@@ -10,6 +10,7 @@ from gbviz.state.run import Run, make_run
 from gbviz.text.numbers import decimals_for, fixed
 from gbviz.text.rules import method_noun
 from gbviz.text.splits import split_text
+from gbviz.training.monotonicity import Breach, breach_by, monotonic_signs, signs_held
 from gbviz.utils.progress import Progress, no_progress
 
 
@@ -18,6 +19,7 @@ class EditReport(NamedTuple):
     node: int | None  # None if the edit is not in the model
     change: str
     why_skipped: str
+    breach: Breach | None = None  # of its tree
 
 
 def edit_reports(run: Run) -> list[EditReport]:
@@ -26,8 +28,17 @@ def edit_reports(run: Run) -> list[EditReport]:
     for position, edit in enumerate(run.document.edits):
         change = split_text(edit.split, run.model, run.data) if edit.split else "made a leaf"
         reason = "" if position in nodes else _why_skipped(edit, run)
-        reports.append(EditReport(edit.tree, nodes.get(position), change, reason))
+        breach = None if reason else _breach_in(edit.tree, run)
+        reports.append(EditReport(edit.tree, nodes.get(position), change, reason, breach))
     return reports
+
+
+def _breach_in(tree: int, run: Run) -> Breach | None:
+    original = run.document.imported or run.model
+    signs = monotonic_signs(original)
+    if run.document.imported:
+        signs = signs_held(original, tree, original.trees[tree], signs)
+    return breach_by(original, tree, run.model.trees[tree], signs)
 
 
 def error_differences(run: Run, previous_run: Run | None, progress: Progress = no_progress) -> str:

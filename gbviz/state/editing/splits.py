@@ -1,7 +1,8 @@
 """Overruling a split: a trial follows the drag, and a commit turns it into an edit.
 
 A trial is cheap enough for every move of the mouse. It keeps the splits below the node, reroutes
-the rows, and refits only the leaves. The edit then retrains the tree and all later ones.
+the rows, and refits only the leaves. The edit then retrains the tree and all later ones. A trial
+that would break a monotonic constraint stays a trial, until the user confirms it.
 """
 
 from collections.abc import Callable
@@ -24,6 +25,7 @@ from gbviz.state.focus import Trial
 from gbviz.state.jobs.job import FINISH
 from gbviz.text.display import display_of
 from gbviz.text.numbers import counted
+from gbviz.training.monotonicity import Breach
 from gbviz.training.refit import LeafScale, leaf_scale, refitted, with_tree
 from gbviz.training.replay.tree_problem import TreeProblem
 from gbviz.training.tree.search.splitting import place_threshold
@@ -38,6 +40,8 @@ class SplitTrial(Trial):
     node: int
     split: Split | None
     errors: tuple[float, float]  # on training and test rows, at the shown stage
+    breach: Breach | None
+    is_held: bool = False  # it was committed, and waits to be confirmed
 
 
 class _TrialContext:
@@ -95,7 +99,8 @@ class _TrialContext:
         changes = error_changes(history.errors[self._stage], errors)
         moved = counted(int((refit.moved & (problem.weights > 0)).sum()), "row")
         caption = f"{moved} moved · {display_of(history).error_name} {changes}"
-        return SplitTrial(tree, moments, refit.moved[history.sample], caption, node, split, errors)
+        shown = tree, moments, refit.moved[history.sample], caption
+        return SplitTrial(*shown, node, split, errors, refit.breach)
 
     def _errors(self, tree: Tree) -> tuple[float, float]:
         model, data, sums = self._model, self._data, self._sums_without_tree.copy()
@@ -133,9 +138,22 @@ class SplitEditor:
         """Ask another question at a node, be it a split or a leaf; None asks none."""
         self._try(node, lambda _: split)
 
-    def commit(self) -> None:
-        """Make the latest trial an undoable edit, unless it leaves the split as it is."""
-        self._job.when_idle(self._commit)
+    def commit(self, anyway: bool = False) -> None:
+        """Make the latest trial an undoable edit, unless it leaves the split as it is.
+
+        One that would break a constraint is only `held`, unless it is wanted `anyway`.
+        """
+        self._job.when_idle(lambda: self._commit(anyway))
+
+    @property
+    def trial(self) -> SplitTrial | None:
+        trial = self._session.focus.trial
+        return trial if isinstance(trial, SplitTrial) else None
+
+    @property
+    def held(self) -> SplitTrial | None:
+        """The trial that waits to be confirmed or abandoned."""
+        return self.trial if self.trial and self.trial.is_held else None
 
     def abandon(self) -> None:
         self._job.cancel()
@@ -162,16 +180,19 @@ class SplitEditor:
             lambda _: context.trial(node, choose(context)), lambda trial: session.look(trial=trial)
         )
 
-    def _commit(self) -> None:
+    def _commit(self, anyway: bool) -> None:
         session, self._context = self._session, None
-        snapshot, trial, document = session.snapshot, session.focus.trial, session.document
-        if snapshot is None or snapshot.tree_index is None or not isinstance(trial, SplitTrial):
+        snapshot, trial, document = session.snapshot, self.trial, session.document
+        if snapshot is None or snapshot.tree_index is None or trial is None:
             return
         model, index = snapshot.model, snapshot.tree_index
         edit = replace(Edit.at(model, snapshot.data, index, trial.node), split=trial.split)
         own = Split.at(model.trees[index], trial.node, model.features)
         if own == trial.split or edit in document.edits:
             session.look(trial=None)
+            return
+        if trial.breach and not anyway:
+            session.look(trial=replace(trial, is_held=True))
             return
         # A later edit to the same node takes the earlier one's place.
         others = (other for other in document.edits if replace(other, split=edit.split) != edit)

@@ -10,7 +10,13 @@ import pandas as pd
 
 from gbviz.io.importers.assembly import Draft, assemble, joined, one_tree_per_output
 from gbviz.io.importers.catboost.schema import OBJECTIVES, Json, refuse_unknown_in
-from gbviz.io.importers.library import Answers, Library, main_settings, unsupported
+from gbviz.io.importers.library import (
+    Answers,
+    Library,
+    constraint_signs,
+    main_settings,
+    unsupported,
+)
 from gbviz.io.importers.naming import data_columns, default_names, level_names
 from gbviz.model.data.features import Feature, Kind
 from gbviz.model.data.target import Target
@@ -102,7 +108,12 @@ def _convert(model: Json, kind: str) -> Ensemble:
         loss["params"].get(objective.parameter, _DEFAULT_ALPHA)
     )
     groups = (described["params"].get(f"{name}_options") for name in ("boosting", "tree_learner"))
-    settings = main_settings({k: v for group in groups for k, v in (group or {}).items()})
+    options = {k: v for group in groups for k, v in (group or {}).items()}
+    settings = main_settings(options)
+    # They go by a feature's place among the numbers alone.
+    numbers = [at for at, feature in enumerate(features) if feature.kind is not Kind.CATEGORY]
+    places = [str(numbers.index(at)) if at in numbers else "" for at in range(len(features))]
+    signs = constraint_signs(options.get("monotone_constraints"), places)
     return Ensemble(
         features,
         Target(classes=(classes or tuple(range(max(width, 2)))) if objective.classes else ()),
@@ -115,6 +126,7 @@ def _convert(model: Json, kind: str) -> Ensemble:
         link=objective.link,
         loss=objective.loss or str(loss["type"]),
         loss_parameter=parameter or None,
+        constraints=tuple(sign * int(np.sign(scale)) for sign in signs),
         origin=Origin(_RULE.library, f"{kind}, {loss['type']}", float32=True, settings=settings),
     )
 

@@ -12,6 +12,7 @@ from gbviz.io.importers.library import (
     Answers,
     Library,
     class_names,
+    constraint_signs,
     main_settings,
     refuse_unknown,
     unsupported,
@@ -86,6 +87,10 @@ def _convert(text: str, table: pd.DataFrame | None, kind: str, stop: int | None 
         method="random_forest" if is_forest else "gradient_boosting",
         loss=objective.loss or name,
         loss_parameter=float(parameters[objective.parameter]) if objective.parameter else None,
+        constraints=constraint_signs(
+            header.get("monotone_constraints", parameters.get("monotone_constraints")),
+            [feature.name for feature in features],
+        ),
         origin=Origin(
             "LightGBM",
             f"{kind}, {name}",

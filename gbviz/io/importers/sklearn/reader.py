@@ -8,7 +8,13 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.importers.assembly import assemble
-from gbviz.io.importers.library import Answers, Library, main_settings, unsupported
+from gbviz.io.importers.library import (
+    Answers,
+    Library,
+    constraint_signs,
+    main_settings,
+    unsupported,
+)
 from gbviz.io.importers.naming import default_names
 from gbviz.io.importers.sklearn import skops
 from gbviz.io.importers.sklearn.schema import LOSSES, own_name, refuse_unknown_attributes
@@ -101,6 +107,7 @@ def _ensemble(model: Any, trees: Trees, **particulars: Any) -> Ensemble:
         "base": trees.nodes.values[trees.roots].mean(axis=0),
         "combine": Combine.MEAN,
         "loss": "log_loss" if classes else "squared_error",
+        "constraints": _constraints(model, list(map(str, names))),
         "origin": replace(
             ORIGIN,
             description=type(model).__name__ + (f", {loss}" if loss else ""),
@@ -108,6 +115,15 @@ def _ensemble(model: Any, trees: Trees, **particulars: Any) -> Ensemble:
         ),
     }
     return Ensemble(trees=trees, **(fields | particulars))
+
+
+def _constraints(model: Any, names: list[str]) -> tuple[int, ...]:
+    """With two classes they speak of the second, as ours do. Empty if they are unknown."""
+    if hasattr(model, "monotonic_cst"):
+        return constraint_signs(model.monotonic_cst, names)
+    # Bagging and AdaBoost leave them to their trees, which may each number the features anew.
+    is_constrained = getattr(members_of(model)[0], "monotonic_cst", None) is not None
+    return () if is_constrained else (0,) * len(names)
 
 
 def _trees(model: Any, n_classes: int = 0, repeats_rows: bool = False) -> Trees:

@@ -14,7 +14,7 @@ _NEWEST = [1, 10]
 _ATTRIBUTES = listed(
     """_baseline_prediction _predictors _preprocessor _sklearn_version algorithm alpha classes_
     estimator_weights_ estimators_ estimators_features_ feature_names_in_ init_ is_categorical_
-    learning_rate loss n_features_in_ n_outputs_ quantile tree_"""
+    learning_rate loss monotonic_cst n_features_in_ n_outputs_ quantile tree_"""
 ) | listed(
     """_bin_mapper _callback_fit_ctx _categorical_counts _categorical_encoder _feature_subsample_rng
     _fitted_with_sw _in_fit _is_categorical_remapped _label_encoder _loss _max_features _max_samples
@@ -24,7 +24,7 @@ _ATTRIBUTES = listed(
     ccp_alpha class_weight criterion do_early_stopping_ early_stopping estimator estimator_
     estimator_errors_ estimator_params init interaction_cst l2_regularization max_bins max_depth
     max_features max_features_ max_iter max_leaf_nodes max_samples min_impurity_decrease
-    min_samples_leaf min_samples_split min_weight_fraction_leaf monotonic_cst n_classes_
+    min_samples_leaf min_samples_split min_weight_fraction_leaf n_classes_
     n_estimators n_estimators_ n_iter_no_change n_jobs n_trees_per_iteration_ oob_decision_function_
     oob_improvement_ oob_prediction_ oob_score oob_score_ oob_scores_ random_state scoring splitter
     subsample tol train_score_ validation_fraction validation_score_ verbose warm_start"""

@@ -15,6 +15,7 @@ from gbviz.io.importers.library import (
     Library,
     Objective,
     class_names,
+    constraint_signs,
     main_settings,
     unsupported,
 )
@@ -52,7 +53,16 @@ def _read_object(model: Any, table: pd.DataFrame | None) -> Ensemble:
     assert ensemble.origin is not None
     # Only a wrapper knows them: a booster that was loaded from a file reports the defaults.
     settings = main_settings(vars(model) if wrapper else {})
-    return replace(ensemble, origin=replace(ensemble.origin, settings=settings))
+    origin = replace(ensemble.origin, settings=settings)
+    return replace(ensemble, origin=origin, constraints=_constraints(model, ensemble))
+
+
+def _constraints(model: Any, ensemble: Ensemble) -> tuple[int, ...]:
+    """Empty if they are unknown, since a model that was loaded from a file has forgotten them."""
+    found = re.search(r'"monotone_constraints":\s*"([^"]*)"', _booster(model).save_config())
+    signs = constraint_signs(found and found[1], [feature.name for feature in ensemble.features])
+    was_fitted_here = getattr(model, "base_score", 0) is None  # loading sets it
+    return signs if any(signs) or was_fitted_here else ()
 
 
 def _booster(model: Any) -> Any:
@@ -109,6 +119,7 @@ def _convert(
     labels = tuple(wrapper.get("classes_", ()))
     require(all(isinstance(label, str | int | float) for label in labels), "a class has no name")
     classes = labels if len(labels) == max(n_outputs, 2) else tuple(range(max(n_outputs, 2)))
+    recorded = wrapper.get("monotone_constraints")
     return Ensemble(
         features,
         Target(classes=classes if objective.classes else ()),
@@ -120,6 +131,7 @@ def _convert(
         link=objective.link,
         loss=objective.loss or name,
         loss_parameter=_loss_parameter(learner["objective"], objective.parameter),
+        constraints=constraint_signs(recorded, [f.name for f in features]) if recorded else (),
         origin=replace(ORIGIN, description=f"{kind}, {name}", default_stage=stop),
     )
 

@@ -88,6 +88,8 @@ class Session:
         ):
             changes.setdefault("node", None)
             changes.setdefault("trial", None)
+        if (changes.get("node", old.node), changes.get("tab", old.tab)) != (old.node, old.tab):
+            changes.setdefault("trial", None)  # one that was waiting to be confirmed
         if "row" in changes:
             changes["row"] = int(changes["row"])
             changes.setdefault("typed", None)

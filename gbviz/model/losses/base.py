@@ -51,6 +51,10 @@ class Loss(ABC):
         """What a leaf holds, for a loss whose `Gradients` have a `residual`."""
         return "the median residual"
 
+    def hessian_name_for(self, n_outputs: int) -> str:
+        """What a row's hessian is, in a model with so many scores."""
+        return self.hessian_name
+
     def for_round(
         self, y: np.ndarray, raw: np.ndarray, rows: np.ndarray | slice, weights: np.ndarray | None
     ) -> Self:

@@ -19,6 +19,9 @@ class LogLoss(TrainableLoss):
     def link_for(self, n_classes: int) -> Link:
         return LOGISTIC if n_classes == 2 else SOFTMAX
 
+    def hessian_name_for(self, n_outputs: int) -> str:
+        return "|p − y|" if self.newton and n_outputs > 1 else self.hessian_name
+
     def baseline(
         self, y: np.ndarray, n_classes: int, weights: np.ndarray | None, offset: np.ndarray | float
     ) -> np.ndarray:

@@ -144,6 +144,7 @@ def refitted(
     if gain is None or not len(rows):
         return None
     reached, fitted, weights = _leaf_values(problem, rows, leaves)
+    fitted = fitted.clip(-problem.params.largest_value, problem.params.largest_value)
     affected = np.zeros(tree.n_nodes, bool)
     movers = rows[moved[rows]]
     affected[leaves[movers]] = affected[renumbered[problem.leaves[movers]]] = True
@@ -258,10 +259,15 @@ def _recounted(tree: Tree, node: int, shares: np.ndarray) -> Tree:
     )
 
 
+def free_values(problem: TreeProblem, rows: np.ndarray) -> np.ndarray:
+    """What a node of these rows would hold, but for any bounds."""
+    return _leaf_values(problem, rows, np.zeros(problem.data.n_rows, np.int32))[1][0]
+
+
 def _leaf_values(
     problem: TreeProblem, rows: np.ndarray, leaves: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The leaves that the rows reach, their values by the trainer's rule, and their weights."""
+    """The leaves that the rows reach, their values before any bounds, and their weights."""
     own = leaves[rows]
     counts = np.bincount(own)
     reached = np.flatnonzero(counts)
@@ -269,5 +275,4 @@ def _leaf_values(
     order = rows[np.argsort(small, kind="stable")].astype(np.uint32)
     targets = TreeTargets.of(problem.gradients, problem.weights, problem.n_classes)
     values, covers = values_of_groups(order, counts[reached], targets, problem.params)
-    largest = problem.params.largest_value
-    return reached, values.clip(-largest, largest), covers
+    return reached, values, covers

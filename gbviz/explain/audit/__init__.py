@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gbviz.explain.audit.leakage import SuspectFeatures, suspect_features
+from gbviz.explain.stages.fitted import fitted_values
 from gbviz.explain.stages.history import History
 from gbviz.explain.stages.node_moments import NodeMoments
 from gbviz.model.ensemble import Ensemble
@@ -110,14 +111,16 @@ def audit(history: History, progress: Progress = no_progress) -> Audit:
     """
     model, data, nodes = history.model, history.data, history.model.trees.nodes
     flags, test_gain = np.zeros(nodes.n_nodes, np.uint8), np.full(nodes.n_nodes, np.nan)
-    rows = nodes.rows.copy()
+    rows, weights = nodes.rows.copy(), np.zeros(nodes.n_nodes)
     X_train, X_test = data.X[data.train], data.X[data.test]
+    if history.weights is not None:
+        X_train = X_train[history.weights[data.train] > 0]
     has_gaps = np.append(np.isnan(X_train).any(axis=0), False)  # the last is for a leaf's -1
     sums = start_sums(model, data.X[data.test])
     for index, tree in enumerate(model.trees if data.n_train else ()):
         progress(index / len(model.trees))
         span, moments = slice(*model.trees.starts[index : index + 2]), history.moments(index)
-        rows[span] = moments.rows
+        rows[span], weights[span] = moments.rows, moments.weight
         flags[span] = _lopsided(model, tree, moments, data.y is not None)
         if has_gaps[tree.feature].any():
             flags[span] |= np.uint8(Flag.MISSING) * _isolates_missing(tree, X_train)
@@ -137,7 +140,7 @@ def audit(history: History, progress: Progress = no_progress) -> Audit:
         per_node[splits]
         for per_node in (nodes.feature, nodes.threshold, rows, nodes.gain, test_gain, flags)
     )
-    is_noise = np.abs(gain) <= rows * history.noise**2
+    is_noise = np.abs(gain) <= weights[splits] * history.noise**2
     gain, test_gain = np.where(is_noise, 0, gain), np.where(is_noise, 0 * test_gain, test_gain)
     cuts = _cuts_by_feature(feature, threshold, gain, flags, history.sample_X)
     node = splits - model.trees.starts[trees]
@@ -191,26 +194,37 @@ def _on_test_rows(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(nodes,) each split's test gain, and whether it is significantly below zero."""
     tree, data = history.model.trees[index], history.data
-    targets = _learned_targets(history, raw, data.actual[data.test], index)
-    means = tree.values if targets.shape[1] > 1 else moments.mean[:, None]
-    sums = np.zeros((tree.n_nodes, 4))
-    leaves = tree.apply(data.X[data.test])
-    _sum_drops(frozen(tree.parent, np.int32), leaves, frozen(targets), frozen(means), sums)
-    count, total, squares, shifts = sums.T
+    targets, hessians = _learned_targets(history, raw, data.actual[data.test], index)
+    weights = np.ones(data.n_test) if history.weights is None else history.weights[data.test]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        steps = moments.mean * (moments.weight / moments.hessian)
+    means = tree.values if targets.shape[1] > 1 else steps[:, None]
+    sums, leaves = np.zeros((tree.n_nodes, 7)), tree.apply(data.X[data.test])
+    per_row = frozen(targets), frozen(hessians), frozen(weights)
+    _sum_drops(frozen(tree.parent, np.int32), leaves, per_row, frozen(means), sums)
+    count, weight, total, squares, products, weight_squares, shifts = sums.T
     # A few test rows may happen to agree, so the training rows' spread sets a floor to the noise.
     variance = 1 - (means**2).sum(axis=1) if targets.shape[1] > 1 else moments.spread**2
-    seen = squares - total**2 / np.maximum(count, 1)
+    mean = total / np.where(count > 0, weight, 1)
+    seen = squares - 2 * mean * products + mean**2 * weight_squares  # Σ (w × (drop − mean))²
     noise = np.sqrt(np.maximum(np.fmax(seen, 4 * shifts * variance), 0))
     hurts = (count >= _LEAST_TEST_ROWS) & (total < -_HURT_STANDARD_ERRORS * noise)
     return np.where(count > 0, total, np.nan), hurts
 
 
-def _learned_targets(history: History, raw: np.ndarray, y: np.ndarray, tree: int) -> np.ndarray:
-    """(rows, width) `fitted_values`, with a column per class for a tree of class shares."""
-    model = history.model
+def _learned_targets(
+    history: History, raw: np.ndarray, y: np.ndarray, tree: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """(rows, width) `fitted_values`, with a column per class for a tree of class shares; and the
+    hessians that its gains go by.
+    """
+    model, ones = history.model, np.ones(len(y))
     if (width := model.trees.nodes.values.shape[1]) > 1:
-        return np.eye(width)[y.astype(np.intp)]
-    return history.fitted(tree // model.trees_per_round, int(model.outputs[tree]), raw, y)[:, None]
+        return np.eye(width)[y.astype(np.intp)], ones
+    loss, output = history.round_targets[tree // model.trees_per_round].loss, model.outputs[tree]
+    fitted = fitted_values(model, loss, raw, y)
+    hessian = fitted.hessian if loss and loss.newton else None
+    return fitted.gradient[output][:, None], ones if hessian is None else hessian[output]
 
 
 @kernel
@@ -227,20 +241,30 @@ def _count_missing(
 
 @kernel
 def _sum_drops(
-    parent: np.ndarray, leaves: np.ndarray, targets: np.ndarray, means: np.ndarray, sums: np.ndarray
+    parent: np.ndarray,
+    leaves: np.ndarray,
+    per_row: tuple[np.ndarray, np.ndarray, np.ndarray],
+    means: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
-    """Per split: rows, the sum and squares of their drops in error, and their squared shifts."""
+    """Per split, over its rows' weights w and drops in error d: their count, and the sums of w,
+    wd, (wd)², w²d, w², and w² times the squared shift of their mean.
+    """
+    targets, hessians, weights = per_row
     for row in range(len(leaves)):
-        node = leaves[row]
-        while node > 0:
+        node, weight = leaves[row], weights[row]
+        while node > 0 and weight > 0:
             above, drop, shift = parent[node], 0.0, 0.0
             for column in range(targets.shape[1]):
-                target = targets[row, column]
-                drop += (target - means[above, column]) ** 2 - (target - means[node, column]) ** 2
-                shift += (means[node, column] - means[above, column]) ** 2
+                target, old, new = targets[row, column], means[above, column], means[node, column]
+                drop += (new - old) * (2 * target - hessians[row] * (old + new))
+                shift += (new - old) ** 2
             if not np.isnan(drop):  # a side that no training row reached has no mean
                 sums[above, 0] += 1
-                sums[above, 1] += drop
-                sums[above, 2] += drop * drop
-                sums[above, 3] += shift
+                sums[above, 1] += weight
+                sums[above, 2] += weight * drop
+                sums[above, 3] += (weight * drop) ** 2
+                sums[above, 4] += weight * weight * drop
+                sums[above, 5] += weight * weight
+                sums[above, 6] += weight * weight * shift
             node = above

@@ -37,13 +37,16 @@ def suspect_features(
     data: Dataset, used: np.ndarray, progress: Progress = no_progress
 ) -> tuple[SuspectFeatures, ...]:
     """Leaks first. Only the `used` features are looked at."""
-    if min(data.n_train, len(used)) < 1 or len(data.features) < _LEAST_FEATURES:
+    used = used[used != data.offset]
+    counted = np.arange(data.n_train)
+    counted = counted if data.weights is None else counted[data.weights[data.train] > 0]
+    if min(len(counted), len(used)) < 1 or len(data.features) < _LEAST_FEATURES:
         return ()
-    count = min(data.n_train, _MOST_ROWS, _MOST_CELLS // len(used))
+    count = min(len(counted), _MOST_ROWS, _MOST_CELLS // len(used))
     if count < _LEAST_ROWS:
         return ()
     # Shuffled, so that the order of a file sorted by its target tells nothing.
-    rows = np.random.default_rng(0).choice(data.n_train, count, replace=False)
+    rows = np.random.default_rng(0).choice(counted, count, replace=False)
     X, found = data.X[np.ix_(rows, used)], []
     judged = None if data.y is None else _LeakTestRows(data, data.y[rows])
     for index, column in zip(used.tolist(), X.T, strict=True):

@@ -44,10 +44,13 @@ def nearby_thresholds(
     model, nodes = trace.model, trace.model.trees.nodes
     asked = _splits_on_paths(model, trace.leaves)
     asked = asked[np.isfinite(nodes.threshold[asked] - x[nodes.feature[asked]])]
-    nearest = []
+    nearest, counted = (
+        [],
+        data.train if data.weights is None else data.weights[data.train].nonzero()[0],
+    )
     for feature in np.unique(nodes.feature[asked]).tolist():
         splits, value = asked[nodes.feature[asked] == feature], x[feature]
-        cuts, column = nodes.threshold[splits], np.ascontiguousarray(data.X[data.train, feature])
+        cuts, column = nodes.threshold[splits], np.ascontiguousarray(data.X[counted, feature])
         if (value <= cuts).any():
             cut = cuts[value <= cuts].min()
             between = np.count_nonzero((value < column) & (column <= cut))

@@ -14,13 +14,12 @@ from gbviz.model.data.dataset import Dataset
 from gbviz.model.edits import Split
 from gbviz.text.splits import (
     curve_mark,
-    gain_sum,
-    leaf_account,
     parsed_split,
     rank_text,
     split_entry,
     why_leaf,
 )
+from gbviz.text.splits.sums import gain_sum, leaf_account
 from gbviz.training.replay.tree_problem import tree_problem
 from gbviz.utils.errors import GbvizError
 from tests.training.helpers import (
@@ -103,8 +102,8 @@ def test_each_method_explains_its_own_splits_and_leaves(classes, chosen):
         assert evaluation.refusal == ""
         errors = evaluation.whole.error - evaluation.left.error - evaluation.right.error
         assert errors == pytest.approx(evaluation.gain, abs=1e-9 * evaluation.whole.error)
-        left, right = evaluated(gain_sum(search, evaluation).sum)
-        assert left == pytest.approx(right, rel=0.02)
+        left, right = evaluated(gain_sum(search, evaluation)[0].sum)
+        assert left == pytest.approx(right, rel=1e-9)
 
 
 def test_categories_and_missing_sides_reach_the_best_of_all_partitions():

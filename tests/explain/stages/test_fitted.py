@@ -10,7 +10,8 @@ from gbviz.explain.stages.recorder import history_of
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.settings import Settings
 from gbviz.text.display import display_of
-from gbviz.text.splits import leaf_account, searched_noun
+from gbviz.text.splits import searched_noun
+from gbviz.text.splits.sums import leaf_account
 from gbviz.training.fit import fit_all
 
 

@@ -51,7 +51,7 @@ def test_the_root_shows_its_rivals_its_sum_and_whether_it_is_real(window):
     table = split_candidates(model, data.X[data.train], data.y[data.train], 30)
     assert [c.feature.name for c in candidates.curves] == table["feature"].unique().tolist()
     assert (split.caption.text(), split.entry.text()) == ("the winner", "−0.4858")
-    assert split.sum.text() == "1.0768 − 0.1670 − 0.6276 = 0.2821"
+    assert split.sum.text() == "1.07676 − 0.16698 − 0.62763 = 0.28215"
     assert split.test_line.text().startswith("On 40 test rows it")
     assert split.resample_line.text().startswith("In 100 resamples of these rows, x0 wins")
     assert split.gains.axes.px(0.3) == split.rows.axes.px(0.3)

@@ -78,6 +78,8 @@ class CandidatesView(View):
         note = f"Only the cuts between {bins} bins were tried." if bins else ""
         if snapshot.display.is_imported:
             note = "Reconstructed from your rows; the library's gains may differ."
+            if search.check.signs.any():
+                note = "Reconstructed from your rows. Dotted cuts are ruled out."
         elif params.random_threshold:
             note = "One threshold per feature was drawn, so the best rarely wins."
         self.note.setText(note)

@@ -69,8 +69,11 @@ class EditsView(View):
         place = f"Tree {report.tree}" + f", node {report.node}" * (report.node is not None)
         ink = colors.muted if report.why_skipped else colors.edited
         draw_text(painter, words.translated(0, -shift), report.change, ink, bold=True)
-        detail = " · ".join(filter(None, [place, report.why_skipped]))
-        ink = colors.problem if report.why_skipped else colors.muted
+        problem = report.why_skipped or (
+            report.breach and f"not monotonic in {report.breach.feature}"
+        )
+        detail = " · ".join(filter(None, [place, problem]))
+        ink = colors.problem if problem else colors.muted
         draw_text(painter, words.translated(0, shift), detail, ink, size=SMALL)
         draw_text(
             painter, area.adjusted(area.width() - cross, 0, 0, 0), "×", colors.muted, "center", 1.3
@@ -85,7 +88,8 @@ class EditsView(View):
             return "Remove this edit"
         if report.why_skipped:
             return f"{report.why_skipped}.\nIt changes nothing now, and applies again once it fits."
-        return f"{report.change}\nClick to open its node."
+        breach = f"Its tree breaks {report.breach}.\n" if report.breach else ""
+        return f"{report.change}\n{breach}Click to open its node."
 
     def _picked(self, line: int, x: float) -> None:
         report = self.reports[line]

@@ -13,6 +13,7 @@ from gbviz.gui.plotting.feature_scale import FeatureScale
 from gbviz.gui.plotting.ticks import limits_of
 from gbviz.model.data.features import Kind
 from gbviz.model.edits import Split
+from gbviz.training.replay.cut_gains import Refusal
 
 _MOST_DOTS = 1500
 # A long curve is drawn from the highest cut in each of this many stretches: in a list, and large.
@@ -52,6 +53,19 @@ class FeatureAxis:
     def dots(self) -> np.ndarray:
         """Where `rows` are drawn."""
         return self.scale.place(self._values, self.rows)
+
+    @cached_property
+    def refused(self) -> list[tuple[float, float, Refusal]]:
+        """The stretches in which no cut is allowed: from, to, and why."""
+        curve, (low, high) = self.curve, self.scale.span
+        cuts = curve.possible[np.argsort(self.places[curve.possible], kind="stable")]
+        if not len(cuts):
+            return []
+        why = np.where(curve.allowed[cuts].any(axis=1), 0, curve.cuts.refusals[cuts].max(axis=1))
+        x = self.places[cuts].clip(low, high)
+        edges = np.concatenate([x[:1], x[:-1] / 2 + x[1:] / 2, x[-1:]]).tolist()
+        ends = [0, *(np.flatnonzero(np.diff(why)) + 1).tolist(), len(why)]
+        return [(edges[a], edges[b], Refusal(why[a])) for a, b in pairwise(ends) if why[a]]
 
     def stretches(self, split: Split) -> list[tuple[float, float, bool]]:
         """The axis in pieces: from, to, and whether those rows go left."""
@@ -117,8 +131,9 @@ class FeatureAxis:
             if not self.curve.sampled:
                 continue
             if side == 0 and np.isfinite(allowed).sum() > 1:
-                kept = np.isfinite(allowed)
-                canvas.band(x[kept], np.zeros(kept.sum()), allowed[kept], color, 0.12)
+                runs = np.flatnonzero(np.diff(np.isfinite(allowed), prepend=False, append=False))
+                for kept in map(slice, runs[::2], runs[1::2], strict=True):
+                    canvas.band(x[kept], np.zeros(len(x[kept])), allowed[kept], color, 0.12)
             canvas.line(x, allowed, color, width, "--" if side else "-")
             if len(x) == 1:
                 canvas.segments(x, 0, x, allowed, color, width)

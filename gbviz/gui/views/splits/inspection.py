@@ -104,6 +104,8 @@ class NodeInspection(QObject):
         self._show_feature(feature)
 
     def pin(self, split: Split | None) -> None:
+        if self._session.split_editor.held:  # its question would no longer be about what is shown
+            self._session.split_editor.abandon()
         self.pinned = split
         self.preview(split)
 
@@ -212,10 +214,11 @@ class NodeInspection(QObject):
 
     @staticmethod
     def _first_feature(search: NodeSearch, asked: int | None, guessing: bool) -> int:
-        if asked is not None:
+        features = [curve.index for curve in search.curves]  # which leave out the offset
+        if asked is not None and asked in features:
             return asked
         if guessing:
-            return 0
+            return min(features)
         return search.own_feature if search.own else search.curves[0].index
 
     @staticmethod
@@ -226,7 +229,7 @@ class NodeInspection(QObject):
         return search.curve_of(feature).best_split
 
     def _show_feature(self, feature: int) -> None:
-        if self.search is not None:
+        if self.search is not None and feature in self.search.problem.params.features:
             self.feature, self.evaluation = feature, None
             self._evaluating.cancel()
             self.pin(None if self.guessing else self._first_split(self.search, feature))

@@ -5,9 +5,17 @@ import numpy as np
 from gbviz.explain.splits.candidates import NodeSearch, Side
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
-from gbviz.gui.plotting.dots import UPRIGHT, class_colors, dot_size, draw_rows, jitter, sign_colors
+from gbviz.gui.plotting.dots import (
+    UPRIGHT,
+    class_colors,
+    dot_size,
+    draw_rows,
+    jitter,
+    sign_colors,
+    weighted_size,
+)
 from gbviz.gui.plotting.plot import Plot
-from gbviz.gui.plotting.text import text_height
+from gbviz.gui.plotting.text import text_height, text_width
 from gbviz.gui.plotting.ticks import Ticker, limits_of, named_ticks, number_ticks
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.feature_axis import FeatureAxis
@@ -18,7 +26,8 @@ from gbviz.state.snapshot import Snapshot
 from gbviz.text.display import ModelDisplay
 from gbviz.text.numbers import counted, fixed, percent, value_text
 from gbviz.text.rules import class_label
-from gbviz.text.splits import searched_noun, split_text
+from gbviz.text.splits import refusal_words, searched_noun, split_text
+from gbviz.text.splits.digits import operand
 
 _HEADROOM = 1.32  # above the best gain, for the rule
 
@@ -72,6 +81,7 @@ class GainPlot(_NodePlot):
         colors, search, curve = theme.colors, self.search, self.axis.curve
         if self.inspection.guessing:
             return
+        self._draw_refused(canvas)
         self.axis.draw_curve(canvas, colors.control, 1.7)
         if curve.best is not None and curve.sampled:
             canvas.dots(
@@ -85,6 +95,19 @@ class GainPlot(_NodePlot):
             canvas.hline(rival.gain, colors.faint, 1, "--")
             labels.append((rival.gain, f"best of {rival.feature.name}", colors.muted))
         canvas.labels(self.x_limits[end], labels, "n" + "ew"[end])
+
+    def _draw_refused(self, canvas: Canvas) -> None:
+        """Shade the stretches that are ruled out, and name each reason in its widest."""
+        colors, (low, high), stretches = theme.colors, self.y_limits, self.axis.refused
+        for start, end, _ in stretches:
+            canvas.box(start, low, end, high, colors.faint, 0.16)
+        for why, words in refusal_words(self.axis.curve).items():
+            own = [(end - start, start, end) for start, end, each in stretches if each is why]
+            _, start, end = max(own, default=(0, 0, 0))
+            if canvas.px(end) - canvas.px(start) >= text_width(words, SMALL) / 2:
+                canvas.label(
+                    start / 2 + end / 2, low, words, colors.muted, "n", size=SMALL, backed=True
+                )
 
     def draw_front(self, snapshot: Snapshot, canvas: Canvas) -> None:
         super().draw_front(snapshot, canvas)
@@ -125,6 +148,8 @@ class RowsPlot(_NodePlot):
         title = axis.curve.feature.name + order * axis.by_category
         if len(axis.rows) < len(search.rows):
             title += f" ({len(axis.rows):,} of {counted(len(search.rows), 'row')} drawn)"
+        sizes = ["weight"] * search.has_row_weights + ["hessian"] * problem.is_newton
+        title += f" · dot size: {' × '.join(sizes)}" * bool(sizes)
         noun = searched_noun(problem, self._sign)
         self.set_axes(axis.scale.limits, limits, title, noun, axis.scale.ticks, ticks, self.subject)
 
@@ -143,7 +168,7 @@ class RowsPlot(_NodePlot):
             groups, colors = np.heaviside(self.heights, 0), sign_colors()
             canvas.hline(0, theme.colors.border)
         weights = problem.weights[rows] * problem.hessians[rows]
-        sizes = dot_size(len(rows)) * np.sqrt(np.clip(weights / weights.mean(), 0.2, 9))
+        sizes = weighted_size(dot_size(len(rows)), weights)
         selection = snapshot.focus.selection
         selected = selection.mask[rows] if selection else None
         selected = selected if selected is not None and not selected.all() else None
@@ -184,12 +209,14 @@ class RowsPlot(_NodePlot):
             return None
         row, feature = int(axis.rows[dot]), axis.curve.feature
         value = value_text(feature, problem.data.X[row, axis.curve.index])
+        value += f", weight {operand(problem.row_weights[row], 4)}" * self.search.has_row_weights
         return f"{snapshot.row_name(row)}: {feature.name} {value}\nClick to follow it."
 
     def _draw_side(
         self, snapshot: Snapshot, canvas: Canvas, side: Side, spans: list, end: int, word: str
     ) -> None:
         colors, problem, text = theme.colors, self.search.problem, word + counted(side.rows, "row")
+        text += f", weight {operand(side.weight, 4)}" * self.search.has_row_weights
         if side.rows and problem.n_classes:
             top = int(side.mean.argmax())
             name = self._display.class_names[top]

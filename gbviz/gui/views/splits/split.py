@@ -11,6 +11,7 @@ from gbviz.gui.controller import Controller
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.inspection import NodeInspection
 from gbviz.gui.views.splits.plots import GainPlot, RowsPlot
+from gbviz.gui.widgets.breach_bar import BreachBar
 from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.fields import Field
 from gbviz.gui.widgets.labels import Line
@@ -21,18 +22,19 @@ from gbviz.model.edits import Split
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import number
 from gbviz.text.splits import (
-    gain_sum,
-    leaf_account,
     on_test_rows,
     parsed_split,
     rank_text,
+    refusal_words,
     rows_held,
     split_entry,
     under_resampling,
     why_leaf,
 )
+from gbviz.text.splits.sums import gain_sum, leaf_account, leaf_similarity, similarity_key
 
 _GUESS_HINT = "Drag across the rows to where a split would help most."
+_DRAG_HINT = "That is after this tree. Let go to keep the change, or press Esc."
 
 
 class SplitView(View):
@@ -48,7 +50,9 @@ class SplitView(View):
         self.gains.align_with(self.rows)
         self.sum, self.legend = Line("text", 1.35, bold=True), Line(size=SMALL)
         self.test_line, self.resample_line = Line("test"), Line()
-        self._dragging = self._cancelled = False
+        self.working, self.letters = Line("text", SMALL), Line(size=SMALL)
+        self.breach_bar = BreachBar(controller)
+        self._dragging = self._cancelled = self._held = False
         self._missing_left: bool | None = None  # None lets missing rows take the better side
         self.entry = Field(controller, "Threshold, or the categories that go left", self._typed)
         self.missing_button = button("", self._swap_missing, "Send missing values the other way")
@@ -69,7 +73,9 @@ class SplitView(View):
             (column(self.sum, self.legend, spacing=0), 1), self.leaf_button, self.rows_button
         )
         findings = column(self.test_line, self.resample_line, spacing=0)
-        self.set_body(column((self.gains, 2), (self.rows, 3), actions, findings, spacing=2))
+        newton = column(self.working, self.letters, spacing=0)
+        plots = (self.gains, 2), (self.rows, 3)
+        self.set_body(column(*plots, actions, newton, findings, self.breach_bar, spacing=2))
         inspection.changed.connect(self.catch_up)
         self.rows.resized.connect(controller.notify)
 
@@ -96,6 +102,9 @@ class SplitView(View):
         inspection, search, focus = self.inspection, self.inspection.search, snapshot.focus
         assert search is not None
         axis, evaluation = inspection.axis_of(inspection.feature), inspection.evaluation
+        was_held, self._held = self._held, self.session.split_editor.held is not None
+        if was_held and not self._held and inspection.is_current and inspection.pinned:
+            self._left()  # back from a drag that was called off
         if self.is_new("axis", axis):
             self._missing_left = None
             self.title.setText(f"{'Node' if search.own else 'Leaf'} {search.node}")
@@ -120,6 +129,7 @@ class SplitView(View):
             self.gains.redraw()
             self._show_controls(search, evaluation)
             self._show_words(snapshot, search, evaluation)
+            self.breach_bar.show_snapshot(snapshot)
 
     def _show_controls(self, search: NodeSearch, evaluation: SplitEvaluation | None) -> None:
         inspection, split = self.inspection, evaluation.split if evaluation else None
@@ -137,21 +147,28 @@ class SplitView(View):
         self, snapshot: Snapshot, search: NodeSearch, evaluation: SplitEvaluation | None
     ) -> None:
         inspection, caption, color = self.inspection, "", "muted"
-        sum_, legend, first, second = "", "", "", ""
+        sum_, legend, working, first, second = "", "", "", "", ""
+        sign, second_color, editor = snapshot.fitted_sign, "muted", self.session.split_editor
         if evaluation is not None:
             yes_first = inspection.axis_of(inspection.feature).has_yes_first(evaluation.split)
-            sum_, legend = gain_sum(search, evaluation, snapshot.fitted_sign, yes_first)
+            (sum_, legend), working = gain_sum(search, evaluation, sign, yes_first)
             caption, first = rank_text(search, evaluation), on_test_rows(search, evaluation)
             if inspection.stability is not None and inspection.curve.sampled:
                 second = under_resampling(inspection.curve, inspection.stability)
             elif inspection.is_resampling and inspection.curve.sampled:
                 second = "Resampling these rows, to see how often this feature wins…"
-            color = "problem" if evaluation.refusal else "text"
+            if evaluation.breach and not inspection.guessing:
+                second, second_color = f"This would break {evaluation.breach}.", "problem"
+            color = "problem" if evaluation.refusal or evaluation.breach else "text"
         elif search.own is None:
-            sum_, legend = leaf_account(search, snapshot.display.decimals, snapshot.fitted_sign)
-            first, second = why_leaf(search, snapshot.fitted_sign), rows_held(search)
+            sum_, legend = leaf_account(search, snapshot.display.decimals, sign)
+            first, second = why_leaf(search, sign), rows_held(search)
+            working = leaf_similarity(search, sign)
         elif not len(inspection.curve.possible):
             caption = f"{inspection.curve.feature.name} is the same for all rows here"
+        else:
+            reasons = " or ".join(refusal_words(inspection.curve).values())
+            caption = f"no cut is allowed: {reasons}" * (inspection.curve.best is None)
         if inspection.guessing:
             best = max(self.gains.guesses.values(), default=None)
             caption, color, second = "your guess" if evaluation else "", "edited", _GUESS_HINT
@@ -160,14 +177,21 @@ class SplitView(View):
         if evaluation is not None and not inspection.guessing:
             first_color = "problem" if evaluation.test_gain < 0 else "test"
             first_color = first_color if evaluation.test_error > 0 else "muted"
-        if snapshot.focus.trial is not None:
-            first, first_color = snapshot.focus.trial.caption, "edited"
-            second = "That is after this tree. Let go to keep the change, or press Esc."
+        if trial := editor.trial:
+            first, first_color = trial.caption, "edited"
+            second, second_color = _DRAG_HINT, "muted"
+            if trial.breach:
+                second, second_color = f"This would break {trial.breach}.", "problem"
         self.caption.setText(caption, color)
         self.sum.setText(sum_)
         self.legend.setText(legend)
         self.test_line.setText(first, first_color)
-        self.resample_line.setText(second)
+        self.resample_line.setText(second, second_color)
+        self.resample_line.setVisible(editor.held is None)
+        self.working.setText(working)
+        self.letters.setText(similarity_key(search, sign))
+        for line in self.working, self.letters:
+            line.setVisible(bool(self.letters.text()))
 
     @property
     def _proposal(self) -> Split | None:
@@ -185,12 +209,12 @@ class SplitView(View):
         return self.rows.axis.split_near(x, self._missing_left)
 
     def _hovered(self, snapshot: Snapshot, x: float, y: float) -> None:
-        if not self.inspection.guessing:
+        if not (self.inspection.guessing or self.session.split_editor.held):
             inside = self.gains.x_limits[0] <= x <= self.gains.x_limits[1]
             self.inspection.preview(self._near(x) if inside else self.inspection.pinned)
 
     def _left(self) -> None:
-        if not self._dragging:
+        if not (self._dragging or self.session.split_editor.held):
             self.inspection.preview(self.inspection.pinned)
 
     def _pressed(self) -> None:
@@ -256,6 +280,7 @@ class SplitView(View):
             self.session.split_editor.try_split(self.inspection.search.node, split)
             self.session.split_editor.commit()
             self.controller.playback.play(False)
+            self.setFocus()  # so that Esc calls it off, if it is held
 
     def _highlight(self) -> None:
         self.session.choose_node(self.session.focus.node or 0)
@@ -266,7 +291,7 @@ class SplitView(View):
             is_key
             and isinstance(event, QKeyEvent)
             and event.key() == Qt.Key.Key_Escape
-            and self._dragging
+            and (self._dragging or self.session.split_editor.held)
         ):
             if event.type() == QEvent.Type.KeyPress:
                 self._cancel_drag()

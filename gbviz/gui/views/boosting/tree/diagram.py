@@ -318,6 +318,10 @@ class TreeDiagram(QWidget):
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(1.0025 ** event.angleDelta().y(), event.position())
 
+    @property
+    def _can_call_off(self) -> bool:
+        return self._dragged_node is not None or self._session.split_editor.held is not None
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if self._layout is None:
             return super().keyPressEvent(event)
@@ -329,7 +333,7 @@ class TreeDiagram(QWidget):
             keys.Key_Left: max(int(tree.left[parent]), 0),
             keys.Key_Right: max(int(tree.right[parent]), 0),
         }
-        if key == keys.Key_Escape and self._dragged_node is not None:
+        if key == keys.Key_Escape and self._can_call_off:
             self._press = self._dragged_node = None
             self._session.split_editor.abandon()
         elif key in moves:

@@ -38,7 +38,10 @@ class TreeDrawing:
         }
         first = self._tree.values[:, 0]
         self._lowest, self._highest = float(first.min()), float(first.max())
-        self._sizes = snapshot.node_moments.rows if snapshot.data.n_train else self._tree.cover
+        self._sizes = self._tree.cover
+        if snapshot.data.n_train:
+            moments = snapshot.node_moments
+            self._sizes = moments.weight if self.words.is_weighted else moments.rows
 
     def paint(self, painter: QPainter, placed: dict[int, Placed], view: QRectF) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -128,28 +131,32 @@ class TreeDrawing:
         colors, words, line = theme.colors, self.words, text_height()
         name, test = words.rule(node)
         color = colors.edited if node in self._edited else colors.text
-        facts = " · ".join(filter(None, [words.rows(node), words.gain(node)]))
+        facts, similarity = words.facts(node), words.arithmetic.similarity(node)
         roomy = inner.width() >= theme.px(96) and inner.height() >= theme.px(62)
         if inner.width() >= theme.px(_WIDE) and not roomy:
             text_area, area = self._side_by_side(inner)
             if inner.height() < 2 * text_height(_SMALL) - 4:
                 _draw_heading(painter, text_area, f"{name} {test}", color, words.rows(node))
             else:
-                lines = [(f"{name} {test}", color, True), (facts, colors.muted, False)]
+                lines = [(f"{name} {test}", color, True)]
+                below = (_fullest(text_area.width(), *forms) for forms in (facts, similarity))
+                lines += [(text, colors.muted, False) for text in below if text]
                 _draw_lines(painter, text_area, lines, 0.92, "left")
         elif roomy and self.pictures is not None:
             head = QRectF(inner.left(), inner.top(), inner.width(), line)
-            if not _draw_heading(painter, head, f"{name} {test}", color, facts):
+            has_facts = _draw_heading(painter, head, f"{name} {test}", color, facts[0])
+            for forms in [facts] * (not has_facts) + [similarity] * bool(similarity):
                 head.translate(0, line - 2)
-                facts = facts if text_width(facts, _SMALL) <= inner.width() else words.rows(node)
-                draw_text(painter, head, facts, colors.muted, "left", _SMALL)
+                text = _fullest(inner.width(), *forms, size=_SMALL)
+                draw_text(painter, head, text, colors.muted, "left", _SMALL)
             area = QRectF(QPointF(inner.left() - 2, head.bottom() + 3), inner.bottomRight())
         else:
             if text_width(test, _SMALL, True) > inner.width():
                 test = words.short_test(node)
             fits = text_width(f"{name} {test}", _SMALL, True) <= inner.width()
             lines = [(text, color, True) for text in ([f"{name} {test}"] if fits else [name, test])]
-            lines += [(t, colors.muted, False) for t in (words.rows(node), words.gain(node)) if t]
+            texts = [words.rows(node), words.gain(node), _fullest(inner.width(), *similarity)]
+            lines += [(text, colors.muted, False) for text in texts if text]
             _draw_lines(painter, inner, lines, 1.0 if roomy else _SMALL)
             return
         if self.pictures is not None:
@@ -197,19 +204,29 @@ class TreeDrawing:
         words, colors = self.words, theme.colors
 
         def fullest(*forms: str, bold: bool = False) -> str:
-            return next((f for f in forms if f and text_width(f, 0.92, bold) <= width), "")
+            return _fullest(width, *forms, bold=bold)
 
         (noun, value), is_class = words.value(node), words.top_class(node) is not None
         title = fullest(words.title(node), noun if is_class else value, bold=True)
         title = title or (noun if is_class else words.short_value(node))
         rows = words.rows(node)
-        with_spread = " · ".join(filter(None, [rows, words.spread(node)]))
+        with_spread = " · ".join(filter(None, [rows, words.weight(node) or words.spread(node)]))
+        division = words.division(node)
+        if not words.arithmetic.limit(node):  # the title is the answer
+            division = division.partition(" = ")[0]
         below = [
+            (division and fullest(f"G / (H + λ) = {division}", division), colors.text, False),
             (fullest(words.effect(node), words.effect(node, brief=True)), colors.text, False),
+            (fullest(*words.arithmetic.similarity(node)[2:]), colors.muted, False),
             (fullest(*words.listed(node), with_spread, rows), colors.muted, False),
         ]
         color = colors.edited if node in self._edited else colors.text
         return [(title, color, True), *(line for line in below if line[0])]
+
+
+def _fullest(width: float, *forms: str, size: float = 0.92, bold: bool = False) -> str:
+    """The first that fits; empty if none does."""
+    return next((form for form in forms if form and text_width(form, size, bold) <= width), "")
 
 
 def _draw_heading(painter: QPainter, area: QRectF, rule: str, color: str, facts: str) -> bool:

@@ -11,7 +11,15 @@ from gbviz.explain.stages.history import History
 from gbviz.explain.stages.magnification import magnification
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Axes, Canvas, Limits
-from gbviz.gui.plotting.dots import UPRIGHT, class_colors, dot_size, draw_rows, jitter, sign_colors
+from gbviz.gui.plotting.dots import (
+    UPRIGHT,
+    class_colors,
+    dot_size,
+    draw_rows,
+    jitter,
+    sign_colors,
+    weight_growth,
+)
 from gbviz.gui.plotting.feature_scale import FeatureScale
 from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.gui.plotting.ticks import limits_of, number_ticks, with_short_names
@@ -51,7 +59,8 @@ class NodePlots:
         self._followed = snapshot.followed.row or 0
         self._seen, self._leaves = seen, snapshot.sample_leaves[seen]
         self._heights = snapshot.sample_fitted[seen]
-        self._growth = None if weights is None else np.sqrt(np.clip(weights[seen], 0.2, 9))
+        among = None if history.weights is None else weights
+        self._growth = None if weights is None else weight_growth(weights[seen], among)
         selected = snapshot.focus.trial.moved if snapshot.focus.trial else snapshot.sample_selected
         self._selected = None if selected is None else selected[seen]
         self._by_class = bool(display.class_names) and not display.is_boosted

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gbviz.explain.stages.fitted import denoised
+from gbviz.gui.views.boosting.tree.node_sums import NodeArithmetic
 from gbviz.model.data.features import OTHER
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.glossary import explain
@@ -17,6 +18,7 @@ from gbviz.text.numbers import (
     value_text,
 )
 from gbviz.text.rules import class_label, marker_note, rule_parts, rule_text
+from gbviz.text.splits.digits import operand
 
 _MOST_LISTED = 6  # rows
 
@@ -24,7 +26,8 @@ _MOST_LISTED = 6  # rows
 class NodeText:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._model, self._tree = snapshot, snapshot.model, snapshot.tree
-        self._display = snapshot.display
+        self._display, self.arithmetic = snapshot.display, NodeArithmetic(snapshot)
+        self.is_weighted = snapshot.history.weights is not None
         self._rules: dict[int, tuple[str, str]] = {}
 
     def rule(self, node: int) -> tuple[str, str]:
@@ -68,10 +71,28 @@ class NodeText:
         count = self.row_count(node)
         return "" if count is None else counted(count, "row")
 
+    def weight(self, node: int) -> str:
+        weights = self._snapshot.node_moments.weight if self.is_weighted else None
+        return "" if weights is None else f"weight {operand(weights[node], 3)}"
+
     def gain(self, node: int) -> str:
-        noise = (self.row_count(node) or 0) * self._snapshot.history.noise**2
-        gain = denoised(self._tree.gain[node], noise)
-        return "" if np.isnan(gain) else f"gain {gain_text(gain)}"
+        snapshot = self._snapshot
+        weight = snapshot.node_moments.weight[node] if snapshot.data.n_train else 0
+        gain = denoised(self._tree.gain[node], weight * snapshot.history.noise**2)
+        weak = ", weak" * self.arithmetic.is_weak(node)
+        return "" if np.isnan(gain) else f"gain {gain_text(gain)}{weak}"
+
+    def facts(self, node: int) -> list[str]:
+        """A split's rows and gain, in ever shorter forms."""
+        rows, gain = self.rows(node), self.gain(node)
+        forms = (rows, self.weight(node), gain), (rows, gain), (rows,)
+        return [" · ".join(filter(None, form)) for form in forms]
+
+    def division(self, node: int) -> str:
+        """A leaf's G / (H + λ), to as many decimals as its value."""
+        return self.arithmetic.division(
+            node, self._display.decimals_to_show(self.shown_value(node))
+        )
 
     def shown_value(self, node: int) -> float:
         """The node's value with the sign that is shown, and 0 for what is only rounding."""
@@ -90,7 +111,9 @@ class NodeText:
         """A noun and a number, or a class and its share."""
         if (top := self.top_class(node)) is not None:
             return self._display.class_names[top], percent(self._tree.values[node, top])
-        return self._display.leaf_noun, self._number(self.shown_value(node))
+        is_held = self._tree.is_leaf(node) and self.arithmetic.limit(node)
+        noun = "held at" if is_held else self._display.leaf_noun
+        return noun, self._number(self.shown_value(node))
 
     def _number(self, value: float) -> str:
         return fixed(value, self._display.decimals_to_show(value), self._display.is_boosted)
@@ -113,6 +136,8 @@ class NodeText:
         """The values of a leaf with few rows: as "2 rows: −0.0470, +0.0120", then ever shorter."""
         snapshot, display, count = self._snapshot, self._display, self.row_count(node) or 0
         if snapshot.summary.train is None or display.leaf_rule or not 0 < count <= _MOST_LISTED:
+            return []
+        if self.is_weighted:  # they would not average to the leaf's value
             return []
         if (values := snapshot.fitted_in_leaf(node)) is None:
             return []
@@ -151,8 +176,14 @@ class NodeText:
     def details(self, node: int) -> str:
         tree, snapshot, model = self._tree, self._snapshot, self._model
         lines = [f"Node {node}: " + ("a leaf" if tree.is_leaf(node) else " ".join(self.rule(node)))]
-        facts = [self.rows(node), "" if tree.is_leaf(node) else self.gain(node)]
-        lines.append(" · ".join(filter(None, [*facts, self.title(node), self.spread(node)])))
+        facts = [self.rows(node), self.weight(node), "" if tree.is_leaf(node) else self.gain(node)]
+        title = self.title(node)
+        if not tree.is_leaf(node) and self.arithmetic.limit(node):  # it is no mean, then
+            title = title.replace("mean", "value")
+        title = "weighted " * (self.is_weighted and title.startswith("mean")) + title
+        lines.append(" · ".join(filter(None, [*facts, title, self.spread(node)])))
+        decimals = self._display.decimals_to_show(self.shown_value(node))
+        lines += self.arithmetic.details(node, decimals)
         if tree.is_leaf(node):
             lines += [f"It {self.effect(node)}.", *self.listed(node)[:1]]
         else:

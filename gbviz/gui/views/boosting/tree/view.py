@@ -11,6 +11,7 @@ from gbviz.gui.view import View
 from gbviz.gui.views.boosting.tree.diagram import TreeDiagram
 from gbviz.gui.views.boosting.tree.layout import READABLE_LEVELS
 from gbviz.gui.views.boosting.tree.strip import TreeStrip
+from gbviz.gui.widgets.breach_bar import BreachBar
 from gbviz.gui.widgets.controls import Choice, Segments, button
 from gbviz.gui.widgets.labels import describe
 from gbviz.gui.widgets.layout import column, row
@@ -52,7 +53,9 @@ class TreeView(View):
         self.add_controls(*controls)
         for each in controls:  # until there is a tree that they apply to
             each.hide()
-        self.set_body(column(self._second_line, (self.diagram, 1), self.strip, spacing=3))
+        self.breach_bar = BreachBar(controller)
+        parts = self._second_line, (self.diagram, 1), self.breach_bar, self.strip
+        self.set_body(column(*parts, spacing=3))
 
     def refresh(self, snapshot: Snapshot) -> None:
         model, display, tree = snapshot.model, snapshot.display, snapshot.tree_index
@@ -76,6 +79,7 @@ class TreeView(View):
         self.fixed_button.setVisible(snapshot.summary.train is not None)
         self.key.show_entries(_key_entries(snapshot))
         self._show_caption(snapshot)
+        self.breach_bar.show_snapshot(snapshot)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
@@ -97,9 +101,11 @@ class TreeView(View):
             self.heading.setStretchFactor(self.title, int(is_narrow))
 
     def _show_caption(self, snapshot: Snapshot) -> None:
-        focus = snapshot.focus
-        if focus.trial is not None:
-            self.caption.setText(focus.trial.caption, "edited")
+        focus, trial = snapshot.focus, self.session.split_editor.trial
+        if trial and trial.breach and not trial.is_held:
+            self.caption.setText(f"This would break {trial.breach}", "problem")
+        elif trial:
+            self.caption.setText(trial.caption, "edited")
         elif focus.selection is not None:
             self.caption.setText(_highlighted(focus.selection, snapshot.data), "text")
         elif snapshot.stage == 0:
@@ -109,6 +115,7 @@ class TreeView(View):
             notes = [marker_note(snapshot.model.features[feature] for feature in asked)]
             if snapshot.summary.train is not None:
                 notes.insert(0, _fitted_to(snapshot, self.diagram.magnification))
+                notes.append("dot size is weight" * (snapshot.history.weights is not None))
                 notes.append("dots are a sample" * snapshot.history.is_sampled)
             self.caption.setText(" · ".join(filter(None, notes)), "muted")
 

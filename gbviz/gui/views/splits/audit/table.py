@@ -22,7 +22,10 @@ COLUMNS = {
     "feature": ("Split", "Rows that answer yes go left"),
     "rows": ("Rows", "Training rows at the node"),
     "gain": ("Gain", "The drop in summed error on training rows, as the model recorded it"),
-    "test_gain": ("Test gain", "The drop in summed error on the test rows at the node"),
+    "test_gain": (
+        "Test gain",
+        "The drop in summed error on the test rows at the node, by any weights",
+    ),
     "flags": ("Flags", "\n".join(f"{word}: {why}" for word, why in FLAG_WORDS.values())),
 }
 _TEXT_COLUMNS = ("feature", "flags")

@@ -1,31 +1,33 @@
-"""The split debugger's findings as sums and sentences."""
+"""The split debugger's findings in words. `sums` and `similarity` write out the arithmetic."""
 
 import numpy as np
 import pandas as pd
 
 from gbviz.explain.splits.candidates import (
+    AGAINST_CONSTRAINT,
     BETWEEN_BINS,
     NOT_SAMPLED,
+    REFUSALS,
     TOO_FEW_ROWS,
+    TOO_LIGHT,
     Curve,
     NodeSearch,
     is_tie,
-    noise_of,
 )
 from gbviz.explain.splits.evaluation import SplitEvaluation
 from gbviz.explain.stability import Stability
-from gbviz.explain.stages.fitted import denoised
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import Feature, Kind, encode_column
 from gbviz.model.edits import Split
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.origin import exact_thresholds
 from gbviz.text.display import ModelDisplay
-from gbviz.text.numbers import counted, decimals_for, exact, fixed, number, percent, value_text
+from gbviz.text.numbers import compact, counted, exact, percent, value_text
 from gbviz.text.rules import comparison, rule_text
-from gbviz.text.steps import Arithmetic
+from gbviz.text.splits.digits import operand
+from gbviz.text.splits.similarity import against_pruning
 from gbviz.training.refit import stump
-from gbviz.training.replay.targets import loss_of
+from gbviz.training.replay.cut_gains import Refusal
 from gbviz.training.replay.tree_problem import TreeProblem
 from gbviz.utils.errors import GbvizError
 
@@ -79,41 +81,47 @@ def searched_noun(problem: TreeProblem, sign: int) -> str:
     return ModelDisplay(problem.model).fitted_noun(sign)
 
 
-def gain_sum(
-    search: NodeSearch, evaluation: SplitEvaluation, sign: int = 1, yes_first: bool = True
-) -> Arithmetic:
-    """A split's gain, written as a sum.
-
-    `yes_first` says whether the picture has the rows that answer yes on its left.
-    """
-    problem, noun = search.problem, searched_noun(search.problem, sign)
-    sides = (evaluation.whole, *(evaluation.left, evaluation.right)[:: 1 if yes_first else -1])
-    largest = decimals_for(evaluation.whole.error, 5)
-    decimals = min(max(largest, decimals_for(evaluation.gain, 3)), largest + 5)
-    errors = " − ".join(fixed(side.error, decimals) for side in sides)
-    measure = f"Σ ({noun} − mean)²" + " + L2 penalty" * (problem.params.l2 > 0)
-    if problem.n_classes:
-        measure = "rows × Gini impurity"
-    weighted = ", weighted" * search.is_weighted
-    legend = f"error before − error left − error right = gain; error is {measure}{weighted}"
-    return Arithmetic(f"{errors} = {fixed(evaluation.gain, decimals)}", legend)
-
-
 def rank_text(search: NodeSearch, evaluation: SplitEvaluation) -> str:
     """How a candidate fared in the search."""
     params, is_own = search.problem.params, evaluation.split == search.own
     whose = ("your edit" if search.is_edited else "the model's split") if is_own else "a candidate"
     if not min(evaluation.left.rows, evaluation.right.rows):
         return "no split: every row goes the same way"
+    if evaluation.breach:
+        return f"{whose}, not allowed: it would break a constraint"
     if evaluation.refusal and search.problem.model.settings is None:
         return f"{whose}: a side is smaller than any leaf of the model"
     if evaluation.refusal:
         reasons = {
             TOO_FEW_ROWS: f"a side has under {counted(params.min_leaf, 'row')}",
+            TOO_LIGHT: f"a side's H is under min_child_weight {exact(params.min_child_weight)}",
+            AGAINST_CONSTRAINT: "it goes against its feature's constraint",
             NOT_SAMPLED: "its feature was not sampled here",
             BETWEEN_BINS: "it lies between the cuts of the bins",
         }
         return f"{whose}, not allowed: {reasons[evaluation.refusal]}"
+    standing = _standing(search, evaluation, whose)
+    return "; ".join(filter(None, [standing, _pruning(search, evaluation)]))
+
+
+def _pruning(search: NodeSearch, evaluation: SplitEvaluation) -> str:
+    problem, least = search.problem, search.problem.params.min_split_gain
+    text = against_pruning(evaluation.gain, least)
+    if evaluation.gain >= least or evaluation.split != search.own or search.is_edited:
+        return text
+    return text and f"{text}, {why_kept(problem.model, problem.index, search.node)}"
+
+
+def why_kept(model: Ensemble, index: int, node: int) -> str:
+    """Why pruning spared a split whose own gain is too small."""
+    below = model.trees[index].subtree(node)
+    edited = [at for _, tree, at in model.edited_nodes if tree == index and below[at]]
+    return f"kept for {'your edit' if edited else 'a stronger split below'}"
+
+
+def _standing(search: NodeSearch, evaluation: SplitEvaluation, whose: str) -> str:
+    """Of an allowed candidate, against the best."""
+    params, is_own = search.problem.params, evaluation.split == search.own
     top = max(evaluation.gain, *(curve.gain for curve in search.eligible_curves[:1]), 0.0)
     if top == 0:
         return f"{whose}: no split has a gain here"
@@ -144,7 +152,10 @@ def curve_mark(search: NodeSearch, curve: Curve) -> str:
     if not curve.sampled:
         return "not sampled"
     if curve.best is None:
-        return "too few rows" if len(curve.possible) else "one value"
+        return next(iter(refusal_words(curve).values()), "one value")
+    if search.own is None and search.problem.params.min_split_gain > curve.gain > 0:
+        is_pruned = curve is search.eligible_curves[0] and not _why_unsearched(search)
+        return "pruned" if is_pruned else ""
     if curve is search.eligible_curves[0] or tied:
         return "tied" if tied else "best"
     return (
@@ -152,6 +163,14 @@ def curve_mark(search: NodeSearch, curve: Curve) -> str:
         if not search.tied and is_tie(curve.gain, search.eligible_curves[1].gain)
         else ""
     )
+
+
+def refusal_words(curve: Curve) -> dict[Refusal, str]:
+    """A few words for each reason that rules out some of a curve's cuts, the weightiest first."""
+    words = dict(zip(Refusal, REFUSALS, strict=True))
+    words[Refusal.AGAINST_CONSTRAINT] = "breaks a constraint"
+    found = np.unique(curve.cuts.refusals[~np.isnan(curve.cuts.gains)])
+    return {Refusal(why): words[why] for why in found[::-1].tolist() if why}
 
 
 def on_test_rows(search: NodeSearch, evaluation: SplitEvaluation) -> str:
@@ -165,9 +184,10 @@ def on_test_rows(search: NodeSearch, evaluation: SplitEvaluation) -> str:
         evaluation.test_gain / evaluation.test_error,
         evaluation.gain / evaluation.whole.error,
     )
+    weighted = "weighted " * search.has_row_weights
     return (
         f"On {counted(len(search.test_rows), 'test row')} it {'adds' if share < 0 else 'removes'} "
-        f"{percent(abs(share))} {'to' if share < 0 else 'of'} the error; "
+        f"{percent(abs(share))} {'to' if share < 0 else 'of'} the {weighted}error; "
         f"on training rows it removes {percent(trained)}."
     )
 
@@ -183,44 +203,33 @@ def under_resampling(curve: Curve, stability: Stability) -> str:
     return text + ("." if stability.done == stability.planned else "…")
 
 
-def leaf_account(search: NodeSearch, decimals: int, sign: int) -> Arithmetic:
-    """How the node's value came about. `sign` is that of the residuals as they are shown."""
-    problem, rows, model = search.problem, search.rows, search.problem.model
-    values, noun = problem.tree.values[search.node], searched_noun(problem, sign)
-    weights, gradients, l2 = problem.weights[rows], problem.gradients, problem.params.l2
-    total = number(weights.sum()) if search.is_weighted else f"{len(rows):,}"
-    unit = "weight" if search.is_weighted else "rows"
-    if model.settings is None:
-        stored = fixed(values.max(), decimals, model.is_additive)
-        mean = fixed(sign * search.whole.mean.max(), decimals)
-        noun = "top class share" if problem.n_classes else f"mean {noun}"
-        return Arithmetic(f"value {stored}", f"as the model stores it; your rows' {noun} is {mean}")
-    if problem.n_classes:
-        top = int(values.argmax())
-        own = float(f"{weights[problem.targets[rows] == top].sum():.6g}")
-        text = f"{model.target.class_names[top]}: {exact(own)} / {total} = {percent(values[top])}"
-        return Arithmetic(text, f"{unit} of the commonest class / all {unit} = its share")
-    value = fixed(sign * values[0], decimals)
-    shrunk = f" × {total} / ({total} + {exact(l2)})" if l2 else ""
-    loss = loss_of(model)
-    if loss and gradients.residual is not None:
-        rule = loss.leaf_formula + ", moved by the clipped mean distance" * (gradients.clip > 0)
-        centre = fixed(sign * values[0] * (1 + l2 / weights.sum()), decimals)
-        text = f"{centre}{shrunk} = {value}" if l2 else value
-        return Arithmetic(text, f"{rule}, over {counted(len(rows), 'row')}" + "; L2" * (l2 > 0))
-    if loss and gradients.hessian is not None:
-        total, unit = number(weights @ gradients.hessian[0, rows], 6), f"Σ {loss.hessian_name}"
-    if l2:
-        total, unit = f"({total} + {exact(l2)})", f"({unit} + L2)"
-    summed = denoised(weights @ problem.targets[rows], weights.sum() * noise_of(problem))
-    text = f"{number(sign * summed, 6)} / {total} = {value}"
-    legend = f"Σ {noun} / {unit} = the leaf's value"
-    if gradients.factor != 1:
-        text, legend = f"{gradients.factor:.6g} × {text}", f"(classes − 1) / classes × {legend}"
-    return Arithmetic(text, legend)
-
-
 def why_leaf(search: NodeSearch, sign: int = 1) -> str:
+    if reason := _why_unsearched(search, sign):
+        return reason
+    params, curves = search.problem.params, [curve for curve in search.curves if curve.sampled]
+    best = max((curve.gain for curve in search.eligible_curves), default=np.nan)
+    if 0 < best < params.min_split_gain:
+        least = params.min_split_gain
+        digits = next((n for n in range(3, 17) if float(f"{best:.{n}g}") < least), 17)
+        gain = compact(best, digits)
+        return f"It was pruned: its best gain, {gain}, is {against_pruning(best, least)}."
+    refusals = {why for curve in curves for why in refusal_words(curve)}
+    if search.eligible_curves:
+        limited = Refusal.AGAINST_CONSTRAINT in refusals or np.isfinite(search.bounds).any()
+        tried = "keeps the constraints" if limited else "was tried"
+        return f"It is a leaf because no split that {tried} had a gain."
+    if Refusal.AGAINST_CONSTRAINT in refusals:
+        return "It is a leaf because every split that is large enough would break a constraint."
+    if Refusal.LIGHT in refusals:
+        least = params.min_child_weight
+        return (
+            f"It is a leaf because every split leaves an H under min_child_weight {exact(least)}."
+        )
+    return "It is a leaf because no allowed split parts its rows."
+
+
+def _why_unsearched(search: NodeSearch, sign: int = 1) -> str:
+    """Why a leaf was not even offered a split; empty if it was."""
     problem, params = search.problem, search.problem.params
     if search.is_edited:
         return "It is a leaf because you made it one."
@@ -231,13 +240,13 @@ def why_leaf(search: NodeSearch, sign: int = 1) -> str:
     if len(search.rows) < params.min_split:
         return f"It is a leaf because a split takes {params.min_split:,} rows at least."
     if np.ptp(problem.targets[search.rows]) == 0:
-        return f"It is a leaf because all its rows have the same {searched_noun(problem, sign)}."
-    if search.eligible_curves:
-        return "It is a leaf because no split that was tried had a gain."
-    return "It is a leaf because no allowed split parts its rows."
+        noun = ModelDisplay(problem.model).fitted_noun(sign)
+        return f"It is a leaf because all its rows have the same {noun}."
+    return ""
 
 
 def rows_held(search: NodeSearch) -> str:
     listed = ", ".join(map(str, search.rows[:_LISTED_ROWS]))
     more = ", …" * (len(search.rows) > _LISTED_ROWS)
-    return f"It holds {counted(len(search.rows), 'training row')}: {listed}{more}"
+    weight = f" of weight {operand(search.whole.weight, 4)}" * search.has_row_weights
+    return f"It holds {counted(len(search.rows), 'training row')}{weight}: {listed}{more}"

@@ -1,0 +1,153 @@
+"""A split's gain and a leaf's value, written out with the node's own numbers."""
+
+import numpy as np
+
+from gbviz.explain.splits.candidates import NodeSearch, Side, noise_of
+from gbviz.explain.splits.evaluation import SplitEvaluation
+from gbviz.explain.stages.fitted import denoised
+from gbviz.text.display import ModelDisplay
+from gbviz.text.numbers import counted, decimals_for, exact, fixed, percent
+from gbviz.text.splits import searched_noun
+from gbviz.text.splits.digits import decimals_of_sum, operands, rounded_sum, sum_text
+from gbviz.text.splits.similarity import (
+    NodeSums,
+    bounds_term,
+    by_bounds,
+    hessian_sum,
+    holding_limit,
+    similarity_sum,
+)
+from gbviz.text.steps import Arithmetic
+from gbviz.training.refit import free_values
+from gbviz.training.replay.targets import loss_of
+
+_LEAF_DIGITS = 6
+
+
+def gain_sum(
+    search: NodeSearch, evaluation: SplitEvaluation, sign: int = 1, yes_first: bool = True
+) -> tuple[Arithmetic, str]:
+    """A split's gain as a sum and, for Newton's gain, a line on where its terms come from.
+
+    `yes_first` says whether the picture has the rows that answer yes on its left.
+    """
+    problem, gain, whole = search.problem, evaluation.gain, evaluation.whole
+    left, right = (evaluation.left, evaluation.right)[:: 1 if yes_first else -1]
+    is_bounded = bool(np.isfinite(search.bounds).any())
+    if problem.params.newton:
+        sums = (_sums_of(search, side, sign) for side in (left, right, whole))
+        (text, legend), working = similarity_sum(
+            next(sums), next(sums), next(sums), gain, is_bounded
+        )
+        return Arithmetic(text, f"similarity {legend}"), " · ".join(working)
+    terms = [whole.error, -left.error, -right.error]
+    change = by_bounds(gain, terms) if is_bounded else []
+    last_sign, name = bounds_term(change)
+    rounded, total, decimals = rounded_sum(terms + change, gain, decimals_of_sum(whole.error, gain))
+    measure = f"Σ ({searched_noun(problem, sign)} − mean)²" + " + L2 penalty" * (
+        problem.params.l2 > 0
+    )
+    if problem.n_classes:
+        measure = "rows × Gini impurity"
+    weighted = ", weighted" * search.is_weighted
+    legend = f"error before − error left − error right{name} = gain; error is {measure}{weighted}"
+    return Arithmetic(sum_text(rounded, f"−−{last_sign}", total, decimals), legend), ""
+
+
+def similarity_key(search: NodeSearch, sign: int) -> str:
+    """What the letters of Newton's gain stand for; empty under any other gain."""
+    problem = search.problem
+    if not problem.params.newton:
+        return ""
+    noun = ModelDisplay(problem.model).fitted_noun(sign)
+    hessian = hessian_sum(problem.model, problem.is_newton, search.is_weighted)
+    letters = f"G = Σ {noun}, H = {hessian}{', both weighted' * search.is_weighted}"
+    return f"similarity = G² / (H + λ), with {letters}, λ = {exact(problem.params.l2)}"
+
+
+def leaf_similarity(search: NodeSearch, sign: int) -> str:
+    """A leaf's own, to follow `leaf_account`."""
+    sums = _sums_of(search, search.whole, sign)
+    return f"similarity {sums.similarity_text(decimals_for(sums.similarity))}"
+
+
+def _sums_of(search: NodeSearch, side: Side, sign: int) -> NodeSums:
+    return NodeSums(sign * side.gradient, side.hessian, search.problem.params.l2)
+
+
+def leaf_account(search: NodeSearch, decimals: int, sign: int) -> Arithmetic:
+    """How the node's value came about. `sign` is that of the residuals as they are shown."""
+    problem, model = search.problem, search.problem.model
+    values = problem.tree.values[search.node]
+    if model.settings is None:
+        return _imported_leaf(search, decimals, sign)
+    if problem.n_classes:
+        top, weights = int(values.argmax()), problem.weights[search.rows]
+        counts = weights[problem.targets[search.rows] == top].sum(), weights.sum()
+        share, unit = percent(values[top]), "weight" if search.is_weighted else "rows"
+        own, total = operands(counts, lambda a, b: percent(a / b), share)
+        text = f"{model.target.class_names[top]}: {own} / {total} = {share}"
+        return Arithmetic(text, f"{unit} of the commonest class / all {unit} = its share")
+    free, stored = sign * free_values(problem, search.rows)[0], sign * values[0]
+    limit = holding_limit(model, free, stored, noise_of(problem))
+    by_rule = _quantile_leaf if problem.gradients.residual is not None else _divided_leaf
+    text, legend = by_rule(search, free if limit else stored, decimals, sign)
+    if limit:
+        legend = f"{legend.removesuffix(" = the leaf's value")}, held by {limit}"
+        return Arithmetic(f"{text}, held at {fixed(stored, decimals)}", legend)
+    return Arithmetic(text, legend)
+
+
+def _imported_leaf(search: NodeSearch, decimals: int, sign: int) -> Arithmetic:
+    problem = search.problem
+    stored = fixed(problem.tree.values[search.node].max(), decimals, problem.model.is_additive)
+    if problem.params.newton and problem.gradients.residual is None and problem.model.is_additive:
+        sums = _sums_of(search, search.whole, sign)
+        text = f"{sums.division(decimals)} = {fixed(sums.value, decimals)}"
+        return Arithmetic(text, f"G / (H + λ) of your rows; the model stores the step {stored}")
+    mean = fixed(sign * search.whole.mean.max(), decimals)
+    noun = f"{'weighted ' * search.is_weighted}mean {searched_noun(problem, sign)}"
+    noun = "top class share" if problem.n_classes else noun
+    return Arithmetic(f"value {stored}", f"as the model stores it; your rows' {noun} is {mean}")
+
+
+def _quantile_leaf(search: NodeSearch, value: float, decimals: int, sign: int) -> Arithmetic:
+    problem, weight, text = search.problem, search.whole.weight, fixed(value, decimals)
+    loss, l2 = loss_of(problem.model), problem.params.l2
+    assert loss is not None
+    if l2:
+        centre, total = operands(
+            (value * (1 + l2 / weight), weight),
+            lambda c, w: fixed(c * w / (w + l2), decimals),
+            text,
+        )
+        text = f"{centre} × {total} / ({total} + {exact(l2)}) = {text}"
+    rule = loss.leaf_formula + ", moved by the clipped mean distance" * (problem.gradients.clip > 0)
+    rows = counted(len(search.rows), "weighted row" if search.is_weighted else "row")
+    return Arithmetic(text, f"{rule}, over {rows}" + "; L2" * (l2 > 0))
+
+
+def _divided_leaf(search: NodeSearch, value: float, decimals: int, sign: int) -> Arithmetic:
+    problem, rows, whole = search.problem, search.rows, search.whole
+    gradients, l2, factor = problem.gradients, problem.params.l2, problem.gradients.factor
+    hessian = whole.weight
+    if gradients.hessian is not None:
+        hessian = float(problem.weights[rows] @ gradients.hessian[0, rows])
+    answer = fixed(denoised(value, noise_of(problem) * (not whole.gradient)), decimals)
+    times, top, bottom = operands(
+        (factor, sign * whole.gradient, hessian),
+        lambda f, g, h: fixed(f * NodeSums(g, h, l2).value, decimals),
+        answer,
+        _LEAF_DIGITS,
+    )
+    unit = hessian_sum(problem.model, gradients.hessian is not None, search.is_weighted)
+    if l2:
+        bottom, unit = f"({bottom} + {exact(l2)})", f"({unit} + L2)"
+    weighted = "weighted " * search.is_weighted
+    text = f"{top} / {bottom} = {answer}"
+    legend = f"{weighted}Σ {searched_noun(problem, sign)} / {unit} = the leaf's value"
+    if problem.params.newton:
+        legend = "G / (H + λ) = the leaf's value"
+    if factor != 1:
+        text, legend = f"{times} × {text}", f"(classes − 1) / classes × {legend}"
+    return Arithmetic(text, legend)

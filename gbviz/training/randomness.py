@@ -44,7 +44,7 @@ def draw_rows(key: int, rows: np.ndarray, count: int, drawn: np.ndarray) -> None
         return
     taken, passed = 0, count
     for position in range(len(rows)):
-        take = uniform(key, position) * (len(rows) - position) < count - taken
+        take = int64(uniform(key, position) * (len(rows) - position)) < count - taken
         drawn[taken if take else passed] = rows[position]
         taken += take
         passed += not take

@@ -1,7 +1,7 @@
 """A weighted quantile in linear time, for kernels.
 
-Of many rows, a sample first suggests two bounds that the answer lies between (Floyd and Rivest,
-1975). One pass then keeps the few rows within them, and quickselect runs on those. No loop has a
+Of many numbers, a sample first suggests two bounds that the answer lies between (Floyd and Rivest,
+1975). One pass then keeps the few within them, and quickselect runs on those. No loop has a
 branch to mispredict.
 """
 
@@ -10,7 +10,7 @@ import numpy as np
 from gbviz.utils.jit import borrowing_kernel, int64, subroutine
 
 _FEWEST_SAMPLED = 1000
-_MARGIN = 1.5  # ÷ √sample: three standard errors of a sample's share, at least
+_MARGIN = 2.5  # standard errors of the sample's share
 
 
 @subroutine
@@ -46,61 +46,49 @@ def _select(numbers: np.ndarray, weights: np.ndarray, count: int, wanted: float)
 
 @subroutine
 def _keep_between(
-    rows: np.ndarray,
-    values: np.ndarray,
-    sign: float,
-    weights: np.ndarray,
-    bounds: tuple[float, float],
-    scratch: np.ndarray,
+    numbers: np.ndarray, weights: np.ndarray, low: float, high: float, scratch: np.ndarray
 ) -> tuple[int, float, float, float]:
-    """Copy the rows within bounds; returns their count, and the weight below, within and in all."""
-    count, n_below, below, total = np.uint64(0), 0, 0.0, 0.0
-    for row in rows:
-        scratch[0, count] = number = sign * values[row]
-        n_below += number < bounds[0]
-        if len(weights):
-            scratch[1, count] = weights[row]
-            below += weights[row] * (number < bounds[0])
-            total += weights[row]
-        count += np.uint64((not number < bounds[0]) & (not number > bounds[1]))
-    within = 0.0
-    for at in range(count):
-        scratch[1, at] = scratch[1, at] if len(weights) else 1.0
-        within += scratch[1, at]
+    """Copy those within bounds; returns their count, and the weight below, within and in all."""
+    kept, kept_weights, count, n_below = scratch[0], scratch[1], np.uint64(0), 0
+    for number in numbers:
+        kept[count] = number
+        n_below += number < low
+        count += np.uint64((not number < low) & (not number > high))
     if not len(weights):
-        below, total = float(n_below), float(len(rows))
+        for at in range(count):
+            kept_weights[at] = 1.0
+        return int64(count), float(n_below), float(count), float(len(numbers))
+    count, below, within, total = np.uint64(0), 0.0, 0.0, 0.0
+    for at, number in enumerate(numbers):
+        kept_weights[count] = weight = weights[at]
+        is_within = (not number < low) & (not number > high)
+        below, within = below + weight * (number < low), within + weight * is_within
+        count, total = count + np.uint64(is_within), total + weight
     return int64(count), below, within, total
 
 
 @borrowing_kernel
 def quantile_of(
-    rows: np.ndarray,
-    values: np.ndarray,
-    sign: float,
-    weights: np.ndarray,
-    share: float,
-    scratch: np.ndarray,
+    numbers: np.ndarray, weights: np.ndarray, share: float, scratch: np.ndarray
 ) -> float:
-    """The least of `sign * values[rows]` by which this share of the rows' weight is reached.
+    """The least of the numbers by which this share of their weight is reached.
 
-    `weights` goes with `values`, and is empty if all are 1. `scratch` is (2, len(rows)) or longer.
+    `weights` is empty if all are 1. `scratch` is (2, len(numbers)) or longer.
     """
-    numbers, kept_weights, low, high = scratch[0], scratch[1], -np.inf, np.inf
-    if len(rows) >= _FEWEST_SAMPLED:
-        size, weight = int(len(rows) ** (2 / 3) / 2), 0.0
+    kept, kept_weights, low, high = scratch[0], scratch[1], -np.inf, np.inf
+    if len(numbers) >= _FEWEST_SAMPLED:
+        size, weight = int(len(numbers) ** (2 / 3) / 2), 0.0
         for at in range(size):
-            row = rows[at * (len(rows) // size)]
-            numbers[at], kept_weights[at] = sign * values[row], weights[row] if len(weights) else 1
+            place = at * len(numbers) // size
+            kept[at], kept_weights[at] = numbers[place], weights[place] if len(weights) else 1
             weight += kept_weights[at]
-        margin = _MARGIN / np.sqrt(size)
+        margin = _MARGIN * np.sqrt(share * (1 - share) / size)
         if share > margin:
-            low = _select(numbers, kept_weights, size, (share - margin) * weight)
+            low = _select(kept, kept_weights, size, (share - margin) * weight)
         if share < 1 - margin:
-            high = _select(numbers, kept_weights, size, (share + margin) * weight)
+            high = _select(kept, kept_weights, size, (share + margin) * weight)
     while True:
-        count, below, within, total = _keep_between(
-            rows, values, sign, weights, (low, high), scratch
-        )
-        if count == len(rows) or below < share * total <= below + within:
-            return _select(numbers, kept_weights, count, share * total - below)
+        count, below, within, total = _keep_between(numbers, weights, low, high, scratch)
+        if count == len(numbers) or below < share * total <= below + within:
+            return _select(kept, kept_weights, count, share * total - below)
         low, high = -np.inf, np.inf

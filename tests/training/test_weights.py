@@ -213,8 +213,8 @@ def test_quantiles_against_numpy(seed):
     size, share = int(random.choice([1, 2, 7, 999, 5000])), random.choice([0.001, 0.3, 0.5, 0.999])
     values = random.normal(size=size).round(seed % 4)
     counts = random.integers(1, 4, size) * np.where(random.random(size) < 0.002, 5000.0, 1)
-    repeated, rows = np.repeat(values, counts.astype(int)), np.arange(size, dtype=np.uint32)
+    repeated = np.repeat(values, counts.astype(int))
     assert weighted_quantile(values, share, counts) == pytest.approx(np.quantile(repeated, share))
     for weights, same in ((counts, repeated), (np.empty(0), values)):
-        found = quantile_of(rows, values, 1.0, weights, share, np.empty((2, size)))
+        found = quantile_of(values, weights, share, np.empty((2, size)))
         assert found == np.quantile(same, share, method="inverted_cdf")

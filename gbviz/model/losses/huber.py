@@ -33,18 +33,17 @@ class Huber(TrainableLoss):
         self, y: np.ndarray, raw: np.ndarray, rows: np.ndarray | slice, weights: np.ndarray | None
     ) -> Huber:
         """With `delta` at the `parameter` quantile of these rows' absolute residuals."""
-        numbers = np.arange(len(y), dtype=np.uint32)[rows] if isinstance(rows, slice) else rows
-        if not len(numbers):
+        sizes, counted = np.abs(raw[0] - y), frozen(() if weights is None else weights)
+        if isinstance(rows, slice) or len(rows) < len(y):
+            sizes, counted = sizes[rows], frozen(counted[rows] if len(counted) else ())
+        if not len(sizes):
             return self
-        sizes, scratch = np.abs(raw[0] - y), np.empty((2, len(numbers)))
-        counted = frozen(() if weights is None else weights)
-        return replace(
-            self, delta=quantile_of(numbers, sizes, 1.0, counted, self.parameter, scratch)
-        )
+        delta = quantile_of(sizes, counted, self.parameter, np.empty((2, len(sizes))))
+        return replace(self, delta=delta)
 
     def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         residual = raw - y
-        clipped = np.minimum(np.maximum(residual, -self.delta), self.delta)
+        clipped = residual.clip(-self.delta, self.delta)
         return Gradients(clipped, residual=residual, clip=self.delta)
 
     def row_errors(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:

@@ -4,8 +4,20 @@ import numpy as np
 
 from gbviz.model.links import LOGISTIC, SOFTMAX, Link, logistic, softmax
 from gbviz.model.losses.base import Gradients, TrainableLoss
+from gbviz.utils.arrays import frozen
+from gbviz.utils.exponential import exp_of
+from gbviz.utils.jit import borrowing_kernel
 
 _LEAST_SHARE = float(np.finfo(np.float64).eps)  # for a class that no training row has
+
+
+@borrowing_kernel
+def _fill_for_two_classes(
+    y: np.ndarray, raw: np.ndarray, gradient: np.ndarray, hessian: np.ndarray
+) -> None:
+    for row in range(len(y)):
+        chance = 1 / (1 + exp_of(-raw[row]))
+        gradient[row], hessian[row] = chance - y[row], chance * (1 - chance)
 
 
 class LogLoss(TrainableLoss):
@@ -42,8 +54,9 @@ class LogLoss(TrainableLoss):
     def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         raw = raw if self.link_scale == 1 else raw * self.link_scale
         if len(raw) == 1:
-            chance = logistic(raw)
-            return Gradients(chance - y, chance * (1 - chance))
+            gradient, hessian = np.empty(raw.shape), np.empty(raw.shape)
+            _fill_for_two_classes(frozen(y), frozen(raw[0]), gradient[0], hessian[0])
+            return Gradients(gradient, hessian)
         chance = softmax(raw.T).T
         hessian = 1 - chance
         hessian *= chance

@@ -11,6 +11,7 @@ import numpy as np
 from gbviz.model.links import Link
 from gbviz.model.losses.base import Gradients, TrainableLoss
 from gbviz.utils.errors import GbvizError
+from gbviz.utils.exponential import exp
 
 
 def deviances(y: np.ndarray, mean: np.ndarray, power: float) -> np.ndarray:
@@ -64,7 +65,7 @@ class Tweedie(TrainableLoss):
 
     def _terms(self, y: np.ndarray, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The target and the prediction, each times the prediction to the power 1 − `power`."""
-        return y * np.exp((1 - self.power) * raw), np.exp((2 - self.power) * raw)
+        return y * exp(raw, 1 - self.power), exp(raw, 2 - self.power)
 
 
 class Poisson(Tweedie):
@@ -77,7 +78,7 @@ class Poisson(Tweedie):
     power = 1.0
 
     def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
-        predicted = np.exp(raw)
+        predicted = exp(raw)
         return Gradients(predicted - y, predicted)
 
 
@@ -89,5 +90,5 @@ class Gamma(Tweedie):
     power = 2.0
 
     def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
-        ratio = y * np.exp(-raw)
+        ratio = y * exp(raw, -1)
         return Gradients(1 - ratio, ratio)

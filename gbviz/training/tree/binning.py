@@ -34,6 +34,7 @@ class BinnedData(NamedTuple):
     narrow: np.ndarray  # (narrow features, rows) uint8 bins, counted within the feature
     wide: np.ndarray  # (wide features, rows) uint32
     narrow_by_row: np.ndarray  # `narrow` transposed, to read all of a row's features at once
+    narrow_by_four: np.ndarray  # (narrow features // 4, rows) uint32, with four features in each
     narrow_offsets: np.ndarray  # `offsets` of the narrow features
 
 
@@ -95,6 +96,8 @@ def bin_rows(
         frozen([c for c in codes if c.dtype == dtype], dtype).reshape(-1, len(X))
         for dtype in (np.uint8, np.uint32)
     )
+    by_row = frozen(narrow.T, np.uint8)
+    by_four = np.ascontiguousarray(by_row[:, : len(narrow) // 4 * 4]).view("<u4").T
     return BinnedData(
         X,
         frozen([len(feature.categories) for feature in features], np.int64),
@@ -104,7 +107,8 @@ def bin_rows(
         frozen(np.where(is_narrow, np.cumsum(is_narrow) - 1, -np.cumsum(~is_narrow)), np.int64),
         narrow,
         wide,
-        frozen(narrow.T, np.uint8),
+        by_row,
+        frozen(by_four, np.uint32),
         frozen(offsets[:-1][is_narrow], np.int64),
     )
 

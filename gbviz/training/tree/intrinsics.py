@@ -19,13 +19,12 @@ yield_thread = types.ExternalFunction("gbviz_yield_thread", types.int32())
 
 
 @intrinsic
-def add_pair(typing_context: Any, table: Any, row: Any, first: Any, second: Any) -> Any:
-    """`table[row, :2] += (first, second)` for a 2-D int64 array, as one vector addition."""
+def add_pair(typing_context: Any, table: Any, cell: Any, first: Any, second: Any) -> Any:
+    """`table.flat[cell : cell + 2] += (first, second)` for int64, as one vector addition."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        pair, width = ir.VectorType(ir.IntType(64), 2), builder.extract_value(array.shape, 1)
-        place = builder.gep(array.data, [builder.mul(arguments[1], width)])
+        pair, place = ir.VectorType(ir.IntType(64), 2), builder.gep(array.data, [arguments[1]])
         place, addend = builder.bitcast(place, pair.as_pointer()), ir.Constant(pair, None)
         for lane, number in enumerate(arguments[2:]):
             addend = builder.insert_element(addend, number, ir.IntType(32)(lane))

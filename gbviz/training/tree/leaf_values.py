@@ -21,20 +21,29 @@ _SHARED_ROWS = 10_000
 
 @subroutine
 def _robust_centre(
-    rows: np.ndarray, residual: np.ndarray, targets: TreeTargets, scratch: np.ndarray
+    misses: np.ndarray, weights: np.ndarray, targets: TreeTargets, scratch: np.ndarray
 ) -> float:
-    """The rows' residual at a quantile, plus their mean clipped distance from it."""
-    weights = targets.weights
+    """The residual at a quantile, plus the mean clipped distance from it."""
     # Rounding must not decide whether fractions reach a share that they meet exactly.
     share = targets.quantile if targets.are_whole else targets.quantile * (1 - 1e-12)
-    centre, pull, cover = -quantile_of(rows, residual, -1.0, weights, share, scratch), 0.0, 0.0
+    centre, pull, cover = quantile_of(misses, weights, share, scratch), 0.0, 0.0
     if not targets.clip > 0:
-        return centre
-    for row in rows:
-        weight = weights[row] if len(weights) else 1.0
-        pull += weight * min(max(residual[row] - centre, -targets.clip), targets.clip)
+        return -centre
+    for at, miss in enumerate(misses):
+        weight = weights[at] if len(weights) else 1.0
+        pull += weight * min(max(miss - centre, -targets.clip), targets.clip)
         cover += weight
-    return centre + pull / cover
+    return -(centre + pull / cover)
+
+
+@subroutine
+def _gather_residuals(targets: TreeTargets, n_rows: int, workspace: Workspace) -> None:
+    """Fill `workspace.misses`, so that each node's passes over its own read memory in order."""
+    residual = targets.residual[workspace.nodes[0].output]
+    for at, row in enumerate(workspace.order[:n_rows]):
+        workspace.misses[0, at] = -residual[row]
+        if len(targets.weights):
+            workspace.misses[1, at] = targets.weights[row]
 
 
 @subroutine
@@ -81,8 +90,9 @@ def sum_nodes_part(
         for k in range(targets.n_classes if GENERAL else 0):
             out.values[at, k] = 0.0
         if GENERAL and is_robust:
-            residual, scratch = targets.residual[node.output], workspace.scratch[part]
-            out.values[at, 0] = _robust_centre(rows, residual, targets, scratch)
+            misses = workspace.misses[0][node.start : node.stop]
+            weights = workspace.misses[1][node.start : node.stop if len(targets.weights) else 0]
+            out.values[at, 0] = _robust_centre(misses, weights, targets, workspace.scratch[part])
             out.cover[at] = len(rows)
         if is_leaf and (not is_robust or len(targets.weights)):
             out.cover[at] = _sum_rows(node, rows, targets, out.values[at])
@@ -117,8 +127,10 @@ def set_values(
     """Fill in `values` and `cover` of the tree that begins at `root`, from the leaves up."""
     n_classes = targets.n_classes if GENERAL else int64(0)
     if not (GENERAL and params.fixed_unit):
-        is_large = workspace.nodes[0].stop >= _SHARED_ROWS
-        parts = post(workspace.mailboxes, is_large, SUM_NODES, root, n_nodes)
+        n_rows = max(workspace.nodes[0].stop, workspace.nodes[n_nodes - 1].stop)
+        if GENERAL and len(targets.residual):
+            _gather_residuals(targets, n_rows, workspace)
+        parts = post(workspace.mailboxes, n_rows >= _SHARED_ROWS, SUM_NODES, root, n_nodes)
         for part in range(parts):
             if claim(workspace.mailboxes, part):
                 sum_nodes_part(part, parts, root, n_nodes, targets, workspace, out)
@@ -155,8 +167,8 @@ def values_of_groups(
     out = TreeStore(1, max(targets.n_classes, 1), len(sizes)).buffers
     out.left[:] = -1
     unused = none, none, none.ravel(), none.ravel(), np.zeros((1, 0), np.int64)
-    scratch = np.empty((1, 2, len(order)))
-    _value_leaves(targets, params, Workspace(order, order, scratch, nodes, *unused), out)
+    memory = np.empty((2, len(order))), np.empty((1, 2, len(order)))
+    _value_leaves(targets, params, Workspace(order, order, *memory, nodes, *unused), out)
     return out.values, out.cover
 
 

@@ -125,6 +125,7 @@ class Workspace(NamedTuple):
 
     order: np.ndarray  # (rows,) the rows' numbers, with each node's lying together
     spare: np.ndarray  # (rows,) for partitioning
+    misses: np.ndarray  # (2, rows) actual − prediction and the weight, row for row with `order`
     scratch: np.ndarray  # (threads, 2, rows) for finding quantiles
     nodes: np.ndarray  # (most nodes,) of NODE
     spans: np.ndarray  # (threads, most nodes, 2) where the rows that were not fitted to lie
@@ -147,6 +148,7 @@ class Workspace(NamedTuple):
         return cls(
             order=np.empty(n_rows, np.uint32),
             spare=np.empty(n_rows, np.uint32),
+            misses=np.empty((2, n_rows)),
             scratch=np.empty((threads, 2, n_rows)),
             nodes=np.empty(2 * n_rows, NODE),
             spans=np.empty((threads, 2 * n_rows, 2), np.int64),

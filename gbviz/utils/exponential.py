@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from gbviz.utils.arrays import frozen
-from gbviz.utils.jit import borrowing_kernel, subroutine
+from gbviz.utils.jit import borrowing_kernel, fused_subroutine, subroutine
 
 _LN2_HIGH = 0.6931471803691238  # its last bits are 0, so that its multiples are exact
 _LN2_LOW = 1.9082149292705877e-10
@@ -22,7 +22,7 @@ def _two_to(whole: float) -> float:
     return np.int64((np.float64(whole + _ROUNDER).view(np.int64) + 1023) << 52).view(np.float64)
 
 
-@subroutine
+@fused_subroutine
 def exp_of(x: float) -> float:
     """For kernels. With x = k ln 2 + r, it is 2ᵏ times the series of eʳ."""
     x = -800.0 if x < -800 else 800.0 if x > 800 else x

@@ -46,6 +46,13 @@ def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     return _compile(function, **_BORROWING, no_cpython_wrapper=True, forceinline=True)
 
 
+def fused_subroutine[Function: Callable[..., Any]](function: Function) -> Function:
+    """A subroutine in which `a * b + c` may be one instruction, which rounds only once."""
+    return _compile(
+        function, **_BORROWING, no_cpython_wrapper=True, forceinline=True, fastmath={"contract"}
+    )
+
+
 def specialiser(**constants: bool) -> Callable[[Any], Any]:
     """A function that copies a kernel and its callees, with other values for some globals.
 

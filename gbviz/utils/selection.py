@@ -35,13 +35,14 @@ def _select(numbers: np.ndarray, weights: np.ndarray, count: int, wanted: float)
     while True:
         pivot = numbers[(start + stop) // 2]
         end, below = _to_front(numbers, weights, (start, stop), pivot)
-        if below >= wanted and end > start:
+        if end == start:  # the pivot is the least, so part off all that equal it
+            end, below = _to_front(numbers, weights, (start, stop), np.nextafter(pivot, np.inf))
+            if below >= wanted or end in (start, stop):
+                return pivot
+        if below >= wanted:
             stop = end
-            continue
-        start, equal = _to_front(numbers, weights, (end, stop), np.nextafter(pivot, np.inf))
-        wanted -= below + equal
-        if wanted <= 0 or start in (end, stop):
-            return pivot
+        else:
+            start, wanted = end, wanted - below
 
 
 @subroutine

@@ -106,5 +106,5 @@ def test_no_kernel_of_the_grower_compiles_twice(signatures):
 def test_the_plain_build_leaves_out_what_the_demo_never_calls(signatures):
     plain, general = signatures
     rare = ["draw_thresholds", "sort_categories", "_robust_centre", "_score_forced", "step_leaf"]
-    rare += ["prune", "bound_values", "_constrained", "step_others_part"]
+    rare += ["prune", "bound_values", "_constrained", "_step_others"]
     assert [(plain[name], general[name]) for name in rare] == [(0, 1)] * len(rare)

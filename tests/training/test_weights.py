@@ -8,7 +8,7 @@ from sklearn import ensemble
 import gbviz
 from gbviz.model.data.weights import weighted_quantile
 from gbviz.utils.selection import quantile_of
-from tests.training.helpers import messy, smooth
+from tests.training.helpers import assert_same, messy, smooth, trained
 
 
 def table(rows, classes):
@@ -218,3 +218,31 @@ def test_quantiles_against_numpy(seed):
     for weights, same in ((counts, repeated), (np.empty(0), values)):
         found = quantile_of(values, weights, share, np.empty((2, size)))
         assert found == np.quantile(same, share, method="inverted_cdf")
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        {"max_depth": 3, "n_iter_no_change": 50},
+        {"loss": "huber", "subsample": 0.5, "threshold": "midpoint"},
+        {"loss": "poisson", "gain": "newton", "min_samples_leaf": 9, "sample_weight": "w"},
+        {"loss": "quantile", "monotonic_cst": {"a": 1}, "min_split_gain": 1, "sample_weight": "w"},
+    ],
+)
+def test_threads_that_share_a_long_tables_rows_change_nothing(chosen, monkeypatch):
+    X, y = table(40_000, 0)
+    X["w"], chosen = y[::-1], {"n_estimators": 4, "max_depth": 5, "max_bins": 40, **chosen}
+    models = []
+    for threads in "123":
+        monkeypatch.setenv("GBVIZ_THREADS", threads)
+        models.append(gbviz.train(X, y, **chosen))
+        assert_same(models[0], models[-1])
+
+
+@pytest.mark.parametrize("bins", [8, None])
+@pytest.mark.parametrize("threshold", ["observed", "midpoint"])
+def test_rows_that_a_tree_never_saw_are_scored_as_predict_does(bins, threshold):
+    data, chosen = messy(400), {"max_bins": bins, "threshold": threshold, "max_depth": 4}
+    chosen |= {"subsample": 0.3, "n_estimators": 20, "n_iter_no_change": 50}
+    model = trained(data, **chosen)
+    assert_same(trained(data, resume=model.at_stage(19), **chosen), model)

@@ -61,11 +61,18 @@ def fill_root(
 
 
 @subroutine
-def step_leaf(index: int, step: float, quantized: np.ndarray, workspace: Workspace) -> None:
-    """Add a leaf's step to its rows' quantized residuals, and to the root's histogram."""
+def step_leaf(
+    index: int,
+    step: float,
+    rows: np.ndarray,
+    is_first: bool,
+    quantized: np.ndarray,
+    workspace: Workspace,
+) -> None:
+    """Add a leaf's step to some of its rows' quantized residuals, and once to the root's bins."""
     node, root = workspace.nodes[index], workspace.histograms[0]
     whole, leaf = int64(np.rint(step / node.gradient_unit)), workspace.histograms[node.histogram]
-    for row in workspace.order[node.start : node.stop]:
+    for row in rows:
         quantized[row, GRADIENT] += whole
-    for bin in range(len(root)):
+    for bin in range(len(root) * is_first):
         root[bin, GRADIENT] += whole * leaf[bin, HESSIAN]

@@ -15,7 +15,7 @@ from gbviz.model.losses.base import Gradients
 from gbviz.model.tree import Tree
 from gbviz.training.methods.plain_build import in_plain_build, is_plain
 from gbviz.training.methods.root_histogram import fill_root
-from gbviz.training.methods.steps import RoundPlan, add_steps, step_others_part
+from gbviz.training.methods.steps import RoundPlan, add_steps, add_steps_part
 from gbviz.training.randomness import ROWS, derive_key, draw_rows
 from gbviz.training.store import NodeBuffers, TreeStore, next_root
 from gbviz.training.tree.binning import BinnedData
@@ -28,12 +28,14 @@ from gbviz.training.tree.params import (
     TreeTargets,
 )
 from gbviz.training.tree.search.histogram import fill_histogram_part
+from gbviz.training.tree.search.quantizing import round_rows_part
 from gbviz.training.tree.search.splitting import find_split_part, node_rows
 from gbviz.training.tree.threads import (
+    ADD_STEPS,
     DISMISSED,
-    FILL_HISTOGRAM,
     FIND_SPLIT,
     FIRST,
+    ROUND_ROWS,
     SECOND,
     STATE,
     SUM_NODES,
@@ -88,17 +90,23 @@ def _help(
     out: NodeBuffers,
 ) -> None:
     """A helper thread's loop: do this part of every task that is posted, until dismissed."""
-    mailbox, parts = workspace.mailboxes[part], len(workspace.mailboxes)
+    mailbox, parts, quantized = (
+        workspace.mailboxes[part],
+        len(workspace.mailboxes),
+        buffers.quantized,
+    )
     while wait_for_task(mailbox):
         task, first, second = mailbox[TASK], mailbox[FIRST], mailbox[SECOND]
-        if task == FIND_SPLIT:
+        if task == ROUND_ROWS:
+            round_rows_part(part, parts, first, inputs, quantized, workspace)
+        elif task == FIND_SPLIT:
             find_split_part(part, parts, node_rows(first, inputs, workspace), inputs, buffers)
-        elif task == FILL_HISTOGRAM:
-            fill_histogram_part(part, parts, first, second, inputs, buffers.quantized, workspace)
         elif task == SUM_NODES:
             sum_nodes_part(part, parts, first, second, inputs.targets, workspace, out)
+        elif task == ADD_STEPS:
+            add_steps_part(part, parts, first, second, plan, inputs, quantized, workspace, out)
         else:
-            step_others_part(part, parts, first, second, plan, inputs.data, workspace, out)
+            fill_histogram_part(part, parts, task, first, second, inputs.data, quantized, workspace)
         finish_task(mailbox)
 
 

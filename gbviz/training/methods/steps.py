@@ -13,11 +13,9 @@ from gbviz.training.store import NodeBuffers
 from gbviz.training.tree.binning import BinnedData
 from gbviz.training.tree.params import GENERAL, GrowthInputs
 from gbviz.training.tree.partition import last_left_bin, partition
-from gbviz.training.tree.threads import STEP_OTHERS, claim, part_of, post
+from gbviz.training.tree.threads import ADD_STEPS, SHARED_ROWS, claim, part_of, post
 from gbviz.training.tree.workspace import Workspace
 from gbviz.utils.jit import subroutine
-
-_SHARED_ROWS = 5000
 
 
 class RoundPlan(NamedTuple):
@@ -33,7 +31,7 @@ class RoundPlan(NamedTuple):
 
 
 @subroutine
-def step_others_part(
+def _step_others(
     part: int,
     parts: int,
     root: int,
@@ -62,6 +60,34 @@ def step_others_part(
 
 
 @subroutine
+def add_steps_part(
+    part: int,
+    parts: int,
+    root: int,
+    size: int,
+    plan: RoundPlan,
+    inputs: GrowthInputs,
+    quantized: np.ndarray,
+    workspace: Workspace,
+    out: NodeBuffers,
+) -> None:
+    """One thread's share of `add_steps`, which is a share of every leaf's rows."""
+    raw = plan.raw[workspace.nodes[0].output]
+    for index in range(size):
+        if out.left[root + index] < 0:
+            node, step = workspace.nodes[index], plan.weight * out.values[root + index, 0]
+            first, last = part_of(part, parts, node.stop - node.start)
+            rows = workspace.order[node.start + first : node.start + last]
+            if GENERAL and inputs.params.fixed_unit:
+                step_leaf(index, step, rows, part == 0, quantized, workspace)
+            else:
+                for row in rows:
+                    raw[row] += step
+    if GENERAL and plan.n_drawn < len(plan.rows) + len(plan.others):
+        _step_others(part, parts, root, size, plan, inputs.data, workspace, out)
+
+
+@subroutine
 def add_steps(
     root: int,
     size: int,
@@ -72,21 +98,10 @@ def add_steps(
     out: NodeBuffers,
 ) -> None:
     """Add the tree of `size` nodes that begins at `root` to `plan.raw`."""
-    raw = plan.raw[workspace.nodes[0].output]
-    for index in range(size):
-        if out.left[root + index] < 0:
-            node, step = workspace.nodes[index], plan.weight * out.values[root + index, 0]
-            if GENERAL and inputs.params.fixed_unit:
-                step_leaf(index, step, quantized, workspace)
-            else:
-                for row in workspace.order[node.start : node.stop]:
-                    raw[row] += step
-    n_others = len(plan.rows) + len(plan.others) - plan.n_drawn
-    if GENERAL and n_others:
-        held_back = workspace.order[len(plan.rows) :]
-        for position in range(len(plan.others)):
-            held_back[position] = plan.others[position]
-        parts = post(workspace.mailboxes, n_others >= _SHARED_ROWS, STEP_OTHERS, root, size)
-        for part in range(parts):
-            if claim(workspace.mailboxes, part):
-                step_others_part(part, parts, root, size, plan, inputs.data, workspace, out)
+    held_back = workspace.order[len(plan.rows) :]
+    for position in range(len(plan.others)):
+        held_back[position] = plan.others[position]
+    parts = post(workspace.mailboxes, len(plan.rows) >= SHARED_ROWS, ADD_STEPS, root, size)
+    for part in range(parts):
+        if claim(workspace.mailboxes, part):
+            add_steps_part(part, parts, root, size, plan, inputs, quantized, workspace, out)

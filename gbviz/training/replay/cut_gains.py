@@ -11,7 +11,13 @@ from gbviz.training.tree.search.gain import WantedCut, gain_of, node_limits, sca
 from gbviz.training.tree.search.quantizing import quantize, set_total
 from gbviz.training.tree.search.sparse_histogram import fill_sparse
 from gbviz.training.tree.search.splitting import order_categories, place_threshold
-from gbviz.training.tree.workspace import GRADIENT, HESSIAN, NODE, NodeLimits, SplitBuffers
+from gbviz.training.tree.workspace import (
+    GRADIENT,
+    HESSIAN,
+    NodeLimits,
+    SplitBuffers,
+    Workspace,
+)
 from gbviz.utils.jit import borrowing_kernel, int64
 
 NO_BOUNDS = (-np.inf, np.inf)
@@ -56,8 +62,11 @@ def candidates_of(
 
     `bounds` are those that monotonic constraints put on the values of the cut's sides.
     """
-    inputs, node = GrowthInputs(data, targets, params), np.zeros(1, NODE)
-    node["stop"], node["lower"], node["upper"] = len(rows), *bounds
+    inputs, workspace = (
+        GrowthInputs(data, targets, params),
+        Workspace.of_nodes(rows, np.array([len(rows)])),
+    )
+    workspace.nodes["lower"], workspace.nodes["upper"] = bounds
     buffers = SplitBuffers.allocate(data, targets.n_classes, counts_apart=True)
     is_constrained = len(params.constraints) > 0 and params.constraints[feature] != 0
     in_force = (True, params.min_leaf > 1, params.min_child_weight > 0, is_constrained)
@@ -68,7 +77,7 @@ def candidates_of(
     for column in range(GRADIENT, GRADIENT + (targets.n_classes if by_class else 1)):
         most = min(len(rows), data.offsets[feature + 1] - data.offsets[feature])
         cuts, gains = np.empty((2, most)), np.full((len(scans), 2, most), np.nan)
-        count = _score_cuts(feature, column, rows, node, scans, inputs, buffers, cuts, gains)
+        count = _score_cuts(feature, column, scans, inputs, buffers, workspace, cuts, gains)
         sums, refusals = buffers.sparse[: count + 1], np.zeros((count, 2), np.int8)
         for scan in range(len(scans) - 1, 0, -1):
             refusals[np.isnan(gains[scan].T[:count])] = scans[scan]
@@ -84,11 +93,10 @@ def candidates_of(
 def _score_cuts(
     feature: int,
     column: int,
-    rows: np.ndarray,
-    nodes: np.ndarray,
     scans: np.ndarray,
     inputs: GrowthInputs,
     buffers: SplitBuffers,
+    workspace: Workspace,
     cuts: np.ndarray,
     gains: np.ndarray,
 ) -> int:
@@ -96,8 +104,9 @@ def _score_cuts(
 
     Each of `scans` is a `Refusal`, and fills its part of `gains` under that one limit.
     """
-    data, params, values, node = inputs.data, inputs.params, inputs.targets.values[0], nodes[0]
-    quantize(rows, node, inputs, buffers)
+    data, params, values = inputs.data, inputs.params, inputs.targets.values[0]
+    node, rows = workspace.nodes[0], workspace.order
+    quantize(int64(0), inputs, buffers, workspace)
     set_total(node, buffers)
     histogram = buffers.sparse[: fill_sparse(feature, rows, values, inputs, buffers)]
     count, is_category = len(histogram) - 1, data.n_categories[feature] > 0

@@ -91,7 +91,7 @@ def _prepare_node(
         and (node.hessian_unit == 1 or node.quantized_hessian >= _FEWEST_UNITS * len(rows))
     )
     if not (params.fixed_unit or is_precise):
-        quantize(rows, node, inputs, buffers)
+        quantize(index, inputs, buffers, workspace)
         if node.histogram == NONE and _deserves_histogram(node, inputs.data, workspace):
             node.histogram = _take_histogram(workspace)
         if node.histogram != NONE:

@@ -10,13 +10,12 @@ import numpy as np
 
 from gbviz.training.store import NodeBuffers, TreeStore
 from gbviz.training.tree.params import GENERAL, GrowthParams, TreeTargets
-from gbviz.training.tree.threads import SUM_NODES, claim, post
-from gbviz.training.tree.workspace import NODE, Workspace
+from gbviz.training.tree.threads import SHARED_ROWS, SUM_NODES, claim, post
+from gbviz.training.tree.workspace import Workspace
 from gbviz.utils.jit import borrowing_kernel, int64, subroutine
 from gbviz.utils.selection import quantile_of
 
 _FLAT = 1e-150  # under this mean hessian a Newton step means nothing, and the node answers 0
-_SHARED_ROWS = 10_000
 
 
 @subroutine
@@ -130,7 +129,7 @@ def set_values(
         n_rows = max(workspace.nodes[0].stop, workspace.nodes[n_nodes - 1].stop)
         if GENERAL and len(targets.residual):
             _gather_residuals(targets, n_rows, workspace)
-        parts = post(workspace.mailboxes, n_rows >= _SHARED_ROWS, SUM_NODES, root, n_nodes)
+        parts = post(workspace.mailboxes, n_rows >= SHARED_ROWS, SUM_NODES, root, n_nodes)
         for part in range(parts):
             if claim(workspace.mailboxes, part):
                 sum_nodes_part(part, parts, root, n_nodes, targets, workspace, out)
@@ -161,14 +160,9 @@ def values_of_groups(
 
     The values are those before any bounds.
     """
-    nodes, none = np.zeros(len(sizes), NODE), np.empty((0, 0, 0), np.int64)
-    nodes["stop"] = np.cumsum(sizes)
-    nodes["start"] = nodes["stop"] - sizes
     out = TreeStore(1, max(targets.n_classes, 1), len(sizes)).buffers
     out.left[:] = -1
-    unused = none, none, none.ravel(), none.ravel(), np.zeros((1, 0), np.int64)
-    memory = np.empty((2, len(order))), np.empty((1, 2, len(order)))
-    _value_leaves(targets, params, Workspace(order, order, *memory, nodes, *unused), out)
+    _value_leaves(targets, params, Workspace.of_nodes(order, sizes), out)
     return out.values, out.cover
 
 

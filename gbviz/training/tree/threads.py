@@ -12,11 +12,12 @@ from gbviz.training.tree.intrinsics import compare_and_swap, yield_thread
 from gbviz.training.tree.params import GENERAL
 from gbviz.utils.jit import int64, subroutine
 
-# The entries of a mailbox. The last two are numbers that the task needs.
-STATE, TASK, FIRST, SECOND = range(4)
+# The entries of a mailbox: two numbers that its task needs, and two that the task gives back.
+STATE, TASK, FIRST, SECOND, RESULT, OTHER_RESULT = range(6)
 MAILBOX_SIZE = 16  # so that no two share a line of the cache
 IDLE, POSTED, TAKEN, DISMISSED = range(4)
-FILL_HISTOGRAM, FIND_SPLIT, SUM_NODES, STEP_OTHERS = map(int64, range(4))
+ROUND_ROWS, FILL_FEATURES, FILL_ROWS, FIND_SPLIT, SUM_NODES, ADD_STEPS = map(int64, range(6))
+SHARED_ROWS = 4000  # a pass over fewer is done before a helper could start
 
 
 @subroutine

@@ -130,6 +130,7 @@ class Workspace(NamedTuple):
     nodes: np.ndarray  # (most nodes,) of NODE
     spans: np.ndarray  # (threads, most nodes, 2) where the rows that were not fitted to lie
     histograms: np.ndarray  # (some, bins, columns)
+    partial: np.ndarray  # (threads − 1, bins, columns) the helpers' shares of one histogram
     free: np.ndarray  # a stack of the histograms that no node holds
     n_free: np.ndarray  # (1,) its height
     mailboxes: np.ndarray  # (threads, MAILBOX_SIZE); see `threads`
@@ -153,7 +154,21 @@ class Workspace(NamedTuple):
             nodes=np.empty(2 * n_rows, NODE),
             spans=np.empty((threads, 2 * n_rows, 2), np.int64),
             histograms=np.empty((count, n_bins, columns), np.int64),
+            partial=np.empty((threads - 1, n_bins, columns), np.int64),
             free=np.empty(count, np.int64),
             n_free=np.zeros(1, np.int64),
             mailboxes=np.zeros((threads, MAILBOX_SIZE), np.int64),
         )
+
+    @classmethod
+    def of_nodes(cls, order: np.ndarray, sizes: np.ndarray) -> Workspace:
+        """For work on finished nodes, which hold runs of so many of the uint32 rows in `order`."""
+        nodes, none = np.zeros(len(sizes), NODE), np.empty((0, 0, 0), np.int64)
+        nodes["stop"] = np.cumsum(sizes)
+        nodes["start"] = nodes["stop"] - sizes
+        floats = np.empty((2, len(order))), np.empty((1, 2, len(order)))
+        unused, mailbox = (
+            (none, none, none, none.ravel(), none.ravel()),
+            np.zeros((1, MAILBOX_SIZE), np.int64),
+        )
+        return cls(order, order, *floats, nodes, *unused, mailbox)

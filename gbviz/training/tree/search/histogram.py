@@ -11,12 +11,13 @@ import numpy as np
 from gbviz.training.tree.binning import BinnedData
 from gbviz.training.tree.intrinsics import add_pair, prefetch
 from gbviz.training.tree.params import GENERAL, NONE, GrowthInputs
-from gbviz.training.tree.threads import FILL_HISTOGRAM, claim, part_of, post
+from gbviz.training.tree.threads import FILL_FEATURES, FILL_ROWS, claim, part_of, post
 from gbviz.training.tree.workspace import GRADIENT, HESSIAN, Workspace
 from gbviz.utils.jit import int64, subroutine
 
 _SHARED_CELLS = 6000  # rows × features; less is done before a helper could start
 _CACHED_ROWS = 40_000  # with more, a node's rows are fetched from memory
+_CELLS_PER_BIN = 16
 _ROWS_AHEAD = 40
 _DENSE = 16  # a node with one row in this many uses much of each line that it fetches
 _BLOCK_ROWS = 8192  # whose gradients stay in the cache while all features pass over them
@@ -115,44 +116,57 @@ def _add_four_features(
 
 
 @subroutine
-def fill_histogram_part(
-    part: int,
-    parts: int,
-    index: int,
-    parent: int,
-    inputs: GrowthInputs,
+def _fill(
+    histogram: np.ndarray,
+    rows: np.ndarray,
+    features: tuple[int, int],
+    is_dense: bool,
+    data: BinnedData,
     quantized: np.ndarray,
-    workspace: Workspace,
 ) -> None:
-    """One thread's share of `fill_histogram`, which is a range of the features."""
-    node, data = workspace.nodes[index], inputs.data
-    rows, histogram = workspace.order[node.start : node.stop], workspace.histograms[node.histogram]
-    n_features = len(data.place)
-    size = 4 if n_features >= 4 * parts else 1  # so as not to part a group of four
-    first, last = part_of(part, parts, (n_features + size - 1) // size)
-    start, stop = size * first, min(size * last, n_features)
-    own = slice(data.offsets[start], data.offsets[stop])
-    clear(histogram[own])
-    narrow_stop = n_narrow = int64(0)
-    for feature in range(start, stop):
+    """Fill the bins of a range of features from these rows."""
+    clear(histogram[data.offsets[features[0]] : data.offsets[features[1]]])
+    start = stop = int64(0)  # of the narrow ones among them
+    for feature in range(features[0], features[1]):
         place, offset = data.place[feature], data.offsets[feature]
         if place >= 0:
-            narrow_stop, n_narrow = place + 1, n_narrow + 1
+            start, stop = start if stop else place, place + 1
         else:
             bins = data.wide[~place]
             for row in rows:
                 _add_row(histogram, offset + bins[row], row, quantized)
-    narrow_start = narrow_stop - n_narrow
-    is_dense = len(data.X) <= max(_DENSE * len(rows), _CACHED_ROWS)
-    if is_dense and histogram.shape[1] == 2 and narrow_start % 4 == 0:
+    if is_dense and histogram.shape[1] == 2 and start % 4 == 0:
         for block in range(0, len(rows), _BLOCK_ROWS):
             some = rows[block : block + _BLOCK_ROWS]
-            for group in range(narrow_start // 4, narrow_stop // 4):
+            for group in range(start // 4, stop // 4):
                 _add_four_features(histogram, some, group, data, quantized)
-        narrow_start = narrow_stop - narrow_stop % 4
-    if narrow_start < narrow_stop:
-        _add_narrow_features(histogram, rows, (narrow_start, narrow_stop), data, quantized)
-    if parent != NONE:
+        start = stop - stop % 4
+    if start < stop:
+        _add_narrow_features(histogram, rows, (start, stop), data, quantized)
+
+
+@subroutine
+def fill_histogram_part(
+    part: int,
+    parts: int,
+    task: int,
+    index: int,
+    parent: int,
+    data: BinnedData,
+    quantized: np.ndarray,
+    workspace: Workspace,
+) -> None:
+    """One thread's share of `fill_histogram`: a range of the features, or else of the rows."""
+    node, features = workspace.nodes[index], part_of(part, parts, len(data.place))
+    rows, histogram = workspace.order[node.start : node.stop], workspace.histograms[node.histogram]
+    is_dense = len(data.X) <= max(_DENSE * len(rows), _CACHED_ROWS)
+    if GENERAL and task == FILL_ROWS:
+        first, last = part_of(part, parts, len(rows))
+        rows, features = rows[first:last], (int64(0), len(data.place))
+        histogram = workspace.partial[part - 1] if part else histogram
+    _fill(histogram, rows, features, is_dense, data, quantized)
+    if parent != NONE and task == FILL_FEATURES:
+        own = slice(data.offsets[features[0]], data.offsets[features[1]])
         add_histogram(workspace.histograms[parent][own], histogram[own], int64(-1))
 
 
@@ -161,12 +175,19 @@ def fill_histogram(
     index: int, parent: int, inputs: GrowthInputs, quantized: np.ndarray, workspace: Workspace
 ) -> None:
     """Fill a node's histogram from its rows, and subtract it from any histogram `parent`."""
-    node, n_bins = workspace.nodes[index], workspace.histograms.shape[1]
-    is_large = (node.stop - node.start) * len(inputs.data.place) + n_bins >= _SHARED_CELLS
-    parts = post(workspace.mailboxes, is_large, FILL_HISTOGRAM, index, parent)
+    node, histograms, data = workspace.nodes[index], workspace.histograms, inputs.data
+    cells, n_bins = (node.stop - node.start) * len(data.place), histograms.shape[1]
+    # Threads that share the rows fetch each only once, but their histograms must be added up.
+    by_rows = GENERAL and cells >= _CELLS_PER_BIN * n_bins * len(workspace.partial) > 0
+    task = FILL_ROWS if by_rows else FILL_FEATURES
+    parts = post(workspace.mailboxes, cells + n_bins >= _SHARED_CELLS, task, index, parent)
     for part in range(parts):
         if claim(workspace.mailboxes, part):
-            fill_histogram_part(part, parts, index, parent, inputs, quantized, workspace)
+            fill_histogram_part(part, parts, task, index, parent, data, quantized, workspace)
+        if GENERAL and by_rows and part:
+            add_histogram(histograms[node.histogram], workspace.partial[part - 1], int64(1))
+    if GENERAL and by_rows and parent != NONE:
+        add_histogram(histograms[parent], histograms[node.histogram], int64(-1))
 
 
 @subroutine

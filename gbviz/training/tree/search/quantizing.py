@@ -13,8 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from gbviz.training.tree.params import FULL_SCALE, GENERAL, GrowthInputs
-from gbviz.training.tree.workspace import GRADIENT, HESSIAN, SplitBuffers
+from gbviz.training.tree.params import FULL_SCALE, GENERAL, NONE, GrowthInputs
+from gbviz.training.tree.threads import (
+    OTHER_RESULT,
+    RESULT,
+    ROUND_ROWS,
+    SHARED_ROWS,
+    claim,
+    part_of,
+    post,
+)
+from gbviz.training.tree.workspace import GRADIENT, HESSIAN, SplitBuffers, Workspace
 from gbviz.utils.jit import int64, subroutine
 
 _SMALLEST_UNIT = 1e-300
@@ -32,28 +41,54 @@ def _weighted(number: float, weight: float, is_whole: bool) -> int:
 
 
 @subroutine
-def quantize(rows: np.ndarray, node: Any, inputs: GrowthInputs, buffers: SplitBuffers) -> None:
-    """Set the rows' `quantized`, and their NODE's units and quantized sums.
+def _has_hessian(inputs: GrowthInputs) -> bool:
+    return GENERAL and inputs.params.newton and len(inputs.targets.hessian) > 0
 
-    In a tree of class shares, it also sets each class's `total`.
-    """
-    targets, params, quantized = inputs.targets, inputs.params, buffers.quantized
-    values, weights, is_whole = targets.values[node.output], targets.weights, targets.are_whole
-    has_hessian = GENERAL and params.newton and len(targets.hessian) > 0
+
+@subroutine
+def _origin(index: int, inputs: GrowthInputs, workspace: Workspace) -> float:
+    """A plain gain is the same from any origin, and one nearby keeps the most digits."""
+    node, params = workspace.nodes[index], inputs.params
+    if params.l2 > 0 or _has_hessian(inputs) or len(params.constraints):
+        return 0.0
+    return inputs.targets.values[node.output, workspace.order[node.start]]
+
+
+@subroutine
+def _choose_units(index: int, inputs: GrowthInputs, workspace: Workspace) -> None:
+    node, targets, has_hessian = workspace.nodes[index], inputs.targets, _has_hessian(inputs)
+    values, weights = targets.values[node.output], targets.weights
     hessians = targets.hessian[node.output] if has_hessian else values
-    # A plain gain is the same from any origin, and one nearby keeps the most digits.
-    may_shift = params.l2 == 0 and not has_hessian and not len(params.constraints)
-    origin, sum_absolute, sum_hessian = values[rows[0]] if may_shift else 0.0, 0.0, 0.0
-    for row in rows:
+    origin, sum_absolute, sum_hessian = _origin(index, inputs, workspace), 0.0, 0.0
+    for row in workspace.order[node.start : node.stop]:
         weight = weights[row] if GENERAL and len(weights) else 1.0
         sum_absolute += abs(values[row] - origin) * weight
         sum_hessian += hessians[row] * weight if has_hessian else weight
     node.gradient_unit, node.hessian_unit = _unit_for(sum_absolute, _SMALLEST_UNIT), 1.0
-    if GENERAL and (has_hessian or not is_whole):
+    if GENERAL and (has_hessian or not targets.are_whole):
         node.hessian_unit = _unit_for(sum_hessian, _SMALLEST_HESSIAN_UNIT)
+
+
+@subroutine
+def round_rows_part(
+    part: int,
+    parts: int,
+    index: int,
+    inputs: GrowthInputs,
+    quantized: np.ndarray,
+    workspace: Workspace,
+) -> None:
+    """Quantize one thread's share of a node's rows, and leave their sums in its mailbox."""
+    node, targets, has_hessian = workspace.nodes[index], inputs.targets, _has_hessian(inputs)
+    values, weights, is_whole = targets.values[node.output], targets.weights, targets.are_whole
+    hessians = targets.hessian[node.output] if has_hessian else values
+    origin, (first, last) = (
+        _origin(index, inputs, workspace),
+        part_of(part, parts, node.stop - node.start),
+    )
     scale, hessian_scale = 1 / node.gradient_unit, 1 / node.hessian_unit
     all_gradient = all_hessian = int64(0)
-    for row in rows:
+    for row in workspace.order[node.start + first : node.start + last]:
         gradient, hessian = int64((values[row] - origin) * scale), int64(1)
         if GENERAL and len(weights):
             gradient = _weighted((values[row] - origin) * scale, weights[row], is_whole)
@@ -63,13 +98,28 @@ def quantize(rows: np.ndarray, node: Any, inputs: GrowthInputs, buffers: SplitBu
             hessian = max(int64(hessians[row] * hessian_scale), 1)
         quantized[row, HESSIAN], quantized[row, GRADIENT] = hessian, gradient
         all_gradient, all_hessian = all_gradient + gradient, all_hessian + hessian
-    node.quantized_gradient, node.quantized_hessian = all_gradient, all_hessian
+    workspace.mailboxes[part, RESULT] = all_gradient
+    workspace.mailboxes[part, OTHER_RESULT] = all_hessian
+
+
+@subroutine
+def quantize(index: int, inputs: GrowthInputs, buffers: SplitBuffers, workspace: Workspace) -> None:
+    """Set a node's units, its rows' `quantized` and their sums; for class shares, by class too."""
+    node, mailboxes, quantized = workspace.nodes[index], workspace.mailboxes, buffers.quantized
+    _choose_units(index, inputs, workspace)
+    node.quantized_gradient = node.quantized_hessian = 0
+    parts = post(mailboxes, node.stop - node.start >= SHARED_ROWS, ROUND_ROWS, index, NONE)
+    for part in range(parts):
+        if claim(mailboxes, part):
+            round_rows_part(part, parts, index, inputs, quantized, workspace)
+        node.quantized_gradient += mailboxes[part, RESULT]
+        node.quantized_hessian += mailboxes[part, OTHER_RESULT]
     if GENERAL and buffers.n_classes:
         for k in range(buffers.n_classes):
             buffers.total[GRADIENT + k] = 0
-        for row in rows:
-            quantized[row, GRADIENT] = quantized[row, HESSIAN]
-            buffers.total[GRADIENT + int(values[row])] += quantized[row, HESSIAN]
+        for row in workspace.order[node.start : node.stop]:
+            quantized[row, GRADIENT] = weight = quantized[row, HESSIAN]
+            buffers.total[GRADIENT + int(inputs.targets.values[0, row])] += weight
         node.gradient_unit, node.quantized_gradient = node.hessian_unit, buffers.total[GRADIENT]
 
 

@@ -2,6 +2,7 @@
 
 Walking one row from root to leaf mispredicts a branch at every other step. So these kernels move a
 block of rows together: through the top of a tree in loops that vectorise, and then level by level.
+For many rows, the levels below the top are read from a copy that has each node in one place.
 Indices in the inner loops are unsigned, which spares numba's test for negative ones.
 """
 
@@ -9,12 +10,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gbviz.utils.jit import inline_kernel, kernel
+from gbviz.utils.jit import inline_kernel, int64, kernel
 
 _BLOCK = 512  # rows that stay in the cache while all trees pass over them
-_MAX_SWEEPS = 85  # eight full levels; further down, too few rows are at any one node
+_MAX_SWEEPS = 5  # four full levels; further down, too few rows are at any one node
 _MIN_SWEPT_ROWS = 32
 _LINE = 8  # numbers in a cache line; vectors that straddle two lines load at half the speed
+_NODES_PER_ROW = 4  # in a tree with more, packing them takes longer than it saves
+_MOST_PACKED = 4_000_000
+# A node's question, and its children for a value that goes left, goes right, or is missing.
+# Each child's number is doubled, with 1 added if rows go on from there.
+_PACKED = np.dtype([("threshold", np.float64), ("feature", np.uint32), ("children", np.uint32, 3)])
 
 
 class Routes(NamedTuple):
@@ -84,8 +90,7 @@ def _sweep(
             if_left = first if columns[np.uint64(low), row] <= low_threshold else second
             if_right = third if columns[np.uint64(high), row] <= high_threshold else fourth
             below = if_left if columns[np.uint64(top), row] <= top_threshold else if_right
-            now = at[row]
-            at[row] = below if now == node else now
+            at[row] += below - node if at[row] == node else 0  # a masked store would be slow
         for child in (first, second, third, fourth):
             if routes.left[root + child] < 0:
                 continue
@@ -98,23 +103,71 @@ def _sweep(
 
 
 @kernel
+def _packed(routes: Routes, roots: np.ndarray, n_rows: int) -> tuple[np.ndarray, int]:
+    """The trees' nodes as `_PACKED`, or none if that does not pay, and where they begin."""
+    first = last = roots[0] if len(roots) else 0
+    for root in roots:
+        first, last = min(first, root), max(last, root)
+    node, stop = last, last + min(len(roots), 1)
+    while node < stop and n_rows >= _BLOCK:  # children come after their parents
+        node, stop = node + 1, max(stop, last + 1 + max(routes.left[node], routes.right[node]))
+    pays = n_rows >= _BLOCK and stop - first <= min(
+        _NODES_PER_ROW * n_rows * len(roots), _MOST_PACKED
+    )
+    table = np.empty(stop - first if pays else 0, _PACKED)
+    for root in roots[: len(roots) * pays]:
+        node, size = 0, 1
+        while node < size:
+            column, threshold, left, right = _fork(routes, root, node)
+            entry = table[root - first + node]
+            entry.threshold, entry.feature = threshold, column >> 1
+            for way, child in enumerate((left, right, left if column & 1 else right)):
+                goes_on = routes.left[root + child] >= 0 and routes.category_start[root + child] < 0
+                entry.children[way] = 2 * child + goes_on
+            node, size = node + 1, max(size, left + 1, right + 1)
+    return table, first
+
+
+@kernel
+def _step_down(table: np.ndarray, X: np.ndarray, at: np.ndarray) -> bool:
+    """Move all rows down a packed tree until most have stopped. Says whether all have."""
+    going = len(X)
+    while len(table) and 4 * going > len(X):
+        going = 0
+        for row in range(len(X)):
+            entry = table[np.uint64(at[row])]
+            x = X[row, entry.feature]
+            child = entry.children[np.uint64(not x <= entry.threshold) + np.uint64(np.isnan(x))]
+            at[row], going = child >> 1, going + (child & 1)
+    return going == 0
+
+
+@kernel
 def _descend(routes: Routes, root: int, X: np.ndarray, at: np.ndarray, moving: np.ndarray) -> None:
     """Take the rows from where they are to their leaves, a level at a time."""
-    count = 0
-    for row in range(len(X)):
-        moving[np.uint64(count)] = row
-        count += routes.left[np.uint64(root + at[row])] >= 0
+    count = len(X)
+    for row in range(count):
+        moving[row] = row
     while count:
-        still_moving = 0
-        for index in range(count):
-            row = moving[index]
+        still_moving = np.uint64(0)
+        for row in moving[:count]:
+            moving[still_moving] = row
+            still_moving += np.uint64(routes.left[np.uint64(root + at[row])] >= 0)
+        count = int64(still_moving)
+        for row in moving[:count]:
             node: Any = np.uint64(root + at[row])
-            left, right = routes.left[node], routes.right[node]
             turn = goes_left(routes, node, X[row, np.uint64(routes.feature[node])])
-            at[row] = child = right + (left - right) * turn
-            moving[np.uint64(still_moving)] = row
-            still_moving += routes.left[np.uint64(root + child)] >= 0
-        count = still_moving
+            # The compiler would turn any plainer choice into a branch.
+            children = np.int64(routes.left[node]) << 32 | routes.right[node]
+            at[row] = np.int32(children >> 32 * turn)
+
+
+@inline_kernel
+def _finish(
+    routes: Routes, root: int, table: np.ndarray, X: np.ndarray, at: np.ndarray, moving: np.ndarray
+) -> None:
+    if not _step_down(table, X, at) or len(routes.category_left):
+        _descend(routes, root, X, at, moving)
 
 
 @kernel
@@ -137,12 +190,13 @@ def _scratch_for(X: np.ndarray) -> tuple:
 def find_leaves(routes: Routes, roots: np.ndarray, X: np.ndarray, leaves: np.ndarray) -> None:
     """Fill `leaves` (rows, trees) with node numbers within each tree."""
     at, columns, copied, queue, moving = _scratch_for(X)
+    table, first = _packed(routes, roots, len(X))
     for start in range(0, len(X), _BLOCK):
         block = X[start : start + _BLOCK]
         copied[:] = False
         for tree, root in enumerate(roots):
             if not _sweep(routes, root, block, at, columns, copied, queue):
-                _descend(routes, root, block, at, moving)
+                _finish(routes, root, table[root - first :], block, at, moving)
             for row in range(len(block)):
                 leaves[start + row, tree] = at[row]
 
@@ -159,12 +213,13 @@ def add_trees(
 ) -> None:
     """Add weight × leaf value to `sums` (rows, outputs), tree after tree."""
     at, columns, copied, queue, moving = _scratch_for(X)
+    table, first = _packed(routes, roots, len(X))
     for start in range(0, len(X), _BLOCK):
         block, totals = X[start : start + _BLOCK], sums[start : start + _BLOCK]
         copied[:] = False
         for tree, root in enumerate(roots):
             if not _sweep(routes, root, block, at, columns, copied, queue):
-                _descend(routes, root, block, at, moving)
+                _finish(routes, root, table[root - first :], block, at, moving)
             weight = weights[tree]
             for column in range(values.shape[1]):
                 output = np.uint64(outputs[tree] + column)

@@ -76,7 +76,7 @@ def _check_splits(nodes: Nodes, features: tuple[Feature, ...]) -> None:
     require(((asked >= 0) & (asked < len(features))).all(), "a split names an unknown feature")
     counts = np.array([len(f.categories) if f.kind is Kind.CATEGORY else -1 for f in features])
     flags, start = counts[asked[start != -1]], start[start != -1]
-    require((flags >= 0).all(), "a split by category is on a feature without categories")
+    require((flags > 0).all(), "a split by category is on a feature without categories")
     require(
         ((start >= 0) & (start + flags <= len(nodes.category_left))).all(),
         "a split's categories are cut short",

@@ -26,9 +26,10 @@ def test_leaves_match_a_plain_walk(n_rows, seed):
         assert column.tolist() == [leaf_of(tree, x) for x in X]
 
 
-def test_a_tree_too_large_to_sweep_matches_a_plain_walk():
+@pytest.mark.parametrize("n_rows", [700, 3000])
+def test_a_tree_too_large_to_sweep_matches_a_plain_walk(n_rows):
     rng = np.random.default_rng(0)
-    tree, X = random_tree(rng, 12, split_chance=1), random_rows(rng, 700)
+    tree, X = random_tree(rng, 12, split_chance=1), random_rows(rng, n_rows)
     assert tree.apply(X).tolist() == [leaf_of(tree, x) for x in X]
 
 

@@ -326,7 +326,7 @@ class ModelDisplay:
         if self._loss is None:
             return f"the gradient of the {self.model.loss} loss; dots are residuals"
         if noun.endswith("gradient"):
-            return f"the {noun} of the {self.model.loss} loss"
+            return f"the {noun} of the {self.model.loss.replace('tweedie', 'Tweedie')} loss"
         plural = "signs of the residuals" if self.leaf_rule else f"{noun}s"
         return f"the {plural}" + f" ({self.residual_name(sign)})" * defined
 
@@ -345,10 +345,8 @@ class ModelDisplay:
     def leaf_rule(self) -> str:
         """What a leaf holds, where its split was chosen by residuals' signs; otherwise empty."""
         statistic = self._loss.leaf_statistic if self._loss else ""
-        return (
-            statistic
-            and f"leaves hold {statistic} of {'weighted ' * self.weighted_in_training}residuals"
-        )
+        by_weight = ", by weight" * self.weighted_in_training
+        return statistic and f"leaves hold {statistic} of residuals{by_weight}"
 
     @property
     def leaf_noun(self) -> str:

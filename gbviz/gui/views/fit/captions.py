@@ -96,6 +96,8 @@ def _offset_note(picture: FitPicture) -> str:
     if not is_at_zero_offset(snapshot):
         held = number(float(picture.surface.anchor[snapshot.model.offset]))
         return f"The offset {name} is held at {held}, as in {snapshot.followed.name}."
+    if picture.dots.y is None:
+        return f"The offset {name} is held at 0."
     moved = f"÷ exp({name})" if snapshot.display.multiplies else f"− {name}"
     return f"The offset is held at 0, so dots show {snapshot.model.target.name} {moved}."
 

@@ -126,9 +126,11 @@ def is_at_zero_offset(snapshot: Snapshot) -> bool:
     """Whether the picture is drawn at an offset of 0, such as for one unit of exposure.
 
     One curve cannot pass through dots of different offsets, so the dots are moved there too. A
-    class cannot be moved, so a classifier keeps the followed row's offset.
+    class cannot be moved, nor a number under any other link, so these keep the followed row's.
     """
-    return snapshot.model.offset is not None and not snapshot.display.class_names
+    display = snapshot.display
+    can_move = not display.class_names and (display.multiplies or display.leaves_in_target_units)
+    return snapshot.model.offset is not None and can_move
 
 
 def _anchor(snapshot: Snapshot) -> np.ndarray:
@@ -214,6 +216,8 @@ def _fit_limits(
             model.n_rounds, progress
         )
         values = limits_of(answers, apply_link(model, model.base[None]), pad=_HEADROOM)
+    if snapshot.display.multiplies and len(features) == 2:  # colours need no room below 0
+        values = max(values[0], 0.0), values[1]
     fixed_limits = FitLimits(axes, values, _residual_limits(snapshot))
     source = snapshot.run.document.source
     if old is not None and source.name == painted_name(old.snapshot.run.document.source):

@@ -250,6 +250,11 @@ def search_node(
     if not 0 <= node < problem.tree.n_nodes:
         last = problem.tree.n_nodes - 1
         raise GbvizError(f"Tree {problem.index} has nodes 0 to {last}, and no node {node}.")
+    if (name := problem.model.weight_name) is not None and problem.data.weights is None:
+        raise GbvizError(
+            f"The model was trained with the weights {name!r}, so its gains need them too: as a "
+            "column of the rows, or from Python as sample_weight."
+        )
     check, problem = BreachCheck(problem, node), as_library_searched(problem)
     is_guarded = problem.model.settings is None and check.signs.any()
     data, rows = problem.data, problem.rows_at(node).astype(np.uint32)
@@ -374,11 +379,7 @@ def split_candidates(
     if not isinstance(refused, bool | np.bool_ | int):
         raise GbvizError("refused must be True or False. Pass weights as sample_weight=...")
     if sample_weight is None and model.weight_name is not None:
-        sample_weight = model.weight_name
-        if sample_weight not in map(str, as_frame(X).columns):
-            raise GbvizError(
-                f"The model was trained with the weights {sample_weight!r}, and its gains depend "
-                "on them. Pass them as sample_weight."
-            )
+        has_column = model.weight_name in map(str, as_frame(X).columns)
+        sample_weight = model.weight_name if has_column else None
     data = encode_with_target(model, X, y, sample_weight)
     return search_node(tree_problem(model, data, tree), node, thorough=True).table(refused)

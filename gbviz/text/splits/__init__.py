@@ -152,7 +152,8 @@ def curve_mark(search: NodeSearch, curve: Curve) -> str:
     if not curve.sampled:
         return "not sampled"
     if curve.best is None:
-        return next(iter(refusal_words(curve).values()), "one value")
+        words = next(iter(refusal_words(curve).values()), "one value")
+        return {TOO_LIGHT: "H too small"}.get(words, words)
     if search.own is None and search.problem.params.min_split_gain > curve.gain > 0:
         is_pruned = curve is search.eligible_curves[0] and not _why_unsearched(search)
         return "pruned" if is_pruned else ""

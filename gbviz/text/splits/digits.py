@@ -28,11 +28,20 @@ def rounded_sum(
     return rounded, round(sum(rounded), more), more
 
 
+def rounded_text(value: float, decimals: int) -> str:
+    """As `fixed`, but a huge number gets no zeros that would pass for digits."""
+    value = round(float(value), decimals)
+    if decimals >= 0 or not value:
+        return fixed(value, decimals)
+    places = decimals + int(f"{value:.15e}".partition("e")[2])
+    return f"{value:.{places}e}".replace("e+0", "e").replace("e+", "e").replace("-", "−")
+
+
 def sum_text(terms: Sequence[float], signs: str, total: float, decimals: int) -> str:
     """From `rounded_sum`. `signs` has the + or − that stands before each term but the first."""
-    first, *others = (fixed(abs(term), decimals) for term in terms)
+    first, *others = (rounded_text(abs(term), decimals) for term in terms)
     tail = "".join(f" {sign} {text}" for sign, text in zip(signs, others, strict=True))
-    return f"{first}{tail} = {fixed(total, decimals)}"
+    return f"{first}{tail} = {rounded_text(total, decimals)}"
 
 
 def operand(value: float, digits: int) -> str:

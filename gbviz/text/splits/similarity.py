@@ -7,7 +7,7 @@ import numpy as np
 
 from gbviz.model.ensemble import Ensemble
 from gbviz.text.numbers import exact, fixed
-from gbviz.text.splits.digits import decimals_of_sum, operands, rounded_sum, sum_text
+from gbviz.text.splits.digits import decimals_of_sum, operands, rounded_sum, rounded_text, sum_text
 from gbviz.text.steps import Arithmetic
 from gbviz.training.replay.targets import loss_of
 
@@ -52,14 +52,15 @@ class NodeSums(NamedTuple):
 
     def similarity_text(self, decimals: int) -> str:
         """Such as "(−10.5)² / (4 + 1) = 22.05"."""
-        answer = fixed(round(self.similarity, decimals), decimals)
+        answer = rounded_text(self.similarity, decimals)
         if not self.hessian:
             return answer
         top, bottom = operands(
-            self[:2], lambda g, h: fixed(round(g * g / (h + self.l2), decimals), decimals), answer
+            self[:2], lambda g, h: rounded_text(g * g / (h + self.l2), decimals), answer
         )
         top = f"({top})" if self.gradient < 0 or "e" in top else top
-        return f"{top}² / {self._with_l2(bottom)} = {answer}"
+        equals = "≈" if answer == "0" and self.gradient else "="  # a bare 0 shows no last digit
+        return f"{top}² / {self._with_l2(bottom)} {equals} {answer}"
 
     def division(self, decimals: int, digits: int = 4) -> str:
         """Such as "−10.5 / (4 + 1)", which gives `value` to these decimals."""

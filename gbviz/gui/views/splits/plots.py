@@ -94,6 +94,11 @@ class GainPlot(_NodePlot):
         if rival := next((other for other in search.eligible_curves if other is not curve), None):
             canvas.hline(rival.gain, colors.faint, 1, "--")
             labels.append((rival.gain, f"best of {rival.feature.name}", colors.muted))
+        if 0 < (least := search.problem.params.min_split_gain) < self.y_limits[1]:
+            canvas.hline(least, colors.muted, 1, ":")
+            canvas.labels(
+                self.x_limits[1 - end], [(least, "min_split_gain", colors.muted)], "n" + "we"[end]
+            )
         canvas.labels(self.x_limits[end], labels, "n" + "ew"[end])
 
     def _draw_refused(self, canvas: Canvas) -> None:

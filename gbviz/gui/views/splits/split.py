@@ -139,7 +139,7 @@ class SplitView(View):
         self.missing_button.setText(f"Missing → {'yes' if split and split.missing_left else 'no'}")
         self.use_button.setVisible(not inspection.guessing)
         self.use_button.setText("Use this split" if search.own else "Split this leaf")
-        self.use_button.setEnabled(self._proposal not in (None, search.own))
+        self.use_button.setEnabled(self._proposal not in (None, search.own) and not self._held)
         self.leaf_button.setVisible(search.own is not None and not inspection.guessing)
         self.rows_button.setVisible(search.own is None)
 

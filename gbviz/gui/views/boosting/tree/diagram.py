@@ -254,6 +254,8 @@ class TreeDiagram(QWidget):
 
     def _choose(self, node: int | None) -> None:
         self._view.controller.playback.play(False)
+        if self._session.split_editor.held:
+            self._session.split_editor.abandon()
         self._session.choose_node(node)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

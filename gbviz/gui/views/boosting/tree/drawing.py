@@ -211,14 +211,11 @@ class TreeDrawing:
         title = title or (noun if is_class else words.short_value(node))
         rows = words.rows(node)
         with_spread = " · ".join(filter(None, [rows, words.weight(node) or words.spread(node)]))
-        division = words.division(node)
-        if not words.arithmetic.limit(node):  # the title is the answer
-            division = division.partition(" = ")[0]
+        similarities = (f"{rows} · {form}" for form in words.arithmetic.similarity(node))
         below = [
-            (division and fullest(f"G / (H + λ) = {division}", division), colors.text, False),
+            (fullest(words.division(node)), colors.text, False),
             (fullest(words.effect(node), words.effect(node, brief=True)), colors.text, False),
-            (fullest(*words.arithmetic.similarity(node)[2:]), colors.muted, False),
-            (fullest(*words.listed(node), with_spread, rows), colors.muted, False),
+            (fullest(*similarities, *words.listed(node), with_spread, rows), colors.muted, False),
         ]
         color = colors.edited if node in self._edited else colors.text
         return [(title, color, True), *(line for line in below if line[0])]

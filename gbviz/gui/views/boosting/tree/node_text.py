@@ -89,10 +89,12 @@ class NodeText:
         return [" · ".join(filter(None, form)) for form in forms]
 
     def division(self, node: int) -> str:
-        """A leaf's G / (H + λ), to as many decimals as its value."""
-        return self.arithmetic.division(
-            node, self._display.decimals_to_show(self.shown_value(node))
-        )
+        """A leaf's G / (H + λ), to follow its title. That is the answer, unless it is held."""
+        decimals = self._display.decimals_to_show(self.shown_value(node))
+        text = self.arithmetic.division(node, decimals)
+        if not text or self.arithmetic.limit(node):
+            return text
+        return f"= {text.partition(' = ')[0]}"
 
     def shown_value(self, node: int) -> float:
         """The node's value with the sign that is shown, and 0 for what is only rounding."""
@@ -177,11 +179,7 @@ class NodeText:
         tree, snapshot, model = self._tree, self._snapshot, self._model
         lines = [f"Node {node}: " + ("a leaf" if tree.is_leaf(node) else " ".join(self.rule(node)))]
         facts = [self.rows(node), self.weight(node), "" if tree.is_leaf(node) else self.gain(node)]
-        title = self.title(node)
-        if not tree.is_leaf(node) and self.arithmetic.limit(node):  # it is no mean, then
-            title = title.replace("mean", "value")
-        title = "weighted " * (self.is_weighted and title.startswith("mean")) + title
-        lines.append(" · ".join(filter(None, [*facts, title, self.spread(node)])))
+        lines.append(" · ".join(filter(None, [*facts, self.title(node), self.spread(node)])))
         decimals = self._display.decimals_to_show(self.shown_value(node))
         lines += self.arithmetic.details(node, decimals)
         if tree.is_leaf(node):
@@ -198,6 +196,6 @@ class NodeText:
                 answer = "yes" if tree.left[node] in snapshot.path else "no"
                 value = value_text(model.features[index], snapshot.followed.x[index])
                 lines.append(f"For {snapshot.followed.name}: {value}, so {answer}.")
-        lines.append(explain(lines[1]))
+        lines.append(explain(lines[1] + " similarity" * self.arithmetic.applies))
         lines.append("Click to highlight its rows; double-click to ask why.")
         return "\n".join(filter(None, lines))

@@ -78,7 +78,9 @@ class Ensemble:
     held_out: HeldOutCurve | None = None
     edited_nodes: tuple[tuple[int, int, int], ...] = ()  # (edit, tree, node) for applied edits
     notes: tuple[str, ...] = ()  # sentences for the user, such as why training stopped early
-    constraints: tuple[int, ...] = ()  # by feature: 1 if the score may only rise, −1 only fall
+    constraints: tuple[
+        int, ...
+    ] = ()  # by feature: 1 may only rise, −1 only fall; () if none is known
     weight_name: str | None = None  # of the row weights that gbviz trained it with
 
     __reduce__ = by_constructor

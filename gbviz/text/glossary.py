@@ -34,6 +34,8 @@ GLOSSARY = (
     _term("First guess", "What the model predicts before it has any tree, such as the mean of"
           " the target. Only an offset makes it differ from row to row.", "first guess|same guess"),
     _term("Followed row", "The one row whose path and prediction every view marks, in purple."),
+    _term("G", "The sum of the gradients of a node's rows: which way, and how hard, they pull.",
+          "(?-i:G²?)"),
     _term("Gain", "How much a split lowers the error of its rows. A tree takes the split with"
           " the highest gain."),
     _term("Gamma loss", "For amounts above 0, such as the size of a claim. It judges a miss by the"
@@ -41,6 +43,10 @@ GLOSSARY = (
     _term("Gradient", "The slope of a row's loss: how fast the loss grows as the prediction"
           " rises. Under squared error it is the residual. With a link, it is the slope by the"
           " score."),
+    _term("H", "The sum of the hessians of a node's rows. Under squared error it is their count."
+          " XGBoost calls it cover.", "(?-i:H)|min_child_weight"),
+    _term("Hessian", "How fast a row's gradient changes as its score moves. The larger it is, the"
+          " smaller the step that the gradient calls for."),
     _term("Leaf", "An end of a tree. All rows that reach it get the same answer.", "leaf|leaves"),
     _term("Learning rate", "The share of each tree's correction that the model takes. Smaller"
           " steps need more trees, and often end better."),
@@ -54,12 +60,18 @@ GLOSSARY = (
     _term("Magnified", "Residuals get smaller as trees are added, so the nodes zoom in on them."
           " The factor is against the first tree or, for classes, against the range from −1 to 1."
           " Hollow dots lie beyond the edge.", "magnified|zoomed out"),
+    _term("Monotonic", "Going one way only. Under a monotonic constraint, the prediction may only"
+          " rise as a feature grows, or only fall. Bounds on the leaves keep it so.",
+          "monotonic|constraints?|bounds?|held at"),
     _term("Offset", "A column that is added to each row's score as it is, and that no tree asks"
           " about. With the log of an exposure, the trees learn a rate per unit of it."),
     _term("Out-of-bag", "The error of a forest when each row is predicted only by the trees"
           " that did not see it."),
     _term("Poisson loss", "For counts, such as the number of claims. Trees are fitted to the"
           " residuals, and their leaves hold changes to the log of the prediction.", "poisson"),
+    _term("Pruning", "Taking back splits whose gain is under min_split_gain, XGBoost's γ, from the"
+          " leaves up. A weak split stays if a strong one lies below it.",
+          "prun(?:ed|ing)|min_split_gain|weak(?! learner)"),
     _term("R²", "The share of the target's variation that the model explains. 1 is perfect, and"
           " 0 is no better than guessing the mean."),
     _term("Residual", "How far a prediction misses the actual value, with its sign. Boosting"
@@ -72,6 +84,8 @@ GLOSSARY = (
           " up to it."),
     _term("Shrinkage", "Here, the residuals getting smaller as trees are added."),
     _term("Sigmoid", "The S-shaped curve that turns log-odds into a probability."),
+    _term("Similarity", "G² / (H + λ), where λ is the L2 penalty. It is large when a node's"
+          " gradients agree, and near 0 when they cancel out.", r"similarity|sim\."),
     _term("Softmax", "Turns one score for each class into probabilities that add up to 100%."),
     _term("Split", "A tree's yes-or-no question about one feature, which parts the rows in two."),
     _term("Stage", "The model after so many rounds. Trees count from 0, so stage 29 ends with"

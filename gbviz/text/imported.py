@@ -8,6 +8,8 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.origin import Origin
 from gbviz.utils.caching import cached_per_object
 
+_MOST_CONSTRAINTS = 4  # that are listed by name
+
 
 class ImportedFacts(NamedTuple):
     heading: str  # the library, the kind of model and its objective
@@ -23,6 +25,12 @@ def imported_facts(model: Ensemble) -> ImportedFacts:
     if model.default_stage < model.n_rounds:
         shown.append(("Stopped early at stage", f"{model.default_stage:,}"))
     shown += [("Greatest depth", f"{_depth(model):,}"), ("Most leaves", f"{leaves:,}")]
+    constrained = [pair for pair in zip(model.features, model.constraints, strict=False) if pair[1]]
+    ways = [
+        (f"Monotonic in {each.name}", "rising" if sign > 0 else "falling")
+        for each, sign in constrained
+    ]
+    shown += ways if len(ways) <= _MOST_CONSTRAINTS else [("Constraints", f"{len(ways):,}")]
     check = origin.check
     if not check and origin.library != "gbviz":
         check = (

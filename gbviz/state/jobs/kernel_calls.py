@@ -8,6 +8,7 @@ from gbviz.explain.effects.dependence import partial_dependence
 from gbviz.explain.effects.interactions import interactions
 from gbviz.explain.effects.shap import shap_values
 from gbviz.explain.effects.surface import Surface
+from gbviz.explain.splits.breaches import BreachCheck
 from gbviz.explain.splits.candidates import problem_of, search_node
 from gbviz.explain.stages.history import History
 from gbviz.explain.stages.recorder import history_of
@@ -49,6 +50,7 @@ def use_kernels() -> None:
     # Bins, and what only a large table takes: helper threads and a kept root histogram.
     large = np.random.default_rng(0).random((CELLS_PER_THREAD, 2))
     fit_all(Dataset.from_arrays(large, large[:, 0]), Settings(n_estimators=1, max_bins=256))
+    BreachCheck(problem_of(history_of(model, data), 0), 0).sweep(0, np.zeros(1), [False])
     run_demo()  # last, since the window has mostly compiled it by now
 
 

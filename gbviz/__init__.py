@@ -2,7 +2,8 @@
 
 `train` fits a model and `load_model` opens one, from a project or another library. Both give an
 `Ensemble`. `show` opens the window on it, and the other functions return what the window's tabs
-show. Bad input raises `GbvizError`. Importing gbviz loads no Qt.
+show. `Regressor` and `Classifier` follow scikit-learn's estimator protocol. Bad input raises
+`GbvizError`. Importing gbviz loads neither Qt nor scikit-learn.
 """
 
 from importlib import import_module
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
         train,
         tree_correlation,
     )
+    from gbviz.estimators import Classifier, Regressor
     from gbviz.io.tables import read_table
     from gbviz.model.ensemble import Ensemble
     from gbviz.model.settings import Settings
@@ -31,7 +33,9 @@ if TYPE_CHECKING:
 
 # Each is imported when first used, so that the window and the CLI pay only for what they need.
 _HOMES = {  # the others are in `api`
+    "Classifier": "estimators",
     "Ensemble": "model.ensemble",
+    "Regressor": "estimators",
     "Settings": "model.settings",
     "Tree": "model.tree",
     "load_model": "state.files.opening",
@@ -39,8 +43,10 @@ _HOMES = {  # the others are in `api`
 }
 
 __all__ = [
+    "Classifier",
     "Ensemble",
     "GbvizError",
+    "Regressor",
     "Settings",
     "Tree",
     "expected_value",

@@ -59,7 +59,7 @@ if train.__doc__:  # python -OO drops docstrings
     train.__doc__ = f"{cleandoc(train.__doc__)}\n\n{describe_settings()}"
 
 
-def show(model: Any = None, X: Any = None, y: Any = None) -> None:
+def show(model: Any = None, X: Any = None, y: Any = None, *, sample_weight: Any = None) -> None:
     """Open the window on a model, or with no arguments, on the demo.
 
     It blocks until the window closes, unless a Qt event loop is running (`%gui qt`).
@@ -69,6 +69,8 @@ def show(model: Any = None, X: Any = None, y: Any = None) -> None:
             With None, a model is trained on X and y.
         X: (rows, features) table or array. Without it, only the trees are shown.
         y: (rows,) actual values. Without them, there are no residuals or scores.
+        sample_weight: (rows,) numbers, or the name of a column of X. By default, a gbviz model
+            takes the column that weighted its training, if X has it.
 
     Example:
         >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}
@@ -77,10 +79,9 @@ def show(model: Any = None, X: Any = None, y: Any = None) -> None:
         >>> gbviz.show(model, X, y)  # doctest: +SKIP
     """
     from gbviz.gui.app import open_window
-    from gbviz.state.files.opening import open_file, open_objects
+    from gbviz.state.files.opening import open_objects
 
-    nothing = model is None and X is None and y is None
-    open_window(open_file("demo") if nothing else open_objects(model, X, y))
+    open_window(open_objects(model, X, y, sample_weight))
 
 
 def _for_any_model[**Arguments, Result](

@@ -58,4 +58,12 @@ def test_look_takes_exactly_the_fields_of_a_focus():
 def test_a_model_shows_only_what_users_need():
     public = {name for name in vars(gbviz.Ensemble) if not name.startswith("_")}
     methods = {name for name in public if callable(getattr(gbviz.Ensemble, name))}
-    assert methods == {"predict", "predict_proba", "predict_raw", "apply", "trace", "at_stage"}
+    assert methods == {
+        "predict",
+        "predict_proba",
+        "predict_raw",
+        "apply",
+        "trace",
+        "at_stage",
+        "save",
+    }

@@ -8,6 +8,7 @@ from pathlib import Path
 from gbviz.io.atomic import Destination
 from gbviz.io.builtin import BUILTINS
 from gbviz.io.project import container
+from gbviz.io.project.model_file import is_saved_model
 from gbviz.state.editing.points import PAINTED
 from gbviz.state.files.importing import PASTED
 from gbviz.utils.errors import GbvizError
@@ -56,6 +57,8 @@ def _is_made_in_the_window(name: str) -> bool:
 
 
 def _reason_to_keep(path: Path, suffix: str) -> str:
+    if suffix == container.SUFFIX and is_saved_model(path):
+        return "is a saved model"
     if suffix == container.SUFFIX:
         try:
             with container.reading(path) as (_, manifest):

@@ -16,6 +16,8 @@ from gbviz.utils.errors import GbvizError
 def add_table_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the table", "What is not given is detected.").add_argument
     add("--target", metavar="COLUMN", help="the column to predict")
+    add("--weight", metavar="COLUMN", help="how many times each row counts")
+    add("--offset", metavar="COLUMN", help="added to the raw score, such as log exposure")
     add("--ignore", metavar="COLUMN", action="append", help="leave a column out; may be repeated")
     add("--test", metavar="FILE", help="test rows, matched by column name")
     add("--split", choices=[str(kind) for kind in SplitKind],
@@ -46,6 +48,8 @@ def open_with_flags(
             test=arguments.test,
             options=ReadOptions(**{name: given[name] for name in names & given.keys()}),
             target=arguments.target,
+            weight=arguments.weight,
+            offset=arguments.offset,
             roles=arguments.ignore and dict.fromkeys(arguments.ignore, str(Role.IGNORED)),
             missing_markers=arguments.missing,
             day_first=arguments.day_first,
@@ -61,6 +65,8 @@ def open_with_flags(
     for name in arguments.ignore or ():
         if source.fixed is not None:
             raise GbvizError("--ignore does not apply to a finished model.")
+        if name in (source.recipe.weight, source.recipe.offset):
+            raise GbvizError(f"--ignore cannot leave out {quoted(name)}, the weight or the offset.")
         if name not in source.roles:
             raise GbvizError(f"--ignore needs a column other than the target, not {quoted(name)}.")
     return opened

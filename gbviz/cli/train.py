@@ -20,10 +20,12 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import apply_link, raw_scores
 from gbviz.model.settings import METHODS, implied_task
 from gbviz.model.trace import follow_row
+from gbviz.state.data_summary import feature_count, weight_and_offset
 from gbviz.state.document import Document
 from gbviz.state.files.opening import holds_model
 from gbviz.state.files.project import save_project
 from gbviz.state.files.sharing import pins_on_other_tables, without
+from gbviz.state.fitting_settings import offset_advice
 from gbviz.state.focus import Focus
 from gbviz.text.display import ModelDisplay
 from gbviz.text.numbers import counted, score_text
@@ -71,7 +73,8 @@ def run(arguments: argparse.Namespace) -> None:
     start = work_clock()
     model = fit_all(data, document.settings, document.edits)
     seconds = work_clock() - start
-    notes = [naming_flags(n) for n in (warning, *document.source.notes, *model.notes) if n]
+    said = warning, *document.source.notes, *offset_advice(document.settings, data), *model.notes
+    notes = [naming_flags(note) for note in said if note]
     if destination:
         elsewhere = [pin for pins in pins_on_other_tables(document) for pin in pins]
         focus = Focus(stage=model.n_rounds, row=row or 0)
@@ -101,9 +104,10 @@ def run(arguments: argparse.Namespace) -> None:
 def _document(arguments: argparse.Namespace) -> tuple[Document, str]:
     """With the warning of a leak, if there is one."""
     chosen = chosen_settings(arguments)
-    task = arguments.task or implied_task(chosen)
+    is_table = not holds_model(Path(arguments.data))
+    task = arguments.task or (implied_task(chosen) if is_table else None)
     # A table is split as it is read. A project has its split, which the flag changes below.
-    share = None if holds_model(Path(arguments.data)) else arguments.test_share
+    share = arguments.test_share if is_table else None
     opened = open_with_flags(arguments, arguments.data, task=task, test_share=share)
     document, source = opened.document, opened.document.source
     if document.imported is not None:
@@ -128,7 +132,9 @@ def _report(
         "data": document.source.name,
         "target": data.target.name,
         "task": document.task,
-        "features": [feature.name for feature in data.features],
+        "features": [feature.name for feature in data.features if not feature.is_offset],
+        "weight": data.weight_name,
+        "offset": document.source.recipe.offset,
         "rows": {"train": data.n_train, "test": data.n_test},
         "split": asdict(document.source.split) if document.source.test_table is None else None,
         "settings": {
@@ -157,7 +163,7 @@ def _print_scores(document: Document, model: Ensemble, scores: dict, tolerance: 
     data = document.source.dataset
     print(
         f"{document.source.name}: {data.n_train:,} training rows, {data.n_test:,} test rows, "
-        f"{counted(len(data.features), 'feature')}, target {data.target.name}"
+        + ", ".join([feature_count(data), f"target {data.target.name}", *weight_and_offset(data)])
     )
     print(f"{METHODS[model.method]} {document.task}, {counted(len(model.trees), 'tree')}\n")
     lines = [["", *scores]]

@@ -38,6 +38,7 @@ class Controller(QObject):
         self._notice = QTimer(self, singleShot=True, interval=0)
         self._notice.timeout.connect(self.flush)
         self.session = Session(document, self.notify)
+        self.session.say = self.say
         self.playback = Playback(self.session, self.notify, self)
         self.controls_shown = True  # of the views; tucked away when presenting
         self.narration_shown = True  # a lesson has its own words

@@ -1,5 +1,6 @@
 """The one ensemble type behind boosted, bagged and imported models."""
 
+import os
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -146,6 +147,15 @@ class Ensemble:
         """One prediction, with a line per tree. `row` is a sequence, a Series or a mapping."""
         x = encode_row(self.features, row, absent_value(self))
         return follow_row(self, x, self.default_stage).table()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model, without any rows, for `gbviz.load_model` and the window to open.
+
+        The only file that it replaces is another saved model.
+        """
+        from gbviz.io.project.model_file import save_model  # the one import from a higher layer
+
+        save_model(self, path)
 
     def at_stage(self, stage: int) -> Ensemble:
         """The model after its first `stage` rounds."""

@@ -1,6 +1,7 @@
 """Training settings, declared once. The panel, the CLI flags and validation derive from these."""
 
 import textwrap
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
 from difflib import get_close_matches
 from typing import Any
@@ -78,10 +79,19 @@ class Settings:
         None, "Class weights", "How many times each class's rows count; balanced evens them out.",
         number=float, limits=(1e-12, 1e12), each="class",
         words={None: "equal", "balanced": "balanced"}, tasks=(Task.CLASSIFICATION,))
+    monotonic_cst: tuple[tuple[str, int], ...] | None = _setting(
+        None, "Monotonic", "Predictions may only rise with these features (1), or only fall (-1).",
+        number=int, limits=(-1, 1), each="feature", words={None: "none"}, methods=_BOOSTING)
     gain: str = _setting(
         "squared_error", "Gain",
         "Score a split by the drop in squared error, or as XGBoost does, by G² / (H + λ).",
         words={"squared_error": "Squared error", "newton": "Newton"}, methods=_BOOSTING)
+    l2_regularization: float = _setting(
+        0.0, "L2 on leaves", "This λ shrinks leaf values toward zero, most of all in small leaves.",
+        number=float, limits=(0.0, 1e12), methods=_BOOSTING)
+    min_samples_leaf: int = _setting(
+        1, "Min. rows per leaf", "No split may leave fewer rows than this on either side.",
+        number=int, limits=(1, 10**9))
     min_child_weight: float = _setting(
         1.0, "Min. H per leaf", "No split may leave a smaller sum of hessians on either side.",
         number=float, limits=(0.0, 1e100), methods=_BOOSTING, needs=("gain", ("newton",)))
@@ -101,15 +111,6 @@ class Settings:
     splitter: str = _setting(
         "best", "Threshold choice", "Try every threshold of a feature, or one drawn at random.",
         words={"best": "Best", "random": "Random"}, methods=_FORESTS)
-    min_samples_leaf: int = _setting(
-        1, "Min. rows per leaf", "No split may leave fewer rows than this on either side.",
-        number=int, limits=(1, 10**9))
-    l2_regularization: float = _setting(
-        0.0, "L2 on leaves", "Shrinks leaf values toward zero, most of all in small leaves.",
-        number=float, limits=(0.0, 1e12), methods=_BOOSTING)
-    monotonic_cst: tuple[tuple[str, int], ...] | None = _setting(
-        None, "Monotonic", "Predictions may only rise with these features (1), or only fall (-1).",
-        number=int, limits=(-1, 1), each="feature", words={None: "none"}, methods=_BOOSTING)
     early_stopping: bool = _setting(
         False, "Early stopping", "Stop once error on held-back training rows no longer falls.",
         words={False: "off", True: "on"}, methods=_BOOSTING)
@@ -137,9 +138,7 @@ class Settings:
     @classmethod
     def of(cls, task: Task = Task.REGRESSION, **chosen: Any) -> Settings:
         """The method's defaults for the task, overruled by `chosen`."""
-        for name in chosen.keys() - SPECS.keys():
-            hint = "".join(f" Did you mean {m!r}?" for m in get_close_matches(name, SPECS, n=1))
-            raise GbvizError(f"There is no setting {name!r}.{hint}")
+        check_setting_names(chosen)
         if task is Task.CLASSIFICATION and chosen.get("loss") == "log_loss":
             del chosen["loss"]
         if "random_state" in chosen and chosen["random_state"] is None:
@@ -174,6 +173,12 @@ class Settings:
 
 
 SPECS = {f.name: SettingSpec(f.name, **f.metadata) for f in fields(Settings)}
+
+
+def check_setting_names(names: Iterable[str]) -> None:
+    for name in set(names) - SPECS.keys():
+        hint = "".join(f" Did you mean {m!r}?" for m in get_close_matches(name, SPECS, n=1))
+        raise GbvizError(f"There is no setting {name!r}.{hint}")
 
 
 def _method_defaults(method: str, task: Task) -> dict[str, Any]:

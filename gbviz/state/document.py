@@ -10,6 +10,7 @@ from gbviz.model.data.target import Task
 from gbviz.model.edits import Edit
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import SPECS, Settings
+from gbviz.state.fitting_settings import carried_over, check_loss, lost_settings, with_method
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,16 +55,32 @@ class Document:
         """The document on other data, keeping the settings that were chosen and still fit."""
         if self.imported and source.fixed is not None:  # its rows, split another way
             return replace(self, source=source)
-        task, method = source.dataset.target.task, self.settings.method
-        chosen = self.settings.changed_from_defaults(self.task)
-        kept = {name: value for name, value in chosen.items() if SPECS[name].serves(method, task)}
         edits = self.edits if source.table is self.source.table and not self.imported else ()
-        return Document(source, Settings.of(task, method=method, **kept), edits, None, self.pins)
+        settings = carried_over(self.settings, self.source, source)
+        return Document(source, settings, edits, None, self.pins)
+
+    def given_up(self, after: Document) -> str:
+        """A sentence on what `with_source` could not keep; empty if there is nothing to say."""
+        if self.imported or after.imported:
+            return ""
+        lost = [
+            SPECS[name].label for name in lost_settings(self.settings, after.settings, after.task)
+        ]
+        is_revised = after.source.table is self.source.table
+        if (
+            is_revised
+            and self.source.recipe.offset
+            and not after.source.dataset.target.has_one_score
+        ):
+            lost.insert(0, "Offset")
+        return f"Reset to fit the data: {', '.join(lost)}." if lost else ""
 
     def with_setting(self, name: str, value: object) -> Document:
         """The document with one setting changed. Another method starts from its own defaults."""
         if name == "method":
-            settings = Settings.of(self.task, method=value, random_state=self.settings.random_state)
+            settings = with_method(self.settings, str(value), self.task)
         else:
             settings = replace(self.settings, **{name: value})  # type: ignore[arg-type]
+        if name == "loss":
+            check_loss(settings, self.source.dataset.target, self.source.dataset.actual)
         return replace(self, settings=settings)

@@ -41,6 +41,7 @@ class Session:
         self.loading = self.jobs.new()  # files and data sets; the timeline shows its progress
         self.split_editor = SplitEditor(self)
         self._finding = self.jobs.new(scope=self.shown_data)
+        self.say: Callable[[str], object] = lambda _: None  # gets sentences for the user
         self._on_change = on_change
         self._snapshot: Snapshot | None = None
         self._wanted_stage = _END
@@ -175,9 +176,13 @@ class Session:
             self._on_change()  # controls go back to showing the document
             raise error
 
-        self.loading.start(
-            prepared, lambda s: self.change(self.document.with_source(s), label), failed
-        )
+        def show(source: Source) -> None:
+            before = self.document
+            self.change(before.with_source(source), label)
+            if note := before.given_up(self.document):
+                self.say(note)
+
+        self.loading.start(prepared, show, failed)
         self._on_change()
 
     def end_gesture(self) -> None:

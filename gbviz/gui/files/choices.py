@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -70,7 +70,7 @@ class Choices(QWidget):
         self._form.addRow(label("What to predict", "title"))
         self.purpose = self._choice("Rows for", self._set_purpose)
         self.purpose.set_options({True: "The open model", False: "Training a new model"})
-        self.target = self._choice("Target", self.set_target)
+        self.target = self._choice("Target", lambda name: self.use_as("target", name))
         self.task = self._choice("Task", lambda task: self.choose(task=task))
         self.test = self._choice("Test rows", self._set_test)
         self.split_by = self._choice("Split by", self._set_split_by)
@@ -123,8 +123,12 @@ class Choices(QWidget):
     def choose(self, **changes: Any) -> None:
         self._set(self.request.choosing(**changes))
 
-    def set_target(self, name: str | None) -> None:
-        self.choose(target=name, task=None)
+    def use_as(self, use: str, name: str | None) -> None:
+        """Make a column the "target", the "weight" or the "offset"."""
+        recipe = self.request.recipe.using(use, name)
+        if use != "target" and recipe.target is None and not self.request.joins:
+            recipe = replace(recipe, target=FIND, task=None)
+        self._set(replace(self.request, recipe=recipe))
 
     def _show_test(self) -> None:
         """A finished model may have been trained on any of its rows, so none are split off."""
@@ -189,7 +193,7 @@ class Choices(QWidget):
 
     def _set_purpose(self, joins: bool) -> None:
         request = self.request.training()
-        self._set(request.joining(request.model) if joins else request)
+        self._set(request.joining(request.model).choosing(offset=None) if joins else request)
 
     def _set_missing(self, text: str) -> None:
         markers = (marker.strip() for marker in re.split("[,;]", text.replace("−", "-")))

@@ -11,9 +11,12 @@ from gbviz.io.preparation.roles import Role
 from gbviz.model.data.features import category_name
 from gbviz.state.files.importing import Preview
 
-TARGET = "target"
+TARGET, WEIGHT, OFFSET = "target", "weight", "offset"
+SPECIAL_USES = TARGET, WEIGHT, OFFSET  # one column at most has each
 USES = {
     TARGET: "Target",
+    WEIGHT: "Weight",
+    OFFSET: "Offset",
     Role.NUMBER: "Number",
     Role.CATEGORY: "Category",
     Role.DATE: "Date",
@@ -58,13 +61,13 @@ class _Previewing(QAbstractTableModel):
         return self.uses.get(self.table.columns[position], (Role.IGNORED, ""))
 
     def look(self, position: int, role: int) -> Any:
-        """The target stands out, and what is left out recedes."""
+        """The target, weight and offset stand out, and what is left out recedes."""
         use, colors = self.use(position)[0], theme.colors
         if role == _Data.ForegroundRole:
             return theme.color(colors.muted if use == Role.IGNORED else colors.text)
         if role == _Data.BackgroundRole and use == TARGET:
             return theme.color(theme.tint(colors.control, 0.14))
-        return theme.font(bold=True) if role == _Data.FontRole and use == TARGET else None
+        return theme.font(bold=True) if role == _Data.FontRole and use in SPECIAL_USES else None
 
 
 class ColumnList(_Previewing):
@@ -133,7 +136,7 @@ def _uses(preview: Preview) -> dict[str, tuple[str, str]]:
         uses |= {feature.name: (Role(feature.kind), "") for feature in source.fixed[0]}
     elif not preview.request.joins:
         uses = {name: (use.role, use.reason) for name, use in source.roles.items()}
-    return uses | {str(source.recipe.target): (TARGET, "")}
+    return uses | {name: (use, "") for use, name in source.recipe.special_columns.items()}
 
 
 def _contents(column: pd.Series, use: str) -> str:

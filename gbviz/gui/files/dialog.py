@@ -9,13 +9,22 @@ from PySide6.QtWidgets import QDialog, QFrame, QLayout, QMenu, QPlainTextEdit
 
 from gbviz.gui import theme
 from gbviz.gui.files.choices import Choices
-from gbviz.gui.files.columns import TARGET, USE_COLUMN, USES, ColumnList, FirstRows
+from gbviz.gui.files.columns import (
+    OFFSET,
+    SPECIAL_USES,
+    USE_COLUMN,
+    USES,
+    WEIGHT,
+    ColumnList,
+    FirstRows,
+)
 from gbviz.gui.plotting.text import text_width
 from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.item_views import table_view
-from gbviz.gui.widgets.labels import Line, label
+from gbviz.gui.widgets.labels import Line, label, tip_text
 from gbviz.gui.widgets.layout import STRETCH, column, row
 from gbviz.io.preparation.roles import Role
+from gbviz.state.data_summary import USE_HELP
 from gbviz.state.files.importing import ImportRequest, Preview, preview
 
 if TYPE_CHECKING:
@@ -43,8 +52,12 @@ class ImportDialog(QDialog):
         space.setContext(Qt.ShortcutContext.WidgetShortcut)
         space.activated.connect(self._offer_uses)
         self.uses = QMenu(self)
-        for use, text in USES.items():
-            self.uses.addAction(text).triggered.connect(lambda _=False, use=use: self._use(use))
+        self.uses.setToolTipsVisible(True)
+        self._use_actions = {use: self.uses.addAction(text) for use, text in USES.items()}
+        self.uses.insertSeparator(self._use_actions[Role.NUMBER])
+        for use, action in self._use_actions.items():
+            action.setToolTip(tip_text(USE_HELP.get(use, "")))
+            action.triggered.connect(lambda _=False, use=use: self._use(use))
         self.rows = table_view("The first rows", self._rows)
         self.rows.setShowGrid(True)
         self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
@@ -56,7 +69,9 @@ class ImportDialog(QDialog):
         self.open_button.setMinimumWidth(theme.px(90))
         self.cancel_button = button("Cancel", self.reject)
         self.cancel_button.setAutoDefault(False)
-        hint = label("click under “Use as” to change one, or all that are selected", "muted")
+        hint = label(
+            "click under “Use as” to change them, or to choose a weight or an offset", "muted"
+        )
         tables = column(
             row(label("Columns", "title"), hint, STRETCH),
             (self.columns, 3),
@@ -138,24 +153,28 @@ class ImportDialog(QDialog):
 
     def _offer_uses(self) -> None:
         if names := self._selected():
-            for action, use in zip(self.uses.actions(), USES, strict=True):
-                # A finished model has settled what its features are.
-                action.setEnabled(
-                    len(names) == 1 if use == TARGET else not self.choices.request.joins
-                )
+            for use, action in self._use_actions.items():
+                action.setEnabled(self._can_use(names, use))
             cell = self.columns.visualRect(self.columns.currentIndex().siblingAtColumn(USE_COLUMN))
             self.uses.popup(self.columns.viewport().mapToGlobal(cell.bottomLeft()))
 
+    def _can_use(self, names: list[str], use: str) -> bool:
+        """A finished model has settled what its features and its offset are."""
+        joins = self.choices.request.joins
+        if use in SPECIAL_USES:
+            return len(names) == 1 and not (joins and use == OFFSET)
+        is_weight = all(self._columns.uses.get(name, ("",))[0] == WEIGHT for name in names)
+        return not joins or (use == Role.IGNORED and is_weight)
+
     def _use(self, use: str) -> None:
         names = self._selected()
-        if use == TARGET:
-            self.choices.set_target(names[0])
+        if use in SPECIAL_USES:
+            self.choices.use_as(use, names[0])
             return
-        roles = {**self.choices.request.recipe.roles, **dict.fromkeys(names, str(Role(use)))}
-        if names == [self.choices.target.value]:
-            self.choices.choose(roles=roles, target=None)
-        else:
-            self.choices.choose(roles=roles)
+        recipe = self.choices.request.recipe.releasing(names)
+        roles = {**recipe.roles, **dict.fromkeys(names, str(Role(use)))}
+        target = None if names == [self.choices.target.value] else recipe.target
+        self.choices.choose(roles=roles, target=target, weight=recipe.weight, offset=recipe.offset)
 
     def _finish(self, accepted: int) -> None:
         self._job.cancel()

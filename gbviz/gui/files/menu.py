@@ -16,7 +16,7 @@ from gbviz.gui.files.recovery import Recovery
 from gbviz.gui.files.saving import Saving
 from gbviz.io.importers import MODEL_SUFFIXES
 from gbviz.io.preparation.source import Source
-from gbviz.io.project.container import SUFFIX, is_project_file
+from gbviz.io.project.container import SUFFIX
 from gbviz.io.tables import TableTooLongError
 from gbviz.model.ensemble import Ensemble
 from gbviz.state.files.importing import (
@@ -93,8 +93,10 @@ class Files(QObject):
         elif not models:
             self._import(ImportRequest.of_file(*tables))
         elif not tables:
-            show = self._open_project if is_project_file(models[0]) else self._change_to
-            self._load(lambda progress: open_file(models[0], progress=progress), show)
+            self._load(
+                lambda progress: open_file(models[0], progress=progress),
+                lambda opened: (self._open_project if opened.project else self._change_to)(opened),
+            )
         else:
             self._take(ImportRequest.of_file(tables[0]).joining(models[0]))
 
@@ -216,7 +218,8 @@ class Files(QObject):
             self._controller.playback.play(False)
             what = "Change import options" if revises else f"Open {source.name}"
             self._session.change(document, what, model=None if document.imported else opened.model)
-            self._note(opened)
+            given_up = "" if opened.model else now.given_up(document)
+            self._note(replace(opened, message=f"{given_up} {opened.message}".strip()))
 
         if revises:
             change()

@@ -1,7 +1,8 @@
-"""The data set, its target, its task and its test share."""
+"""The data set, its target, task, weight and offset, and its test share."""
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -13,12 +14,14 @@ from gbviz.gui.widgets.fields import Field
 from gbviz.gui.widgets.labels import Line, label, tip_text
 from gbviz.gui.widgets.layout import STRETCH, column, holding, row
 from gbviz.io.builtin import BUILTINS, Parameter, load_builtin
+from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
 from gbviz.io.tables.reading import quoted
 from gbviz.model.data.holdout import HoldoutSplit, SplitKind
 from gbviz.model.data.target import Task
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.model.settings import SPECS
+from gbviz.state.data_summary import USE_HELP, feature_count, weight_and_offset
 from gbviz.text.numbers import counted
 from gbviz.utils.progress import Progress
 
@@ -44,19 +47,27 @@ class DataSection(QWidget):
             "Open…", self.open_requested.emit, "Open a table, model or project", "link"
         )
         self.edit_button = button(
-            "Edit", self._toggle_form, "The target, and the test rows", "link"
+            "Edit",
+            self._toggle_form,
+            "The target, the weight, the offset and the test rows",
+            "link",
         )
         self.picker = Choice("Data set")
         self.picker.chosen.connect(self._pick)
-        self.purpose, self.summary = Line("text"), Line(size=0.92)
-        self.target = Choice("Target", tip="The column to predict")
-        self.target.chosen.connect(lambda name: self._revise("target", target=name, task=None))
+        self.purpose, self.summary, self.uses = Line("text"), Line(size=0.92), Line(size=0.92)
+        self.target = Choice("Target", tip=USE_HELP["target"])
+        self.target.chosen.connect(partial(self._use_as, "target"))
         self.task = Choice(
             "Task",
             {Task.REGRESSION: "Regression", Task.CLASSIFICATION: "Classification"},
             "task\nPredict a number, or one of several classes",
         )
         self.task.chosen.connect(lambda task: self._revise("task", task=str(task)))
+        self.weight, self.offset = (
+            Choice(use.capitalize(), tip=USE_HELP[use]) for use in ("weight", "offset")
+        )
+        self.weight.chosen.connect(partial(self._use_as, "weight"))
+        self.offset.chosen.connect(partial(self._use_as, "offset"))
         self.test_share = Field(
             controller, "Test share", self._set_share, "Percent of rows kept for testing", 46
         )
@@ -70,12 +81,14 @@ class DataSection(QWidget):
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._form.addRow("Target", self.target)
         self._form.addRow("Task", self.task)
+        self._form.addRow("Weight", self.weight)
+        self._form.addRow("Offset", self.offset)
         self._form.addRow("Test", self._split)
         heading = row(label("Data", "title"), STRETCH, self.open_button)
         self._form.setContentsMargins(0, 4, 0, 0)
         self._form_holder = holding(self._form)
         self._form_holder.hide()
-        about = column(row((self.purpose, 1), self.edit_button), self.summary, spacing=0)
+        about = column(row((self.purpose, 1), self.edit_button), self.summary, self.uses, spacing=0)
         self.setLayout(column(heading, self.picker, about, self._form_holder, spacing=3))
         controller.builtin_requested.connect(self._pick)
         controller.changed.connect(self._refresh)
@@ -90,11 +103,16 @@ class DataSection(QWidget):
             self.picker.show_value(self._session.document.source.builtin)  # until it has loaded
             self.before_replacing(lambda: self._load(lambda _: load_builtin(key), "Change data"))
 
+    def _use_as(self, use: str, name: str | None) -> None:
+        self._follow(self._session.document.source.recipe.using(use, name), use)
+
     def _revise(self, what: str, **changes: Any) -> None:
+        self._follow(replace(self._session.document.source.recipe, **changes), what)
+
+    def _follow(self, recipe: Recipe, what: str) -> None:
         source = self._session.document.source
-        revised = replace(source, recipe=replace(source.recipe, **changes))
-        if revised.recipe != source.recipe:
-            self._load(lambda _: revised, f"Change {what}")
+        if recipe != source.recipe:
+            self._load(lambda _: source.revised(recipe), f"Change {what}")
 
     def _set_share(self, text: str) -> None:
         self._revise("test share", test_share=_TEST_PERCENT.parse(text.rstrip("% ")) / 100)
@@ -131,17 +149,29 @@ class DataSection(QWidget):
         rows = f"{data.n_train:,} train · {data.n_test:,} test"
         if not data.n_test:
             rows = counted(data.n_rows, "row") if data.n_rows else "No rows yet"
-        self.summary.setText(f"{rows} · {counted(len(data.features), 'feature')}")
+        self.summary.setText(f"{rows} · {feature_count(data)}")
+        self.uses.setText(" · ".join(weight_and_offset(data)))
+        self.uses.setVisible(bool(self.uses.text()))
         self.purpose.setText("No target" if data.y is None else f"Predict {data.target.name}")
         self.target.set_options({name: name for name in source.table.columns})
         self.target.show_value(source.recipe.target)
         self.task.show_value(data.target.task)
+        numbers = [name for name, dtype in source.table.dtypes.items() if dtype.kind in "fiu"]
+        for choice, name in (
+            (self.weight, source.recipe.weight),
+            (self.offset, source.recipe.offset),
+        ):
+            names = (each for each in (*numbers, name) if each not in (None, source.recipe.target))
+            choice.set_options({None: "None"} | {each: each for each in names})
+            choice.show_value(name)
         self.test_share.show_text(f"{source.recipe.test_share * 100:.6g}")
         self.seed.show_text(str(source.recipe.seed))
         parameters = BUILTINS[source.builtin].parameters if source.builtin else ()
         editors: tuple[tuple[QWidget | QLayout, bool], ...] = (
             (self.target, own and not parameters),
             (self.task, own and not parameters),
+            (self.weight, own and not parameters),
+            (self.offset, own and not parameters and data.target.has_one_score),
             # An imported model may have been trained on any of its rows.
             (self._split, source.test_table is None and self._session.document.imported is None),
         )

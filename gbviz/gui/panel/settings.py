@@ -8,12 +8,15 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from gbviz.gui.controller import Controller
+from gbviz.gui.panel.named_settings import ClassWeightRow, ConstraintRow
 from gbviz.gui.widgets.controls import Choice, button
 from gbviz.gui.widgets.fields import Field, Slider
 from gbviz.gui.widgets.labels import describe, label
 from gbviz.gui.widgets.layout import STRETCH, column, holding, row
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.model.settings import SPECS
+from gbviz.state.document import Document
+from gbviz.state.fitting_settings import is_offered, methods_for
 
 _ROUND_NUMBERS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 7, 8, 9)
 _MOST_EVEN_STOPS = 20
@@ -63,7 +66,10 @@ class SettingRow(QWidget):
             layout.addWidget(self.slider)
         self.setLayout(layout)
 
-    def show_value(self, value: Any) -> None:
+    def show_document(self, document: Document) -> None:
+        value = getattr(document.settings, self._spec.name)
+        if self._spec.name == "method" and isinstance(self.editor, Choice):
+            self._offer_methods(self.editor, methods_for(document.source.dataset))
         if isinstance(self.editor, Field):
             self.editor.show_text(self._spec.text(value))
         elif isinstance(self.editor, Choice):
@@ -75,6 +81,11 @@ class SettingRow(QWidget):
             nearest = np.abs(np.log(sizes / (1e9 if value is None else value))).argmin()
             self.slider.show_value(int(nearest), len(sizes) - 1)
 
+    def _offer_methods(self, choice: Choice, methods: list[str]) -> None:
+        choice.set_options({method: self._spec.words[method] for method in methods})
+        why = "\nWith an offset, only gradient boosting applies." * (len(methods) == 1)
+        describe(choice, self._spec.label, f"method\n{self._spec.help}{why}")
+
     def _set(self, value: Any) -> None:
         session, dragging = (
             self._controller.session,
@@ -83,6 +94,11 @@ class SettingRow(QWidget):
         with self._controller.reporting():
             document = session.document.with_setting(self._spec.name, value)
             session.change(document, f"Change {self._spec.label.lower()}", dragging=dragging)
+        if isinstance(self.editor, Choice):  # which would go on showing a value that was refused
+            self.show_document(session.document)
+
+
+_ROWS: dict[str, Any] = {"": SettingRow, "class": ClassWeightRow, "feature": ConstraintRow}
 
 
 class SettingsSection(QWidget):
@@ -92,7 +108,9 @@ class SettingsSection(QWidget):
         super().__init__()
         self._session = controller.session
         self._shown: object = None
-        self.rows = {name: SettingRow(controller, spec) for name, spec in SPECS.items()}
+        self.rows: dict[str, SettingRow | ClassWeightRow | ConstraintRow] = {
+            name: _ROWS[spec.each](controller, spec) for name, spec in SPECS.items()
+        }
         self.more_layout = column(*(r for name, r in self.rows.items() if not SPECS[name].basic))
         self._more = holding(self.more_layout)
         self._more.hide()
@@ -110,13 +128,16 @@ class SettingsSection(QWidget):
             self.opened.emit()
 
     def _refresh(self) -> None:
-        settings, task = self._session.document.settings, self._session.document.task
-        if self._shown == (settings, task):
+        document = self._session.document
+        settings, task, data = document.settings, document.task, document.source.dataset
+        if self._shown == (settings, data):
             return
-        self._shown = (settings, task)
+        self._shown = (settings, data)
         for name, each in self.rows.items():
-            each.setHidden(not settings.applies(name, task))
-            each.show_value(getattr(settings, name))
+            each.setHidden(not is_offered(name, settings, data))
+            # The editors by class and by feature work in proportion to the data.
+            if not each.isHidden() and not (SPECS[name].each and self._more.isHidden()):
+                each.show_document(document)
         changed = sum(not SPECS[name].basic for name in settings.changed_from_defaults(task))
         text = "More settings…" if self._more.isHidden() else "Fewer settings"
         self.more_button.setText(text + (f" ({changed} changed)" if changed else ""))

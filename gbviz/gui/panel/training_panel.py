@@ -15,6 +15,7 @@ from gbviz.gui.widgets.icons import set_icon
 from gbviz.gui.widgets.labels import describe, label
 from gbviz.gui.widgets.layout import STRETCH, column, holding, row
 from gbviz.model.settings import bins_for
+from gbviz.state.fitting_settings import offset_advice
 
 _LEAST_HEIGHT_FOR_SCORES = 490
 
@@ -93,7 +94,8 @@ class TrainingPanel(QFrame):
         if session.run and not session.is_current and not session.busy:
             return ["The settings have changed. Press Train to use them."]
         bins = bins_for(document.settings, document.source.dataset.n_train)
-        return [f"Thresholds come from {bins} bins per feature."] if bins else []
+        notes = [f"Thresholds come from {bins} bins per feature."] if bins else []
+        return notes + offset_advice(document.settings, document.source.dataset)
 
     def _show_training_buttons(self) -> None:
         training = self._session.training

@@ -1,5 +1,6 @@
 """Encoding a table's columns in the roles that they were given."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -76,8 +77,9 @@ class Preparation:
         if (offset := self.recipe.offset) is not None:
             kinds = {n: kinds.get(n, Kind.NUMBER) for n in self.table if n in kinds or n == offset}
         self._require([*kinds, name], self.test_table, "The test table lacks")
-        y = self.target_column(name)
-        target = describe_target(y, self.recipe.task)
+        y, target = self.described_target()
+        if offset is not None:
+            target.check_takes_offset(offset)
         self.columns = list(kinds)
         dates = {name: self._column(name, Kind.DATE) for name in kinds if kinds[name] is Kind.DATE}
         numbers = (name for name in self._whole_numbers() if kinds.get(name) is Kind.NUMBER)
@@ -97,6 +99,15 @@ class Preparation:
         return Dataset(
             tuple(features), target, X, actual, self.n_train, keys, weights, self.recipe.weight
         )
+
+    def described_target(self) -> tuple[pd.Series, Target]:
+        """`target_column`, with what it is taken for."""
+        y = self.target_column(str(self.recipe.target))
+        target = describe_target(y, self.recipe.task)
+        is_in_doubt = self.recipe.task is None and natural_role(y) is Role.NUMBER
+        if is_in_doubt and self.recipe.offset is not None and not target.has_one_score:
+            return y, Target(target.name)  # beside an offset, 0, 1, 2 and 3 are counts
+        return y, target
 
     def _check_special_columns(self) -> None:
         for (use, name), (other_use, other) in combinations(self.recipe.special_columns.items(), 2):
@@ -140,7 +151,8 @@ class Preparation:
             try:
                 numbers[places] = check(cells.iloc[self.rows[places] - first])
             except GbvizError as error:
-                raise GbvizError(f"{prefix}{error}") from None
+                hint = " Rows count from 0." * bool(re.search(r"in row \d", str(error)))
+                raise GbvizError(f"{prefix}{error}{hint}") from None
             first += len(table)
         return numbers
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Integral, Real
+from typing import Any
 
 from gbviz.io.preparation.roles import Role
 from gbviz.model.data.features import category_name
@@ -61,6 +62,14 @@ class Recipe:
         """This recipe with none of these columns as its weight or its offset."""
         weight, offset = (None if name in names else name for name in (self.weight, self.offset))
         return replace(self, weight=weight, offset=offset)
+
+    def using(self, use: str, name: str | None) -> Recipe:
+        """This recipe with a column as its "target", "weight" or "offset", and as nothing else."""
+        changes: dict[str, Any] = {
+            other: None for other, column in self.special_columns.items() if column == name
+        }
+        changes |= {use: name, "task": None if use == "target" else self.task}
+        return replace(self, **changes)
 
     def splitting(self, split: HoldoutSplit) -> Recipe:
         """This recipe with a given split, whatever the default would be."""

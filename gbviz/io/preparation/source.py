@@ -120,6 +120,15 @@ class Source:
             *self._prepared[1].notes,
         )
 
+    def revised(self, recipe: Recipe) -> Source:
+        """This source under another recipe. An offset gives way to a target that takes none."""
+        source = replace(self, recipe=recipe)
+        if recipe.offset is not None and recipe.offset == self.recipe.offset:
+            target = Preparation(self.table, self.test_table, recipe).described_target()[1]
+            if not target.has_one_score:
+                return replace(self, recipe=replace(recipe, offset=None))
+        return source
+
     def leaving_out(self, names: Collection[str]) -> Source:
         """This source without some columns.
 

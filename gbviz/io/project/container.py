@@ -11,7 +11,7 @@ from gbviz.io.atomic import Writable, atomic_write
 from gbviz.utils.errors import CancelledError, GbvizError
 from gbviz.utils.typed_json import to_json
 
-FORMAT = 2
+FORMAT = 3
 SUFFIX = ".gbviz"
 MAX_UNPACKED_BYTES = 4 << 30
 MAX_MANIFEST_BYTES = 256 << 20
@@ -23,15 +23,18 @@ _MANIFEST = "gbviz.json"
 
 def is_project_file(path: Path) -> bool:
     """Whether it is a project: by its name, so that a damaged one counts, or by its content."""
-    if path.suffix.lower() == SUFFIX:
-        return True
+    return path.suffix.lower() == SUFFIX or bool(entries(path))
+
+
+def entries(path: Path) -> list[str]:
+    """The names of what a container holds; none if the file is not one."""
     try:
         if not path.is_file():  # looking into a pipe would use it up
-            return False
+            return []
         with zipfile.ZipFile(path) as archive:
-            return _MANIFEST in archive.namelist()
+            return names if _MANIFEST in (names := archive.namelist()) else []
     except OSError, ValueError, NotImplementedError, zipfile.BadZipFile:
-        return False
+        return []
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from gbviz.io.preparation.source import Source
 from gbviz.model.data.features import Kind
 from gbviz.model.data.holdout import HoldoutSplit
 from gbviz.state.document import Document
+from gbviz.state.fitting_settings import check_loss
 from gbviz.state.session import Session
 from gbviz.utils.errors import GbvizError
 
@@ -23,6 +24,8 @@ def why_unpaintable(document: Document) -> str | None:
     data = document.source.dataset
     if document.imported is not None or data.y is None:
         return "An imported model cannot be refitted, so its data cannot be painted."
+    if data.offset is not None:
+        return "A painted point would have no offset, so data with one cannot be painted."
     if len(data.features) > 2 or any(f.kind is not Kind.NUMBER for f in data.features):
         return "To paint points, choose toy data, or a table with one or two numeric features."
     if data.n_train > SAMPLE_TRAIN_ROWS or data.n_test > SAMPLE_TEST_ROWS:  # all must be on show
@@ -77,12 +80,15 @@ class Stroke:
         """Erase the rows of a mask. Any that training needs are kept, and an error says why."""
         old, kept = self.points, ~rows
         training, labels = kept[: old.n_train], old.y[: old.n_train]
+        counts = self._weights(old)[: old.n_train] > 0
         if self._original.dataset.target.classes:
-            spared = [np.argmax(labels == code) for code in np.setdiff1d(labels, labels[training])]
+            lost = np.setdiff1d(labels, labels[training])
+            lost = np.union1d(lost, np.setdiff1d(labels[counts], labels[training & counts]))
+            spared = [np.argmax((labels == code) * (1 + counts)) for code in lost]
             reason = "Each class must keep one training point."
         else:
-            lacking = max(0, _LEAST_TRAINING_ROWS - int(training.sum()))
-            spared = list(np.flatnonzero(~training)[:lacking])
+            lacking = max(0, _LEAST_TRAINING_ROWS - int((training & counts).sum()))
+            spared = list(np.flatnonzero(~training & counts)[:lacking])
             reason = f"Training needs {_LEAST_TRAINING_ROWS} points at least."
         kept[spared] = True
         if not kept.all():
@@ -99,7 +105,17 @@ class Stroke:
         """Whether something else, such as undo, has changed the data since."""
         return self._session.document.source is not self._latest
 
+    def _weights(self, points: Points) -> np.ndarray:
+        """A new point gets the median weight, so that it pulls like the others."""
+        data = self._original.dataset
+        if data.weights is None:
+            return np.ones(len(points.y))
+        trained = data.weights[data.train]
+        usual = np.quantile(trained[trained > 0], 0.5, method="lower")
+        return np.where(points.origins == _NEW, usual, data.weights[points.origins])
+
     def _set(self, points: Points) -> None:
+        check_loss(self._session.document.settings, self._original.dataset.target, points.y)
         self.points = points
         self._session.training.when_idle(self._send)  # refits run to their end, so none is wasted
 
@@ -113,7 +129,7 @@ class Stroke:
     @cached_property
     def _unused_columns(self) -> pd.DataFrame | None:
         original = self._original
-        used = [feature.name for feature in original.dataset.features] + [original.recipe.target]
+        used = original.columns_in_use
         return original.cells().drop(columns=used) if original.table.shape[1] > len(used) else None
 
     def _source(self) -> Source:
@@ -125,6 +141,9 @@ class Stroke:
             np.array(data.target.classes)[points.y.astype(int)] if data.target.classes else None
         )
         columns[data.target.name] = points.y if labels is None else labels
+        weights = self._weights(points)
+        if data.weight_name is not None:
+            columns[data.weight_name] = weights
         table = pd.DataFrame(columns)
         if self._unused_columns is not None:
             unused = self._unused_columns.reindex(points.origins).reset_index(drop=True)
@@ -133,6 +152,6 @@ class Stroke:
         recipe = replace(original.recipe, task=str(data.target.task), roles=roles, test_share=0)
         recipe = recipe.splitting(HoldoutSplit())
         train, test = table.iloc[: points.n_train], table.iloc[points.n_train :]
-        tested = test.reset_index(drop=True) if len(test) else None
+        tested = test.reset_index(drop=True) if weights[points.n_train :].any() else None
         name, files = painted_name(original), original.files
         return Source(name, train, recipe, tested, files=files, lineage=original.lineage)

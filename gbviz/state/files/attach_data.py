@@ -46,9 +46,8 @@ class Joined:
         return Joined(replace(self.document, imported=model), model, (check, *self.notes))
 
 
-def without_rows(origin: Any, name: str) -> Joined:
+def without_rows(origin: Any, name: str, *files: Path) -> Joined:
     model = _as_imported(_model_for(origin, None))
-    files = (origin.absolute(),) if isinstance(origin, Path) else ()
     fixed = model.features, model.target
     source = Source(name, pd.DataFrame(), Recipe(), fixed=fixed, files=files)
     return Joined(Document(source, imported=model), model)
@@ -66,11 +65,8 @@ def join(origin: Any, rows: Source) -> Joined:
     model, notes = _named(
         origin, table.drop(columns=[wanted, weight], errors="ignore"), wanted == FIND
     )
-    if weight is None and model.weight_name in table:
-        weight = model.weight_name
-        notes.append(f"The rows are weighted by {quoted(weight)}, as in training.")
-    rows = replace(rows, recipe=replace(rows.recipe, weight=weight))
     refuse_times(model, table)
+    rows = replace(rows, recipe=replace(rows.recipe, offset=_own_offset(model, rows)))
     if wanted == FIND:
         wanted = _find_target(model, rows, notes)
     if wanted is not None:
@@ -81,13 +77,54 @@ def join(origin: Any, rows: Source) -> Joined:
         model = replace(model, target=target)
     recipe = replace(rows.recipe, target=wanted)
     source = replace(rows, recipe=recipe, fixed=(model.features, model.target))
-    data = source.dataset
+    source = _with_own_weights(model, source, notes)
+    model, data = _with_constraints_renamed(model), source.dataset
     if model.settings is not None and _was_trained_on(model, data):
         return Joined(Document(source, model.settings), model, tuple(notes))
-    if model.settings is not None and data.y is not None:
+    if model.weight_name is not None and data.weights is None and data.y is not None:
+        notes.append(
+            "The model was trained with weights, which these rows lack, so it is shown as it "
+            "stands, and each row counts once."
+        )
+    elif model.settings is not None and data.y is not None:
         notes.append("The model was not trained on just these rows, so it is shown as it stands.")
     model = _as_imported(model)
     return Joined(Document(source, imported=model), model, tuple(notes))
+
+
+def _own_offset(model: Ensemble, rows: Source) -> str | None:
+    name = None if model.offset is None else model.features[model.offset].name
+    if (asked := rows.recipe.offset) not in (None, name):
+        has = "has none" if name is None else f"has {quoted(name)}"
+        raise GbvizError(f"{quoted(asked)} cannot be the offset: the finished model {has}.")
+    return name if name in rows.table else None
+
+
+def _with_own_weights(model: Ensemble, source: Source, notes: list[str]) -> Source:
+    """The column that weighted a gbviz model's training, unless the user chose otherwise."""
+    name, recipe = model.weight_name, source.recipe
+    is_taken = (
+        name in (*_names(model), recipe.target) or recipe.roles.get(name or "") == Role.IGNORED
+    )
+    if recipe.weight is not None or name not in source.table or is_taken:
+        return source
+    weighted = replace(source, recipe=replace(recipe, weight=name))
+    try:
+        _ = weighted.dataset
+    except GbvizError as error:
+        _ = source.dataset  # or else the weights are not what is wrong
+        notes.append(f"The weights are not used. {error}")
+        return source
+    notes.append(f"The rows are weighted by {quoted(name)}, as in training.")
+    return weighted
+
+
+def _with_constraints_renamed(model: Ensemble) -> Ensemble:
+    """Settings name their features, which may have taken the table's names since."""
+    if model.settings is None or not any(model.constraints):
+        return model
+    signs: Any = dict(zip(_names(model), model.constraints, strict=True))
+    return replace(model, settings=replace(model.settings, monotonic_cst=signs))
 
 
 def _model_for(origin: Any, table: pd.DataFrame | None) -> Ensemble:
@@ -148,7 +185,7 @@ def _feature_columns(model: Ensemble, table: pd.DataFrame, holds_target: bool) -
 
 
 def _find_target(model: Ensemble, rows: Source, notes: list[str]) -> str | None:
-    table, used = rows.table, {*_names(model), rows.recipe.weight}
+    table, used = rows.table, {*_names(model), rows.recipe.weight, model.weight_name}
     spare = [name for name in table if name not in used and not _MODEL_OUTPUT.match(name)]
     errors = _errors(model, table, spare)
     fitting = sorted((name for name in spare if errors[name] < np.inf), key=errors.__getitem__)
@@ -206,12 +243,14 @@ def _was_trained_on(model: Ensemble, data: Dataset) -> bool:
     """Training is repeatable, so its own rows give the same first round again."""
     if model.settings is None or data.y is None or model.edited_nodes or not model.n_rounds:
         return False
+    if (model.weight_name is None) != (data.weights is None):
+        return False
     try:
         *_, again = fit(data, replace(model.settings, n_estimators=1))
     except GbvizError:
         return False
     ours, theirs = again.trees.nodes, model.at_stage(1).trees.nodes
-    return all(
+    return np.array_equal(again.base, model.base) and all(
         np.array_equal(getattr(ours, name), getattr(theirs, name), equal_nan=True)
-        for name in ("feature", "threshold", "values")
+        for name in ("feature", "threshold", "values", "cover")
     )

@@ -12,9 +12,11 @@ from gbviz.io.preparation.prepare import Preparation
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
 from gbviz.io.preparation.target_guess import guess_targets, words
+from gbviz.io.project.model_file import is_saved_model, load_saved_model
 from gbviz.io.tables import Reading, ReadOptions, read_file, read_text
 from gbviz.io.tables.reading import ONE_COLUMN
 from gbviz.model.ensemble import Ensemble
+from gbviz.state.data_summary import feature_count, weight_and_offset
 from gbviz.state.files.attach_data import FIND, Joined, join
 from gbviz.state.files.model_precedent import categories_of, like_its_training_rows, named_model
 from gbviz.text.audit import leak_warning
@@ -104,7 +106,11 @@ class ImportRequest:
 
     def with_named_model(self) -> ImportRequest:
         """Ready to be read. This may import the model, so it is not for the window's thread."""
-        return replace(self, named=(self.named or named_model(self.model)) if self.joins else None)
+        if not self.joins:
+            return replace(self, named=None)
+        is_saved = isinstance(self.model, Path) and is_saved_model(self.model)
+        model = load_saved_model(self.model) if is_saved else self.model
+        return replace(self, model=model, named=self.named or named_model(model))
 
     def read(self, preview: bool = False, progress: Progress = no_progress) -> Reading:
         if self.whole is not None:
@@ -140,7 +146,9 @@ class ImportRequest:
             source = replace(source, test_table=self.test, test_written=None)
         recipe, guesses = self.recipe, tuple[str, ...]()
         if recipe.target == FIND and not self.joins:
-            guesses = guess_targets(reading.table)
+            guesses = guess_targets(
+                table.drop(columns=[recipe.weight, recipe.offset], errors="ignore")
+            )
             recipe = replace(recipe, target=guesses[0] if guesses else None)
         inputs = self.content, self.test, self.model_file
         read = (file.absolute() for file in inputs if isinstance(file, Path))
@@ -202,8 +210,8 @@ class Preview:
         if self.problem or self.source is None:
             return size
         data = self.source.dataset
-        features = counted(len(data.features), "feature")
-        return f"{size}  →  {data.n_train:,} train · {data.n_test:,} test · {features}"
+        made = f"{data.n_train:,} train", f"{data.n_test:,} test", feature_count(data)
+        return f"{size}  →  {' · '.join([*made, *weight_and_offset(data)])}"
 
 
 def preview(request: ImportRequest, progress: Progress = no_progress) -> Preview:
@@ -222,6 +230,8 @@ def _attempt(request: ImportRequest, progress: Progress) -> Preview:
             request = request.choosing(target=FIND)  # another header or sheet has other names
         if request.recipe.split_by not in (None, *reading.table.columns):
             request = request.choosing(split=None, split_by=None)
+        absent = {*request.recipe.special_columns.values()} - {*reading.table.columns}
+        request = replace(request, recipe=request.recipe.releasing(absent))
         source = request.source(reading, progress)
         if request.joins:
             request, reading, joined = request.joined(reading, source, progress)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from gbviz.io.atomic import Version, version_of
@@ -15,10 +16,18 @@ from gbviz.io.importers.naming import default_names
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
 from gbviz.io.project.container import is_project_file
+from gbviz.io.project.model_file import is_saved_model, load_saved_model
 from gbviz.io.project.tables import with_plain_cells
 from gbviz.io.tables import ReadOptions
 from gbviz.model.data.containers import is_sparse
-from gbviz.model.data.inputs import as_frame, frame_for, has_names, paired, select_features
+from gbviz.model.data.inputs import (
+    as_frame,
+    frame_for,
+    has_names,
+    paired,
+    select_features,
+    weights_apart,
+)
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import Settings
 from gbviz.state.document import Document
@@ -93,10 +102,11 @@ def open_file(
         )
     if choices or test is not None or options != _DETECT:
         raise GbvizError(f"{path.name} is not a table, so flags such as --target do not apply.")
-    if is_project_file(path):
+    if is_project_file(path) and not is_saved_model(path):
         version = version_of(path)
         return Opened(*load_project(path, progress), project=path.absolute(), version=version)
-    return replace(_open_joined(without_rows(path, path.name)), origin=path.absolute())
+    joined = without_rows(_model_in(path), path.name, path.absolute())
+    return replace(_open_joined(joined), origin=path.absolute())
 
 
 def holds_model(path: Path) -> bool:
@@ -116,26 +126,29 @@ def open_request(request: ImportRequest, progress: Progress = no_progress) -> Op
     return replace(_open_joined(joined), origin=request.model, request=request)
 
 
-def open_objects(model: Any, X: Any = None, y: Any = None) -> Opened:
+def open_objects(model: Any, X: Any = None, y: Any = None, sample_weight: Any = None) -> Opened:
     """Open what `gbviz.show` was given.
 
     `model` is ours, another library's, a path, or None to train on `X` and `y`.
     """
-    is_file = isinstance(model, str | os.PathLike)
-    if X is None and y is not None:
-        raise GbvizError("y needs its rows: pass X too.")
+    model, is_file = _unwrapped(model), isinstance(model, str | os.PathLike)
+    if X is None and (y is not None or sample_weight is not None):
+        raise GbvizError(f"{'sample_weight' if y is None else 'y'} needs its rows: pass X too.")
     if X is None and (is_file or model is None):
         return open_file(model or "demo")
     if X is None:
         return replace(_open_joined(without_rows(model, "Your model")), origin=model)
+    whole, (X, weights, weight_name) = X, weights_apart(X, sample_weight)
     if model is None:
         if y is None:
             raise GbvizError("Training needs the values to predict: pass y too.")
-        return _open_source(_source_of_objects(as_frame(X), X, y))
+        return _open_source(
+            _weighted(_source_of_objects(as_frame(X), whole, y), weights, weight_name)
+        )
     files = (_path(model).absolute(),) if is_file else ()
     model = _model_in(_path(model)) if is_file else model
     ensemble = ensemble_for(model, X)
-    rows = _source_of_objects(_table_for(ensemble, X), X, y)
+    rows = _weighted(_source_of_objects(_table_for(ensemble, X), whole, y), weights, weight_name)
     joined = join(model, replace(rows, recipe=replace(rows.recipe, test_share=0), files=files))
     if not is_file and not isinstance(model, Ensemble):
         joined = joined.with_check(check_against_library(model, ensemble, X))
@@ -149,7 +162,8 @@ def load_model(path_or_fitted_model: Any) -> Ensemble:
 
     Args:
         path_or_fitted_model: A fitted XGBoost, LightGBM, CatBoost or scikit-learn tree model, the
-            path of such a model's file (JSON, UBJSON, text or skops), or that of a gbviz project.
+            path of such a model's file (JSON, UBJSON, text or skops), or that of a gbviz project
+            or saved model.
 
     Returns:
         An `Ensemble`.
@@ -160,19 +174,22 @@ def load_model(path_or_fitted_model: Any) -> Ensemble:
         >>> gbviz.load_model(fitted).predict([[1]])
         array([30.])
     """
-    origin = path_or_fitted_model
+    origin = _unwrapped(path_or_fitted_model)
     if isinstance(origin, Ensemble):
         return origin
     if not isinstance(origin, str | os.PathLike):
         return import_model(origin)
     if not is_project_file(path := _path(origin)):
         return import_model(path)
+    if is_saved_model(path):
+        return load_saved_model(path)
     document, model, _ = load_project(path)
     return model or finished_run(document).model
 
 
 def ensemble_for(model: Any, X: Any) -> Ensemble:
     """`load_model`, where X supplies the names of columns and categories that a library dropped."""
+    model = _unwrapped(model)
     if isinstance(model, str | os.PathLike):
         model = _model_in(_path(model))
     if isinstance(model, Ensemble) or X is None or is_sparse(X):
@@ -181,6 +198,11 @@ def ensemble_for(model: Any, X: Any) -> Ensemble:
     if not has_names(table):
         table.columns = default_names(table.shape[1])
     return import_model(model, table)
+
+
+def _unwrapped(model: Any) -> Any:
+    """The `Ensemble` of a `gbviz.Regressor` or `gbviz.Classifier`; anything else as it is."""
+    return model.__gbviz_model__() if hasattr(type(model), "__gbviz_model__") else model
 
 
 def _refuse_split(choices: Iterable[str], reason: str) -> None:
@@ -242,6 +264,17 @@ def _table_for(model: Ensemble, X: Any) -> pd.DataFrame:
     if known := [each for each in model.features if each.categories and each.name in table]:
         table = table.assign(**dict(select_features(known, X).items()))
     return table
+
+
+def _weighted(source: Source, weights: np.ndarray | None, name: str | None) -> Source:
+    """The source with the weights as one more column."""
+    if weights is None or name is None:
+        return source
+    while name in source.table:
+        name += " (weight)"
+    table = source.table.copy(deep=False)
+    table[name] = weights
+    return replace(source, table=table, recipe=replace(source.recipe, weight=name))
 
 
 def _source_of_objects(table: pd.DataFrame, X: Any, y: Any) -> Source:

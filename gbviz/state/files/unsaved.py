@@ -106,4 +106,6 @@ class ProjectStatus:
     def _is_users_own(self, source: Source) -> bool:
         if source is self._session.saved_document.source or source in self.plain_sources:
             return False
-        return not source.builtin or bool(source.recipe.roles or source.recipe.missing_markers)
+        recipe = source.recipe
+        choices = recipe.roles, recipe.missing_markers, recipe.weight, recipe.offset
+        return not source.builtin or any(choices)

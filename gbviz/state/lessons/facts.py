@@ -122,7 +122,10 @@ def _off_truth(snapshot: Snapshot, _: str) -> Fact:
 FACTS: dict[str, Callable[[Snapshot, str], Fact]] = {
     "stage": lambda m, stage: _count(_stage(m, stage)),
     "train_rows": lambda m, _: _count(m.data.n_train),
-    "setting": lambda m, name: Fact(v := vars(m.run.document.settings)[name], str(v)),
+    "setting": lambda m, name: Fact(
+        v := vars(m.run.document.settings)[name],
+        SPECS[name].text(v) if SPECS[name].each else str(v),
+    ),
     "train_error": lambda m, stage: _error(m, stage, 0),
     "test_error": lambda m, stage: _error(m, stage, 1),
     "test_accuracy": _accuracy,

@@ -19,7 +19,7 @@ from gbviz.utils.typed_json import field_types, from_json
 _MOST_BYTES = 1 << 20
 # The parser's memory grows with the square of a key's parts. A lesson needs three at most.
 _LONG_KEY = re.compile(r"""(\.[ \t]*+([\w-]++|"([^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){10}""")
-_CARRIED_OVER = ("data", "target", "parameters", "settings", "view")
+_CARRIED_OVER = ("data", "target", "weight", "offset", "parameters", "settings", "view")
 _NAMED_STAGES = ("end", "best")
 ACTIONS = ("row", "leaf", "stage")
 
@@ -30,6 +30,8 @@ class LessonStep:
     view: str = "tree"
     data: str = "demo"  # a built-in name, or a table beside the lesson
     target: str | None = None
+    weight: str | None = None
+    offset: str | None = None
     parameters: dict = field(default_factory=dict)  # of a generated set
     settings: dict = field(default_factory=dict)
     stage: int | str = "end"
@@ -46,12 +48,17 @@ class LessonStep:
 
     @property
     def data_key(self) -> tuple[Any, ...]:
-        return self.data, self.target, self.parameters
+        return self.data, self.target, self.weight, self.offset, self.parameters
 
     def source(self, progress: Progress) -> Source:
         if self.parameters:
             return load_builtin(self.data, **self.parameters)
-        document = open_file(self.data, target=self.target, progress=progress).document
+        columns: dict[str, Any] = {
+            "target": self.target,
+            "weight": self.weight,
+            "offset": self.offset,
+        }
+        document = open_file(self.data, progress=progress, **columns).document
         if document.imported is not None:
             raise GbvizError("A lesson's data must be a table, not a model.")
         return document.source
@@ -115,7 +122,7 @@ def _step(entry: Any, before: LessonStep, folder: Path) -> LessonStep:
             raise GbvizError(f"{key} cannot be {value!r}.")
     carried = {key: getattr(before, key) for key in _CARRIED_OVER}
     if "data" in entry:
-        carried |= {"target": None, "parameters": {}}
+        carried |= {"target": None, "weight": None, "offset": None, "parameters": {}}
     step = LessonStep(**(carried | entry))
     if isinstance(step.stage, str) and step.stage not in _NAMED_STAGES:
         raise GbvizError(f"stage must be a number, 'end' or 'best', not {step.stage!r}.")

@@ -7,8 +7,9 @@ from PySide6.QtCore import QPoint, QSettings
 from PySide6.QtWidgets import QMessageBox
 
 from gbviz.gui.files.recovery import recovery_folder
+from gbviz.io.builtin import load_builtin
 from gbviz.state.files.opening import open_file
-from tests.gui.driver import click, settle
+from tests.gui.driver import choose, click, settle
 from tests.gui.files.file_driver import KEY, answer, drop, pick, pin, shortcut, showing
 from tests.state.files.projects import shops
 from tests.state.files.test_project import FORMAT_1
@@ -55,6 +56,25 @@ def test_a_running_windows_work_is_left_alone_and_removed_with_it(launch, qtbot)
     first.close()
     answer(first, "Discard")
     assert not list(recovery_folder().iterdir())
+
+
+def test_a_weight_and_an_offset_chosen_in_the_panel_are_kept_for_recovery(launch, qtbot):
+    window = launch()
+    window.session.change_source(lambda _: load_builtin("diabetes"), "Change data")
+    settle(window)
+    assert not window.isWindowModified()
+    click(window.panel.data.edit_button)
+    choose(window.panel.data.weight, "age")
+    window.files.recovery.timer.setInterval(0)
+    choose(window.panel.data.offset, "bmi")
+
+    def is_kept():
+        documents = (open_file(file).document for file in recovery_folder().glob("*/*.gbviz"))
+        return [(d.source.dataset.weight_name, d.source.dataset.offset) for d in documents] == [
+            ("age", 2)
+        ]
+
+    qtbot.waitUntil(is_kept)
 
 
 _CRASH = """

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 
 from gbviz.io.builtin import load_builtin
+from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
 from gbviz.model.settings import Settings
 from gbviz.state.document import Document
@@ -126,3 +127,32 @@ def test_the_limits_of_painting_are_said():
     full = load_builtin("sine", rows=1200)
     with session_on(full) as session, pytest.raises(GbvizError, match="1,200"):
         Stroke(session, "Paint").add([0.5], 0.5)
+
+
+def weighted_points(**recipe):
+    table = pd.DataFrame({"w": [0, 5, 9, 7, 0, 0], "x": np.arange(6) + 0.5, "y": np.arange(6.0)})
+    return Source("t", table, Recipe("y", test_share=0, **recipe))
+
+
+def test_points_keep_their_weights_and_a_new_one_gets_the_median():
+    with session_on(weighted_points(weight="w")) as session:
+        stroke = Stroke(session, "Paint")
+        stroke.add(np.array([9.0]), 1.0)
+        stroke.erase(np.arange(7) == 1)
+        stroke.end()
+        assert session.document.source.dataset.weights.tolist() == [0, 9, 7, 0, 0, 7]
+        stroke = Stroke(session, "Erase")
+        with pytest.raises(GbvizError, match="needs 2 points"):
+            stroke.erase(np.ones(6, bool))
+        stroke.end()
+        assert session.document.source.dataset.weights.tolist() == [9, 7]
+
+
+def test_nothing_is_painted_that_the_loss_or_an_offset_rules_out():
+    assert "no offset" in why_unpaintable(Document(weighted_points(offset="w")))
+    with session_on(weighted_points(weight="w")) as session:
+        session.document = session.document.with_setting("loss", "poisson")
+        stroke = Stroke(session, "Paint")
+        with pytest.raises(GbvizError, match="needs targets of 0 or more"):
+            stroke.add(np.array([9.0]), -1.0)
+        assert len(stroke.points.y) == 6

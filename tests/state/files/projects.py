@@ -30,6 +30,25 @@ def shops(rows=60):
     )
 
 
+def policies(rows=120):
+    """Claims over some years, for groups of policies."""
+    random = np.random.RandomState(0)
+    age, years = random.uniform(18, 80, rows).round(1), random.uniform(0.2, 2, rows)
+    power = random.uniform(40, 200, rows).round(1)
+    claims = random.poisson(years * np.exp(power / 150 - age / 50))
+    return pd.DataFrame(
+        {
+            "age": age,
+            "power": power,
+            "region": random.choice(["north", "south", "west"], rows),
+            "lapsed": np.where(age + random.normal(0, 15, rows) < 35, "yes", "no"),
+            "claims": claims,
+            "log_years": np.log(years).round(4),
+            "policies": random.randint(0, 5, rows),
+        }
+    )
+
+
 def pinned(name, document):
     run = finished_run(document)
     scores = {"train": {"rmse": float(run.history.errors[-1, 0])}}
@@ -49,3 +68,16 @@ def full_project():
     selection = Selection(np.arange(60) % 4 == 0, "every fourth")
     focus = Focus(3, 0, 2, 7, (1.5, 2.0, np.nan), selection, 1, tab="Splits", flipped=True)
     return document, finished_run(document).model, focus
+
+
+def weighted_project():
+    """(document, model, focus) with all that format 3 added, an edit, and a pin on counts."""
+    recipe = Recipe("lapsed", roles={"region": "ignored"}, weight="policies", offset="log_years")
+    source = Source("policies.csv", policies(), recipe)
+    shared = {"n_estimators": 5, "learning_rate": 0.5, "monotonic_cst": {"age": -1}}
+    plain = Document(source, Settings(**shared, class_weight={"yes": 2.5}, gain="newton"))
+    counts = replace(source, recipe=replace(recipe, target="claims"))
+    pins = (pinned("counts", Document(counts, Settings(**shared, loss="poisson"))),)
+    edit = Edit.at(finished_run(plain).model, source.dataset, 1, 0, feature=1, threshold=100.0)
+    document = replace(plain, edits=(edit,), pins=pins)
+    return document, finished_run(document).model, Focus(stage=3)

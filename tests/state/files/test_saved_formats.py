@@ -1,15 +1,20 @@
 """Projects that earlier versions saved keep their rows, split, task and predictions."""
 
+import json
+from zipfile import ZipFile
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from gbviz.model.data.holdout import HoldoutSplit, SplitKind
 from gbviz.model.predict import raw_scores
+from gbviz.model.settings import Settings
+from gbviz.state.files.opening import load_model
 from gbviz.state.files.project import load_project, save_project
 from gbviz.state.run import finished_run
 from tests.places import FIXTURES
-from tests.state.files.projects import shops
+from tests.state.files.projects import policies, shops
 
 
 def opened_and_resaved(name, folder):
@@ -38,6 +43,38 @@ def test_format_2_keeps_a_split_by_time_and_cells_as_written():
     assert source.split == HoldoutSplit(SplitKind.TIME, "when")
     assert source.table_rows[source.dataset.test].tolist() == list(range(48, 60))
     assert source.written["when"][0] == "2020-01-01T10:00+01:00"
+
+
+def test_format_3_keeps_weights_an_offset_constraints_and_class_weights():
+    document, model, _ = load_project(FIXTURES / "format3.gbviz")
+    source, settings, (pin,) = document.source, document.settings, document.pins
+    pd.testing.assert_frame_equal(source.table, policies(), check_dtype=False)
+    assert source.dataset.weights.tolist() == source.cells()["policies"].tolist()
+    assert (settings.class_weight, settings.monotonic_cst) == ((("yes", 2.5),), (("age", -1),))
+    assert (model.weight_name, model.offset, model.constraints) == ("policies", 3, (-1, 0, 0, 0))
+    assert (model.edited_nodes, pin.model.loss, pin.model.offset) == (((0, 1, 0),), "poisson", 3)
+    for kept, stored in (document, model), (pin.document, pin.model):
+        X = kept.source.dataset.X
+        np.testing.assert_allclose(
+            raw_scores(stored, X), raw_scores(finished_run(kept).model, X), rtol=1e-9
+        )
+
+
+def test_a_model_saved_in_format_3_opens():
+    saved = load_model(FIXTURES / "projects" / "saved_model.gbviz")
+    pinned = load_project(FIXTURES / "format3.gbviz")[0].pins[0].model
+    np.testing.assert_array_equal(saved.predict(policies()), pinned.predict(policies()))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_earlier_formats_have_no_weights_offsets_or_constraints_and_save_as_3(version, tmp_path):
+    for document, model, _ in opened_and_resaved(f"../format{version}.gbviz", tmp_path):
+        for data in (source.dataset for source in document.sources):
+            assert (data.weights, data.offset) == (None, None)
+        for each in (model, *(pin.model for pin in document.pins)):
+            assert (each.weight_name, each.offset, each.constraints) == (None, None, ())
+        assert document.settings == Settings(n_estimators=5, learning_rate=0.5)
+    assert json.loads(ZipFile(tmp_path / "again.gbviz").read("gbviz.json"))["format"] == 3
 
 
 def test_format_1_keeps_a_random_split_of_days_and_a_regression_on_grades(tmp_path):

@@ -29,6 +29,7 @@ from gbviz.gui.widgets.controls import Choice
 from gbviz.io.builtin import load_builtin
 from gbviz.model.predict import apply_link, decide, raw_scores
 from gbviz.model.settings import METHODS, SPECS
+from gbviz.state.fitting_settings import constrainable
 from gbviz.text.numbers import number
 from tests.gui.awkward import TABLES, awkward_source
 from tests.gui.driver import LEFT, PLAIN, new_window, surface
@@ -188,6 +189,10 @@ class Shaker:
             ]
         )
         numbers = {int: [2, 3, 7], float: [0.1, 0.5, 0.9], None: []}[spec.number]
+        if spec.each:
+            data = document.source.dataset
+            names = data.target.class_names if spec.each == "class" else constrainable(data)
+            numbers = [{name: self.random.choice([1, spec.limits[0]])} for name in names[:3]]
         value = self.random.choice([*spec.words, *numbers])
         self.recent.append((spec.name, value))
         self.session.change(document.with_setting(spec.name, value), "Change a setting")

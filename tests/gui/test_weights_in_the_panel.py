@@ -210,6 +210,8 @@ def test_a_finished_models_weight_can_be_left_out(open_window, table, tmp_path):
     use_as(dialog, 6, "Left out")
     click(dialog.open_button)
     assert (window.session.run.data.weights, window.session.document.imported.n_rounds) == (None, 3)
+    shortcut(window, KEY.Key_2)
+    assert "without the weights 'policies'" in window.view("split").inspection.refusal
 
 
 def test_a_lesson_sets_them_all(open_window, table):

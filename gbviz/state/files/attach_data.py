@@ -22,6 +22,7 @@ from gbviz.model.data.target import Target
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.origin import Origin
 from gbviz.model.predict import apply_link, class_probabilities, raw_scores
+from gbviz.model.settings import SPECS
 from gbviz.state.document import Document
 from gbviz.training.fit import fit
 from gbviz.utils.errors import GbvizError
@@ -135,7 +136,16 @@ def _model_for(origin: Any, table: pd.DataFrame | None) -> Ensemble:
 
 def _as_imported(model: Ensemble) -> Ensemble:
     """Without the rows that made it, one of our own models is like any other library's."""
-    return replace(model, settings=None, origin=model.origin or Origin("gbviz"), edited_nodes=())
+    origin, settings = model.origin or Origin("gbviz"), model.settings
+    if settings is not None:
+        chosen = settings.changed_from_defaults(model.target.task)
+        origin = replace(
+            origin,
+            second_order_gain=chosen.get("gain") == "newton",
+            default_l2=chosen.get("l2_regularization", 0.0),
+            settings=tuple((name, SPECS[name].text(value)) for name, value in chosen.items()),
+        )
+    return replace(model, settings=None, origin=origin, edited_nodes=())
 
 
 def _named(origin: Any, table: pd.DataFrame, holds_target: bool) -> tuple[Ensemble, list[str]]:

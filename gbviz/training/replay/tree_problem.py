@@ -256,6 +256,11 @@ def tree_problem(
     """
     if not 0 <= tree < len(model.trees):
         raise GbvizError(f"There is no tree {tree}: the model has {len(model.trees):,} trees.")
+    if model.weight_name is not None and data.weights is None:
+        raise GbvizError(
+            f"gbviz cannot recompute splits without the weights {model.weight_name!r}, "
+            "with which the model was trained."
+        )
     round, settings = tree // model.trees_per_round, model.settings
     weights = np.zeros(data.n_rows)
     sampling = sampling or RowSampling(data, settings or _IMPORTED)

@@ -60,6 +60,7 @@ def test_a_running_windows_work_is_left_alone_and_removed_with_it(launch, qtbot)
 
 def test_a_weight_and_an_offset_chosen_in_the_panel_are_kept_for_recovery(launch, qtbot):
     window = launch()
+    window.resize(1366, 768)
     window.session.change_source(lambda _: load_builtin("diabetes"), "Change data")
     settle(window)
     assert not window.isWindowModified()

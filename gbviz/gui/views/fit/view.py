@@ -186,7 +186,9 @@ class FitView(View):
             self.session.look(row=run.history.sample[dot])
 
     def _choose_loss(self, loss: str) -> None:
-        self.session.change(self.session.document.with_setting("loss", loss), "Change loss")
+        with self.controller.reporting():
+            self.session.change(self.session.document.with_setting("loss", loss), "Change loss")
+        self.loss.show_value(self.session.document.settings.loss)  # the old one, if it was refused
 
     def _choose_toy(self, key: str | None) -> None:
         self.toys.show_value(None)

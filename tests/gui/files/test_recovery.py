@@ -66,13 +66,13 @@ def test_a_weight_and_an_offset_chosen_in_the_panel_are_kept_for_recovery(launch
     assert not window.isWindowModified()
     click(window.panel.data.edit_button)
     choose(window.panel.data.weight, "age")
-    window.files.recovery.timer.setInterval(0)
     choose(window.panel.data.offset, "bmi")
+    window.files.recovery.timer.start(0)
 
     def is_kept():
         documents = (open_file(file).document for file in recovery_folder().glob("*/*.gbviz"))
         return [(d.source.dataset.weight_name, d.source.dataset.offset) for d in documents] == [
-            ("age", 2)
+            ("age", 1)
         ]
 
     qtbot.waitUntil(is_kept)

@@ -117,3 +117,9 @@ def test_the_debugger_ranks_the_trees_own_split_first(classes):
         for node in np.flatnonzero(tree.left >= 0):
             search = search_node(tree_problem(model, data, index), node)
             assert search.eligible_curves[0].best_split == search.own
+
+
+def test_a_limit_that_rules_out_every_split_is_named():
+    X, y = [[1], [2], [3], [4], [5], [6]], [*"aaabbb"]
+    assert "min_child_weight=1" in gbviz.train(X, y, gain="newton").notes[0]
+    assert gbviz.train(X, y, gain="newton", min_child_weight=0.5).notes == ()

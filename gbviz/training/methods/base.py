@@ -13,7 +13,7 @@ from gbviz.model.edits import Edit, Split, fingerprint
 from gbviz.model.ensemble import Ensemble, HeldOutCurve
 from gbviz.model.losses.base import Gradients
 from gbviz.model.row_weights import row_weights
-from gbviz.model.settings import Settings, bins_for
+from gbviz.model.settings import SPECS, Settings, bins_for
 from gbviz.training.methods.rounds import Grower
 from gbviz.training.methods.sampling import RowSampling
 from gbviz.training.methods.steps import RoundPlan
@@ -92,8 +92,22 @@ class Trainer(ABC):
             outputs=self._outputs[: len(trees)],
             held_out=curve and replace(curve, errors=tuple(self.errors)),
             edited_nodes=tuple(sorted((edit, *place) for place, edit in applied.items())),
-            notes=(self.stopped,) if self.stopped else (),
+            notes=tuple(filter(None, (self.stopped, self._why_no_splits()))),
         )
+
+    def _why_no_splits(self) -> str | None:
+        """With few rows or small weights, these limits can rule out every split."""
+        params = self.params
+        limits = {
+            "min_child_weight": params.min_child_weight,
+            "min_split_gain": params.min_split_gain,
+        }
+        named = [
+            f"“{SPECS[name].label}” ({name}={limit:g})" for name, limit in limits.items() if limit
+        ]
+        if not named or not 0 < len(self.store) == self.store.n_nodes:
+            return None
+        return f"No tree has a split. Try lowering {' or '.join(named)}."
 
     def new_grower(self, n_classes: int = 0, weighted: bool = False, threads: int = 1) -> Grower:
         edits = tuple(self._edits.values())

@@ -17,7 +17,7 @@ from gbviz.utils.jit import int64, subroutine
 
 _SHARED_CELLS = 6000  # rows × features; less is done before a helper could start
 _CACHED_ROWS = 40_000  # with more, a node's rows are fetched from memory
-_CELLS_PER_BIN = 16
+_CELLS_PER_BIN = 16  # with fewer, adding up the threads' histograms costs more than it saves
 _ROWS_AHEAD = 40
 _DENSE = 16  # a node with one row in this many uses much of each line that it fetches
 _BLOCK_ROWS = 8192  # whose gradients stay in the cache while all features pass over them

@@ -9,15 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from gbviz.cli.output import add_force_flag, checked_destination
+from gbviz.cli.scores import model_scores, score_lines, score_report
 from gbviz.cli.settings import add_setting_flags, chosen_settings, overruled
 from gbviz.cli.tables import add_table_flags, naming_flags, open_with_flags
-from gbviz.explain.stages.metrics import DEFAULT_TOLERANCE, SCORE_LABELS, TOLERANCE, score
+from gbviz.explain.scores.catalog import DEFAULT_TOLERANCE, TOLERANCE
 from gbviz.io.builtin import BUILTINS
 from gbviz.io.project.container import SUFFIX
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.target import Task
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.predict import apply_link, raw_scores
 from gbviz.model.settings import METHODS, implied_task
 from gbviz.model.trace import follow_row
 from gbviz.state.data_summary import feature_count, weight_and_offset
@@ -27,8 +27,8 @@ from gbviz.state.files.project import save_project
 from gbviz.state.files.sharing import pins_on_other_tables, without
 from gbviz.state.fitting_settings import offset_advice
 from gbviz.state.focus import Focus
-from gbviz.text.display import ModelDisplay
-from gbviz.text.numbers import counted, score_text
+from gbviz.text.display import ModelDisplay, weighting
+from gbviz.text.numbers import counted, error_text
 from gbviz.text.step_table import TraceText
 from gbviz.text.steps import starting_guess
 from gbviz.training.fit import fit_all
@@ -83,20 +83,12 @@ def run(arguments: argparse.Namespace) -> None:
             notes.append(f"Not saved: {counted(len(elsewhere), 'pinned run')} on other data.")
     for note in notes:
         print("note:", note, file=sys.stderr)
-    response = apply_link(model, raw_scores(model, data.X))
-    scores = {
-        name: score(model, response[rows], data.actual[rows]).named(tolerance)
-        for name, rows, count in (
-            ("train", data.train, data.n_train),
-            ("test", data.test, data.n_test),
-        )
-        if count
-    }
+    scores = model_scores(model, data, tolerance)
     if arguments.json:
         report = _report(document, model, scores, tolerance, seconds, row)
         print(json.dumps(_finite({**report, "notes": notes}), indent=2))
         return
-    _print_scores(document, model, scores, tolerance)
+    _print_scores(document, model, scores)
     if row is not None:
         _print_trace(model, data, row)
 
@@ -143,7 +135,8 @@ def _report(
         "trees": len(model.trees),
         "seconds": seconds,
         **({} if data.target.classes else {"accuracy_within_percent": tolerance}),
-        **scores,
+        "scores_weighted_by": weighting(data, model) or None,
+        **score_report(scores),
     }
     if model.held_out is not None:
         report[model.held_out.name] = {model.held_out.measure: model.held_out.errors[-1]}
@@ -159,23 +152,18 @@ def _finite(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _print_scores(document: Document, model: Ensemble, scores: dict, tolerance: int) -> None:
+def _print_scores(document: Document, model: Ensemble, scores: dict) -> None:
     data = document.source.dataset
     print(
         f"{document.source.name}: {data.n_train:,} training rows, {data.n_test:,} test rows, "
         + ", ".join([feature_count(data), f"target {data.target.name}", *weight_and_offset(data)])
     )
     print(f"{METHODS[model.method]} {document.task}, {counted(len(model.trees), 'tree')}\n")
-    lines = [["", *scores]]
-    for key in scores["train"]:
-        is_share = key == "accuracy"
-        name = SCORE_LABELS[key].replace("²", "2")
-        name += f" within {tolerance}%" if is_share and not data.target.classes else ""
-        values = [f"{s[key]:.4f}" if is_share else score_text(key, s[key]) for s in scores.values()]
-        lines.append([name, *values])
-    _print_table(lines, names_first=True)
+    _print_table(score_lines(scores), names_first=True)
+    if by := weighting(data, model):
+        print(f"Scores are weighted by {by}.")
     if held_out := model.held_out:
-        print(f"{held_out.name} {held_out.measure}: {_plain(score_text('', held_out.errors[-1]))}")
+        print(f"{held_out.name} {held_out.measure}: {_plain(error_text(held_out.errors[-1]))}")
 
 
 def _print_trace(model: Ensemble, data: Dataset, row: int) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gbviz.explain.inputs import encode_rows
+from gbviz.explain.inputs import encode_with_weights
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import scored_values
 from gbviz.model.tree import leaves_under
@@ -28,7 +28,7 @@ class Correlation:
         return (float(pairs.mean()), float(pairs.std())) if len(pairs) else (np.nan, np.nan)
 
 
-def tree_correlation(model: Ensemble, X: Any) -> np.ndarray:
+def tree_correlation(model: Ensemble, X: Any, sample_weight: Any = None) -> np.ndarray:
     """Pearson correlations between single trees' predictions for the rows of X.
 
     A tree that predicts a constant has 1 with itself and 0 with the others. Where trees give class
@@ -37,6 +37,7 @@ def tree_correlation(model: Ensemble, X: Any) -> np.ndarray:
     Args:
         model: An `Ensemble`, another library's fitted model, or the path of a model file.
         X: (rows, features) table or array, with columns matched to the model's by name.
+        sample_weight: How many times each row counts: (rows,) numbers, or a column of X by name.
 
     Returns:
         An array of (trees, trees).
@@ -49,13 +50,17 @@ def tree_correlation(model: Ensemble, X: Any) -> np.ndarray:
         array([[1., 1.],
                [1., 1.]])
     """
-    return correlate_trees(model, encode_rows(model, X)).matrix
+    rows, weights = encode_with_weights(model, X, sample_weight)
+    return correlate_trees(model, rows, weights=weights).matrix
 
 
 def correlate_trees(
-    model: Ensemble, X: np.ndarray, progress: Progress = no_progress
+    model: Ensemble,
+    X: np.ndarray,
+    progress: Progress = no_progress,
+    weights: np.ndarray | None = None,
 ) -> Correlation:
-    """`tree_correlation` for encoded rows."""
+    """`tree_correlation` for encoded rows, of which some must have weight."""
     roots = model.trees.roots[: model.default_stage * model.trees_per_round]
     if len(roots) > MAX_CORRELATED_TREES:
         raise GbvizError(
@@ -67,19 +72,23 @@ def correlate_trees(
         """(classes, rows, trees)."""
         return scored_values(model).T[:, roots + leaves_under(model.trees.nodes, roots, rows)]
 
-    # Measuring from the first row keeps the sums small, and exactly 0 for a constant tree.
-    origin = answers(X[:1])
+    # Measuring from a row that counts keeps the sums small, and exactly 0 for a constant tree.
+    origin = answers(X[[0 if weights is None else weights.argmax()]])
     sums, products = np.zeros((width, len(roots))), np.zeros((len(roots), len(roots)))
     block = _BLOCK_CELLS // (width * max(len(roots), 1))
     for start in range(0, len(X), block):
         progress(start / len(X))
         offsets = answers(X[start : start + block]) - origin
-        sums += offsets.sum(axis=1)
+        if weights is None:
+            sums += offsets.sum(axis=1)
+        else:
+            sums += weights[start : start + block] @ offsets
+            offsets *= np.sqrt(weights[start : start + block, None])
         pooled = np.concatenate(offsets)
         products += pooled.T @ pooled
     progress(1.0)
 
-    products -= sums.T @ sums / len(X)
+    products -= sums.T @ sums / (len(X) if weights is None else weights.sum())
     constant = products.diagonal() <= 0
     spread = np.sqrt(np.where(constant, np.inf, products.diagonal()))
     matrix = np.clip(products / np.outer(spread, spread), -1, 1)

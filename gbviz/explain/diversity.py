@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gbviz.explain.correlation import correlate_trees
+from gbviz.explain.inputs import with_weights
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.weights import of_rows
 from gbviz.model.settings import Settings
 from gbviz.training.fit import fit_all
 from gbviz.utils.errors import GbvizError
@@ -35,24 +37,34 @@ FORESTS = tuple(ForestKind(*pair) for pair in product(("best", "random"), (True,
 class Diversity:
     data: Dataset
     counts: tuple[int, ...]  # of features per split
+    weights: np.ndarray | None = None  # (rows,)
     # The mean and the standard deviation of the correlation over pairs of trees.
     found: Mapping[tuple[ForestKind, int], tuple[float, float]] = field(default_factory=dict)
 
     @property
     def is_sampled(self) -> bool:
-        return max(self.data.n_train, self.data.n_test) > MOST_ROWS
+        return max(map(len, self.counted)) > MOST_ROWS
+
+    @property
+    def counted(self) -> list[np.ndarray]:
+        """The training rows and the test rows that have any weight."""
+        rows = np.arange(self.data.n_rows) if self.weights is None else np.flatnonzero(self.weights)
+        return np.split(rows, [rows.searchsorted(self.data.n_train)])
 
     def curve(self, forest: ForestKind) -> np.ndarray:
         """(2, counts) means and standard deviations; NaN where there is none yet."""
         return np.array([self.found.get((forest, n), (np.nan, np.nan)) for n in self.counts]).T
 
 
-def plan_diversity(data: Dataset, counts: Sequence[int] | None = None) -> Diversity:
+def plan_diversity(
+    data: Dataset, counts: Sequence[int] | None = None, sample_weight: Any = None
+) -> Diversity:
     """An empty experiment: each of `FORESTS` with several numbers of features per split.
 
     Args:
         data: Training rows to grow the forests on, and test rows to compare their trees on.
         counts: The values of `max_features`; by default a few, from one to all.
+        sample_weight: (rows,) weights for training and test rows, in place of `data.weights`.
 
     Returns:
         A `Diversity` for `run_diversity` to fill in.
@@ -63,9 +75,11 @@ def plan_diversity(data: Dataset, counts: Sequence[int] | None = None) -> Divers
         >>> plan_diversity(data).counts
         (1, 2, 3, 4, 5)
     """
-    if data.y is None or min(data.n_train, data.n_test) < 2:
+    counts = counts or feature_counts(len(data.features) - (data.offset is not None))
+    diversity = Diversity(data, tuple(counts), with_weights(data, sample_weight).weights)
+    if data.y is None or min(map(len, diversity.counted)) < 2:
         raise GbvizError("The experiment needs training rows and test rows with actual values.")
-    return Diversity(data, tuple(counts or feature_counts(len(data.features))))
+    return diversity
 
 
 def feature_counts(features: int) -> list[int]:
@@ -79,6 +93,8 @@ def run_diversity(
     diversity: Diversity, seed: int = 0, progress: Progress = no_progress
 ) -> Iterator[Diversity]:
     """Grow each forest of the experiment at full depth, and correlate its trees.
+
+    A forest cannot take an offset, so that column is left out.
 
     Args:
         diversity: From `plan_diversity`.
@@ -96,13 +112,17 @@ def run_diversity(
         (2, 1)
     """
     data, random = diversity.data, np.random.default_rng(seed)
-    train, test = (np.sort(random.permutation(n)[:MOST_ROWS]) for n in (data.n_train, data.n_test))
-    data = data.subset(train, data.n_train + test)
+    train, test = (np.sort(random.permutation(rows)[:MOST_ROWS]) for rows in diversity.counted)
+    data = replace(data, weights=diversity.weights).subset(train, test)
+    if data.offset is not None:
+        features = tuple(feature for feature in data.features if not feature.is_offset)
+        data = replace(data, features=features, X=np.delete(data.X, data.offset, axis=1))
+    weights = of_rows(data.weights, data.test)
     base = Settings.of(data.target.task, method="random_forest", random_state=seed)
     trials = list(product(diversity.counts, FORESTS))
     for index, (count, forest) in enumerate(trials):
         settings = replace(base, n_estimators=TREES, max_features=count, **forest._asdict())
         model = fit_all(data, settings, progress=part_progress(progress, index, len(trials)))
-        summary = correlate_trees(model, data.X[data.test]).summary()
+        summary = correlate_trees(model, data.X[data.test], weights=weights).summary()
         diversity = replace(diversity, found={**diversity.found, (forest, count): summary})
         yield diversity

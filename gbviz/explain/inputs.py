@@ -1,5 +1,6 @@
 """Encoding a user's X and y, for the functions that explain a model."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -38,3 +39,13 @@ def encode_with_target(model: Ensemble, X: Any, y: Any, sample_weight: Any = Non
     return Dataset(
         model.features, model.target, rows, actual, len(rows), None, weights, weight_name
     )
+
+
+def with_weights(data: Dataset, sample_weight: Any) -> Dataset:
+    """The data with a user's (rows,) weights in place of its own, unless they are None."""
+    if sample_weight is None:
+        return data
+    if isinstance(sample_weight, str):
+        raise GbvizError("A Dataset's sample_weight must be numbers, one for each of its rows.")
+    _, weights, name = weights_apart(data.X, sample_weight)
+    return replace(data, weights=weights, weight_name=name)

@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
 from gbviz.io.preparation.source import Source
 from gbviz.model.data.target import Task
 from gbviz.model.edits import Edit
@@ -21,8 +19,6 @@ class Pin:
     document: Document  # what it was trained from, without pins
     model: Ensemble
     seconds: float
-    errors: np.ndarray  # (stages, 2), as `History.shared_errors`
-    scores: dict[str, dict[str, float]]  # "train" and "test", each as `Scores.named`
 
 
 @dataclass(frozen=True)

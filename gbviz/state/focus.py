@@ -6,7 +6,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from gbviz.explain.stages.metrics import DEFAULT_TOLERANCE
+from gbviz.explain.scores.catalog import DEFAULT_TOLERANCE
 from gbviz.explain.stages.node_moments import NodeMoments
 from gbviz.model.tree import Tree
 
@@ -45,6 +45,7 @@ class Focus:
     trial: Trial | None = None
     tab: str = "Boosting"
     tolerance: int = DEFAULT_TOLERANCE  # percent, for "accuracy within"
+    score: str | None = None  # the key of the chosen score; by default each view has its own
     flipped: bool = False  # residuals are shown as actual − prediction
     id_column: str | None = None  # the column of the table by which rows are named
 
@@ -62,5 +63,6 @@ class FocusChanges(TypedDict, total=False):
     trial: Trial | None
     tab: str
     tolerance: int
+    score: str | None
     flipped: bool
     id_column: str | None

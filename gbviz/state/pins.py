@@ -7,9 +7,11 @@ from itertools import count
 import numpy as np
 
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.setting_spec import SettingSpec
 from gbviz.model.settings import METHODS, SPECS
 from gbviz.state.document import Document, Pin
 from gbviz.state.run import Run, finished_run
+from gbviz.state.score_curves import same_weights
 from gbviz.state.session import Session
 from gbviz.text.display import ModelDisplay
 from gbviz.text.numbers import counted
@@ -22,11 +24,8 @@ _COMPARED_CELLS = 200_000
 
 def pin_of(run: Run) -> Pin:
     model = run.model
-    summary = run.history.summaries[model.default_stage]
-    parts = {"train": summary.train, "test": summary.test}
-    scores = {part: found.named() for part, found in parts.items() if found is not None}
     name = model.origin.library if model.origin else METHODS[model.method]
-    return Pin(name, run.document, model, run.seconds, run.history.shared_errors, scores)
+    return Pin(name, run.document, model, run.seconds)
 
 
 def find_pin(pins: Sequence[Pin], run: Run) -> Pin | None:
@@ -115,6 +114,13 @@ def is_comparable(pin: Pin, data: Dataset) -> bool:
     return bool(shared) and alike
 
 
+def counts_rows_alike(pin: Pin, run: Run) -> bool:
+    """Whether a comparable pin has the run's own weights, those of classes included."""
+    theirs, ours = (m.settings and m.settings.class_weight for m in (pin.model, run.model))
+    weights = pin.document.source.dataset.weights
+    return (theirs or None) == (ours or None) and same_weights(weights, run.data.weights)
+
+
 def describe_pin(pin: Pin) -> str:
     """The settings that matter, such as "200 trees, depth 2, learning rate 0.05"."""
     settings, task = pin.model.settings, pin.document.task
@@ -122,12 +128,20 @@ def describe_pin(pin: Pin) -> str:
     if settings is None:
         return f"{size}, imported"
     others = [
-        f"{SPECS[name].label} {SPECS[name].text(getattr(settings, name))}".lower()
+        _setting_words(SPECS[name], getattr(settings, name))
         for name in dict.fromkeys(["learning_rate", *settings.changed_from_defaults(task)])
         if name not in ("n_estimators", "max_depth") and settings.applies(name, task)
     ]
     edits = [counted(len(pin.document.edits), "edit")] if pin.document.edits else []
-    return ", ".join([size, depth_words(settings.max_depth), *others, *edits])
+    model = pin.model
+    columns = [f"weights {model.weight_name}"] if model.weight_name else []
+    columns += [] if model.offset is None else [f"offset {model.features[model.offset].name}"]
+    return ", ".join([size, depth_words(settings.max_depth), *others, *columns, *edits])
+
+
+def _setting_words(spec: SettingSpec, value: object) -> str:
+    text = spec.text(value)
+    return f"{spec.label.lower()} {text if isinstance(value, tuple) else text.lower()}"
 
 
 def depth_words(depth: int | None) -> str:

@@ -14,6 +14,7 @@ from gbviz.state.editing.splits import SplitEditor
 from gbviz.state.focus import Focus, FocusChanges, Selection
 from gbviz.state.jobs.job import REPLACE, Jobs
 from gbviz.state.run import Run, make_run
+from gbviz.state.score_curves import RunScores
 from gbviz.state.snapshot import FollowedRow, Snapshot
 from gbviz.state.undo import UndoStack
 from gbviz.utils.errors import GbvizError
@@ -40,6 +41,7 @@ class Session:
         self.training = self.jobs.new()
         self.loading = self.jobs.new()  # files and data sets; the timeline shows its progress
         self.split_editor = SplitEditor(self)
+        self.scores = RunScores(self.jobs.new(scope=lambda: self.run), on_change)
         self._finding = self.jobs.new(scope=self.shown_data)
         self.say: Callable[[str], object] = lambda _: None  # gets sentences for the user
         self._on_change = on_change

@@ -5,6 +5,7 @@ has to ask which of those it has. Where a method takes a `sign`, 1 shows residua
 prediction − actual, and −1 the other way round.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,8 +13,9 @@ from typing import Any
 import numpy as np
 
 from gbviz.explain.effects.surface_step import trees_are_increments
+from gbviz.explain.scores.catalog import DEFAULT_TOLERANCE, Purpose, Score, lead_score, scores_for
 from gbviz.explain.stages.history import History
-from gbviz.explain.stages.metrics import SCORE_LABELS
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import Feature, Kind
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.losses.base import Loss
@@ -41,6 +43,7 @@ _NO_SUM = (
 class ModelDisplay:
     model: Ensemble
     y: np.ndarray | None = None  # the training targets, which set the digits that are shown
+    scores_are_weighted: bool = False
 
     # The model and its trees
 
@@ -268,33 +271,43 @@ class ModelDisplay:
 
     # Scores
 
+    @cached_property
+    def purpose(self) -> Purpose:
+        return Purpose.of(self.model)
+
+    def scores(self, tolerance: int = DEFAULT_TOLERANCE) -> Mapping[str, Score]:
+        """Those that apply, by key."""
+        return scores_for(self.purpose, tolerance)
+
+    @cached_property
+    def lead_score(self) -> Score:
+        """The one that fits the loss, which `History.errors` holds."""
+        return lead_score(self.purpose)
+
+    def score_name(self, score: Score) -> str:
+        return "weighted " * self.scores_are_weighted + score.name
+
     @property
     def error_name(self) -> str:
-        """What `Scores.error` measures. Log loss would misjudge shares of votes."""
-        return "log loss" if self.class_names and self.is_boosted else self.shared_error_name
+        return self.score_name(self.lead_score)
 
     @property
-    def shared_error_name(self) -> str:
-        """What `metrics.shared_error` measures, which is fair to every method."""
-        return "error rate" if self.class_names else "RMSE"
+    def shared_score(self) -> Score:
+        """One that is fair to every method."""
+        return self.scores()["error_rate"] if self.class_names else self.lead_score
 
     @property
-    def headline_scores(self) -> tuple[str, str]:
-        """Two keys of `Scores.named`: one that is better when low, and one when high."""
-        return ("log_loss", "accuracy") if self.class_names else ("rmse", "r2")
+    def headline_scores(self) -> tuple[Score, Score]:
+        """One that is better when low, and one when high."""
+        scores = self.scores()
+        if self.class_names:
+            return scores["log_loss"], scores["accuracy"]
+        return self.lead_score, scores["r2"]
 
     @property
-    def has_tolerance(self) -> bool:
-        """Whether accuracy means being within a percentage of the actual value."""
-        return not self.class_names
-
-    def score_labels(self, tolerance: int) -> dict[str, str]:
-        """The labels of scores, by the keys of `Scores.named`."""
-        return SCORE_LABELS | ({"accuracy": f"Within {tolerance}%"} if self.has_tolerance else {})
-
-    @property
-    def permutation_measure(self) -> str:
-        return "Rise in log loss" if self.class_names else "Fall in R²"
+    def permutation_score(self) -> Score:
+        low, high = self.headline_scores
+        return high if low.key == "rmse" else low
 
     # What trees are fitted to, and what their leaves hold
 
@@ -430,13 +443,17 @@ def _usual_spread(y: np.ndarray) -> float:
 def display_of(history: History) -> ModelDisplay:
     """The display of a recorded model, with digits that suit its training targets."""
     data = history.data
-    return ModelDisplay(history.model, None if data.y is None else data.y[data.train])
+    y = None if data.y is None else data.y[data.train]
+    return ModelDisplay(history.model, y, history.weights is not None)
 
 
 def weight_name(history: History) -> str:
     """What a history's rows count by, such as "exposure × class weight"; empty if all alike."""
-    data = history.data
-    return _weight_name(data.weight_name, history.model.settings, data.target.class_names)
+    return weight_name_of(history.model, history.data)
+
+
+def weight_name_of(model: Ensemble, data: Dataset) -> str:
+    return _weight_name(data.weight_name, model.settings, data.target.class_names)
 
 
 def _weight_name(column: str | None, settings: Settings | None, classes: tuple[str, ...]) -> str:

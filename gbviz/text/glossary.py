@@ -18,16 +18,24 @@ def _term(name: str, meaning: str, pattern: str = "") -> Term:
 # fmt: off
 GLOSSARY = (
     _term("Accuracy", "The share of rows whose predicted class is right."),
+    _term("AUC", "The chance that a row of a class is ranked above a row of another. 1 is perfect,"
+          " and 0.5 is guessing. Over two classes, it is the mean of each against the rest."),
+    _term("Average precision", "Of the rows that are ranked at least as high as a row of a class,"
+          " the share in that class, on average. It suits a rare class.",
+          r"(?:average|avg\.) precision"),
     _term("Base score", "The one number from which every row's score starts. With an offset, it is"
           " the constant to add to the offsets that fits the training rows best."),
     _term("Boosting", "Building a model from many small trees, each of which corrects a little of"
           " what the trees before it get wrong."),
+    _term("Brier score", "The mean squared error of predicted probabilities. 0 is perfect."),
     _term("Class weights", "How many times the rows of each class count. Balanced weights give"
           " every class the same total, so a rare class's predicted probability comes out higher"
           " than its real frequency.", "class weights?"),
     _term("Confusion", "A table that counts the rows of each actual class by the class that was"
           " predicted. Right answers lie on its diagonal."),
     _term("Depth", "The most questions that a tree asks of one row."),
+    _term("Deviance", "The error for counts and amounts, which allows larger misses where the"
+          " prediction is larger. 0 is perfect."),
     _term("Error rate", "The share of rows whose predicted class is wrong."),
     _term("Factor", "What a step multiplies the prediction by under a log link: exp(step)."),
     _term("Feature", "A column that the model may ask about."),
@@ -67,6 +75,8 @@ GLOSSARY = (
           " about. With the log of an exposure, the trees learn a rate per unit of it."),
     _term("Out-of-bag", "The error of a forest when each row is predicted only by the trees"
           " that did not see it."),
+    _term("Pinball loss", "The error of a predicted quantile. At 0.9, a prediction that is too low"
+          " costs nine times as much as one that is as far too high."),
     _term("Poisson loss", "For counts, such as the number of claims. Trees are fitted to the"
           " residuals, and their leaves hold changes to the log of the prediction.", "poisson"),
     _term("Pruning", "Taking back splits whose gain is under min_split_gain, XGBoost's γ, from the"

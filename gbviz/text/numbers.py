@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
+from gbviz.explain.scores.catalog import Score
 from gbviz.model.data.features import Feature, Kind
 
 # A number as this module writes it.
@@ -138,10 +139,13 @@ def value_text(feature: Feature, value: float, digits: int | None = None) -> str
     return whole if digits is None else min(whole, number(value, digits), key=len)
 
 
-def score_text(name: str, value: float) -> str:
-    """One of `Scores.named`."""
-    if name == "accuracy":
+def score_text(score: Score, value: float) -> str:
+    if score.is_share:
         return percent(value)
-    if name == "r2" and abs(value) < 100:
+    if not score.lower_is_better and abs(value) < 100:  # these run up to 1
         return fixed(value, 4)
+    return error_text(value)
+
+
+def error_text(value: float) -> str:
     return fixed(value, decimals_for(value) if value else 0)

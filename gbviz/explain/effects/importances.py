@@ -5,6 +5,7 @@ second shuffles one column at a time and measures the rise in error, so it can u
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,11 @@ import pandas as pd
 
 from gbviz.explain.effects.additive import as_sum, split_gains, tree_of_nodes
 from gbviz.explain.inputs import encode_with_target
-from gbviz.explain.stages.metrics import SMALLEST_CHANCE
+from gbviz.explain.scores.catalog import Purpose, Score, score_named
+from gbviz.explain.scores.outcomes import ScoredRows
+from gbviz.explain.scores.staged import score_response
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.predict import Combine, apply_link, class_probabilities, decide, raw_scores
+from gbviz.model.predict import Combine, apply_link, raw_scores
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress, no_progress
 
@@ -46,7 +49,7 @@ def importances(model: Ensemble, kind: str = "gain") -> pd.Series:
     """
     _, features, credit = _credits(model, kind)
     shares = _shares(np.bincount(features, credit, len(model.features)))
-    return pd.Series(shares, index=_names(model), name=kind)
+    return _by_feature(model, {kind: shares})[kind]
 
 
 def importances_by_stage(model: Ensemble, kind: str = "gain") -> np.ndarray:
@@ -78,8 +81,10 @@ def _shares(totals: np.ndarray) -> np.ndarray:
     return totals / np.where(whole > 0, whole, np.inf)
 
 
-def _names(model: Ensemble) -> pd.Index:
-    return pd.Index([feature.name for feature in model.features], name="feature")
+def _by_feature(model: Ensemble, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+    """A table without a line for the offset, which is no feature."""
+    names = pd.Index([feature.name for feature in model.features], name="feature")
+    return pd.DataFrame(columns, names).loc[[not each.is_offset for each in model.features]]
 
 
 def permutation_importances(
@@ -89,6 +94,7 @@ def permutation_importances(
     n_repeats: int = 5,
     random_state: int = 0,
     scoring: str | None = None,
+    sample_weight: Any = None,
 ) -> pd.DataFrame:
     """How much worse the model does when one feature's values are shuffled among the rows.
 
@@ -98,8 +104,10 @@ def permutation_importances(
         y: (rows,) actual values.
         n_repeats: The number of shuffles of each feature.
         random_state: The seed of the shuffles.
-        scoring: By default the fall in R², or for classes the rise in log loss. "accuracy" gives
-            the fall in accuracy, which is blind to a class that is too rare to be predicted.
+        scoring: The key of a score that applies, such as "mae", "deviance" or "auc", or
+            scikit-learn's name for it. By default R², or for classes log loss. Whichever it is,
+            a positive result means that the model does worse.
+        sample_weight: How many times each row counts: (rows,) numbers, or a column of X by name.
 
     Returns:
         A DataFrame by feature name, with the `mean` and `std` over the shuffles.
@@ -115,62 +123,67 @@ def permutation_importances(
         raise GbvizError(f"n_repeats must be from 1 to {MAX_REPEATS:,}, not {n_repeats!r}.")
     if not isinstance(random_state, int | np.integer) or random_state < 0:
         raise GbvizError(f"random_state must be a whole number from 0 up, not {random_state!r}.")
-    data = encode_with_target(model, X, y)
-    drops = score_drops(model, data.X, data.actual, n_repeats, random_state, scoring=scoring)
-    return pd.DataFrame({"mean": drops.mean(axis=1), "std": drops.std(axis=1)}, _names(model))
+    data = encode_with_target(model, X, y, sample_weight)
+    usual = "log_loss" if model.target.classes else "r2"
+    score = score_named(Purpose.of(model), usual if scoring is None else scoring)
+    rows = ScoredRows.of(data, data.weights, data.train)
+    assert rows is not None
+    drops = score_drops(model, data.X[rows.index], rows, score, n_repeats, random_state)
+    check_defined(score, drops)
+    return _by_feature(model, {"mean": drops.mean(axis=1), "std": drops.std(axis=1)})
 
 
 def score_drops(
     model: Ensemble,
     X: np.ndarray,
-    y: np.ndarray,
+    rows: ScoredRows,
+    score: Score,
     n_repeats: int = 5,
     random_state: int = 0,
     progress: Progress = no_progress,
-    scoring: str | None = None,
 ) -> np.ndarray:
-    """(features, repeats) rises in `error_measure`, for encoded rows and targets."""
-    error = error_measure(model, y, scoring)
-    drops, intact = np.zeros((X.shape[1], n_repeats)), error(raw_scores(model, X))
-    for place, raw in shuffled_scores(model, X, n_repeats, random_state, progress):
+    """(features, repeats) rises in `error_measure`, for these rows and their encoded values."""
+    error = error_measure(model, rows, score)
+    intact = error(raw_scores(model, X))
+    drops = np.full((X.shape[1], n_repeats), intact - intact)
+    for place, raw in shuffled_scores(model, X, rows.weights, n_repeats, random_state, progress):
         drops[place] = error(raw) - intact
     return drops
 
 
-def error_measure(
-    model: Ensemble, y: np.ndarray, scoring: str | None = None
-) -> Callable[[np.ndarray], float]:
-    """A function from raw scores to 1 − R², log loss, or 1 − accuracy."""
-    allowed = ("neg_log_loss", "accuracy") if model.target.classes else ("r2",)
-    if scoring not in (None, *allowed):
-        listed = " or ".join(map(repr, allowed))
-        raise GbvizError(f"For {model.target.task}, scoring must be {listed}, not {scoring!r}.")
-    if not model.target.classes:
-        if np.ptp(y) == 0:
-            raise GbvizError("R² needs actual values that vary, and these are all the same.")
-        variance = y.var()
-        return lambda raw: float(np.mean((apply_link(model, raw)[:, 0] - y) ** 2) / variance)
-    if scoring == "accuracy":
-        return lambda raw: float(np.mean(decide(model, apply_link(model, raw)) != y))
-    actual = np.arange(len(y)), y.astype(np.intp)
-    least = SMALLEST_CHANCE if model.is_additive else _LEAST_VOTE_SHARE
+def check_defined(score: Score, drops: np.ndarray) -> None:
+    if np.isnan(drops).all():
+        raise GbvizError(f"{score.label} needs {score.needs}.")
 
-    def log_loss(raw: np.ndarray) -> float:
-        probabilities = class_probabilities(model, apply_link(model, raw))[actual]
-        return float(-np.log(np.maximum(probabilities, least)).mean())
 
-    return log_loss
+def error_measure(model: Ensemble, rows: ScoredRows, score: Score) -> Callable[[np.ndarray], float]:
+    """A function from raw scores to the score, signed so that lower is better."""
+    if score.key == "log_loss" and not model.is_additive:
+        score = replace(score, parameter=_LEAST_VOTE_SHARE)
+    return lambda raw: score.sign * score_response([score], rows, apply_link(model, raw))[0]
 
 
 def shuffled_scores(
-    model: Ensemble, X: np.ndarray, n_repeats: int, random_state: int, progress: Progress
+    model: Ensemble,
+    X: np.ndarray,
+    weights: np.ndarray | None,
+    n_repeats: int,
+    random_state: int,
+    progress: Progress,
 ) -> Iterator[tuple[tuple[int, int], np.ndarray]]:
-    """(feature, repeat) and the raw scores with that feature shuffled, for those that are used."""
+    """(feature, repeat) and the raw scores with that feature shuffled, for those that are used.
+
+    Rows hand out their values in proportion to their weights, as repeated rows would.
+    """
     nodes = as_sum(model).trees.nodes
     used, shuffled = np.unique(nodes.feature[nodes.left >= 0]), X.copy()
     generator = np.random.default_rng(random_state)
+    starts = generator.spawn(1)[0].random(n_repeats)
     for repeat in range(n_repeats):
         order = generator.permutation(len(X))  # one for all features, at every stage
+        if weights is not None:
+            reached = np.cumsum(weights) * (len(X) / weights.sum())
+            order = reached[:-1].searchsorted(order + starts[repeat], "right")
         for index, feature in enumerate(used):
             progress((repeat + index / len(used)) / n_repeats)
             shuffled[:, feature] = X[order, feature]

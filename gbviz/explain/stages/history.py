@@ -10,25 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gbviz.explain.scores.catalog import Purpose, Score, lead_score
+from gbviz.explain.scores.outcomes import ScoredRows
+from gbviz.explain.scores.staged import score_response
 from gbviz.explain.stages.checkpoints import Checkpoints
 from gbviz.explain.stages.fitted import denoised, fitted_noise, fitted_values
-from gbviz.explain.stages.metrics import Scores, shared_error
 from gbviz.explain.stages.node_moments import NodeMoments
+from gbviz.explain.stages.summary import Summary, values_of
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.losses.base import Loss
 from gbviz.model.predict import add_rounds, apply_link, raw_from_sums
-
-BAND_QUANTILES = np.array([0.0, 0.05, 0.25, 0.5, 0.75, 0.95, 1.0])
-
-
-class Summary(NamedTuple):
-    """One stage, from all rows. Scores are None where there are no such rows, or no y."""
-
-    train: Scores | None
-    test: Scores | None
-    band: np.ndarray  # training residuals at BAND_QUANTILES
-    histogram: np.ndarray  # training residuals between `History.histogram_edges`
 
 
 class RoundTargets(NamedTuple):
@@ -46,7 +38,8 @@ class History:
     model: Ensemble
     data: Dataset
     weights: np.ndarray | None  # (rows,) `row_weights`; None if all are 1
-    sample: np.ndarray  # the rows that are drawn as points, ascending
+    parts: tuple[ScoredRows | None, ...]  # the training rows and the test rows that count
+    sample: np.ndarray  # the rows that are drawn as points, ascending; none has a weight of 0
     histogram_edges: np.ndarray
     summaries: tuple[Summary, ...]  # per stage
     leaf_sums: tuple[np.ndarray, ...]  # per tree
@@ -74,17 +67,14 @@ class History:
         return np.isnan(self.sample_X).any(axis=0)
 
     @cached_property
-    def errors(self) -> np.ndarray:
-        """(stages, 2) `Scores.error` on training and test rows; NaN where there are none."""
-        pairs = ((summary.train, summary.test) for summary in self.summaries)
-        return np.array([[np.nan if s is None else s.error for s in pair] for pair in pairs])
+    def lead(self) -> Score:
+        """The score that fits the model's loss. It is always better when low."""
+        return lead_score(Purpose.of(self.model))
 
-    @cached_property
-    def shared_errors(self) -> np.ndarray:
-        """As `errors`, in the measure that compares methods."""
-        if not self.model.target.classes:
-            return self.errors
-        return np.array([[shared_error(s.train), shared_error(s.test)] for s in self.summaries])
+    @property
+    def errors(self) -> np.ndarray:
+        """The `curve` of the `lead` score."""
+        return self.curve(self.lead)
 
     @cached_property
     def bands(self) -> np.ndarray:
@@ -106,13 +96,33 @@ class History:
     @cached_property
     def noise(self) -> float:
         """See `fitted_noise`."""
-        y = self.data.y
-        return 0.0 if y is None else fitted_noise(self.model, y[self.data.train])
+        train = self.parts[0]
+        return 0.0 if train is None else fitted_noise(self.model, train.y)
 
     @property
     def best_test_stage(self) -> int | None:
-        test = self.errors[:, 1]
-        return None if np.isnan(test).all() else int(np.nanargmin(test))
+        return self.lead.best(self.errors[:, 1])
+
+    def curve(self, score: Score) -> np.ndarray:
+        """(stages, 2) any but a slow score, on training and test rows; NaN where there are none."""
+        if score not in self._curves:
+            curve = np.full((len(self.summaries), 2), np.nan)
+            for part in np.flatnonzero([rows is not None for rows in self.parts]):
+                curve[:, part] = values_of(score, [summary[part] for summary in self.summaries])
+            self._curves[score] = curve
+        return self._curves[score]
+
+    def errors_of(self, response: np.ndarray) -> tuple[float, float]:
+        """As a line of `errors`, for any (rows, outputs) response of all rows."""
+        train, test = (
+            score_response([self.lead], rows, response[rows.index])[0] if rows else np.nan
+            for rows in self.parts
+        )
+        return train, test
+
+    @cached_property
+    def _curves(self) -> dict[Score, np.ndarray]:
+        return {}
 
     def sums(self, stage: int) -> np.ndarray:
         """(rows, outputs) all rows' running sums, as a new array."""

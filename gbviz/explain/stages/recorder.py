@@ -12,11 +12,20 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from gbviz.explain.scores.catalog import Purpose, scores_for
+from gbviz.explain.scores.outcomes import Outcomes, scored_parts
 from gbviz.explain.stages.checkpoints import Checkpoints
 from gbviz.explain.stages.fitted import fitted_values
-from gbviz.explain.stages.history import BAND_QUANTILES, History, RoundTargets, Summary
-from gbviz.explain.stages.metrics import residuals, score_stages
+from gbviz.explain.stages.history import History, RoundTargets
+from gbviz.explain.stages.metrics import (
+    BAND_QUANTILES,
+    HISTOGRAM_BINS,
+    ResidualSpread,
+    histogram_edges,
+    residuals,
+)
 from gbviz.explain.stages.node_moments import leaf_sums
+from gbviz.explain.stages.summary import Summary, stage_scores
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
@@ -30,7 +39,6 @@ from gbviz.utils.jit import kernel
 from gbviz.utils.progress import Progress, no_progress
 
 SAMPLE_TRAIN_ROWS, SAMPLE_TEST_ROWS = 1200, 300
-_HISTOGRAM_BINS = 60
 _YIELD_SECONDS = 0.06
 _BLOCK_CELLS, _MOST_BLOCK_ROUNDS = 30_000, 100
 
@@ -66,31 +74,29 @@ def history_of(model: Ensemble, data: Dataset, progress: Progress = no_progress)
     return history
 
 
-def draw_sample(data: Dataset) -> np.ndarray:
-    """The same rows every time for the same data."""
+def draw_sample(data: Dataset, weights: np.ndarray | None) -> np.ndarray:
+    """The same rows every time for the same data, among those that have any weight."""
     random = np.random.default_rng(0)
-    train = random.choice(data.n_train, min(data.n_train, SAMPLE_TRAIN_ROWS), replace=False)
-    test = random.choice(data.n_test, min(data.n_test, SAMPLE_TEST_ROWS), replace=False)
-    return np.sort(np.concatenate([train, data.n_train + test]))
+    counted = np.arange(data.n_rows) if weights is None else np.flatnonzero(weights)
+    parts = np.split(counted, [counted.searchsorted(data.n_train)])
+    drawn = (
+        rows[random.choice(len(rows), min(len(rows), most), replace=False)]
+        for rows, most in zip(parts, (SAMPLE_TRAIN_ROWS, SAMPLE_TEST_ROWS), strict=True)
+    )
+    return np.sort(np.concatenate(list(drawn)))
 
 
 class _Recorder:
     def __init__(self, model: Ensemble, data: Dataset, earlier: History | None, kept: int) -> None:
-        self._data = data
-        self._sample = draw_sample(data)
+        self._data, self._weights = data, row_weights(data, model.settings)
+        self._sample = draw_sample(data, self._weights)
         self._sample_X = frozen(data.X[self._sample])
         self._sample_train = self._sample[self._sample < data.n_train]
-        self._y = np.zeros(data.n_rows) if data.y is None else data.y
-        self._parts = [
-            (rows, float(self._y[rows].var())) if data.y is not None and count else None
-            for rows, count in ((data.train, data.n_train), (data.test, data.n_test))
-        ]
-        self._y_train = self._y[data.train]
-        self._edges = _histogram_edges(model, self._y_train)
-        ranks = BAND_QUANTILES * (data.n_train - 1)
-        self._below, self._above = np.floor(ranks).astype(int), np.ceil(ranks).astype(int)
-        self._between = ranks - self._below
-        self._weights = row_weights(data, model.settings)
+        self._y_train = np.zeros(data.n_train) if data.y is None else data.y[data.train]
+        self._scores = [each for each in scores_for(Purpose.of(model)).values() if not each.is_slow]
+        self._parts = scored_parts(data, self._weights)
+        self._edges = histogram_edges(model, data.X, self._parts[0])
+        self._spread = self._parts[0] and ResidualSpread(self._parts[0], self._edges)
         self._sampling = model.settings and RowSampling(data, model.settings)
         self._train_weights = (
             self._sampling.weights if self._sampling else of_rows(self._weights, data.train)
@@ -142,7 +148,7 @@ class _Recorder:
         for each, same in groupby(losses):  # rounds that share a loss take one call
             rounds = len(list(same))
             raw = raws[first : first + rounds].reshape(-1, outputs)
-            parts.append(fitted_values(model, each, raw, self._actual(rounds)))
+            parts.append(fitted_values(model, each, raw, _repeated(self._y_train, rounds)))
             first += rounds
 
         def by_tree(arrays: list[np.ndarray]) -> list[np.ndarray]:
@@ -150,8 +156,9 @@ class _Recorder:
             return [joined[k].reshape(count, rows) for k in model.outputs[: model.trees_per_round]]
 
         fitted = by_tree([part.gradient for part in parts])
-        lows = np.min([each.min(axis=1, initial=0) for each in fitted], axis=0)
-        highs = np.max([each.max(axis=1, initial=0) for each in fitted], axis=0)
+        seen = fitted if self._parts[0] is None else [f[:, self._parts[0].index] for f in fitted]
+        lows = np.min([each.min(axis=1, initial=0) for each in seen], axis=0)
+        highs = np.max([each.max(axis=1, initial=0) for each in seen], axis=0)
         self._round_targets += map(RoundTargets, lows.tolist(), highs.tolist(), losses, strict=True)
         hessians = [part.hessian for part in parts if part.hessian is not None]
         return fitted, by_tree(hessians) if hessians and loss and loss.newton else []
@@ -168,9 +175,13 @@ class _Recorder:
         count, per_round = len(fitted[0]), model.trees_per_round
         sampling, own = self._sampling, self._train_weights
         drawn = [sampling.at(model, first + k) if sampling else own for k in range(count)]
+        # Single precision halves the memory, but the user's weights may lie beyond its range.
+        kind = np.float32 if own is None else np.float64
         self._sample_weights += (
-            self._own_sample_weights if each is None or each is own else each[self._sample_train]
-            for each in drawn
+            self._own_sample_weights
+            if w is None or w is own
+            else w[self._sample_train].astype(kind)
+            for w in drawn
         )
         weights = drawn[0]
         if count > 1 and any(each is not None for each in drawn):
@@ -195,35 +206,29 @@ class _Recorder:
         raw = sums.reshape(-1, model.n_outputs) if model.is_additive else np.concatenate(raws)
         responses = apply_link(model, raw).reshape(sums.shape)
         train, test = (
-            score_stages(model, responses[:, part[0]], self._y[part[0]], part[1])
-            if part
+            stage_scores(self._scores, Outcomes(rows, responses[:, rows.index]))
+            if rows
             else [None] * len(sums)
-            for part in self._parts
+            for rows in self._parts
         )
-        self._summaries += map(Summary, train, test, *self._spread(model, responses), strict=True)
+        spreads = self._spreads(model, responses)
+        self._summaries += map(Summary, train, test, *spreads, strict=True)
 
-    def _spread(self, model: Ensemble, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _spreads(self, model: Ensemble, responses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each stage's band and histogram of training residuals."""
-        count, rows = len(responses), self._data.n_train
-        if self._parts[0] is None:
-            return np.tile(BAND_QUANTILES * np.nan, (count, 1)), np.zeros((count, _HISTOGRAM_BINS))
-        response = responses[:, self._data.train].reshape(count * rows, -1)
-        ordered = residuals(model, response, self._actual(count)).reshape(count, rows)
-        ordered.sort()
-        low = ordered[:, self._below]
-        ends = np.array([each.searchsorted(self._edges) for each in ordered])
-        ends[:, 0], ends[:, -1] = 0, rows  # the outer bins take all that lies beyond
-        return low + (ordered[:, self._above] - low) * self._between, np.diff(ends)
-
-    def _actual(self, count: int) -> np.ndarray:
-        """The training rows' targets, `count` times over."""
-        return np.tile(self._y_train, count) if count > 1 else self._y_train
+        count, rows = len(responses), self._parts[0]
+        if rows is None or self._spread is None:
+            return np.tile(BAND_QUANTILES * np.nan, (count, 1)), np.zeros((count, HISTOGRAM_BINS))
+        response = responses[:, rows.index].reshape(-1, model.n_outputs)
+        values = residuals(model, response, _repeated(rows.y, count))
+        return self._spread.of(values.reshape(count, -1))
 
     def history(self, model: Ensemble) -> History:
         return History(
             model,
             self._data,
             self._weights,
+            tuple(self._parts),
             self._sample,
             self._edges,
             tuple(self._summaries),
@@ -241,12 +246,8 @@ def _before_each(first: np.ndarray, after_each: np.ndarray) -> np.ndarray:
     return np.concatenate([first[None], after_each[:-1]]) if len(after_each) > 1 else first[None]
 
 
-def _histogram_edges(model: Ensemble, y: np.ndarray) -> np.ndarray:
-    """Even bins over the residuals of a constant guess, with an edge on zero."""
-    if model.target.classes:
-        return np.linspace(-1, 1 if model.n_outputs == 1 else 0, _HISTOGRAM_BINS + 1)
-    reach = float(np.abs(y - y.mean()).max()) if len(y) else 0.0
-    return np.linspace(-1, 1, _HISTOGRAM_BINS + 1) * (reach or 1.0)
+def _repeated(y: np.ndarray, count: int) -> np.ndarray:
+    return np.tile(y, count) if count > 1 else y
 
 
 @kernel

@@ -253,7 +253,9 @@ class LessonBar(QFrame):
         is_chosen = any(each.until == "row" for each in self.lesson.steps[: self.index])
         row = session.focus.row if is_chosen else step.row
         row = row if row < snapshot.data.n_rows else 0
-        session.look(stage=stage, part=0, row=row, node=None, selection=None, feature=None)
+        session.look(
+            stage=stage, part=0, row=row, node=None, selection=None, feature=None, score=None
+        )
         shown = session.snapshot
         if step.node is not None and shown and stage and step.node < shown.tree.n_nodes:
             session.choose_node(step.node)

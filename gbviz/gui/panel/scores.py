@@ -2,13 +2,17 @@
 
 from PySide6.QtWidgets import QWidget
 
-from gbviz.explain.stages.metrics import TOLERANCE
+from gbviz.explain.scores.catalog import TOLERANCE, Score
+from gbviz.explain.scores.outcomes import PARTS
+from gbviz.explain.stages.summary import values_of
 from gbviz.gui.controller import Controller
 from gbviz.gui.panel.cell_table import CellTable
 from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.fields import Field
-from gbviz.gui.widgets.labels import label
+from gbviz.gui.widgets.labels import Line, label
 from gbviz.gui.widgets.layout import STRETCH, column, holding, row
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.display import weighting
 from gbviz.text.numbers import score_text
 
 
@@ -18,13 +22,14 @@ class ScoreTable(QWidget):
         self._session = controller.session
         self._shows_all = False
         self.table = CellTable(headed=True)
+        self.weighting = Line(size=0.92)
         tip = "A prediction counts as right when it is within this percentage of the actual value"
         self.tolerance = Field(controller, "Accuracy within", self._set_tolerance, tip, 40)
         words = label("Count as right within", "muted")
         self._tolerance_row = holding(row(words, STRETCH, self.tolerance, label("%", "muted")))
         self.more_button = button("", self._toggle_more, "Show or hide more scores", "link")
         more = row(self.more_button, STRETCH)
-        self.setLayout(column(self.table, self._tolerance_row, more, spacing=2))
+        self.setLayout(column(self.table, self.weighting, self._tolerance_row, more, spacing=2))
         self.hide()
         controller.changed.connect(self._refresh)
         controller.restyled.connect(self._refresh)
@@ -41,20 +46,29 @@ class ScoreTable(QWidget):
         self.setVisible(snapshot is not None and snapshot.summary.train is not None)
         if snapshot is None or snapshot.summary.train is None:
             return
-        display, summary, tolerance = snapshot.display, snapshot.summary, snapshot.focus.tolerance
-        parts = {"train": summary.train, "test": summary.test}
-        scores = {name: each.named(tolerance) for name, each in parts.items() if each is not None}
-        # The published demo is judged by its share of rows within 15%.
-        is_demo = snapshot.run.document.source.builtin == "demo"
-        usual = {*display.headline_scores, *["accuracy"] * is_demo}
-        keys = [key for key in scores["train"] if self._shows_all or key in usual]
+        display, focus, history = snapshot.display, snapshot.focus, snapshot.history
+        scores = display.scores(focus.tolerance)
+        usual = {each.key for each in display.headline_scores} | {focus.score}
+        if snapshot.run.document.source.builtin == "demo":
+            usual.add("within")  # the published demo is judged by its share of rows within 15%
+        listed = [each for each in scores.values() if each.is_listed or each.key in usual]
+        shown = [each for each in listed if self._shows_all or each.key in usual]
+        parts = [part for part, rows in enumerate(history.parts) if rows is not None]
         heading = f"With {display.rounds(snapshot.stage)}" if snapshot.stage else "First guess"
-        labels = display.score_labels(tolerance)
         self.table.show_lines(
-            [(heading, *scores)]
-            + [(labels[k], *(score_text(k, each[k]) for each in scores.values())) for k in keys]
+            [(heading, *(PARTS[part] for part in parts))]
+            + [(s.label, *(self._text(snapshot, s, part) for part in parts)) for s in shown]
         )
-        self.tolerance.show_text(str(tolerance))
-        self._tolerance_row.setVisible(self._shows_all and display.has_tolerance)
-        self.more_button.setVisible(not usual.issuperset(scores["train"]))
+        by = weighting(snapshot.data, snapshot.model)
+        self.weighting.setText(f"Weighted by {by}")
+        self.weighting.setVisible(bool(by))
+        self.tolerance.show_text(str(focus.tolerance))
+        self._tolerance_row.setVisible(self._shows_all and "within" in scores)
         self.more_button.setText("Fewer scores" if self._shows_all else "More scores…")
+
+    def _text(self, snapshot: Snapshot, score: Score, part: int) -> str:
+        stage, summary = snapshot.stage, snapshot.summary
+        if not score.is_slow and (noted := (summary.train, summary.test)[part]):
+            return score_text(score, values_of(score, [noted])[0])
+        values, known = self._session.scores.curve(snapshot.run, score, stage)
+        return score_text(score, values[stage, part]) if known[stage, part] else "…"

@@ -14,7 +14,6 @@ import numpy as np
 
 from gbviz.explain.splits.candidates import problem_of
 from gbviz.explain.stages.history import History
-from gbviz.explain.stages.metrics import score
 from gbviz.explain.stages.node_moments import NodeMoments, leaf_sums
 from gbviz.model.edits import Edit, Split
 from gbviz.model.ensemble import select_trees
@@ -108,11 +107,7 @@ class _TrialContext:
         if model.combine is Combine.MEDIAN:
             model = with_tree(model, self.index, tree)
         response = apply_link(model, raw_from_sums(model, sums, data.X, self._stage))
-        train, test = (
-            score(model, response[rows], data.actual[rows], 0).error if count else np.nan
-            for rows, count in ((data.train, data.n_train), (data.test, data.n_test))
-        )
-        return train, test
+        return self.history.errors_of(response)
 
     def _add(self, sums: np.ndarray, tree: Tree, sign: int) -> None:
         """Add or take away what this tree gives, in the place of the one that is edited."""

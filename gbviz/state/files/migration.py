@@ -1,6 +1,7 @@
 """Making the sources of an older project mean what they meant when it was saved."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,3 +28,8 @@ def _task_in_format_1(y: pd.Series) -> Task:
     is_counted = levels[0] in (0, 1) and (np.diff(levels) == 1).all()
     are_classes = are_codes and (is_counted or len(levels) == 2)
     return Task.CLASSIFICATION if are_classes else Task.REGRESSION
+
+
+def without_scores(pins: Any) -> Any:
+    """Formats 1 and 2 hold each pin's scores, which are now worked out from its model."""
+    return [{k: v for k, v in dict(pin).items() if k not in ("errors", "scores")} for pin in pins]

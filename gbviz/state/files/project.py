@@ -25,7 +25,7 @@ from gbviz.model.data.target import Target, Task
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import Settings
 from gbviz.state.document import Document, Pin
-from gbviz.state.files.migration import from_format_1
+from gbviz.state.files.migration import from_format_1, without_scores
 from gbviz.state.focus import Focus, Selection
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress, no_progress, part_progress
@@ -69,8 +69,6 @@ class _Pin:
     name: str
     document: _Document
     seconds: float
-    errors: tuple[tuple[float, float], ...]
-    scores: dict[str, dict[str, float]]
 
 
 class _Registry[T]:
@@ -111,10 +109,7 @@ def save_project(
         return _Document(sources.place(document.source), document.settings, edits, *places)
 
     main = stored(document, model)
-    pins = [
-        _Pin(p.name, stored(p.document, p.model), p.seconds, p.errors.tolist(), p.scores)
-        for p in document.pins
-    ]
+    pins = [_Pin(p.name, stored(p.document, p.model), p.seconds) for p in document.pins]
     described = [_described(source, tables) for source in sources.items]
     size = sum(t.size for t in tables.items) + sum(m.trees.nodes.n_nodes for m in models.items)
     compressed = size <= _COMPRESSED_CELLS and sum(map(_bytes, tables.items)) <= _COMPRESSED_BYTES
@@ -162,7 +157,8 @@ def load_project(
         sources = {index: _source(stored, tables) for index, stored in enumerate(described)}
         document, model = _document(from_json(_Document, manifest["document"]), sources, models)
         pins = tuple(
-            _pin(p, sources, models) for p in from_json(tuple[_Pin, ...], manifest["pins"])
+            _pin(p, sources, models)
+            for p in from_json(tuple[_Pin, ...], without_scores(manifest["pins"]))
         )
         return replace(document, pins=pins), model, _focus(archive, manifest, document)
 
@@ -234,9 +230,9 @@ def _document(
 
 def _pin(stored: _Pin, sources: dict[int, Source], models: dict[int, Ensemble]) -> Pin:
     document, model = _document(stored.document, sources, models)
-    if model is None or len(stored.errors) != model.n_rounds + 1:
-        raise ValueError("a pinned run does not match its model")
-    return Pin(stored.name, document, model, stored.seconds, np.array(stored.errors), stored.scores)
+    if model is None:
+        raise ValueError("a pinned run has lost its model")
+    return Pin(stored.name, document, model, stored.seconds)
 
 
 def _focus(archive: ZipFile, manifest: dict[str, Any], document: Document) -> Focus | None:

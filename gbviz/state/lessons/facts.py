@@ -59,8 +59,9 @@ def _error(snapshot: Snapshot, stage: str, part: int) -> Fact:
 
 
 def _accuracy(snapshot: Snapshot, stage: str) -> Fact:
-    scores = snapshot.history.summaries[_stage(snapshot, stage)].test
-    return _share(scores.named(snapshot.focus.tolerance)["accuracy"]) if scores else _UNKNOWN
+    scores = snapshot.display.scores(snapshot.focus.tolerance)
+    share = scores.get("within") or scores["accuracy"]
+    return _share(snapshot.history.curve(share)[_stage(snapshot, stage), 1])
 
 
 def _miss(snapshot: Snapshot, stage: str) -> Fact:

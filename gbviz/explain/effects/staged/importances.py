@@ -7,15 +7,20 @@ from typing import NamedTuple
 import numpy as np
 
 from gbviz.explain.effects.importances import (
+    check_defined,
     error_measure,
     importances_by_stage,
     score_drops,
     shuffled_scores,
 )
 from gbviz.explain.effects.staged.running_sum import RunningSum, sampled
+from gbviz.explain.scores.catalog import Score
+from gbviz.explain.scores.outcomes import ScoredRows
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import Combine, raw_scores
+from gbviz.model.row_weights import row_weights
+from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress
 
 MOST_SHUFFLED_ROWS = 20_000
@@ -28,6 +33,7 @@ class ComparedModel(NamedTuple):
     data_name: str
     model: Ensemble
     data: Dataset
+    has_same_rows: bool = False  # as the first model, whose weights it is then scored by
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,32 +44,37 @@ class ImportanceTable:
     values: np.ndarray  # (compared, features)
     spread: np.ndarray  # the standard deviation over the shuffles; 0 for the other kinds
     build_up: np.ndarray | None  # (stages, features) for the first model, at its last stage only
+    score: Score | None = None  # for permutation
 
 
 class StagedDrops:
     """`score_drops` on the test rows. Where it can, only the trees since the last call are run."""
 
-    def __init__(self, data: Dataset) -> None:
-        rows = data.n_train + sampled(data.n_test, MOST_SHUFFLED_ROWS)
-        self._X = X = data.X[rows]
-        self._y = data.actual[rows]
+    def __init__(self, data: Dataset, weights: np.ndarray | None, score: Score) -> None:
+        test = np.arange(data.n_train, data.n_rows)
+        test = test if weights is None else test[weights[test] > 0]
+        rows = ScoredRows.of(data, weights, test[sampled(len(test), MOST_SHUFFLED_ROWS)])
+        if rows is None:
+            raise GbvizError("Permutation needs test rows with a weight above 0.")
+        self._X = X = data.X[rows.index]
+        self._rows, self._score, weights = rows, score, rows.weights
 
         def changes(part: Ensemble, progress: Progress) -> np.ndarray:
             """(features, shuffles, rows, outputs) what shuffling adds to the raw scores."""
             intact = raw_scores(part, X)
             added = np.zeros((X.shape[1], SHUFFLES, *intact.shape))
-            for place, raw in shuffled_scores(part, X, SHUFFLES, 0, progress):
+            for place, raw in shuffled_scores(part, X, weights, SHUFFLES, 0, progress):
                 added[place] = raw - intact
             return added
 
         self._changes = RunningSum(changes)
 
     def __call__(self, model: Ensemble, stage: int, progress: Progress) -> np.ndarray:
-        X, y = self._X, self._y
+        X, rows, score = self._X, self._rows, self._score
         is_median = model.combine is Combine.MEDIAN  # which is no running sum
         if is_median or X.size * SHUFFLES * model.n_outputs > _MOST_HELD_SCORES:
-            return score_drops(model.at_stage(stage), X, y, SHUFFLES, 0, progress)
-        error, intact = error_measure(model, y), raw_scores(model, X, stage)
+            return score_drops(model.at_stage(stage), X, rows, score, SHUFFLES, 0, progress)
+        error, intact = error_measure(model, rows, score), raw_scores(model, X, stage)
         changes = self._changes.at(model, stage, progress)
         return np.array([[error(intact + each) for each in row] for row in changes]) - error(intact)
 
@@ -74,11 +85,19 @@ class StagedImportances:
     Call it with the first model as it is now, and a stage.
 
     The others keep in step until they run out of trees. At stage `rounds`, all are complete.
+    Permutation, and no other kind, takes a `score`.
     """
 
-    def __init__(self, kind: str, compared: Sequence[ComparedModel], rounds: int) -> None:
+    def __init__(
+        self, kind: str, compared: Sequence[ComparedModel], rounds: int, score: Score | None = None
+    ) -> None:
         self._kind, self._compared, self._rounds = kind, tuple(compared), rounds
-        self._drops = [StagedDrops(each.data) for each in compared if kind == "permutation"]
+        self._score, self._drops = score, []
+        if score is not None:
+            for each in compared:
+                basis = compared[0] if each.has_same_rows else each
+                weights = row_weights(basis.data, basis.model.settings)
+                self._drops.append(StagedDrops(each.data, weights, score))
         self._tables: dict[int, np.ndarray] = {}
 
     def __call__(self, model: Ensemble, stage: int, progress: Progress) -> ImportanceTable:
@@ -93,9 +112,11 @@ class StagedImportances:
 
             report(0.0)
             measured.append(self._measure(place, each, stages[place], report))
+        if self._score is not None:
+            check_defined(self._score, measured[0])
         values, spread = np.mean(measured, axis=2), np.std(measured, axis=2)
         build_up = self._tables.get(0) if stage == model.n_rounds else None
-        return ImportanceTable(self._kind, compared, stages, values, spread, build_up)
+        return ImportanceTable(self._kind, compared, stages, values, spread, build_up, self._score)
 
     def _measure(
         self, place: int, each: ComparedModel, stage: int, progress: Progress

@@ -25,7 +25,9 @@ from gbviz.gui.views.compare.curves import draw_names, draw_note, with_name_room
 from gbviz.gui.views.compare.job_button import JobButton
 from gbviz.gui.widgets.labels import Line
 from gbviz.gui.widgets.layout import column, holding, row
+from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
+from gbviz.model.row_weights import row_weights
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display import ModelDisplay
 from gbviz.text.numbers import counted, fixed
@@ -75,20 +77,26 @@ class CorrelationView(View):
     def start(self) -> None:
         """Run the experiment on the current data; `diversity` fills in."""
         document = self.session.document
-        plan = self.diversity = plan_diversity(document.source.dataset)
+        data = document.source.dataset
+        plan = self.diversity = plan_diversity(
+            data, sample_weight=row_weights(data, document.settings)
+        )
         self.job_button.run(
             lambda progress: run_diversity(plan, document.settings.random_state, progress),
             lambda diversity: setattr(self, "diversity", diversity),
         )
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
-        self.job_button.setEnabled(snapshot.data.n_test >= 2)
-        if snapshot.data.n_test < 2:
+        history = snapshot.history
+        usable = len(history.sample) - history.n_sample_train >= 2  # it has no row of weight 0
+        self.job_button.setEnabled(usable)
+        if not usable:
             return "Trees are compared on test rows.\nOpen data with a test share or a test file."
         return None
 
     def refresh(self, snapshot: Snapshot) -> None:
-        self.caption.setText("mean ± s.d. on test rows")
+        is_weighted = snapshot.history.weights is not None
+        self.caption.setText(f"mean ± s.d. on {'weighted ' * is_weighted}test rows")
         if self.is_new("run", snapshot.run):
             self._job.cancel()
             self.correlation = None
@@ -104,10 +112,11 @@ class CorrelationView(View):
 
     def _correlate(self, snapshot: Snapshot) -> None:
         model, X = snapshot.model, snapshot.data.X[snapshot.data.test]
+        weights = of_rows(snapshot.history.weights, snapshot.data.test)
         if snapshot.run.finished and model.default_stage:
             rounds = min(model.default_stage, max(_MOST_TREES // model.trees_per_round, 1))
             self._job.start(
-                lambda progress: correlate_trees(model.at_stage(rounds), X, progress),
+                lambda progress: correlate_trees(model.at_stage(rounds), X, progress, weights),
                 lambda found: self._show_matrix(found, model),
                 key=snapshot.run,
             )
@@ -166,7 +175,8 @@ class CorrelationView(View):
     def _show_experiment(self) -> None:
         diversity = self._shown
         sampled = f", {MOST_ROWS:,} rows" if diversity and diversity.is_sampled else ""
-        self.setup.setText(f"Forests of {TREES} trees{sampled}")
+        has_offset = diversity is not None and diversity.data.offset is not None
+        self.setup.setText(f"Forests of {TREES} trees{sampled}{', no offset' * has_offset}")
         self.curves.zoomable = diversity is not None
         if diversity is None:
             self.curves.set_axes((0, 1), (0, 1), "features per split", "correlation", None)

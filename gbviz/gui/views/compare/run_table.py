@@ -1,20 +1,22 @@
 """The table of runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
-from gbviz.explain.stages.metrics import SCORE_LABELS
+from gbviz.explain.scores.catalog import Score
+from gbviz.explain.scores.outcomes import PARTS
 from gbviz.gui import theme
 from gbviz.gui.widgets.item_views import table_view
 from gbviz.gui.widgets.labels import tip_text
 from gbviz.state.document import Pin
 from gbviz.state.pins import describe_pin
-from gbviz.text.display import ModelDisplay
+from gbviz.state.score_curves import TEST, TRAIN, ScoreCurve
 from gbviz.text.numbers import decimals_for, number, score_text
 
 _ROLE = Qt.ItemDataRole
@@ -27,6 +29,14 @@ class Entry(NamedTuple):
     pinned: bool
     shown: bool  # it is the run that the window shows
     comparable: bool  # it was scored on the rows that the window shows
+    curves: Mapping[Score, ScoreCurve]  # empty unless it is comparable
+
+    def value(self, score: Score, part: int) -> float | None:
+        """At the model's own stage: NaN if there is none, and None until it is known."""
+        if not self.curves:
+            return np.nan
+        (values, known), place = self.curves[score], (self.pin.model.default_stage, part)
+        return float(values[place]) if known[place] else None
 
 
 class RunTable:
@@ -46,25 +56,22 @@ class RunTable:
         for place in (_TRAIN_COLUMN, _TIME_COLUMN):
             self.view.setColumnHidden(place, width < theme.px(540))
 
-    def show_entries(self, entries: Sequence[Entry], display: ModelDisplay) -> None:
-        error, other = display.headline_scores
-        scores = [("train", error), ("test", error), ("test", other)]
-        headings = ["Run", "Settings", *(f"{SCORE_LABELS[n]}\n{part}" for part, n in scores)]
+    def show_entries(self, entries: Sequence[Entry], first: Score, other: Score) -> None:
+        scores = [(first, TRAIN), (first, TEST), (other, TEST)]
+        headings = ["Run", "Settings", *(f"{s.label}\n{PARTS[part]}" for s, part in scores)]
         self.model.setHorizontalHeaderLabels([*headings, "Time", ""])
         for place in range(self.model.columnCount()):
             side = _alignment(place)
             self.model.setHeaderData(
                 place, Qt.Orientation.Horizontal, side, _ROLE.TextAlignmentRole
             )
-        tested = [e for e in entries if e.comparable and "test" in e.pin.scores]
-        best = {
-            place: pick(tested, key=lambda entry: entry.pin.scores["test"][name], default=None)
-            for place, pick, name in ((_TEST_COLUMN, min, error), (_TEST_COLUMN + 1, max, other))
-        }
+        best = {_TEST_COLUMN: _best(entries, first), _TEST_COLUMN + 1: _best(entries, other)}
+        starts = [entry.curves[first].values[0, TRAIN] for entry in entries if entry.shown]
+        decimals = max(decimals_for(starts[0], 10), 6)  # past these, a perfect fit shows noise
         self.model.setRowCount(len(entries))
         for line, entry in enumerate(entries):
-            for place, text in enumerate(_texts(entry, scores)):
-                is_best, colors = entry is best.get(place) and len(tested) > 1, theme.colors
+            for place, text in enumerate(_texts(entry, scores, decimals)):
+                is_best, colors = line == best.get(place), theme.colors
                 muted = not entry.comparable or place in (_SETTINGS_COLUMN, UNPIN_COLUMN)
                 tip = "Unpin" if place == UNPIN_COLUMN and text else text
                 swatch = theme.color(entry.color if entry.comparable else colors.border)
@@ -83,15 +90,22 @@ class RunTable:
         self.view.setIconSize(QSize(theme.px(9), theme.px(9)))
 
 
-def _texts(entry: Entry, scores: Sequence[tuple[str, str]]) -> list[str]:
+def _best(entries: Sequence[Entry], score: Score) -> int | None:
+    """The line that wins, once all are known, and if there is any other."""
+    values = [entry.value(score, TEST) for entry in entries]
+    found = np.array(values, float)
+    return None if None in values or np.isfinite(found).sum() < 2 else score.best(found)
+
+
+def _texts(entry: Entry, scores: Sequence[tuple[Score, int]], decimals: int) -> list[str]:
     pin, settings = entry.pin, describe_pin(entry.pin)
-    decimals = max(decimals_for(pin.errors[0, 0], 10), 6)  # past these, a perfect fit shows noise
-    known = pin.scores if entry.comparable else {}
     if not entry.comparable:
         settings = f"Other rows ({pin.document.source.name}): {settings}"
     results = [
-        score_text(name, round(known[part][name], decimals)) if part in known else "–"
-        for part, name in scores
+        "…"
+        if (value := entry.value(score, part)) is None
+        else score_text(score, round(value, decimals))
+        for score, part in scores
     ]
     time = f"{number(pin.seconds, 3)} s" if pin.seconds >= 1 else f"{ceil(pin.seconds * 1000)} ms"
     return [pin.name, settings, *results, time if pin.seconds else "–", "×" * entry.pinned]

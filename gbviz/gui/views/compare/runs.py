@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtGui import QShortcut
 
+from gbviz.explain.scores.catalog import Score
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import Canvas
@@ -18,9 +19,12 @@ from gbviz.gui.views.compare.job_button import JobButton
 from gbviz.gui.views.compare.run_table import UNPIN_COLUMN, Entry, RunTable
 from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.layout import row
+from gbviz.gui.widgets.score_choice import ScoreChoice
 from gbviz.state import pins
 from gbviz.state.document import Pin
+from gbviz.state.score_curves import TEST, ScoreSheet, compare, now_and_then, sheet_of
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.display import weighting
 from gbviz.text.numbers import number
 
 _TABLE_PERCENT = 62
@@ -33,7 +37,11 @@ class RunsView(View):
         super().__init__(controller, "Runs")
         self.entries: list[Entry] = []
         self._comparable: list[bool] = []
-        self._longest = 1
+        self._sheets: dict[Pin, ScoreSheet] = {}
+        self._job = self.new_job()
+        self._longest, self._are_alike = 1, True
+        self.score: Score | None = None  # of the curves
+        self.choice = ScoreChoice(self.session)
         self.plot = Plot("Test error of each run", backdrop=self._draw)
         self.plot.tip = self.when_shown(self._tip)
         self.plot.resized.connect(self.catch_up)
@@ -48,7 +56,7 @@ class RunsView(View):
         self.pin_button = button("Pin this run", self.pin, "Keep this run, to compare with others")
         tip = "Train and pin every method on this data; the one in use keeps your settings"
         self.job_button = JobButton(self, "Run all five methods", tip, self.start)
-        self.add_controls(self.pin_button, self.job_button)
+        self.add_controls(self.choice, self.pin_button, self.job_button)
         self.set_body(row((self.plot, 100 - _TABLE_PERCENT), (self.table.view, _TABLE_PERCENT)))
 
     def pin(self) -> None:
@@ -71,52 +79,101 @@ class RunsView(View):
         self.job_button.run(lambda progress: pins.run_all(documents, progress), add)
 
     def refresh(self, snapshot: Snapshot) -> None:
-        run, pinned = snapshot.run, self.session.document.pins
+        run, pinned, display = snapshot.run, self.session.document.pins, snapshot.display
+        score = self.score = self.choice.follow(display.purpose, display.shared_score)
+        first, other = display.headline_scores
+        first = score if score.is_listed and score != other else first
+        scores = tuple(dict.fromkeys((score, first, other)))
         if self.is_new("data", pinned, run.data):
             self._comparable = [pins.is_comparable(pin, run.data) for pin in pinned]
-        if self.is_new("runs", pinned, run):
-            self._list_runs(snapshot, pinned)
-        if self.is_new("axes", pinned, run, self.plot.width()):
-            self._fit_axes(snapshot)
+        if self.is_new("sheets", pinned, run, scores):
+            self._find_sheets(snapshot, pinned, scores)
+        self._fill_sheets()
+        own = self.session.scores.curve(run, score, run.model.default_stage)
+        filled = [int(sheet.known.sum()) for sheet in (own, *self._sheets.values())]
+        if self.is_new("runs", pinned, run, scores, filled):
+            self._list_runs(snapshot, pinned, scores)
+            self.table.show_entries(self.entries, first, other)
+        if self.is_new("axes", pinned, run, scores, filled, self.plot.width()):
+            self._fit_axes(snapshot, score)
             self.table.fit_width(self.width() * _TABLE_PERCENT / 100)
 
-    def _list_runs(self, snapshot: Snapshot, pinned: tuple[Pin, ...]) -> None:
-        run = snapshot.run
+    def _find_sheets(
+        self, snapshot: Snapshot, pinned: tuple[Pin, ...], scores: tuple[Score, ...]
+    ) -> None:
+        """Every run is scored as the shown one is: by its weights, its power and its quantile."""
+        shown, weights = pins.find_pin(pinned, snapshot.run), snapshot.history.weights
+        self._sheets = {
+            pin: sheet_of(pin.model, pin.document.source.dataset, weights, scores)
+            for pin, comparable in zip(pinned, self._comparable, strict=True)
+            if comparable and pin is not shown
+        }
+        self._are_alike = all(pins.counts_rows_alike(pin, snapshot.run) for pin in self._sheets)
+
+    def _fill_sheets(self) -> None:
+        if sheets := [(pin.model, sheet) for pin, sheet in self._sheets.items()]:
+            self._job.start(
+                lambda progress: now_and_then(compare(sheets), progress),
+                self.catch_up,
+                key=list(self._sheets.values()),
+            )
+
+    def _list_runs(
+        self, snapshot: Snapshot, pinned: tuple[Pin, ...], scores: tuple[Score, ...]
+    ) -> None:
+        run, self.entries = snapshot.run, []
         shown = pins.find_pin(pinned, run)
-        self.entries = [
-            Entry(pin, theme.series(index), True, pin is shown, comparable)
-            for index, (pin, comparable) in enumerate(zip(pinned, self._comparable, strict=True))
-        ]
+        own = {score: self.session.scores.curve(run, score) for score in scores}
+        for index, (pin, comparable) in enumerate(zip(pinned, self._comparable, strict=True)):
+            sheet = self._sheets.get(pin)
+            curves = {score: sheet.curve(score) for score in scores} if sheet else {}
+            curves = own if pin is shown else curves
+            self.entries.append(
+                Entry(pin, theme.series(index), True, pin is shown, comparable, curves)
+            )
         if shown is None:
             pin = replace(pins.pin_of(run), name="This run")
-            self.entries.append(Entry(pin, theme.colors.text, False, True, True))
+            self.entries.append(Entry(pin, theme.colors.text, False, True, True, own))
         self.pin_button.setEnabled(shown is None and run.finished)
-        step = "edit a split" if run.display.is_imported else "change a setting"
-        invitation = f"pin this run, {step}, and compare the two"
-        self.caption.setText("click a run to restore it" if pinned else invitation)
-        self.table.show_entries(self.entries, run.display)
+        self.caption.setText(self._caption(snapshot, bool(pinned)))
+
+    def _caption(self, snapshot: Snapshot, has_pins: bool) -> str:
+        by = weighting(snapshot.data, snapshot.model)
+        if not self._are_alike:
+            basis = f"weighted by {by}" if by else "unweighted"
+            return f"all scored as the shown run is: {basis}"
+        step = "edit a split" if snapshot.display.is_imported else "change a setting"
+        hint = (
+            "click a run to restore it"
+            if has_pins
+            else f"pin this run, {step}, and compare the two"
+        )
+        return f"weighted by {by} · {hint}" if by else hint
 
     @property
     def curves(self) -> list[tuple[Entry, np.ndarray]]:
-        """The test error at each stage, of the runs that can be compared."""
-        scored = [e for e in self.entries if e.comparable and "test" in e.pin.scores]
-        return [(entry, entry.pin.errors[:, 1]) for entry in scored]
+        """The test score at each stage, of the runs that can be compared."""
+        if self.score is None or self.snapshot is None or self.snapshot.summary.test is None:
+            return []
+        return [(e, e.curves[self.score].values[:, TEST]) for e in self.entries if e.curves]
 
-    def _fit_axes(self, snapshot: Snapshot) -> None:
-        errors = [curve for _, curve in self.curves]
-        self._longest = max(snapshot.run.planned_rounds, 1, *(len(curve) - 1 for curve in errors))
-        # Not each curve's highest point: a forest's first tree would flatten all the rest.
-        y = limits_of([(curve[0], curve[-1], curve.min()) for curve in errors])
+    def _fit_axes(self, snapshot: Snapshot, score: Score) -> None:
+        curves = [curve for _, curve in self.curves]
+        self._longest = max(snapshot.run.planned_rounds, 1, *(len(curve) - 1 for curve in curves))
+        # Not each curve's worst point: a forest's first tree would flatten all the rest.
+        y = limits_of([curve[[0, -1, score.best(curve) or 0]] for curve in curves])
         names = [entry.pin.name for entry, _ in self.curves]
         x = with_name_room(self.plot, (-0.01 * self._longest, self._longest), names)
-        measure = snapshot.display.shared_error_name
-        titles = f"{snapshot.display.round_noun}s added", f"test {measure}"
+        titles = f"{snapshot.display.round_noun}s added", f"test {score.name}"
         self.plot.set_axes(x, y, *titles, up_to(self._longest, whole_ticks))
 
     def _draw(self, canvas: Canvas) -> None:
         curves = self.curves
         if not curves:
             draw_note(canvas, "Curves need test rows with actual values.")
+        elif all(np.isnan(values).all() for _, values in curves):
+            is_known = all(c.known[:, TEST].all() for e, _ in curves for c in e.curves.values())
+            draw_note(canvas, "Undefined on these test rows." if is_known else "Working it out…")
         for entry, errors in curves:
             draw_curve(canvas, errors, entry.color, 2.4 if entry.shown else 1.5)
             canvas.marker(len(errors) - 1, errors[-1], entry.color, 6)
@@ -126,7 +183,9 @@ class RunsView(View):
     def _tip(self, snapshot: Snapshot, x: float, _: float) -> str:
         stage = min(max(round(x), 0), self._longest)
         reached = [(errors[stage], e.pin.name) for e, errors in self.curves if stage < len(errors)]
-        lines = [f"{name}: {number(error)}" for error, name in sorted(reached)]
+        reached = [(value, name) for value, name in reached if not np.isnan(value)]
+        reached.sort(reverse=self.score is not None and not self.score.lower_is_better)
+        lines = [f"{name}: {number(value)}" for value, name in reached]
         return "\n".join([f"With {snapshot.display.rounds(stage)}", *lines])
 
     def _choose(self, index: QModelIndex) -> None:

@@ -3,7 +3,8 @@
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 
-from gbviz.explain.tuning import MIN_ROWS, Cell, Sweep, plan_sweep, run_sweep
+from gbviz.explain.scores.catalog import Purpose
+from gbviz.explain.tuning import MIN_ROWS, Cell, Sweep, default_score, plan_sweep, run_sweep
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import Canvas, pen
@@ -16,6 +17,7 @@ from gbviz.gui.views.compare.job_button import JobButton
 from gbviz.gui.widgets.controls import Choice, Segments, button
 from gbviz.gui.widgets.labels import Line
 from gbviz.gui.widgets.layout import STRETCH, column, row
+from gbviz.gui.widgets.score_choice import ScoreChoice
 from gbviz.model.settings import SPECS
 from gbviz.state.document import Document
 from gbviz.state.pins import depth_words
@@ -37,6 +39,7 @@ class TuningView(View):
         self._loaded: Cell | None = None
         self.most_trees = Choice("The most trees to try", _MOST_TREES)
         self.most_trees.show_value(200)
+        self.choice = ScoreChoice(self.session)
         self.picture = Segments({"cells": "Heat map", "curves": "Curves"})
         self.picture.chosen.connect(self.catch_up)
         tip = "Score every cell by cross-validation on the training rows"
@@ -47,20 +50,24 @@ class TuningView(View):
         self.plot.tip = self._tip
         self.plot.clicked.connect(lambda x, y: self.load(self._cell_at(x, y)))
         self.add_controls(self.job_button)
-        options = row(self.picture, STRETCH, self.most_trees)
+        options = row(self.picture, STRETCH, self.choice, self.most_trees)
         outcome = row((column(self.verdict, self.scores, spacing=0), 1), self.load_button)
         self.set_body(column(options, (self.plot, 1), outcome, spacing=2))
         self.plot.resized.connect(self.catch_up)
 
     def start(self) -> None:
         """Sweep around the current settings; `sweep` fills in."""
-        document = self.session.document
-        sweep = self.sweep = plan_sweep(
-            document.source.dataset, document.settings, self.most_trees.value
-        )
+        sweep = self.sweep = self._plan(self.session.document)
         self.job_button.run(
             lambda progress: run_sweep(sweep, progress), lambda s: setattr(self, "sweep", s)
         )
+
+    def _plan(self, document: Document) -> Sweep:
+        data, settings = document.source.dataset, document.settings
+        score = self.choice.follow(
+            Purpose.planned(data.target, settings), default_score(data, settings)
+        )
+        return plan_sweep(data, settings, self.most_trees.value, scoring=score)
 
     def load(self, cell: Cell | None) -> None:
         """Train a scored cell's settings on all training rows."""
@@ -76,7 +83,8 @@ class TuningView(View):
         self.load(self.sweep.choice if self.sweep else None)
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
-        usable = snapshot.data.y is not None and snapshot.data.n_train >= MIN_ROWS
+        rows = snapshot.history.parts[0]
+        usable = rows is not None and len(rows.y) >= MIN_ROWS
         self.job_button.setEnabled(usable)
         if not usable:
             return (
@@ -87,11 +95,10 @@ class TuningView(View):
     def refresh(self, snapshot: Snapshot) -> None:
         document, picture = snapshot.run.document, self.picture.value
         state = (self.sweep, document, picture, self.job_button.busy, self.plot.width())
-        if not self.is_new("sweep", *state):
+        if not self.is_new("sweep", *state, snapshot.focus.score, snapshot.focus.tolerance):
             return
-        sweep = self.sweep
-        if sweep is None or sweep.data is not snapshot.data:
-            sweep = plan_sweep(snapshot.data, document.settings, self.most_trees.value)
+        plan = self._plan(document)
+        sweep = self.sweep if self.sweep and self.sweep.data is snapshot.data else plan
         loaded = (cell for cell in sweep.curves if sweep.settings(cell) == document.settings)
         self._shown, self._loaded = sweep, next(loaded, None)
         self.most_trees.setEnabled(not self.job_button.busy)
@@ -99,8 +106,12 @@ class TuningView(View):
         method = method_noun(sweep.base.method)
         keys = sweep.data.split_keys
         by = f" by {keys.split.kind}" if keys else ""
-        self.caption.setText(f"{method}, {sweep.folds}-fold {sweep.measure}{by}")
+        is_weighted = sweep.data.weights is not None or sweep.base.class_weight
+        measure = "weighted " * bool(is_weighted) + sweep.measure
+        self.caption.setText(f"{method}, {sweep.folds}-fold {measure}{by}")
         self._show_outcome(sweep)
+        if sweep.score != plan.score:
+            self.scores.setText(f"By {sweep.measure}. Sweep again for {plan.measure}.")
         self.plot.zoomable = picture != "cells"
         if picture == "cells":
             x, y = (-0.5, len(sweep.values) - 0.5), (len(sweep.depths) - 0.5, -0.5)
@@ -108,8 +119,8 @@ class TuningView(View):
             depths = named_ticks([SPECS["max_depth"].text(depth) for depth in sweep.depths])
             self.plot.set_axes(x, y, SPECS[sweep.setting].label.lower(), "depth", values, depths)
         else:
-            most, curves = sweep.base.n_estimators, sweep.curves.values()
-            y = limits_of([c.min() for c in curves], [c[-1] for c in curves], pad=0.1)
+            most, curves = sweep.base.n_estimators, sweep.curves
+            y = limits_of([(sweep.error(cell), c[-1]) for cell, c in curves.items()], pad=0.1)
             titles = f"{snapshot.display.round_noun}s added", f"cross-validated {sweep.measure}"
             x = with_name_room(self.plot, (0, most), [_curve_name(sweep, c) for c in sweep.cells])
             self.plot.set_axes(x, y, *titles, up_to(most, whole_ticks))
@@ -131,7 +142,7 @@ class TuningView(View):
 
     def _draw_cells(self, canvas: Canvas, sweep: Sweep) -> None:
         colors, errors = theme.colors, {cell: sweep.error(cell) for cell in sweep.curves}
-        decimals, choice = decimals_for(min(errors.values(), default=1)), sweep.choice
+        decimals, choice = _decimals(sweep), sweep.choice
         room, worst = canvas.rect.width() / len(sweep.values) - 6, max(errors.values(), default=1)
         while decimals > 2 and text_width(f"★ {fixed(worst, decimals)}", _CELL_TEXT, True) > room:
             decimals -= 1
@@ -140,7 +151,7 @@ class TuningView(View):
             area = QRectF(*corners).normalized().adjusted(1.5, 1.5, -1.5, -1.5)
             fill = colors.window
             if cell in errors:  # by rank, or one poor corner would make all the others look alike
-                beaten = sum(error > errors[cell] for error in errors.values()) / len(errors)
+                beaten = sum(sweep.rank(other) > sweep.rank(cell) for other in errors) / len(errors)
                 fill = theme.tint(colors.control, 0.06 + 0.52 * beaten**2)
             outlined = cell == self._loaded
             canvas.painter.setPen(pen(colors.text, 1.6) if outlined else Qt.PenStyle.NoPen)
@@ -159,15 +170,15 @@ class TuningView(View):
 
     def _draw_curves(self, canvas: Canvas, sweep: Sweep) -> None:
         if not sweep.curves:
-            draw_note(canvas, "Each cell will draw its error as trees are added.")
+            draw_note(canvas, "Each cell will draw its score as trees are added.")
         for errors in sweep.curves.values():
             canvas.line(sweep.stages, errors, theme.tint(theme.colors.faint, 0.5), 1)
         ends = []
         for line in sorted({cell[0] for cell in sweep.curves}):  # each depth's best stands out
-            cell = min((cell for cell in sweep.curves if cell[0] == line), key=sweep.error)
+            cell = min((cell for cell in sweep.curves if cell[0] == line), key=sweep.rank)
             errors, color = sweep.curves[cell], theme.series(line)
             canvas.line(sweep.stages, errors, color, 2.6 if cell == sweep.choice else 1.6)
-            canvas.marker(sweep.settings(cell).n_estimators, errors.min(), color, 7)
+            canvas.marker(sweep.settings(cell).n_estimators, sweep.error(cell), color, 7)
             ends.append((sweep.stages[-1], errors[-1], _curve_name(sweep, cell), color))
         draw_names(canvas, sweep.base.n_estimators, ends)
 
@@ -187,6 +198,11 @@ class TuningView(View):
             return None
         error = f"{sweep.measure} across {sweep.folds} folds: {number(sweep.error(cell))}"
         return f"{_cell_name(sweep, cell).capitalize()}\n{error}\nClick to load this model"
+
+
+def _decimals(sweep: Sweep) -> int:
+    best = min(sweep.curves, key=sweep.rank, default=None)
+    return decimals_for(sweep.error(best)) if best and sweep.score.lower_is_better else 4
 
 
 def _trees(sweep: Sweep, cell: Cell) -> str:

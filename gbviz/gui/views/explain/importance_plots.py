@@ -23,8 +23,9 @@ _LABEL_ROOM = 0.3  # to the right of the last stage
 
 def ranked(final: ImportanceTable, count: int, keep: int | None = None) -> list[int]:
     """The features that lead at the last stage, with `keep` among them."""
-    leading = np.argsort(-final.values[0], kind="stable")[:count].tolist()
-    return leading if keep is None or keep in leading else [*leading[:-1], keep]
+    order, offset = np.argsort(-final.values[0], kind="stable"), final.compared[0].model.offset
+    leading = order[order != offset][:count].tolist()
+    return leading if keep is None or keep in (*leading, offset) else [*leading[:-1], keep]
 
 
 def decimals_apart(values: np.ndarray) -> int:
@@ -44,6 +45,7 @@ def value_label(
     value, spread = result.values[position, feature], result.spread[position, feature]
     if result.kind != "permutation":
         return percent(value)
+    with_spread &= not np.isnan(value)
     return fixed(value, decimals) + f" ± {fixed(spread, decimals)}" * with_spread
 
 
@@ -92,13 +94,13 @@ class BarsPlot(LinesPlot):
         count, width = len(result.compared), canvas.px(1) - canvas.px(0)
         label_width = max(text_width("100.0%"), text_width(self.label(final, 0, self.features[0])))
         reach = max(1 - (label_width + theme.px(6)) / width, 0.25)
-        low = min((final.values - final.spread).min(), 0)
-        high = (final.values + final.spread).max() * 1.15 or 1
+        low = np.nanmin(final.values - final.spread, initial=0)
+        high = np.nanmax(final.values + final.spread, initial=0) * 1.15 or 1
         if snapshot.focus.feature in self.features:
             line = self.features.index(snapshot.focus.feature)
             canvas.box(0, line - 0.5, count, line + 0.5, colors.control, 0.12)
         for position in range(count):
-            values, spread = result.values[position], result.spread[position]
+            values, spread = np.nan_to_num([result.values[position], result.spread[position]])
             places = np.array([0 * values, values, values - spread, values + spread])
             places = (places[:, self.features] - low) / (high - low)
             zero, ends, lows, highs = position + reach * places.clip(0, 1)
@@ -183,6 +185,7 @@ class PixelsPlot(StagedPlot):
         for position, square in squares.items():
             image = Canvas(painter, square, (0, columns), (rows, 0))
             shares = result.values[position] / max(final.values[position].max(), 1e-12)
+            shares = np.nan_to_num(shares)
             image.image(theme.ramp(shares.reshape(self._shape)[::-1]), (0, columns), (rows, 0))
             heading = QRectF(square.left(), square.top() - 2 * line, square.width(), line)
             heading.adjust(-spare / 2, 0, spare / 2, 0)

@@ -20,10 +20,11 @@ from gbviz.gui.views.explain.staged_view import SMALL, StagedView
 from gbviz.gui.widgets.controls import Segments, button
 from gbviz.gui.widgets.labels import Line, describe
 from gbviz.gui.widgets.layout import column, holding, row
+from gbviz.gui.widgets.score_choice import ScoreChoice
 from gbviz.io.builtin import image_shape
 from gbviz.state.document import Pin
 from gbviz.state.jobs.stage_cache import StageCache
-from gbviz.state.pins import add_pin, find_pin, run_all, unpinned_methods
+from gbviz.state.pins import add_pin, find_pin, is_comparable, run_all, unpinned_methods
 from gbviz.state.snapshot import Snapshot
 from gbviz.utils.errors import GbvizError
 
@@ -54,7 +55,9 @@ class ImportancesView(StagedView):
         self.build_up = BuildUpPlot(self, self.cache)
         for plot in (self.bars, self.pixels):
             plot.chosen.connect(self._choose)
-        self.note = Line(size=SMALL)
+        self.note, self.choice = Line(size=SMALL), ScoreChoice(self.session)
+        self.choice.setProperty("role", "quiet")
+        self._same_rows: dict[Pin, bool] = {}
         self.compare_button = button(
             _COMPARE,
             self._compare_or_cancel,
@@ -67,7 +70,7 @@ class ImportancesView(StagedView):
         self._footer = holding(row(self.compare_button, (self._hint, 1), self.splits_button))
         self._footer.setProperty("in_figures", False)
         plots = (self.bars, 10), (self.pixels, 10), (self.build_up, 7)
-        self.set_body(column(self.note, *plots, self._footer, spacing=2))
+        self.set_body(column(row((self.note, 1), self.choice), *plots, self._footer, spacing=2))
 
     @property
     def shown(self) -> ImportanceTable | None:
@@ -100,8 +103,13 @@ class ImportancesView(StagedView):
 
     def refresh(self, snapshot: Snapshot) -> None:
         run, kind, compared = snapshot.run, self.kind.value, self._compared(snapshot)
-        subject = (kind, run.planned_rounds, compared[0].name, compared[1:])
-        prepare = partial(StagedImportances, kind, compared, run.planned_rounds)
+        display, is_shuffled = snapshot.display, kind == "permutation"
+        score = (
+            self.choice.follow(display.purpose, display.permutation_score) if is_shuffled else None
+        )
+        self.choice.setVisible(is_shuffled and self.controller.controls_shown)
+        subject = (kind, score, run.planned_rounds, compared[0].name, compared[1:])
+        prepare = partial(StagedImportances, kind, compared, run.planned_rounds, score)
         self.cache.follow(run, snapshot.stage, subject, prepare, self.controller.playback.playing)
         shape, feature = image_shape(snapshot.model.features), snapshot.focus.feature
         self.caption.setText(snapshot.display.rounds(self.cache.stage) if self.cache.result else "")
@@ -123,15 +131,24 @@ class ImportancesView(StagedView):
         document, name, pinned = snapshot.run.document, "This model", []
         own_pin = find_pin(self.session.document.pins, snapshot.run)
         features, is_shuffled = snapshot.model.features, self.kind.value == "permutation"
-        for pin in self.session.document.pins:
+        pins, data = self.session.document.pins, snapshot.data
+        if is_shuffled and self.is_new("rows", pins, data):
+            self._same_rows = {pin: is_comparable(pin, data) for pin in pins}
+        for pin in pins:
             source = pin.document.source
             # Pixels mean the same in every set of digits; x0 is something else in each data set.
             is_alike = source.name == document.source.name or image_shape(features)
             if pin is own_pin:
                 name = pin.name
             elif is_alike and pin.model.features == features:
-                pinned.append(ComparedModel(pin.name, source.name, pin.model, source.dataset))
-        pinned = [each for each in pinned if not is_shuffled or can_shuffle(each.data)]
+                has_same_rows = is_shuffled and self._same_rows[pin]
+                other = ComparedModel(
+                    pin.name, source.name, pin.model, source.dataset, has_same_rows
+                )
+                if not is_shuffled or (
+                    can_shuffle(other.data) and pin.document.task == document.task
+                ):
+                    pinned.append(other)
         own = ComparedModel(name, document.source.name, snapshot.model, snapshot.data)
         return [own, *pinned[-_MOST_PINS:]]
 
@@ -139,16 +156,18 @@ class ImportancesView(StagedView):
         result, data = self.cache.result, snapshot.data
         if result is None:
             return ""
-        if result.kind == "permutation":
-            change = snapshot.display.permutation_measure
-            some = f"{MOST_SHUFFLED_ROWS:,} of " * (data.n_test > MOST_SHUFFLED_ROWS)
-            note = f"{change} on {some}{data.n_test:,} test rows, ± over {SHUFFLES} shuffles"
+        if (score := result.score) is not None:
+            change = f"{'Rise' if score.lower_is_better else 'Fall'} in "
+            change += "weighted " * (snapshot.history.weights is not None) + score.name
+            tested = len(rows.y) if (rows := snapshot.history.parts[1]) else 0
+            some = f"{MOST_SHUFFLED_ROWS:,} of " * (tested > MOST_SHUFFLED_ROWS)
+            note = f"{change} on {some}{tested:,} test rows, ± over {SHUFFLES} shuffles"
         else:
             note = "Share of all " + ("the gain" if result.kind == "gain" else "splits")
         if self.pixels.isVisible():
             return note + ", by pixel; brighter is more"
-        count = len(self.bars.features)
-        return note + f" · top {count} of {len(data.features):,}" * (count < len(data.features))
+        count, total = len(self.bars.features), len(data.features) - (data.offset is not None)
+        return note + f" · top {count} of {total:,}" * (count < total)
 
     def _offer(self, snapshot: Snapshot) -> None:
         feature = snapshot.focus.feature

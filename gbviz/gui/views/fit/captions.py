@@ -17,8 +17,9 @@ def model_heading(picture: FitPicture, after: bool) -> tuple[str, str]:
     details = [snapshot.display.rounds(stage) if stage else "the first guess"]
     if after and stage:
         details[0] += snapshot.display.how_combined(stage, snapshot.sign)
-    if (scores := snapshot.history.summaries[stage].train) is not None:
-        details.append(f"training {snapshot.display.error_name} {number(scores.error, 3)}")
+    if snapshot.summary.train is not None:
+        error = snapshot.history.errors[stage, 0]
+        details.append(f"training {snapshot.display.error_name} {number(error, 3)}")
     return "After" if after else "Before", " · ".join(details)
 
 

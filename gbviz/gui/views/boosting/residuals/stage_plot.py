@@ -13,6 +13,7 @@ from gbviz.gui.view import View
 from gbviz.gui.views.boosting.residuals.confusion import (
     cell_tip,
     draw_confusion,
+    rows_text,
     select_cell,
     shown_confusion,
 )
@@ -45,6 +46,7 @@ class StagePlot(Plot):
         self.order = StartOrder(history) if picture == "rows" else None
         residuals = limits_of(snapshot.sign * history.residual_range)
         sampled = f" ({len(history.sample):,} drawn)" if history.is_sampled else ""
+        is_weighted = history.weights is not None
         if self.order is not None:
             self._x = self.order.places
             title = "a bar for each row" + sampled
@@ -53,7 +55,8 @@ class StagePlot(Plot):
             self.set_axes(x, y, title, "residual", None)
         elif picture == "weights":
             x = limits_of([0, data.n_train - 1], pad=0.02)
-            most = max([2.0, *(float(w.max()) for w in history.sample_weights if w is not None)])
+            highest = [float(w.max()) for w in history.sample_weights if w is not None]
+            most = max(highest if is_weighted else [2.0, *highest], default=1.0)
             title = "training row" + sampled
             self.set_axes(x, limits_of([0, most]), title, "weight in this tree", whole_ticks)
         elif picture == "against":
@@ -61,13 +64,15 @@ class StagePlot(Plot):
             self.set_axes(both, both, "actual" + sampled, "predicted")
         elif picture == "histogram":
             most = max(summary.histogram.max() for summary in history.summaries)
-            self.set_axes(
-                residuals, (0, most * 1.05), "residual", "training rows", number_ticks, whole_ticks
-            )
+            title = "training weight" if is_weighted else "training rows"
+            ticks = number_ticks if is_weighted else whole_ticks
+            self.set_axes(residuals, (0, most * 1.05), "residual", title, number_ticks, ticks)
         else:
             names = snapshot.display.class_names
             ticks, last = named_ticks(names), len(names) - 0.5
-            title = f"predicted class ({shown_confusion(snapshot)[1]} rows)"
+            title = (
+                f"predicted class ({shown_confusion(snapshot)[1]} rows{', weighted' * is_weighted})"
+            )
             self.set_axes((-0.5, last), (last, -0.5), title, "actual", ticks, ticks)
 
     def show_stage(self, snapshot: Snapshot) -> None:
@@ -82,9 +87,7 @@ class StagePlot(Plot):
             return snapshot.sample_response[:, 0]
         if self.picture == "weights":
             heights = np.full(len(self._x), np.nan)
-            weights = (
-                snapshot.history.sample_weights[snapshot.stage - 1] if snapshot.stage else None
-            )
+            weights = snapshot.history.sample_weights[max(snapshot.stage - 1, 0)]
             heights[: snapshot.history.n_sample_train] = 1.0 if weights is None else weights
             return heights
         return snapshot.summary.histogram.astype(float)
@@ -152,7 +155,7 @@ class StagePlot(Plot):
         )
         if self.picture == "against":
             canvas.line(canvas.x_limits, canvas.x_limits, colors.faint, 1)
-        else:
+        elif snapshot.history.weights is None:
             canvas.hline(1, colors.faint)
         positive, size = snapshot.sample_residuals > 0, dot_size(len(self._x))
         for part, hollow in (slice(split), False), (slice(split, None), True):
@@ -193,7 +196,8 @@ class StagePlot(Plot):
             low, high = (
                 fixed(edge, decimals) for edge in sorted(snapshot.sign * edges[place : place + 2])
             )
-            return f"{snapshot.summary.histogram[place]:,} training rows from {low} to {high}"
+            rows = rows_text(snapshot, snapshot.summary.histogram[place], "training")
+            return f"{rows.capitalize()} from {low} to {high}"
         if (point := self._point_at(snapshot, x, y)) is None:
             return None
         residual = f"residual {fixed(snapshot.sample_residuals[point], decimals, signed=True)}"

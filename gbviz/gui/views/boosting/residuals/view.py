@@ -5,7 +5,8 @@ from PySide6.QtGui import QResizeEvent
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.view import View
-from gbviz.gui.views.boosting.residuals.curves import BandPlot, ErrorPlot
+from gbviz.gui.views.boosting.residuals.curves import BandPlot
+from gbviz.gui.views.boosting.residuals.error_plot import ErrorPlot
 from gbviz.gui.views.boosting.residuals.stage_plot import StagePlot
 from gbviz.gui.widgets.controls import Segments
 from gbviz.gui.widgets.layout import STRETCH, column, row
@@ -62,8 +63,7 @@ class ResidualView(View):
             self.picture.offer(pictures)
             self.picture.show_value(pictures[0])
         self.caption.setText(display.row_residual_name(snapshot.sign))
-        if self.is_new("run", snapshot.run, snapshot.previous_run, snapshot.sign):
-            self.error.show_run(snapshot)
+        self.error.follow(snapshot)
         if self.is_new("row", snapshot.followed, snapshot.sign):
             self.band.show_run(snapshot)
         if self.is_new("stage", snapshot.stage):

@@ -1,0 +1,1 @@
+"""How good predictions are. `catalog` lists the scores, and `outcomes` does their arithmetic."""

@@ -27,7 +27,7 @@ from gbviz.state.files.project import save_project
 from gbviz.state.files.sharing import pins_on_other_tables, without
 from gbviz.state.fitting_settings import offset_advice
 from gbviz.state.focus import Focus
-from gbviz.text.display import ModelDisplay, weighting
+from gbviz.text.display import ModelDisplay, weight_name_of
 from gbviz.text.numbers import counted, error_text
 from gbviz.text.step_table import TraceText
 from gbviz.text.steps import starting_guess
@@ -135,7 +135,7 @@ def _report(
         "trees": len(model.trees),
         "seconds": seconds,
         **({} if data.target.classes else {"accuracy_within_percent": tolerance}),
-        "scores_weighted_by": weighting(data, model) or None,
+        "scores_weighted_by": weight_name_of(model, data) or None,
         **score_report(scores),
     }
     if model.held_out is not None:
@@ -160,7 +160,7 @@ def _print_scores(document: Document, model: Ensemble, scores: dict) -> None:
     )
     print(f"{METHODS[model.method]} {document.task}, {counted(len(model.trees), 'tree')}\n")
     _print_table(score_lines(scores), names_first=True)
-    if by := weighting(data, model):
+    if by := weight_name_of(model, data):
         print(f"Scores are weighted by {by}.")
     if held_out := model.held_out:
         print(f"{held_out.name} {held_out.measure}: {_plain(error_text(held_out.errors[-1]))}")

@@ -73,7 +73,7 @@ def correlate_trees(
         return scored_values(model).T[:, roots + leaves_under(model.trees.nodes, roots, rows)]
 
     # Measuring from a row that counts keeps the sums small, and exactly 0 for a constant tree.
-    origin = answers(X[[0 if weights is None else weights.argmax()]])
+    origin = answers(X[[0 if weights is None else int(weights.argmax())]])
     sums, products = np.zeros((width, len(roots))), np.zeros((len(roots), len(roots)))
     block = _BLOCK_CELLS // (width * max(len(roots), 1))
     for start in range(0, len(X), block):

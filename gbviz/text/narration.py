@@ -104,7 +104,7 @@ def _error_decimals(history: History) -> int:
 
 def _error_text(history: History, stage: int) -> str:
     error = float(_errors(history)[stage])
-    if display_of(history).error_name == "error rate":
+    if display_of(history).lead_score.is_share:
         return percent(error)
     decimals = _error_decimals(history)
     return fixed(error, decimals) if not 0 < error < 10.0**-decimals else number(error, 2)

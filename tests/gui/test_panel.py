@@ -172,7 +172,14 @@ def test_one_score_table_with_more_on_request(open_window):
     assert score_names(window)[1:] == ["RMSE", "MAE", "R²", "Within 15%"]
     assert window.panel.scores.tolerance.isVisible()
     choose(window.panel.data.picker, "Penguins")
-    assert not window.panel.scores.more_button.isVisible()
+    assert score_names(window)[1:] == [
+        "Log loss",
+        "Accuracy",
+        "AUC",
+        "Avg. precision",
+        "Brier score",
+    ]
+    assert not window.panel.scores.tolerance.isVisible()
 
 
 def is_whole_in_sight(widget):

@@ -12,7 +12,9 @@ from gbviz.model.settings import METHODS, Settings
 from gbviz.state import pins
 from gbviz.state.document import Document
 from gbviz.state.run import finished_run
+from gbviz.state.score_curves import TEST, compare, sheet_of
 from gbviz.state.session import Session
+from gbviz.text.display import ModelDisplay
 from gbviz.utils.errors import GbvizError
 
 
@@ -36,6 +38,13 @@ def change(session, document):
     settle(session)
 
 
+def final_rmse(pin):
+    rmse = ModelDisplay(pin.model).scores()["rmse"]
+    sheet = sheet_of(pin.model, pin.document.source.dataset, None, (rmse,))
+    list(compare([(pin.model, sheet)]))
+    return sheet.curve(rmse).values[-1, TEST]
+
+
 def pin_on(source):
     settings = Settings.of(source.dataset.target.task, n_estimators=1)
     return pins.pin_of(finished_run(Document(source, settings)))
@@ -46,7 +55,7 @@ def test_pin_restore_remove_and_undo(session):
     assert pins.pin_current(session) is first
     test = session.document.source.cells(session.run.data.test)
     expected = root_mean_squared_error(test["target"], first.model.predict(test))
-    assert first.scores["test"]["rmse"] == first.errors[-1, 1] == pytest.approx(expected)
+    assert final_rmse(first) == pytest.approx(expected)
     change(session, session.document.with_setting("subsample", 0.5))
     second = pins.pin_current(session)
     assert (first.name, second.name) == ("Gradient boosting", "Gradient boosting 2")
@@ -72,7 +81,7 @@ def test_an_imported_model_is_pinned_and_comparable(session):
     assert (pin.name, pins.describe_pin(pin)) == ("scikit-learn", "7 trees, imported")
     test = source.cells(source.dataset.test)
     expected = root_mean_squared_error(test.target, peer.predict(test.drop(columns="target")))
-    assert pin.scores["test"]["rmse"] == pytest.approx(expected)
+    assert final_rmse(pin) == pytest.approx(expected)
     assert pins.is_comparable(pin, source.dataset)
 
 

@@ -106,7 +106,7 @@ def _classes(purpose: Purpose, parameter: float = 0.0) -> float | None:
 # fmt: off
 SCORES = (
     Score("deviance", "Deviance", "deviance (power {:g})", lambda p: _numbers(p, p.power),
-          Outcomes.deviance, needs="predictions above 0, and no actual value that its loss forbids"),
+          Outcomes.deviance, needs="predictions above 0, and actual values that its loss allows"),
     Score("pinball_loss", "Pinball loss", "pinball loss at {:g}", lambda p: _numbers(p, p.quantile),
           Outcomes.pinball_loss, ("Quantile loss",)),
     Score("rmse", "RMSE", "RMSE", _numbers, lambda o, _: np.sqrt(o.misses.squared),
@@ -128,7 +128,7 @@ SCORES = (
     Score("average_precision", "Avg. precision", "average precision", _classes,
           lambda o, _: o.ranking.average_precision, lower_is_better=False, is_slow=True,
           needs=_EVERY_CLASS),
-    Score("brier_score", "Brier score", "Brier score", _classes, lambda o, _: o.answers.brier,
+    Score("brier_score", "Brier score", "Brier score", _classes, lambda o, _: o.guesses.brier,
           ("neg_brier_score",)),
 )
 # fmt: on

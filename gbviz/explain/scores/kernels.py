@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gbviz.utils.jit import kernel
+from gbviz.utils.jit import int64, kernel
 
 MAX_TOLERANCE = 100  # percent
 _ROUNDING = 2 * np.finfo(np.float64).eps  # of the targets' mean size
@@ -38,7 +38,7 @@ def sum_misses(
 
 
 @kernel
-def sum_answers(
+def sum_guesses(
     responses: np.ndarray,
     actual: np.ndarray,
     weights: np.ndarray,
@@ -46,7 +46,7 @@ def sum_answers(
     confusion: np.ndarray,
     squared: np.ndarray,
 ) -> None:
-    """Fill `Answers.chances` and `.confusion`, and (stages,) the squared errors of all classes."""
+    """Fill `Guesses.chances` and `.confusion`, and (stages,) the squared errors of all classes."""
     stages, rows, outputs = responses.shape
     for stage in range(stages):
         total = 0.0
@@ -55,10 +55,10 @@ def sum_answers(
             first = responses[stage, row, 0]
             if outputs == 1:
                 chances[stage, row] = first if own else 1 - first
-                likeliest, error = np.int64(first > 1 - first), 2 * (first - own) ** 2
+                likeliest, error = int64(first > 1 - first), 2 * (first - own) ** 2
             else:
                 chances[stage, row] = responses[stage, row, own]
-                likeliest, highest, error = np.int64(0), first, 0.0
+                likeliest, highest, error = int64(0), first, 0.0
                 for output in range(outputs):
                     chance = responses[stage, row, output]
                     error += (chance - (output == own)) ** 2

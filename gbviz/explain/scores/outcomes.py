@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbviz.explain.scores.kernels import MAX_TOLERANCE, add_ranking, sum_answers, sum_misses
+from gbviz.explain.scores.kernels import MAX_TOLERANCE, add_ranking, sum_guesses, sum_misses
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.weights import of_rows, weighted_mean
 from gbviz.model.losses.tweedie import deviances
@@ -70,7 +70,7 @@ class Misses(NamedTuple):
     first_within: np.ndarray  # entry p weighs the rows that are within p%, but not (p − 1)%
 
 
-class Answers(NamedTuple):
+class Guesses(NamedTuple):
     chances: np.ndarray  # (stages, rows) of the actual class
     confusion: np.ndarray  # (stages, actual, predicted) the weight of the rows
     brier: np.ndarray
@@ -96,12 +96,12 @@ class Outcomes:
         return Misses(sums[0] / rows.total, sums[1] / rows.total, within)
 
     @cached_property
-    def answers(self) -> Answers:
+    def guesses(self) -> Guesses:
         rows, stages, classes = self.rows, len(self.responses), self.rows.n_classes
         found = np.empty(self.responses.shape[:2]), np.zeros((stages, classes, classes))
         squared = np.empty(stages)
-        sum_answers(frozen(self.responses), rows.y, rows.kernel_weights, *found, squared)
-        return Answers(*found, squared / rows.total / (2 if classes == 2 else 1))
+        sum_guesses(frozen(self.responses), rows.y, rows.kernel_weights, *found, squared)
+        return Guesses(*found, squared / rows.total / (2 if classes == 2 else 1))
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -119,12 +119,12 @@ class Outcomes:
 
     def share(self, right: bool) -> np.ndarray:
         """Of the rows whose predicted class is right, or wrong."""
-        confusion = self.answers.confusion
+        confusion = self.guesses.confusion
         cells = np.eye(self.rows.n_classes, dtype=bool) == right
         return confusion[:, cells].sum(axis=1) / confusion.sum(axis=(1, 2))
 
     def log_loss(self, least_chance: float) -> np.ndarray:
-        return -self.rows.mean(np.log(np.maximum(self.answers.chances, least_chance)))
+        return -self.rows.mean(np.log(np.maximum(self.guesses.chances, least_chance)))
 
     def deviance(self, power: float) -> np.ndarray:
         y, predicted = self.rows.y, self.responses[:, :, 0]

@@ -107,8 +107,9 @@ class History:
         """(stages, 2) any but a slow score, on training and test rows; NaN where there are none."""
         if score not in self._curves:
             curve = np.full((len(self.summaries), 2), np.nan)
-            for part in np.flatnonzero([rows is not None for rows in self.parts]):
-                curve[:, part] = values_of(score, [summary[part] for summary in self.summaries])
+            for part in range(2):
+                if noted := [scores for each in self.summaries if (scores := each.parts[part])]:
+                    curve[:, part] = values_of(score, noted)
             self._curves[score] = curve
         return self._curves[score]
 

@@ -95,8 +95,9 @@ class _Recorder:
         self._y_train = np.zeros(data.n_train) if data.y is None else data.y[data.train]
         self._scores = [each for each in scores_for(Purpose.of(model)).values() if not each.is_slow]
         self._parts = scored_parts(data, self._weights)
-        self._edges = histogram_edges(model, data.X, self._parts[0])
-        self._spread = self._parts[0] and ResidualSpread(self._parts[0], self._edges)
+        train = self._parts[0]
+        self._edges = histogram_edges(model, data.X, train)
+        self._spread = ResidualSpread(train, self._edges) if train else None
         self._sampling = model.settings and RowSampling(data, model.settings)
         self._train_weights = (
             self._sampling.weights if self._sampling else of_rows(self._weights, data.train)

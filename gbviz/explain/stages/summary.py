@@ -13,7 +13,7 @@ class StageScores(NamedTuple):
     """The scores of some rows at one stage, but for the slow ones."""
 
     values: dict[str, float]  # by key
-    table: np.ndarray  # for classes `Answers.confusion`, and otherwise `Misses.first_within`
+    table: np.ndarray  # for classes `Guesses.confusion`, and otherwise `Misses.first_within`
 
 
 def values_of(score: Score, stages: Sequence[StageScores]) -> np.ndarray:
@@ -25,7 +25,7 @@ def values_of(score: Score, stages: Sequence[StageScores]) -> np.ndarray:
 
 def stage_scores(scores: Sequence[Score], outcomes: Outcomes) -> list[StageScores]:
     keys, columns = [score.key for score in scores], [s.of(outcomes).tolist() for s in scores]
-    tables = outcomes.answers.confusion if outcomes.rows.n_classes else outcomes.misses.first_within
+    tables = outcomes.guesses.confusion if outcomes.rows.n_classes else outcomes.misses.first_within
     return [
         StageScores(dict(zip(keys, values, strict=True)), table)
         for table, *values in zip(tables, *columns, strict=True)
@@ -39,3 +39,7 @@ class Summary(NamedTuple):
     test: StageScores | None
     band: np.ndarray  # training residuals at BAND_QUANTILES
     histogram: np.ndarray  # the weight of training residuals between `History.histogram_edges`
+
+    @property
+    def parts(self) -> tuple[StageScores | None, StageScores | None]:
+        return self.train, self.test

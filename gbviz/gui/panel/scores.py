@@ -12,7 +12,7 @@ from gbviz.gui.widgets.fields import Field
 from gbviz.gui.widgets.labels import Line, label
 from gbviz.gui.widgets.layout import STRETCH, column, holding, row
 from gbviz.state.snapshot import Snapshot
-from gbviz.text.display import weighting
+from gbviz.text.display import weight_name
 from gbviz.text.numbers import score_text
 
 
@@ -59,7 +59,7 @@ class ScoreTable(QWidget):
             [(heading, *(PARTS[part] for part in parts))]
             + [(s.label, *(self._text(snapshot, s, part) for part in parts)) for s in shown]
         )
-        by = weighting(snapshot.data, snapshot.model)
+        by = weight_name(snapshot.history)
         self.weighting.setText(f"Weighted by {by}")
         self.weighting.setVisible(bool(by))
         self.tolerance.show_text(str(focus.tolerance))
@@ -68,7 +68,7 @@ class ScoreTable(QWidget):
 
     def _text(self, snapshot: Snapshot, score: Score, part: int) -> str:
         stage, summary = snapshot.stage, snapshot.summary
-        if not score.is_slow and (noted := (summary.train, summary.test)[part]):
+        if not score.is_slow and (noted := summary.parts[part]):
             return score_text(score, values_of(score, [noted])[0])
         values, known = self._session.scores.curve(snapshot.run, score, stage)
         return score_text(score, values[stage, part]) if known[stage, part] else "…"

@@ -9,6 +9,7 @@ from gbviz.explain.effects.interactions import interactions
 from gbviz.explain.effects.shap import shap_values
 from gbviz.explain.effects.surface import Surface
 from gbviz.explain.splits.breaches import BreachCheck
+from gbviz.explain.scores.outcomes import Outcomes
 from gbviz.explain.splits.candidates import problem_of, search_node
 from gbviz.explain.stages.history import History
 from gbviz.explain.stages.recorder import history_of
@@ -47,6 +48,10 @@ def use_kernels() -> None:
     partial_dependence(model, data.X, 0, np.zeros(1))
     shap_values(model, data.X)
     interactions(model, data.X)
+    classes = Dataset.from_arrays(data.X, ["a", "b"], sample_weight=[1, 2])
+    history = history_of(fit_all(classes, Settings(n_estimators=1)), classes)
+    for rows in filter(None, history.parts):
+        _ = Outcomes(rows, history.response(1)[None]).ranking
     # Bins, and what only a large table takes: helper threads and a kept root histogram.
     large = np.random.default_rng(0).random((CELLS_PER_THREAD, 2))
     fit_all(Dataset.from_arrays(large, large[:, 0]), Settings(n_estimators=1, max_bins=256))

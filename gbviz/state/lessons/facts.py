@@ -12,6 +12,7 @@ from gbviz.explain.correlation import correlate_trees
 from gbviz.explain.effects.importances import importances
 from gbviz.explain.effects.interactions import rank_interactions
 from gbviz.io.builtin import true_function
+from gbviz.model.data.weights import of_rows
 from gbviz.model.settings import SPECS
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import fixed, gain_text, number, percent
@@ -108,7 +109,11 @@ def _top_pair(snapshot: Snapshot, _: str) -> Fact:
 
 
 def _correlation(snapshot: Snapshot, _: str) -> Fact:
-    mean, _spread = correlate_trees(snapshot.model, snapshot.data.X[snapshot.data.test]).summary()
+    X, weights = (
+        snapshot.data.X[snapshot.data.test],
+        of_rows(snapshot.history.weights, snapshot.data.test),
+    )
+    mean, _spread = correlate_trees(snapshot.model, X, weights=weights).summary()
     return Fact(mean, fixed(mean, 2))
 
 

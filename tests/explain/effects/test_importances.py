@@ -11,8 +11,11 @@ from gbviz.explain.effects.importances import (
     permutation_importances,
     score_drops,
 )
+from gbviz.explain.scores.catalog import Purpose, score_named
+from gbviz.explain.scores.outcomes import ScoredRows
 from gbviz.model.origin import Origin
 from gbviz.model.predict import apply_link, decide, raw_scores
+from gbviz.utils.arrays import frozen
 from gbviz.utils.errors import GbvizError
 from tests.explain.random_models import KINDS, random_model, random_rows
 
@@ -58,7 +61,9 @@ def test_drops_match_shuffling_by_hand(kind):
     generator = np.random.default_rng(7)
     orders = [generator.permutation(60) for _ in range(2)]
     expected = [[score(0, slice(None)) - score(f, order) for order in orders] for f in range(5)]
-    drops = score_drops(model, X, y, 2, 7, scoring="accuracy" if model.target.classes else None)
+    rows = ScoredRows(slice(None), frozen(y), None, len(model.target.classes))
+    chosen = score_named(Purpose.of(model), "accuracy" if model.target.classes else "r2")
+    drops = score_drops(model, X, rows, chosen, 2, 7)
     np.testing.assert_allclose(drops, expected, atol=1e-12)
 
 
@@ -92,7 +97,7 @@ def test_classifiers_are_measured_by_log_loss(n_classes):
     [
         ([1, 1], {}, "all the same"),
         ([1, 2, 3], {}, "X has 2 rows, but y has 3"),
-        ([1, 2], {"scoring": "accuracy"}, "scoring must be 'r2'"),
+        ([1, 2], {"scoring": "accuracy"}, "scoring must be 'rmse', 'mae', 'r2' or 'within'"),
         ([1, 2], {"n_repeats": 0}, "n_repeats must be from 1"),
         ([1, 2], {"random_state": -1}, "random_state must be"),
     ],

@@ -11,8 +11,10 @@ from gbviz.explain.effects.staged import dependence as staged_dependence
 from gbviz.explain.effects.staged.dependence import StagedDependence
 from gbviz.explain.effects.staged.importances import StagedDrops
 from gbviz.explain.effects.staged.shap import StagedShap, tree_groups
+from gbviz.explain.scores.outcomes import ScoredRows
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.predict import apply_link, class_probabilities, raw_scores
+from gbviz.text.display import ModelDisplay
 from gbviz.utils.progress import no_progress
 from tests.explain.random_models import KINDS, examples, random_model, random_rows, seeds
 
@@ -78,9 +80,14 @@ def test_shap_in_any_order_of_stages(kind, seed):
 def test_permutation_in_any_order_of_stages(kind, seed):
     rng = np.random.default_rng(seed)
     model, X, y = random_model(rng, kind), random_rows(rng, 40), np.arange(40.0) % 2
-    staged = StagedDrops(Dataset(model.features, model.target, X, y, 10))
+    data, score = (
+        Dataset(model.features, model.target, X, y, 10),
+        ModelDisplay(model).permutation_score,
+    )
+    weights = rng.integers(0, 3, 40) + np.eye(40)[-2:].sum(axis=0) if seed % 2 else None
+    staged, rows = StagedDrops(data, weights, score), ScoredRows.of(data, weights, data.test)
     for stage in rng.integers(0, model.n_rounds + 1, 6):
-        afresh = score_drops(model.at_stage(stage), X[10:], y[10:])
+        afresh = score_drops(model.at_stage(stage), X[rows.index], rows, score)
         np.testing.assert_allclose(staged(model, stage, no_progress), afresh, atol=1e-7)
 
 

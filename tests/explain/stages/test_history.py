@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from gbviz.explain.stages.history import BAND_QUANTILES
-from gbviz.explain.stages.metrics import score
+from gbviz.explain.scores.outcomes import Outcomes, ScoredRows
+from gbviz.explain.stages.metrics import BAND_QUANTILES
 from gbviz.explain.stages.recorder import history_of
 from gbviz.io.builtin import load_builtin
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.predict import apply_link, raw_scores
 from gbviz.model.settings import METHODS, Settings
 from gbviz.training.fit import fit_all
+from gbviz.utils.arrays import frozen
 
 
 def recorded(data, **settings):
@@ -26,9 +27,9 @@ def test_regression_summaries_match_scikit_learn_and_numpy(method):
         np.testing.assert_array_equal(history.raw(stage)[:, 0], predicted)
         for scores, rows in (summary.train, data.train), (summary.test, data.test):
             y, guess = data.y[rows], predicted[rows]
-            assert scores.rmse == pytest.approx(metrics.root_mean_squared_error(y, guess))
-            assert scores.mae == pytest.approx(metrics.mean_absolute_error(y, guess))
-            assert scores.r2 == pytest.approx(metrics.r2_score(y, guess), abs=1e-12)
+            assert scores.values["rmse"] == pytest.approx(metrics.root_mean_squared_error(y, guess))
+            assert scores.values["mae"] == pytest.approx(metrics.mean_absolute_error(y, guess))
+            assert scores.values["r2"] == pytest.approx(metrics.r2_score(y, guess), abs=1e-12)
         residuals = (predicted - data.y)[data.train]
         np.testing.assert_allclose(summary.band, np.quantile(residuals, BAND_QUANTILES), atol=1e-9)
         edges = history.histogram_edges
@@ -45,20 +46,20 @@ def test_class_summaries_match_scikit_learn(method):
             apply_link(model, raw_scores(model, data.X[data.test], stage)),
             data.y[data.test],
         )
-        assert summary.test.log_loss == pytest.approx(metrics.log_loss(y, chances))
+        assert summary.test.values["log_loss"] == pytest.approx(metrics.log_loss(y, chances))
         np.testing.assert_array_equal(
-            summary.test.confusion, metrics.confusion_matrix(y, chances.argmax(axis=1))
+            summary.test.table, metrics.confusion_matrix(y, chances.argmax(axis=1))
         )
 
 
 def test_accuracy_follows_its_definition_for_negative_targets_and_on_the_boundary():
-    model, random = recorded("demo", n_estimators=1).model, np.random.default_rng(0)
+    random = np.random.default_rng(0)
     y = random.integers(-50, 50, 5000) * 10.0
     y = y[y != 0]
     predicted = y * (1 + random.integers(-110, 110, len(y)) / 100)
-    scores = score(model, predicted[:, None], y)
+    outcomes = Outcomes(ScoredRows(slice(None), frozen(y), None, 0), predicted[None, :, None])
     for percent in range(1, 101):
-        assert scores.accuracy(percent) == np.mean(
+        assert outcomes.share_within(percent)[0] == np.mean(
             np.abs(predicted - y) < percent / 100 * np.abs(y)
         )
 

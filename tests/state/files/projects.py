@@ -51,8 +51,7 @@ def policies(rows=120):
 
 def pinned(name, document):
     run = finished_run(document)
-    scores = {"train": {"rmse": float(run.history.errors[-1, 0])}}
-    return Pin(name, document, run.model, 0.25, run.history.errors, scores)
+    return Pin(name, document, run.model, 0.25)
 
 
 def full_project():

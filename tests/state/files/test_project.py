@@ -61,8 +61,7 @@ def test_everything_comes_back(tmp_path):
     rest = {"typed": None, "selection": None}
     assert replace(loaded_focus, **rest) == replace(focus, **rest)
     for ours, theirs in zip(loaded.pins, document.pins, strict=True):
-        assert (ours.name, ours.seconds, ours.scores) == (theirs.name, 0.25, theirs.scores)
-        np.testing.assert_array_equal(ours.errors, theirs.errors)
+        assert (ours.name, ours.seconds) == (theirs.name, 0.25)
         np.testing.assert_array_equal(ours.model.predict(shops()), theirs.model.predict(shops()))
     assert loaded.pins[0].document.source is loaded.source
     assert loaded.pins[1].document.source.table is loaded.source.table

@@ -24,7 +24,7 @@ from gbviz.state import pins
 from gbviz.state.document import Pin
 from gbviz.state.score_curves import TEST, ScoreSheet, compare, now_and_then, sheet_of
 from gbviz.state.snapshot import Snapshot
-from gbviz.text.display import weighting
+from gbviz.text.display import ModelDisplay, weight_name
 from gbviz.text.numbers import number
 
 _TABLE_PERCENT = 62
@@ -90,7 +90,7 @@ class RunsView(View):
             self._find_sheets(snapshot, pinned, scores)
         self._fill_sheets()
         own = self.session.scores.curve(run, score, run.model.default_stage)
-        filled = [int(sheet.known.sum()) for sheet in (own, *self._sheets.values())]
+        filled = [own.known.sum(), *(sheet.known.sum() for sheet in self._sheets.values())]
         if self.is_new("runs", pinned, run, scores, filled):
             self._list_runs(snapshot, pinned, scores)
             self.table.show_entries(self.entries, first, other)
@@ -135,13 +135,15 @@ class RunsView(View):
             pin = replace(pins.pin_of(run), name="This run")
             self.entries.append(Entry(pin, theme.colors.text, False, True, True, own))
         self.pin_button.setEnabled(shown is None and run.finished)
-        self.caption.setText(self._caption(snapshot, bool(pinned)))
+        self.caption.setText(self._caption(snapshot, scores, bool(pinned)))
 
-    def _caption(self, snapshot: Snapshot, has_pins: bool) -> str:
-        by = weighting(snapshot.data, snapshot.model)
-        if not self._are_alike:
-            basis = f"weighted by {by}" if by else "unweighted"
-            return f"all scored as the shown run is: {basis}"
+    def _caption(self, snapshot: Snapshot, scores: tuple[Score, ...], has_pins: bool) -> str:
+        by = weight_name(snapshot.history)
+        basis = [score.name for score in scores if self._means_otherwise(score)]
+        if not self._are_alike or (basis and by):
+            basis.append(f"weighted by {by}" if by else "unweighted")
+        if basis:
+            return f"all scored as the shown run is: {', '.join(basis)}"
         step = "edit a split" if snapshot.display.is_imported else "change a setting"
         hint = (
             "click a run to restore it"
@@ -149,6 +151,11 @@ class RunsView(View):
             else f"pin this run, {step}, and compare the two"
         )
         return f"weighted by {by} · {hint}" if by else hint
+
+    def _means_otherwise(self, score: Score) -> bool:
+        """Whether a pinned run was trained for another power or quantile."""
+        theirs = (ModelDisplay(pin.model).scores().get(score.key, score) for pin in self._sheets)
+        return score.key != "within" and any(each != score for each in theirs)
 
     @property
     def curves(self) -> list[tuple[Entry, np.ndarray]]:

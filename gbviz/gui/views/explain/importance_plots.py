@@ -54,7 +54,7 @@ def stage_of_model(result: ImportanceTable, position: int) -> str:
 
 
 def _read_out(result: ImportanceTable, position: int, feature: int) -> str:
-    name, data_name, model, _ = result.compared[position]
+    name, data_name, model, *_ = result.compared[position]
     decimals = decimals_for(result.values[position, feature], 3)
     return (
         f"{model.features[feature].name}: {value_label(result, position, feature, decimals)}\n"

@@ -158,7 +158,7 @@ class ImportancesView(StagedView):
             return ""
         if (score := result.score) is not None:
             change = f"{'Rise' if score.lower_is_better else 'Fall'} in "
-            change += "weighted " * (snapshot.history.weights is not None) + score.name
+            change += snapshot.display.score_name(score)
             tested = len(rows.y) if (rows := snapshot.history.parts[1]) else 0
             some = f"{MOST_SHUFFLED_ROWS:,} of " * (tested > MOST_SHUFFLED_ROWS)
             note = f"{change} on {some}{tested:,} test rows, ± over {SHUFFLES} shuffles"

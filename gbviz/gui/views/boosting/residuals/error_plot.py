@@ -55,7 +55,7 @@ class ErrorPlot(TimePlot):
         self.score, self.values, self.previous = score, values, self._previous(snapshot, score)
         self.best = score.best(values[:, TEST]) if known[:, TEST].all() else None
         self.note = _note(snapshot, values, known)
-        self._title = "weighted " * (snapshot.history.weights is not None) + score.name
+        self._title = snapshot.display.score_name(score)
         if score.lower_is_better:
             limits = 0.0, limits_of(values, 0)[1]
         else:

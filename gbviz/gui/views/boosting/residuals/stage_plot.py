@@ -65,8 +65,8 @@ class StagePlot(Plot):
         elif picture == "histogram":
             most = max(summary.histogram.max() for summary in history.summaries)
             title = "training weight" if is_weighted else "training rows"
-            ticks = number_ticks if is_weighted else whole_ticks
-            self.set_axes(residuals, (0, most * 1.05), "residual", title, number_ticks, ticks)
+            heights = number_ticks if is_weighted else whole_ticks
+            self.set_axes(residuals, (0, most * 1.05), "residual", title, number_ticks, heights)
         else:
             names = snapshot.display.class_names
             ticks, last = named_ticks(names), len(names) - 0.5

@@ -284,8 +284,9 @@ class ModelDisplay:
         """The one that fits the loss, which `History.errors` holds."""
         return lead_score(self.purpose)
 
-    def score_name(self, score: Score) -> str:
-        return "weighted " * self.scores_are_weighted + score.name
+    def score_name(self, score: Score, rows: str = "") -> str:
+        """Such as "RMSE", or for some `rows`, "weighted test RMSE"."""
+        return " ".join(filter(None, ["weighted" * self.scores_are_weighted, rows, score.name]))
 
     @property
     def error_name(self) -> str:

@@ -87,8 +87,8 @@ def _error_name(history: History) -> str:
     summary, display = history.summaries[0], display_of(history)
     if summary.train is None:
         return ""
-    rows = "test " if summary.test else "" if display.is_imported else "training "
-    return rows + display.error_name
+    rows = "test" if summary.test else "" if display.is_imported else "training"
+    return display.score_name(display.lead_score, rows)
 
 
 def _errors(history: History) -> np.ndarray:

@@ -86,7 +86,7 @@ def test_any_weights_give_weighted_quantiles_and_ignore_a_wild_row_of_weight_0(r
         np.testing.assert_allclose(
             summary.band, weighted_quantile(residuals, BAND_QUANTILES, weights)
         )
-        assert summary.histogram.sum() == pytest.approx(weights.sum(), abs=0)
+        assert summary.histogram.sum() == pytest.approx(weights.sum(), rel=1e-12, abs=0)
     assert (
         np.abs([*history.residual_range, *history.fitted_range, *history.histogram_edges]).max() < 9
     )

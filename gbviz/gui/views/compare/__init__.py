@@ -21,7 +21,7 @@ def build(controller: Controller) -> QWidget:
         for view in (runs, tuning, trees):
             if view.is_maximised:
                 view.toggle_maximised()
-        runs.job_button.setVisible(offered)
+        runs.set_methods_offered(offered)
         tuning.setVisible(offered)
         trees.set_experiment_offered(offered)
         halves.bars[1].setText("Show " + "tuning and " * offered + "correlation")

@@ -13,13 +13,13 @@ from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.plotting.ticks import limits_of, up_to, whole_ticks
 from gbviz.gui.plotting.time_plot import draw_curve
+from gbviz.gui.score_choice import ScoreChoice
 from gbviz.gui.view import View
 from gbviz.gui.views.compare.curves import draw_names, draw_note, with_name_room
 from gbviz.gui.views.compare.job_button import JobButton
 from gbviz.gui.views.compare.run_table import UNPIN_COLUMN, Entry, RunTable
 from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.layout import row
-from gbviz.gui.widgets.score_choice import ScoreChoice
 from gbviz.state import pins
 from gbviz.state.document import Pin
 from gbviz.state.score_curves import TEST, ScoreSheet, compare, now_and_then, sheet_of
@@ -38,7 +38,7 @@ class RunsView(View):
         self.entries: list[Entry] = []
         self._comparable: list[bool] = []
         self._sheets: dict[Pin, ScoreSheet] = {}
-        self._job = self.new_job()
+        self._job, self._methods_offered = self.new_job(), True
         self._longest, self._are_alike = 1, True
         self.score: Score | None = None  # of the curves
         self.choice = ScoreChoice(self.session)
@@ -58,6 +58,11 @@ class RunsView(View):
         self.job_button = JobButton(self, "Run all five methods", tip, self.start)
         self.add_controls(self.choice, self.pin_button, self.job_button)
         self.set_body(row((self.plot, 100 - _TABLE_PERCENT), (self.table.view, _TABLE_PERCENT)))
+
+    def set_methods_offered(self, offered: bool) -> None:
+        self._methods_offered = offered
+        has_offset = self.session.document.source.dataset.offset is not None
+        self.job_button.setVisible(offered and not has_offset)  # only boosting takes one
 
     def pin(self) -> None:
         with self.controller.reporting():
@@ -84,6 +89,7 @@ class RunsView(View):
         first, other = display.headline_scores
         first = score if score.is_listed and score != other else first
         scores = tuple(dict.fromkeys((score, first, other)))
+        self.set_methods_offered(self._methods_offered)
         if self.is_new("data", pinned, run.data):
             self._comparable = [pins.is_comparable(pin, run.data) for pin in pinned]
         if self.is_new("sheets", pinned, run, scores):

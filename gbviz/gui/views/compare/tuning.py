@@ -11,13 +11,13 @@ from gbviz.gui.plotting.canvas import Canvas, pen
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.gui.plotting.ticks import limits_of, named_ticks, up_to, whole_ticks
+from gbviz.gui.score_choice import ScoreChoice
 from gbviz.gui.view import View
 from gbviz.gui.views.compare.curves import draw_names, draw_note, with_name_room
 from gbviz.gui.views.compare.job_button import JobButton
 from gbviz.gui.widgets.controls import Choice, Segments, button
 from gbviz.gui.widgets.labels import Line
 from gbviz.gui.widgets.layout import STRETCH, column, row
-from gbviz.gui.widgets.score_choice import ScoreChoice
 from gbviz.model.settings import SPECS
 from gbviz.state.document import Document
 from gbviz.state.pins import depth_words

@@ -15,12 +15,12 @@ from gbviz.explain.effects.staged.importances import (
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.text import elided
+from gbviz.gui.score_choice import ScoreChoice
 from gbviz.gui.views.explain.importance_plots import BarsPlot, BuildUpPlot, PixelsPlot
 from gbviz.gui.views.explain.staged_view import SMALL, StagedView
 from gbviz.gui.widgets.controls import Segments, button
 from gbviz.gui.widgets.labels import Line, describe
 from gbviz.gui.widgets.layout import column, holding, row
-from gbviz.gui.widgets.score_choice import ScoreChoice
 from gbviz.io.builtin import image_shape
 from gbviz.state.document import Pin
 from gbviz.state.jobs.stage_cache import StageCache
@@ -56,7 +56,6 @@ class ImportancesView(StagedView):
         for plot in (self.bars, self.pixels):
             plot.chosen.connect(self._choose)
         self.note, self.choice = Line(size=SMALL), ScoreChoice(self.session)
-        self.choice.setProperty("role", "quiet")
         self._same_rows: dict[Pin, bool] = {}
         self.compare_button = button(
             _COMPARE,
@@ -67,10 +66,12 @@ class ImportancesView(StagedView):
         controller.ticked.connect(self._show_comparing)
         self.splits_button = button("See its splits", self._open_splits)
         self._hint = Line(size=SMALL)
-        self._footer = holding(row(self.compare_button, (self._hint, 1), self.splits_button))
+        self._footer = holding(
+            row(self.compare_button, (self._hint, 1), self.splits_button, self.choice)
+        )
         self._footer.setProperty("in_figures", False)
         plots = (self.bars, 10), (self.pixels, 10), (self.build_up, 7)
-        self.set_body(column(row((self.note, 1), self.choice), *plots, self._footer, spacing=2))
+        self.set_body(column(self.note, *plots, self._footer, spacing=2))
 
     @property
     def shown(self) -> ImportanceTable | None:
@@ -107,7 +108,7 @@ class ImportancesView(StagedView):
         score = (
             self.choice.follow(display.purpose, display.permutation_score) if is_shuffled else None
         )
-        self.choice.setVisible(is_shuffled and self.controller.controls_shown)
+        self.choice.setVisible(is_shuffled)
         subject = (kind, score, run.planned_rounds, compared[0].name, compared[1:])
         prepare = partial(StagedImportances, kind, compared, run.planned_rounds, score)
         self.cache.follow(run, snapshot.stage, subject, prepare, self.controller.playback.playing)
@@ -178,6 +179,7 @@ class ImportancesView(StagedView):
         }
         self._footer.setVisible(not self.controls.isHidden())
         can_train = snapshot.summary.train is not None and not snapshot.display.is_imported
+        can_train &= snapshot.data.offset is None  # which only boosting takes
         self.compare_button.setVisible(can_train and not pinned.issuperset(_COMPARED_METHODS))
         self._show_comparing()
         self.splits_button.setVisible(feature is not None)

@@ -19,7 +19,8 @@ def model_heading(picture: FitPicture, after: bool) -> tuple[str, str]:
         details[0] += snapshot.display.how_combined(stage, snapshot.sign)
     if snapshot.summary.train is not None:
         error = snapshot.history.errors[stage, 0]
-        details.append(f"training {snapshot.display.error_name} {number(error, 3)}")
+        name = snapshot.display.score_name(snapshot.display.lead_score, "training")
+        details.append(f"{name} {number(error, 3)}")
     return "After" if after else "Before", " · ".join(details)
 
 

@@ -17,8 +17,8 @@ from gbviz.gui.plotting.time_plot import (
     last_in_view,
     stage_at,
 )
+from gbviz.gui.score_choice import ScoreChoice
 from gbviz.gui.view import View
-from gbviz.gui.widgets.score_choice import ScoreChoice
 from gbviz.state.score_curves import TEST, TRAIN, same_weights
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import number
@@ -36,22 +36,28 @@ class ErrorPlot(TimePlot):
         self.previous: np.ndarray | None = None
         self.best: int | None = None
         self.note = self._title = ""
-        self.choice = ScoreChoice(view.session)
-        self.choice.setProperty("role", "quiet")
+        self.choice = ScoreChoice(view.session, quiet=True)
         corner = QGridLayout(self)
         corner.setContentsMargins(0, 0, 0, 0)
         corner.addWidget(
-            self.choice, 0, 0, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight
+            self.choice, 0, 0, Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignLeft
         )
 
     def follow(self, snapshot: Snapshot) -> None:
         run, scores = snapshot.run, self._view.session.scores
         score = self.choice.follow(snapshot.display.purpose, snapshot.display.lead_score)
-        self.choice.setVisible(self._view.controller.controls_shown)
+        self.choice.setVisible(not self._view.controls.isHidden())
         values, known = scores.curve(run, score, snapshot.stage)
         filled = int(known.sum()) if score.is_slow else 0
         if not self._view.is_new("curves", run, snapshot.previous_run, score, filled):
             return
+        is_quick = run.finished and not snapshot.history.is_sampled
+        if (
+            is_quick
+            and not known.any()
+            and (score, values.shape) == (self.score, self.values.shape)
+        ):
+            return  # the new curves are a moment away, and a blank would flicker during a drag
         self.score, self.values, self.previous = score, values, self._previous(snapshot, score)
         self.best = score.best(values[:, TEST]) if known[:, TEST].all() else None
         self.note = _note(snapshot, values, known)
@@ -60,7 +66,7 @@ class ErrorPlot(TimePlot):
             limits = 0.0, limits_of(values, 0)[1]
         else:
             limits = limits_of(values, pad=0.08)
-        short = "weighted " * (snapshot.history.weights is not None) + score.label.lower()
+        short = "weighted " * snapshot.display.scores_are_weighted + score.label.lower()
         fits = text_width(self._title) < 0.8 * self.height() or len(score.name) <= len(score.label)
         self.span(snapshot, limits, self._title if fits else short)
 

@@ -66,15 +66,14 @@ class ResidualSpread:
         ends = np.empty((2, stages, len(BAND_QUANTILES)))
         ends[:, :, 0], ends[:, :, -1] = values.min(axis=1), values.max(axis=1)
         values, weights = frozen(values), self._rows.kernel_weights
-        rows, histograms = np.arange(count, dtype=np.uint32), np.zeros((stages, HISTOGRAM_BINS))
-        _inner_quantiles(rows, values, weights, frozen(self._shares), np.empty((2, count)), ends)
+        histograms = np.zeros((stages, HISTOGRAM_BINS))
+        _inner_quantiles(values, weights, frozen(self._shares), np.empty((2, count)), ends)
         _weigh_bins(values, weights, self._edges, histograms)
         return ends, histograms
 
 
 @kernel
 def _inner_quantiles(
-    rows: np.ndarray,
     values: np.ndarray,
     weights: np.ndarray,
     shares: np.ndarray,
@@ -85,9 +84,7 @@ def _inner_quantiles(
         for side in range(2):
             for place in range(1, shares.shape[1] - 1):
                 share = shares[side, place]
-                ends[side, stage, place] = quantile_of(
-                    rows, values[stage], 1.0, weights, share, scratch
-                )
+                ends[side, stage, place] = quantile_of(values[stage], weights, share, scratch)
 
 
 @kernel

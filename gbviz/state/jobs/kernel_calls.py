@@ -8,8 +8,8 @@ from gbviz.explain.effects.dependence import partial_dependence
 from gbviz.explain.effects.interactions import interactions
 from gbviz.explain.effects.shap import shap_values
 from gbviz.explain.effects.surface import Surface
-from gbviz.explain.splits.breaches import BreachCheck
 from gbviz.explain.scores.outcomes import Outcomes
+from gbviz.explain.splits.breaches import BreachCheck
 from gbviz.explain.splits.candidates import problem_of, search_node
 from gbviz.explain.stages.history import History
 from gbviz.explain.stages.recorder import history_of

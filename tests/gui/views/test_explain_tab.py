@@ -101,7 +101,8 @@ def test_importances_at_the_stage(known, peer):
 
     click(view.kind.buttons["permutation"])
     model, data = known.session.run.model, known.session.run.data
-    drops = score_drops(model.at_stage(30), data.X[data.test], data.y[data.test])
+    rows, r2 = view.snapshot.history.parts[1], view.snapshot.display.scores()["r2"]
+    drops = score_drops(model.at_stage(30), data.X[data.test], rows, r2)
     np.testing.assert_allclose(view.shown.values[0], drops.mean(axis=1), atol=1e-12)
     np.testing.assert_allclose(view.shown.spread[0], drops.std(axis=1), atol=1e-12)
     assert "R² on 200 test rows" in view.note.text()

@@ -30,7 +30,7 @@ from gbviz.state.focus import Focus
 from gbviz.text.display import ModelDisplay, weight_name_of
 from gbviz.text.numbers import counted, error_text
 from gbviz.text.step_table import TraceText
-from gbviz.text.steps import starting_guess
+from gbviz.text.steps import start_arithmetic
 from gbviz.training.fit import fit_all
 from gbviz.utils.compile_time import work_clock
 from gbviz.utils.errors import GbvizError
@@ -167,19 +167,18 @@ def _print_scores(document: Document, model: Ensemble, scores: dict) -> None:
 
 
 def _print_trace(model: Ensemble, data: Dataset, row: int) -> None:
-    actual, decimals = (
-        float(data.actual[row]),
-        ModelDisplay(model, data.actual[data.train]).decimals,
-    )
+    actual, display = float(data.actual[row]), ModelDisplay(model, data.actual[data.train])
+    trace, decimals = follow_row(model, data.X[row], model.n_rounds), display.decimals
     truth = (
         data.target.class_names[int(actual)]
         if data.target.classes
-        else f"{actual:.{max(decimals, 0)}f}"
+        else f"{actual:.{max(display.target_decimals, 0)}f}"
     )
-    print(f"\nTraining row {row}: actual {truth}, {_plain(starting_guess(model, decimals).sum)}")
-    _print_table(
-        TraceText(follow_row(model, data.X[row], model.n_rounds), actual, decimals).lines()
+    start = (
+        "base score + offset: " * (model.offset is not None) + start_arithmetic(trace, decimals).sum
     )
+    print(f"\nTraining row {row}: actual {truth}, {_plain(start)}")
+    _print_table(TraceText(trace, actual, decimals).lines())
 
 
 def _print_table(lines: list[list[str]], names_first: bool = False) -> None:
@@ -195,4 +194,4 @@ def _print_table(lines: list[list[str]], names_first: bool = False) -> None:
 
 def _plain(text: str) -> str:
     """For terminals, and the programs that read them."""
-    return text.replace("−", "-").replace("–", "-")
+    return text.replace("−", "-").replace("–", "-").replace("→", "->")

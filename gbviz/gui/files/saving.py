@@ -148,7 +148,14 @@ class Saving(QObject):
             model, response = run.model, run.history.response(focus.stage)
             answers = as_answers(model, response)
             values = answers if run.display.class_names else answers[:, 0]
-            export_rows(to, source, values, textbook_sign=focus.flipped, progress=progress)
+            export_rows(
+                to,
+                source,
+                values,
+                textbook_sign=focus.flipped,
+                weights=run.history.weights,
+                progress=progress,
+            )
 
         tables = (table for table in (source.table, source.test_table) if table is not None)
         rows = counted(sum(map(len, tables)), "row")

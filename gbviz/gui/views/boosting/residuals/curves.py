@@ -60,7 +60,7 @@ class BandPlot(TimePlot):
     def _tip(self, snapshot: Snapshot, x: float, _: float) -> str:
         stage, history = stage_at(snapshot, x), snapshot.history
         ends = [
-            fixed(v, snapshot.display.decimals)
+            fixed(v, snapshot.display.target_decimals)
             for v in np.sort(snapshot.sign * history.bands[stage])
         ]
         return (

@@ -187,7 +187,7 @@ class StagePlot(Plot):
         return self.axes.nearest(np.clip(x, self._x - 0.35, self._x + 0.35), along, x, y)
 
     def _tip(self, snapshot: Snapshot, x: float, y: float) -> str | None:
-        decimals = snapshot.display.decimals
+        decimals = snapshot.display.target_decimals
         if self.picture == "confusion":
             return cell_tip(snapshot, x, y)
         if self.picture == "histogram":

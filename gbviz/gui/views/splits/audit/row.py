@@ -108,4 +108,4 @@ class RowAudit(QWidget):
 
 
 def _change_text(snapshot: Snapshot, change: float) -> str:
-    return fixed(change, snapshot.display.decimals, signed=True)
+    return fixed(change, snapshot.display.target_decimals, signed=True)

@@ -71,6 +71,8 @@ GLOSSARY = (
     _term("Monotonic", "Going one way only. Under a monotonic constraint, the prediction may only"
           " rise as a feature grows, or only fall. Bounds on the leaves keep it so.",
           "monotonic|constraints?|bounds?|held at"),
+    _term("Newton's gain", "XGBoost's way to choose a split. It weighs each row's gradient against"
+          " its hessian, and so estimates the fall in the loss itself.", "newton(?:'s)?"),
     _term("Offset", "A column that is added to each row's score as it is, and that no tree asks"
           " about. With the log of an exposure, the trees learn a rate per unit of it."),
     _term("Out-of-bag", "The error of a forest when each row is predicted only by the trees"

@@ -4,12 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gbviz.explain.effects.staged.running_sum import sampled
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.weights import are_whole, of_rows
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.row_weights import row_weights
 from gbviz.utils.errors import GbvizError
+
+
+def sampled(count: int, most: int) -> np.ndarray:
+    """All of `range(count)`, or a fixed random `most` of it, ascending."""
+    if count <= most:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import gbviz
 from gbviz.gui.plotting.dots import weight_growth
 from gbviz.text.numbers import fixed, number
 from tests.claims import policies, policy_source
-from tests.gui.driver import at, choose, click, press, settle, type_into
+from tests.gui.driver import at, choose, click, drag, press, settle, type_into
 
 
 @pytest.fixture
@@ -115,7 +115,7 @@ def test_the_curve_and_its_dots_are_at_an_offset_of_zero(claims, loss):
     moved = y / np.exp(offsets) if loss == "poisson" else y - offsets
     np.testing.assert_allclose(view.after.dot_places()[1], moved)
     assert "The offset is held at 0" in view.footnote.text()
-    assert not picture.is_slice and not view.across.isVisible()
+    assert not picture.is_slice and not view.across.isVisible() and not view.brush.isVisible()
 
 
 def test_a_classifier_is_drawn_at_the_followed_rows_offset(claims):
@@ -129,6 +129,24 @@ def test_a_classifier_is_drawn_at_the_followed_rows_offset(claims):
         expected = view.snapshot.model.predict_proba({"log_years": offset + 0 * ages, "age": ages})
         np.testing.assert_allclose(view.picture.step.after[:, 0].T, expected)
         assert f"log_years is held at {number(offset)}" in view.footnote.text()
+
+
+def test_weighted_points_can_be_painted_if_all_are_drawn(claims):
+    table = policies(30)
+    recipe = {"features": ["age"], "offset": None}
+    view = claims("Fit", policy_source("price", table.assign(cars=table.index % 4), **recipe)).view(
+        "fit"
+    )
+    assert not view.brush.isVisible() and "weight 0" in view.brush.hint
+    assert "all rows of weight above 0" in view.footnote.text()
+    view = claims("Fit", policy_source("price", table.assign(cars=table.index + 1), **recipe)).view(
+        "fit"
+    )
+    before, (xs, ys) = view.snapshot.data, view.after.dot_places()
+    highest = ys[: before.n_train].argmax()
+    drag(view.after, at(view.after, xs[highest], ys[highest]), at(view.after, 50, ys.mean()))
+    assert np.flatnonzero(view.snapshot.data.y != before.y).tolist() == [highest]
+    np.testing.assert_array_equal(view.picture.dots.weights, before.weights)
 
 
 def test_one_huge_weight_leaves_the_other_dots_their_size():

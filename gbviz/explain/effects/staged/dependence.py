@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gbviz.explain.effects.averaged_rows import AveragedRows
+from gbviz.explain.effects.averaged_rows import AveragedRows, sampled
 from gbviz.explain.effects.dependence import grid_for, mean_response, row_curves
-from gbviz.explain.effects.staged.running_sum import RunningSum, sampled, start_of
+from gbviz.explain.effects.staged.running_sum import RunningSum, start_of
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import Kind
 from gbviz.model.data.weights import of_rows

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gbviz.explain.effects.averaged_rows import sampled
 from gbviz.explain.effects.importances import (
     check_defined,
     error_measure,
@@ -13,7 +14,7 @@ from gbviz.explain.effects.importances import (
     score_drops,
     shuffled_scores,
 )
-from gbviz.explain.effects.staged.running_sum import RunningSum, sampled
+from gbviz.explain.effects.staged.running_sum import RunningSum
 from gbviz.explain.scores.catalog import Score
 from gbviz.explain.scores.outcomes import ScoredRows
 from gbviz.model.data.dataset import Dataset

@@ -41,10 +41,3 @@ class RunningSum:
 def start_of(model: Ensemble, stage: int) -> np.ndarray:
     """(outputs,) what the raw score has besides the trees' part and any offset."""
     return model.base * (model.is_additive or stage == 0)
-
-
-def sampled(count: int, most: int) -> np.ndarray:
-    """All of `range(count)`, or a fixed random `most` of it, ascending."""
-    if count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))

@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from gbviz.explain.effects.averaged_rows import sampled
 from gbviz.explain.effects.shap import ShapExplainer
-from gbviz.explain.effects.staged.running_sum import RunningSum, sampled, start_of
+from gbviz.explain.effects.staged.running_sum import RunningSum, start_of
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble

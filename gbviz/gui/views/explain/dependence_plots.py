@@ -70,11 +70,9 @@ class _DependencePlot(StagedPlot):
 
 
 def _some_rows(snapshot: Snapshot, count: int) -> tuple[np.ndarray, np.ndarray | None]:
-    """Rows of the sample that count, and their weights."""
-    rows, weights = np.arange(len(snapshot.sample_X)), snapshot.sample_own_weights
-    rows = rows if weights is None else rows[weights > 0]
-    rows = rows[:: len(rows) // count + 1]
-    return snapshot.sample_X[rows], of_rows(weights, rows)
+    """Rows of the sample, and their weights."""
+    rows = slice(None, None, len(snapshot.sample_X) // count + 1)
+    return snapshot.sample_X[rows], of_rows(snapshot.sample_own_weights, rows)
 
 
 def _with_truth(result: Dependence) -> list[np.ndarray]:

@@ -72,6 +72,8 @@ def footnote(picture: FitPicture, model_only: bool) -> str:
         sampled = (
             f"a sample of {len(dots.at):,} rows" if snapshot.history.is_sampled else "all rows"
         )
+        if snapshot.history.is_sampled and len(dots.at) == snapshot.history.n_counted:
+            sampled = "all rows of weight above 0"
         notes += [f"Dots are {sampled}, on the slice or not."] * picture.is_slice
         notes += [f"Dots are {sampled}."] * (snapshot.history.is_sampled and not picture.is_slice)
         notes += [f"Larger dots have more weight ({weight_name(snapshot.history)})."] * (

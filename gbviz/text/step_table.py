@@ -11,6 +11,8 @@ class TraceText:
         self._trace, self._decimals, self._sign = trace, decimals, sign
         self.keys = list(trace.columns)
         self.headers = [key.replace("_", " ") for key in self.keys]
+        if "factor" in self.keys:  # the leaf is then on a log scale, and a residual is not
+            self.headers[self.keys.index("predicted_residual")] = "leaf"
         self.away = moved_away(trace, actual, decimals)
 
     def __len__(self) -> int:

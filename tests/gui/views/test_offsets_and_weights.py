@@ -48,6 +48,7 @@ def test_the_stepper_starts_from_the_offset(claims):
     before, after = view.snapshot.followed.response[:2, 0]
     assert view.in_words.isVisible()
     assert view.in_words.text() == f"This step multiplies the prediction by {after / before:.4f}."
+    assert view.table.headers[:5] == ["tree", "leaf", "step", "factor", "prediction"]
     assert view.table.line(0)[3:5] == [fixed(after / before, 4), number(after)]
 
 

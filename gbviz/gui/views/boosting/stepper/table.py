@@ -52,10 +52,8 @@ class StepTable(LineList):
             left_out.add("score")
         self._columns = [place for place, key in enumerate(text.keys) if key not in left_out]
         names = {"score": snapshot.display.raw_noun}
-        if len(self._columns) > 4:
+        if len(self._columns) > 4 and not snapshot.display.multiplies:
             names |= {"predicted_residual": "residual", "tree_prediction": "answer"}
-        if snapshot.display.multiplies:  # the leaf is on a log scale, and a residual is not
-            names["predicted_residual"] = "leaf"
         headers = [names.get(text.keys[column], text.headers[column]) for column in self._columns]
         spacer = " " * 9  # keeps room for the marks, though most lines have none
         self.headers, count = [*headers, spacer], len(text)

@@ -110,7 +110,8 @@ def hessian_sum(model: Ensemble, has_hessians: bool, is_weighted: bool) -> str:
     """What H is."""
     if not has_hessians or (loss := loss_of(model)) is None:
         return "weight" if is_weighted else "rows"
-    return f"Σ {loss.hessian_name_for(model.n_outputs)}"
+    name = loss.hessian_name_for(model.n_outputs)
+    return f"Σ ({name})" if "÷" in name else f"Σ {name}"
 
 
 def holding_limit(model: Ensemble, free: float, stored: float, noise: float) -> str:

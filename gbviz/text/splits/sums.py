@@ -62,7 +62,8 @@ def similarity_key(search: NodeSearch, sign: int) -> str:
     noun = ModelDisplay(problem.model).fitted_noun(sign)
     hessian = hessian_sum(problem.model, problem.is_newton, search.is_weighted)
     letters = f"G = Σ {noun}, H = {hessian}{', both weighted' * search.is_weighted}"
-    return f"similarity = G² / (H + λ), with {letters}, λ = {exact(problem.params.l2)}"
+    l2 = exact(problem.params.l2) + " (assumed)" * (problem.model.settings is None)
+    return f"similarity = G² / (H + λ), with {letters}, λ = {l2}"
 
 
 def leaf_similarity(search: NodeSearch, sign: int) -> str:

@@ -130,11 +130,13 @@ class FeatureAxis:
                 canvas.line(x, gains, theme.colors.faint, 1.2, ":")
             if not self.curve.sampled:
                 continue
-            if side == 0 and np.isfinite(allowed).sum() > 1:
-                runs = np.flatnonzero(np.diff(np.isfinite(allowed), prepend=False, append=False))
-                for kept in map(slice, runs[::2], runs[1::2], strict=True):
-                    canvas.band(x[kept], np.zeros(len(x[kept])), allowed[kept], color, 0.12)
-            canvas.line(x, allowed, color, width, "--" if side else "-")
+            runs = np.flatnonzero(np.diff(np.isfinite(allowed), prepend=False, append=False))
+            for start, stop in runs.reshape(-1, 2).tolist():
+                if stop - start > 1:  # one line would bridge the refused cuts
+                    run = x[start:stop], allowed[start:stop]
+                    if side == 0:
+                        canvas.band(run[0], np.zeros(stop - start), run[1], color, 0.12)
+                    canvas.line(*run, color, width, "--" if side else "-")
             if len(x) == 1:
                 canvas.segments(x, 0, x, allowed, color, width)
             if len(x) <= canvas.rect.width() / theme.px(14):

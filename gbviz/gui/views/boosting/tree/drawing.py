@@ -211,7 +211,8 @@ class TreeDrawing:
         title = title or (noun if is_class else words.short_value(node))
         rows = words.rows(node)
         with_spread = " · ".join(filter(None, [rows, words.weight(node) or words.spread(node)]))
-        similarities = (f"{rows} · {form}" for form in words.arithmetic.similarity(node))
+        alone = words.arithmetic.similarity(node)
+        similarities = [*(f"{rows} · {form}" for form in alone), *alone]
         below = [
             (fullest(words.division(node)), colors.text, False),
             (fullest(words.effect(node), words.effect(node, brief=True)), colors.text, False),

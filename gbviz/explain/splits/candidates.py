@@ -61,6 +61,7 @@ class Curve:
     allowed: np.ndarray  # (cuts, 2) as `cuts.gains`: whether the settings allow it
     sampled: bool = True
     highest_wins: bool = False  # of equal gains; otherwise the lowest threshold does
+    own: Split | None = None  # stands for its mirror image too, which would swap the subtrees
 
     @classmethod
     def of(cls, problem: TreeProblem, index: int, cuts: Candidates, sampled: bool = True) -> Curve:
@@ -100,6 +101,14 @@ class Curve:
         same_side = first.missing_left == second.missing_left or not self.cuts.n_missing
         return bool(cuts[0] == cuts[1] and same_side)
 
+    def _is_same_parting(self, first: Split, second: Split) -> bool:
+        """Whether two splits by category make the same two groups, on whichever sides."""
+        same = (first.flags(self.feature) == second.flags(self.feature))[
+            self.cuts.values.astype(int)
+        ]
+        missing = [first.missing_left == second.missing_left] * bool(self.cuts.n_missing)
+        return len({*same.tolist(), *missing}) == 1
+
     def better_side(self, cut: int) -> int:
         right, left = zip(self.allowed[cut], np.nan_to_num(self.cuts.gains[cut]), strict=True)
         return int(left > right)
@@ -110,7 +119,8 @@ class Curve:
         missing_left = bool(side if cuts.n_missing else cuts.left_is_heavier[cut])
         if feature.kind is Kind.CATEGORY:  # mirrored if need be, so that missing values go right
             codes = np.sort(cuts.values[cut + 1 :] if missing_left else cuts.values[: cut + 1])
-            return Split(feature.name, None, tuple(feature.categories[int(c)] for c in codes))
+            split = Split(feature.name, None, tuple(feature.categories[int(c)] for c in codes))
+            return self.own if self.own and self._is_same_parting(split, self.own) else split
         return Split(feature.name, float(cuts.thresholds[cut]), (), missing_left)
 
 
@@ -250,11 +260,6 @@ def search_node(
     if not 0 <= node < problem.tree.n_nodes:
         last = problem.tree.n_nodes - 1
         raise GbvizError(f"Tree {problem.index} has nodes 0 to {last}, and no node {node}.")
-    if (name := problem.model.weight_name) is not None and problem.data.weights is None:
-        raise GbvizError(
-            f"The model was trained with the weights {name!r}, so its gains need them too: as a "
-            "column of the rows, or from Python as sample_weight."
-        )
     check, problem = BreachCheck(problem, node), as_library_searched(problem)
     is_guarded = problem.model.settings is None and check.signs.any()
     data, rows = problem.data, problem.rows_at(node).astype(np.uint32)
@@ -295,13 +300,15 @@ def _without_breaches(curve: Curve, check: BreachCheck, thorough: bool) -> Curve
     cuts, tree, can_sweep = curve.cuts, check.problem.tree, check.can_sweep(curve.index)
     refusals, most = cuts.refusals.copy(), _MOST_SWEPT if can_sweep else _MOST_REFITTED
     own = Split.at(tree, check.node, check.problem.model.features)
+    own = own if curve.index == tree.feature[check.node] else None
+    curve = replace(curve, own=own)
     for side in range(2):
         if not len(allowed := np.flatnonzero(curve.allowed[:, side])):
             continue
         stretch = np.arange(len(allowed))
         if not thorough and len(allowed) > most:
             stretch = stretch * most // len(allowed)
-        if curve.index == tree.feature[check.node] and own and own.threshold is not None:
+        if own and own.threshold is not None:
             own_cut = cuts.values.searchsorted(own.threshold, "right") - 1
             stretch = stretch + (allowed >= own_cut) + (allowed > own_cut)  # one of its own
         _, starts, stretch = np.unique(stretch, return_index=True, return_inverse=True)

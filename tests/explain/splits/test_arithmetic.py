@@ -171,7 +171,7 @@ def test_candidates_need_the_weights_and_equal_repeated_rows():
     for table, weights in (X, None), (X, "w"), (X, X.w.to_numpy()), (bare, X.w.to_numpy()):
         found = gbviz.split_candidates(model, table, y, 2, 1, sample_weight=weights)
         np.testing.assert_allclose(found["gain"], expected["gain"], atol=1e-10)
-    with pytest.raises(GbvizError, match="trained with the weights 'w'"):
+    with pytest.raises(GbvizError, match="without the weights 'w'"):
         gbviz.split_candidates(model, bare, y)
 
 

@@ -193,6 +193,20 @@ def test_every_cut_is_refused_just_if_it_breaks_the_tree(library, classes, gaps)
     assert outcomes >= {(1, True), (1, False)}  # b has no constraint, and can break one
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_models_own_split_by_category_is_never_refused(sign):
+    X, y = rows()
+    X["k"] = pd.Categorical(np.random.default_rng(1).choice(list("pqr"), len(X)))
+    y = y + sign * 2 * (X.k == "q")
+    chosen = XGB | {"monotone_constraints": (*SIGNS, 0), "enable_categorical": True}
+    model = import_model(xgboost.XGBRegressor(**chosen).fit(X, y), X)
+    data = data_for(model, X.assign(k=X.k.cat.codes), y)
+    for tree in range(4):
+        search = search_node(tree_problem(model, data, tree), 0)
+        assert search.curve_of(3).best_split == search.own or search.own_feature != 3
+        assert not any(search.check.breach_by(c.best_split) for c in search.eligible_curves)
+
+
 def test_the_best_of_a_long_curve_has_been_checked():
     X, y = rows(3000)
     model = import_model(lightgbm.LGBMRegressor(**LIGHT).fit(X, y))

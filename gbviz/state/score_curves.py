@@ -27,6 +27,11 @@ class ScoreCurve(NamedTuple):
     values: np.ndarray  # NaN where it is undefined, or not yet known
     known: np.ndarray
 
+    @property
+    def so_far(self) -> np.ndarray:
+        """The values up to the first unknown stage, so that no line is drawn across a gap."""
+        return np.where(np.logical_and.accumulate(self.known), self.values, np.nan)
+
     @classmethod
     def recorded(cls, history: History, score: Score) -> ScoreCurve:
         values = history.curve(score)
@@ -101,7 +106,7 @@ def now_and_then(steps: Iterable[None], progress: Progress) -> Iterator[None]:
     yield
 
 
-def compare(sheets: Sequence[tuple[Ensemble, ScoreSheet]]) -> Iterator[None]:
+def fill_sheets(sheets: Sequence[tuple[Ensemble, ScoreSheet]]) -> Iterator[None]:
     """Fill in each model's own stage, and then its test curve."""
     for model, sheet in sheets:
         for part in (TEST, TRAIN):

@@ -7,8 +7,8 @@ import numpy as np
 
 from gbviz.explain.stages.fitted import denoised
 from gbviz.explain.stages.history import History, Summary
-from gbviz.explain.stages.metrics import residuals
 from gbviz.explain.stages.node_moments import NodeMoments
+from gbviz.explain.stages.residuals import residuals
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble

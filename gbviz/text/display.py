@@ -316,7 +316,7 @@ class ModelDisplay:
         return "prediction − actual" if sign > 0 else "actual − prediction"
 
     def row_residual_name(self, sign: int) -> str:
-        """As `residual_name`, for `metrics.residuals`, which gives each row one number."""
+        """As `residual_name`, for `residuals`, which gives each row one number."""
         if not self.has_score_per_class:
             return self.residual_name(sign)
         return "p(true class) − 1" if sign > 0 else "1 − p(true class)"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gbviz.explain.stages.history import History
-from gbviz.explain.stages.metrics import residuals
+from gbviz.explain.stages.residuals import residuals
 from gbviz.model.data.features import Feature
 from gbviz.model.predict import apply_link, class_probabilities, decide, raw_scores
 from gbviz.text.display import column_name, display_of, weight_name

@@ -12,7 +12,7 @@ from gbviz.model.settings import METHODS, Settings
 from gbviz.state import pins
 from gbviz.state.document import Document
 from gbviz.state.run import finished_run
-from gbviz.state.score_curves import TEST, compare, sheet_of
+from gbviz.state.score_curves import TEST, fill_sheets, sheet_of
 from gbviz.state.session import Session
 from gbviz.text.display import ModelDisplay
 from gbviz.utils.errors import GbvizError
@@ -41,7 +41,7 @@ def change(session, document):
 def final_rmse(pin):
     rmse = ModelDisplay(pin.model).scores()["rmse"]
     sheet = sheet_of(pin.model, pin.document.source.dataset, None, (rmse,))
-    list(compare([(pin.model, sheet)]))
+    list(fill_sheets([(pin.model, sheet)]))
     return sheet.curve(rmse).values[-1, TEST]
 
 

@@ -53,9 +53,12 @@ class History:
     def last_stage(self) -> int:
         return len(self.summaries) - 1
 
-    @property
+    @cached_property
     def is_sampled(self) -> bool:
-        return len(self.sample) < self.data.n_rows
+        """Whether the sample leaves out any row that counts."""
+        weights = self.weights
+        counted = self.data.n_rows if weights is None else int(np.count_nonzero(weights))
+        return len(self.sample) < counted
 
     @cached_property
     def n_counted(self) -> int:

@@ -17,14 +17,14 @@ from gbviz.explain.scores.outcomes import Outcomes, scored_parts
 from gbviz.explain.stages.checkpoints import Checkpoints
 from gbviz.explain.stages.fitted import fitted_values
 from gbviz.explain.stages.history import History, RoundTargets
-from gbviz.explain.stages.metrics import (
+from gbviz.explain.stages.node_moments import leaf_sums
+from gbviz.explain.stages.residuals import (
     BAND_QUANTILES,
     HISTOGRAM_BINS,
     ResidualSpread,
     histogram_edges,
     residuals,
 )
-from gbviz.explain.stages.node_moments import leaf_sums
 from gbviz.explain.stages.summary import Summary, stage_scores
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.weights import of_rows

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gbviz.explain.stages.history import History
-from gbviz.explain.stages.metrics import residuals
+from gbviz.explain.stages.residuals import residuals
 
 _GAP = 0.03  # of all rows, between the training rows and the test rows
 

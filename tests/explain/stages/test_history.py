@@ -3,8 +3,8 @@ import pytest
 from sklearn import metrics
 
 from gbviz.explain.scores.outcomes import Outcomes, ScoredRows
-from gbviz.explain.stages.metrics import BAND_QUANTILES
 from gbviz.explain.stages.recorder import history_of
+from gbviz.explain.stages.residuals import BAND_QUANTILES
 from gbviz.io.builtin import load_builtin
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.predict import apply_link, raw_scores

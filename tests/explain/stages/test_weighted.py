@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gbviz.explain.stages.metrics import BAND_QUANTILES
 from gbviz.explain.stages.recorder import history_of
+from gbviz.explain.stages.residuals import BAND_QUANTILES
 from gbviz.io.builtin import load_builtin
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.weights import weighted_quantile
@@ -42,6 +42,12 @@ def test_nodes_hold_the_sums_that_the_trainer_saw(name, settings):
             assert moments.weight[node] == pytest.approx(problem.weights[rows].sum())
             sums = moments.gradient[node], moments.hessian[node]
             assert sums == pytest.approx(problem.sums_of(rows), abs=1e-8)
+
+
+def test_leaving_out_rows_of_weight_0_is_no_sampling():
+    history = recorded(weighted("demo"), n_estimators=1)
+    np.testing.assert_array_equal(history.sample, np.flatnonzero(history.weights))
+    assert not history.is_sampled
 
 
 def test_rounds_without_sampling_share_one_array_of_weights():

@@ -22,7 +22,7 @@ from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.layout import row
 from gbviz.state import pins
 from gbviz.state.document import Pin
-from gbviz.state.score_curves import TEST, ScoreSheet, compare, now_and_then, sheet_of
+from gbviz.state.score_curves import TEST, ScoreSheet, fill_sheets, now_and_then, sheet_of
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display import ModelDisplay, weight_name
 from gbviz.text.numbers import number
@@ -119,7 +119,7 @@ class RunsView(View):
     def _fill_sheets(self) -> None:
         if sheets := [(pin.model, sheet) for pin, sheet in self._sheets.items()]:
             self._job.start(
-                lambda progress: now_and_then(compare(sheets), progress),
+                lambda progress: now_and_then(fill_sheets(sheets), progress),
                 self.catch_up,
                 key=list(self._sheets.values()),
             )
@@ -168,7 +168,7 @@ class RunsView(View):
         """The test score at each stage, of the runs that can be compared."""
         if self.score is None or self.snapshot is None or self.snapshot.summary.test is None:
             return []
-        return [(e, e.curves[self.score].values[:, TEST]) for e in self.entries if e.curves]
+        return [(e, e.curves[self.score].so_far[:, TEST]) for e in self.entries if e.curves]
 
     def _fit_axes(self, snapshot: Snapshot, score: Score) -> None:
         curves = [curve for _, curve in self.curves]

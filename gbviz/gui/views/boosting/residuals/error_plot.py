@@ -47,10 +47,11 @@ class ErrorPlot(TimePlot):
         run, scores = snapshot.run, self._view.session.scores
         score = self.choice.follow(snapshot.display.purpose, snapshot.display.lead_score)
         self.choice.setVisible(not self._view.controls.isHidden())
-        values, known = scores.curve(run, score, snapshot.stage)
-        filled = int(known.sum()) if score.is_slow else 0
+        curve = scores.curve(run, score, snapshot.stage)
+        filled = int(curve.known.sum()) if score.is_slow else 0
         if not self._view.is_new("curves", run, snapshot.previous_run, score, filled):
             return
+        values, known = curve.so_far, curve.known
         is_quick = run.finished and not snapshot.history.is_sampled
         if (
             is_quick

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gbviz.explain.stages.metrics import residuals as residuals_of
+from gbviz.explain.stages.residuals import residuals as residuals_of
 from gbviz.explain.stages.start_order import StartOrder
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas

@@ -27,7 +27,9 @@ from gbviz.gui.tabs import TABS
 from gbviz.gui.view import View
 from gbviz.gui.widgets.controls import Choice
 from gbviz.io.builtin import load_builtin
+from gbviz.model.data.weights import of_rows
 from gbviz.model.predict import apply_link, decide, raw_scores
+from gbviz.model.row_weights import row_weights
 from gbviz.model.settings import METHODS, SPECS
 from gbviz.state.fitting_settings import constrainable
 from gbviz.text.numbers import number
@@ -107,15 +109,19 @@ class Shaker:
                 apply_link(model, raw_scores(model, data.X[data.train], stage)),
                 data.y[data.train],
             )
-            lines = window.panel.scores.table.lines
+            weights = of_rows(row_weights(data, model.settings), data.train)
+            lines = {name: train for name, train, *_ in window.panel.scores.table.lines}
             if model.target.classes:
-                assert lines[-1][1] == f"{np.mean(decide(model, response) == y):.1%}"
-            else:
-                shown = float(lines[1][1].replace("−", "-").replace(",", ""))
-                rmse = np.sqrt(np.mean((response[:, 0] - y) ** 2))
-                noise = 4 * np.spacing(np.abs(y).max())  # which is shown as 0
-                is_noise = shown == 0 and rmse <= noise
-                assert is_noise or np.isclose(shown, rmse, 1e-3, 0), (lines[1], number(rmse))
+                accuracy = np.average(decide(model, response) == y, weights=weights)
+                assert abs(float(lines["Accuracy"].rstrip("%")) - 100 * accuracy) < 0.05 + 1e-9
+            for name, power in {"RMSE": 2, "MAE": 1}.items():
+                if name in lines:
+                    shown = float(lines[name].replace(",", "").replace("−", "-"))
+                    misses = np.abs(response[:, 0] - y) ** power
+                    error = np.average(misses, weights=weights) ** (1 / power)
+                    noise = 4 * np.spacing(np.abs(y).max())  # which is shown as 0
+                    is_noise = shown == 0 and error <= noise
+                    assert is_noise or np.isclose(shown, error, 1e-3, 0), (lines, number(error))
         if "stepper" in views and stage:
             predicted = apply_link(model, raw_scores(model, snapshot.followed.x[None], stage))
             np.testing.assert_allclose(snapshot.followed.response[stage], predicted[0], rtol=1e-9)

@@ -170,7 +170,7 @@ class Classifier(_Estimator):
         """Train on all the rows. The arguments are those of `gbviz.train`."""
         super().fit(X, y, sample_weight)
         first_rows = np.unique(self.model_.target.encode(as_column(y)), return_index=True)[1]
-        labels = np.asarray(y) if hasattr(y, "dtype") else np.asarray(series_of(y, "y").tolist())
+        labels = np.asarray(y) if hasattr(y, "dtype") else series_of(y, "y").to_numpy()
         self.classes_ = labels.reshape(-1)[first_rows]
         return self
 

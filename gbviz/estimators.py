@@ -85,8 +85,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc, valid-type]
 
     @property
     def feature_importances_(self) -> np.ndarray:
-        """(features,) each one's share of the gain."""
-        return importances(self.__gbviz_model__()).to_numpy(copy=True)
+        """(features,) each one's share of the gain, which is 0 for the offset."""
+        model = self.__gbviz_model__()
+        names = [feature.name for feature in model.features]
+        return importances(model).reindex(names, fill_value=0.0).to_numpy(copy=True)
 
     def __gbviz_model__(self) -> Ensemble:
         """What gbviz's functions use when they are given this as a model."""
@@ -170,7 +172,9 @@ class Classifier(_Estimator):
         """Train on all the rows. The arguments are those of `gbviz.train`."""
         super().fit(X, y, sample_weight)
         first_rows = np.unique(self.model_.target.encode(as_column(y)), return_index=True)[1]
-        labels = np.asarray(y) if hasattr(y, "dtype") else series_of(y, "y").to_numpy()
+        labels = (
+            np.asarray(y) if hasattr(y, "dtype") else series_of(y, "y").infer_objects().to_numpy()
+        )
         self.classes_ = labels.reshape(-1)[first_rows]
         return self
 

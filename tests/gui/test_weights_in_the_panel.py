@@ -40,7 +40,8 @@ def offered(choice):
 
 
 def notice(window):
-    return window.notice.message.text() if window.notice.isVisible() else ""
+    """The last one, since news may have faded by the time that a first training ends."""
+    return window.notice.message.text()
 
 
 def test_the_dialog_chooses_them_and_names_a_bad_one(open_window, table):

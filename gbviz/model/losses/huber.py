@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gbviz.model.data.weights import weighted_quantile
+from gbviz.model.data.weights import of_rows, weighted_quantile
 from gbviz.model.losses.base import Gradients, TrainableLoss
-from gbviz.utils.arrays import frozen
 from gbviz.utils.selection import quantile_of
 
 
@@ -33,11 +32,12 @@ class Huber(TrainableLoss):
         self, y: np.ndarray, raw: np.ndarray, rows: np.ndarray | slice, weights: np.ndarray | None
     ) -> Huber:
         """With `delta` at the `parameter` quantile of these rows' absolute residuals."""
-        sizes, counted = np.abs(raw[0] - y), frozen(() if weights is None else weights)
+        sizes = np.abs(raw[0] - y)
         if isinstance(rows, slice) or len(rows) < len(y):
-            sizes, counted = sizes[rows], frozen(counted[rows] if len(counted) else ())
+            sizes, weights = sizes[rows], of_rows(weights, rows)
         if not len(sizes):
             return self
+        counted = np.empty(0) if weights is None else weights.copy()  # the grower's type of array
         delta = quantile_of(sizes, counted, self.parameter, np.empty((2, len(sizes))))
         return replace(self, delta=delta)
 

@@ -26,6 +26,8 @@ def why_unpaintable(document: Document) -> str | None:
         return "An imported model cannot be refitted, so its data cannot be painted."
     if data.offset is not None:
         return "A painted point would have no offset, so data with one cannot be painted."
+    if data.weights is not None and not data.weights.all():
+        return "Rows of weight 0 are not drawn, so data with any cannot be painted."
     if len(data.features) > 2 or any(f.kind is not Kind.NUMBER for f in data.features):
         return "To paint points, choose toy data, or a table with one or two numeric features."
     if data.n_train > SAMPLE_TRAIN_ROWS or data.n_test > SAMPLE_TEST_ROWS:  # all must be on show
@@ -80,15 +82,12 @@ class Stroke:
         """Erase the rows of a mask. Any that training needs are kept, and an error says why."""
         old, kept = self.points, ~rows
         training, labels = kept[: old.n_train], old.y[: old.n_train]
-        counts = self._weights(old)[: old.n_train] > 0
         if self._original.dataset.target.classes:
-            lost = np.setdiff1d(labels, labels[training])
-            lost = np.union1d(lost, np.setdiff1d(labels[counts], labels[training & counts]))
-            spared = [np.argmax((labels == code) * (1 + counts)) for code in lost]
+            spared = [np.argmax(labels == code) for code in np.setdiff1d(labels, labels[training])]
             reason = "Each class must keep one training point."
         else:
-            lacking = max(0, _LEAST_TRAINING_ROWS - int((training & counts).sum()))
-            spared = list(np.flatnonzero(~training & counts)[:lacking])
+            lacking = max(0, _LEAST_TRAINING_ROWS - int(training.sum()))
+            spared = list(np.flatnonzero(~training)[:lacking])
             reason = f"Training needs {_LEAST_TRAINING_ROWS} points at least."
         kept[spared] = True
         if not kept.all():
@@ -110,8 +109,7 @@ class Stroke:
         data = self._original.dataset
         if data.weights is None:
             return np.ones(len(points.y))
-        trained = data.weights[data.train]
-        usual = np.quantile(trained[trained > 0], 0.5, method="lower")
+        usual = np.quantile(data.weights[data.train], 0.5, method="lower")
         return np.where(points.origins == _NEW, usual, data.weights[points.origins])
 
     def _set(self, points: Points) -> None:
@@ -152,6 +150,6 @@ class Stroke:
         recipe = replace(original.recipe, task=str(data.target.task), roles=roles, test_share=0)
         recipe = recipe.splitting(HoldoutSplit())
         train, test = table.iloc[: points.n_train], table.iloc[points.n_train :]
-        tested = test.reset_index(drop=True) if weights[points.n_train :].any() else None
+        tested = test.reset_index(drop=True) if len(test) else None
         name, files = painted_name(original), original.files
         return Source(name, train, recipe, tested, files=files, lineage=original.lineage)

@@ -47,7 +47,7 @@ def partition(
 @subroutine
 def last_left_bin(at: int, data: BinnedData, out: NodeBuffers) -> int:
     """The `last_bin` of a split for any training rows; NONE if it cuts through a bin."""
-    feature, threshold = out.feature[at], out.threshold[at]
+    feature, threshold = int64(out.feature[at]), out.threshold[at]
     if data.n_categories[feature]:
         return NONE if out.missing_left[at] else int64(0)
     first = data.offsets[feature]

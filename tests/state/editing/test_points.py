@@ -130,7 +130,7 @@ def test_the_limits_of_painting_are_said():
 
 
 def weighted_points(**recipe):
-    table = pd.DataFrame({"w": [0, 5, 9, 7, 0, 0], "x": np.arange(6) + 0.5, "y": np.arange(6.0)})
+    table = pd.DataFrame({"w": [1, 5, 9, 7, 8, 8], "x": np.arange(6) + 0.5, "y": np.arange(6.0)})
     return Source("t", table, Recipe("y", test_share=0, **recipe))
 
 
@@ -140,12 +140,12 @@ def test_points_keep_their_weights_and_a_new_one_gets_the_median():
         stroke.add(np.array([9.0]), 1.0)
         stroke.erase(np.arange(7) == 1)
         stroke.end()
-        assert session.document.source.dataset.weights.tolist() == [0, 9, 7, 0, 0, 7]
+        assert session.document.source.dataset.weights.tolist() == [1, 9, 7, 8, 8, 7]
         stroke = Stroke(session, "Erase")
         with pytest.raises(GbvizError, match="needs 2 points"):
             stroke.erase(np.ones(6, bool))
         stroke.end()
-        assert session.document.source.dataset.weights.tolist() == [9, 7]
+        assert session.document.source.dataset.weights.tolist() == [1, 9]
 
 
 def test_nothing_is_painted_that_the_loss_or_an_offset_rules_out():

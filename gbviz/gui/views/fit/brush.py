@@ -61,8 +61,6 @@ class Brush(QWidget):
         snapshot, tool = picture.snapshot, self.tool.value
         reason = why_unpaintable(snapshot.run.document)
         reason = reason or ("To paint, show both features." if picture.is_slice else None)
-        if reason is None and snapshot.history.is_sampled:  # a stroke needs a dot for every row
-            reason = "Rows of weight 0 are not drawn, so data with any cannot be painted."
         self.hint = reason or _HINTS[tool]
         self.is_offered = reason is None
         if self._setting != (setting := (picture.features, tool, self.is_offered)):

@@ -69,13 +69,13 @@ def footnote(picture: FitPicture, model_only: bool) -> str:
     if snapshot.model.offset is not None:
         notes.append(_offset_note(picture))
     if len(dots.at):
-        sampled = (
-            f"a sample of {len(dots.at):,} rows" if snapshot.history.is_sampled else "all rows"
-        )
-        if snapshot.history.is_sampled and len(dots.at) == snapshot.history.n_counted:
+        history, sampled = snapshot.history, "all rows"
+        if history.is_sampled:
+            sampled = f"a sample of {len(dots.at):,} rows"
+        elif len(history.sample) < snapshot.data.n_rows:
             sampled = "all rows of weight above 0"
         notes += [f"Dots are {sampled}, on the slice or not."] * picture.is_slice
-        notes += [f"Dots are {sampled}."] * (snapshot.history.is_sampled and not picture.is_slice)
+        notes += [f"Dots are {sampled}."] * (sampled != "all rows" and not picture.is_slice)
         notes += [f"Larger dots have more weight ({weight_name(snapshot.history)})."] * (
             dots.weights is not None
         )

@@ -4,6 +4,7 @@ Libraries compare in different ways. Importers move each threshold so that our o
 `x <= threshold` in float64, sends every row the same way.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,10 +22,17 @@ class Origin:
     float32: bool = False  # it compares in float32; our thresholds are moved to match exactly
     default_stage: int | None = None  # where its own `predict` stops, if before the last round
     second_order_gain: bool = False  # it chose splits by G² / (H + λ), and not by squared error
-    default_l2: float = 0.0  # the λ that it uses unless told otherwise; models do not record it
+    default_l2: float = 0.0  # the λ that it uses unless told otherwise, which files may not record
     absent_is_missing: bool = False  # a cell that a sparse matrix leaves out is missing, not 0
     settings: tuple[tuple[str, str], ...] = ()  # the main ones that it recorded, by its own names
     check: str = ""  # how the model agreed with the library, if the two were compared
+
+    def recorded(self, *names: str) -> float | None:
+        """The first of these `settings` that it has, if that is a finite number of 0 or more."""
+        for text in (text for name, text in self.settings if name in names):
+            with suppress(ValueError):
+                return float(text) if 0 <= float(text) < np.inf else None
+        return None
 
 
 def exact_thresholds(origin: Origin, thresholds: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.weights import of_rows
+from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import Settings
 from gbviz.utils.arrays import frozen
 from gbviz.utils.errors import GbvizError
@@ -28,6 +29,23 @@ def row_weights(data: Dataset, settings: Settings | None) -> np.ndarray | None:
         weights = weights if data.weights is None else weights * data.weights
         known = _LATEST[data] = chosen, frozen(weights)
     return known[1]
+
+
+def fitted_weights(data: Dataset, model: Ensemble) -> np.ndarray | None:
+    """As `row_weights`, times the class weights that another library recorded.
+
+    Splits are scored again by these. An imported model's scores do not count them.
+    """
+    weights, origin = row_weights(data, model.settings), model.origin
+    if origin is None or data.y is None or len(model.target.classes) != 2:
+        return weights
+    factors = np.array([1.0, origin.recorded("scale_pos_weight") or 1.0])
+    if origin.recorded("is_unbalance"):  # LightGBM counts rows for this, whatever their weights
+        counts = np.bincount(data.y[data.train].astype(np.intp), minlength=2)
+        factors *= counts.max() / counts if counts.all() else 1
+    if (factors == 1).all():
+        return weights
+    return frozen(factors[data.y.astype(np.intp)] * (1 if weights is None else weights))
 
 
 def class_weights(data: Dataset, settings: Settings) -> np.ndarray:

@@ -22,7 +22,7 @@ from gbviz.model.data.inputs import as_frame
 from gbviz.model.data.weights import weighted_mean
 from gbviz.model.edits import Split
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.row_weights import row_weights
+from gbviz.model.row_weights import fitted_weights
 from gbviz.training.replay.cut_gains import Candidates, Refusal
 from gbviz.training.replay.imported_gain import as_library_searched
 from gbviz.training.replay.tree_problem import TreeProblem, tree_problem
@@ -155,10 +155,10 @@ class NodeSearch:
     def is_weighted(self) -> bool:
         return bool((self.problem.weights[self.rows] != 1).any())
 
-    @property
+    @cached_property
     def has_row_weights(self) -> bool:
         """Whether the user weights rows or classes. `is_weighted` also goes by a method's own."""
-        return row_weights(self.problem.data, self.problem.model.settings) is not None
+        return fitted_weights(self.problem.data, self.problem.model) is not None
 
     @cached_property
     def eligible_curves(self) -> list[Curve]:

@@ -1,5 +1,7 @@
 """The split debugger's findings in words. `sums` and `similarity` write out the arithmetic."""
 
+from math import isclose
+
 import numpy as np
 import pandas as pd
 
@@ -32,6 +34,8 @@ from gbviz.training.replay.tree_problem import TreeProblem
 from gbviz.utils.errors import GbvizError
 
 _LISTED_ROWS = 40
+_NEAR_RECORD = 0.02  # relative; enough to show in three digits
+_RECORD_NOISE = 1e-5  # of the tree's largest gain, since libraries round to float32
 
 
 def split_text(split: Split, model: Ensemble, data: Dataset) -> str:
@@ -102,6 +106,26 @@ def rank_text(search: NodeSearch, evaluation: SplitEvaluation) -> str:
         return f"{whose}, not allowed: {reasons[evaluation.refusal]}"
     standing = _standing(search, evaluation, whose)
     return "; ".join(filter(None, [standing, _pruning(search, evaluation)]))
+
+
+def against_record(search: NodeSearch) -> str:
+    """A sentence, if an imported split's gain on these rows is not the one that was recorded."""
+    problem, origin = search.problem, search.problem.model.origin
+    if origin is None or problem.model.settings or search.own is None or search.is_edited:
+        return ""
+    tree, rows = problem.tree, search.rows
+    left, recorded = (
+        tree.subtree(tree.left[search.node])[problem.leaves[rows]],
+        tree.gain[search.node],
+    )
+    if np.isnan(recorded) or left.all() or not left.any():
+        return ""
+    gain, noise = problem.gain_of(rows, left), _RECORD_NOISE * np.nanmax(tree.gain)
+    if isclose(gain, recorded, rel_tol=_NEAR_RECORD, abs_tol=max(noise, 0)):
+        return ""
+    return (
+        f"{origin.library} recorded gain {compact(recorded, 3)}; your rows give {compact(gain, 3)}."
+    )
 
 
 def _pruning(search: NodeSearch, evaluation: SplitEvaluation) -> str:

@@ -19,6 +19,7 @@ from gbviz.text.splits.similarity import (
 )
 from gbviz.text.steps import Arithmetic
 from gbviz.training.refit import free_values
+from gbviz.training.replay.imported_gain import recorded_l2
 from gbviz.training.replay.targets import loss_of
 
 _LEAF_DIGITS = 6
@@ -62,7 +63,8 @@ def similarity_key(search: NodeSearch, sign: int) -> str:
     noun = ModelDisplay(problem.model).fitted_noun(sign)
     hessian = hessian_sum(problem.model, problem.is_newton, search.is_weighted)
     letters = f"G = Σ {noun}, H = {hessian}{', both weighted' * search.is_weighted}"
-    l2 = exact(problem.params.l2) + " (assumed)" * (problem.model.settings is None)
+    is_assumed = problem.model.settings is None and recorded_l2(problem.model) is None
+    l2 = exact(problem.params.l2) + " (assumed)" * is_assumed
     return f"similarity = G² / (H + λ), with {letters}, λ = {l2}"
 
 

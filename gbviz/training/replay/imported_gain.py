@@ -1,14 +1,15 @@
 """Scoring an imported model's splits as its own library did, as far as the model shows how.
 
 XGBoost, LightGBM and scikit-learn's histogram boosting choose splits by the second-order gain,
-G² / (H + λ), which is our Newton gain. The smallest leaf and λ are not recorded, so the trees
-suggest them.
+G² / (H + λ), which is our Newton gain. The smallest leaf is not recorded, and λ is not always, so
+the trees suggest them.
 """
 
 from dataclasses import replace
 from math import isclose
 from weakref import WeakKeyDictionary
 
+from gbviz.model.ensemble import Ensemble
 from gbviz.training.replay.tree_problem import TreeProblem, tree_problem
 
 _SAME_GAIN = 1e-3  # relative; XGBoost's gradients are float32
@@ -24,9 +25,17 @@ def as_library_searched(problem: TreeProblem) -> TreeProblem:
     if problem.model.settings is not None or origin is None:
         return problem
     if problem not in _SEARCHED:
-        l2 = _library_l2(problem, origin.default_l2) if origin.default_l2 else 0.0
+        if (l2 := recorded_l2(problem.model)) is None:
+            l2 = _library_l2(problem, origin.default_l2) if origin.default_l2 else 0.0
         _SEARCHED[problem] = _with_params(problem, _smallest_leaf(problem), l2)
     return _SEARCHED[problem]
+
+
+def recorded_l2(model: Ensemble) -> float | None:
+    """The λ of an imported model's Newton gain, if its library recorded it."""
+    if model.origin is None or not model.origin.second_order_gain:
+        return None
+    return model.origin.recorded("reg_lambda", "lambda_l2", "l2_regularization")
 
 
 def _with_params(problem: TreeProblem, min_leaf: int, l2: float) -> TreeProblem:

@@ -12,10 +12,11 @@ import numpy as np
 
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import Feature
+from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.losses.base import Gradients
 from gbviz.model.predict import Combine, raw_scores
-from gbviz.model.row_weights import row_weights
+from gbviz.model.row_weights import fitted_weights, row_weights
 from gbviz.model.settings import Settings
 from gbviz.model.tree import Tree
 from gbviz.training.methods.base import bins_in_use
@@ -86,7 +87,7 @@ class TreeProblem:
     @cached_property
     def row_weights(self) -> np.ndarray:
         """(rows,) as `weights`, but before any sampling, and for test rows too."""
-        weights = row_weights(self.data, self.model.settings)
+        weights = fitted_weights(self.data, self.model)
         return np.broadcast_to(1.0, self.data.n_rows) if weights is None else weights
 
     @property
@@ -265,6 +266,8 @@ def tree_problem(
     weights = np.zeros(data.n_rows)
     sampling = sampling or RowSampling(data, settings or _IMPORTED)
     drawn = sampling.as_fitted(model, round)
+    if settings is None and (by_library := fitted_weights(data, model)) is not data.weights:
+        drawn = of_rows(by_library, data.train)
     weights[data.train] = 1 if drawn is None else drawn
     loss, scores = loss_of(model), np.empty((0, model.n_outputs))
     if model.is_additive:

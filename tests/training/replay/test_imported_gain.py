@@ -12,7 +12,7 @@ from gbviz.explain.splits.candidates import search_node
 from gbviz.explain.splits.evaluation import evaluate_split
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.edits import Edit, Split
-from gbviz.text.splits import rank_text
+from gbviz.text.splits import against_record, rank_text
 from gbviz.training.refit import apply_edits
 from gbviz.training.replay.tree_problem import tree_problem
 
@@ -20,6 +20,7 @@ RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.integers(0, 12, (600, 4)).astype(float), columns=list("abcd"))
 Y = (X.a * X.b / 20 + np.sin(X.c) + RANDOM.standard_t(3, 600)).to_numpy()
 SHAPE = {"n_estimators": 12, "max_depth": 3, "n_jobs": 1}
+ANY_LEAF = {"min_child_samples": 0, "verbose": -1}
 
 
 def imported(library, y, copies=1):
@@ -38,6 +39,12 @@ def imported(library, y, copies=1):
         (xgboost.XGBRegressor(**SHAPE), Y),
         (xgboost.XGBClassifier(**SHAPE, min_child_weight=0), Y > 2),
         (xgboost.XGBClassifier(**SHAPE, min_child_weight=0, reg_lambda=0), Y > 2),
+        (xgboost.XGBClassifier(**SHAPE, min_child_weight=0, scale_pos_weight=9), Y > 2),
+        (xgboost.XGBRegressor(**SHAPE, reg_lambda=30), Y),
+        (lightgbm.LGBMRegressor(**SHAPE, reg_lambda=30, verbose=-1), Y),
+        (lightgbm.LGBMClassifier(**SHAPE, **ANY_LEAF, scale_pos_weight=9), Y > 2),
+        (lightgbm.LGBMClassifier(**SHAPE, **ANY_LEAF, is_unbalance=True), Y > 3),
+        (lightgbm.LGBMClassifier(**SHAPE, **ANY_LEAF, is_unbalance=True), Y < 3),
     ],
 )
 def test_the_librarys_choice_comes_first_with_the_gain_that_it_recorded(library, y):
@@ -49,6 +56,24 @@ def test_the_librarys_choice_comes_first_with_the_gain_that_it_recorded(library,
             recorded = pytest.approx(problem.tree.gain[node], rel=1e-3, abs=1e-4)
             assert evaluate_split(search, search.own).gain == recorded
             assert search.eligible_curves[0].gain == recorded
+            assert not against_record(search)
+
+
+def test_a_file_of_xgboost_keeps_its_class_weight(tmp_path):
+    library = xgboost.XGBClassifier(**SHAPE, min_child_weight=0, scale_pos_weight=9).fit(X, Y > 2)
+    library.save_model(tmp_path / "m.json")
+    for model in map(gbviz.load_model, (tmp_path / "m.json", library.get_booster())):
+        best = gbviz.split_candidates(model, X, (Y > 2) * 1, tree=5).gain[0]
+        assert best == pytest.approx(model.trees[5].gain[0], rel=1e-3)
+
+
+def test_a_gain_that_is_not_the_recorded_one_says_so():
+    counts = Y.clip(0).round()
+    model, data = imported(lightgbm.LGBMRegressor(**SHAPE, objective="poisson", verbose=-1), counts)
+    said = against_record(search_node(tree_problem(model, data, 3), 0))
+    recorded = model.trees[3].gain[0]
+    ours = recorded * np.exp(0.7)  # poisson_max_delta_step
+    assert said == f"LightGBM recorded gain {recorded:.3g}; your rows give {ours:.3g}."
 
 
 def test_an_edit_records_the_gain_that_its_candidate_showed():

@@ -17,7 +17,7 @@ from gbviz.gui.widgets.layout import column
 from gbviz.gui.widgets.line_list import SMALL, LineList, columns
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import counted, gain_text
-from gbviz.text.splits import curve_mark, split_text
+from gbviz.text.splits import against_record, curve_mark, split_text
 
 _GAIN_PIXELS, _WINS_PIXELS = 72, 44
 _HEADINGS = {"Feature": "left", "Gain by threshold": "left", "Best": "right", "Wins": "right"}
@@ -80,6 +80,7 @@ class CandidatesView(View):
             note = "Reconstructed from your rows; the library's gains may differ."
             if search.check.signs.any():
                 note = "Reconstructed from your rows. Dotted cuts are ruled out."
+            note = note if inspection.guessing else against_record(search) or note
         elif params.random_threshold:
             note = "One threshold per feature was drawn, so the best rarely wins."
         self.note.setText(note)

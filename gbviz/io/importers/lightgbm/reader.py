@@ -96,7 +96,8 @@ def _convert(text: str, table: pd.DataFrame | None, kind: str, stop: int | None 
             f"{kind}, {name}",
             default_stage=stop,
             second_order_gain=True,
-            settings=main_settings(parameters),
+            settings=main_settings(parameters)
+            + (("is_unbalance", "1"),) * (parameters.get("is_unbalance") == "1"),
         ),
     )
     means = first_round_means(ensemble)

@@ -52,7 +52,8 @@ def _read_object(model: Any, table: pd.DataFrame | None) -> Ensemble:
     ensemble = _convert(document, table, type(model).__name__, wrapper)
     assert ensemble.origin is not None
     # Only a wrapper knows them: a booster that was loaded from a file reports the defaults.
-    settings = main_settings(vars(model) if wrapper else {})
+    given = {k: v for k, v in vars(model).items() if wrapper and v is not None}
+    settings = main_settings(dict(ensemble.origin.settings) | given)
     origin = replace(ensemble.origin, settings=settings)
     return replace(ensemble, origin=origin, constraints=_constraints(model, ensemble))
 
@@ -120,6 +121,8 @@ def _convert(
     require(all(isinstance(label, str | int | float) for label in labels), "a class has no name")
     classes = labels if len(labels) == max(n_outputs, 2) else tuple(range(max(n_outputs, 2)))
     recorded = wrapper.get("monotone_constraints")
+    positive = float(learner["objective"].get("reg_loss_param", {}).get("scale_pos_weight", 1))
+    settings = main_settings({} if positive == 1 else {"scale_pos_weight": positive})
     return Ensemble(
         features,
         Target(classes=classes if objective.classes else ()),
@@ -132,7 +135,9 @@ def _convert(
         loss=objective.loss or name,
         loss_parameter=_loss_parameter(learner["objective"], objective.parameter),
         constraints=constraint_signs(recorded, [f.name for f in features]) if recorded else (),
-        origin=replace(ORIGIN, description=f"{kind}, {name}", default_stage=stop),
+        origin=replace(
+            ORIGIN, description=f"{kind}, {name}", default_stage=stop, settings=settings
+        ),
     )
 
 

@@ -56,9 +56,7 @@ class History:
     @cached_property
     def is_sampled(self) -> bool:
         """Whether the sample leaves out any row that counts."""
-        weights = self.weights
-        counted = self.data.n_rows if weights is None else int(np.count_nonzero(weights))
-        return len(self.sample) < counted
+        return len(self.sample) < self.n_counted
 
     @cached_property
     def n_counted(self) -> int:

@@ -160,6 +160,8 @@ def _print_scores(document: Document, model: Ensemble, scores: dict) -> None:
     )
     print(f"{METHODS[model.method]} {document.task}, {counted(len(model.trees), 'tree')}\n")
     _print_table(score_lines(scores), names_first=True)
+    if note := ModelDisplay(model).precision_note:
+        print(f"{note}.")
     if by := weight_name_of(model, data):
         print(f"Scores are weighted by {by}.")
     if held_out := model.held_out:

@@ -289,6 +289,13 @@ class ModelDisplay:
         return " ".join(filter(None, ["weighted" * self.scores_are_weighted, rows, score.name]))
 
     @property
+    def precision_note(self) -> str:
+        """Whose average precision it is, since that of a common class is high for any model."""
+        if len(self.class_names) != 2:
+            return ""
+        return f"Average precision is for {self.class_labels[1]}"
+
+    @property
     def error_name(self) -> str:
         return self.score_name(self.lead_score)
 

@@ -38,3 +38,4 @@ def test_an_undefined_score_is_null(capsys, tmp_path):
     report = json.loads(printed(capsys, *words))
     assert report["test"]["auc"] is report["test"]["average_precision"] is None
     assert report["train"]["auc"] > 0 and report["scores_weighted_by"] is None
+    assert "\nAverage precision is for b.\n" in printed(capsys, *words[:-1])

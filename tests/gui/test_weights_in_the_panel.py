@@ -229,3 +229,14 @@ def test_a_lesson_sets_them_all(open_window, table):
     model = open_window(step.source(lambda _: None), **step.settings).session.run.model
     assert (model.weight_name, model.offset, model.constraints[0]) == ("policies", 4, -1)
     assert model.settings.class_weight == (("yes", 2),)
+
+
+def test_the_panel_names_the_class_that_constraints_and_precision_speak_of(on_policies):
+    window, data, rows = on_policies(Recipe("lapsed"), monotonic_cst={"age": 1})
+    subject, scores = rows["monotonic_cst"].subject, window.panel.scores
+    assert (subject.isVisible(), subject.text()) == (True, "in the probability of yes")
+    assert not scores.precision.isVisible()
+    click(scores.more_button)
+    assert scores.precision.isVisible() and scores.precision.text().endswith("is for yes")
+    choose(data.target, "region")
+    assert not scores.precision.isVisible()

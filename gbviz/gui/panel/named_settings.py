@@ -118,6 +118,8 @@ class ConstraintRow(_NamedRow):
         self.editor.setMinimumWidth(theme.px(120))
         self.editor.chosen.connect(self._add)
         self.lines, self.others = _Lines(self.editor, self._directions), Line(size=0.92)
+        self.subject = Line(size=0.92)
+        self._layout.addWidget(self.subject)
         self._layout.addWidget(self.lines)
         self._layout.addWidget(self.others)
 
@@ -135,6 +137,8 @@ class ConstraintRow(_NamedRow):
         self.lines.show_names(listed)
         classes = document.source.dataset.target.class_names
         what = f"the probability of {classes[-1]}" if classes else "the prediction"
+        self.subject.setText(f"in {what}")
+        self.subject.setVisible(bool(classes and listed))
         for name, segments in zip(listed, self.lines.editors, strict=False):
             segments.show_value(self._signs[name])
             for sign, each in segments.buttons.items():

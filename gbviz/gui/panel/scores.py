@@ -22,14 +22,15 @@ class ScoreTable(QWidget):
         self._session = controller.session
         self._shows_all = False
         self.table = CellTable(headed=True)
-        self.weighting = Line(size=0.92)
+        self.precision, self.weighting = Line(size=0.92), Line(size=0.92)
         tip = "A prediction counts as right when it is within this percentage of the actual value"
         self.tolerance = Field(controller, "Accuracy within", self._set_tolerance, tip, 40)
         words = label("Count as right within", "muted")
         self._tolerance_row = holding(row(words, STRETCH, self.tolerance, label("%", "muted")))
         self.more_button = button("", self._toggle_more, "Show or hide more scores", "link")
         more = row(self.more_button, STRETCH)
-        self.setLayout(column(self.table, self.weighting, self._tolerance_row, more, spacing=2))
+        notes = self.precision, self.weighting
+        self.setLayout(column(self.table, *notes, self._tolerance_row, more, spacing=2))
         self.hide()
         controller.changed.connect(self._refresh)
         controller.restyled.connect(self._refresh)
@@ -59,6 +60,9 @@ class ScoreTable(QWidget):
             [(heading, *(PARTS[part] for part in parts))]
             + [(s.label, *(self._text(snapshot, s, part) for part in parts)) for s in shown]
         )
+        note = display.precision_note * any(each.key == "average_precision" for each in shown)
+        self.precision.setText(note)
+        self.precision.setVisible(bool(note))
         by = weight_name(snapshot.history)
         self.weighting.setText(f"Weighted by {by}")
         self.weighting.setVisible(bool(by))

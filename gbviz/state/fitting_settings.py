@@ -45,15 +45,22 @@ def check_loss(settings: Settings, target: Target, y: np.ndarray) -> None:
 
 
 def offset_advice(settings: Settings, data: Dataset) -> list[str]:
-    """A sentence, if an offset that is named as a logarithm is added to plain values."""
-    name = "" if data.offset is None else data.features[data.offset].name
-    is_plain = not data.target.classes and loss_for(settings, data.target).link.name == "identity"
-    if not (is_plain and {"log", "ln"} & set(words(name))):
+    """A sentence, if the offset seems to be on another scale than the score."""
+    if data.offset is None or data.target.classes:
         return []
-    return [
-        "With this loss, the offset is added to the prediction as it is. "
-        "The log of an exposure needs the Poisson, gamma or Tweedie loss."
-    ]
+    name, link = data.features[data.offset].name, loss_for(settings, data.target).link.name
+    is_log = bool({"log", "ln"} & set(words(name)))
+    if link == "identity" and is_log:
+        return [
+            "With this loss, the offset is added to the prediction as it is. "
+            "The log of an exposure needs the Poisson, gamma or Tweedie loss."
+        ]
+    if link == "exp" and not is_log and (data.X[:, data.offset] > 0).all():
+        return [
+            f"With this loss, the offset multiplies the prediction by exp({name}). "
+            "If it is an exposure, use its log."
+        ]
+    return []
 
 
 def with_method(settings: Settings, method: str, task: Task) -> Settings:

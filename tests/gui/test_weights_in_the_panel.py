@@ -240,3 +240,11 @@ def test_the_panel_names_the_class_that_constraints_and_precision_speak_of(on_po
     assert scores.precision.isVisible() and scores.precision.text().endswith("is for yes")
     choose(data.target, "region")
     assert not scores.precision.isVisible()
+
+
+def test_an_exposure_that_is_no_log_gets_a_note(on_policies):
+    table = ROWS.assign(years=np.exp(ROWS.log_years))
+    window, data, _ = on_policies(Recipe("claims", offset="years"), table, loss="poisson")
+    assert "by exp(years). If it is an exposure, use its log." in window.panel.notes.text()
+    choose(data.offset, "log_years")
+    assert "exposure" not in window.panel.notes.text()

@@ -171,3 +171,9 @@ def test_they_work_without_scikit_learn():
     """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert done.stdout == "Classifier(n_estimators=2) 1.0 False\n", done.stderr
+
+
+def test_class_weights_by_0_and_1_suit_labels_that_are_true_or_false():
+    rows, labels = [[0], [0], [0], [0]], [False, False, False, True]
+    fitted = gbviz.Classifier(class_weight={0: 1, 1: 9}, n_estimators=1).fit(rows, labels)
+    assert fitted.predict_proba(rows)[0] == pytest.approx([0.25, 0.75])

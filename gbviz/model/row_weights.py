@@ -57,6 +57,8 @@ def class_weights(data: Dataset, settings: Settings) -> np.ndarray:
         share = totals.sum() / np.count_nonzero(totals)
         return share / np.where(totals > 0, totals, share)
     by_name = dict(chosen or ())
+    if names == ("False", "True"):  # in a dict, 0 and 1 are the same keys as these
+        by_name = {{"0": "False", "1": "True"}.get(name, name): w for name, w in by_name.items()}
     for name in by_name.keys() - set(names):
         listed = ", ".join(map(repr, names[:10])) + ", ..." * (len(names) > 10)
         raise GbvizError(f"class_weight names {name!r}, but the classes are {listed}.")

@@ -59,11 +59,6 @@ class History:
         return len(self.sample) < self.n_counted
 
     @cached_property
-    def n_counted(self) -> int:
-        """The rows with any weight, from which the sample is drawn."""
-        return self.data.n_rows if self.weights is None else int(np.count_nonzero(self.weights))
-
-    @cached_property
     def n_sample_train(self) -> int:
         return int(np.searchsorted(self.sample, self.data.n_train))
 

@@ -22,6 +22,7 @@ from gbviz.training.tree.workspace import NodeLimits, NodeRows, SplitBuffers, Wo
 from gbviz.utils.jit import specialiser
 
 in_plain_build = specialiser(GENERAL=False)
+_MOST_CELLS = 150_000  # a larger table gains from the general build's ways to fill histograms
 
 
 def is_plain(
@@ -43,6 +44,7 @@ def is_plain(
         or len(targets.residual)
         or len(forced.nodes)
         or len(workspace.mailboxes) > 1
+        or data.X.size > _MOST_CELLS
         or np.count_nonzero(data.n_categories)
     )
 

@@ -160,6 +160,8 @@ def _split_node(
     """
     node, at, is_forced = workspace.nodes[index], next_root(out) + index, edit != NONE
     node.is_forced, params = is_forced, inputs.params
+    if not len(params.constraints):
+        node.lower, node.upper = -np.inf, np.inf
     if GENERAL and is_forced and forced.splits[edit].feature == NONE:
         return 0
     if not _prepare_node(index, is_forced, inputs, buffers, workspace):
@@ -184,7 +186,8 @@ def _split_node(
         _sum_left(rows[:n_left], inputs.targets.values[node.output], buffers)
         values = _side_values(node, buffers.sparse[0], params.l2)
         score = _score_forced(node, buffers.sparse[:2], inputs, buffers) if is_forced else score
-    bound_children(workspace.nodes, index, (first_child, first_child + 1), values, sign)
+    if GENERAL and len(params.constraints):
+        bound_children(workspace.nodes, index, (first_child, first_child + 1), values, sign)
     out.gain[at] = gain_of(score, node, params)
     out.used[FLAGS] += inputs.data.n_categories[split.feature]
     return n_left

@@ -121,6 +121,23 @@ def _reaches(terms: tuple[float, float], score: float, left: int, total: int, le
 
 
 @subroutine
+def _block_reaches(best: float, bits: int, limits: NodeLimits, buffers: SplitBuffers) -> bool:
+    """Whether any cut in `buffers.block_sums` reaches `best`. Hessians fit in so many bits."""
+    hessians, gradients = buffers.block_sums[HESSIAN], buffers.block_sums[GRADIENT]
+    all_hessian, all_gradient = buffers.total[HESSIAN], buffers.total[GRADIENT]
+    least, any_reaches = max(limits.min_leaf, limits.min_hessian), False
+    for at in range(BLOCK):
+        sums = _float_by_halves(gradients[at]), _float_by_halves(all_gradient - gradients[at])
+        if GENERAL and bits > 32:
+            sides = _float_by_halves(hessians[at]), _float_by_halves(all_hessian - hessians[at])
+        else:
+            sides = float(np.int32(hessians[at])), all_hessian - float(np.int32(hessians[at]))
+        terms = _score_terms(sums, sides, limits.l2)
+        any_reaches |= _reaches(terms, best, hessians[at], all_hessian, least)
+    return any_reaches
+
+
+@subroutine
 def _skip_blocks(
     histogram: np.ndarray, start: int, best: float, limits: NodeLimits, buffers: SplitBuffers
 ) -> int:
@@ -130,22 +147,16 @@ def _skip_blocks(
     worked out first, its cuts do not depend on each other, and are tested in vector registers.
     """
     hessians, gradients = buffers.block_sums[HESSIAN], buffers.block_sums[GRADIENT]
-    left, all_hessian, all_gradient = buffers.left, buffers.total[HESSIAN], buffers.total[GRADIENT]
-    least = max(limits.min_leaf, limits.min_hessian)
+    left = buffers.left
     while start + BLOCK < len(histogram):
         block, hessian, gradient = histogram[start:].flat, left[HESSIAN], left[GRADIENT]
         for at in range(BLOCK):
             hessians[at] = hessian = hessian + block[2 * at + HESSIAN]
             gradients[at] = gradient = gradient + block[2 * at + GRADIENT]
-        any_reaches = False
-        for at in range(BLOCK):
-            sums = _float_by_halves(gradients[at]), _float_by_halves(all_gradient - gradients[at])
-            if GENERAL and all_hessian >= 2**31:
-                sides = _float_by_halves(hessians[at]), _float_by_halves(all_hessian - hessians[at])
-            else:
-                sides = float(np.int32(hessians[at])), all_hessian - float(np.int32(hessians[at]))
-            terms = _score_terms(sums, sides, limits.l2)
-            any_reaches |= _reaches(terms, best, hessians[at], all_hessian, least)
+        if GENERAL and buffers.total[HESSIAN] >= 2**31:  # asked once, and not for each cut
+            any_reaches = _block_reaches(best, int64(64), limits, buffers)
+        else:
+            any_reaches = _block_reaches(best, int64(32), limits, buffers)
         if any_reaches:
             break
         start, left[HESSIAN], left[GRADIENT] = start + BLOCK, hessian, gradient

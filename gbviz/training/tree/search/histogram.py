@@ -40,14 +40,14 @@ def add_histogram(to: np.ndarray, histogram: np.ndarray, factor: int) -> None:
 
 
 @subroutine
-def _add_row(histogram: np.ndarray, bin: int, row: int, quantized: np.ndarray) -> None:
-    add_pair(histogram, histogram.shape[1] * bin, quantized[row, HESSIAN], quantized[row, GRADIENT])
+def _add_row(histogram: np.ndarray, bin: int, hessian: int, gradient: int) -> None:
+    add_pair(histogram, histogram.shape[1] * bin, hessian, gradient)
     if GENERAL and histogram.shape[1] > 2:
         histogram[np.uint64(bin), 2] += 1
 
 
 @subroutine
-def _add_narrow_features(
+def _add_four_rows(
     histogram: np.ndarray,
     rows: np.ndarray,
     places: tuple[int, int],
@@ -55,13 +55,12 @@ def _add_narrow_features(
     quantized: np.ndarray,
 ) -> None:
     """Add hessians and gradients, four rows at a time, for a range of rows of `data.narrow`."""
-    bins, offsets, width = data.narrow_by_row, data.narrow_offsets, histogram.shape[1]
+    bins, offsets = data.narrow_by_row, data.narrow_offsets
     columns = range(np.uint64(places[0]), np.uint64(places[1]))
     # In a large table, a deep node's rows lie too far apart for the processor to foresee.
     is_scattered = len(data.X) > max(2 * len(rows), _CACHED_ROWS)
     n_prefetched = len(rows) - _ROWS_AHEAD - 4 if is_scattered else 0
-    n_in_fours = len(rows) - len(rows) % 4 if width == 2 else 0
-    for at in range(0, n_in_fours, 4):
+    for at in range(0, len(rows), 4):
         for step in range(4 if at < n_prefetched else 0):
             ahead = rows[np.uint64(at + _ROWS_AHEAD + step)]
             prefetch(bins, ahead * bins.shape[1] + places[0])
@@ -88,9 +87,6 @@ def _add_narrow_features(
             )
             for k in range(4):
                 add_pair(histogram, 2 * (offset + own[k]), hessians[k], gradients[k])
-    for row in rows[n_in_fours:]:
-        for column in columns:
-            _add_row(histogram, offsets[column] + bins[row, column], row, quantized)
 
 
 @subroutine
@@ -134,15 +130,25 @@ def _fill(
         else:
             bins = data.wide[~place]
             for row in rows:
-                _add_row(histogram, offset + bins[row], row, quantized)
-    if is_dense and histogram.shape[1] == 2 and start % 4 == 0:
+                _add_row(
+                    histogram, offset + bins[row], quantized[row, HESSIAN], quantized[row, GRADIENT]
+                )
+    if GENERAL and is_dense and histogram.shape[1] == 2 and start % 4 == 0:
         for block in range(0, len(rows), _BLOCK_ROWS):
             some = rows[block : block + _BLOCK_ROWS]
             for group in range(start // 4, stop // 4):
                 _add_four_features(histogram, some, group, data, quantized)
         start = stop - stop % 4
-    if start < stop:
-        _add_narrow_features(histogram, rows, (start, stop), data, quantized)
+    if start == stop:
+        return
+    n_in_fours = len(rows) - len(rows) % 4 if GENERAL and histogram.shape[1] == 2 else 0
+    if GENERAL and n_in_fours:
+        _add_four_rows(histogram, rows[:n_in_fours], (start, stop), data, quantized)
+    for row in rows[n_in_fours:]:
+        hessian, gradient = quantized[row, HESSIAN], quantized[row, GRADIENT]
+        for place in range(np.uint64(start), np.uint64(stop)):
+            bin = data.narrow_offsets[place] + data.narrow_by_row[row, place]
+            _add_row(histogram, bin, hessian, gradient)
 
 
 @subroutine

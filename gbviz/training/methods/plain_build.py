@@ -22,7 +22,7 @@ from gbviz.training.tree.workspace import NodeLimits, NodeRows, SplitBuffers, Wo
 from gbviz.utils.jit import specialiser
 
 in_plain_build = specialiser(GENERAL=False)
-_MOST_CELLS = 150_000  # a larger table gains from the general build's ways to fill histograms
+_MOST_CELLS = 150_000  # a larger table gains from the general build's way to fill histograms
 
 
 def is_plain(

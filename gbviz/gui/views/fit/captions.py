@@ -41,6 +41,7 @@ def tree_heading(picture: FitPicture) -> tuple[str, str]:
     else:
         detail = f"fits {snapshot.display.fitted_phrase(snapshot.sign, not picture.is_map)}"
         detail += f" · {snapshot.display.leaf_rule}" * bool(snapshot.display.leaf_rule)
+        detail += " · drawn as means, but leaves hold Newton steps" * snapshot.display.multiplies
     return title, detail + " · larger dots count more" * (picture.weights is not None)
 
 

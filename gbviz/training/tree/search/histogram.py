@@ -41,52 +41,36 @@ def add_histogram(to: np.ndarray, histogram: np.ndarray, factor: int) -> None:
 
 @subroutine
 def _add_row(histogram: np.ndarray, bin: int, hessian: int, gradient: int) -> None:
-    add_pair(histogram, histogram.shape[1] * bin, hessian, gradient)
-    if GENERAL and histogram.shape[1] > 2:
+    if GENERAL and histogram.shape[1] > 2:  # the third column counts rows
+        add_pair(histogram, 3 * bin, hessian, gradient)
         histogram[np.uint64(bin), 2] += 1
+    else:
+        add_pair(histogram, 2 * bin, hessian, gradient)
 
 
 @subroutine
-def _add_four_rows(
+def _add_narrow_features(
     histogram: np.ndarray,
     rows: np.ndarray,
     places: tuple[int, int],
     data: BinnedData,
     quantized: np.ndarray,
 ) -> None:
-    """Add hessians and gradients, four rows at a time, for a range of rows of `data.narrow`."""
+    """Add hessians and gradients row by row, for a range of rows of `data.narrow`."""
     bins, offsets = data.narrow_by_row, data.narrow_offsets
     columns = range(np.uint64(places[0]), np.uint64(places[1]))
     # In a large table, a deep node's rows lie too far apart for the processor to foresee.
     is_scattered = len(data.X) > max(2 * len(rows), _CACHED_ROWS)
-    n_prefetched = len(rows) - _ROWS_AHEAD - 4 if is_scattered else 0
-    for at in range(0, len(rows), 4):
-        for step in range(4 if at < n_prefetched else 0):
-            ahead = rows[np.uint64(at + _ROWS_AHEAD + step)]
+    n_prefetched = len(rows) - _ROWS_AHEAD if is_scattered else 0
+    for at, row in enumerate(rows):
+        if at < n_prefetched:
+            ahead = rows[np.uint64(at + _ROWS_AHEAD)]
             prefetch(bins, ahead * bins.shape[1] + places[0])
             prefetch(bins, ahead * bins.shape[1] + places[1] - 1)
             prefetch(quantized, 2 * ahead)
-        four = rows[at:]
-        a, b, c, d = four[0], four[1], four[2], four[3]
-        hessians = (
-            quantized[a, HESSIAN],
-            quantized[b, HESSIAN],
-            quantized[c, HESSIAN],
-            quantized[d, HESSIAN],
-        )
-        gradients = (
-            quantized[a, GRADIENT],
-            quantized[b, GRADIENT],
-            quantized[c, GRADIENT],
-            quantized[d, GRADIENT],
-        )
+        hessian, gradient = quantized[row, HESSIAN], quantized[row, GRADIENT]
         for column in columns:
-            offset, own = (
-                offsets[column],
-                (bins[a, column], bins[b, column], bins[c, column], bins[d, column]),
-            )
-            for k in range(4):
-                add_pair(histogram, 2 * (offset + own[k]), hessians[k], gradients[k])
+            _add_row(histogram, offsets[column] + bins[row, column], hessian, gradient)
 
 
 @subroutine
@@ -139,16 +123,8 @@ def _fill(
             for group in range(start // 4, stop // 4):
                 _add_four_features(histogram, some, group, data, quantized)
         start = stop - stop % 4
-    if start == stop:
-        return
-    n_in_fours = len(rows) - len(rows) % 4 if GENERAL and histogram.shape[1] == 2 else 0
-    if GENERAL and n_in_fours:
-        _add_four_rows(histogram, rows[:n_in_fours], (start, stop), data, quantized)
-    for row in rows[n_in_fours:]:
-        hessian, gradient = quantized[row, HESSIAN], quantized[row, GRADIENT]
-        for place in range(np.uint64(start), np.uint64(stop)):
-            bin = data.narrow_offsets[place] + data.narrow_by_row[row, place]
-            _add_row(histogram, bin, hessian, gradient)
+    if start < stop:
+        _add_narrow_features(histogram, rows, (start, stop), data, quantized)
 
 
 @subroutine

@@ -56,7 +56,8 @@ class History:
     @cached_property
     def is_sampled(self) -> bool:
         """Whether the sample leaves out any row that counts."""
-        return len(self.sample) < self.n_counted
+        counted = self.data.n_rows if self.weights is None else np.count_nonzero(self.weights)
+        return bool(len(self.sample) < counted)
 
     @cached_property
     def n_sample_train(self) -> int:

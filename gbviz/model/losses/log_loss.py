@@ -58,11 +58,13 @@ class LogLoss(TrainableLoss):
             _fill_for_two_classes(frozen(y), frozen(raw[0]), gradient[0], hessian[0])
             return Gradients(gradient, hessian)
         chance = softmax(raw.T).T
+        is_own = y == np.arange(len(raw), dtype=np.float64)[:, None]
+        if self.newton:  # XGBoost's stand-in, which keeps steps small as all classes move at once
+            chance -= is_own
+            return Gradients(chance, np.abs(chance))
         hessian = 1 - chance
         hessian *= chance
-        chance -= y == np.arange(len(raw), dtype=np.float64)[:, None]
-        if self.newton:  # XGBoost's stand-in, which keeps steps small as all classes move at once
-            return Gradients(chance, np.abs(chance))
+        chance -= is_own
         return Gradients(chance, hessian, factor=1 - 1 / len(raw))
 
     def row_errors(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:

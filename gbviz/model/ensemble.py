@@ -1,6 +1,7 @@
 """The one ensemble type behind boosted, bagged and imported models."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gbviz.model.data.features import Feature, encode_row, offset_position
+from gbviz.model.data.features import Feature, encode_row, given_features, offset_position
 from gbviz.model.data.inputs import absent_value
 from gbviz.model.data.target import Target
 from gbviz.model.origin import Origin
@@ -83,6 +84,7 @@ class Ensemble:
         int, ...
     ] = ()  # by feature: 1 may only rise, −1 only fall; () if none is known
     weight_name: str | None = None  # of the row weights that gbviz trained it with
+    target_transform: str | None = None  # a key of TARGET_TRANSFORMS, which `link` undoes
 
     __reduce__ = by_constructor
 
@@ -103,6 +105,11 @@ class Ensemble:
     def n_outputs(self) -> int:
         """The number of raw scores per row: 1, or one for each class."""
         return len(self.base)
+
+    @property
+    def given_features(self) -> Sequence[Feature]:
+        """The features that X must hold: all but those that are computed from them."""
+        return given_features(self.features)
 
     @cached_property
     def offset(self) -> int | None:
@@ -190,6 +197,7 @@ def sum_of_trees(model: Ensemble, values: np.ndarray | None = None) -> Ensemble:
         combine=Combine.SUM,
         link="identity",
         link_scale=1.0,
+        target_transform=None,
         origin=None,
     )
 

@@ -33,6 +33,7 @@ SHARED_LINKS = (
     IDENTITY,
     LOGISTIC,
     SOFTMAX,
+    Link("expm1", np.expm1),
     Link("softplus", lambda raw: np.logaddexp(0.0, raw)),
     Link("square", lambda raw: raw * np.abs(raw)),  # undoes a signed square root of the target
     Link("step", lambda raw: (raw > 0).astype(np.float64)),

@@ -4,7 +4,9 @@ from collections import Counter
 
 import numpy as np
 
-from gbviz.model.data.features import Feature, Kind
+from gbviz.model.data.features import Feature, Kind, given_features
+from gbviz.model.data.formulas import COLUMN, OPERATIONS
+from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.losses import LINKS
 from gbviz.model.predict import Combine
@@ -33,6 +35,13 @@ def _check_features(features: tuple[Feature, ...]) -> None:
     require(features, "it has no features")
     name, count = Counter(feature.name for feature in features).most_common(1)[0]
     require(count == 1, f"two features are both named {name!r}")
+    given = given_features(features)
+    require(all(feature.formula is None for feature in given), "a computed column comes too early")
+    for formula in filter(None, (feature.formula for feature in features)):
+        known = all(part.operation in (COLUMN, *OPERATIONS) for part in formula.parts())
+        require(known, "a computed column has an unknown operation")
+        inputs = formula.inputs
+        require(all(0 <= at < len(given) for at in inputs), "a formula reads an unknown column")
 
 
 def _check_shapes(trees: Trees) -> None:
@@ -85,6 +94,9 @@ def _check_splits(nodes: Nodes, features: tuple[Feature, ...]) -> None:
 
 def _check_outputs(ensemble: Ensemble) -> None:
     require(ensemble.link in LINKS, f"its link {ensemble.link!r} is unknown")
+    require(
+        ensemble.target_transform in (None, *TARGET_TRANSFORMS), "its target's scale is unknown"
+    )
     require(ensemble.method in METHODS, f"its method {ensemble.method!r} is unknown")
     require(isinstance(ensemble.combine, Combine), "its way of combining trees is unknown")
     require(

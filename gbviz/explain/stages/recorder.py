@@ -27,6 +27,7 @@ from gbviz.explain.stages.residuals import (
 )
 from gbviz.explain.stages.summary import Summary, stage_scores
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.target_transforms import fitted_target
 from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import apply_link, raw_from_sums, scored_values, start_sums
@@ -144,7 +145,8 @@ class _Recorder:
         count, rows, outputs = raws.shape
         counted = self._sampling.fitted if self._sampling else slice(None)
         loss, weights = loss_of(model), self._train_weights
-        losses = [loss and loss.for_round(self._y_train, raw.T, counted, weights) for raw in raws]
+        y = fitted_target(model, self._y_train)
+        losses = [loss and loss.for_round(y, raw.T, counted, weights) for raw in raws]
         parts, first = [], 0
         for each, same in groupby(losses):  # rounds that share a loss take one call
             rounds = len(list(same))

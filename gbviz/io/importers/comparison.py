@@ -26,7 +26,7 @@ def compare(library: Library, model: Any, ensemble: Ensemble, X: Any) -> str:
         return f"Not checked against {library.name}: there are no rows."
     count = min(len(frame), max(_MAX_CELLS // len(ensemble.trees), _MIN_ROWS))
     chosen = np.arange(count) * len(frame) // count
-    sample, names = frame.iloc[chosen], [feature.name for feature in ensemble.features]
+    sample, names = frame.iloc[chosen], [feature.name for feature in ensemble.given_features]
     if not isinstance(X, pd.DataFrame | Mapping) and sample.shape[1] == len(names):
         sample = sample.set_axis(names, axis=1)
     rows = encode(ensemble.features, sample)
@@ -58,7 +58,7 @@ def compare(library: Library, model: Any, ensemble: Ensemble, X: Any) -> str:
 def _as_trained(ensemble: Ensemble, sample: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
     """The model's own columns in its order, with text as the categories that libraries expect."""
     columns = {}
-    for index, feature in enumerate(ensemble.features):
+    for index, feature in enumerate(ensemble.given_features):
         column = columns[feature.name] = sample[feature.name]
         is_text = column.dtype == object or isinstance(column.dtype, pd.StringDtype)
         if feature.kind is Kind.CATEGORY and is_text:

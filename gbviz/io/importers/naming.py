@@ -23,11 +23,12 @@ def named_like(ensemble: Ensemble, columns: Iterable[object]) -> Ensemble:
     A model without names takes them by position, if the counts agree. A name in which LightGBM
     replaced the spaces gets them back. Any other name stays as it is.
     """
-    names = _matched([feature.name for feature in ensemble.features], list(map(str, columns)))
-    if names == [feature.name for feature in ensemble.features]:
+    given = ensemble.given_features
+    names = _matched([feature.name for feature in given], list(map(str, columns)))
+    if names == [feature.name for feature in given]:
         return ensemble
-    renamed = (replace(f, name=name) for f, name in zip(ensemble.features, names, strict=True))
-    return replace(ensemble, features=tuple(renamed))
+    renamed = (replace(f, name=name) for f, name in zip(given, names, strict=True))
+    return replace(ensemble, features=(*renamed, *ensemble.features[len(given) :]))
 
 
 def data_columns(names: Sequence[str], table: pd.DataFrame | None) -> dict[int, pd.Series]:

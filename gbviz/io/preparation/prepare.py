@@ -19,7 +19,16 @@ from gbviz.io.tables.structure.layout import ROW_NAMES
 from gbviz.io.tables.values.columns import Typist
 from gbviz.io.tables.values.dates import AMBIGUOUS, date_readings
 from gbviz.model.data.dataset import Dataset
-from gbviz.model.data.features import Feature, Kind, check_offsets, describe_column, encode_column
+from gbviz.model.data.features import (
+    Feature,
+    Kind,
+    check_offsets,
+    describe_column,
+    encode_column,
+    given_features,
+    offset_position,
+    with_computed,
+)
 from gbviz.model.data.holdout import HoldoutSplit, SplitKeys, SplitKind, random_rows, runs_in_time
 from gbviz.model.data.target import Target, Task, describe_target
 from gbviz.model.data.weights import checked_weights
@@ -186,7 +195,8 @@ class Preparation:
         if not total:
             self.rows, self.n_train = np.arange(0), 0
             return Dataset(features, target, np.empty((0, len(features))), None, 0)
-        names = self.columns = self._matching([feature.name for feature in features])
+        given = given_features(features)
+        names = self.columns = self._matching([feature.name for feature in given])
         self._require(names, self.table, "The data lacks columns that the model needs:")
         self._require(names, self.test_table, "The test table lacks")
         self._check_special_columns()
@@ -197,13 +207,15 @@ class Preparation:
             actual = self._split(self._present(y), target, {})
         else:
             self._split(pd.Series(np.zeros(total)), Target(), {})
-        X = np.empty((len(self.rows), len(features)))
-        for position, feature in enumerate(features):
+        X = np.empty((len(self.rows), len(given)))
+        for position, feature in enumerate(given):
             if feature.is_offset:
                 X[:, position] = self._offsets(names[position])
             else:
                 X[:, position] = self._encoded(feature, self._column(names[position], feature.kind))
-        weights = self._weights()
+        X, weights = with_computed(features, X), self._weights()
+        if (offset := offset_position(features)) is not None:  # which may be computed
+            check_offsets(features[offset].name, X[:, offset], self.rows)
         return Dataset(features, target, X, actual, self.n_train, None, weights, self.recipe.weight)
 
     def _matching(self, wanted: list[str]) -> list[str]:

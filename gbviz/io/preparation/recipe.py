@@ -30,6 +30,9 @@ class Recipe:
     split_by: str | None = None  # the column of times or of groups
     weight: str | None = None  # the column that says how many times each row counts
     offset: str | None = None  # the column that is added to the raw score
+    accept_mismatch: bool = (
+        False  # score a finished model's rows even if they do not fit its record
+    )
 
     def __post_init__(self) -> None:
         roles, markers, share, seed = self.roles, self.missing_markers, self.test_share, self.seed
@@ -46,6 +49,7 @@ class Recipe:
             ("split_by", isinstance(self.split_by, str | None), "a column's name"),
             ("weight", isinstance(self.weight, str | None), "a column's name"),
             ("offset", isinstance(self.offset, str | None), "a column's name"),
+            ("accept_mismatch", isinstance(self.accept_mismatch, bool), "true or false"),
         ):
             if not is_valid:
                 raise GbvizError(f"{name} must be {expected}, not {getattr(self, name)!r:.60}.")

@@ -20,6 +20,7 @@ from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import Feature, Kind
 from gbviz.model.data.holdout import HoldoutSplit
 from gbviz.model.data.inputs import as_frame
+from gbviz.model.data.row_check import RowCheck, Verdict
 from gbviz.model.data.target import Target
 
 __all__ = ["Recipe", "Source"]
@@ -42,6 +43,7 @@ class Source:
     # Row for row with the two tables: the text of columns whose values do not give it back.
     written: pd.DataFrame | None = None
     test_written: pd.DataFrame | None = None
+    check: RowCheck | None = None  # of `table` against the record of the model behind `fixed`
     target_guesses: tuple[str, ...] = ()  # the likeliest first, if nobody named the target
     files: tuple[Path, ...] = ()  # what was read, and so must not be written over; never saved
     # Shared by every revision and painting of the same data, and by nothing else.
@@ -159,7 +161,10 @@ class Source:
     def _prepared(self) -> tuple[Dataset, Preparation]:
         preparation = Preparation(self.table, self.test_table, self.recipe)
         if self.fixed is not None:
-            return preparation.encoded_for(*self.fixed), preparation
+            data = replace(preparation.encoded_for(*self.fixed), check=self.check)
+            is_off = self.check is not None and self.check.verdict is Verdict.MISMATCH
+            is_held_back = is_off and not self.recipe.accept_mismatch
+            return replace(data, y=None) if is_held_back else data, preparation
         kinds = {n: Kind(use.role) for n, use in self.roles.items() if use.role is not Role.IGNORED}
         return preparation.described(kinds), preparation
 

@@ -124,8 +124,10 @@ def _add_conventions(stored: dict[str, Any], weights: np.ndarray) -> None:
     stored.setdefault("leaves_hold_residuals", bool((weights < 0).any()))
     stored.setdefault("constraints", [])
     stored.setdefault("weight_name", None)
+    stored.setdefault("target_transform", None)
     for feature in stored["features"]:
         feature.setdefault("is_offset", False)
+        feature.setdefault("formula", None)
     if (origin := stored["origin"]) is not None:
         is_xgboost, is_hist = origin["library"] == "XGBoost", origin["description"][:4] == "Hist"
         origin.setdefault(

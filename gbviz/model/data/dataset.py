@@ -14,6 +14,7 @@ from gbviz.model.data.features import (
 )
 from gbviz.model.data.holdout import SplitKeys
 from gbviz.model.data.inputs import paired, weights_apart
+from gbviz.model.data.row_check import RowCheck, Verdict
 from gbviz.model.data.target import Target, describe_target
 from gbviz.model.data.weights import of_rows
 from gbviz.utils.arrays import frozen
@@ -32,6 +33,7 @@ class Dataset:
     split_keys: SplitKeys | None = None  # None unless the rows are split by time or group
     weights: np.ndarray | None = None  # (rows,) the user's; `row_weights` adds those of classes
     weight_name: str | None = None  # the column that they came from
+    check: RowCheck | None = None  # of a finished model's first `n_train` rows, against its record
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "X", frozen(self.X))
@@ -89,8 +91,15 @@ class Dataset:
         return slice(self.n_train, self.n_rows)
 
     @property
+    def is_unsettled(self) -> bool:
+        """Whether the rows do not fit their model, so that `y` is held back from scoring."""
+        return self.y is None and self.check is not None and self.check.verdict is Verdict.MISMATCH
+
+    @property
     def actual(self) -> np.ndarray:
         """`y`, for work that cannot do without it."""
+        if self.check is not None and self.is_unsettled:
+            raise GbvizError(self.check.reason)
         if self.y is None:
             raise GbvizError("This needs the actual values, and the data has no target column.")
         return self.y

@@ -10,6 +10,7 @@ import pandas as pd
 
 from gbviz.model.data.columns import holds_measurements, is_plain_number
 from gbviz.model.data.containers import table_of_row
+from gbviz.model.data.formulas import Formula, evaluate
 from gbviz.model.data.inputs import as_frame, select_features
 from gbviz.utils.arrays import frozen
 from gbviz.utils.errors import GbvizError
@@ -31,6 +32,24 @@ class Feature:
     # Values in this closed range count as missing, as with LightGBM's `zero_as_missing`.
     missing_range: tuple[float, float] | None = None
     is_offset: bool = False  # a number that is added to the raw score, and that no tree asks about
+    # For a computed column. These come last, and read only the columns that the user gives.
+    formula: Formula | None = None
+
+
+def given_features(features: Sequence[Feature]) -> Sequence[Feature]:
+    """Those that a user's table holds: all but the computed ones."""
+    count = len(features)
+    while count and features[count - 1].formula is not None:
+        count -= 1
+    return features[:count]
+
+
+def with_computed(features: Sequence[Feature], X: np.ndarray) -> np.ndarray:
+    """(rows, features) whose computed columns follow from the given ones, which X begins with."""
+    formulas = [feature.formula for feature in features if feature.formula is not None]
+    if not formulas:
+        return X
+    return np.hstack([X[:, : len(features) - len(formulas)], evaluate(formulas, X)])
 
 
 def offset_position(features: Sequence[Feature]) -> int | None:
@@ -105,7 +124,7 @@ def _is_numeric(frame: pd.DataFrame) -> bool:
 
 def encode(features: Sequence[Feature], X: Any, absent: float = 0.0) -> np.ndarray:
     """(rows, features) float64, NaN where missing. Columns are found as by `inputs.frame_for`."""
-    encoded = _encoded(features, X, absent)
+    encoded = frozen(with_computed(features, _encoded(given_features(features), X, absent)))
     if (offset := offset_position(features)) is not None:
         check_offsets(features[offset].name, encoded[:, offset])
     return encoded

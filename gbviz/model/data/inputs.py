@@ -96,7 +96,7 @@ def frame_for(model: Ensemble, X: Any) -> pd.DataFrame:
     sparse matrix leaves out is what the model's own library takes it for.
     """
     refuse_times(model, X)
-    return select_features(model.features, X, absent_value(model))
+    return select_features(model.given_features, X, absent_value(model))
 
 
 def refuse_times(model: Ensemble, X: Any) -> None:
@@ -104,10 +104,10 @@ def refuse_times(model: Ensemble, X: Any) -> None:
     if model.origin is None or model.origin.library == "gbviz" or not isinstance(X, pd.DataFrame):
         return
     if times := {str(name) for name, dtype in X.dtypes.items() if dtype.kind in "mM"}:
-        names, columns = [each.name for each in model.features], list(map(str, X.columns))
+        names, columns = [each.name for each in model.given_features], list(map(str, X.columns))
         if _are_default(names) and len(names) == len(columns):
             names = columns
-        for name, feature in zip(names, model.features, strict=True):
+        for name, feature in zip(names, model.given_features, strict=True):
             if name in times and feature.kind == "number":
                 raise GbvizError(
                     f"Column {name!r} holds times, but the model takes numbers there. "
@@ -138,7 +138,8 @@ def feature_position(model: Ensemble, X: Any, feature: Any) -> int:
     names = [each.name for each in model.features]
     spellings = [names]
     if has_names(X):
-        spellings.insert(0, _matched(names, _table(X, 0.0)[0].columns.tolist(), is_labelled=True))
+        given, columns = names[: len(model.given_features)], _table(X, 0.0)[0].columns.tolist()
+        spellings.insert(0, _matched(given, columns, is_labelled=True))
     for spelling in spellings:
         if str(feature) in spelling:
             return spelling.index(str(feature))

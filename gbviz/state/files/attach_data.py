@@ -164,16 +164,16 @@ def _named(origin: Any, table: pd.DataFrame, holds_target: bool) -> tuple[Ensemb
 
 
 def _names(model: Ensemble) -> list[str]:
-    return [feature.name for feature in model.features]
+    return [feature.name for feature in model.given_features]
 
 
 def _is_nameless(model: Ensemble) -> bool:
-    return _names(model) == default_names(len(model.features))
+    return _names(model) == default_names(len(model.given_features))
 
 
 def _feature_columns(model: Ensemble, table: pd.DataFrame, holds_target: bool) -> list[str]:
     """The columns of a nameless model's features: all but the target, which it predicts best."""
-    count, everything = len(model.features), list(table.columns)
+    count, everything = len(model.given_features), list(table.columns)
     named = [name for name in everything if holds_target and name.lower() in _TARGET_NAMES]
     without_ids = [name for name in table if default_role(table[name]).role is not Role.IGNORED]
     layouts: list[tuple[float, list[str]]] = []

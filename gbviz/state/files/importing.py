@@ -153,7 +153,9 @@ class ImportRequest:
         inputs = self.content, self.test, self.model_file
         read = (file.absolute() for file in inputs if isinstance(file, Path))
         files = tuple(dict.fromkeys([*source.files, *read]))
-        return replace(source, recipe=recipe, fixed=None, target_guesses=guesses, files=files)
+        return replace(
+            source, recipe=recipe, fixed=None, check=None, target_guesses=guesses, files=files
+        )
 
     def joined(
         self, reading: Reading, source: Source, progress: Progress = no_progress

@@ -18,13 +18,14 @@ def named_model(origin: Any) -> Ensemble | None:
     """The model as far as it can be read without rows, if it knows its columns by name."""
     with suppress(GbvizError):
         model = origin if isinstance(origin, Ensemble) else import_model(origin)
-        if [feature.name for feature in model.features] != default_names(len(model.features)):
+        names = [feature.name for feature in model.given_features]
+        if names != default_names(len(names)):
             return model
     return None
 
 
 def categories_of(model: Ensemble | None) -> dict[str, tuple[str, ...]]:
-    features = model.features if model else ()
+    features = model.given_features if model else ()
     return {feature.name: feature.categories for feature in features if feature.categories}
 
 
@@ -39,5 +40,7 @@ def like_its_training_rows(model: Ensemble | None) -> Reading | None:
     sizes = np.abs(nodes.threshold)
     is_telling = (nodes.left >= 0) & (sizes > 1e-30) & (sizes < 1e30)  # the others stand for 0 or ∞
     ranges = pd.Series(sizes[is_telling]).groupby(nodes.feature[is_telling]).agg(["min", "max"])
-    names = {at: each.name for at, each in enumerate(model.features) if each.kind is Kind.NUMBER}
+    names = {
+        at: each.name for at, each in enumerate(model.given_features) if each.kind is Kind.NUMBER
+    }
     return Reading(ranges[ranges.index.isin(names)].rename(index=names).T, ReadOptions())

@@ -261,7 +261,7 @@ def _table_for(model: Ensemble, X: Any) -> pd.DataFrame:
     if not has_names(X):
         return frame_for(model, X)
     table = as_frame(X)
-    if known := [each for each in model.features if each.categories and each.name in table]:
+    if known := [each for each in model.given_features if each.categories and each.name in table]:
         table = table.assign(**dict(select_features(known, X).items()))
     return table
 

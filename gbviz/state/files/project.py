@@ -21,6 +21,7 @@ from gbviz.io.project.tables import StoredTable, read_stored_table, write_table
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import Feature, Kind
 from gbviz.model.data.holdout import HoldoutSplit
+from gbviz.model.data.row_check import RowCheck
 from gbviz.model.data.target import Target, Task
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import Settings
@@ -53,6 +54,7 @@ class _Source:
     split: HoldoutSplit | None = None
     written: int | None = None
     test_written: int | None = None
+    check: RowCheck | None = None
 
 
 @dataclass(frozen=True)
@@ -188,6 +190,7 @@ def _described(source: Source, tables: _Registry[pd.DataFrame]) -> _Source:
         source.split,
         tables.place_any(source.written),
         tables.place_any(source.test_written),
+        source.check,
     )
 
 
@@ -201,7 +204,7 @@ def _source(stored: _Source, tables: dict[int, pd.DataFrame]) -> Source:
     for cells, text in ((table, written), (tested, test_written)):
         _require(text is None or (cells is not None and len(text) == len(cells)), "text is amiss")
     rest = tested, stored.builtin, stored.parameters, stored.fixed, written, test_written
-    source = Source(stored.name, table, recipe, *rest)
+    source = Source(stored.name, table, recipe, *rest, check=stored.check)
     if changed := {n: role for n, role in stored.roles.items() if source.roles[n].role != role}:
         source = replace(source, recipe=replace(recipe, roles={**recipe.roles, **changed}))
     if stored.task is None or stored.split is None:

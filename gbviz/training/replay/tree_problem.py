@@ -12,6 +12,7 @@ import numpy as np
 
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import Feature
+from gbviz.model.data.target_transforms import fitted_target
 from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.losses.base import Gradients
@@ -276,7 +277,8 @@ def tree_problem(
         if model.trees.nodes.values.shape[1] > 1:
             raise GbvizError("gbviz cannot recompute the splits of trees with several outputs.")
         scores = raw_scores(model, data.X, round) if raw is None else raw
-        loss = loss.for_round(data.actual, scores.T, sampling.fitted, sampling.weights)
+        y = fitted_target(model, data.actual)
+        loss = loss.for_round(y, scores.T, sampling.fitted, sampling.weights)
     gradients = _of_output(tree_targets(model, loss, scores, data.actual), int(model.outputs[tree]))
     params = GrowthParams.of(settings or _IMPORTED, data)
     if settings and loss:

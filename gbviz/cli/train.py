@@ -27,7 +27,8 @@ from gbviz.state.files.project import save_project
 from gbviz.state.files.sharing import pins_on_other_tables, without
 from gbviz.state.fitting_settings import offset_advice
 from gbviz.state.focus import Focus
-from gbviz.text.display import ModelDisplay, weight_name_of
+from gbviz.text.display import ModelDisplay
+from gbviz.text.display.weights import weight_name_of
 from gbviz.text.numbers import counted, error_text
 from gbviz.text.step_table import TraceText
 from gbviz.text.steps import start_arithmetic

@@ -8,7 +8,8 @@ from gbviz.explain.stages.history import History
 from gbviz.explain.stages.residuals import residuals
 from gbviz.model.data.features import Feature
 from gbviz.model.predict import apply_link, class_probabilities, decide, raw_scores
-from gbviz.text.display import column_name, display_of, weight_name
+from gbviz.text.display import column_name, display_of
+from gbviz.text.display.weights import weight_name
 from gbviz.text.numbers import fixed, percent, value_text
 
 ROW, ACTUAL, PREDICTION, RESIDUAL = "row", "actual", "prediction", "residual"

@@ -8,7 +8,8 @@ import numpy as np
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import Combine, apply_link, class_probabilities, round_weights
 from gbviz.model.trace import Trace
-from gbviz.text.display import ModelDisplay, rate_text
+from gbviz.text.display import ModelDisplay
+from gbviz.text.display.names import rate_text
 from gbviz.text.numbers import fixed, number, percent, plain
 from gbviz.text.rules import class_label
 

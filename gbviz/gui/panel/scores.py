@@ -12,7 +12,7 @@ from gbviz.gui.widgets.fields import Field
 from gbviz.gui.widgets.labels import Line, label
 from gbviz.gui.widgets.layout import STRETCH, column, holding, row
 from gbviz.state.snapshot import Snapshot
-from gbviz.text.display import weight_name
+from gbviz.text.display.weights import weight_name
 from gbviz.text.numbers import score_text
 
 

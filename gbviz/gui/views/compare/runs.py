@@ -24,7 +24,8 @@ from gbviz.state import pins
 from gbviz.state.document import Pin
 from gbviz.state.score_curves import TEST, ScoreSheet, fill_sheets, now_and_then, sheet_of
 from gbviz.state.snapshot import Snapshot
-from gbviz.text.display import ModelDisplay, weight_name
+from gbviz.text.display import ModelDisplay
+from gbviz.text.display.weights import weight_name
 from gbviz.text.numbers import number
 
 _TABLE_PERCENT = 62

@@ -4,7 +4,8 @@ import numpy as np
 
 from gbviz.gui.views.fit.picture import FitPicture, is_at_zero_offset
 from gbviz.model.settings import SPECS
-from gbviz.text.display import column_name, weight_name
+from gbviz.text.display import column_name
+from gbviz.text.display.weights import weight_name
 from gbviz.text.numbers import counted, fixed, number, percent, value_text
 
 NO_TREE = "Press → for the first tree"

@@ -1,31 +1,18 @@
-"""How one model is named, scored and shown.
+"""The names and digits of a model's trees, target and predictions."""
 
-Whatever depends on a model's task, method, loss or library is decided here, so that a view never
-has to ask which of those it has. Where a method takes a `sign`, 1 shows residuals as
-prediction − actual, and −1 the other way round.
-"""
-
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from gbviz.explain.effects.surface_step import trees_are_increments
-from gbviz.explain.scores.catalog import DEFAULT_TOLERANCE, Purpose, Score, lead_score, scores_for
-from gbviz.explain.stages.history import History
-from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import Feature, Kind
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.losses.base import Loss
-from gbviz.model.predict import Combine, apply_link, as_answers, residual_sign
-from gbviz.model.settings import Settings
+from gbviz.model.predict import Combine, apply_link, as_answers
 from gbviz.model.trace import Trace
+from gbviz.text.display.weights import training_weight_name
 from gbviz.text.numbers import counted, decimals_for, exact, fixed, number, ordinal, percent
 from gbviz.text.rules import class_label
-from gbviz.training.replay.targets import loss_of
-from gbviz.utils.caching import cached_per_object
 
 _COMBINED = {
     Combine.MEAN: "averaged",
@@ -40,10 +27,9 @@ _NO_SUM = (
 
 
 @dataclass(frozen=True, eq=False)
-class ModelDisplay:
+class ModelNames:
     model: Ensemble
     y: np.ndarray | None = None  # the training targets, which set the digits that are shown
-    scores_are_weighted: bool = False
 
     # The model and its trees
 
@@ -118,7 +104,7 @@ class ModelDisplay:
     @property
     def weighted_in_training(self) -> bool:
         """Whether gbviz trained it with row weights or class weights."""
-        return bool(_weight_name(self.model.weight_name, self.model.settings, self.class_names))
+        return bool(training_weight_name(self.model))
 
     @property
     def offset_name(self) -> str | None:
@@ -185,6 +171,11 @@ class ModelDisplay:
     def multiplies(self) -> bool:
         """Whether the score is the log of the prediction, so that a step multiplies that."""
         return self.is_boosted and self.model.link == "exp" and self.model.link_scale == 1
+
+    @property
+    def leaves_in_target_units(self) -> bool:
+        """Whether leaves have the target's scale, and not that of a link such as log-odds."""
+        return self.model.link == "identity"
 
     @property
     def has_sigmoid(self) -> bool:
@@ -269,209 +260,12 @@ class ModelDisplay:
     def why_no_shap(self) -> str | None:
         return _NO_SUM if self.model.combine is Combine.MEDIAN else None
 
-    # Scores
-
-    @cached_property
-    def purpose(self) -> Purpose:
-        return Purpose.of(self.model)
-
-    def scores(self, tolerance: int = DEFAULT_TOLERANCE) -> Mapping[str, Score]:
-        """Those that apply, by key."""
-        return scores_for(self.purpose, tolerance)
-
-    @cached_property
-    def lead_score(self) -> Score:
-        """The one that fits the loss, which `History.errors` holds."""
-        return lead_score(self.purpose)
-
-    def score_name(self, score: Score, rows: str = "") -> str:
-        """Such as "RMSE", or for some `rows`, "weighted test RMSE"."""
-        return " ".join(filter(None, ["weighted" * self.scores_are_weighted, rows, score.name]))
-
-    @property
-    def precision_note(self) -> str:
-        """Whose average precision it is, since that of a common class is high for any model."""
-        if len(self.class_names) != 2:
-            return ""
-        return f"Average precision is for {self.class_labels[1]}"
-
-    @property
-    def error_name(self) -> str:
-        return self.score_name(self.lead_score)
-
-    @property
-    def shared_score(self) -> Score:
-        """One that is fair to every method."""
-        return self.scores()["error_rate"] if self.class_names else self.lead_score
-
-    @property
-    def headline_scores(self) -> tuple[Score, Score]:
-        """One that is better when low, and one when high."""
-        scores = self.scores()
-        if self.class_names:
-            return scores["log_loss"], scores["accuracy"]
-        return self.lead_score, scores["r2"]
-
-    @property
-    def permutation_score(self) -> Score:
-        low, high = self.headline_scores
-        return high if low.key == "rmse" else low
-
-    # What trees are fitted to, and what their leaves hold
-
-    def residual_name(self, sign: int) -> str:
-        return "prediction − actual" if sign > 0 else "actual − prediction"
-
-    def row_residual_name(self, sign: int) -> str:
-        """As `residual_name`, for `residuals`, which gives each row one number."""
-        if not self.has_score_per_class:
-            return self.residual_name(sign)
-        return "p(true class) − 1" if sign > 0 else "1 − p(true class)"
-
-    def fitted_sign(self, sign: int) -> int:
-        """Multiply what a tree was fitted to by this: a forest's targets are never flipped."""
-        return sign if self.is_boosted else 1
-
-    def fitted_noun(self, sign: int) -> str:
-        """One of `fitted_values`, after it is multiplied by `sign`."""
-        if not self.is_boosted:
-            return self.model.target.name
-        name = self._loss.gradient_name if self._loss else "residual"
-        return "negative gradient" if name == "gradient" and sign < 0 else name
-
-    def fitted_phrase(self, sign: int, defined: bool = True) -> str:
-        """All of them, to follow "fitted to". `defined` adds which way a residual is taken."""
-        noun = self.fitted_noun(sign)
-        if not self.is_boosted:
-            return noun
-        if self._loss is None:
-            return f"the gradient of the {self.model.loss} loss; dots are residuals"
-        if noun.endswith("gradient"):
-            return f"the {noun} of the {self.model.loss.replace('tweedie', 'Tweedie')} loss"
-        plural = "signs of the residuals" if self.leaf_rule else f"{noun}s"
-        return f"the {plural}" + f" ({self.residual_name(sign)})" * defined
-
-    @property
-    def fits_chances(self) -> bool:
-        """Whether trees are fitted to errors of probabilities, which lie between −1 and 1."""
-        return bool(self.class_names) and self.is_boosted and self.fitted_noun(1) == "residual"
-
-    @property
-    def baseline_name(self) -> str:
-        """What the initial guess is, of the training targets."""
-        name = self._loss.baseline_name if self._loss else "mean"
-        return "weighted " * self.weighted_in_training + name
-
-    @property
-    def leaf_rule(self) -> str:
-        """What a leaf holds, where its split was chosen by residuals' signs; otherwise empty."""
-        statistic = self._loss.leaf_statistic if self._loss else ""
-        by_weight = ", by weight" * self.weighted_in_training
-        return statistic and f"leaves hold {statistic} of residuals{by_weight}"
-
-    @property
-    def leaf_noun(self) -> str:
-        """The word for what a leaf holds."""
-        model, settings = self.model, self.model.settings
-        if settings is None or self.class_names:
-            return "value"
-        plain = model.loss == "squared_error" and settings.l2_regularization == 0
-        if self.is_boosted and (model.constraints or not plain):  # a constraint may bound a leaf
-            return "value"
-        return "weighted mean" if self.weighted_in_training else "mean"
-
-    def leaf_sign(self, sign: int) -> int:
-        """Multiply a leaf's value by this to print it. Only leaves of residuals follow `sign`."""
-        return sign if self.model.leaves_hold_residuals else 1
-
-    def as_residuals(self, values: Any) -> Any:
-        """Leaves' values, signed as prediction − actual."""
-        return residual_sign(self.model) * values
-
-    def rate_of(self, tree: int) -> float | None:
-        """What a boosted tree's leaves are multiplied by; None if they are the steps themselves."""
-        weight = float(self.model.weights[tree])
-        return None if not self.is_boosted or (self.model.origin and weight == 1) else weight
-
-    @property
-    def leaves_hold_steps(self) -> bool:
-        """Whether the library has put its learning rate into the leaves."""
-        return self.is_boosted and (self.rate_of(0) is None or self.rate_noun != "learning rate")
-
-    @property
-    def rate_noun(self) -> str:
-        """What `rate_of` is. Most libraries put the learning rate into the leaves instead."""
-        origin = self.model.origin
-        is_rate = origin is None or origin.library in ("gbviz", "scikit-learn")
-        return "learning rate" if is_rate else "tree weight"
-
-    def leaf_effect(self, tree: int, values: np.ndarray, brief: bool = False) -> str:
-        """What a leaf with these values does: "raises them by 0.0013", or in brief "up 0.0013"."""
-        model = self.model
-        if len(values) > 1:
-            verb = "votes" if model.combine is Combine.VOTE else "favours"
-            return f"{verb} {self.class_labels[int(values.argmax())]}"
-        if not self.is_boosted:
-            verb = "predicts" if self.leaves_in_target_units else f"gives {self.raw_noun}"
-            return f"{verb} {fixed(values[0], self.decimals)}"
-        step = float(model.weights[tree] * values[0])
-        decimals = self.decimals_to_show(step)
-        if abs(step) <= 0.5 * 10.0**-decimals:
-            return "no change" if brief else "hardly moves them" if step else "does not move them"
-        if self.multiplies:
-            return f"{'×' if brief else 'multiplies by'} {fixed(float(np.exp(step)), decimals)}"
-        if brief:
-            return f"{'up' if step > 0 else 'down'} {fixed(abs(step), decimals)}"
-        what = "them" if self.leaves_in_target_units else self.raw_noun
-        return f"{'raises' if step > 0 else 'lowers'} {what} by {fixed(abs(step), decimals)}"
-
-    @property
-    def leaves_in_target_units(self) -> bool:
-        """Whether leaves have the target's scale, and not that of a link such as log-odds."""
-        return self.model.link == "identity"
-
-    @property
-    def clips_residuals(self) -> bool:
-        """Whether a leaf can lie beyond all the values that its tree was fitted to."""
-        return self._loss is not None and self._loss.clips_residuals
-
-    @cached_property
-    def _loss(self) -> Loss | None:
-        return loss_of(self.model)
-
 
 def _usual_spread(y: np.ndarray) -> float:
     """The standard deviation; that of the middle 90% if outliers make it ten times as large."""
     cut = len(y) // 20
     whole, middle = float(y.std()), float(np.sort(y)[cut : len(y) - cut].std())
     return middle if 0 < 10 * middle < whole else whole
-
-
-@cached_per_object
-def display_of(history: History) -> ModelDisplay:
-    """The display of a recorded model, with digits that suit its training targets."""
-    data = history.data
-    y = None if data.y is None else data.y[data.train]
-    return ModelDisplay(history.model, y, history.weights is not None)
-
-
-def weight_name(history: History) -> str:
-    """What a history's rows count by, such as "exposure × class weight"; empty if all alike."""
-    return weight_name_of(history.model, history.data)
-
-
-def weight_name_of(model: Ensemble, data: Dataset) -> str:
-    return _weight_name(data.weight_name, model.settings, data.target.class_names)
-
-
-def _weight_name(column: str | None, settings: Settings | None, classes: tuple[str, ...]) -> str:
-    by_class = "class weight" if classes and settings and settings.class_weight else None
-    return " × ".join(filter(None, [column, by_class]))
-
-
-def column_name(feature: Feature) -> str:
-    """Its name, and whether it is the offset."""
-    return feature.name + " (offset)" * feature.is_offset
 
 
 def rate_text(weight: float) -> str:

@@ -30,6 +30,8 @@ def encode_with_weights(
 
 def encode_with_target(model: Ensemble, X: Any, y: Any, sample_weight: Any = None) -> Dataset:
     """A user's table and its actual values, all as training rows."""
+    if model.target.output:
+        raise GbvizError(f"{model.target.why_unscored} SHAP values and importances still apply.")
     X, weights, weight_name = weights_apart(X, sample_weight)
     frame, column = paired(X, y, model)
     rows = encode_rows(model, frame)

@@ -21,6 +21,7 @@ from gbviz.io.importers.sklearn import reader as sklearn
 from gbviz.io.importers.xgboost import reader as xgboost
 from gbviz.model.data.inputs import as_frame
 from gbviz.model.ensemble import Ensemble
+from gbviz.model.losses.unscored import with_output_named
 from gbviz.model.validation import require, validate
 from gbviz.utils.errors import GbvizError
 
@@ -81,7 +82,7 @@ def import_model(source: Any, X: Any = None) -> Ensemble:
     validate(ensemble)
     numbers = np.r_[ensemble.base, ensemble.weights, ensemble.link_scale]
     require(np.isfinite(numbers).all(), "a score or weight is not a number")
-    ensemble = with_boolean_levels(ensemble, table)
+    ensemble = with_output_named(with_boolean_levels(ensemble, table))
     return named_like(ensemble, X.columns) if isinstance(X, pd.DataFrame) else ensemble
 
 

@@ -201,7 +201,7 @@ class Preparation:
         self._require(names, self.test_table, "The test table lacks")
         self._check_special_columns()
         actual = None
-        if (name := self.recipe.target) is not None and name in self.table:
+        if (name := self.recipe.target) is not None and name in self.table and not target.output:
             self._require([name], self.test_table, "The test table lacks")
             y = self._column(name, Kind.CATEGORY if target.classes else Kind.NUMBER)
             actual = self._split(self._present(y), target, {})

@@ -12,6 +12,7 @@ import pandas as pd
 from gbviz.io.importers.lightgbm.base_score import first_round_means, with_base_score
 from gbviz.model.data.target import Target
 from gbviz.model.ensemble import Ensemble
+from gbviz.model.losses.unscored import with_output_named
 from gbviz.model.tree import NODE_ARRAYS, Nodes, Trees
 from gbviz.model.validation import require, validate
 from gbviz.utils.errors import GbvizError
@@ -71,6 +72,7 @@ def read_model(zip_file: ZipFile, prefix: str) -> Ensemble:
     except Exception as error:  # zipfile, zlib, json and numpy each have their own kinds
         raise GbvizError(f"The model is damaged: it cannot be read ({error!r}).") from error
     validate(ensemble)
+    ensemble = with_output_named(ensemble)
     if _BASE_IN_TREES in ensemble.notes and len(ensemble.trees) >= ensemble.n_outputs:
         notes = tuple(note for note in ensemble.notes if note != _BASE_IN_TREES)
         return with_base_score(replace(ensemble, notes=notes), first_round_means(ensemble))

@@ -15,6 +15,7 @@ from gbviz.model.data.features import (
 from gbviz.model.data.holdout import SplitKeys
 from gbviz.model.data.inputs import paired, weights_apart
 from gbviz.model.data.row_check import RowCheck, Verdict
+from gbviz.model.data.row_sets import RowSet, first_row_set
 from gbviz.model.data.target import Target, describe_target
 from gbviz.model.data.weights import of_rows
 from gbviz.utils.arrays import frozen
@@ -96,8 +97,30 @@ class Dataset:
         return self.y is None and self.check is not None and self.check.verdict is Verdict.MISMATCH
 
     @property
+    def row_sets(self) -> tuple[RowSet, RowSet]:
+        """What the rows of `train` and of `test` are, and so what every view calls them."""
+        return first_row_set(self.check, self.is_unsettled, self.n_test > 0), RowSet.TEST
+
+    @property
+    def has_training_rows(self) -> bool:
+        """Whether the rows of `train` are those that the model was trained on, as far as known."""
+        return self.row_sets[0] is RowSet.TRAINING
+
+    @property
+    def tested_part(self) -> int:
+        """Which of `row_sets` has the test rows: the first, if that is what all rows are."""
+        return self.row_sets.index(RowSet.TEST)
+
+    @property
+    def tested(self) -> slice:
+        """The rows that are called test rows."""
+        return (self.train, self.test)[self.tested_part]
+
+    @property
     def actual(self) -> np.ndarray:
         """`y`, for work that cannot do without it."""
+        if self.target.output:
+            raise GbvizError(self.target.why_unscored)
         if self.check is not None and self.is_unsettled:
             raise GbvizError(self.check.reason)
         if self.y is None:
@@ -112,4 +135,6 @@ class Dataset:
         return replace(self, X=X, y=y, n_train=len(train), split_keys=keys, weights=weights)
 
     def row_name(self, row: int) -> str:
-        return f"training row {row}" if row < self.n_train else f"test row {row - self.n_train}"
+        if row < self.n_train:
+            return f"{self.row_sets[0]} row {row}"
+        return f"test row {row - self.n_train}"

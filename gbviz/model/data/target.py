@@ -27,6 +27,7 @@ class Task(StrEnum):
 class Target:
     name: str = "y"
     classes: tuple[Any, ...] = ()  # the labels as given; none for regression
+    output: str | None = None  # such as "ranking score", if the model gives that in its place
 
     @property
     def task(self) -> Task:
@@ -40,6 +41,13 @@ class Target:
     def has_one_score(self) -> bool:
         """Whether one raw score predicts it, as an offset and constraints need."""
         return len(self.classes) <= 2
+
+    @property
+    def why_unscored(self) -> str:
+        """A sentence; empty unless it has an `output`."""
+        if self.output is None:
+            return ""
+        return f"This model's {self.output} cannot be compared with actual values."
 
     def check_takes_offset(self, name: str) -> None:
         if not self.has_one_score:

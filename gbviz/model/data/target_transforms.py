@@ -31,7 +31,7 @@ TARGET_TRANSFORMS = {
 
 def can_transform_target(model: Ensemble) -> bool:
     """Whether it predicts a number with no link of its own."""
-    return model.link == "identity" and not model.target.classes
+    return model.link == "identity" and not (model.target.classes or model.target.output)
 
 
 def with_target_transform(model: Ensemble, name: str) -> Ensemble:

@@ -68,7 +68,10 @@ def join(origin: Any, rows: Source) -> Joined:
     )
     refuse_times(model, table)
     rows = replace(rows, recipe=replace(rows.recipe, offset=_own_offset(model, rows)))
-    if wanted == FIND:
+    if model.target.output:
+        wanted = None if wanted == FIND else wanted
+        notes.append(f"{model.target.why_unscored} It is shown without errors.")
+    elif wanted == FIND:
         wanted = _find_target(model, rows, notes)
     if wanted is not None:
         target = _target_for(model, table[wanted])

@@ -221,6 +221,9 @@ def _document(
 ) -> tuple[Document, Ensemble | None]:
     imported, model = (None if i is None else models[i] for i in (stored.imported, stored.model))
     source = sources[stored.source]
+    if imported and source.fixed and source.fixed[1].output != imported.target.output:
+        fixed = source.fixed[0], imported.target  # older projects scored rankers as regressors
+        source = sources[stored.source] = replace(source, fixed=fixed)
     data = source.dataset
     for kept in filter(None, (imported, model)):
         fits = kept.features == data.features and kept.target.class_names == data.target.class_names

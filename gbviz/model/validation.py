@@ -35,6 +35,8 @@ def _check_features(features: tuple[Feature, ...]) -> None:
     require(features, "it has no features")
     name, count = Counter(feature.name for feature in features).most_common(1)[0]
     require(count == 1, f"two features are both named {name!r}")
+    hashed = (feature for feature in features if feature.hashes)
+    require(all(len(f.hashes) + 1 == len(f.categories) for f in hashed), "a category has no hash")
     given = given_features(features)
     require(all(feature.formula is None for feature in given), "a computed column comes too early")
     for formula in filter(None, (feature.formula for feature in features)):

@@ -28,10 +28,13 @@ class Draft:
     gain: np.ndarray | None = None
     rows: np.ndarray | None = None
     category_left: dict[int, np.ndarray] = field(default_factory=dict)  # flags, by node
+    _flags: dict[int, np.ndarray] = field(default_factory=dict)  # each array once, by its id
     _n_flags: int = 0
 
     def split_by_category(self, node: int, goes_left: np.ndarray) -> None:
-        self._n_flags += len(goes_left)
+        """Nodes that are given the very same array share its flags."""
+        self._n_flags += len(goes_left) * (id(goes_left) not in self._flags)
+        self._flags[id(goes_left)] = goes_left
         if self._n_flags > MAX_CATEGORY_FLAGS:
             raise GbvizError("The model has too many categories and splits by category to open.")
         self.category_left[node] = goes_left
@@ -73,9 +76,12 @@ def assemble(draft: Draft) -> Trees:
     number = np.zeros(count, np.int64)
     number[kept] = np.arange(len(kept)) - starts[tree[kept]]
 
-    flags = list(draft.category_left.values())
+    flags = list({id(each): each for each in draft.category_left.values()}.values())
+    start_of = dict(zip(map(id, flags), np.cumsum([0, *map(len, flags)]).tolist(), strict=False))
     category_start = np.full(count, -1)
-    category_start[list(draft.category_left)] = np.cumsum([0, *map(len, flags)])[:-1]
+    category_start[list(draft.category_left)] = [
+        start_of[id(f)] for f in draft.category_left.values()
+    ]
     by_number = is_split & (category_start < 0)
     require(not np.isnan(draft.threshold[kept][by_number[kept]]).any(), "a threshold is missing")
     require(np.isfinite(values[kept]).all(), "a node's value is not a number")

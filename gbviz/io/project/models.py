@@ -130,6 +130,7 @@ def _add_conventions(stored: dict[str, Any], weights: np.ndarray) -> None:
     for feature in stored["features"]:
         feature.setdefault("is_offset", False)
         feature.setdefault("formula", None)
+        feature.setdefault("hashes", [])
     if (origin := stored["origin"]) is not None:
         is_xgboost, is_hist = origin["library"] == "XGBoost", origin["description"][:4] == "Hist"
         origin.setdefault(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gbviz.model.data.category_hashes import category_hash, stand_in_name
 from gbviz.model.data.columns import holds_measurements, is_plain_number
 from gbviz.model.data.containers import table_of_row
 from gbviz.model.data.formulas import Formula, evaluate
@@ -34,6 +35,8 @@ class Feature:
     is_offset: bool = False  # a number that is added to the raw score, and that no tree asks about
     # For a computed column. These come last, and read only the columns that the user gives.
     formula: Formula | None = None
+    # CatBoost's, one for each category before `OTHER`. A value that no name matches goes by them.
+    hashes: tuple[int, ...] = ()
 
 
 def given_features(features: Sequence[Feature]) -> Sequence[Feature]:
@@ -146,7 +149,7 @@ def _encoded(features: Sequence[Feature], X: Any, absent: float) -> np.ndarray:
         if feature.kind is Kind.NUMBER and column.dtype.kind == "M":  # as the window reads them
             column = pd.Series(encode_column(Feature(feature.name, Kind.DATE), column))
         by_column[index] = encode_column(feature, column)
-        if feature.categories and _are_numbers(column) and not _any_number(feature.categories):
+        if feature.categories and _are_numbers(column) and not _may_be_numbers(feature):
             raise GbvizError(
                 f"The model knows the categories of {feature.name!r} by name, such as "
                 f"{feature.categories[0]!r}, but the data has numbers. Give that column the names."
@@ -158,8 +161,16 @@ def _are_numbers(column: pd.Series) -> bool:
     return column.infer_objects().dtype.kind in "fiu" and bool(column.notna().any())
 
 
-def _any_number(names: Sequence[str]) -> bool:
-    return bool(pd.to_numeric(pd.Series(names), errors="coerce").notna().any())
+def _may_be_numbers(feature: Feature) -> bool:
+    if feature.categories == (OTHER,) or count_unnamed(feature):
+        return True
+    return bool(pd.to_numeric(pd.Series(feature.categories), errors="coerce").notna().any())
+
+
+def count_unnamed(feature: Feature) -> int:
+    """How many of its categories are known by their hashes alone."""
+    pairs = zip(feature.categories, feature.hashes, strict=False)
+    return sum(name == stand_in_name(hashed) for name, hashed in pairs)
 
 
 def require_codes(feature: Feature, column: pd.Series) -> None:
@@ -189,9 +200,16 @@ def encode_column(feature: Feature, column: pd.Series) -> np.ndarray:
         positions, levels = pd.factorize(column)
         code_of = {name: code for code, name in enumerate(feature.categories)}
         unseen = code_of.get(OTHER, np.nan)
-        if OTHER in code_of and all(name.isdigit() for name in feature.categories[:-1]):
+        names = list(map(category_name, levels))
+        if feature.hashes:
+            by_hash = {hashed: code for code, hashed in enumerate(feature.hashes)}
+            for level, name in zip(levels, names, strict=True):
+                if name not in code_of:  # to CatBoost, True is 1
+                    text = str(int(level)) if isinstance(level, bool | np.bool_) else name
+                    code_of[name] = by_hash.get(category_hash(text), len(feature.hashes))
+        elif OTHER in code_of and all(name.isdigit() for name in feature.categories[:-1]):
             require_codes(feature, column)
-        codes = [code_of.get(category_name(level), unseen) for level in levels]
+        codes = [code_of.get(name, unseen) for name in names]
         return np.array([*codes, np.nan])[positions]  # position -1 is a missing cell
     if feature.kind is Kind.DATE:
         dates = pd.to_datetime(column, errors="coerce", utc=True)

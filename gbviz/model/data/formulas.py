@@ -1,12 +1,14 @@
 """How a computed column follows from a model's other columns. A formula is data, never code."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import lru_cache, reduce
 
 import numpy as np
+import pandas as pd
 
 COLUMN = "column"  # the operation that reads a feature, whose position is its one number
+_KEY_FACTOR = 0x5851F42D4C957F2D
 _BLOCK_ROWS = 16_384  # so that the parts that formulas share fit in memory
 
 
@@ -38,8 +40,35 @@ class Formula:
         return frozenset(int(part.numbers[0]) for part in self.parts() if part.operation == COLUMN)
 
 
+def _combination(columns: list[np.ndarray], numbers: tuple[float, ...]) -> np.ndarray:
+    """Which of the listed combinations of whole numbers each row has, or else how many there are.
+
+    `numbers` holds the combinations end to end.
+    """
+    listed = _listed_combinations(numbers, len(columns))
+    found = listed.get_indexer(_keys(columns))
+    return np.where(found < 0, len(listed), found).astype(np.float64)
+
+
+@lru_cache(maxsize=2048)
+def _listed_combinations(numbers: tuple[float, ...], width: int) -> pd.Index:
+    return pd.Index(_keys(np.array(numbers).reshape(-1, width).T))
+
+
+def _keys(columns: Iterable[np.ndarray]) -> np.ndarray:
+    """One number per row, as a 64-bit hash of its values."""
+    keys = np.zeros(1, np.int64)
+    for column in columns:
+        keys = keys * _KEY_FACTOR + column.astype(np.int64)
+    return keys
+
+
 # Each takes its arguments' (rows,) results, and the formula's numbers.
 OPERATIONS: dict[str, Callable[[list[np.ndarray], tuple[float, ...]], np.ndarray]] = {
+    "above": lambda columns, numbers: (columns[0] > numbers[0]).astype(np.float64),
+    "combination": _combination,
+    "equals": lambda columns, numbers: (columns[0] == numbers[0]).astype(np.float64),
+    "fill": lambda columns, numbers: np.where(np.isnan(columns[0]), numbers[0], columns[0]),
     "log": lambda columns, _: np.log(columns[0]),
     "product": lambda columns, _: reduce(np.multiply, columns),
 }

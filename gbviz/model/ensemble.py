@@ -21,6 +21,7 @@ from gbviz.model.predict import (
     decide,
     encode_for,
     raw_scores,
+    round_weights,
     scored_values,
 )
 from gbviz.model.settings import Settings
@@ -200,6 +201,41 @@ def sum_of_trees(model: Ensemble, values: np.ndarray | None = None) -> Ensemble:
         target_transform=None,
         origin=None,
     )
+
+
+def as_sum(model: Ensemble) -> Ensemble:
+    """The same raw scores, at the default stage, as `base` + Σ weight × leaf value.
+
+    A median of one tree or more has no such form, and stays a median.
+    """
+    if model.default_stage < model.n_rounds:
+        model = model.at_stage(model.default_stage)
+    if model.n_rounds == 0:
+        return replace(model, combine=Combine.SUM)
+    if model.combine in (Combine.SUM, Combine.MEDIAN):
+        return model
+    weights = model.weights / round_weights(model)[-1]
+    return replace(
+        sum_of_trees(model), weights=weights, link=model.link, link_scale=model.link_scale
+    )
+
+
+def tree_of_nodes(model: Ensemble) -> np.ndarray:
+    """(nodes,) the tree that each node belongs to."""
+    return np.repeat(np.arange(len(model.trees)), np.diff(model.trees.starts))
+
+
+def split_gains(model: Ensemble) -> np.ndarray:
+    """(nodes,) gains. One that was not recorded is worked out as for squared error."""
+    nodes = model.trees.nodes
+    gain = nodes.gain.copy()
+    unknown = np.flatnonzero(np.isnan(gain) & (nodes.left >= 0))
+    root = model.trees.roots[tree_of_nodes(model)[unknown]]
+    left, right = root + nodes.left[unknown], root + nodes.right[unknown]
+    both = nodes.cover[left] + nodes.cover[right]
+    balance = nodes.cover[left] * nodes.cover[right] / np.where(both > 0, both, np.inf)
+    gain[unknown] = balance * ((nodes.values[left] - nodes.values[right]) ** 2).sum(axis=1)
+    return gain
 
 
 def _without_offset(features: tuple[Feature, ...]) -> tuple[Feature, ...]:

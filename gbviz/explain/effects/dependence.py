@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gbviz.explain.effects.additive import as_sum, kernel_trees
+from gbviz.explain.effects.additive import kernel_trees
 from gbviz.explain.effects.averaged_rows import AveragedRows
 from gbviz.explain.effects.dependence_kernels import add_steps
 from gbviz.explain.inputs import encode_rows
 from gbviz.model.data.features import Feature, Kind, encode_column
 from gbviz.model.data.inputs import feature_position, select_features, weights_apart
 from gbviz.model.data.weights import of_rows, weighted_quantile
-from gbviz.model.ensemble import Ensemble
+from gbviz.model.ensemble import Ensemble, as_sum
 from gbviz.model.predict import Combine, apply_link, raw_scores, start_sums
 from gbviz.utils.arrays import frozen
 from gbviz.utils.errors import GbvizError

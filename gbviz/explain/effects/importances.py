@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gbviz.explain.effects.additive import as_sum, split_gains, tree_of_nodes
 from gbviz.explain.inputs import encode_with_target
 from gbviz.explain.scores.catalog import Purpose, Score, score_named
 from gbviz.explain.scores.outcomes import ScoredRows
 from gbviz.explain.scores.staged import score_response
-from gbviz.model.ensemble import Ensemble
+from gbviz.model.ensemble import Ensemble, as_sum, split_gains, tree_of_nodes
 from gbviz.model.predict import Combine, apply_link, raw_scores
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress, no_progress

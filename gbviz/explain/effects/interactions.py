@@ -11,11 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from gbviz.explain.effects.additive import as_sum, split_gains, tree_of_nodes
 from gbviz.explain.effects.averaged_rows import AveragedRows
 from gbviz.explain.effects.dependence import mean_response
 from gbviz.explain.inputs import encode_with_weights
-from gbviz.model.ensemble import Ensemble
+from gbviz.model.ensemble import Ensemble, as_sum, split_gains, tree_of_nodes
 from gbviz.model.predict import Combine
 from gbviz.model.routing import Routes
 from gbviz.model.tree import routes_of

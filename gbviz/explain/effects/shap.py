@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from gbviz.explain.effects.additive import as_sum, kernel_trees, tree_of_nodes
+from gbviz.explain.effects.additive import kernel_trees
 from gbviz.explain.effects.shap_kernels import add_shap, measure_paths
-from gbviz.model.ensemble import Ensemble
+from gbviz.model.ensemble import Ensemble, as_sum, tree_of_nodes
 from gbviz.model.predict import Combine, encode_for
 from gbviz.model.tree import routes_of
 from gbviz.utils.arrays import frozen

@@ -184,6 +184,15 @@ def select_trees(model: Ensemble, first: int, stop: int) -> Ensemble:
     )
 
 
+def with_base_score(ensemble: Ensemble, base: np.ndarray) -> Ensemble:
+    """The same predictions, with `base` taken out of a first round of one tree per output."""
+    trees, count = ensemble.trees, ensemble.n_outputs
+    values = trees.nodes.values.copy()
+    values[: trees.starts[count], 0] -= np.repeat(base, np.diff(trees.starts[: count + 1]))
+    trees = replace(trees, nodes=replace(trees.nodes, values=values))
+    return replace(ensemble, trees=trees, base=ensemble.base + base)
+
+
 def sum_of_trees(model: Ensemble, values: np.ndarray | None = None) -> Ensemble:
     """A model that only adds up weight × node value: no base score, offset, averaging or link.
 

@@ -9,7 +9,57 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gbviz.model.data.target import Task
+from gbviz.model.settings import Settings
+
 _FLOAT32_OVERFLOW = 2.0**128  # where infinity would lie, for rounding, if float32 went on
+BOOTSTRAP = "each tree saw its own bootstrap sample of the rows"
+DROPOUT = "each tree was fitted with some earlier trees dropped at random (dart)"
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """What another library grew its trees with. None is unknown, and a limit of 0 is no limit."""
+
+    version: tuple[int, ...] = ()  # of the library, as far as its rules depend on that
+    learning_rate: float | None = None  # of one tree
+    l2: float | None = None  # λ
+    l1: float | None = None  # α
+    max_step: float | None = None  # the largest G / (H + λ), in size
+    poisson_step: float | None = None  # what is added to the score in Poisson's hessian
+    min_child_weight: float | None = None  # the least H on a side
+    min_rows: int | None = None  # on a side
+    min_gain: float | None = None
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    row_share: float | None = None  # that each tree saw
+    column_share: float | None = None  # that each node could choose from
+    held_out_share: float | None = None  # of the rows, which it set aside to stop early
+    held_out_seed: int | None = None  # by which scikit-learn drew them
+    random_thresholds: bool = False  # it tried one threshold of each feature
+    class_weights: tuple[float, ...] = ()  # by class, if the user gave them as numbers
+    interactions: tuple[tuple[int, ...], ...] = ()  # the features that may share a path
+    max_bins: int | None = None
+    min_rows_in_bin: int | None = None
+    bin_edges: tuple[tuple[float, ...], ...] = ()  # by feature, if the model keeps them
+    max_one_hot: int | None = None  # up to so many categories, each is tried against the rest
+    max_categories: int | None = None  # that a split may list
+    category_l2: float | None = None  # added to λ for the sides of a split into two groups
+    category_smoothing: float | None = None  # added to H where categories are ordered by G / H
+    min_rows_in_group: int | None = None  # of categories
+    obstacle: str = ""  # any other reason why its training rows cannot give back its record
+
+    @classmethod
+    def of(cls, settings: Settings, task: Task) -> SearchSettings:
+        """For one of our own models that is opened without the rows that made it."""
+        chosen = settings.changed_from_defaults(task)
+        is_drawn = settings.applies("bootstrap", task) and settings.bootstrap
+        return cls(
+            l2=chosen.get("l2_regularization", 0.0),
+            min_rows=settings.min_samples_leaf,
+            row_share=chosen.get("subsample", 1.0),
+            obstacle=BOOTSTRAP if is_drawn else "",
+        )
 
 
 @dataclass(frozen=True)
@@ -22,10 +72,10 @@ class Origin:
     float32: bool = False  # it compares in float32; our thresholds are moved to match exactly
     default_stage: int | None = None  # where its own `predict` stops, if before the last round
     second_order_gain: bool = False  # it chose splits by G² / (H + λ), and not by squared error
-    default_l2: float = 0.0  # the λ that it uses unless told otherwise, which files may not record
     absent_is_missing: bool = False  # a cell that a sparse matrix leaves out is missing, not 0
     settings: tuple[tuple[str, str], ...] = ()  # the main ones that it recorded, by its own names
     check: str = ""  # how the model agreed with the library, if the two were compared
+    search: SearchSettings = SearchSettings()
 
     def recorded(self, *names: str) -> float | None:
         """The first of these `settings` that it has, if that is a finite number of 0 or more."""

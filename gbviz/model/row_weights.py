@@ -37,12 +37,19 @@ def fitted_weights(data: Dataset, model: Ensemble) -> np.ndarray | None:
     Splits are scored again by these. An imported model's scores do not count them.
     """
     weights, origin = row_weights(data, model.settings), model.origin
-    if origin is None or data.y is None or len(model.target.classes) != 2:
+    n_classes = len(model.target.classes)
+    if origin is None or model.settings is not None or data.y is None or not n_classes:
         return weights
-    factors = np.array([1.0, origin.recorded("scale_pos_weight") or 1.0])
-    if origin.recorded("is_unbalance"):  # LightGBM counts rows for this, whatever their weights
-        counts = np.bincount(data.y[data.train].astype(np.intp), minlength=2)
-        factors *= counts.max() / counts if counts.all() else 1
+    given = origin.search.class_weights
+    factors = np.array(given) if len(given) == n_classes else np.ones(n_classes)
+    # Libraries balance classes by their rows, whatever those rows' weights.
+    counts = np.bincount(data.y[data.train].astype(np.intp), minlength=n_classes)
+    if ("class_weight", "balanced") in origin.settings:
+        factors *= counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)
+    if n_classes == 2 and model.n_outputs == 1:
+        factors[1] *= origin.recorded("scale_pos_weight") or 1.0
+        if origin.recorded("is_unbalance") and counts.all():
+            factors *= counts.max() / counts
     if (factors == 1).all():
         return weights
     return frozen(factors[data.y.astype(np.intp)] * (1 if weights is None else weights))

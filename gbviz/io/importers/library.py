@@ -58,7 +58,7 @@ _MAIN_SETTINGS = (
     "learning_rate eta max_depth depth num_leaves max_leaves max_leaf_nodes min_data_in_leaf "
     "min_samples_leaf min_child_weight subsample bagging_fraction colsample_bytree "
     "feature_fraction max_features rsm reg_lambda lambda_l2 l2_leaf_reg l2_regularization "
-    "reg_alpha lambda_l1 gamma scale_pos_weight"
+    "reg_alpha lambda_l1 gamma scale_pos_weight class_weight"
 )
 
 
@@ -81,6 +81,24 @@ def constraint_signs(recorded: Any, names: Sequence[str]) -> tuple[int, ...]:
         recorded = re.findall(r"-?\d+", recorded)
     signs = [] if recorded is None else [int(np.sign(int(sign))) for sign in recorded]
     return tuple((signs + [0] * len(names))[: len(names)])
+
+
+def class_factors(model: Any) -> tuple[float, ...]:
+    """For `SearchSettings.class_weights`, from a classifier's `class_weight` if that is a dict."""
+    given = getattr(model, "class_weight", None)
+    if not isinstance(given, Mapping):
+        return ()
+    by_text = {str(label): weight for label, weight in given.items()}  # as skops files have them
+    labels = np.asarray(model.classes_).tolist()
+    return tuple(float(given.get(label, by_text.get(str(label), 1))) for label in labels)
+
+
+def feature_groups(text: str | None, names: Sequence[str]) -> tuple[tuple[int, ...], ...]:
+    """For `SearchSettings.interactions`, from lists of positions such as "[0, 1], [2]"."""
+    groups = (re.findall(r"\d+", group) for group in re.findall(r"\[([^][]*)\]", text or ""))
+    return tuple(
+        tuple(int(at) for at in group if int(at) < len(names)) for group in groups if group
+    )
 
 
 def refuse_unknown(found: Iterable[str], known: Iterable[str], place: str) -> None:

@@ -9,10 +9,11 @@ from zipfile import ZipFile
 import numpy as np
 import pandas as pd
 
-from gbviz.io.importers.lightgbm.base_score import first_round_means, with_base_score
+from gbviz.io.importers.lightgbm.base_score import first_round_means
 from gbviz.model.data.target import Target
-from gbviz.model.ensemble import Ensemble
+from gbviz.model.ensemble import Ensemble, with_base_score
 from gbviz.model.losses.unscored import with_output_named
+from gbviz.model.origin import Origin, SearchSettings
 from gbviz.model.tree import NODE_ARRAYS, Nodes, Trees
 from gbviz.model.validation import require, validate
 from gbviz.utils.errors import GbvizError
@@ -136,7 +137,25 @@ def _add_conventions(stored: dict[str, Any], weights: np.ndarray) -> None:
         origin.setdefault(
             "second_order_gain", is_xgboost or is_hist or origin["library"] == "LightGBM"
         )
-        origin.setdefault("default_l2", float(is_xgboost))
         origin.setdefault("absent_is_missing", is_xgboost)
         origin.setdefault("settings", [])
         origin.setdefault("check", "")
+        origin["search"] = _with_defaults(origin.get("search") or _search_of(origin))
+
+
+def _search_of(origin: dict[str, Any]) -> dict[str, Any]:
+    """What an older project knows of the settings that its trees were grown with."""
+    listed = Origin("", settings=tuple(map(tuple, origin["settings"])))
+    default = origin.pop("default_l2", None)
+    l2 = listed.recorded("reg_lambda", "lambda_l2", "l2_regularization")
+    return {
+        "learning_rate": listed.recorded("learning_rate", "eta"),
+        "l2": default if l2 is None and origin["library"] == "gbviz" else l2,
+        "l1": listed.recorded("reg_alpha", "lambda_l1"),
+        "row_share": listed.recorded("subsample"),
+        "column_share": listed.recorded("colsample_bytree", "feature_fraction"),
+    }
+
+
+def _with_defaults(search: dict[str, Any]) -> dict[str, Any]:
+    return json.loads(to_json(SearchSettings())) | search

@@ -20,7 +20,7 @@ from gbviz.model.data.features import category_name, sorted_levels
 from gbviz.model.data.inputs import refuse_times
 from gbviz.model.data.target import Target
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.origin import Origin
+from gbviz.model.origin import Origin, SearchSettings
 from gbviz.model.predict import apply_link, class_probabilities, raw_scores
 from gbviz.model.settings import SPECS
 from gbviz.state.document import Document
@@ -145,7 +145,7 @@ def _as_imported(model: Ensemble) -> Ensemble:
         origin = replace(
             origin,
             second_order_gain=chosen.get("gain") == "newton",
-            default_l2=chosen.get("l2_regularization", 0.0),
+            search=SearchSettings.of(settings, model.target.task),
             settings=tuple((name, SPECS[name].text(value)) for name, value in chosen.items()),
         )
     return replace(model, settings=None, origin=origin, edited_nodes=())

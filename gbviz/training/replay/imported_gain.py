@@ -26,7 +26,7 @@ def as_library_searched(problem: TreeProblem) -> TreeProblem:
         return problem
     if problem not in _SEARCHED:
         if (l2 := recorded_l2(problem.model)) is None:
-            l2 = _library_l2(problem, origin.default_l2) if origin.default_l2 else 0.0
+            l2 = _library_l2(problem, 1.0) if origin.library == "XGBoost" else 0.0
         _SEARCHED[problem] = _with_params(problem, _smallest_leaf(problem), l2)
     return _SEARCHED[problem]
 
@@ -35,7 +35,7 @@ def recorded_l2(model: Ensemble) -> float | None:
     """The λ of an imported model's Newton gain, if its library recorded it."""
     if model.origin is None or not model.origin.second_order_gain:
         return None
-    return model.origin.recorded("reg_lambda", "lambda_l2", "l2_regularization")
+    return model.origin.search.l2
 
 
 def _with_params(problem: TreeProblem, min_leaf: int, l2: float) -> TreeProblem:

@@ -11,13 +11,14 @@ from gbviz.io.importers.assembly import Draft, assemble
 from gbviz.io.importers.library import (
     Answers,
     Library,
+    class_factors,
     class_names,
     constraint_signs,
     main_settings,
     refuse_unknown,
     unsupported,
 )
-from gbviz.io.importers.lightgbm.base_score import first_round_means, with_base_score
+from gbviz.io.importers.lightgbm.base_score import first_round_means
 from gbviz.io.importers.lightgbm.features import read_features
 from gbviz.io.importers.lightgbm.schema import (
     BY_CATEGORY,
@@ -29,8 +30,9 @@ from gbviz.io.importers.lightgbm.schema import (
     parse,
     read_objective,
 )
+from gbviz.io.importers.lightgbm.search import read_search
 from gbviz.model.data.target import Target
-from gbviz.model.ensemble import Ensemble
+from gbviz.model.ensemble import Ensemble, with_base_score
 from gbviz.model.origin import Origin
 from gbviz.model.predict import Combine
 from gbviz.model.validation import require
@@ -50,7 +52,13 @@ def _read_object(model: Any, table: pd.DataFrame | None) -> Ensemble:
         raise unsupported("predictions that stop early (pred_early_stop)")
     if ensemble.link not in ("logistic", "softmax"):
         raise unsupported(f"class probabilities under the objective {ensemble.loss!r}")
-    return replace(ensemble, target=Target(classes=tuple(model.classes_.tolist())))
+    assert ensemble.origin is not None
+    origin = replace(
+        ensemble.origin,
+        settings=ensemble.origin.settings + main_settings({"class_weight": model.class_weight}),
+        search=replace(ensemble.origin.search, class_weights=class_factors(model)),
+    )
+    return replace(ensemble, target=Target(classes=tuple(model.classes_.tolist())), origin=origin)
 
 
 def _booster(model: Any) -> Any:
@@ -98,6 +106,7 @@ def _convert(text: str, table: pd.DataFrame | None, kind: str, stop: int | None 
             second_order_gain=True,
             settings=main_settings(parameters)
             + (("is_unbalance", "1"),) * (parameters.get("is_unbalance") == "1"),
+            search=read_search(parameters, [feature.name for feature in features]),
         ),
     )
     means = first_round_means(ensemble)

@@ -18,6 +18,7 @@ from gbviz.io.importers.library import (
 from gbviz.io.importers.naming import default_names
 from gbviz.io.importers.sklearn import skops
 from gbviz.io.importers.sklearn.schema import LOSSES, own_name, refuse_unknown_attributes
+from gbviz.io.importers.sklearn.search import histogram_search, tree_search
 from gbviz.io.importers.sklearn.trees import (
     ORIGIN,
     TREE_CLASSES,
@@ -112,6 +113,7 @@ def _ensemble(model: Any, trees: Trees, **particulars: Any) -> Ensemble:
             ORIGIN,
             description=type(model).__name__ + (f", {loss}" if loss else ""),
             settings=main_settings(vars(model)),
+            search=(histogram_search if hasattr(model, "_predictors") else tree_search)(model),
         ),
     }
     return Ensemble(trees=trees, **(fields | particulars))

@@ -28,6 +28,7 @@ from gbviz.io.importers.xgboost.schema import (
     refuse_unknown_parts,
     tree_model,
 )
+from gbviz.io.importers.xgboost.search import read_search, with_config
 from gbviz.model.data.target import Target
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.origin import exact_thresholds
@@ -54,15 +55,19 @@ def _read_object(model: Any, table: pd.DataFrame | None) -> Ensemble:
     # Only a wrapper knows them: a booster that was loaded from a file reports the defaults.
     given = {k: v for k, v in vars(model).items() if wrapper and v is not None}
     settings = main_settings(dict(ensemble.origin.settings) | given)
-    origin = replace(ensemble.origin, settings=settings)
-    return replace(ensemble, origin=origin, constraints=_constraints(model, ensemble))
-
-
-def _constraints(model: Any, ensemble: Ensemble) -> tuple[int, ...]:
-    """Empty if they are unknown, since a model that was loaded from a file has forgotten them."""
-    found = re.search(r'"monotone_constraints":\s*"([^"]*)"', _booster(model).save_config())
-    signs = constraint_signs(found and found[1], [feature.name for feature in ensemble.features])
+    config, names = _booster(model).save_config(), [each.name for each in ensemble.features]
     was_fitted_here = getattr(model, "base_score", 0) is None  # loading sets it
+    search = with_config(ensemble.origin.search, config, was_fitted_here, names)
+    origin = replace(ensemble.origin, settings=settings, search=search)
+    return replace(
+        ensemble, origin=origin, constraints=_constraints(config, was_fitted_here, names)
+    )
+
+
+def _constraints(config: str, was_fitted_here: bool, names: list[str]) -> tuple[int, ...]:
+    """Empty if they are unknown, since a model that was loaded from a file has forgotten them."""
+    found = re.search(r'"monotone_constraints":\s*"([^"]*)"', config)
+    signs = constraint_signs(found and found[1], names)
     return signs if any(signs) or was_fitted_here else ()
 
 
@@ -122,7 +127,9 @@ def _convert(
     classes = labels if len(labels) == max(n_outputs, 2) else tuple(range(max(n_outputs, 2)))
     recorded = wrapper.get("monotone_constraints")
     positive = float(learner["objective"].get("reg_loss_param", {}).get("scale_pos_weight", 1))
-    settings = main_settings({} if positive == 1 else {"scale_pos_weight": positive})
+    settings = main_settings(
+        {} if positive == 1 or not objective.classes else {"scale_pos_weight": positive}
+    )
     return Ensemble(
         features,
         Target(classes=classes if objective.classes else ()),
@@ -136,7 +143,11 @@ def _convert(
         loss_parameter=_loss_parameter(learner["objective"], objective.parameter),
         constraints=constraint_signs(recorded, [f.name for f in features]) if recorded else (),
         origin=replace(
-            ORIGIN, description=f"{kind}, {name}", default_stage=stop, settings=settings
+            ORIGIN,
+            description=f"{kind}, {name}",
+            default_stage=stop,
+            settings=settings,
+            search=read_search(document),
         ),
     )
 

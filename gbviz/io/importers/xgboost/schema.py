@@ -12,7 +12,6 @@ ORIGIN = Origin(
     strict=True,
     float32=True,
     second_order_gain=True,
-    default_l2=1.0,
     absent_is_missing=True,
 )
 OBJECTIVES = {

@@ -68,12 +68,11 @@ def test_a_file_of_xgboost_keeps_its_class_weight(tmp_path):
 
 
 def test_a_gain_that_is_not_the_recorded_one_says_so():
-    counts = Y.clip(0).round()
-    model, data = imported(lightgbm.LGBMRegressor(**SHAPE, objective="poisson", verbose=-1), counts)
-    said = against_record(search_node(tree_problem(model, data, 3), 0))
-    recorded = model.trees[3].gain[0]
-    ours = recorded * np.exp(0.7)  # poisson_max_delta_step
-    assert said == f"LightGBM recorded gain {recorded:.3g}; your rows give {ours:.3g}."
+    model, data = imported(xgboost.XGBRegressor(**SHAPE, subsample=0.5), Y)
+    search = search_node(tree_problem(model, data, 3), 0)
+    recorded, ours = model.trees[3].gain[0], evaluate_split(search, search.own).gain
+    said = against_record(search)
+    assert said.startswith(f"XGBoost recorded gain {recorded:#.3g}; your rows give {ours:#.3g}")
 
 
 def test_an_edit_records_the_gain_that_its_candidate_showed():

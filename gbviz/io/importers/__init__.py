@@ -31,7 +31,7 @@ __all__ = ["check_against_library", "import_model", "is_model_file", "named_like
 LIBRARIES = (xgboost.LIBRARY, lightgbm.LIBRARY, catboost.LIBRARY, sklearn.LIBRARY)
 
 # For the Open dialog, beside those of tables. A file itself is known by its first bytes.
-MODEL_SUFFIXES = (".json", ".ubj", ".skops", ".model")
+MODEL_SUFFIXES = (".json", ".ubj", ".cbm", ".skops", ".model")
 _HEAD_BYTES = 4096
 _PREDICTING = r"_?(raw_)?predict(_proba|_init)?|decision_function"
 # A compressed pickle has no signature of its own.
@@ -47,8 +47,6 @@ _PICKLE_ADVICE = (
 # Files that hold a model in a form that cannot be read, with the way to one that can.
 _ADVICE = {
     rb"\x80[\x02-\x05]": _PICKLE_ADVICE,
-    rb"CBM1": "is in CatBoost's binary format. Convert it: import catboost; "
-    "catboost.CatBoost().load_model({path!r}).save_model('model.json', format='json')",
     rb"binf": "is in XGBoost's old binary format. Convert it with XGBoost 3.0 or older: "
     "import xgboost; xgboost.Booster(model_file={path!r}).save_model('model.json')",
     rb'\s*\[\s*\{\s*"nodeid"|booster\[0\]:': "is an XGBoost dump, which lacks the base score and "

@@ -31,7 +31,7 @@ def compare(library: Library, model: Any, ensemble: Ensemble, X: Any) -> str:
         sample = sample.set_axis(names, axis=1)
     rows = encode(ensemble.features, sample)
     try:
-        answers = library.ask(model, _as_trained(ensemble, sample, rows))
+        answers = library.ask(model, _as_trained(ensemble, sample))
     except Exception as error:  # each library has its own kinds
         return f"Not checked against {library.name}, which refuses these rows: {reason(error)}"
 
@@ -55,15 +55,15 @@ def compare(library: Library, model: Any, ensemble: Ensemble, X: Any) -> str:
     return f"Checked against {library.name} on {scope}: the leaves match, and the {subject} {gap}."
 
 
-def _as_trained(ensemble: Ensemble, sample: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+def _as_trained(ensemble: Ensemble, sample: pd.DataFrame) -> pd.DataFrame:
     """The model's own columns in its order, with text as the categories that libraries expect."""
     columns = {}
-    for index, feature in enumerate(ensemble.given_features):
+    for feature in ensemble.given_features:
         column = columns[feature.name] = sample[feature.name]
         is_text = column.dtype == object or isinstance(column.dtype, pd.StringDtype)
         if feature.kind is Kind.CATEGORY and is_text:
             known = pd.Index(feature.categories)
-            others = pd.Index(column[np.isnan(rows[:, index])].dropna().astype(str).unique())
+            others = pd.Index(column.dropna().astype(str).unique()).difference(known)
             columns[feature.name] = column.astype("string").astype(
                 pd.CategoricalDtype(known.append(others))
             )

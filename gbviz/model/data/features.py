@@ -207,7 +207,9 @@ def encode_column(feature: Feature, column: pd.Series) -> np.ndarray:
                 if name not in code_of:  # to CatBoost, True is 1
                     text = str(int(level)) if isinstance(level, bool | np.bool_) else name
                     code_of[name] = by_hash.get(category_hash(text), len(feature.hashes))
-        elif OTHER in code_of and all(name.isdigit() for name in feature.categories[:-1]):
+        elif OTHER in feature.categories[1:] and all(
+            name.isdigit() for name in feature.categories[:-1]
+        ):
             require_codes(feature, column)
         codes = [code_of.get(name, unseen) for name in names]
         return np.array([*codes, np.nan])[positions]  # position -1 is a missing cell

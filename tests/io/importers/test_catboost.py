@@ -86,8 +86,8 @@ def test_one_hot_categories(tmp_path, policy):
         assert {1, 3} <= set(ensemble.trees.nodes.feature)
         assert_allclose(ensemble.predict(rows), model.predict(rows), **CLOSE)
         assert "the leaves match" in check_against_library(model, ensemble, rows)
-    with pytest.raises(GbvizError, match="only hashes of the categories of 'city'"):
-        import_model(saved(model, tmp_path))
+    unnamed = import_model(saved(model, tmp_path))
+    assert_allclose(unnamed.predict(rows), model.predict(rows), **CLOSE)
 
 
 def test_a_ranker_is_checked_too():
@@ -104,15 +104,7 @@ def test_a_moved_probability_threshold_is_refused():
         import_model(model)
 
 
-def test_refusals_name_their_cause(tmp_path):
-    X, y = cases.with_categories(missing=False)
-    model = cb.CatBoostRegressor(**SMALL, cat_features=["city", "size"]).fit(X, y)
-    for source in (model, saved(model, tmp_path)):
-        with pytest.raises(GbvizError, match="target statistics"):
-            import_model(source, X)
-    model.save_model(str(tmp_path / "model.cbm"))
-    with pytest.raises(GbvizError, match="format='json'"):
-        import_model(tmp_path / "model.cbm")
+def test_refusals_name_their_cause():
     model = cb.CatBoostRegressor(**SMALL, loss_function="RMSEWithUncertainty")
     with pytest.raises(GbvizError, match="RMSEWithUncertainty"):
         import_model(model.fit(*cases.numbers()))

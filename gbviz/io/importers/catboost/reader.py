@@ -1,4 +1,4 @@
-"""CatBoost models: JSON files and live models."""
+"""CatBoost models: JSON and binary files, and live models."""
 
 import json
 from pathlib import Path
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.importers.assembly import Draft, assemble, joined, one_tree_per_output
+from gbviz.io.importers.catboost.features import RULE, Columns
 from gbviz.io.importers.catboost.schema import OBJECTIVES, Json, refuse_unknown_in
 from gbviz.io.importers.library import (
     Answers,
@@ -17,47 +18,48 @@ from gbviz.io.importers.library import (
     main_settings,
     unsupported,
 )
-from gbviz.io.importers.naming import data_columns, default_names, level_names
-from gbviz.model.data.features import Feature, Kind
+from gbviz.model.data.features import Kind
 from gbviz.model.data.target import Target
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.origin import Origin, exact_thresholds
 from gbviz.model.validation import require
 from gbviz.utils.errors import GbvizError
 
-_RULE = Origin("CatBoost", float32=True)
+_BINARY = b"CBM1"
 _DEFAULT_ALPHA = 0.5
 _LABEL_TYPES = {"Integer": int, "Float": float}
 
 
 def _read_file(data: bytes, table: pd.DataFrame | None) -> Ensemble:
-    return _convert(json.loads(data), "CatBoost")
+    is_binary = data.startswith(_BINARY)
+    return _convert(_as_json(_loaded(data)) if is_binary else json.loads(data), "CatBoost", table)
+
+
+def _loaded(data: bytes) -> Any:
+    try:
+        import catboost
+    except ImportError:
+        raise GbvizError(
+            "This model is in CatBoost's binary format, which only CatBoost reads. Install it "
+            "(pip install catboost), or save the model with "
+            "model.save_model('model.json', format='json')."
+        ) from None
+    return catboost.CatBoost().load_model(blob=data)
 
 
 def _read_object(model: Any, table: pd.DataFrame | None) -> Ensemble:
     if not model.is_fitted():
         raise GbvizError(f"This {type(model).__name__} is not fitted yet; call fit first.")
+    return _convert(_as_json(model), type(model).__name__, table)
+
+
+def _as_json(model: Any) -> Json:
     if model.get_text_feature_indices() or model.get_embedding_feature_indices():
         raise unsupported("CatBoost's text and embedding features")
     with TemporaryDirectory() as folder:
         path = Path(folder, "model.json")
-        model.save_model(str(path), format="json", pool=_naming_pool(model, table))
-        return _convert(json.loads(path.read_bytes()), type(model).__name__)
-
-
-def _naming_pool(model: Any, table: pd.DataFrame | None) -> Any:
-    """Rows that hold every category of the table, from which CatBoost learns their names."""
-    import catboost
-
-    names, categorical = _names(model.feature_names_), model.get_cat_feature_indices()
-    columns = data_columns(names, table)
-    if not categorical or not columns.keys() >= set(categorical):
-        return None
-    levels = {index: level_names(columns[index].dropna().unique()) for index in categorical}
-    rows = np.zeros((max(map(len, levels.values())), len(names)), object)
-    for index, found in levels.items():
-        rows[:, index] = np.resize(np.array(found or ("",), object), len(rows))
-    return catboost.Pool(rows, cat_features=categorical, feature_names=model.feature_names_)
+        model.save_model(str(path), format="json")
+        return json.loads(path.read_bytes())
 
 
 def _ask(model: Any, table: pd.DataFrame) -> Answers:
@@ -69,15 +71,8 @@ def _ask(model: Any, table: pd.DataFrame) -> Answers:
     return Answers(model.calc_leaf_indexes(rows), scores, raw=True)
 
 
-def _names(stored: list[str]) -> list[str]:
-    unnamed = all(name in ("", str(index)) for index, name in enumerate(stored))
-    return default_names(len(stored)) if unnamed else stored
-
-
-def _convert(model: Json, kind: str) -> Ensemble:
+def _convert(model: Json, kind: str, table: pd.DataFrame | None) -> Ensemble:
     info, described = model["features_info"], model.get("model_info", {})
-    if info.get("ctrs"):
-        raise unsupported("CatBoost's target statistics (raise one_hot_max_size to avoid them)")
     if info.get("text_features") or info.get("embedding_features"):
         raise unsupported("CatBoost's text and embedding features")
     refuse_unknown_in("file", [model])
@@ -99,7 +94,9 @@ def _convert(model: Json, kind: str) -> Ensemble:
     draft, splits, split_at = (
         _symmetric(model["oblivious_trees"]) if symmetric else _nested(model["trees"])
     )
-    features = _read_splits(info, draft, splits, split_at)
+    columns = Columns(model, table)
+    _enter_splits(columns, draft, splits, split_at)
+    features = tuple(columns.features)
     trees, width = assemble(draft), draft.values.shape[1]
     if width > 1 and not objective.classes:
         raise unsupported(f"the several outputs of CatBoost's {loss['type']}")
@@ -126,8 +123,9 @@ def _convert(model: Json, kind: str) -> Ensemble:
         link=objective.link,
         loss=objective.loss or str(loss["type"]),
         loss_parameter=parameter or None,
+        notes=columns.notes,
         constraints=tuple(sign * int(np.sign(scale)) for sign in signs),
-        origin=Origin(_RULE.library, f"{kind}, {loss['type']}", float32=True, settings=settings),
+        origin=Origin(RULE.library, f"{kind}, {loss['type']}", float32=True, settings=settings),
     )
 
 
@@ -199,52 +197,18 @@ def _nested(trees: list[Json]) -> tuple[Draft, list[Json], np.ndarray]:
     return _bare_draft(np.array(sizes), left, values, cover), splits, np.arange(len(splits))
 
 
-def _read_splits(
-    info: Json, draft: Draft, splits: list[Json], split_at: np.ndarray
-) -> tuple[Feature, ...]:
-    """Describe the features, and enter each node's rule in `draft`."""
-    numeric, categorical = (info.get(f"{kind}_features") or [] for kind in ("float", "categorical"))
-    ordered = sorted(numeric + categorical, key=lambda feature: feature["flat_feature_index"])
-    refuse_unknown_in("features", ordered)
-    refuse_unknown_in("nan_value_treatment", [[f["nan_value_treatment"] for f in numeric]])
+def _enter_splits(columns: Columns, draft: Draft, splits: list[Json], split_at: np.ndarray) -> None:
     refuse_unknown_in("split_type", [[split["split_type"] for split in splits]])
     refuse_unknown_in("splits", splits)
-    for key, group in (("flat_", ordered), ("", numeric), ("", categorical)):
-        if [feature[f"{key}feature_index"] for feature in group] != list(range(len(group))):
-            raise unsupported("a model that lacks some of its features (drop_unused_features)")
-    names = _names([str(f.get("feature_id") or f.get("feature_name", "")) for f in ordered])
-    features = [Feature(name) for name in names]
-    hashed = info.get("cat_features_hash") or []
-    name_of = {entry["hash"] % 2**32: str(entry["value"]) for entry in hashed}
-    for described in categorical:
-        index, hashes = described["flat_feature_index"], described.get("values", [])
-        if any(value % 2**32 not in name_of for value in hashes):
-            raise GbvizError(
-                f"CatBoost keeps only hashes of the categories of {names[index]!r}. Pass the live "
-                "model with its data, or use save_model(path, format='json', pool=training_pool)."
-            )
-        levels = sorted(name_of[value % 2**32] for value in hashes)
-        features[index] = Feature(names[index], Kind.CATEGORY, tuple(levels))
-
-    asked, borders, flags = [], [], {}
-    for number, split in enumerate(splits):
-        if split["split_type"] == "OneHotFeature":
-            asked.append(categorical[split["cat_feature_index"]]["flat_feature_index"])
-            known = features[asked[-1]].categories
-            flags[number] = np.arange(len(known)) != known.index(name_of[split["value"] % 2**32])
-            borders.append(np.nan)
-        else:
-            asked.append(numeric[split["float_feature_index"]]["flat_feature_index"])
-            borders.append(split["border"])
-    nodes = np.flatnonzero(draft.left >= 0)
-    draft.feature[nodes] = np.array(asked, np.int64)[split_at]
-    draft.threshold[nodes] = exact_thresholds(_RULE, np.array(borders, np.float32))[split_at]
-    goes_right = [f.get("nan_value_treatment") == "AsTrue" and f["has_nans"] for f in ordered]
-    draft.missing_left[nodes] = ~np.array(goes_right, bool)[draft.feature[nodes]]
-    for position in np.flatnonzero(np.isin(split_at, list(flags))):
-        draft.split_by_category(nodes[position], flags[split_at[position]])
-    return tuple(features)
+    questions, nodes = list(map(columns.question, splits)), np.flatnonzero(draft.left >= 0)
+    borders = np.array([each.border for each in questions], np.float32)
+    draft.threshold[nodes] = exact_thresholds(RULE, borders)[split_at]
+    draft.feature[nodes] = np.array([each.feature for each in questions], np.int64)[split_at]
+    draft.missing_left[nodes] = np.array([each.missing_left for each in questions], bool)[split_at]
+    for node, number in zip(nodes.tolist(), split_at.tolist(), strict=True):
+        if (goes_left := questions[number].goes_left) is not None:
+            draft.split_by_category(node, goes_left)
 
 
-_SIGNATURE = rb'\s*\{.*"(features_info|ctr_data|oblivious_trees)"\s*:'
+_SIGNATURE = _BINARY + rb'|\s*\{.*"(features_info|ctr_data|oblivious_trees)"\s*:'
 LIBRARY = Library("CatBoost", "catboost", _SIGNATURE, _read_file, _read_object, _ask)

@@ -29,24 +29,39 @@ OBJECTIVES = {
 
 # For each part of a file: the keys that are read, and those with no effect on predictions.
 _KEYS = {
-    "file": ("features_info model_info oblivious_trees scale_and_bias trees", "ctr_data"),
+    "file": ("ctr_data features_info model_info oblivious_trees scale_and_bias trees", ""),
     "features_info": (
         """cat_features_hash categorical_features ctrs embedding_features float_features
         text_features""",
         "",
     ),
     "features": (
-        """feature_id feature_index feature_name flat_feature_index has_nans nan_value_treatment
-        values""",
-        "borders",
+        """borders feature_id feature_index feature_name flat_feature_index has_nans
+        nan_value_treatment values""",
+        "",
     ),
     "nan_value_treatment": ("AsFalse AsIs AsTrue", ""),
     "class_params": ("class_label_type class_names class_to_label classes_count", ""),
     "class_label_type": ("Boolean Float Integer String", ""),
     "symmetric trees": ("leaf_values leaf_weights splits", ""),
     "nodes": ("left right split value weight", ""),
-    "splits": ("border cat_feature_index float_feature_index split_type value", "split_index"),
-    "split_type": ("FloatFeature OneHotFeature", ""),
+    "splits": (
+        "border cat_feature_index float_feature_index split_index split_type value",
+        "ctr_target_border_idx",
+    ),
+    "split_type": ("FloatFeature OneHotFeature OnlineCtr", ""),
+    "ctrs": (
+        """borders ctr_type elements identifier prior_denomerator prior_numerator scale shift
+        target_border_idx""",
+        "",
+    ),
+    "ctr_type": (
+        "BinarizedTargetMeanValue Borders Buckets Counter FeatureFreq FloatTargetMeanValue",
+        "",
+    ),
+    "ctr_data": ("counter_denominator hash_map hash_stride", ""),
+    "elements": ("border cat_feature_index combination_element float_feature_index value", ""),
+    "combination_element": ("cat_feature_exact_value cat_feature_value float_feature", ""),
 }
 
 

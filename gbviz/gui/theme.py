@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette
 from PySide6.QtWidgets import QApplication
 
+from gbviz.model.data.row_sets import RowSet
 from gbviz.resources import resource
 
 _FONT_PIXELS = 12
@@ -92,6 +93,12 @@ def apply(new_colors: Colors, new_scale: float = 1.0) -> None:
         f"QComboBox::down-arrow {{ width: {px(11)}px; height: {px(11)}px; }}"
     )
     app.setStyleSheet(sizes + sheet.safe_substitute(asdict(colors), **images))
+
+
+def of_rows(rows: RowSet) -> str:
+    """Held-out rows have the colour of the other curves that training never saw."""
+    others = {RowSet.TEST: colors.test, RowSet.HELD_OUT: colors.control, RowSet.GIVEN: colors.muted}
+    return others.get(rows, colors.train)
 
 
 def px(size: float) -> int:

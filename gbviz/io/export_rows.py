@@ -92,12 +92,13 @@ def _as_written(table: pd.DataFrame, written: pd.DataFrame | None) -> pd.DataFra
 
 def _results(dataset: Dataset, prediction: np.ndarray, textbook_sign: bool) -> pd.DataFrame:
     rows = np.arange(dataset.n_rows)
-    columns = {"split": np.array(["train", "test"], object)[(rows >= dataset.n_train).astype(int)]}
+    sets = np.array([each.short for each in dataset.row_sets], object)
+    columns = {"split": sets[(rows >= dataset.n_train).astype(int)]}
     if names := dataset.target.class_names:
         columns["prediction"] = np.array(names, object)[prediction.argmax(axis=1)]
         columns |= {f"probability {name}": prediction[:, k] for k, name in enumerate(names)}
     else:
-        columns["prediction"] = prediction
+        columns[dataset.target.output or "prediction"] = prediction
     if (actual := dataset.y) is not None:
         if names:
             prediction, actual = prediction[rows, actual.astype(int)], np.ones(len(rows))

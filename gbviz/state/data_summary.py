@@ -10,6 +10,24 @@ USE_HELP = {
 }
 
 
+def aim(data: Dataset) -> str:
+    """Such as "Predict price", or else why there are no scores."""
+    if data.target.output:
+        return f"Output: {data.target.output}"
+    if data.is_unsettled:
+        return "Scores are held back"
+    return "No target" if data.y is None else f"Predict {data.target.name}"
+
+
+def row_counts(data: Dataset) -> str:
+    """Such as "80 train · 20 test", or "100 rows" where nothing more is known."""
+    first = data.row_sets[0]
+    if data.n_test:
+        return f"{data.n_train:,} {first.short} · {data.n_test:,} test"
+    noun = "row" if data.check is None else f"{first} row"
+    return counted(data.n_rows, noun) if data.n_rows else "No rows yet"
+
+
 def feature_count(data: Dataset) -> str:
     """Such as "5 features". The offset is not among them, since no tree asks about it."""
     return counted(len(data.features) - (data.offset is not None), "feature")

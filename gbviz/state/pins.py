@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.features import Feature
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.model.settings import METHODS, SPECS
 from gbviz.state.document import Document, Pin
@@ -14,6 +15,7 @@ from gbviz.state.run import Run, finished_run
 from gbviz.state.score_curves import same_weights
 from gbviz.state.session import Session
 from gbviz.text.display import ModelDisplay
+from gbviz.text.display.unscored import why_no_training
 from gbviz.text.numbers import counted
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress, no_progress, part_progress
@@ -69,8 +71,8 @@ def unpinned_methods(document: Document) -> list[Document]:
     The method in use keeps its settings, and the others take their defaults.
     """
     source, current = document.source, document.settings
-    if source.dataset.y is None or not source.dataset.n_train:
-        raise GbvizError("Training needs rows with actual values; open a table with the target.")
+    if reason := why_no_training(source.dataset):
+        raise GbvizError(reason.replace("\n", " "))
     own = Document(source, current)
     wanted = [own if m == current.method else own.with_setting("method", m) for m in METHODS]
     wanted = [each for each in wanted if all(pin.document != each for pin in document.pins)]
@@ -106,12 +108,20 @@ def is_comparable(pin: Pin, data: Dataset) -> bool:
     if other.target.class_names != data.target.class_names or not np.array_equal(other.y, data.y):
         return False
     # Generated sets can share their labels, so the features must agree too.
-    places = {feature: place for place, feature in enumerate(other.features)}
-    shared = [place for place, feature in enumerate(data.features) if feature in places]
-    theirs = [places[data.features[place]] for place in shared]
+    places = {_as_read(feature): place for place, feature in enumerate(other.features)}
+    shared = [place for place, feature in enumerate(data.features) if _as_read(feature) in places]
+    theirs = [places[_as_read(data.features[place])] for place in shared]
     every = data.X.size // _COMPARED_CELLS + 1
-    alike = np.array_equal(data.X[::every, shared], other.X[::every, theirs], equal_nan=True)
-    return bool(shared) and alike
+    one, two = data.X[::every, shared], other.X[::every, theirs]
+    pairs = zip(shared, theirs, strict=True)
+    differs = np.array([data.features[a] != other.features[b] for a, b in pairs], bool)
+    is_missing = np.where(differs, np.isnan(one) | np.isnan(two), np.isnan(one) & np.isnan(two))
+    return bool(shared) and bool((is_missing | (one == two)).all())
+
+
+def _as_read(feature: Feature) -> Feature:
+    """Two models may take different values of the same column as missing."""
+    return replace(feature, missing_range=None)
 
 
 def counts_rows_alike(pin: Pin, run: Run) -> bool:

@@ -106,13 +106,13 @@ def now_and_then(steps: Iterable[None], progress: Progress) -> Iterator[None]:
     yield
 
 
-def fill_sheets(sheets: Sequence[tuple[Ensemble, ScoreSheet]]) -> Iterator[None]:
-    """Fill in each model's own stage, and then its test curve."""
+def fill_sheets(sheets: Sequence[tuple[Ensemble, ScoreSheet]], drawn: int = TEST) -> Iterator[None]:
+    """Fill in each model's own stage, and then its curve on the `drawn` part."""
     for model, sheet in sheets:
         for part in (TEST, TRAIN):
             yield from sheet.fill(model, part, [model.default_stage])
     for model, sheet in sheets:
-        yield from sheet.fill(model, TEST, range(model.n_rounds + 1))
+        yield from sheet.fill(model, drawn, range(model.n_rounds + 1))
 
 
 class RunScores:

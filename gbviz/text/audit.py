@@ -58,4 +58,5 @@ def followed_quantity(trace: Trace) -> str:
     """What the changes to one row's prediction are measured in."""
     predicted = followed_class(trace)
     names = trace.model.target.class_names
-    return "prediction" if predicted is None else f"chance of {names[predicted]}"
+    noun = trace.model.target.output or "prediction"
+    return noun if predicted is None else f"chance of {names[predicted]}"

@@ -48,11 +48,17 @@ GLOSSARY = (
           " the highest gain."),
     _term("Gamma loss", "For amounts above 0, such as the size of a claim. It judges a miss by the"
           " ratio of actual to predicted: its gradient is 1 − actual ÷ prediction.", "gamma"),
+    _term("Given rows", "Rows of which some seem to have trained the model, or that do not fit it."
+          " Their scores are no fair test.", "given(?: rows?)?$|given rows?"),
     _term("Gradient", "The slope of a row's loss: how fast the loss grows as the prediction"
           " rises. Under squared error it is the residual. With a link, it is the slope by the"
           " score."),
     _term("H", "The sum of the hessians of a node's rows. Under squared error it is their count."
           " XGBoost calls it cover.", "(?-i:H)|min_child_weight"),
+    _term("Hazard ratio", "How many times as likely the event is at any moment for this row as for"
+          " a baseline. Only its size against other rows' has a meaning."),
+    _term("Held-out rows", "Rows that the model was not trained on, like the test rows beside"
+          " them.", "held-out(?: rows?)?"),
     _term("Hessian", "How fast a row's gradient changes as its score moves. The larger it is, the"
           " smaller the step that the gradient calls for."),
     _term("Leaf", "An end of a tree. All rows that reach it get the same answer.", "leaf|leaves"),
@@ -86,6 +92,8 @@ GLOSSARY = (
           "prun(?:ed|ing)|min_split_gain|weak(?! learner)"),
     _term("R²", "The share of the target's variation that the model explains. 1 is perfect, and"
           " 0 is no better than guessing the mean."),
+    _term("Ranking score", "A number by which a ranker orders the rows of one query. It has no"
+          " unit, and is no estimate of their relevance."),
     _term("Residual", "How far a prediction misses the actual value, with its sign. Boosting"
           " fits each new tree to the residuals."),
     _term("RMSE", "Root mean squared error: the typical size of a miss, in the target's units."
@@ -104,6 +112,8 @@ GLOSSARY = (
           " tree 28, the 29th.", r"stages?|(?:tree|round)s? added|the [\d,]+(?:st|nd|rd|th)"),
     _term("Step", "What one tree adds to a row's prediction, or to its score if there is a link:"
           " its leaf, scaled by the learning rate."),
+    _term("Survival time", "A survival model's estimate of the time until the event. Actual times"
+          " are often only bounds, so they give no residuals."),
     _term("Target", "The column that the model predicts."),
     _term("Test rows", "Rows that are kept from training, to show how the model does on rows that"
           " it has never seen.", "test(?: rows?)?"),

@@ -47,7 +47,7 @@ def _boosting_round(display: ModelDisplay, earlier: int) -> str:
     if display.model.constraints and not display.is_imported:
         fitted += ", as far as the monotonic constraints allow"
     if display.multiplies:
-        action += ", which multiplies each prediction by a factor"
+        action += f", which multiplies each {display.output_noun} by a factor"
     return f"{_subject(display, earlier)} {fitted}. The model {action}"
 
 
@@ -83,11 +83,12 @@ def _subject(display: ModelDisplay, round: int) -> str:
 
 
 def _error_name(history: History) -> str:
-    """Empty without actual values. An imported model's rows need not be its training rows."""
+    """Empty without actual values. Rows that could not be checked need not be training rows."""
     summary, display = history.summaries[0], display_of(history)
     if summary.train is None:
         return ""
-    rows = "test" if summary.test else "" if display.is_imported else "training"
+    is_unknown = display.is_imported and history.data.check is None and not summary.test
+    rows = "" if is_unknown else history.data.row_sets[bool(summary.test)]
     return display.score_name(display.lead_score, rows)
 
 

@@ -44,6 +44,8 @@ class RowListing:
         if column == WEIGHT:
             name = weight_name(self.history)
             return name if WEIGHT in name.lower() else f"{name} ({WEIGHT})"
+        if column == PREDICTION:
+            return display_of(self.history).output_noun
         return f"{ACTUAL} {data.target.name}" if column == ACTUAL else column
 
     def values(self, column: Column, rows: np.ndarray | None = None) -> np.ndarray:

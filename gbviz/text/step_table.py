@@ -13,6 +13,9 @@ class TraceText:
         self.headers = [key.replace("_", " ") for key in self.keys]
         if "factor" in self.keys:  # the leaf is then on a log scale, and a residual is not
             self.headers[self.keys.index("predicted_residual")] = "leaf"
+        if output := trace.model.target.output:
+            names = {"prediction": output, "predicted_residual": "leaf"}
+            self.headers = list(map(names.get, self.keys, self.headers, strict=True))
         self.away = moved_away(trace, actual, decimals)
 
     def __len__(self) -> int:

@@ -83,14 +83,16 @@ def _decimals_that_add_up(first: float, second: float, total: float, least: int)
 
 def step_in_words(trace: Trace, tree: int | None, decimals: int) -> str:
     """What the offset, or a tree's step, does under a log link; otherwise empty."""
-    if not ModelDisplay(trace.model).multiplies:
+    display = ModelDisplay(trace.model)
+    if not display.multiplies:
         return ""
+    noun = display.output_noun
     if tree is not None:
         factor = fixed(trace.columns["factor"][tree], decimals)
-        return f"This step multiplies the prediction by {factor}."
+        return f"This step multiplies the {noun} by {factor}."
     if trace.offset is None:
-        return "Each step will multiply the prediction."
-    return f"The offset multiplies the prediction by {number(np.exp(trace.offset))}."
+        return f"Each step will multiply the {noun}."
+    return f"The offset multiplies the {noun} by {number(np.exp(trace.offset))}."
 
 
 def step_arithmetic(trace: Trace, tree: int, decimals: int, flipped: bool = False) -> Arithmetic:
@@ -142,10 +144,10 @@ def _boosting_step(trace: Trace, tree: int, decimals: int, flipped: bool) -> Ari
     text = f"{before} {sign} {rate}{_bracketed(value, decimals)} = {after}"
     legend = f"so far {sign} {rate_name}leaf {display.leaf_noun} = new "
     if model.link == "identity" and not model.target.classes:
-        return Arithmetic(text, legend + "prediction")
+        return Arithmetic(text, legend + display.output_noun)
     response = trace.after_round[tree, output]
     if not model.target.classes:
-        legend = f"score {sign} {rate_name}leaf → {display.link_name} → prediction"
+        legend = f"score {sign} {rate_name}leaf → {display.link_name} → {display.output_noun}"
         return Arithmetic(f"{text} → {number(response)}", legend)
     name = display.label_of_output(output)
     legend = f"{display.raw_noun} {sign} {rate_name}leaf → {display.link_name} → P({name})"

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget
 from gbviz.gui import theme
 from gbviz.gui.plotting.text import draw_text, text_width
 from gbviz.gui.widgets.labels import show_tip
+from gbviz.model.data.row_sets import RowSet
 from gbviz.text.glossary import explain
 
 _LINE_PIXELS, _GAP = 18, 8
@@ -47,7 +48,7 @@ class CellTable(QWidget):
                 )
                 for place, text in enumerate(values):
                     area = QRectF(left + place * cell + _GAP, index * height, cell - _GAP, height)
-                    heading_color = colors.test if text == "test" else colors.muted
+                    heading_color = theme.of_rows(RowSet(text)) if text in RowSet else colors.muted
                     draw_text(
                         painter, area, text, heading_color if is_heading else colors.text, "right"
                     )

@@ -21,8 +21,7 @@ from gbviz.model.data.holdout import HoldoutSplit, SplitKind
 from gbviz.model.data.target import Task
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.model.settings import SPECS
-from gbviz.state.data_summary import USE_HELP, feature_count, weight_and_offset
-from gbviz.text.numbers import counted
+from gbviz.state.data_summary import USE_HELP, aim, feature_count, row_counts, weight_and_offset
 from gbviz.utils.progress import Progress
 
 _TEST_PERCENT = SettingSpec("test_share", "Test rows in percent", "", float, (0, 90))
@@ -146,13 +145,10 @@ class DataSection(QWidget):
         self.picker.show_value(source.builtin)
         about = BUILTINS[source.builtin].description if source.builtin else source.name
         self.picker.setToolTip(tip_text("\n".join([about, *source.notes[:12]])))
-        rows = f"{data.n_train:,} train · {data.n_test:,} test"
-        if not data.n_test:
-            rows = counted(data.n_rows, "row") if data.n_rows else "No rows yet"
-        self.summary.setText(f"{rows} · {feature_count(data)}")
+        self.summary.setText(f"{row_counts(data)} · {feature_count(data)}")
         self.uses.setText(" · ".join(weight_and_offset(data)))
         self.uses.setVisible(bool(self.uses.text()))
-        self.purpose.setText("No target" if data.y is None else f"Predict {data.target.name}")
+        self.purpose.setText(aim(data))
         self.target.set_options({name: name for name in source.table.columns})
         self.target.show_value(source.recipe.target)
         self.task.show_value(data.target.task)

@@ -3,7 +3,6 @@
 from PySide6.QtWidgets import QWidget
 
 from gbviz.explain.scores.catalog import TOLERANCE, Score
-from gbviz.explain.scores.outcomes import PARTS
 from gbviz.explain.stages.summary import values_of
 from gbviz.gui.controller import Controller
 from gbviz.gui.panel.cell_table import CellTable
@@ -57,7 +56,7 @@ class ScoreTable(QWidget):
         parts = [part for part, rows in enumerate(history.parts) if rows is not None]
         heading = f"With {display.rounds(snapshot.stage)}" if snapshot.stage else "First guess"
         self.table.show_lines(
-            [(heading, *(PARTS[part] for part in parts))]
+            [(heading, *(snapshot.data.row_sets[part].short for part in parts))]
             + [(s.label, *(self._text(snapshot, s, part) for part in parts)) for s in shown]
         )
         note = display.precision_note * any(each.key == "average_precision" for each in shown)

@@ -43,7 +43,8 @@ class RowPicker(QWidget):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         data, followed = snapshot.data, snapshot.followed.row
-        parts = {"train": "Training row", "test": "Test row", "typed": "Your values"}
+        first = f"{data.row_sets[0].capitalize()} row"
+        parts = {"train": first, "test": "Test row", "typed": "Your values"}
         counts = {"train": data.n_train, "test": data.n_test, "typed": 1}
         self.part.set_options({key: text for key, text in parts.items() if counts[key]})
         self.part.show_value(

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
+from gbviz.model.data.dataset import Dataset
 from gbviz.model.edits import Edit, fingerprint
 from gbviz.state.run import Run, make_run
 from gbviz.text.numbers import decimals_for, fixed
@@ -52,16 +53,18 @@ def error_differences(run: Run, previous_run: Run | None, progress: Progress = n
     # A run that was stopped by hand is compared at its own length.
     cut_short = stage < run.document.settings.n_estimators and not run.model.notes
     other = min(stage, other_run.model.n_rounds) if cut_short else other_run.model.default_stage
-    return error_changes(other_run.history.errors[other], run.history.errors[stage])
+    return error_changes(other_run.history.errors[other], run.history.errors[stage], run.data)
 
 
-def error_changes(before: Iterable[float], after: Iterable[float]) -> str:
+def error_changes(before: Iterable[float], after: Iterable[float], data: Dataset) -> str:
     """Such as "train 0.07180 (+0.00012), test 0.06570 (−0.00003)"."""
     parts = []
-    for name, old, new in zip(("train", "test"), before, after, strict=True):
+    for rows, old, new in zip(data.row_sets, before, after, strict=True):
         if not math.isnan(new):
             decimals = decimals_for(new or old)
-            parts.append(f"{name} {fixed(new, decimals)} ({fixed(new - old, decimals, True)})")
+            parts.append(
+                f"{rows.short} {fixed(new, decimals)} ({fixed(new - old, decimals, True)})"
+            )
     return ", ".join(parts)
 
 

@@ -95,7 +95,7 @@ class _TrialContext:
         tree, hessians = refit.tree, problem.hessians if problem.is_newton else None
         sums = leaf_sums(tree.n_nodes, refit.leaves, self._fitted, problem.weights, hessians)
         moments, errors = NodeMoments.from_leaves(tree, sums, history.noise), self._errors(tree)
-        changes = error_changes(history.errors[self._stage], errors)
+        changes = error_changes(history.errors[self._stage], errors, history.data)
         moved = counted(int((refit.moved & (problem.weights > 0)).sum()), "row")
         caption = f"{moved} moved · {display_of(history).error_name} {changes}"
         shown = tree, moments, refit.moved[history.sample], caption

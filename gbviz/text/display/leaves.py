@@ -29,7 +29,7 @@ class LeafWords(ModelNames):
     def fitted_noun(self, sign: int) -> str:
         """One of `fitted_values`, after it is multiplied by `sign`."""
         if not self.is_boosted:
-            return self.model.target.name
+            return self.target.name
         name = self._loss.gradient_name if self._loss else "residual"
         return "negative gradient" if name == "gradient" and sign < 0 else name
 

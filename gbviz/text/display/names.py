@@ -133,7 +133,22 @@ class ModelNames:
     def target(self) -> Feature:
         """The target as a column, to lay along an axis."""
         kind = Kind.CATEGORY if self.class_names else Kind.NUMBER
-        return Feature(self.model.target.name, kind, self.class_names)
+        return Feature(self.model.target.output or self.model.target.name, kind, self.class_names)
+
+    @property
+    def output_noun(self) -> str:
+        """The word "prediction", or what the model gives in its place, such as "ranking score"."""
+        return self.model.target.output or "prediction"
+
+    @property
+    def predicts_target(self) -> bool:
+        """Whether its output estimates the target, so that it can be too high or too low."""
+        return self.model.target.output is None
+
+    @property
+    def predicted_name(self) -> str:
+        """Such as "predicted price" or "hazard ratio"."""
+        return self.model.target.output or f"predicted {self.model.target.name}"
 
     @property
     def has_score_per_class(self) -> bool:
@@ -147,8 +162,8 @@ class ModelNames:
         """What the score before the link is, in words."""
         model = self.model
         if not self.class_names:
-            linked = "log prediction" if self.multiplies else "raw score"
-            return "prediction" if model.link == "identity" else linked
+            linked = f"log {self.output_noun}" if self.multiplies else "raw score"
+            return self.output_noun if model.link == "identity" else linked
         name = self.label_of_output(output)
         if model.combine is Combine.VOTE:
             return f"share of the vote for {name}"
@@ -195,7 +210,7 @@ class ModelNames:
             return text
         if self.class_names:
             return f"{text} → probability {percent(response)}"
-        return f"{text} → prediction {self.prediction_text(response)}"
+        return f"{text} → {self.output_noun} {self.prediction_text(response)}"
 
     def prediction_text(self, value: float) -> str:
         """A predicted number. Through a link, predictions can be of any size."""
@@ -216,7 +231,7 @@ class ModelNames:
     def answer_name(self) -> str:
         """What `answers_by_stage` holds."""
         if not self.class_names:
-            return "prediction"
+            return self.output_noun
         return "share of the vote" if self.model.combine is Combine.VOTE else "probability"
 
     def answers_by_stage(self, trace: Trace) -> np.ndarray:
@@ -224,6 +239,27 @@ class ModelNames:
         if self.model.combine is Combine.VOTE:
             return trace.raw
         return as_answers(self.model, trace.response[:: self.model.trees_per_round])
+
+    @property
+    def spread_name(self) -> str:
+        """What `spread_values` gives."""
+        if not self.class_names:
+            return self.raw_score_name(0) if self._is_skewed else self.output_noun
+        whose = "the likeliest class" if len(self.class_names) > 2 else self.class_labels[1]
+        return f"{self.answer_name} of {whose}"
+
+    def spread_values(self, raw: np.ndarray) -> np.ndarray:
+        """(rows,) one number for each row's (rows, outputs) raw scores."""
+        if self._is_skewed:
+            return raw[:, 0]
+        is_vote = self.model.combine is Combine.VOTE
+        answers = raw if is_vote else as_answers(self.model, apply_link(self.model, raw))
+        return answers.max(axis=1) if len(self.class_names) > 2 else answers[:, -1]
+
+    @property
+    def _is_skewed(self) -> bool:
+        """Hazard ratios and survival times span several powers of ten."""
+        return self.multiplies and not self.predicts_target
 
     @cached_property
     def decimals(self) -> int:

@@ -121,7 +121,9 @@ def test_edits_replace_each_other_and_can_be_removed_and_undone(started):
         (3, 3, "x3 ≤ 0"),
     ]
     assert session.previous_run is original
-    expected = error_changes(original.history.errors[-1], session.run.history.errors[-1])
+    expected = error_changes(
+        original.history.errors[-1], session.run.history.errors[-1], original.data
+    )
     assert error_differences(session.run, original) == expected
     assert error_differences(session.run, None) == expected
     session.split_editor.remove_edits(set(session.document.edits))

@@ -52,7 +52,7 @@ class StagedDrops:
     """`score_drops` on the test rows. Where it can, only the trees since the last call are run."""
 
     def __init__(self, data: Dataset, weights: np.ndarray | None, score: Score) -> None:
-        test = np.arange(data.n_train, data.n_rows)
+        test = np.arange(data.n_rows)[data.tested]
         test = test if weights is None else test[weights[test] > 0]
         rows = ScoredRows.of(data, weights, test[sampled(len(test), MOST_SHUFFLED_ROWS)])
         if rows is None:
@@ -132,4 +132,4 @@ class StagedImportances:
 
 
 def can_shuffle(data: Dataset) -> bool:
-    return data.y is not None and data.n_test > 1
+    return data.y is not None and len(data.y[data.tested]) > 1

@@ -30,6 +30,7 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.row_weights import row_weights
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display import ModelDisplay
+from gbviz.text.display.unscored import HELD_BACK, why_no_training
 from gbviz.text.numbers import counted, fixed
 
 _MOST_TREES = 500  # about a pixel each
@@ -87,9 +88,11 @@ class CorrelationView(View):
         )
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
-        history = snapshot.history
-        usable = len(history.sample) - history.n_sample_train >= 2  # it has no row of weight 0
-        self.job_button.setEnabled(usable)
+        history, data = snapshot.history, snapshot.data
+        usable = np.count_nonzero(history.sample >= data.tested.start) >= 2  # none has weight 0
+        self.job_button.setEnabled(bool(usable) and why_no_training(data) is None)
+        if data.is_unsettled and not usable:
+            return HELD_BACK
         if not usable:
             return "Trees are compared on test rows.\nOpen data with a test share or a test file."
         return None
@@ -111,8 +114,8 @@ class CorrelationView(View):
             self._show_experiment()
 
     def _correlate(self, snapshot: Snapshot) -> None:
-        model, X = snapshot.model, snapshot.data.X[snapshot.data.test]
-        weights = of_rows(snapshot.history.weights, snapshot.data.test)
+        model, X = snapshot.model, snapshot.data.X[snapshot.data.tested]
+        weights = of_rows(snapshot.history.weights, snapshot.data.tested)
         if snapshot.run.finished and model.default_stage:
             rounds = min(model.default_stage, max(_MOST_TREES // model.trees_per_round, 1))
             self._job.start(

@@ -4,6 +4,7 @@ from PySide6.QtCore import QObject, Signal
 
 from gbviz.gui.controller import Controller
 from gbviz.gui.widgets.controls import button
+from gbviz.text.display.unscored import why_no_training
 
 _TIP = "Train other models on these rows: all five methods, tuning, and forests"
 
@@ -16,7 +17,7 @@ class Experiments(QObject):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self._session = controller.session
-        self.are_offered = True
+        self.are_offered = self._could_train = True
         self.button = button("Experiments", self.catch_up, _TIP, "quiet")
         self.button.setCheckable(True)
         controller.changed.connect(self.catch_up)
@@ -26,8 +27,13 @@ class Experiments(QObject):
             self.button.click()
 
     def catch_up(self) -> None:
-        is_imported = self._session.document.imported is not None
-        self.button.setVisible(is_imported)
+        document = self._session.document
+        is_imported, data = document.imported is not None, document.source.dataset
+        can_train = why_no_training(data) is None
+        self.button.setVisible(is_imported and can_train)
+        if self._could_train and not can_train:
+            self.button.setChecked(False)
+        self._could_train = can_train
         if (offered := not is_imported or self.button.isChecked()) != self.are_offered:
             self.are_offered = offered
             self.changed.emit(offered)

@@ -10,10 +10,11 @@ from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView
 
 from gbviz.explain.scores.catalog import Score
-from gbviz.explain.scores.outcomes import PARTS
 from gbviz.gui import theme
 from gbviz.gui.widgets.item_views import table_view
 from gbviz.gui.widgets.labels import tip_text
+from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.row_sets import RowSet
 from gbviz.state.document import Pin
 from gbviz.state.pins import describe_pin
 from gbviz.state.score_curves import TEST, TRAIN, ScoreCurve
@@ -30,6 +31,10 @@ class Entry(NamedTuple):
     shown: bool  # it is the run that the window shows
     comparable: bool  # it was scored on the rows that the window shows
     curves: Mapping[Score, ScoreCurve]  # empty unless it is comparable
+
+    def rows(self, part: int) -> RowSet:
+        """What these rows are to its model, which may have been trained on others."""
+        return self.pin.document.source.dataset.row_sets[part]
 
     def value(self, score: Score, part: int) -> float | None:
         """At the model's own stage: NaN if there is none, and None until it is known."""
@@ -50,27 +55,35 @@ class RunTable:
         header.setMinimumSectionSize(20)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(_SETTINGS_COLUMN, QHeaderView.ResizeMode.Stretch)
+        self._has_two_parts = True
 
     def fit_width(self, width: float) -> None:
         """Hide the training error and the time if the table is narrow."""
-        for place in (_TRAIN_COLUMN, _TIME_COLUMN):
-            self.view.setColumnHidden(place, width < theme.px(540))
+        is_narrow = width < theme.px(540)
+        self.view.setColumnHidden(_TRAIN_COLUMN, is_narrow or not self._has_two_parts)
+        self.view.setColumnHidden(_TIME_COLUMN, is_narrow)
 
-    def show_entries(self, entries: Sequence[Entry], first: Score, other: Score) -> None:
-        scores = [(first, TRAIN), (first, TEST), (other, TEST)]
-        headings = ["Run", "Settings", *(f"{s.label}\n{PARTS[part]}" for s, part in scores)]
+    def show_entries(
+        self, entries: Sequence[Entry], first: Score, other: Score, data: Dataset, judged: int
+    ) -> None:
+        """`judged` is the part of the shown `data` by which the runs are compared."""
+        scores, sets = [(first, TRAIN), (first, judged), (other, judged)], data.row_sets
+        headings = ["Run", "Settings", *(f"{s.label}\n{sets[part].short}" for s, part in scores)]
+        self._has_two_parts = judged == TEST and data.y is not None
+        for place in (_TEST_COLUMN, _TEST_COLUMN + 1):
+            self.view.setColumnHidden(place, data.y is None)
         self.model.setHorizontalHeaderLabels([*headings, "Time", ""])
         for place in range(self.model.columnCount()):
             side = _alignment(place)
             self.model.setHeaderData(
                 place, Qt.Orientation.Horizontal, side, _ROLE.TextAlignmentRole
             )
-        best = {_TEST_COLUMN: _best(entries, first), _TEST_COLUMN + 1: _best(entries, other)}
+        best = {_TEST_COLUMN + at: _best(entries, s, judged) for at, s in enumerate((first, other))}
         starts = [entry.curves[first].values[0, TRAIN] for entry in entries if entry.shown]
         decimals = max(decimals_for(starts[0], 10), 6)  # past these, a perfect fit shows noise
         self.model.setRowCount(len(entries))
         for line, entry in enumerate(entries):
-            for place, text in enumerate(_texts(entry, scores, decimals)):
+            for place, text in enumerate(_texts(entry, scores, decimals, data)):
                 is_best, colors = line == best.get(place), theme.colors
                 muted = not entry.comparable or place in (_SETTINGS_COLUMN, UNPIN_COLUMN)
                 tip = "Unpin" if place == UNPIN_COLUMN and text else text
@@ -90,21 +103,27 @@ class RunTable:
         self.view.setIconSize(QSize(theme.px(9), theme.px(9)))
 
 
-def _best(entries: Sequence[Entry], score: Score) -> int | None:
-    """The line that wins, once all are known, and if there is any other."""
-    values = [entry.value(score, TEST) for entry in entries]
+def _best(entries: Sequence[Entry], score: Score, part: int) -> int | None:
+    """The line that wins on unseen rows, once all are known, and if there is any other."""
+    values = [e.value(score, part) if e.rows(part).is_unseen else np.nan for e in entries]
     found = np.array(values, float)
     return None if None in values or np.isfinite(found).sum() < 2 else score.best(found)
 
 
-def _texts(entry: Entry, scores: Sequence[tuple[Score, int]], decimals: int) -> list[str]:
+def _texts(
+    entry: Entry, scores: Sequence[tuple[Score, int]], decimals: int, data: Dataset
+) -> list[str]:
     pin, settings = entry.pin, describe_pin(entry.pin)
-    if not entry.comparable:
+    if pin.document.source.dataset.is_unsettled:
+        settings = f"Scores held back: {settings}"
+    elif not entry.comparable and data.y is not None:
         settings = f"Other rows ({pin.document.source.name}): {settings}"
     results = [
         "…"
         if (value := entry.value(score, part)) is None
         else score_text(score, round(value, decimals))
+        + f" ({entry.rows(part).short})"
+        * (entry.comparable and entry.rows(part) != data.row_sets[part])
         for score, part in scores
     ]
     time = f"{number(pin.seconds, 3)} s" if pin.seconds >= 1 else f"{ceil(pin.seconds * 1000)} ms"

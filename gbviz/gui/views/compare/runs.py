@@ -22,13 +22,15 @@ from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.layout import row
 from gbviz.state import pins
 from gbviz.state.document import Pin
-from gbviz.state.score_curves import TEST, ScoreSheet, fill_sheets, now_and_then, sheet_of
+from gbviz.state.score_curves import TEST, TRAIN, ScoreSheet, fill_sheets, now_and_then, sheet_of
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display import ModelDisplay
+from gbviz.text.display.unscored import why_unscored
 from gbviz.text.display.weights import weight_name
 from gbviz.text.numbers import number
 
 _TABLE_PERCENT = 62
+_NEEDS_TEST_ROWS = "Curves need test rows with actual values."
 
 
 class RunsView(View):
@@ -42,6 +44,7 @@ class RunsView(View):
         self._job, self._methods_offered = self.new_job(), True
         self._longest, self._are_alike = 1, True
         self.score: Score | None = None  # of the curves
+        self._part = TEST  # whose curves are drawn
         self.choice = ScoreChoice(self.session)
         self.plot = Plot("Test error of each run", backdrop=self._draw)
         self.plot.tip = self.when_shown(self._tip)
@@ -91,6 +94,9 @@ class RunsView(View):
         first = score if score.is_listed and score != other else first
         scores = tuple(dict.fromkeys((score, first, other)))
         self.set_methods_offered(self._methods_offered)
+        self._part = TRAIN if display.is_imported and not run.data.n_test else TEST
+        for each in (self.choice, self.plot):
+            each.setVisible(run.data.y is not None)
         if self.is_new("data", pinned, run.data):
             self._comparable = [pins.is_comparable(pin, run.data) for pin in pinned]
         if self.is_new("sheets", pinned, run, scores):
@@ -100,7 +106,7 @@ class RunsView(View):
         filled = [own.known.sum(), *(sheet.known.sum() for sheet in self._sheets.values())]
         if self.is_new("runs", pinned, run, scores, filled):
             self._list_runs(snapshot, pinned, scores)
-            self.table.show_entries(self.entries, first, other)
+            self.table.show_entries(self.entries, first, other, run.data, self._part)
         if self.is_new("axes", pinned, run, scores, filled, self.plot.width()):
             self._fit_axes(snapshot, score)
             self.table.fit_width(self.width() * _TABLE_PERCENT / 100)
@@ -119,10 +125,11 @@ class RunsView(View):
 
     def _fill_sheets(self) -> None:
         if sheets := [(pin.model, sheet) for pin, sheet in self._sheets.items()]:
+            part = self._part
             self._job.start(
-                lambda progress: now_and_then(fill_sheets(sheets), progress),
+                lambda progress: now_and_then(fill_sheets(sheets, part), progress),
                 self.catch_up,
-                key=list(self._sheets.values()),
+                key=[part, *self._sheets.values()],
             )
 
     def _list_runs(
@@ -145,13 +152,15 @@ class RunsView(View):
         self.caption.setText(self._caption(snapshot, scores, bool(pinned)))
 
     def _caption(self, snapshot: Snapshot, scores: tuple[Score, ...], has_pins: bool) -> str:
+        if snapshot.data.y is None:
+            return why_unscored(snapshot.data, "Scores need actual values.").replace("\n", " ")
         by = weight_name(snapshot.history)
         basis = [score.name for score in scores if self._means_otherwise(score)]
         if not self._are_alike or (basis and by):
             basis.append(f"weighted by {by}" if by else "unweighted")
         if basis:
             return f"all scored as the shown run is: {', '.join(basis)}"
-        step = "edit a split" if snapshot.display.is_imported else "change a setting"
+        step = "open another model" if snapshot.display.is_imported else "change a setting"
         hint = (
             "click a run to restore it"
             if has_pins
@@ -166,10 +175,12 @@ class RunsView(View):
 
     @property
     def curves(self) -> list[tuple[Entry, np.ndarray]]:
-        """The test score at each stage, of the runs that can be compared."""
-        if self.score is None or self.snapshot is None or self.snapshot.summary.test is None:
+        """The score at each stage, of the runs to which the rows are what they are to this one."""
+        snapshot, part = self.snapshot, self._part
+        if self.score is None or snapshot is None or snapshot.summary.parts[part] is None:
             return []
-        return [(e, e.curves[self.score].so_far[:, TEST]) for e in self.entries if e.curves]
+        alike = (e for e in self.entries if e.rows(part) is snapshot.data.row_sets[part])
+        return [(e, e.curves[self.score].so_far[:, part]) for e in alike if e.curves]
 
     def _fit_axes(self, snapshot: Snapshot, score: Score) -> None:
         curves = [curve for _, curve in self.curves]
@@ -178,16 +189,18 @@ class RunsView(View):
         y = limits_of([curve[[0, -1, score.best(curve) or 0]] for curve in curves])
         names = [entry.pin.name for entry, _ in self.curves]
         x = with_name_room(self.plot, (-0.01 * self._longest, self._longest), names)
-        titles = f"{snapshot.display.round_noun}s added", f"test {score.name}"
+        rows = snapshot.data.row_sets[self._part]
+        titles = f"{snapshot.display.round_noun}s added", f"{rows} {score.name}"
         self.plot.set_axes(x, y, *titles, up_to(self._longest, whole_ticks))
 
     def _draw(self, canvas: Canvas) -> None:
         curves = self.curves
         if not curves:
-            draw_note(canvas, "Curves need test rows with actual values.")
+            draw_note(canvas, _NEEDS_TEST_ROWS)
         elif all(np.isnan(values).all() for _, values in curves):
-            is_known = all(c.known[:, TEST].all() for e, _ in curves for c in e.curves.values())
-            draw_note(canvas, "Undefined on these test rows." if is_known else "Working it out…")
+            part, rows = self._part, curves[0][0].rows(self._part)
+            is_known = all(c.known[:, part].all() for e, _ in curves for c in e.curves.values())
+            draw_note(canvas, f"Undefined on these {rows} rows." if is_known else "Working it out…")
         for entry, errors in curves:
             draw_curve(canvas, errors, entry.color, 2.4 if entry.shown else 1.5)
             canvas.marker(len(errors) - 1, errors[-1], entry.color, 6)

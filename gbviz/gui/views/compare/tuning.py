@@ -22,6 +22,7 @@ from gbviz.model.settings import SPECS
 from gbviz.state.document import Document
 from gbviz.state.pins import depth_words
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.display.unscored import why_no_training
 from gbviz.text.numbers import counted, decimals_for, fixed, number
 from gbviz.text.rules import method_noun
 
@@ -84,13 +85,13 @@ class TuningView(View):
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
         rows = snapshot.history.parts[0]
-        usable = rows is not None and len(rows.y) >= MIN_ROWS
-        self.job_button.setEnabled(usable)
-        if not usable:
-            return (
+        reason = why_no_training(snapshot.data)
+        if reason is None and (rows is None or len(rows.y) < MIN_ROWS):
+            reason = (
                 f"Tuning needs {MIN_ROWS} training rows with actual values.\nOpen a larger table."
             )
-        return None
+        self.job_button.setEnabled(reason is None)
+        return reason
 
     def refresh(self, snapshot: Snapshot) -> None:
         document, picture = snapshot.run.document, self.picture.value

@@ -26,6 +26,7 @@ from gbviz.gui.views.data.map_picture import NO_ROWS
 from gbviz.gui.widgets.labels import show_tip
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display import column_name
+from gbviz.text.display.unscored import why_unscored
 from gbviz.text.numbers import counted
 
 _LEAST_WIDTH, _LEAST_HEIGHT = 150, 108
@@ -44,7 +45,8 @@ class FeaturesView(View):
         if not snapshot.data.n_rows:
             return NO_ROWS
         if snapshot.data.y is None:
-            return "These plots need actual values.\nOpen a table that has the target column."
+            needs = "These plots need actual values.\nOpen a table that has the target column."
+            return why_unscored(snapshot.data, needs)
         return None
 
     def refresh(self, snapshot: Snapshot) -> None:

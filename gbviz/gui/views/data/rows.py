@@ -113,7 +113,9 @@ class RowsView(View):
         words = [counted(snapshot.data.n_rows, "row")]
         if (selection := snapshot.focus.selection) is not None:
             words.append(f"{selection.count:,} highlighted ({selection.label})")
-        words.append(f"predictions with {snapshot.display.rounds(snapshot.stage)}")
+        words.append(
+            f"{snapshot.display.output_noun}s with {snapshot.display.rounds(snapshot.stage)}"
+        )
         if (
             self._job.busy and snapshot.data.n_rows > 100_000
         ):  # less is sorted within a frame or two

@@ -164,7 +164,7 @@ class DependenceView(StagedView):
             "all " * (not is_weighted) if result.rows == rows else f"a random {result.rows:,} of "
         )
         mean = "Weighted average" if is_weighted else "Average"
-        parts = [f"{mean} over {which}{rows:,} {'training ' * bool(data.n_train)}rows"]
+        parts = [f"{mean} over {which}{rows:,} {f'{data.row_sets[0]} ' * bool(data.n_train)}rows"]
         if data.offset is not None:
             is_roomy = self.note.width() > theme.px(_ROOMY_NOTE)
             parts[0] += ", each with its own offset" if is_roomy else ", own offsets"

@@ -46,11 +46,11 @@ class _DependencePlot(StagedPlot):
         if (result := self.cache.result) is None:
             self.set_axes((0, 1), (0, 1), x_ticks=None, y_ticks=None)
             return
-        target, features = snapshot.model.target, snapshot.model.features
+        features = snapshot.model.features
         if result.grids is not self._grids:
             self._grids, pairs = result.grids, zip(result.features, result.grids, strict=True)
             self.grid_axes = [GridAxis(features[feature], grid) for feature, grid in pairs]
-        self.quantity = f"predicted {target.name}"
+        self.quantity = snapshot.display.predicted_name
         if result.shown_class is not None:
             self.quantity = f"probability of {snapshot.display.class_labels[result.shown_class]}"
         self.lay_out(snapshot, result)

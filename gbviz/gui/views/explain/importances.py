@@ -26,6 +26,7 @@ from gbviz.state.document import Pin
 from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.pins import add_pin, find_pin, is_comparable, run_all, unpinned_methods
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.display.unscored import why_unscored
 from gbviz.utils.errors import GbvizError
 
 _KINDS = {
@@ -35,6 +36,7 @@ _KINDS = {
 }
 _COMPARED_METHODS = ("random_forest", "extra_trees", "gradient_boosting")
 _COMPARE = "Compare three methods"
+_NEEDS_TEST_ROWS = "Permutation needs test rows with actual values.\nKeep some rows for testing."
 _MOST_PINS = 7
 _TALL = 480  # pixels; enough for the build-up below pinned models
 
@@ -99,7 +101,7 @@ class ImportancesView(StagedView):
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
         if self.kind.value == "permutation" and not can_shuffle(snapshot.data):
-            return "Permutation needs test rows with actual values.\nKeep some rows for testing."
+            return why_unscored(snapshot.data, _NEEDS_TEST_ROWS)
         return None
 
     def refresh(self, snapshot: Snapshot) -> None:
@@ -160,7 +162,7 @@ class ImportancesView(StagedView):
         if (score := result.score) is not None:
             change = f"{'Rise' if score.lower_is_better else 'Fall'} in "
             change += snapshot.display.score_name(score)
-            tested = len(rows.y) if (rows := snapshot.history.parts[1]) else 0
+            tested = len(rows.y) if (rows := snapshot.history.parts[data.tested_part]) else 0
             some = f"{MOST_SHUFFLED_ROWS:,} of " * (tested > MOST_SHUFFLED_ROWS)
             note = f"{change} on {some}{tested:,} test rows, ± over {SHUFFLES} shuffles"
         else:

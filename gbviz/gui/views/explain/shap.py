@@ -114,7 +114,8 @@ class ShapView(StagedView):
 
 def _average_name(display: ModelDisplay) -> str:
     mean = "weighted average" if display.weighted_in_training else "average"
-    return f"{mean} prediction" if display.offset_name is None else f"{mean} at offset 0"
+    noun = "prediction" if display.predicts_target else "score"
+    return f"{mean} {noun}" if display.offset_name is None else f"{mean} at offset 0"
 
 
 def _swarm_heading(swarm: ShapValues, width: float) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gbviz.gui.views.fit.picture import FitPicture, is_at_zero_offset
+from gbviz.model.data.row_sets import RowSet
 from gbviz.model.settings import SPECS
 from gbviz.text.display import column_name
 from gbviz.text.display.weights import weight_name
@@ -20,7 +21,7 @@ def model_heading(picture: FitPicture, after: bool) -> tuple[str, str]:
         details[0] += snapshot.display.how_combined(stage, snapshot.sign)
     if snapshot.summary.train is not None:
         error = snapshot.history.errors[stage, 0]
-        name = snapshot.display.score_name(snapshot.display.lead_score, "training")
+        name = snapshot.display.score_name(snapshot.display.lead_score, snapshot.data.row_sets[0])
         details.append(f"{name} {number(error, 3)}")
     return "After" if after else "Before", " · ".join(details)
 
@@ -36,6 +37,11 @@ def tree_heading(picture: FitPicture) -> tuple[str, str]:
         detail = "its own answer"
     elif picture.step.residuals is None:
         detail = f"its correction, as {snapshot.display.residual_name(snapshot.sign)}"
+        if not snapshot.display.predicts_target:
+            detail = f"what it {'takes from' if snapshot.sign > 0 else 'adds to'} the score"
+    elif not snapshot.data.has_training_rows:
+        noun = snapshot.display.fitted_noun(snapshot.sign)
+        detail = f"beside the {snapshot.data.row_sets[0]} rows' {noun}s"
     elif picture.classes and model.trees_per_round == 1:
         name = snapshot.display.label_of_output(picture.step.output)
         detail = f"fits {snapshot.display.fitted_phrase(snapshot.sign, False)} for {name}"
@@ -49,6 +55,8 @@ def tree_heading(picture: FitPicture) -> tuple[str, str]:
 def residual_title(picture: FitPicture) -> str:
     """The title of the tree panel's axis, where trees are fitted to corrections."""
     snapshot = picture.snapshot
+    if not snapshot.display.predicts_target:
+        return "− step" if snapshot.sign > 0 else "step"
     return (
         "residual"
         if picture.step.residuals is None
@@ -81,7 +89,9 @@ def footnote(picture: FitPicture, model_only: bool) -> str:
         notes += [f"Larger dots have more weight ({weight_name(snapshot.history)})."] * (
             dots.weights is not None
         )
-        notes += ["Rings are test rows."] * (dots.n_train < len(dots.at))
+        notes += ["Rings are test rows."] * (
+            dots.n_train < len(dots.at) or dots.first is RowSet.TEST
+        )
     if lacking := int(np.isnan(dots.at).any(axis=1).sum()):
         notes.append(f"Not drawn: {counted(lacking, 'row')} with a missing value.")
     if is_at_zero_offset(snapshot) and dots.y is not None and not picture.is_map:

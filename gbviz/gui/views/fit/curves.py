@@ -23,9 +23,8 @@ def height_limits(picture: FitPicture) -> Limits:
 
 def height_title(picture: FitPicture) -> str:
     if not picture.classes:
-        return picture.snapshot.model.target.name + " at offset 0" * is_at_zero_offset(
-            picture.snapshot
-        )
+        at_zero = " at offset 0" * is_at_zero_offset(picture.snapshot)
+        return picture.snapshot.display.target.name + at_zero
     return f"chance of {class_label(picture.classes[1])}" if len(picture.classes) == 2 else "chance"
 
 
@@ -52,7 +51,8 @@ def draw_answers(
     """The data and a curve through it. `compare` adds the run before the last change."""
     colors, edges, labels = theme.colors, picture.surface.edges[0], []
     groups = np.arange(len(dots.at)) >= dots.n_train
-    shades = [colors.faint] * 2 if picture.is_slice else [colors.muted, colors.test]
+    first = theme.of_rows(dots.first) if dots.first.is_unseen else colors.muted
+    shades = [colors.faint] * 2 if picture.is_slice else [first, colors.test]
     if picture.classes and dots.y is not None:
         groups, shades = dots.y, class_colors(len(picture.classes))
     draw_dots(canvas, dots, dot_heights(picture, dots), groups, shades, weights)

@@ -8,6 +8,7 @@ from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.dots import dot_size, draw_rows, weight_growth
 from gbviz.gui.plotting.text import text_height, text_width
 from gbviz.gui.views.fit.picture import Dots, FitPicture
+from gbviz.model.data.row_sets import RowSet
 from gbviz.text.rules import class_label
 
 _GROWTH = 1.35  # these panels are larger than the other views'
@@ -31,7 +32,8 @@ def draw_dots(
     roomy = canvas.rect.width() > theme.px(_SMALL_PANEL)
     rimmed = rimmed and len(heights) <= _MOST_OUTLINED
     size = dot_size(len(heights)) * (_GROWTH if roomy else 1) + (roomy and rimmed)
-    for part, is_test in (slice(dots.n_train, None), True), (slice(dots.n_train), False):
+    parts = (slice(dots.n_train, None), True), (slice(dots.n_train), dots.first is RowSet.TEST)
+    for part, is_test in parts:
         x, y = dots.at[part, 0], heights[part]
         selected = None if dots.selected is None else dots.selected[part]
         sizes: float | np.ndarray = size

@@ -14,6 +14,7 @@ from gbviz.gui.plotting.feature_scale import FeatureScale
 from gbviz.gui.plotting.ticks import limits_of
 from gbviz.io.builtin import true_function
 from gbviz.model.data.features import Kind
+from gbviz.model.data.row_sets import RowSet
 from gbviz.model.predict import apply_link, scored_values
 from gbviz.state.editing.points import Points, painted_name
 from gbviz.state.snapshot import Snapshot
@@ -44,6 +45,7 @@ class Dots(NamedTuple):
     n_train: int
     selected: np.ndarray | None
     weights: np.ndarray | None
+    first: RowSet = RowSet.TRAINING  # what the first `n_train` are
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,9 +89,8 @@ class FitPicture:
                 scale = replace(FeatureScale.of_categories(described), salt=(ACROSS, UPRIGHT)[axis])
                 at[:, axis] = scale.place(at[:, axis], history.sample)
         y = None if snapshot.data.y is None else _sample_heights(snapshot)
-        return Dots(
-            at, y, history.n_sample_train, snapshot.sample_selected, snapshot.sample_own_weights
-        )
+        marks = snapshot.sample_selected, snapshot.sample_own_weights
+        return Dots(at, y, history.n_sample_train, *marks, snapshot.data.row_sets[0])
 
     def dots_of(self, points: Points) -> Dots:
         """Their weights are known as long as none has been added or erased."""

@@ -105,7 +105,7 @@ class FitView(View):
             self._offered = features, snapshot.model.target
             self.across.set_options({n: f"→ {name}" for n, name in names.items()})
             ups = {n: f"↑ {name}" for n, name in names.items()}
-            self.up.set_options({None: f"↑ {snapshot.model.target.name}", **ups})
+            self.up.set_options({None: f"↑ {snapshot.display.target.name}", **ups})
             order = list(names)
             if len(names) > 2:
                 shares = importances(snapshot.model)

@@ -13,6 +13,7 @@ from gbviz.model.edits import Split
 from gbviz.state.jobs.job import FINISH
 from gbviz.state.jobs.rest import Rest
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.display.unscored import why_unscored
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress
 
@@ -82,7 +83,8 @@ class NodeInspection(QObject):
     def why_empty(self, snapshot: Snapshot) -> str | None:
         """Follow the focus, and say why there is nothing to show. Both panels call it first."""
         if not has_targets(snapshot):
-            return _NEEDS_TARGET if snapshot.data.n_train else _NEEDS_ROWS
+            data = snapshot.data
+            return why_unscored(data, _NEEDS_TARGET if data.n_train else _NEEDS_ROWS)
         if snapshot.tree_index is None:
             return "There is no tree yet.\nPress → to add the first."
         self._follow(snapshot, snapshot.tree_index)

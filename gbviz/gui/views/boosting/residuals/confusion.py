@@ -12,10 +12,10 @@ from gbviz.text.numbers import compact, counted
 
 
 def shown_confusion(snapshot: Snapshot) -> tuple[np.ndarray, str]:
-    """The matrix of the test rows or, without any, of the training rows."""
+    """The matrix of the test rows or, without any, of all rows."""
     scores = snapshot.summary.test or snapshot.summary.train
     assert scores is not None
-    return scores.table, "test" if snapshot.summary.test else "training"
+    return scores.table, snapshot.data.row_sets[bool(snapshot.summary.test)]
 
 
 def amount_text(weight: float) -> str:

@@ -32,23 +32,12 @@ class BandPlot(TimePlot):
         self.span(snapshot, (low, high + headroom), "residual", titled=False)
 
     def _draw_run(self, snapshot: Snapshot, canvas: Canvas) -> None:
-        colors, bands = theme.colors, snapshot.sign * snapshot.history.bands
-        stages = np.arange(len(bands))
-        for inset, strength in enumerate((0.14, 0.34, 0.62)):
-            canvas.band(
-                stages, bands[:, inset], bands[:, -1 - inset], theme.tint(colors.muted, strength)
-            )
-        canvas.hline(0, colors.faint)
-        right, top = label_edge(canvas), canvas.y_limits[1]
-        is_weighted = snapshot.history.weights is not None
-        key = "50%, 90% and all of the weight" if is_weighted else "50%, 90% and all training rows"
-        canvas.label(right, top, f"middle {key}", colors.muted, "sw", size=0.92)
+        first = snapshot.data.row_sets[0]
+        rows = f"{first} rows" if snapshot.history.weights is None else "of the weight"
+        draw_bands(canvas, snapshot.sign * snapshot.history.bands, rows)
+        canvas.hline(0, theme.colors.faint)
         if (followed := snapshot.followed.residuals) is not None:
-            draw_curve(canvas, snapshot.sign * followed, colors.followed)
-            end = snapshot.sign * followed[last_in_view(canvas, len(followed) - 1)]
-            canvas.label(
-                right, end, snapshot.followed.name, colors.followed, "sw", size=0.92, backed=True
-            )
+            draw_followed(canvas, snapshot.sign * followed, snapshot.followed.name)
 
     def _draw_now(self, snapshot: Snapshot, canvas: Canvas) -> None:
         draw_cursor(canvas, snapshot.stage)
@@ -58,12 +47,29 @@ class BandPlot(TimePlot):
             )
 
     def _tip(self, snapshot: Snapshot, x: float, _: float) -> str:
-        stage, history = stage_at(snapshot, x), snapshot.history
-        ends = [
-            fixed(v, snapshot.display.target_decimals)
-            for v in np.sort(snapshot.sign * history.bands[stage])
-        ]
-        return (
-            f"With {snapshot.display.rounds(stage)}\nmiddle 50%: {ends[2]} to {ends[4]}\n"
-            f"middle 90%: {ends[1]} to {ends[5]}\nall rows: {ends[0]} to {ends[6]}"
-        )
+        stage = stage_at(snapshot, x)
+        band = np.sort(snapshot.sign * snapshot.history.bands[stage])
+        return band_tip(snapshot, stage, band, snapshot.display.target_decimals)
+
+
+def draw_bands(canvas: Canvas, bands: np.ndarray, rows: str) -> None:
+    """(stages, quantiles) with a key that ends in "all", and then in the words `rows`."""
+    stages, color = np.arange(len(bands)), theme.colors.muted
+    for inset, strength in enumerate((0.14, 0.34, 0.62)):
+        canvas.band(stages, bands[:, inset], bands[:, -1 - inset], theme.tint(color, strength))
+    key = f"middle 50%, 90% and all {rows}"
+    canvas.label(label_edge(canvas), canvas.y_limits[1], key, color, "sw", size=0.92)
+
+
+def draw_followed(canvas: Canvas, by_stage: np.ndarray, name: str) -> None:
+    color, end = theme.colors.followed, by_stage[last_in_view(canvas, len(by_stage) - 1)]
+    draw_curve(canvas, by_stage, color)
+    canvas.label(label_edge(canvas), end, name, color, "sw", size=0.92, backed=True)
+
+
+def band_tip(snapshot: Snapshot, stage: int, band: np.ndarray, decimals: int) -> str:
+    ends = [fixed(end, decimals) for end in band]
+    return (
+        f"With {snapshot.display.rounds(stage)}\nmiddle 50%: {ends[2]} to {ends[4]}\n"
+        f"middle 90%: {ends[1]} to {ends[5]}\nall rows: {ends[0]} to {ends[6]}"
+    )

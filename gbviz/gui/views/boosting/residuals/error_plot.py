@@ -19,7 +19,7 @@ from gbviz.gui.plotting.time_plot import (
 )
 from gbviz.gui.score_choice import ScoreChoice
 from gbviz.gui.view import View
-from gbviz.state.score_curves import TEST, TRAIN, same_weights
+from gbviz.state.score_curves import TRAIN, same_weights
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import number
 
@@ -60,7 +60,8 @@ class ErrorPlot(TimePlot):
         ):
             return  # the new curves are a moment away, and a blank would flicker during a drag
         self.score, self.values, self.previous = score, values, self._previous(snapshot, score)
-        self.best = score.best(values[:, TEST]) if known[:, TEST].all() else None
+        tested = snapshot.data.tested_part
+        self.best = score.best(values[:, tested]) if known[:, tested].all() else None
         self.note = _note(snapshot, values, known)
         self._title = snapshot.display.score_name(score)
         if score.lower_is_better:
@@ -82,9 +83,10 @@ class ErrorPlot(TimePlot):
         return values if known.all() else None
 
     def curves(self, snapshot: Snapshot) -> list[tuple[str, np.ndarray, str]]:
-        colors, (train, test) = theme.colors, self.values.T
-        curves = [("train", train, colors.train), ("test", test, colors.test)]
-        held_out = snapshot.model.held_out
+        colors, data = theme.colors, snapshot.data
+        parts = zip(data.row_sets, self.values.T, strict=True)
+        curves = [(rows.short, values, theme.of_rows(rows)) for rows, values in parts]
+        held_out = snapshot.model.held_out if data.has_training_rows else None
         if held_out is not None and self.score and self.score.is_called(held_out.measure):
             curves.append((held_out.name, np.array([np.nan, *held_out.errors]), colors.control))
         return curves
@@ -94,8 +96,8 @@ class ErrorPlot(TimePlot):
         is_falling = self.score is None or self.score.lower_is_better
         notes = [self.note] if self.note else []
         if snapshot.previous_run is not None and self.previous is not None:
-            for errors, color in zip(self.previous.T, (colors.train, colors.test), strict=True):
-                draw_curve(canvas, errors, theme.tint(color, 0.3), 1.4)
+            for errors, rows in zip(self.previous.T, snapshot.data.row_sets, strict=True):
+                draw_curve(canvas, errors, theme.tint(theme.of_rows(rows), 0.3), 1.4)
             is_edited = snapshot.run.document.edits and not snapshot.previous_run.document.edits
             notes.append(f"pale: {'unedited' if is_edited else 'previous'} run")
         corner, side = (canvas.y_limits[1], "sw") if is_falling else (canvas.y_limits[0], "nw")
@@ -104,10 +106,11 @@ class ErrorPlot(TimePlot):
             draw_curve(canvas, errors, color)
             labels.append((errors[last_in_view(canvas, len(errors) - 1)], name, color))
         if (best := self.best) is not None and best < last:
-            value, joined = self.values[best, TEST], f"test, best at {best:,}"
+            tested = snapshot.data.tested_part
+            value, joined = self.values[best, tested], f"test, best at {best:,}"
             canvas.dots([best], [value], colors.test, 9, hollow=True)
             if canvas.px(label_edge(canvas)) - canvas.px(best) < text_width(joined):
-                labels[TEST] = (labels[TEST][0], joined, colors.test)
+                labels[tested] = (labels[tested][0], joined, colors.test)
             else:
                 text, side = f"best at {best:,}", "ne" if is_falling else "se"
                 canvas.label(best, value, text, colors.test, side, size=0.92, backed=True)
@@ -115,17 +118,17 @@ class ErrorPlot(TimePlot):
         train = self.values[: last_in_view(canvas, last) + 1, TRAIN]
         roomy = np.flatnonzero(canvas.py(train) < canvas.rect.bottom() - 1.4 * text_height())
         at = int(roomy[-1]) if len(roomy) else 0
-        fits_before = canvas.px(at) - canvas.rect.left() > text_width("train")
+        _, name, color = labels[TRAIN]
+        fits_before = canvas.px(at) - canvas.rect.left() > text_width(name)
         if is_falling and at < len(train) - 1 and fits_before and snapshot.summary.test:
-            canvas.label(at, train[at], "train", colors.train, "sw", size=0.92)
+            canvas.label(at, train[at], name, color, "sw", size=0.92)
             del labels[TRAIN]
         canvas.labels(label_edge(canvas), labels)
 
     def _draw_now(self, snapshot: Snapshot, canvas: Canvas) -> None:
         draw_cursor(canvas, snapshot.stage)
-        colors = theme.colors.train, theme.colors.test
-        for value, color in zip(self.values[snapshot.stage], colors, strict=True):
-            canvas.marker(snapshot.stage, value, color, 6)
+        for value, rows in zip(self.values[snapshot.stage], snapshot.data.row_sets, strict=True):
+            canvas.marker(snapshot.stage, value, theme.of_rows(rows), 6)
 
     def _tip(self, snapshot: Snapshot, x: float, _: float) -> str:
         stage = stage_at(snapshot, x)
@@ -140,6 +143,6 @@ def _note(snapshot: Snapshot, values: np.ndarray, known: np.ndarray) -> str:
     """Why a curve is missing."""
     if not known.all():
         return "working it out…" if snapshot.run.finished else "follows once training ends"
-    parts = zip(("training", "test"), snapshot.history.parts, values.T, strict=True)
+    parts = zip(snapshot.data.row_sets, snapshot.history.parts, values.T, strict=True)
     undefined = [name for name, rows, curve in parts if rows and np.isnan(curve).all()]
     return f"undefined on the {' and '.join(undefined)} rows" if undefined else ""

@@ -17,6 +17,7 @@ from gbviz.gui.views.boosting.residuals.confusion import (
     select_cell,
     shown_confusion,
 )
+from gbviz.model.data.row_sets import RowSet
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import fixed
 
@@ -64,7 +65,7 @@ class StagePlot(Plot):
             self.set_axes(both, both, "actual" + sampled, "predicted")
         elif picture == "histogram":
             most = max(summary.histogram.max() for summary in history.summaries)
-            title = "training weight" if is_weighted else "training rows"
+            title = f"{data.row_sets[0]} {'weight' if is_weighted else 'rows'}"
             heights = number_ticks if is_weighted else whole_ticks
             self.set_axes(residuals, (0, most * 1.05), "residual", title, number_ticks, heights)
         else:
@@ -158,10 +159,14 @@ class StagePlot(Plot):
         elif snapshot.history.weights is None:
             canvas.hline(1, colors.faint)
         positive, size = snapshot.sample_residuals > 0, dot_size(len(self._x))
-        for part, hollow in (slice(split), False), (slice(split, None), True):
+        for part, rows in zip(
+            (slice(split), slice(split, None)), snapshot.data.row_sets, strict=True
+        ):
             chosen = None if selected is None else selected[part]
             x, y = self._x[part], self._drawn[part]
-            draw_rows(canvas, x, y, positive[part], sign_colors(), chosen, size, hollow)
+            draw_rows(
+                canvas, x, y, positive[part], sign_colors(), chosen, size, rows is RowSet.TEST
+            )
 
     def _mark_followed(self, snapshot: Snapshot, canvas: Canvas) -> None:
         colors, followed = theme.colors, snapshot.followed
@@ -196,7 +201,7 @@ class StagePlot(Plot):
             low, high = (
                 fixed(edge, decimals) for edge in sorted(snapshot.sign * edges[place : place + 2])
             )
-            rows = rows_text(snapshot, snapshot.summary.histogram[place], "training")
+            rows = rows_text(snapshot, snapshot.summary.histogram[place], snapshot.data.row_sets[0])
             return f"{rows.capitalize()} from {low} to {high}"
         if (point := self._point_at(snapshot, x, y)) is None:
             return None

@@ -1,4 +1,7 @@
-"""The card that holds the three plots of residuals, and chooses the third one's picture."""
+"""The card that holds the three plots of residuals, and chooses the third one's picture.
+
+Rows without actual values get the spread of the model's answers instead.
+"""
 
 from PySide6.QtGui import QResizeEvent
 
@@ -7,11 +10,14 @@ from gbviz.gui.controller import Controller
 from gbviz.gui.view import View
 from gbviz.gui.views.boosting.residuals.curves import BandPlot
 from gbviz.gui.views.boosting.residuals.error_plot import ErrorPlot
+from gbviz.gui.views.boosting.residuals.spread import SpreadPlots
 from gbviz.gui.views.boosting.residuals.stage_plot import StagePlot
 from gbviz.gui.widgets.controls import Segments
-from gbviz.gui.widgets.layout import STRETCH, column, row
+from gbviz.gui.widgets.layout import STRETCH, column, holding, row
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.display.unscored import HELD_BACK
 
+_TITLE = "Residual shrinkage"
 _LEAST_HEIGHT_FOR_BAND = 440
 _PICTURES = {
     "rows": "Rows",
@@ -26,14 +32,17 @@ class ResidualView(View):
     name = "residuals"
 
     def __init__(self, controller: Controller) -> None:
-        super().__init__(controller, "Residual shrinkage")
+        super().__init__(controller, _TITLE)
         self.band, self.error, self.now = BandPlot(self), ErrorPlot(self), StagePlot(self)
         self.band.align_with(self.error)
         self.picture = Segments(_PICTURES)
         self.picture.chosen.connect(self.catch_up)
         self._only: str | None = None
         chooser = row(STRETCH, self.picture, STRETCH)
-        self.set_body(column((self.band, 8), (self.error, 9), chooser, (self.now, 11), spacing=2))
+        plots = (self.band, 8), (self.error, 9), chooser, (self.now, 11)
+        self._residuals, self.spread = holding(column(*plots, spacing=2)), SpreadPlots(self)
+        self.spread.hide()
+        self.set_body(column(self._residuals, self.spread))
 
     def show_only(self, part: str | None) -> None:
         """Show just the "errors" or just the "rows", or for None, all that there is room for."""
@@ -48,11 +57,27 @@ class ResidualView(View):
         self.show_only(self._only)
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
-        if snapshot.summary.train is None:
-            return "Residuals need actual values.\nOpen a table that has the target column."
-        return None
+        data = snapshot.data
+        title = "Spread of scores" if data.target.output else "Spread of predictions"
+        has_spread = data.target.output or (
+            data.n_rows and data.y is None and not data.is_unsettled
+        )
+        self.title.setText(title if has_spread else _TITLE)
+        if not data.n_rows:
+            return "This needs rows.\nDrop a table on the window."
+        return HELD_BACK if data.is_unsettled else None
 
     def refresh(self, snapshot: Snapshot) -> None:
+        has_residuals = snapshot.data.y is not None
+        self._residuals.setVisible(has_residuals)
+        self.spread.setVisible(not has_residuals)
+        if has_residuals:
+            self._show_residuals(snapshot)
+        else:
+            self.caption.setText("")
+            self.spread.refresh(snapshot)
+
+    def _show_residuals(self, snapshot: Snapshot) -> None:
         display = snapshot.display
         pictures = (
             ["confusion", "rows", "histogram"] if display.class_names else list(_PICTURES)[:3]

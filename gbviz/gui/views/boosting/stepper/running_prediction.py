@@ -118,12 +118,13 @@ class RunningPredictionPlot(TimePlot):
             canvas.marker(place, heights[-1], color, 9 if len(self._curves.T) == 1 else 6)
 
     def _tip(self, snapshot: Snapshot, x: float, _: float) -> str | None:
-        stage, names = stage_at(snapshot, x), snapshot.display.class_names
+        display, stage = snapshot.display, stage_at(snapshot, x)
+        names = display.class_names
         if self._hides_later and stage > snapshot.stage:
             return None
         values = self._curves[stage]
         lines = (
             [f"{names[c]}: {percent(values[c])}" for c in np.argsort(-values)[:5]] if names else []
         )
-        lines = lines or [f"prediction {snapshot.display.prediction_text(values[0])}"]
+        lines = lines or [f"{display.output_noun} {display.prediction_text(values[0])}"]
         return "\n".join([f"With {snapshot.display.rounds(stage)}", *lines])

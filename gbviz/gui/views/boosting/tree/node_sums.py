@@ -25,7 +25,7 @@ class NodeArithmetic:
             snapshot.tree,
             NewtonRule.of(snapshot.model),
         )
-        self._has_rows = snapshot.summary.train is not None
+        self._has_rows = snapshot.summary.train is not None and snapshot.data.has_training_rows
         self.applies = self._has_rows and self._rule.is_used
 
     def sums(self, node: int) -> NodeSums:

@@ -69,7 +69,9 @@ class NodeText:
 
     def rows(self, node: int) -> str:
         count = self.row_count(node)
-        return "" if count is None else counted(count, "row")
+        data = self._snapshot.data
+        noun = "row" if data.has_training_rows else f"{data.row_sets[0]} row"
+        return "" if count is None else counted(count, noun)
 
     def weight(self, node: int) -> str:
         weights = self._snapshot.node_moments.weight if self.is_weighted else None
@@ -139,7 +141,8 @@ class NodeText:
         snapshot, display, count = self._snapshot, self._display, self.row_count(node) or 0
         if snapshot.summary.train is None or display.leaf_rule or not 0 < count <= _MOST_LISTED:
             return []
-        if self.is_weighted:  # they would not average to the leaf's value
+        # They would not average to the leaf's value.
+        if self.is_weighted or not snapshot.data.has_training_rows:
             return []
         if (values := snapshot.fitted_in_leaf(node)) is None:
             return []

@@ -124,7 +124,7 @@ class TreeView(View):
 
 
 def _highlighted(selection: Selection, data: Dataset) -> str:
-    """Nodes count training rows only, so test rows are counted apart."""
+    """Nodes count only the first set of rows, so a second is counted apart."""
     tested = int(np.count_nonzero(selection.mask[data.test]))
     rows = counted(selection.count, "row")
     if 0 < tested < selection.count:
@@ -138,6 +138,9 @@ def _fitted_to(snapshot: Snapshot, factor: float) -> str:
     fitted = display.fitted_phrase(snapshot.sign, defined=False)
     text = f"{factor:,g}" if 1e-4 <= factor < 1e6 else compact(factor, 2)
     zoom = "" if factor == 1 else f"{'magnified' if factor > 1 else 'zoomed out to'} {text}×"
+    if not snapshot.data.has_training_rows:
+        noun = display.fitted_noun(snapshot.sign) + "s" * display.is_boosted
+        return "; ".join(filter(None, [zoom, f"dots: {snapshot.data.row_sets[0]} rows' {noun}"]))
     if zoom and fitted == "the residuals":
         return f"residuals {zoom}"
     return "; ".join(filter(None, [zoom, f"fitted to {fitted}", display.leaf_rule]))
@@ -148,7 +151,8 @@ def _key_entries(snapshot: Snapshot) -> list[tuple[str, str]]:
     display, entries = snapshot.display, []
     if display.is_boosted:
         high, low = theme.signed(snapshot.sign), theme.signed(-snapshot.sign)
-        entries = [("too high", high), ("too low", low)]
+        names = ("too high", "too low") if display.predicts_target else ("lowers", "raises")
+        entries = [(names[0], high), (names[1], low)]
     elif snapshot.model.trees.nodes.values.shape[1] == 1:
         entries = [("low leaf", theme.ramp_color(0)), ("high leaf", theme.ramp_color(1))]
     elif len(display.class_names) <= _MOST_CLASSES_IN_KEY:  # else the leaves name them

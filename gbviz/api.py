@@ -59,7 +59,14 @@ if train.__doc__:  # python -OO drops docstrings
     train.__doc__ = f"{cleandoc(train.__doc__)}\n\n{describe_settings()}"
 
 
-def show(model: Any = None, X: Any = None, y: Any = None, *, sample_weight: Any = None) -> None:
+def show(
+    model: Any = None,
+    X: Any = None,
+    y: Any = None,
+    X_test: Any = None,
+    y_test: Any = None,
+    sample_weight: Any = None,
+) -> None:
     """Open the window on a model, or with no arguments, on the demo.
 
     It blocks until the window closes, unless a Qt event loop is running (`%gui qt`).
@@ -69,8 +76,10 @@ def show(model: Any = None, X: Any = None, y: Any = None, *, sample_weight: Any 
             With None, a model is trained on X and y.
         X: (rows, features) table or array. Without it, only the trees are shown.
         y: (rows,) actual values. Without them, there are no residuals or scores.
-        sample_weight: (rows,) numbers, or the name of a column of X. By default, a gbviz model
-            takes the column that weighted its training, if X has it.
+        X_test: Test rows, with columns matched to those of X by name, or else by position.
+        y_test: Their actual values, which are needed if y is given.
+        sample_weight: (rows,) numbers for X, or the name of a column, which also weights the test
+            rows. By default, a gbviz model takes the column that weighted its training.
 
     Example:
         >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}
@@ -81,7 +90,7 @@ def show(model: Any = None, X: Any = None, y: Any = None, *, sample_weight: Any 
     from gbviz.gui.app import open_window
     from gbviz.state.files.opening import open_objects
 
-    open_window(open_objects(model, X, y, sample_weight))
+    open_window(open_objects(model, X, y, sample_weight, X_test=X_test, y_test=y_test))
 
 
 def _for_any_model[**Arguments, Result](

@@ -27,6 +27,7 @@ from gbviz.state.files.importing import (
     preview,
     training_file_first,
 )
+from gbviz.state.files.kept_rows import open_keeping_rows
 from gbviz.state.files.opening import Opened, holds_model, open_file, open_request
 from gbviz.state.files.unsaved import ProjectStatus
 from gbviz.utils.errors import GbvizError
@@ -93,8 +94,9 @@ class Files(QObject):
         elif not models:
             self._import(ImportRequest.of_file(*tables))
         elif not tables:
+            rows = self._session.document.source
             self._load(
-                lambda progress: open_file(models[0], progress=progress),
+                lambda progress: open_keeping_rows(models[0], rows, progress),
                 lambda opened: (self._open_project if opened.project else self._change_to)(opened),
             )
         else:
@@ -216,12 +218,16 @@ class Files(QObject):
             if revises and opened.model:
                 document = replace(document, edits=now.edits)
             self._controller.playback.play(False)
-            what = "Change import options" if revises else f"Open {source.name}"
+            name = opened.origin.name if opened.keeps_rows else source.name
+            what = "Change import options" if revises else f"Open {name}"
+            if opened.keeps_rows and now.source in self.work.plain_sources:
+                self.work.plain_sources.add(source)
             self._session.change(document, what, model=None if document.imported else opened.model)
             given_up = "" if opened.model else now.given_up(document)
             self._note(replace(opened, message=f"{given_up} {opened.message}".strip()))
 
-        if revises:
+        is_safe = opened.keeps_rows and not (self._session.document.edits or self.work.path)
+        if revises or is_safe:
             change()
         else:
             self.before_replacing(change)
@@ -251,7 +257,11 @@ class Files(QObject):
         document, request = opened.document, opened.request
         if request is not None:
             self._requests[document.source] = replace(request, earlier=None)
-        if request.is_plain if request else isinstance(opened.origin, Path):
+        if (
+            request.is_plain
+            if request
+            else isinstance(opened.origin, Path) and not opened.keeps_rows
+        ):
             self.work.plain_sources.add(document.source)
         if document.imported and not isinstance(opened.origin, Ensemble | None):
             self._origins[document.imported] = opened.origin

@@ -6,26 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from gbviz.io.atomic import Version, version_of
 from gbviz.io.builtin import BUILTINS, load_builtin
 from gbviz.io.importers import check_against_library, import_model, is_model_file
 from gbviz.io.importers.naming import default_names
-from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
 from gbviz.io.project.container import is_project_file
 from gbviz.io.project.model_file import is_saved_model, load_saved_model
-from gbviz.io.project.tables import with_plain_cells
 from gbviz.io.tables import ReadOptions
 from gbviz.model.data.containers import is_sparse
 from gbviz.model.data.inputs import (
     as_frame,
-    frame_for,
     has_names,
-    paired,
-    select_features,
     weights_apart,
 )
 from gbviz.model.ensemble import Ensemble
@@ -34,6 +26,7 @@ from gbviz.state.document import Document
 from gbviz.state.files.attach_data import Joined, join, without_rows
 from gbviz.state.files.importing import ImportRequest
 from gbviz.state.files.project import load_project, save_project
+from gbviz.state.files.python_rows import PythonRows
 from gbviz.state.focus import Focus
 from gbviz.state.run import finished_run
 from gbviz.text.audit import leak_warning
@@ -67,6 +60,7 @@ class Opened:
     request: ImportRequest | None = None  # how the table was read
     warning: str = ""  # of columns that give the target away
     version: Version | None = None  # of the project's file, from before it was read
+    keeps_rows: bool = False  # it is a model on the rows that were open before
 
 
 def open_file(
@@ -126,29 +120,32 @@ def open_request(request: ImportRequest, progress: Progress = no_progress) -> Op
     return replace(_open_joined(joined), origin=request.model, request=request)
 
 
-def open_objects(model: Any, X: Any = None, y: Any = None, sample_weight: Any = None) -> Opened:
+def open_objects(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    sample_weight: Any = None,
+    *,
+    X_test: Any = None,
+    y_test: Any = None,
+) -> Opened:
     """Open what `gbviz.show` was given.
 
     `model` is ours, another library's, a path, or None to train on `X` and `y`.
     """
     model, is_file = _unwrapped(model), isinstance(model, str | os.PathLike)
-    if X is None and (y is not None or sample_weight is not None):
-        raise GbvizError(f"{'sample_weight' if y is None else 'y'} needs its rows: pass X too.")
-    if X is None and (is_file or model is None):
+    given = PythonRows(X, y, X_test, y_test, sample_weight).checked(model is not None)
+    if given.X is None and (is_file or model is None):
         return open_file(model or "demo")
-    if X is None:
+    if given.X is None:
         return replace(_open_joined(without_rows(model, "Your model")), origin=model)
-    whole, (X, weights, weight_name) = X, weights_apart(X, sample_weight)
     if model is None:
-        if y is None:
-            raise GbvizError("Training needs the values to predict: pass y too.")
-        return _open_source(
-            _weighted(_source_of_objects(as_frame(X), whole, y), weights, weight_name)
-        )
+        return _open_source(given.source(None))
     files = (_path(model).absolute(),) if is_file else ()
     model = _model_in(_path(model)) if is_file else model
+    X = weights_apart(given.X, sample_weight)[0]
     ensemble = ensemble_for(model, X)
-    rows = _weighted(_source_of_objects(_table_for(ensemble, X), whole, y), weights, weight_name)
+    rows = given.source(ensemble)
     joined = join(model, replace(rows, recipe=replace(rows.recipe, test_share=0), files=files))
     if not is_file and not isinstance(model, Ensemble):
         joined = joined.with_check(check_against_library(model, ensemble, X))
@@ -254,40 +251,3 @@ def _request(file: File, test: File | None, options: ReadOptions) -> ImportReque
     else:
         request = ImportRequest.of_file(_path(file))
     return replace(request, options=options, test=request.test if test is None else _path(test))
-
-
-def _table_for(model: Ensemble, X: Any) -> pd.DataFrame:
-    """The model's columns as it takes them, among any others that X has."""
-    if not has_names(X):
-        return frame_for(model, X)
-    table = as_frame(X)
-    if known := [each for each in model.given_features if each.categories and each.name in table]:
-        table = table.assign(**dict(select_features(known, X).items()))
-    return table
-
-
-def _weighted(source: Source, weights: np.ndarray | None, name: str | None) -> Source:
-    """The source with the weights as one more column."""
-    if weights is None or name is None:
-        return source
-    while name in source.table:
-        name += " (weight)"
-    table = source.table.copy(deep=False)
-    table[name] = weights
-    return replace(source, table=table, recipe=replace(source.recipe, weight=name))
-
-
-def _source_of_objects(table: pd.DataFrame, X: Any, y: Any) -> Source:
-    """`table` was made from X. Its index is dropped, once that is known to agree with y's."""
-    table = table.reset_index(drop=True)
-    for name in table.columns[table.dtypes.map(pd.api.types.is_object_dtype)]:
-        table[name] = with_plain_cells(table[name])
-    if y is None:
-        return Source("Your data", table, Recipe())
-    column = paired(X if isinstance(X, pd.DataFrame | pd.Series) else table, y)[1]
-    column = with_plain_cells(column) if column.dtype == object else column
-    name = "y" if column.name is None else str(column.name)
-    while name in table and not table[name].equals(column):
-        name += " (target)"
-    table[name] = column
-    return Source("Your data", table, Recipe(name))

@@ -1,0 +1,59 @@
+"""Opening a model on the rows that the window holds already."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from gbviz.io.preparation.source import Source
+from gbviz.io.project.container import is_project_file
+from gbviz.io.project.model_file import is_saved_model
+from gbviz.io.tables.reading import quoted
+from gbviz.model.data.row_sets import RowSet
+from gbviz.state.files.attach_data import FIND
+from gbviz.state.files.importing import ImportRequest
+from gbviz.state.files.opening import Opened, open_file, open_request
+from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress, no_progress
+
+
+def open_keeping_rows(path: Path, rows: Source, progress: Progress = no_progress) -> Opened:
+    """A model on these rows, or else without any. A project brings its own."""
+    if rows.table.empty or (is_project_file(path) and not is_saved_model(path)):
+        return open_file(path, progress=progress)
+    request = ImportRequest.of_source(rows).joining(path.absolute()).with_named_model()
+    if rows.builtin and request.named is None:  # it would take any table that is as wide
+        return open_file(path, progress=progress)
+    try:
+        opened = _on_rows(request, rows, progress)
+    except GbvizError as error:
+        opened = open_file(path, progress=progress)  # a model that is at fault says so here
+        why = f"{path.name} is open without rows, since those of {rows.name} do not fit it. {error}"
+        return opened if rows.builtin else replace(opened, message=f"{why} Undo brings them back.")
+    message = f"The rows of {rows.name} are kept. {opened.message}".strip()
+    return replace(opened, message=message, origin=path.absolute(), request=None, keeps_rows=True)
+
+
+def _on_rows(request: ImportRequest, rows: Source, progress: Progress) -> Opened:
+    """With the target that the rows had, unless it cannot be this model's."""
+    recipe, target = replace(request.recipe, offset=None, accept_mismatch=False), rows.recipe.target
+    features = {each.name for each in request.named.given_features} if request.named else set()
+    recipe = recipe.releasing(features)
+    if target is not None and target not in features:
+        with suppress(GbvizError):
+            return _divided(replace(request, recipe=recipe), rows, progress)
+    opened = _divided(replace(request, recipe=replace(recipe, target=FIND)), rows, progress)
+    if target is None:
+        return opened
+    return replace(opened, message=f"{quoted(target)} cannot be its target. {opened.message}")
+
+
+def _divided(request: ImportRequest, rows: Source, progress: Progress) -> Opened:
+    """The rows' own test share stays apart only if the model has not been trained on it."""
+    if rows.test_table is None and rows.dataset.n_test:
+        recipe = replace(request.recipe, test_share=rows.recipe.test_share)
+        opened = open_request(replace(request, recipe=recipe.splitting(rows.split)), progress)
+        data = opened.document.source.dataset
+        is_vouched_for = data.check is not None and data.row_sets[0] is not RowSet.GIVEN
+        if opened.document.imported is None or is_vouched_for:
+            return opened
+    return open_request(request, progress)

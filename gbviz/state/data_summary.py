@@ -30,7 +30,9 @@ def row_counts(data: Dataset) -> str:
 
 def feature_count(data: Dataset) -> str:
     """Such as "5 features". The offset is not among them, since no tree asks about it."""
-    return counted(len(data.features) - (data.offset is not None), "feature")
+    computed = [each.formula is not None for each in data.features if not each.is_offset]
+    given = counted(computed.count(False), "feature")
+    return f"{given} + {sum(computed):,} computed" if any(computed) else given
 
 
 def weight_and_offset(data: Dataset) -> list[str]:

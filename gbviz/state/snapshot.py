@@ -10,6 +10,7 @@ from gbviz.explain.stages.history import History, Summary
 from gbviz.explain.stages.node_moments import NodeMoments
 from gbviz.explain.stages.residuals import residuals
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.features import Feature, with_computed
 from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import raw_scores
@@ -21,6 +22,16 @@ from gbviz.state.run import Run
 from gbviz.text.display import ModelDisplay
 
 _MOST_SEARCHED_ROWS = 50_000
+
+
+def _first_values(features: tuple[Feature, ...]) -> np.ndarray:
+    """What is followed without rows: zeros, but 1 where an offset may take the logarithm."""
+    markers = (feature.missing_range or (1, 1) for feature in features)
+    x = np.array([np.nan if a <= 0 <= b else 0.0 for a, b in markers])
+    for feature in features:
+        if feature.is_offset and feature.formula is not None:
+            x[list(feature.formula.inputs)] = 1.0
+    return x
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,10 +47,9 @@ class FollowedRow:
     def of(cls, run: Run, focus: Focus) -> FollowedRow:
         if focus.typed is None and run.data.n_rows:
             return cls(run, focus.row, run.data.X[focus.row], _row_name(run, focus, focus.row))
-        if focus.typed is not None:
-            return cls(run, None, np.array(focus.typed))
-        markers = (feature.missing_range or (1, 1) for feature in run.data.features)
-        return cls(run, None, np.array([np.nan if a <= 0 <= b else 0.0 for a, b in markers]))
+        features = run.data.features
+        x = _first_values(features) if focus.typed is None else np.array(focus.typed)
+        return cls(run, None, with_computed(features, x[None])[0])
 
     @property
     def actual(self) -> float | None:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gbviz.explain.audit.leakage import SuspectFeatures, suspect_features
+from gbviz.explain.effects.substitution import given_behind, used_features
 from gbviz.explain.stages.fitted import fitted_values
 from gbviz.explain.stages.history import History
 from gbviz.explain.stages.node_moments import NodeMoments
@@ -131,7 +132,7 @@ def audit(history: History, progress: Progress = no_progress) -> Audit:
             test_gain[span], hurts = _on_test_rows(history, index, sums, moments)
             flags[span] |= np.uint8(Flag.HURTS) * hurts
     splits = np.flatnonzero(nodes.left >= 0)
-    suspicions = suspect_features(data, np.unique(nodes.feature[splits]), progress)
+    suspicions = suspect_features(data, given_behind(model, used_features(model)), progress)
     for suspicion in suspicions:
         flag = Flag.LEAK if suspicion.is_leak else Flag.ID
         flags[np.isin(nodes.feature, suspicion.features)] |= np.uint8(flag)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gbviz.explain.effects.substitution import Substitution
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import apply_link, class_probabilities, decide, raw_scores
@@ -62,7 +63,7 @@ def nearby_thresholds(
     nearest = sorted(nearest, key=lambda entry: entry[0])[:count]
     across = np.tile(x, (len(nearest), 1))
     for moved, (_, feature, value, _) in zip(across, nearest, strict=True):
-        moved[feature] = value
+        Substitution(model, [feature]).put(moved[None], np.array([[value]]))
     after = _quantity(trace, apply_link(model, raw_scores(model, across, model.n_rounds)))
     changes, misses = after - _quantity(trace, trace.response[-1:])[0], []
     for (between, _, _, splits), change in zip(nearest, changes.tolist(), strict=True):

@@ -3,9 +3,11 @@
 It is exact, and the same as predicting every row at every point of the grid. `dependence_kernels`
 gets there in one walk per tree. Without a link, a leaf needs only the weight of its rows. With one,
 each row's own scores are kept, since the link applies before the mean. Rows keep their own offsets.
+A tree that asks about a column computed from the feature does predict every row at every point.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +16,14 @@ import pandas as pd
 from gbviz.explain.effects.additive import kernel_trees
 from gbviz.explain.effects.averaged_rows import AveragedRows
 from gbviz.explain.effects.dependence_kernels import add_steps
+from gbviz.explain.effects.substitution import Substitution
 from gbviz.explain.inputs import encode_rows
 from gbviz.model.data.features import Feature, Kind, encode_column
 from gbviz.model.data.inputs import feature_position, select_features, weights_apart
 from gbviz.model.data.weights import of_rows, weighted_quantile
 from gbviz.model.ensemble import Ensemble, as_sum
 from gbviz.model.predict import Combine, apply_link, raw_scores, start_sums
+from gbviz.model.routing import add_trees
 from gbviz.utils.arrays import frozen
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.parallel import in_blocks
@@ -36,7 +40,8 @@ def partial_dependence(
 ) -> Any:
     """The mean prediction over the rows of X, with a feature set to each value of a grid in turn.
 
-    Each row keeps its own offset, if the model has one.
+    Each row keeps its own offset, if the model has one. Columns that the model computes from the
+    feature follow it; a computed column that is named here is set as it is, and its parts stay.
 
     Args:
         model: An `Ensemble`, another library's fitted model, or the path of a model file.
@@ -180,12 +185,13 @@ def _summed_raw(
 ) -> np.ndarray:
     """Without a link, a leaf needs only the weight of its rows, whatever the size of the grid."""
 
-    def total(span: slice) -> np.ndarray:
-        return _raw_on_grid(
-            model, X[span], features, grids, pooled=True, weights=of_rows(weights, span)
-        )[0]
+    change = Substitution(model, features)
 
-    return sum(in_blocks(total, len(X), _BLOCK_ROWS, progress), np.zeros(1))
+    def total(span: slice) -> np.ndarray:
+        return _raw_on_grid(model, X[span], change, grids, True, of_rows(weights, span))[0]
+
+    block = _rows_per_block(model, grids, 1) if change.followers else _BLOCK_ROWS
+    return sum(in_blocks(total, len(X), block, progress), np.zeros(1))
 
 
 def _curves(
@@ -196,46 +202,55 @@ def _curves(
     progress: Progress,
 ) -> Iterator[np.ndarray]:
     """Blocks of (rows, *grid sizes, outputs), after the link."""
+    change = Substitution(model, features)
 
     def respond(span: slice) -> np.ndarray:
         if model.combine is Combine.MEDIAN:
-            raw = _raw_by_substitution(model, X[span], features, grids)
+            raw = change.on_grid(partial(raw_scores, model), X[span], grids)
         else:
-            raw = _raw_on_grid(model, X[span], features, grids, pooled=False)
+            raw = _raw_on_grid(model, X[span], change, grids, pooled=False)
         return apply_link(model, raw.reshape(-1, model.n_outputs)).reshape(raw.shape)
 
     per_point = len(model.trees) + X.shape[1] if model.combine is Combine.MEDIAN else 1
+    return in_blocks(respond, len(X), _rows_per_block(model, grids, per_point), progress)
+
+
+def _rows_per_block(model: Ensemble, grids: Sequence[np.ndarray], per_point: int) -> int:
     cells = int(np.prod([len(grid) for grid in grids])) * model.n_outputs * per_point
-    return in_blocks(respond, len(X), min(max(_BLOCK_CELLS // cells, 1), _BLOCK_ROWS), progress)
+    return min(max(_BLOCK_CELLS // cells, 1), _BLOCK_ROWS)
 
 
 def _raw_on_grid(
     model: Ensemble,
     X: np.ndarray,
-    features: Sequence[int],
+    change: Substitution,
     grids: Sequence[np.ndarray],
     pooled: bool,
     weights: np.ndarray | None = None,
 ) -> np.ndarray:
     """(rows, *grid sizes, outputs), or the rows' weighted total as a single row if `pooled`."""
+    features, follows = change.features, change.following_trees
     pair = (int(features[0]), int(features[1]) if len(features) == 2 else -1)
     first, second = [*grids, np.zeros(1)][:2]
     steps = np.zeros((len(first), len(second), model.n_outputs, 1 if pooled else len(X)))
-    start = start_sums(model, X).T * (1 if weights is None else weights)
-    steps[0, 0] = start.sum(axis=1, keepdims=True) if pooled else start
+    if not change.followers:
+        start = start_sums(model, X).T * (1 if weights is None else weights)
+        steps[0, 0] = start.sum(axis=1, keepdims=True) if pooled else start
     grid = frozen(np.concatenate([first, second]))
     counted = frozen(np.zeros(0) if weights is None else weights)
-    add_steps(*kernel_trees(model), pair, grid, frozen(X.T), counted, steps)
+    add_steps(*kernel_trees(model, ~follows), pair, grid, frozen(X.T), counted, steps)
     for axis in range(len(grids)):
         np.cumsum(steps, axis=axis, out=steps)
-    return np.moveaxis(steps if len(grids) == 2 else steps[:, 0], -1, 0)
+    raw = np.moveaxis(steps if len(grids) == 2 else steps[:, 0], -1, 0)
+    if not change.followers:
+        return raw
 
+    def the_rest(changed: np.ndarray) -> np.ndarray:
+        sums = start_sums(model, changed)
+        add_trees(*kernel_trees(model, follows), frozen(changed), sums)
+        return sums
 
-def _raw_by_substitution(
-    model: Ensemble, X: np.ndarray, features: Sequence[int], grids: Sequence[np.ndarray]
-) -> np.ndarray:
-    """(rows, *grid sizes, outputs) by predicting every changed row, as a median needs."""
-    mesh = np.stack(np.meshgrid(*grids, indexing="ij"), axis=-1)
-    changed = np.repeat(X[:, None], mesh[..., 0].size, axis=1)
-    changed[:, :, list(features)] = mesh.reshape(-1, len(features))
-    return raw_scores(model, changed.reshape(-1, X.shape[1])).reshape(len(X), *mesh.shape[:-1], -1)
+    rest = change.on_grid(the_rest, X, grids)
+    if pooled:
+        rest = rest.sum(axis=0) if weights is None else np.einsum("r,r...", weights, rest)
+    return raw + rest

@@ -4,17 +4,19 @@ The first kind credits each split's gain, or a count of 1, to its feature, and n
 second shuffles one column at a time and measures the rise in error, so it can use test rows.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gbviz.explain.effects.substitution import Substitution, given_behind, used_features
 from gbviz.explain.inputs import encode_with_target
 from gbviz.explain.scores.catalog import Purpose, Score, score_named
 from gbviz.explain.scores.outcomes import ScoredRows
 from gbviz.explain.scores.staged import score_response
+from gbviz.model.data.features import Feature
 from gbviz.model.ensemble import Ensemble, as_sum, split_gains, tree_of_nodes
 from gbviz.model.predict import Combine, apply_link, raw_scores
 from gbviz.utils.errors import GbvizError
@@ -37,7 +39,8 @@ def importances(model: Ensemble, kind: str = "gain") -> pd.Series:
         kind: "gain" or "splits".
 
     Returns:
-        A Series by feature name that adds up to 1, or is all 0 if no tree has a split.
+        A Series by feature name that adds up to 1, or is all 0 if no tree has a split. Columns
+        that the model computes, such as CatBoost's combinations, follow X's under their own names.
 
     Example:
         >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}
@@ -48,7 +51,19 @@ def importances(model: Ensemble, kind: str = "gain") -> pd.Series:
     """
     _, features, credit = _credits(model, kind)
     shares = _shares(np.bincount(features, credit, len(model.features)))
-    return _by_feature(model, {kind: shares})[kind]
+    return _by_feature(model.features, {kind: shares})[kind]
+
+
+def by_importance(model: Ensemble) -> list[int]:
+    """The features to open a view on, best first. A combination of categories makes a poor axis."""
+    _, asked, credit = _credits(model, "gain")
+    gains = np.bincount(asked, credit, len(model.features))
+    ranks = {
+        at: (feature.formula is not None and bool(feature.categories), -gains[at])
+        for at, feature in enumerate(model.features)
+        if not feature.is_offset
+    }
+    return sorted(ranks, key=ranks.__getitem__)
 
 
 def importances_by_stage(model: Ensemble, kind: str = "gain") -> np.ndarray:
@@ -80,10 +95,10 @@ def _shares(totals: np.ndarray) -> np.ndarray:
     return totals / np.where(whole > 0, whole, np.inf)
 
 
-def _by_feature(model: Ensemble, columns: dict[str, np.ndarray]) -> pd.DataFrame:
+def _by_feature(features: Sequence[Feature], columns: dict[str, np.ndarray]) -> pd.DataFrame:
     """A table without a line for the offset, which is no feature."""
-    names = pd.Index([feature.name for feature in model.features], name="feature")
-    return pd.DataFrame(columns, names).loc[[not each.is_offset for each in model.features]]
+    names = pd.Index([feature.name for feature in features], name="feature")
+    return pd.DataFrame(columns, names).loc[[not each.is_offset for each in features]]
 
 
 def permutation_importances(
@@ -109,7 +124,8 @@ def permutation_importances(
         sample_weight: How many times each row counts: (rows,) numbers, or a column of X by name.
 
     Returns:
-        A DataFrame by feature name, with the `mean` and `std` over the shuffles.
+        A DataFrame by feature name, with the `mean` and `std` over the shuffles. It has X's
+        columns only: those that the model computes from a shuffled one are computed again.
 
     Example:
         >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}
@@ -129,7 +145,8 @@ def permutation_importances(
     assert rows is not None
     drops = score_drops(model, data.X[rows.index], rows, score, n_repeats, random_state)
     check_defined(score, drops)
-    return _by_feature(model, {"mean": drops.mean(axis=1), "std": drops.std(axis=1)})
+    given = drops[: len(model.given_features)]
+    return _by_feature(model.given_features, {"mean": given.mean(axis=1), "std": given.std(axis=1)})
 
 
 def score_drops(
@@ -162,6 +179,10 @@ def error_measure(model: Ensemble, rows: ScoredRows, score: Score) -> Callable[[
     return lambda raw: score.sign * score_response([score], rows, apply_link(model, raw))[0]
 
 
+def has_computed_offset(model: Ensemble) -> bool:
+    return model.offset is not None and model.offset >= len(model.given_features)
+
+
 def shuffled_scores(
     model: Ensemble,
     X: np.ndarray,
@@ -172,10 +193,12 @@ def shuffled_scores(
 ) -> Iterator[tuple[tuple[int, int], np.ndarray]]:
     """(feature, repeat) and the raw scores with that feature shuffled, for those that are used.
 
-    Rows hand out their values in proportion to their weights, as repeated rows would.
+    Rows hand out their values in proportion to their weights, as repeated rows would. Computed
+    columns follow the given ones, and are not shuffled themselves.
     """
-    nodes = as_sum(model).trees.nodes
-    used, shuffled = np.unique(nodes.feature[nodes.left >= 0]), X.copy()
+    asked, shuffled = used_features(as_sum(model)), X.copy()
+    used = given_behind(model, np.r_[asked, model.offset] if has_computed_offset(model) else asked)
+    changes = [Substitution(model, [feature]) for feature in used.tolist()]
     generator = np.random.default_rng(random_state)
     starts = generator.spawn(1)[0].random(n_repeats)
     for repeat in range(n_repeats):
@@ -183,9 +206,10 @@ def shuffled_scores(
         if weights is not None:
             reached = np.cumsum(weights) * (len(X) / weights.sum())
             order = reached[:-1].searchsorted(order + starts[repeat], "right")
-        for index, feature in enumerate(used):
+        for index, (feature, change) in enumerate(zip(used, changes, strict=True)):
             progress((repeat + index / len(used)) / n_repeats)
-            shuffled[:, feature] = X[order, feature]
+            change.put(shuffled, X[order, feature, None])
             yield (feature, repeat), raw_scores(model, shuffled)
-            shuffled[:, feature] = X[:, feature]
+            touched = [feature, *change.followers]
+            shuffled[:, touched] = X[:, touched]
     progress(1.0)

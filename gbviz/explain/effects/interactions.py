@@ -13,6 +13,7 @@ import pandas as pd
 
 from gbviz.explain.effects.averaged_rows import AveragedRows
 from gbviz.explain.effects.dependence import mean_response
+from gbviz.explain.effects.substitution import Substitution, given_behind, used_features
 from gbviz.explain.inputs import encode_with_weights
 from gbviz.model.ensemble import Ensemble, as_sum, split_gains, tree_of_nodes
 from gbviz.model.predict import Combine
@@ -24,8 +25,9 @@ from gbviz.utils.parallel import in_blocks
 from gbviz.utils.progress import Progress, no_progress
 
 MAX_PAIRS = 200
+_TINY = np.finfo(float).tiny
 _ROWS, _POINTS = 500, 32
-_MEDIAN_ROWS, _MEDIAN_POINTS = 100, 12  # a median has to predict every row at every point
+_FEW_ROWS, _FEW_POINTS = 100, 12  # where every row has to be predicted at every point
 
 
 class Interaction(NamedTuple):
@@ -39,7 +41,8 @@ def interactions(model: Ensemble, X: Any, sample_weight: Any = None) -> pd.DataF
 
     Strength is the root mean square of what a pair's partial dependence has beyond the two separate
     ones, in units of the raw score, over a fixed sample of rows. Pairs that no tree combines have
-    none, and are left out; of the rest, the 200 most used are measured.
+    none, and are left out; of the rest, the 200 most used are measured. The features are X's
+    columns, and those that the model computes follow them.
 
     Args:
         model: An `Ensemble`, another library's fitted model, or the path of a model file.
@@ -73,11 +76,12 @@ def rank_interactions(
     """`interactions` for encoded rows, with features by position."""
     # A link would make even separate effects look joint.
     model = replace(as_sum(model), link="identity", link_scale=1.0)
-    is_median = model.combine is Combine.MEDIAN
-    n_rows, n_points = (_MEDIAN_ROWS, _MEDIAN_POINTS) if is_median else (_ROWS, _POINTS)
+    asks_computed = (used_features(model) >= len(model.given_features)).any()
+    is_slow = model.combine is Combine.MEDIAN or asks_computed
+    n_rows, n_points = (_FEW_ROWS, _FEW_POINTS) if is_slow else (_ROWS, _POINTS)
     rows = AveragedRows.of(X, weights)
     sample = rows.drawn(n_rows)
-    pairs = _candidate_pairs(model)
+    pairs = _candidate_pairs(model, sample.X)
     typical = {f: _typical_values(rows.X[:, f], rows.weights, n_points) for f in np.unique(pairs)}
 
     def measure(span: slice) -> Interaction:
@@ -105,21 +109,43 @@ def _typical_values(
     return values, rows / rows.sum()
 
 
-def _candidate_pairs(model: Ensemble) -> np.ndarray:
-    """(pairs, 2): features that share a path, by the gain of the lower split, most first."""
-    nodes = model.trees.nodes
-    used = np.unique(nodes.feature[nodes.left >= 0])
+def _candidate_pairs(model: Ensemble, X: np.ndarray) -> np.ndarray:
+    """(pairs, 2): given features that share a path, by the gain of the lower split, most first."""
+    nodes, used = model.trees.nodes, used_features(model)
     # Every shared path counts a little, whatever its gain.
     worth = split_gains(model) * model.weights[tree_of_nodes(model)] ** 2
-    worth = np.fmax(worth, np.finfo(float).tiny)
+    worth = np.fmax(worth, _TINY)
     shared = np.zeros((len(used), len(used)))
     slots = frozen(np.searchsorted(used, nodes.feature), np.int64)
     _add_shared_paths(routes_of(nodes), model.trees.starts, slots, frozen(worth), shared)
+    if (used >= len(model.given_features)).any():
+        # A split on a computed column joins its parts all by itself.
+        splits = nodes.left >= 0
+        shared += np.diag(np.bincount(slots[splits], worth[splits]))
+        given = given_behind(model, used)
+        parts = _parts_in(model, used, given, X)
+        is_joined = (parts.T > 0) @ (shared > 0) @ (parts > 0)
+        used, shared = given, parts.T @ shared @ parts + _TINY * is_joined
     if model.combine is Combine.MEDIAN:  # it also joins features that are in different trees
-        shared += np.finfo(float).tiny
+        shared += _TINY
     shared = np.triu(shared + shared.T, 1)
     pairs = np.argwhere(shared)
     return used[pairs[np.argsort(-shared[shared > 0], kind="stable")[:MAX_PAIRS]]]
+
+
+def _parts_in(model: Ensemble, used: np.ndarray, given: np.ndarray, X: np.ndarray) -> np.ndarray:
+    """(used, given) shares of how much a used feature moves when each given one is shuffled."""
+    parts = np.equal.outer(used, given).astype(float)
+    order = np.random.default_rng(0).permutation(len(X))
+    for place, feature in enumerate(given.tolist()):
+        change, changed = Substitution(model, [feature]), X.copy()
+        change.put(changed, X[order, feature, None])
+        for at in set(change.followers) - {model.offset}:
+            with np.errstate(all="ignore"):
+                moves = np.nan_to_num(changed[:, at] - X[:, at], posinf=0, neginf=0)
+            sizes = moves != 0 if model.features[at].categories else np.abs(moves)
+            parts[used.searchsorted(at), place] = max(sizes.mean(), _TINY)
+    return parts / parts.sum(axis=1, keepdims=True)
 
 
 @kernel

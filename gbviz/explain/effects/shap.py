@@ -30,7 +30,8 @@ def shap_values(model: Ensemble, X: Any) -> np.ndarray:
     Returns:
         An array of (rows, features), or (rows, features, outputs) if there are several. Each row's
         values and `expected_value(model)` add up to `model.predict_raw`. An offset's column holds
-        the offset itself.
+        the offset itself. The columns are `model.features`: X's, then any that the model computes
+        from them, such as CatBoost's combinations, each with a share of its own.
 
     Example:
         >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}

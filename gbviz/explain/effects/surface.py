@@ -1,14 +1,17 @@
 """A model's answers along one or two features, with the others held at one row's values.
 
 A tree cuts such a slice into boxes. Filling those costs far less than routing every cell, and
-does not grow with the number of features.
+does not grow with the number of features. Only a tree that asks about a column computed from those
+features has every cell routed through it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from math import isqrt
 
 import numpy as np
 
+from gbviz.explain.effects.substitution import Substitution
 from gbviz.explain.stages.checkpoints import Checkpoints
 from gbviz.model.data.features import Kind
 from gbviz.model.ensemble import Ensemble
@@ -21,8 +24,8 @@ from gbviz.model.predict import (
     start_sums,
     weighted_median,
 )
-from gbviz.model.routing import Routes, goes_left
-from gbviz.model.tree import routes_of
+from gbviz.model.routing import Routes, add_trees, goes_left
+from gbviz.model.tree import leaves_under, routes_of
 from gbviz.utils.arrays import frozen
 from gbviz.utils.jit import kernel
 from gbviz.utils.progress import Progress, no_progress
@@ -31,6 +34,7 @@ Limits = tuple[float, float]
 
 _MOST_STEPS = 1500  # along one feature
 _MAP_SIDES = (24, 240)
+_ROUTED_SIDE = 100  # of a map whose cells are routed one by one
 _MOST_NUMBERS = 400_000  # cells × numbers per cell, so that many classes get a coarser map
 _CHECKPOINTS = 16
 
@@ -57,9 +61,12 @@ class Surface:
         most = int(
             np.clip(isqrt(cells), *_MAP_SIDES) if is_map else np.clip(cells, 99, _MOST_STEPS)
         )
+        self._change = Substitution(model, features)
+        self.is_routed = bool(self._change.following_trees.any())
+        most = min(most, _ROUTED_SIDE) if self.is_routed and is_map else most
         most //= 2 if rough and is_map else 1
         self.edges = [
-            _edges(model, feature, span, most, exact=not is_map)
+            _edges(model, feature, span, most, not is_map, self.is_routed)
             for feature, span in zip(features, limits, strict=True)
         ] + [np.array([0.0, 1.0])] * (not is_map)
         self.centres = [frozen(edges[:-1] / 2 + edges[1:] / 2) for edges in self.edges]
@@ -85,6 +92,8 @@ class Surface:
     def boxes(self, tree: int) -> np.ndarray:
         """(boxes, 5): a leaf, and the cells from and up to which it reaches across, then up."""
         trees = self.model.trees
+        if self._change.following_trees[tree]:
+            return _runs(self._routed(partial(leaves_under, trees.nodes, trees.roots[[tree]]))[0])
         waiting, boxes = np.empty((2, self.shape[0] * self.shape[1], 5), np.int64)
         count = _find_boxes(
             routes_of(trees.nodes), trees.starts[tree], *self._place, waiting, boxes
@@ -108,8 +117,13 @@ class Surface:
         """Encoded rows for every pairing of values across and up, with `across` varying fastest."""
         spread = np.meshgrid(*centres[: len(self.features)])
         X = np.tile(self.anchor, (spread[0].size, 1))
-        X[:, self.features] = np.column_stack([values.ravel() for values in spread])
+        self._change.put(X, np.column_stack([values.ravel() for values in spread]))
         return X
+
+    def _routed(self, measure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """(width, up, across), where `measure` takes the cells' rows to (rows, width)."""
+        cells = self._change.on_grid(measure, self.anchor[None], self.centres[: len(self.features)])
+        return cells.reshape(*self.shape[::-1], -1).T
 
     def _sums(self, stage: int, progress: Progress) -> np.ndarray:
         while (due := self._checkpoints.next_stage) <= stage:
@@ -125,9 +139,30 @@ class Surface:
         self._add(sums, span, model.weights[span], model.outputs[span])
 
     def _add(self, sums: np.ndarray, span: slice, weights: np.ndarray, outputs: np.ndarray) -> None:
-        trees, values = self.model.trees, scored_values(self.model)
-        weighted = (values, frozen(weights), frozen(outputs, np.int32))
-        _add_trees(routes_of(trees.nodes), trees.roots[span], *self._place, *weighted, sums)
+        trees, follows = self.model.trees, self._change.following_trees[span]
+        routes, values = routes_of(trees.nodes), scored_values(self.model)
+
+        def chosen(flags: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+            roots = frozen(trees.roots[span][flags], np.int64)
+            return roots, values, frozen(weights[flags]), frozen(outputs[flags], np.int32)
+
+        def routed_sums(X: np.ndarray) -> np.ndarray:
+            added = np.zeros((len(X), len(sums)))
+            add_trees(routes, *chosen(follows), frozen(X), added)
+            return added
+
+        others = chosen(~follows)
+        _add_trees(routes, others[0], *self._place, *others[1:], sums)
+        if follows.any():
+            sums += self._routed(routed_sums)
+
+
+def _runs(leaves: np.ndarray) -> np.ndarray:
+    """Boxes one cell high, for (up, across) leaves."""
+    up, first = np.nonzero(np.diff(leaves, axis=1, prepend=-1))
+    stop = np.roll(first, -1)
+    stop[stop == 0] = leaves.shape[1]
+    return np.column_stack([leaves[up, first], first, stop, up, up + 1]).astype(np.int64)
 
 
 def thresholds_of(model: Ensemble, feature: int) -> np.ndarray:
@@ -136,15 +171,24 @@ def thresholds_of(model: Ensemble, feature: int) -> np.ndarray:
     return np.unique(nodes.threshold[(nodes.feature == feature) & np.isfinite(nodes.threshold)])
 
 
-def _edges(model: Ensemble, feature: int, limits: Limits, most: int, exact: bool) -> np.ndarray:
-    """A cell per category, or per step of the model if `exact` and few, or else even cells."""
+def _edges(
+    model: Ensemble, feature: int, limits: Limits, most: int, exact: bool, is_routed: bool
+) -> np.ndarray:
+    """A cell per category, or per step of the model if `exact` and few, or else even cells.
+
+    Where a computed column makes its steps is not known, so a routed curve has both.
+    """
     if model.features[feature].kind is Kind.CATEGORY:
         return np.arange(max(len(model.features[feature].categories), 1) + 1) - 0.5
     if exact:
         cuts = thresholds_of(model, feature)
         cuts = cuts[(limits[0] < cuts) & (cuts < limits[1])]
         if len(cuts) < most:
-            return np.concatenate([limits[:1], cuts, limits[1:]])
+            return (
+                np.union1d(cuts, np.linspace(*limits, most + 1))
+                if is_routed
+                else np.concatenate([limits[:1], cuts, limits[1:]])
+            )
     return np.linspace(*limits, most + 1)
 
 

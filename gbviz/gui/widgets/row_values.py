@@ -16,7 +16,7 @@ from gbviz.gui.widgets.item_views import table_view
 from gbviz.gui.widgets.labels import tip_text
 from gbviz.gui.widgets.layout import column
 from gbviz.io.builtin import image_shape
-from gbviz.model.data.features import Feature, Kind, encode_column
+from gbviz.model.data.features import Feature, Kind, encode_column, offset_position, with_computed
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display import column_name
 from gbviz.text.numbers import missing_text, value_text
@@ -26,6 +26,7 @@ _ROLE = Qt.ItemDataRole
 _DISPLAY, _EDIT, _TIP = int(_ROLE.DisplayRole), int(_ROLE.EditRole), int(_ROLE.ToolTipRole)
 _COLOR, _ALIGNMENT = int(_ROLE.ForegroundRole), int(_ROLE.TextAlignmentRole)
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_NAMED_PARTS = 5
 _LARGEST_LOG = 300  # well short of where exp overflows
 _READ = Qt.ItemFlag.ItemIsEnabled
 _WRITE = _READ | Qt.ItemFlag.ItemIsEditable | Qt.ItemFlag.ItemIsSelectable
@@ -49,8 +50,9 @@ def parse_value(feature: Feature, text: str) -> float:
 
 
 def _label(feature: Feature) -> str:
-    """A long name loses its end, so an offset says what it is first."""
-    return "offset: " * feature.is_offset + feature.name
+    """A long name loses its end, so an offset or a computed column says what it is first."""
+    mark = "offset: " if feature.is_offset else "computed: " * (feature.formula is not None)
+    return mark + feature.name
 
 
 def _check_offset(name: str, offset: float, is_log: bool) -> None:
@@ -78,7 +80,7 @@ class _ValueModel(QAbstractTableModel):
         return 2
 
     def flags(self, index: Any) -> Qt.ItemFlag:
-        return _WRITE if index.column() else _READ
+        return _WRITE if index.column() and self.features[index.row()].formula is None else _READ
 
     def data(self, index: Any, role: int = _DISPLAY) -> Any:
         if role == _ALIGNMENT:
@@ -88,11 +90,15 @@ class _ValueModel(QAbstractTableModel):
         place, colors = index.row(), theme.colors
         feature, value = self.features[place], self.x[place]
         if role == _COLOR:
-            usual = colors.text if index.column() else colors.muted
+            usual = colors.text if index.column() and feature.formula is None else colors.muted
             return theme.color(colors.followed if place in self.asked else usual)
         if role == _TIP:
             shown = f"{column_name(feature)} = {value_text(feature, value)}"
-            return tip_text(f"{shown}\nClick the value to change it")
+            if feature.formula is None:
+                return tip_text(f"{shown}\nClick the value to change it")
+            parts = [self.features[at].name for at in sorted(feature.formula.inputs)]
+            listed = ", ".join(parts[:_NAMED_PARTS]) + ", …" * (len(parts) > _NAMED_PARTS)
+            return tip_text(f"{shown}\nIt follows from {listed}")
         return (
             value_text(feature, value, 5 if role == _DISPLAY else None)
             if index.column()
@@ -103,8 +109,9 @@ class _ValueModel(QAbstractTableModel):
         with self._controller.reporting():
             x, feature = self.x.copy(), self.features[index.row()]
             x[index.row()] = parse_value(feature, str(value))
-            if feature.is_offset:
-                _check_offset(feature.name, x[index.row()], self.has_log_link)
+            x = with_computed(self.features, x[None])[0]
+            if (at := offset_position(self.features)) is not None and x[at] != self.x[at]:
+                _check_offset(self.features[at].name, x[at], self.has_log_link)
             if not np.array_equal(x, self.x, equal_nan=True):
                 self._controller.session.look(typed=tuple(x.tolist()))
         return True
@@ -145,10 +152,14 @@ class RowValues(QWidget):
         self.table.horizontalHeader().setMinimumSectionSize(20)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        self.table.clicked.connect(lambda index: self.table.edit(index.siblingAtColumn(1)))
+        self.table.clicked.connect(lambda index: self._edit(index.siblingAtColumn(1)))
         self.image = _DigitImage(self.model)
         self.setLayout(column((self.image, 3), (self.table, 1), spacing=2))
         controller.restyled.connect(self._fit)
+
+    def _edit(self, index: Any) -> None:
+        if self.model.flags(index) == _WRITE:
+            self.table.edit(index)
 
     def _fit(self) -> None:
         features = self.model.features

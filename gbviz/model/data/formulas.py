@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 import pandas as pd
@@ -34,7 +34,7 @@ class Formula:
         for argument in self.arguments:
             yield from argument.parts()
 
-    @property
+    @cached_property
     def inputs(self) -> frozenset[int]:
         """The positions of the features that it reads."""
         return frozenset(int(part.numbers[0]) for part in self.parts() if part.operation == COLUMN)
@@ -52,7 +52,9 @@ def _combination(columns: list[np.ndarray], numbers: tuple[float, ...]) -> np.nd
 
 @lru_cache(maxsize=2048)
 def _listed_combinations(numbers: tuple[float, ...], width: int) -> pd.Index:
-    return pd.Index(_keys(np.array(numbers).reshape(-1, width).T))
+    listed = pd.Index(_keys(np.array(numbers).reshape(-1, width).T))
+    listed.get_indexer(listed[:1])  # pandas builds its table at first use, which threads would race
+    return listed
 
 
 def _keys(columns: Iterable[np.ndarray]) -> np.ndarray:

@@ -13,8 +13,8 @@ from functools import cached_property
 
 from gbviz.explain.scores.catalog import DEFAULT_TOLERANCE, Purpose, Score, lead_score, scores_for
 from gbviz.explain.stages.history import History
-from gbviz.model.data.features import Feature
 from gbviz.text.display.leaves import LeafWords
+from gbviz.text.display.names import column_name as column_name
 from gbviz.utils.caching import cached_per_object
 
 
@@ -75,8 +75,3 @@ def display_of(history: History) -> ModelDisplay:
     data = history.data
     y = None if data.y is None else data.y[data.train]
     return ModelDisplay(history.model, y, history.weights is not None)
-
-
-def column_name(feature: Feature) -> str:
-    """Its name, and whether it is the offset."""
-    return feature.name + " (offset)" * feature.is_offset

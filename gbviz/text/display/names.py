@@ -26,6 +26,13 @@ _NO_SUM = (
 )
 
 
+def column_name(feature: Feature) -> str:
+    """Its name, and whether it is the offset, or one that the model computes."""
+    if feature.is_offset:
+        return f"{feature.name} (offset)"
+    return feature.name + " (computed)" * (feature.formula is not None)
+
+
 @dataclass(frozen=True, eq=False)
 class ModelNames:
     model: Ensemble
@@ -115,7 +122,11 @@ class ModelNames:
     @cached_property
     def learnt_features(self) -> dict[int, str]:
         """The names of the features that trees may ask about, by position: all but the offset."""
-        return {at: each.name for at, each in enumerate(self.model.features) if not each.is_offset}
+        return {
+            at: column_name(each)
+            for at, each in enumerate(self.model.features)
+            if not each.is_offset
+        }
 
     # The target and the predictions
 

@@ -1,21 +1,22 @@
 """Partial dependence on a data set's rows, for one stage after another."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gbviz.explain.effects.averaged_rows import AveragedRows, sampled
 from gbviz.explain.effects.dependence import grid_for, mean_response, row_curves
 from gbviz.explain.effects.staged.running_sum import RunningSum, start_of
+from gbviz.explain.effects.substitution import Substitution
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import Kind
 from gbviz.model.data.weights import of_rows
-from gbviz.model.ensemble import Ensemble
+from gbviz.model.ensemble import Ensemble, sum_of_trees
 from gbviz.model.predict import Combine, apply_link, raw_scores
 from gbviz.utils.progress import Progress
 
-_CURVE_POINTS, _MAP_POINTS, _MEDIAN_MAP_POINTS = 60, 50, 24
+_CURVE_POINTS, _MAP_POINTS, _COARSE_MAP_POINTS = 60, 50, 24
 _MOST_CATEGORIES = 40
 _OWN_CURVES = 30
 _GAPS_TO_FAR = 1.5  # typical gaps between rows
@@ -48,7 +49,7 @@ def of_class(model: Ensemble, response: np.ndarray, shown_class: int | None) -> 
 def own_curve(model: Ensemble, stage: int, x: np.ndarray, like: Dependence) -> np.ndarray:
     """One encoded row's predictions along the grid of a one-feature dependence."""
     changed = np.tile(x, (len(like.grids[0]), 1))
-    changed[:, like.features[0]] = like.grids[0]
+    Substitution(model, like.features).put(changed, like.grids[0][:, None])
     return of_class(model, apply_link(model, raw_scores(model, changed, stage)), like.shown_class)
 
 
@@ -70,13 +71,16 @@ class StagedDependence:
         self._features, self._class, self._true_function = features, shown_class, truth
         self._truth: np.ndarray | None = None
         rows, is_median = AveragedRows.of_data(data, model), model.combine is Combine.MEDIAN
-        map_points = _MEDIAN_MAP_POINTS if is_median else _MAP_POINTS
+        # The steps for each row at each point, where one walk per tree does not serve them all.
+        steps = Substitution(model, features).cost + max(rounds, 1) * is_median
+        map_points = _COARSE_MAP_POINTS if steps else _MAP_POINTS
         size = _CURVE_POINTS if len(features) == 1 else map_points
         self._grids = grids = tuple(_grid(model, rows, feature, size) for feature in features)
         per_row = int(np.prod([len(grid) for grid in grids])) * model.n_outputs
         self._is_linear = model.link == "identity" and not is_median
-        affordable = _MOST_PREDICTIONS // (per_row * (max(rounds, 1) if is_median else 1))
-        most = _MOST_ROWS if self._is_linear else np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS)
+        affordable = _MOST_PREDICTIONS // (per_row * max(steps, 1))
+        is_cheap = self._is_linear and not steps
+        most = _MOST_ROWS if is_cheap else np.clip(affordable, _FEWEST_ROWS, _MOST_ROWS)
         self._out_of, self._rows = len(rows), rows.at_most(int(most))
         X, weights = self._rows.X, self._rows.weights
         self._near = _near_rows(model, X, features, grids)
@@ -90,8 +94,9 @@ class StagedDependence:
         held = X if self._holds_all else X[self._few]
         self._mean_offset = self._held_offsets = np.zeros(1)
         if model.offset is not None:
-            self._mean_offset = self._rows.mean(X[:, model.offset])
-            self._held_offsets = held[:, model.offset, None, None]
+            bare = replace(sum_of_trees(model.at_stage(0)), features=model.features)
+            self._mean_offset = mean_response(bare, X, features, grids, weights=weights)
+            self._held_offsets = row_curves(bare, held, features[0], grids[0])
         self._mean = RunningSum(lambda part, p: mean_response(part, X, features, grids, p, weights))
         self._scores = RunningSum(lambda part, p: row_curves(part, held, features[0], grids[0], p))
 

@@ -10,6 +10,7 @@ from gbviz.explain.effects.averaged_rows import sampled
 from gbviz.explain.effects.importances import (
     check_defined,
     error_measure,
+    has_computed_offset,
     importances_by_stage,
     score_drops,
     shuffled_scores,
@@ -47,6 +48,13 @@ class ImportanceTable:
     build_up: np.ndarray | None  # (stages, features) for the first model, at its last stage only
     score: Score | None = None  # for permutation
 
+    @property
+    def features(self) -> np.ndarray:
+        """Those that were measured: never the offset, and by shuffling only the given ones."""
+        model = self.compared[0].model
+        among = model.given_features if self.kind == "permutation" else model.features
+        return np.flatnonzero([not feature.is_offset for feature in among])
+
 
 class StagedDrops:
     """`score_drops` on the test rows. Where it can, only the trees since the last call are run."""
@@ -72,8 +80,8 @@ class StagedDrops:
 
     def __call__(self, model: Ensemble, stage: int, progress: Progress) -> np.ndarray:
         X, rows, score = self._X, self._rows, self._score
-        is_median = model.combine is Combine.MEDIAN  # which is no running sum
-        if is_median or X.size * SHUFFLES * model.n_outputs > _MOST_HELD_SCORES:
+        is_no_sum = model.combine is Combine.MEDIAN or has_computed_offset(model)
+        if is_no_sum or X.size * SHUFFLES * model.n_outputs > _MOST_HELD_SCORES:
             return score_drops(model.at_stage(stage), X, rows, score, SHUFFLES, 0, progress)
         error, intact = error_measure(model, rows, score), raw_scores(model, X, stage)
         changes = self._changes.at(model, stage, progress)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from gbviz.explain.effects.importances import importances
+from gbviz.explain.effects.importances import by_importance
 from gbviz.explain.stages.history import History
 from gbviz.gui.plotting.canvas import Limits
 from gbviz.gui.plotting.dots import UPRIGHT, within
@@ -33,9 +33,8 @@ def opening_pair(model: Ensemble) -> tuple[int, int]:
     if east and north:
         return east[0], north[0]
     rounds = int(model.trees.starts.searchsorted(_JUDGED_NODES)) // model.trees_per_round
-    shares = importances(model.at_stage(min(max(rounds, 1), model.default_stage)))
-    ranks = [np.inf if each.is_offset else -shares[each.name] for each in model.features]
-    first, second = sorted(np.argsort(ranks, kind="stable")[:2].tolist())
+    order = by_importance(model.at_stage(min(max(rounds, 1), model.default_stage)))
+    first, second = sorted([*order, model.offset or 0][:2])
     return first, second
 
 

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from gbviz.explain.effects.staged.dependence import Dependence, StagedDependence
+from gbviz.explain.effects.substitution import given_behind
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.views.explain.dependence_plots import CurvePlot, MapPlot, ScalePlot, upright
@@ -124,7 +125,7 @@ class DependenceView(StagedView):
         if self.is_new("data", snapshot.data):  # the first question that the model asks
             asked = snapshot.model.trees.nodes
             self._usual_feature = (
-                int(asked.feature[0])
+                int(given_behind(snapshot.model, asked.feature[:1])[0])
                 if any(asked.left[:1] >= 0)
                 else next(iter(snapshot.display.learnt_features))
             )
@@ -172,6 +173,8 @@ class DependenceView(StagedView):
             shown, count = np.isfinite(grid).sum(), len(data.features[place].categories)
             if shown < count:
                 parts.append(f"the {shown} commonest of {count:,} categories")
+        if max(result.features) >= len(snapshot.model.given_features):
+            parts.append("computed, but set by itself")
         if len(result.features) == 2:
             parts += ["dots: rows"] + ["dashes: true effect"] * (result.truth is not None)
             parts += [] if result.near_rows.all() else ["faded: no rows near"]

@@ -18,6 +18,7 @@ from gbviz.model.data.features import Feature
 from gbviz.model.data.weights import of_rows
 from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.display import column_name
 from gbviz.text.numbers import decimals_for, fixed
 
 _RUG_ROWS, _MAP_ROWS = 250, 800
@@ -100,7 +101,7 @@ class CurvePlot(_DependencePlot):
         start, end = axis.limits
         room = theme.px(_LABEL_ROOM) / max(self.width() - theme.px(_LABEL_ROOM + 52), 60)
         x_limits = start, end + room * (end - start)
-        titles, subject = (axis.feature.name, self.quantity), (axis.feature, snapshot.data)
+        titles, subject = (column_name(axis.feature), self.quantity), (axis.feature, snapshot.data)
         self.set_axes(x_limits, self.limits, *titles, axis.ticker, subject=(titles, subject))
 
     def draw_result(self, snapshot: Snapshot, canvas: Canvas, result: Dependence) -> None:
@@ -166,7 +167,12 @@ class MapPlot(_DependencePlot):
         if is_longitude(across.feature) and is_latitude(upwards.feature):
             x, y = undistorted(x, y, self.width() - theme.px(52), self.height() - theme.px(44))
         self.set_axes(
-            x, y, across.feature.name, upwards.feature.name, across.ticker, upwards.ticker
+            x,
+            y,
+            column_name(across.feature),
+            column_name(upwards.feature),
+            across.ticker,
+            upwards.ticker,
         )
 
     def _contours(self, values: np.ndarray | None, levels: list[float]) -> np.ndarray:

@@ -8,6 +8,7 @@ from gbviz.gui.plotting.dots import ACROSS, jitter
 from gbviz.gui.plotting.text import text_width
 from gbviz.gui.plotting.ticks import PIXELS_PER_TICK, feature_ticks, named_ticks
 from gbviz.model.data.features import Feature, Kind
+from gbviz.text.display import column_name
 from gbviz.text.numbers import value_text
 
 _GAP, _MISSING_LANE = 0.03, 0.2  # as shares of the range of the numbers
@@ -84,4 +85,4 @@ class GridAxis:
         return np.searchsorted(self.edges[1:-1], place)
 
     def text_at(self, cell: np.ndarray) -> str:
-        return f"{self.feature.name} = {value_text(self.feature, self.grid[cell], 4)}"
+        return f"{column_name(self.feature)} = {value_text(self.feature, self.grid[cell], 4)}"

@@ -13,7 +13,7 @@ from gbviz.gui.views.explain.staged_view import SMALL, LinesPlot, StagedPlot, St
 from gbviz.io.builtin import image_shape
 from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot
-from gbviz.text.display import ModelDisplay
+from gbviz.text.display import ModelDisplay, column_name
 from gbviz.text.numbers import decimals_for, fixed, percent
 
 _BUILD_UP_CURVES = 8
@@ -23,9 +23,13 @@ _LABEL_ROOM = 0.3  # to the right of the last stage
 
 def ranked(final: ImportanceTable, count: int, keep: int | None = None) -> list[int]:
     """The features that lead at the last stage, with `keep` among them."""
-    order, offset = np.argsort(-final.values[0], kind="stable"), final.compared[0].model.offset
-    leading = order[order != offset][:count].tolist()
-    return leading if keep is None or keep in (*leading, offset) else [*leading[:-1], keep]
+    measured = final.features
+    leading = measured[np.argsort(-final.values[0, measured], kind="stable")][:count].tolist()
+    return (
+        leading
+        if keep is None or keep in leading or keep not in measured
+        else [*leading[:-1], keep]
+    )
 
 
 def decimals_apart(values: np.ndarray) -> int:
@@ -56,8 +60,9 @@ def stage_of_model(result: ImportanceTable, position: int) -> str:
 def _read_out(result: ImportanceTable, position: int, feature: int) -> str:
     name, data_name, model, *_ = result.compared[position]
     decimals = decimals_for(result.values[position, feature], 3)
+    shown = column_name(model.features[feature])
     return (
-        f"{model.features[feature].name}: {value_label(result, position, feature, decimals)}\n"
+        f"{shown}: {value_label(result, position, feature, decimals)}\n"
         f"{name}, {stage_of_model(result, position)}, on {data_name}\nClick to see its effect"
     )
 
@@ -81,7 +86,7 @@ class BarsPlot(LinesPlot):
             room = self.room(headings)
             self.features = ranked(final, room, snapshot.focus.feature)
             self._decimals = decimals_apart(final.values[0, self.features])
-        names = [snapshot.model.features[feature].name for feature in self.features]
+        names = [column_name(snapshot.model.features[feature]) for feature in self.features]
         self.set_lines(names, (0, count), x_ticks=None, headings=headings)
 
     def label(self, result: ImportanceTable, position: int, feature: int) -> str:
@@ -281,7 +286,7 @@ class BuildUpPlot(TimePlot):
     def _tip(self, snapshot: Snapshot, x: float, _: float) -> str:
         stage, features = stage_at(snapshot, x), snapshot.model.features
         lines = [
-            f"{features[feature].name}: {percent(curve[stage] / 100)}"
+            f"{column_name(features[feature])}: {percent(curve[stage] / 100)}"
             for feature, curve in self.curves.items()
             if stage < len(curve)
         ]

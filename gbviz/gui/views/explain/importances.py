@@ -169,7 +169,7 @@ class ImportancesView(StagedView):
             note = "Share of all " + ("the gain" if result.kind == "gain" else "splits")
         if self.pixels.isVisible():
             return note + ", by pixel; brighter is more"
-        count, total = len(self.bars.features), len(data.features) - (data.offset is not None)
+        count, total = len(self.bars.features), len(result.features)
         return note + f" · top {count} of {total:,}" * (count < total)
 
     def _offer(self, snapshot: Snapshot) -> None:

@@ -109,7 +109,7 @@ class FeatureWaterfall(_Waterfall):
         names = [
             column_name(known[f])
             if f in first
-            else f"{known[f].name} = {value_text(known[f], result.X[0, f], 4)}"
+            else f"{column_name(known[f])} = {value_text(known[f], result.X[0, f], 4)}"
             for f in self.features
         ]
         if others := len(known) - len(names):

@@ -76,6 +76,8 @@ def footnote(picture: FitPicture, model_only: bool) -> str:
     snapshot, dots, notes = picture.snapshot, picture.dots, []
     if picture.is_slice:
         notes.append(f"The other features keep the values of {snapshot.followed.name}.")
+    if picture.surface.is_routed:
+        notes.append("Computed columns follow what is shown.")
     if snapshot.model.offset is not None:
         notes.append(_offset_note(picture))
     if len(dots.at):

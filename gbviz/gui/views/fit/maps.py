@@ -85,7 +85,14 @@ def draw_correction(canvas: Canvas, picture: FitPicture, scale: ColorScale) -> N
 def draw_boxes(canvas: Canvas, picture: FitPicture, color: str, width: float, alpha: float) -> None:
     """The edges between the tree's leaves, unless there are so many that they would hide all."""
     boxes, (xs, ys) = picture.step.boxes, picture.surface.edges
-    if len(boxes) <= _MOST_OUTLINES:
+    if picture.surface.is_routed and len(boxes):  # a leaf may have any shape, and be many boxes
+        numbers = np.arange(boxes[:, 0].max() + 1.0)[:, None]
+        leaves = picture.surface.filled(boxes, numbers)[0]
+        up, across = np.nonzero(np.diff(leaves, axis=1))
+        canvas.segments(xs[across + 1], ys[up], xs[across + 1], ys[up + 1], color, width, alpha / 2)
+        up, across = np.nonzero(np.diff(leaves, axis=0))
+        canvas.segments(xs[across], ys[up + 1], xs[across + 1], ys[up + 1], color, width, alpha / 2)
+    elif len(boxes) <= _MOST_OUTLINES:
         inner = boxes[boxes[:, 1] > 0]
         x, alpha = xs[inner[:, 1]], alpha if len(boxes) < 40 else alpha / 2
         canvas.segments(x, ys[inner[:, 3]], x, ys[inner[:, 4]], color, width, alpha)

@@ -15,6 +15,7 @@ from gbviz.gui.views.fit.dots import followed_dot
 from gbviz.gui.views.fit.heading import Heading
 from gbviz.gui.views.fit.picture import Dots, FitPicture
 from gbviz.gui.widgets.layout import column, holding
+from gbviz.text.display import column_name
 
 Role = Literal["before", "tree", "after"]
 
@@ -43,7 +44,11 @@ class Panel(Plot):
         across, *others = (picture.snapshot.model.features[index] for index in picture.features)
         key: maps.ColorScale | tuple[str, ...] = picture.classes if self.role == "after" else ()
         if picture.is_map:
-            y, title, ticks = picture.fixed_limits.axes[1], others[0].name, feature_ticks(others[0])
+            y, title, ticks = (
+                picture.fixed_limits.axes[1],
+                column_name(others[0]),
+                feature_ticks(others[0]),
+            )
             if self._shows_residuals:
                 key = maps.ColorScale.of_residuals(self._residual_limits)
             elif self.role == "after" and not picture.classes:
@@ -56,7 +61,7 @@ class Panel(Plot):
         lowest = self.role == "after" or (picture.is_map and self.role == "tree")
         x_ticks = feature_ticks(across) if lowest else None  # stacked panels share one axis
         x, subject = picture.fixed_limits.axes[0], (picture.subject, self._shows_residuals)
-        self.set_axes(x, y, across.name * lowest, title, x_ticks, ticks, subject)
+        self.set_axes(x, y, column_name(across) * lowest, title, x_ticks, ticks, subject)
         if self.role == "tree":
             self.heading.show_text(*captions.tree_heading(picture), key)
         else:

@@ -74,7 +74,10 @@ class FitPicture:
 
     @property
     def is_slice(self) -> bool:
-        return len(self.features) < len(self.snapshot.display.learnt_features)
+        """Whether the model's answer depends on more than what is shown."""
+        model, shown = self.snapshot.model, set(self.features)
+        given = {at for at, each in enumerate(model.given_features) if not each.is_offset}
+        return not shown >= given
 
     @property
     def classes(self) -> tuple[str, ...]:

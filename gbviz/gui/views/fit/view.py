@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QGridLayout
 
-from gbviz.explain.effects.importances import importances
+from gbviz.explain.effects.importances import by_importance
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.view import View
@@ -108,8 +108,7 @@ class FitView(View):
             self.up.set_options({None: f"↑ {snapshot.display.target.name}", **ups})
             order = list(names)
             if len(names) > 2:
-                shares = importances(snapshot.model)
-                order.sort(key=lambda feature: -shares[names[feature]])
+                order = by_importance(snapshot.model)
             is_map = len(names) == 2 or (len(names) > 2 and snapshot.display.class_names)
             self.across.show_value(order[0])
             self.up.show_value(order[1] if is_map else None)

@@ -1,0 +1,65 @@
+"""What a file cannot say in its library's terms: for its user in sentences, and for gbviz."""
+
+from collections.abc import Mapping
+
+from gbviz.io.exporters.categories import Levels
+from gbviz.io.exporters.format import some_names
+from gbviz.io.importers.annotation import Annotation
+from gbviz.model.data.features import Kind
+from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.predict import Combine
+
+_LISTED_CLASSES = 6
+
+
+def annotation_for(model: Ensemble, plain: Ensemble) -> Annotation:
+    """`plain` is the model as it is written."""
+    is_forest = model.combine is Combine.MEAN and model.default_stage > 0
+    is_rescaled = model.link_scale != plain.link_scale
+    transform = "log" if is_rescaled and model.target_transform else model.target_transform
+    is_refitted = model.combine is Combine.VOTE or model.link != plain.link
+    is_alike = transform or not (is_rescaled or is_refitted)
+    labels = zip(model.target.classes, model.target.class_names, strict=True)
+    return Annotation(
+        trees=len(plain.trees),
+        target=model.target.name,
+        classes=tuple(c if isinstance(c, str | int | float) else name for c, name in labels),
+        loss=model.loss if is_alike else f"{model.loss}, rescaled",
+        loss_parameter=model.loss_parameter,
+        target_transform=transform,
+        forest=model.method if is_forest else None,
+        base=tuple(plain.base.tolist()),
+        offset=None if model.offset is None or is_rescaled else model.features[model.offset].name,
+        dates=tuple(at for at, each in enumerate(plain.features) if each.kind is Kind.DATE),
+    )
+
+
+def usage_notes(model: Ensemble, plain: Ensemble, levels: Mapping[int, Levels]) -> list[str]:
+    """Those that hold for either library."""
+    notes, names = [], model.target.class_names
+    if named := [plain.features[at].name for at in levels if levels[at].names is not None]:
+        notes.append(f"Give it {some_names(named)} as pandas categories.")
+    if coded := [plain.features[at].name for at in levels if levels[at].names is None]:
+        notes.append(f"Give it {some_names(coded)} as plain numbers.")
+    if dates := [feature.name for feature in plain.features if feature.kind is Kind.DATE]:
+        notes.append(f"Give it {some_names(dates)} as seconds since 1970, in UTC.")
+    if names and names != tuple(map(str, range(len(names)))):
+        listed = [f"{number} is {name}" for number, name in enumerate(names[:_LISTED_CLASSES])]
+        more = ", and so on" * (len(names) > _LISTED_CLASSES)
+        notes.append(f"It numbers the classes: {', '.join(listed)}{more}.")
+    if names and plain.link == "identity":
+        notes.append("Its raw scores are the probabilities, so its objective is no classifier's.")
+    if model.target_transform is not None:
+        fitted = TARGET_TRANSFORMS[model.target_transform].pattern.format(model.target.name)
+        notes.append(f"It predicts {model.target.name} itself, not {fitted}.")
+    return notes
+
+
+def offset_caution(model: Ensemble, plain: Ensemble, how: str) -> list[str]:
+    """`how` says where the library takes an offset, with {} in its place."""
+    if model.offset is None:
+        return []
+    name, factor = model.features[model.offset].name, model.link_scale / plain.link_scale
+    offset = f"X[{name!r}]" if factor == 1 else f"{factor!r} * X[{name!r}]"
+    return [f"The offset {name!r} is not among its columns: {how.format(offset)}."]

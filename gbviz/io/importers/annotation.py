@@ -1,0 +1,93 @@
+"""What gbviz adds to a model that it exports, so as to read back what the format cannot say.
+
+The libraries pass it over. It describes the trees, but never changes where they send a row.
+"""
+
+import json
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gbviz.model.data.features import Feature, Kind
+from gbviz.model.data.target import Target
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.predict import Combine
+from gbviz.model.tree import Trees
+from gbviz.model.validation import require
+from gbviz.utils.typed_json import from_json, to_json
+
+KEY = "gbviz"
+
+
+@dataclass(frozen=True)
+class Annotation:
+    trees: int
+    target: str
+    classes: tuple[Any, ...]
+    loss: str  # the file's objective may only stand in for it
+    loss_parameter: float | None
+    target_transform: str | None
+    forest: str | None  # the method, if the trees were averaged
+    base: tuple[float, ...]  # the file may have it in its first trees
+    offset: str | None
+    dates: tuple[int, ...]  # positions of features
+    names: tuple[str, ...] = ()  # of the features, if the format does not allow them
+    has_rows: bool = False  # whether the file's counts are numbers of rows
+
+    def text(self) -> str:
+        return to_json(self)
+
+
+def read_annotation(text: str | None, n_trees: int) -> Annotation | None:
+    """None also if the library has since added trees or dropped some."""
+    found = None if text is None else from_json(Annotation, json.loads(text))
+    return found if found and found.trees == n_trees else None
+
+
+def annotated(model: Ensemble, annotation: Annotation | None) -> Ensemble:
+    """The model as it was exported, from what its library makes of the file."""
+    if annotation is None:
+        return model
+    names = annotation.names or [feature.name for feature in model.features]
+    features = [
+        replace(feature, name=name, kind=Kind.DATE if at in annotation.dates else feature.kind)
+        for at, (feature, name) in enumerate(zip(model.features, names, strict=True))
+    ]
+    offsets = [] if annotation.offset is None else [Feature(annotation.offset, is_offset=True)]
+    require(len(annotation.base) == model.n_outputs, "its base score does not match its classes")
+    nodes, starts = model.trees.nodes, model.trees.starts
+    values, moved = nodes.values.copy(), model.base - annotation.base
+    for output, tree in zip(*np.unique(model.outputs, return_index=True), strict=True):
+        values[starts[tree] : starts[tree + 1]] += moved[output]
+    rows = nodes.rows if annotation.has_rows else np.full(nodes.n_nodes, -1)
+    model = replace(
+        model,
+        features=(*features, *offsets),
+        constraints=model.constraints and model.constraints + (0,) * len(offsets),
+        target=Target(annotation.target, annotation.classes),
+        trees=replace(model.trees, nodes=replace(nodes, values=values, rows=rows)),
+        base=np.array(annotation.base),
+        loss=annotation.loss,
+        loss_parameter=annotation.loss_parameter,
+        target_transform=annotation.target_transform,
+    )
+    return model if annotation.forest is None else _as_forest(model, annotation.forest)
+
+
+def _as_forest(model: Ensemble, method: str) -> Ensemble:
+    """With class shares in one tree again, where each class was given a copy of it."""
+    trees, width = model.trees, model.n_outputs
+    if model.target.classes and model.link == "identity":
+        copies = [trees[first::width] for first in range(width)]
+        shares = np.hstack([copy.nodes.values for copy in copies]) * len(copies[0])
+        shares = np.hstack([1 - shares, shares]) if width == 1 else shares
+        gain = copies[0].nodes.gain * width
+        trees = Trees(replace(copies[0].nodes, values=shares, gain=gain), copies[0].starts)
+        ones, base = np.ones(len(trees)), shares[trees.roots].mean(axis=0)
+        model = replace(model, trees=trees, weights=ones, outputs=0 * ones, trees_per_round=1)
+    else:
+        values = trees.nodes.values * model.n_rounds
+        model = replace(model, trees=replace(trees, nodes=replace(trees.nodes, values=values)))
+        base = values[trees.roots].reshape(-1, width).mean(axis=0)
+    return replace(model, combine=Combine.MEAN, method=method, base=base)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from gbviz.model.ensemble import Ensemble
     from gbviz.model.settings import Settings
     from gbviz.model.tree import Tree
+    from gbviz.state.files.exporting import export_model
     from gbviz.state.files.opening import load_model
 
 # Each is imported when first used, so that the window and the CLI pay only for what they need.
@@ -38,6 +39,7 @@ _HOMES = {  # the others are in `api`
     "Regressor": "estimators",
     "Settings": "model.settings",
     "Tree": "model.tree",
+    "export_model": "state.files.exporting",
     "load_model": "state.files.opening",
     "read_table": "io.tables",
 }
@@ -50,6 +52,7 @@ __all__ = [
     "Settings",
     "Tree",
     "expected_value",
+    "export_model",
     "importances",
     "interactions",
     "load_model",

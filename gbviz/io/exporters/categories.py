@@ -8,9 +8,10 @@ import pandas as pd
 
 from gbviz.io.exporters.format import KnownRows
 from gbviz.io.importers.naming import default_names
-from gbviz.model.data.features import OTHER, Feature, Kind, category_name
+from gbviz.model.data.features import OTHER, Feature, Kind, category_name, count_unnamed
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.tree import Nodes
+from gbviz.utils.errors import GbvizError
 
 _LARGEST_CODE = 2**17  # LightGBM keeps a bit for every number below it, in each split
 _TRUTHS = {"False": False, "True": True}
@@ -51,6 +52,11 @@ def levels_of(
     for at, feature in enumerate(model.features):
         if feature.kind is not Kind.CATEGORY:
             continue
+        if count_unnamed(feature):
+            raise GbvizError(
+                f"The model knows categories of {feature.name!r} by their hashes only. "
+                "To export it, open it with rows that have them all."
+            )
         column = rows.columns.get(feature.name) if rows else None
         known = feature.categories
         other = known.index(OTHER) if OTHER in known else None

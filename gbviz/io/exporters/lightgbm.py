@@ -14,7 +14,7 @@ from gbviz.io.exporters.categories import (
     levels_of,
     splits_by_category,
 )
-from gbviz.io.exporters.format import ExportedFile, KnownRows, ModelFormat, cannot_hold, some_names
+from gbviz.io.exporters.format import ExportedFile, KnownRows, ModelFormat, cannot_hold, is_foreign, some_names
 from gbviz.io.exporters.missing_ranges import with_ranges_caught
 from gbviz.io.exporters.objectives import objective_for
 from gbviz.io.exporters.plain_sum import (
@@ -206,7 +206,7 @@ def _check_tiny_numbers(model: Ensemble, X: np.ndarray | None) -> None:
         as_read = np.where(threshold < 0, np.nextafter(-ZERO, -1), ZERO)
         _, names = rows_sent_astray(model, np.where(is_tiny, as_read, threshold), X)
     else:  # other libraries' thresholds only border on 0
-        asked = model.trees.nodes.feature[is_tiny & (threshold != 0) & (model.origin is None)]
+        asked = model.trees.nodes.feature[is_tiny & (threshold != 0) & (not is_foreign(model))]
         names = some_names(model.features[at].name for at in np.unique(asked))
     if names:
         raise cannot_hold(_LIBRARY, f"the splits of {names}: it reads numbers below 1e-35 as 0")

@@ -24,7 +24,7 @@ def plain_sum(model: Ensemble, library: str) -> Ensemble:
         raise cannot_hold(library, "a weighted median of trees, which is how AdaBoost predicts numbers")
     if model.combine is Combine.MEDIAN:
         model = replace(model, combine=Combine.MEAN)
-    gains, model = split_gains(model), as_sum(model)
+    gains, model = split_gains(model), replace(as_sum(model), origin=model.origin)
     if not len(model.trees):
         return _with_library_columns(_constant(model), library)
     nodes = model.trees.nodes

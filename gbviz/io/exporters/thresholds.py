@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gbviz.io.exporters.format import some_names
+from gbviz.io.exporters.format import is_foreign, some_names
 from gbviz.model.data.features import Kind
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import raw_scores
@@ -24,7 +24,7 @@ def float32_conditions(model: Ensemble, X: np.ndarray | None) -> np.ndarray:
     threshold = np.nan_to_num(nodes.threshold, posinf=np.inf, neginf=-np.inf)
     cell = _float32(threshold)
     just_below = np.nextafter(np.nextafter(threshold, -np.inf), -np.inf)
-    goes_right = (_float32(just_below) < cell) & (model.origin is not None)
+    goes_right = (_float32(just_below) < cell) & is_foreign(model)
     for feature, splits in _splits_by_number(model).items() if X is not None else ():
         assert X is not None
         values = np.concatenate([[np.nan], np.unique(X[:, feature]), [np.nan]])

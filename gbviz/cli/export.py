@@ -1,4 +1,4 @@
-"""Draw a view or the whole window into a file. It needs no display."""
+"""Draw a view or the window into a file, or write the model for LightGBM or XGBoost."""
 
 import argparse
 import re
@@ -9,7 +9,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QEvent
 
-from gbviz.cli.output import add_force_flag, checked_destination
+from gbviz.cli.model_export import write_model
+from gbviz.cli.output import EXPORTED_MODEL, add_force_flag, checked_destination
 from gbviz.cli.settings import add_setting_flags, chosen_settings, overruled
 from gbviz.cli.tables import add_table_flags, naming_flags, open_with_flags
 from gbviz.gui import theme
@@ -27,7 +28,9 @@ from gbviz.gui.lessons.cues import CUES, check_cue
 from gbviz.gui.main_window import MainWindow
 from gbviz.gui.tabs import TABS
 from gbviz.io.atomic import atomic_write
+from gbviz.io.exporters import MODEL_FORMATS
 from gbviz.state.document import Document
+from gbviz.state.run import finished_run
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.rule_listing import rule_listing
 from gbviz.utils.errors import GbvizError
@@ -53,7 +56,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scale", type=float, help="pixels per unit of size; 2 for PNG and 1 for GIF by default")
     add("--theme", choices=("light", "dark"), default="light")
     add("-o", "--output", type=Path, required=True, metavar="OUT",
-        help=f"ends in {', '.join(FORMATS)}, or {_RULES} for the tree as rules")  # fmt: skip
+        help=f"ends in {', '.join(FORMATS)} for a figure, .txt for LightGBM or .json for XGBoost; "
+             f"with --view tree, {_RULES} is the tree as rules")  # fmt: skip
+    add("--raw", action="store_true", help="write a model that predicts the score before the link")
     add_force_flag(parser)
     add_table_flags(parser)
     add_setting_flags(parser)
@@ -61,17 +66,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> None:
     suffix = arguments.output.suffix.lower()
-    _check_flags(arguments, suffix)
+    is_model = suffix in MODEL_FORMATS and (suffix, arguments.view) != (_RULES, "tree")
+    _check_flags(arguments, suffix, is_model)
     inputs = arguments.file, arguments.data, arguments.test
-    destination = checked_destination(arguments, arguments.output, suffix, *inputs)
+    kind = EXPORTED_MODEL if is_model else suffix
+    destination = checked_destination(arguments, arguments.output, kind, *inputs)
     opened = open_with_flags(arguments, arguments.file, arguments.data)
     document = _with_settings(opened.document, arguments)
     model = opened.model if document == opened.document else None
-    with atomic_write(destination, document.files) as file, _hidden_window(document) as window:
-        window.controller.restyle(theme.DARK if arguments.theme == "dark" else theme.LIGHT, 1.0)
-        window.session.open(document, model, opened.focus if model else None)
-        file.write(_content(window, arguments, suffix))
-    if note := f"{opened.warning} {opened.message}".strip():
+    notes = [f"{opened.warning} {opened.message}".strip()]
+    if is_model:
+        model = model or finished_run(document).model
+        notes += write_model(destination, document, model, arguments.stage, arguments.raw)
+    else:
+        with atomic_write(destination, document.files) as file, _hidden_window(document) as window:
+            window.controller.restyle(theme.DARK if arguments.theme == "dark" else theme.LIGHT, 1.0)
+            window.session.open(document, model, opened.focus if model else None)
+            file.write(_content(window, arguments, suffix))
+    for note in filter(None, notes):
         print("note:", naming_flags(note), file=sys.stderr)
 
 
@@ -87,11 +99,17 @@ def _size(text: str) -> tuple[int, int]:
     return int(found[1]), int(found[2])
 
 
-def _check_flags(arguments: argparse.Namespace, suffix: str) -> None:
-    if suffix not in (*FORMATS, _RULES):
-        raise GbvizError(f"The output must end in {', '.join(FORMATS)} or {_RULES}.")
-    if suffix == _RULES and arguments.view != "tree":
+def _check_flags(arguments: argparse.Namespace, suffix: str, is_model: bool) -> None:
+    if suffix not in (*FORMATS, *MODEL_FORMATS):
+        raise GbvizError(f"The output must end in {', '.join(FORMATS)}, .txt or .json.")
+    if suffix == _RULES and arguments.view not in ("tree", "window"):
         raise GbvizError("Only a tree can be written as rules; add --view tree.")
+    if arguments.raw and not is_model:
+        raise GbvizError("--raw is for a model, in .txt or .json.")
+    chosen = vars(arguments) | {"view": arguments.view != "window" or None}
+    for flag in ("view", "tab", "row", "node", "cue", "size") if is_model else ():
+        if chosen[flag] not in (None, []):
+            raise GbvizError(f"--{flag} is for a figure, and {suffix} is a model.")
     for flag, fits, needs in (
         ("tab", arguments.view == "window", "--view window"),
         ("stages", suffix == ".gif", "a GIF"),

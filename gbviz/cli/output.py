@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gbviz.io.atomic import Destination
 from gbviz.io.builtin import BUILTINS
+from gbviz.io.exporters import is_exported_model
 from gbviz.io.project import container
 from gbviz.io.project.model_file import is_saved_model
 from gbviz.state.editing.points import PAINTED
@@ -22,6 +23,7 @@ _KINDS = {
     ".txt": ("a tree's rules", rb"# Tree \d"),
 }
 _BEGINNING_BYTES = 1024
+EXPORTED_MODEL = "model"  # in the place of a suffix, since a tree's rules are a .txt too
 
 
 def add_force_flag(parser: argparse.ArgumentParser) -> None:
@@ -69,6 +71,8 @@ def _reason_to_keep(path: Path, suffix: str) -> str:
             return "exists, and is not a project that this gbviz can read"
         listed = " and ".join(name for name, items in work.items() if items)
         return listed and f"is a project with {listed}"
+    if suffix == EXPORTED_MODEL:
+        return "" if is_exported_model(path) else "exists, and is not a model that gbviz exported"
     noun, beginning = _KINDS[suffix]
     with path.open("rb") as file:
         is_same_kind = re.match(beginning, file.read(_BEGINNING_BYTES))

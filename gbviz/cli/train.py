@@ -8,6 +8,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from gbviz.cli.model_export import model_destination, write_model
 from gbviz.cli.output import add_force_flag, checked_destination
 from gbviz.cli.scores import model_scores, score_lines, score_report
 from gbviz.cli.settings import add_setting_flags, chosen_settings, overruled
@@ -58,6 +59,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--json", action="store_true", help="print JSON, with every digit")
     add("--save", metavar="P.gbviz", type=Path, help="save a project")
+    add(
+        "--export",
+        metavar="OUT",
+        type=Path,
+        help="the model, for LightGBM (.txt) or XGBoost (.json)",
+    )
     add_force_flag(parser)
     add_table_flags(parser)
     add_setting_flags(parser)
@@ -67,6 +74,7 @@ def run(arguments: argparse.Namespace) -> None:
     tolerance, row = TOLERANCE.parse(arguments.within), arguments.trace
     inputs = arguments.data, arguments.test
     destination = arguments.save and checked_destination(arguments, arguments.save, SUFFIX, *inputs)
+    exported = arguments.export and model_destination(arguments, arguments.export, *inputs)
     document, warning = _document(arguments)
     data = document.source.dataset
     if row is not None and not 0 <= row < data.n_train:
@@ -82,6 +90,8 @@ def run(arguments: argparse.Namespace) -> None:
         save_project(destination, without(document, elsewhere), model, focus)
         if elsewhere:
             notes.append(f"Not saved: {counted(len(elsewhere), 'pinned run')} on other data.")
+    if exported:
+        notes += write_model(exported, document, model)
     for note in notes:
         print("note:", note, file=sys.stderr)
     scores = model_scores(model, data, tolerance)

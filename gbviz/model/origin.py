@@ -72,6 +72,7 @@ class Origin:
     float32: bool = False  # it compares in float32; our thresholds are moved to match exactly
     default_stage: int | None = None  # where its own `predict` stops, if before the last round
     second_order_gain: bool = False  # it chose splits by G² / (H + λ), and not by squared error
+    coded: tuple[int, ...] | None = None  # the features whose categories it takes as bare codes
     absent_is_missing: bool = False  # a cell that a sparse matrix leaves out is missing, not 0
     settings: tuple[tuple[str, str], ...] = ()  # the main ones that it recorded, by its own names
     check: str = ""  # how the model agreed with the library, if the two were compared

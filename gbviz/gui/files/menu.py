@@ -10,6 +10,7 @@ from PySide6.QtCore import QEvent, QMimeData, QObject, Qt
 from PySide6.QtGui import QDropEvent, QKeySequence
 from PySide6.QtWidgets import QApplication
 
+from gbviz.gui.files.model_export import ModelExport
 from gbviz.gui.files.prompts import TABLES, ask, choose_to_read
 from gbviz.gui.files.recent import Recent
 from gbviz.gui.files.recovery import Recovery
@@ -64,6 +65,8 @@ class Files(QObject):
         add("File", "Save a &copy for others…", self.saving.save_for_others)
         menu.addSeparator()
         self._export = add("File", "Export ro&ws with predictions…", self.saving.export)
+        self.model_export = ModelExport(window, self.work, self.saving)
+        add("File", "Export &model…", self.model_export.begin)
         window.controller.export_requested.connect(self._export.trigger)
         window.panel.data.open_requested.connect(self._choose)
         window.panel.data.before_replacing = self.before_replacing

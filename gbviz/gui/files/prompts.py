@@ -55,9 +55,23 @@ def choose_to_read(
 def choose_to_write(
     parent: QWidget, title: str, proposed: Path, kind: str, chosen: Callable[[Path], object]
 ) -> None:
-    dialog = QFileDialog(parent, title, str(proposed.parent), f"{kind} (*{proposed.suffix})")
+    choose_format_to_write(parent, title, proposed, {proposed.suffix: kind}, chosen)
+
+
+def choose_format_to_write(
+    parent: QWidget,
+    title: str,
+    proposed: Path,
+    kinds: Mapping[str, str],
+    chosen: Callable[[Path], object],
+) -> None:
+    """`kinds` names each suffix's format. Choosing one changes the suffix of the file's name."""
+    suffixes = {f"{kind} (*{suffix})": suffix for suffix, kind in kinds.items()}
+    dialog = QFileDialog(parent, title, str(proposed.parent), ";;".join(suffixes))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.selectNameFilter(f"{kinds[proposed.suffix]} (*{proposed.suffix})")
     dialog.setDefaultSuffix(proposed.suffix)
+    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(suffixes[kind]))
     dialog.selectFile(proposed.name)
     _open(dialog, lambda paths: chosen(paths[0]))
 

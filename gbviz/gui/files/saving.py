@@ -63,7 +63,7 @@ class Saving(QObject):
             self._pick_tables(self._work.path, then)
 
     def save_as(self, then: Then | None = None) -> None:
-        proposed = self._work.path or self._proposed(SUFFIX)
+        proposed = self._work.path or self.proposed(SUFFIX)
         choose_to_write(
             self._window, "Save project", proposed, _PROJECT, lambda p: self._pick_tables(p, then)
         )
@@ -112,10 +112,10 @@ class Saving(QObject):
             }
             ask(self._window, "The project has changed", text, answers)
 
-        self._write(path, write, saved, ask_about_changes)
+        self.write(path, write, saved, ask_about_changes)
 
     def save_for_others(self) -> None:
-        proposed = self._proposed(f" for others{SUFFIX}")
+        proposed = self.proposed(f" for others{SUFFIX}")
         choose_to_write(self._window, "Save a copy for others", proposed, _PROJECT, self.copy_to)
 
     def copy_to(self, path: Path) -> None:
@@ -132,10 +132,10 @@ class Saving(QObject):
                 text += f" Left out: {counted(pins, 'pinned run')} on other data or columns."
             return text
 
-        self._write(path, write, self._controller.say)
+        self.write(path, write, self._controller.say)
 
     def export(self) -> None:
-        proposed = self._proposed(" predictions.csv")
+        proposed = self.proposed(" predictions.csv")
         choose_to_write(self._window, "Export rows", proposed, "CSV", self.export_to)
 
     def export_to(self, path: Path) -> None:
@@ -160,7 +160,7 @@ class Saving(QObject):
         tables = (table for table in (source.table, source.test_table) if table is not None)
         rows = counted(sum(map(len, tables)), "row")
         done = f"Wrote {rows} to {path.name}, with the predictions at stage {focus.stage:,}."
-        self._write(path, write, lambda _: self._controller.say(done))
+        self.write(path, write, lambda _: self._controller.say(done))
 
     def before_losing(self, then: Then, pins: bool = True) -> None:
         """Go on at once if no work is unsaved, or else once it is saved or given up.
@@ -193,7 +193,8 @@ class Saving(QObject):
         self._closing = True
         self._window.close()
 
-    def _proposed(self, ending: str) -> Path:
+    def proposed(self, ending: str) -> Path:
+        """A path in the last folder, named after the work."""
         stem = re.sub(r'[\\/:*?"<>|]|\.\w+$', "", self._work.name)
         return self._recent.folder / f"{stem}{ending}"
 
@@ -202,13 +203,14 @@ class Saving(QObject):
             self._controller.say(f"{self._writing} is still being written; try again in a moment.")
         return self._job.busy
 
-    def _write[T](
+    def write[T](
         self,
         path: Path,
         write: Callable[[Progress], T],
         done: Callable[[T], object],
         if_changed: Then | None = None,
     ) -> None:
+        """Run `write` in the background, with a progress bar if it takes long."""
         results: list[T] = []
 
         def failed(error: Exception) -> None:

@@ -14,7 +14,14 @@ from gbviz.io.exporters.categories import (
     levels_of,
     splits_by_category,
 )
-from gbviz.io.exporters.format import ExportedFile, KnownRows, ModelFormat, cannot_hold, is_foreign, some_names
+from gbviz.io.exporters.format import (
+    ExportedFile,
+    KnownRows,
+    ModelFormat,
+    cannot_hold,
+    is_foreign,
+    some_names,
+)
 from gbviz.io.exporters.missing_ranges import with_ranges_caught
 from gbviz.io.exporters.objectives import objective_for
 from gbviz.io.exporters.plain_sum import (
@@ -41,7 +48,7 @@ from gbviz.model.tree import Trees
 
 _LIBRARY = "LightGBM"
 _OTHER_FORMAT = "Export it for XGBoost, as .json."
-_SCALED_COUNT = 1_000_000  # of a root whose cover is no whole number
+_SCALED_COUNT = 1_000_000_000  # of a root whose cover is no whole number
 _MOST_ROWS = 2**31 - 1
 # By link. Without an objective, LightGBM gives the raw scores.
 _STAND_INS = {
@@ -226,7 +233,9 @@ def _unknown_categories(
         names = some_names(model.features[at].name for at in met)
         advice = _OTHER_FORMAT + " Or give rows that have no unknown category." * (X is None)
         raise cannot_hold(
-            _LIBRARY, f"one way for unknown categories of {names} and another for missing ones", advice
+            _LIBRARY,
+            f"one way for unknown categories of {names} and another for missing ones",
+            advice,
         )
     names = some_names(model.features[at].name for at in differing)
     caution = f"It takes an unknown category of {names} for missing, which the model does not."
@@ -235,12 +244,16 @@ def _unknown_categories(
 
 def _with_missing_ranges(model: Ensemble) -> tuple[Ensemble, list[int]]:
     """And the features whose zeros are missing, which LightGBM can say itself."""
-    ranges = {at: each.missing_range for at, each in enumerate(model.features) if each.missing_range}
+    ranges = {
+        at: each.missing_range for at, each in enumerate(model.features) if each.missing_range
+    }
     zeros = [at for at, (low, high) in ranges.items() if -ZERO <= low <= 0 <= high <= ZERO]
     others = {at: bounds for at, bounds in ranges.items() if at not in zeros}
     if (caught := with_ranges_caught(model, others)) is None:
         value = np.mean(next(iter(others.values())))
-        raise cannot_hold(_LIBRARY, f"{value:g} as a missing value in trees this deep", _OTHER_FORMAT)
+        raise cannot_hold(
+            _LIBRARY, f"{value:g} as a missing value in trees this deep", _OTHER_FORMAT
+        )
     return caught, zeros
 
 

@@ -15,7 +15,7 @@ from gbviz.model.tree import NODE_ARRAYS, Tree, Trees
 Ranges = Mapping[int, tuple[float, float]]  # by the feature's position
 
 MOST_ADDED_NODES = 2_000_000
-_CAUGHT_SHARE = 1e-6  # of a cover, so little that the library's SHAP values stay as they were
+_CAUGHT_SHARE = 1e-3  # of a cover: enough to count, yet the library's SHAP values barely move
 
 
 def with_ranges_caught(model: Ensemble, ranges: Ranges) -> Ensemble | None:

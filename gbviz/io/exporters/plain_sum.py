@@ -21,7 +21,9 @@ def plain_sum(model: Ensemble, library: str) -> Ensemble:
     """
     model = model.at_stage(model.default_stage)
     if model.combine is Combine.MEDIAN and model.n_rounds > 1:
-        raise cannot_hold(library, "a weighted median of trees, which is how AdaBoost predicts numbers")
+        raise cannot_hold(
+            library, "a weighted median of trees, which is how AdaBoost predicts numbers"
+        )
     if model.combine is Combine.MEDIAN:
         model = replace(model, combine=Combine.MEAN)
     gains, model = split_gains(model), replace(as_sum(model), origin=model.origin)

@@ -137,6 +137,7 @@ def _add_conventions(stored: dict[str, Any], weights: np.ndarray) -> None:
         origin.setdefault(
             "second_order_gain", is_xgboost or is_hist or origin["library"] == "LightGBM"
         )
+        origin.setdefault("coded", None)
         origin.setdefault("absent_is_missing", is_xgboost)
         origin.setdefault("settings", [])
         origin.setdefault("check", "")

@@ -24,8 +24,8 @@ from gbviz.utils.errors import GbvizError
 
 def read_features(
     text: ModelText, draft: Draft, decisions: np.ndarray, table: pd.DataFrame | None
-) -> tuple[Feature, ...]:
-    """Describe the features, and enter the splits by category in `draft`.
+) -> tuple[tuple[Feature, ...], tuple[int, ...]]:
+    """The features and `Origin.coded`. It enters the splits by category in `draft`.
 
     The trees decide what is a category. After continued training, `feature_infos` describes
     only the last data.
@@ -51,7 +51,8 @@ def read_features(
     for index, name in enumerate(names):
         splits = listed.get(index, {})
         if index in named:
-            levels, codes = named[index], np.arange(len(named[index]))
+            levels = tuple(dict.fromkeys(named[index]))  # an export lists 3 and then "3"
+            codes = np.arange(len(levels))
         elif index in coded and index not in numeric:
             known = np.unique(np.concatenate([_codes(infos[index]), *splits.values()]))
             levels, codes = _coded_levels(name, known, columns.get(index))
@@ -68,7 +69,7 @@ def read_features(
             is_missing = (codes == 0) & (decisions[node] >> 2 == ZERO_MISSING)
             left = np.where(is_missing, draft.missing_left[node], codes <= draft.threshold[node])
             draft.split_by_category(node, left)
-    return tuple(features)
+    return tuple(features), tuple(sorted(coded - named.keys()))
 
 
 def _listed_codes(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gbviz.io.importers.annotation import KEY, annotated, read_annotation
 from gbviz.io.importers.assembly import Draft, assemble
 from gbviz.io.importers.library import (
     Answers,
@@ -75,11 +76,12 @@ def _convert(text: str, table: pd.DataFrame | None, kind: str, stop: int | None 
     n_outputs = int(header["num_tree_per_iteration"])
     require(0 < n_outputs <= len(blocks), "it has more classes than trees")
     require(n_outputs == int(header["num_class"]), "its trees do not match its classes")
-    if n_outputs > 1 and not objective.classes:
+    annotation = read_annotation(header.get(KEY), len(blocks))
+    if n_outputs > 1 and not objective.classes and annotation is None:
         raise unsupported(f"several classes under the objective {name!r}")
 
     draft, decisions = _draft(blocks)
-    features = read_features(parsed, draft, decisions, table)
+    features, coded = read_features(parsed, draft, decisions, table)
     trees, is_forest = assemble(draft), "average_output" in header
     ensemble = Ensemble(
         features,
@@ -104,6 +106,7 @@ def _convert(text: str, table: pd.DataFrame | None, kind: str, stop: int | None 
             f"{kind}, {name}",
             default_stage=stop,
             second_order_gain=True,
+            coded=coded,
             settings=main_settings(parameters)
             + (("is_unbalance", "1"),) * (parameters.get("is_unbalance") == "1"),
             search=read_search(parameters, [feature.name for feature in features]),
@@ -114,7 +117,7 @@ def _convert(text: str, table: pd.DataFrame | None, kind: str, stop: int | None 
         return replace(ensemble, base=means)
     is_dart = parameters.get("boosting") == "dart"
     guesses = [_initial_guess(blocks[k], mean, is_dart) for k, mean in enumerate(means.tolist())]
-    return with_base_score(ensemble, np.array(guesses))
+    return annotated(with_base_score(ensemble, np.array(guesses)), annotation)
 
 
 def _initial_guess(block: Fields, mean: float, is_dart: bool) -> float:

@@ -40,7 +40,7 @@ OBJECTIVES = {
 # The keys that are read, and those with no effect on predictions.
 _HEADER_KEYS = listed(
     """version num_class num_tree_per_iteration max_feature_idx objective average_output
-    feature_names feature_infos tree_sizes monotone_constraints"""
+    feature_names feature_infos tree_sizes monotone_constraints gbviz"""
 ) | listed("label_index")
 _TREE_KEYS = listed(
     """num_leaves split_feature split_gain threshold decision_type left_child right_child

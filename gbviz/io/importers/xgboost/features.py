@@ -20,18 +20,19 @@ from gbviz.utils.errors import GbvizError
 
 def read_features(
     document: Json, draft: Draft, table: pd.DataFrame | None, missing: float
-) -> tuple[Feature, ...]:
-    """Describe the features, and enter the splits by category in `draft`."""
+) -> tuple[tuple[Feature, ...], tuple[int, ...]]:
+    """The features and `Origin.coded`. It enters the splits by category in `draft`."""
     learner = document["learner"]
     model, count = tree_model(learner), int(learner["learner_model_param"]["num_feature"])
     names = list(map(str, learner.get("feature_names", []))) or default_names(count)
     require(len(names) == count, "its feature names do not match its features")
-    missing_range = None if np.isnan(missing) else _rounding_to(missing)
+    missing_range = None if np.isnan(missing) else rounding_to(missing)
     features = [Feature(name, missing_range=missing_range) for name in names]
     listed = _listed_codes(model["trees"], draft)
     columns, stored = data_columns(names, table), model.get("cats", {}).get("enc", [])
     kinds = enumerate(learner.get("feature_types", []))
     declared = {index for index, kind in kinds if kind in ("c", "categorical")}
+    coded = []
     for index in sorted(declared | listed.keys()):
         name, column, splits = names[index], columns.get(index), listed.get(index, {})
         asking = np.flatnonzero((draft.feature == index) & (draft.left >= 0)).tolist()
@@ -47,6 +48,7 @@ def read_features(
             continue
         if not levels:
             levels, codes = _coded_levels(name, column, list(splits.values()))
+            coded.append(index)
         if not is_stored and not draft.missing_left[asking].all():
             levels, codes = (*levels, OTHER), np.append(codes, np.inf)  # unlisted codes go left
         features[index] = Feature(name, Kind.CATEGORY, levels)
@@ -57,10 +59,10 @@ def read_features(
             draft.split_by_category(
                 node, np.where(codes == missing, draft.missing_left[node], left)
             )
-    return tuple(features)
+    return tuple(features), tuple(coded)
 
 
-def _rounding_to(value: float) -> tuple[float, float]:
+def rounding_to(value: float) -> tuple[float, float]:
     """The range of float64 values that are the same as `value` in float32."""
     number = np.array([value], np.float32)
     low = np.nextafter(exact_thresholds(ORIGIN, number), np.inf)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gbviz.io.importers.annotation import KEY, annotated, read_annotation
 from gbviz.io.importers.assembly import Draft, assemble, joined, one_tree_per_output
 from gbviz.io.importers.library import (
     Answers,
@@ -41,7 +42,11 @@ _BINARY = rb"\{L\x00{7}.learner"
 def _read_file(data: bytes, table: pd.DataFrame | None) -> Ensemble:
     document = ubjson.decode(data) if re.match(_BINARY, data) else json.loads(data)
     wrapper = document["learner"]["attributes"].get("scikit_learn")
-    return _convert(document, table, "Booster", wrapper and json.loads(wrapper))
+    count = len(tree_model(document["learner"]).get("trees", ()))
+    annotation = read_annotation(document["learner"]["attributes"].get(KEY), count)
+    if annotation is None:
+        return _convert(document, table, "Booster", wrapper and json.loads(wrapper))
+    return annotated(_convert(document, table, "Booster", None, is_exported=True), annotation)
 
 
 def _read_object(model: Any, table: pd.DataFrame | None) -> Ensemble:
@@ -90,7 +95,11 @@ def _ask(model: Any, table: pd.DataFrame) -> Answers:
 
 
 def _convert(
-    document: Json, table: pd.DataFrame | None, kind: str, wrapper: Json | None
+    document: Json,
+    table: pd.DataFrame | None,
+    kind: str,
+    wrapper: Json | None,
+    is_exported: bool = False,
 ) -> Ensemble:
     """`wrapper` holds what a scikit-learn wrapper adds to its booster, as XGBoost 1 saves it."""
     is_wrapped, wrapper = wrapper is not None, wrapper or {}
@@ -106,11 +115,11 @@ def _convert(
     require(count == int(model["gbtree_model_param"]["num_trees"]), "some of its trees are missing")
 
     draft, missing = _draft(model["trees"]), wrapper.get("missing")
-    features = read_features(document, draft, table, np.nan if missing is None else missing)
+    features, coded = read_features(document, draft, table, np.nan if missing is None else missing)
     trees = one_tree_per_output(assemble(draft))
     n_outputs, width = max(int(shape["num_class"]), 1), len(trees) // count
     require(n_outputs <= len(trees), "it has more classes than trees")
-    if n_outputs > 1 and objective.link != "softmax":
+    if n_outputs > 1 and objective.link != "softmax" and not is_exported:
         raise unsupported(f"several classes under the objective {name!r}")
     outer = learner["gradient_booster"]  # it holds dart's weights until 3.4
     ones = None if outer["name"] == "dart" else np.ones(count)
@@ -146,6 +155,7 @@ def _convert(
             ORIGIN,
             description=f"{kind}, {name}",
             default_stage=stop,
+            coded=coded,
             settings=settings,
             search=read_search(document),
         ),

@@ -26,7 +26,7 @@ class ModelExport:
         self._window, self._work, self._saving = window, work, saving
 
     def begin(self) -> None:
-        """Asks only what is open: the stage, if it is not the last, and a transformed target's scale."""
+        """Asks first for the stage, if another than the last is on screen."""
         session = self._window.session
         run, shown = session.run, session.focus.stage
         if run is None or not (run.finished and session.is_current):

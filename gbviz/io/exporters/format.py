@@ -34,11 +34,6 @@ class MissingLinkError(GbvizError):
     """The library cannot turn the raw score into the prediction, but could give the raw score."""
 
 
-def is_foreign(model: Ensemble) -> bool:
-    """Whether another library chose its thresholds. Ours are training values."""
-    return model.origin is not None and model.origin.library != "gbviz"
-
-
 def cannot_hold(library: str, what: str, advice: str = "") -> GbvizError:
     return GbvizError(f"{library} cannot hold {what}. {advice}".strip())
 

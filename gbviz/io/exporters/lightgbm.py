@@ -19,7 +19,6 @@ from gbviz.io.exporters.format import (
     KnownRows,
     ModelFormat,
     cannot_hold,
-    is_foreign,
     some_names,
 )
 from gbviz.io.exporters.missing_ranges import with_ranges_caught
@@ -77,7 +76,7 @@ def _write(model: Ensemble, rows: KnownRows | None) -> ExportedFile:
     counts = _counts(plain)
     own_names = [feature.name for feature in plain.features]
     annotation = replace(
-        annotation_for(model, plain),
+        annotation_for(model, plain, _LIBRARY),
         names=() if names == own_names or has_default_names(plain.features) else tuple(own_names),
         has_rows=np.array_equal(counts, plain.trees.nodes.rows),
     )
@@ -145,7 +144,7 @@ def _rate(model: Ensemble) -> float:
         return 1 / max(model.default_stage, 1)
     if model.settings is not None:
         return model.settings.learning_rate
-    return (model.origin and model.origin.recorded("learning_rate", "eta")) or 0.1
+    return (model.origin and model.origin.search.learning_rate) or 0.1
 
 
 def _parameters(
@@ -213,7 +212,8 @@ def _check_tiny_numbers(model: Ensemble, X: np.ndarray | None) -> None:
         as_read = np.where(threshold < 0, np.nextafter(-ZERO, -1), ZERO)
         _, names = rows_sent_astray(model, np.where(is_tiny, as_read, threshold), X)
     else:  # other libraries' thresholds only border on 0
-        asked = model.trees.nodes.feature[is_tiny & (threshold != 0) & (not is_foreign(model))]
+        is_ours = model.origin is None or model.origin.library == "gbviz"
+        asked = model.trees.nodes.feature[is_tiny & (threshold != 0) & is_ours]
         names = some_names(model.features[at].name for at in np.unique(asked))
     if names:
         raise cannot_hold(_LIBRARY, f"the splits of {names}: it reads numbers below 1e-35 as 0")

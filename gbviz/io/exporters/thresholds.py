@@ -4,13 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from gbviz.io.exporters.format import is_foreign, some_names
+from gbviz.io.exporters.format import some_names
 from gbviz.model.data.features import Kind
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import raw_scores
 
 LARGEST_FLOAT32 = np.finfo(np.float32).max
 _LARGEST_WHOLE_FLOAT32 = 2**24  # beyond it, whole numbers share a float32
+_ROUNDING = 1e-12  # the share by which two sums for one midpoint may differ
+
+
+def has_observed_thresholds(model: Ensemble) -> bool:
+    """Whether they are training values, rather than lying between those."""
+    if model.settings is not None:
+        return model.settings.threshold == "observed"
+    return model.origin is None or model.origin.library == "gbviz"
 
 
 def float32_conditions(model: Ensemble, X: np.ndarray | None) -> np.ndarray:
@@ -18,13 +26,21 @@ def float32_conditions(model: Ensemble, X: np.ndarray | None) -> np.ndarray:
 
     All float64 values that round to the threshold's own float32 go one way. That is left, where
     the threshold itself goes, since it is often a training value. It is right if the rows have
-    only larger values there, or if the threshold lies midway between two float32 values.
+    only larger values there. Without such rows, a midpoint goes right if it lies at the lower
+    edge of those values, or just under a round number, as 0.09999999999999998 does.
     """
     nodes = model.trees.nodes
     threshold = np.nan_to_num(nodes.threshold, posinf=np.inf, neginf=-np.inf)
     cell = _float32(threshold)
-    just_below = np.nextafter(np.nextafter(threshold, -np.inf), -np.inf)
-    goes_right = (_float32(just_below) < cell) & is_foreign(model)
+    goes_right = np.zeros(nodes.n_nodes, bool)
+    if not has_observed_thresholds(model) and not (model.origin and model.origin.float32):
+        cells, which = np.unique(cell, return_inverse=True)
+        roundest = cells.astype(str).astype(np.float64)[which]
+        with np.errstate(invalid="ignore"):
+            slack = _ROUNDING * np.abs(threshold)
+            goes_right = (_float32(threshold - slack) < cell) | (
+                (threshold < roundest) & (roundest <= threshold + slack)
+            )
     for feature, splits in _splits_by_number(model).items() if X is not None else ():
         assert X is not None
         values = np.concatenate([[np.nan], np.unique(X[:, feature]), [np.nan]])
@@ -45,7 +61,9 @@ def finer_than_float32(model: Ensemble) -> str:
         large = thresholds[np.abs(thresholds) >= _LARGEST_WHOLE_FLOAT32]
         is_date = model.features[feature].kind is Kind.DATE
         is_counted = len(large) and (is_date or (np.round(2 * large, 4) % 1 == 0).any())
-        if is_counted or len(np.unique(_float32(thresholds))) < len(thresholds):
+        least = 0 if has_observed_thresholds(model) else _ROUNDING * np.abs(thresholds[1:])
+        cells = _float32(thresholds)
+        if is_counted or ((cells[1:] == cells[:-1]) & (np.diff(thresholds) > least)).any():
             names.append(model.features[feature].name)
     return some_names(names)
 

@@ -8,12 +8,13 @@ from gbviz.io.importers.annotation import Annotation
 from gbviz.model.data.features import Kind
 from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
 from gbviz.model.ensemble import Ensemble
+from gbviz.model.origin import SearchSettings
 from gbviz.model.predict import Combine
 
 _LISTED_CLASSES = 6
 
 
-def annotation_for(model: Ensemble, plain: Ensemble) -> Annotation:
+def annotation_for(model: Ensemble, plain: Ensemble, library: str) -> Annotation:
     """`plain` is the model as it is written."""
     is_forest = model.combine is Combine.MEAN and model.default_stage > 0
     is_rescaled = model.link_scale != plain.link_scale
@@ -31,8 +32,17 @@ def annotation_for(model: Ensemble, plain: Ensemble) -> Annotation:
         forest=model.method if is_forest else None,
         base=tuple(plain.base.tolist()),
         offset=None if model.offset is None or is_rescaled else model.features[model.offset].name,
+        search=_search(model, library),
         dates=tuple(at for at, each in enumerate(plain.features) if each.kind is Kind.DATE),
     )
+
+
+def _search(model: Ensemble, library: str) -> SearchSettings:
+    """Only the library's own trees follow its rules."""
+    maker = model.origin.library if model.origin else "gbviz"
+    if model.origin is not None and maker == library:
+        return model.origin.search
+    return SearchSettings(obstacle=f"{maker} grew its trees, which were then exported")
 
 
 def usage_notes(model: Ensemble, plain: Ensemble, levels: Mapping[int, Levels]) -> list[str]:

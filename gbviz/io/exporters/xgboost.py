@@ -113,7 +113,7 @@ def _write(model: Ensemble, rows: KnownRows | None) -> ExportedFile:
         booster["cats"] = _category_names(plain, levels)
     kinds = ["c" if at in levels else "float" for at in range(len(plain.features))]
     learner = {
-        "attributes": {KEY: annotation_for(model, plain).text()},
+        "attributes": {KEY: annotation_for(model, plain, _LIBRARY).text()},
         "feature_names": names,
         "feature_types": kinds if levels else [],
         "gradient_booster": {"name": "gbtree", "model": booster},

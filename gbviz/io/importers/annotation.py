@@ -12,6 +12,7 @@ import numpy as np
 from gbviz.model.data.features import Feature, Kind
 from gbviz.model.data.target import Target
 from gbviz.model.ensemble import Ensemble
+from gbviz.model.origin import SearchSettings
 from gbviz.model.predict import Combine
 from gbviz.model.tree import Trees
 from gbviz.model.validation import require
@@ -31,6 +32,7 @@ class Annotation:
     forest: str | None  # the method, if the trees were averaged
     base: tuple[float, ...]  # the file may have it in its first trees
     offset: str | None
+    search: SearchSettings  # the file's sums do not show them
     dates: tuple[int, ...]  # positions of features
     names: tuple[str, ...] = ()  # of the features, if the format does not allow them
     has_rows: bool = False  # whether the file's counts are numbers of rows
@@ -68,6 +70,7 @@ def annotated(model: Ensemble, annotation: Annotation | None) -> Ensemble:
         target=Target(annotation.target, annotation.classes),
         trees=replace(model.trees, nodes=replace(nodes, values=values, rows=rows)),
         base=np.array(annotation.base),
+        origin=model.origin and replace(model.origin, search=annotation.search),
         loss=annotation.loss,
         loss_parameter=annotation.loss_parameter,
         target_transform=annotation.target_transform,

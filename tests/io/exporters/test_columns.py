@@ -158,8 +158,10 @@ def test_values_that_count_as_missing(path, marker):
     probes[np.abs(probes) < 1e-35] = 0
     assert_exports(fitted, path, probes)
     assert_close(library_answers(path, X), fitted.predict(X), ".json")
+    if path.suffix == ".txt":  # its whole counts run out of digits for a third catch on one path
+        X = X[(marker == X).sum(axis=1) < 3]
     expected = np.asarray(gbviz.shap_values(model, X))
-    np.testing.assert_allclose(library_shap(path, X)[:, 0, :-1], expected, atol=1e-2)
+    np.testing.assert_allclose(library_shap(path, X)[:, 0, :-1], expected, atol=2e-3)
 
 
 def test_a_missing_value_in_trees_too_deep_to_catch_it(path, monkeypatch):
@@ -206,6 +208,12 @@ def test_the_rows_decide_the_side_of_a_threshold_that_float32_cannot_hold(tmp_pa
     assert_exports(model, path, np.array([[0.1], [0.2]]))
     rows = np.array([[0.1], [0.2]], np.float32)
     assert_exports(model, path, rows, rows)
+
+
+def test_round_numbers_keep_their_side_of_midpoints(path):
+    X, y = numbers()
+    model = gbviz.train(X, y, method="random_forest", n_estimators=10)
+    assert_exports(model, path, np.vstack([X, (X + 0.05).round(2)]))
 
 
 def test_large_ids_and_dates_need_lightgbm(tmp_path):

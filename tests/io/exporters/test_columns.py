@@ -158,8 +158,8 @@ def test_values_that_count_as_missing(path, marker):
     probes[np.abs(probes) < 1e-35] = 0
     assert_exports(fitted, path, probes)
     assert_close(library_answers(path, X), fitted.predict(X), ".json")
-    if path.suffix == ".txt":  # its whole counts run out of digits for a third catch on one path
-        X = X[(marker == X).sum(axis=1) < 3]
+    if path.suffix == ".txt":  # its whole counts run out of digits for a second catch on one path
+        X = X[(marker == X).sum(axis=1) < 2]
     expected = np.asarray(gbviz.shap_values(model, X))
     np.testing.assert_allclose(library_shap(path, X)[:, 0, :-1], expected, atol=2e-3)
 

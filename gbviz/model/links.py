@@ -36,5 +36,6 @@ SHARED_LINKS = (
     Link("expm1", np.expm1),
     Link("softplus", lambda raw: np.logaddexp(0.0, raw)),
     Link("square", lambda raw: raw * np.abs(raw)),  # undoes a signed square root of the target
+    Link("unsigned_square", np.square),
     Link("step", lambda raw: (raw > 0).astype(np.float64)),
 )

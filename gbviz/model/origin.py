@@ -75,6 +75,7 @@ class Origin:
     coded: tuple[int, ...] | None = None  # the features whose categories it takes as bare codes
     absent_is_missing: bool = False  # a cell that a sparse matrix leaves out is missing, not 0
     settings: tuple[tuple[str, str], ...] = ()  # the main ones that it recorded, by its own names
+    pipeline: tuple[str, ...] = ()  # the kinds of step that were folded into its splits
     check: str = ""  # how the model agreed with the library, if the two were compared
     search: SearchSettings = SearchSettings()
 

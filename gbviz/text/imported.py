@@ -25,6 +25,8 @@ def imported_facts(model: Ensemble) -> ImportedFacts:
     if model.default_stage < model.n_rounds:
         shown.append(("Stopped early at stage", f"{model.default_stage:,}"))
     shown += [("Greatest depth", f"{_depth(model):,}"), ("Most leaves", f"{leaves:,}")]
+    if origin.pipeline:
+        shown.append(("Steps folded in", ", ".join(origin.pipeline)))
     constrained = [pair for pair in zip(model.features, model.constraints, strict=False) if pair[1]]
     ways = [
         (f"Monotonic in {each.name}", "rising" if sign > 0 else "falling")

@@ -18,6 +18,7 @@ _LINKS = {  # the others are written as a call, such as exp(score)
     "logistic": "1 / (1 + exp(−{0}))",
     "softplus": "log(1 + exp({0}))",
     "square": "{0} × abs({0})",
+    "unsigned_square": "{0} × {0}",
     "step": "1 if {0} > 0 else 0",
 }
 _COMBINED = {

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from gbviz.utils.caching import cached_per_object
 IS_NO = "is no"  # the rule for a column of 0 and 1
 _MOST_SORTED_CELLS = 200_000  # for longer columns, printing every digit is cheaper than sorting
 _SHORT_DIGITS, _FEWEST_DIGITS = 4, 3  # of a threshold that is kept whole, and of a rounded one
+_MOST_DECIMALS, _ROWLESS_DIGITS = 2, 6  # for the threshold of a folded pipeline
 _TELLING_ROWS = 100
 _NEAR_ZERO = 1.1e-35  # LightGBM cuts at ±1e-35 to set 0 apart
 NEAR_INFINITY = 3e38  # libraries cut at the ends of float32 to set missing values apart
@@ -57,6 +59,9 @@ def rule_parts(
     feature, also = model.features[index], np.nan if typed is None else float(typed[index])
     if feature.kind is Kind.NUMBER and (words := _in_words(model, tree, node, data, also)):
         return feature.name, words
+    is_by_category = tree.category_start[node] >= 0 and tree.missing_left[node]
+    if is_by_category and not len(tree.left_categories(node, len(feature.categories))):
+        return feature.name, "is missing"
     name, test = comparison(model, tree, node, data, also)
     if feature.missing_range is None:
         return name, test
@@ -111,6 +116,8 @@ def comparison(
         return feature.name, f"{sign} {date_text(threshold)}"
     if origin and not origin.float32 and 0.9 * _NEAR_ZERO <= abs(threshold) <= _NEAR_ZERO:
         return feature.name, "≤ 0" if threshold > 0 else "< 0"
+    if origin and origin.pipeline and data is not None and np.isfinite(threshold):
+        return feature.name, _folded_test(data, index, threshold, also)
     shown = shown_threshold(origin, threshold)
     if data is not None and data.n_rows:
         shorter = threshold_text(data, index, threshold, strict, also)
@@ -118,6 +125,35 @@ def comparison(
     if origin and not origin.float32 and data is not None:
         shown = float(f"{shown:.15g}")  # LightGBM adds a last bit, and there is no row to misplace
     return feature.name, f"{sign} {exact(shown)}"
+
+
+def _folded_test(data: Dataset, feature: int, threshold: float, also: float) -> str:
+    """Folding leaves a threshold such as 612.99997, which for whole numbers is 612."""
+    if abs(threshold) < _NEAR_ZERO:
+        return "≤ 0" if threshold >= 0 else "< 0"
+    if not data.n_rows:  # so there is no row to misplace
+        short = Context(_ROWLESS_DIGITS, ROUND_FLOOR).create_decimal(repr(threshold))
+        return f"≤ {exact(float(short))}"
+    if (decimals := _decimals(data, feature)) is not None:
+        last = math.floor(Fraction(repr(threshold)) * 10**decimals) / 10**decimals
+        if not last < also <= threshold:
+            return f"≤ {exact(last)}"
+    return f"≤ {threshold_text(data, feature, threshold, also=also)}"
+
+
+@cached_per_object
+def _known_decimals(data: Dataset) -> dict[int, int | None]:
+    return {}
+
+
+def _decimals(data: Dataset, feature: int) -> int | None:
+    """How many a column's values have, if those are few."""
+    if feature not in (known := _known_decimals(data)):
+        values = data.X[:, feature]
+        counts = range(_MOST_DECIMALS + 1)
+        fitting = (n for n in counts if np.array_equal(values.round(n), values, equal_nan=True))
+        known[feature] = next(fitting, None)
+    return known[feature]
 
 
 def threshold_text(

@@ -11,6 +11,7 @@ NAME = rf"(?:{QUOTED}|\w+)"
 SET = rf"\{{(?:{QUOTED}(?:, )?)*\}}"
 FUNCTIONS = {
     "exp": np.exp,
+    "expm1": np.expm1,
     "log": np.log,
     "softmax": lambda scores: np.exp(scores) / np.exp(scores).sum(),
 }

@@ -1,14 +1,17 @@
 """Checking an imported model against the library that it came from."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gbviz.io.importers.library import Answers, Library, reason
+from gbviz.io.importers.pipeline.wrappers import Parts, Step, as_table, first_fitted, rows_for
+from gbviz.model.data.containers import is_sparse
 from gbviz.model.data.features import Kind, encode
-from gbviz.model.data.inputs import as_frame
+from gbviz.model.data.inputs import absent_value, as_frame, frame_for
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import apply_link, class_probabilities, raw_scores, scored_values
 from gbviz.model.tree import leaves_under
@@ -21,19 +24,47 @@ _ROUNDINGS = 8  # allowed for the base score and the link, beside one for each t
 
 def compare(library: Library, model: Any, ensemble: Ensemble, X: Any) -> str:
     """A sentence for the user; an error if any leaf or prediction differs."""
-    frame = as_frame(X)
-    if not len(frame):
-        return f"Not checked against {library.name}: there are no rows."
-    count = min(len(frame), max(_MAX_CELLS // len(ensemble.trees), _MIN_ROWS))
-    chosen = np.arange(count) * len(frame) // count
-    sample, names = frame.iloc[chosen], [feature.name for feature in ensemble.given_features]
-    if not isinstance(X, pd.DataFrame | Mapping) and sample.shape[1] == len(names):
-        sample = sample.set_axis(names, axis=1)
-    rows = encode(ensemble.features, sample)
+
+    def ask(sample: Any) -> Answers:
+        if is_sparse(sample) and np.isnan(absent_value(ensemble)):
+            return library.ask(model, sample)
+        return library.ask(model, _as_trained(ensemble, frame_for(ensemble, sample)))
+
+    return _compared(library.name, ask, ensemble, X)
+
+
+def compare_with_pipeline(library: Library, parts: Parts, ensemble: Ensemble, X: Any) -> str:
+    """As `compare`, with the whole pipeline's predictions, and the leaves of its last model."""
+    whole, first = parts.wrappers[0], first_fitted(parts.steps or [Step("", parts.model)])
+
+    def ask(sample: Any) -> Answers:
+        given = rows = rows_for(first, sample)
+        for step in parts.steps:
+            rows = step.transformer.transform(rows.copy())
+        if not (is_sparse(rows) and library.package == "xgboost"):  # to the others, absent is 0
+            rows = as_table(rows)
+        has_chances = ensemble.target.classes and hasattr(whole, "predict_proba")
+        values = (whole.predict_proba if has_chances else whole.predict)(given.copy())
+        return library.ask(parts.model, rows)._replace(values=values, raw=False)
+
+    name = "pipeline" if parts.steps else type(whole).__name__
+    with warnings.catch_warnings(action="ignore"):
+        return _compared(f"the whole {name}", ask, ensemble, X)
+
+
+def _compared(name: str, ask: Callable[[Any], Answers], ensemble: Ensemble, X: Any) -> str:
+    """`ask` gets some of the rows, in the form in which the user gave them."""
+    table = X.tocsr() if is_sparse(X) else X if type(X) is np.ndarray else as_frame(X)
+    if not (total := table.shape[0]):
+        return f"Not checked against {name}: there are no rows."
+    count = min(total, max(_MAX_CELLS // len(ensemble.trees), _MIN_ROWS))
+    chosen = np.arange(count) * total // count
+    sample = getattr(table, "iloc", table)[chosen]
+    rows = encode(ensemble.features, sample, absent_value(ensemble))
     try:
-        answers = library.ask(model, _as_trained(ensemble, sample))
+        answers = ask(sample)
     except Exception as error:  # each library has its own kinds
-        return f"Not checked against {library.name}, which refuses these rows: {reason(error)}"
+        return f"Not checked against {name}, which refuses these rows: {reason(error)}"
 
     roots = ensemble.trees.roots[: ensemble.default_stage * ensemble.trees_per_round]
     leaves = roots + leaves_under(ensemble.trees.nodes, roots, rows)
@@ -44,15 +75,15 @@ def compare(library: Library, model: Any, ensemble: Ensemble, X: Any) -> str:
     ):
         if wrong.any():
             raise GbvizError(
-                f"gbviz and {library.name} disagree on the {what} of {wrong.sum():,} of "
+                f"gbviz and {name} disagree on the {what} of {wrong.sum():,} of "
                 f"{count:,} rows, such as row {chosen[wrong.argmax()]}, so the model is not shown."
             )
-    scope = f"all {count:,} rows" if count == len(frame) else f"{count:,} of {len(frame):,} rows"
+    scope = f"all {count:,} rows" if count == total else f"{count:,} of {total:,} rows"
     gap = "are identical"
     if difference.any():
         gap = f"agree to its own rounding (the largest difference is {difference.max():.2g})"
     subject = "raw scores" if answers.raw else "predictions"
-    return f"Checked against {library.name} on {scope}: the leaves match, and the {subject} {gap}."
+    return f"Checked against {name} on {scope}: the leaves match, and the {subject} {gap}."
 
 
 def _as_trained(ensemble: Ensemble, sample: pd.DataFrame) -> pd.DataFrame:

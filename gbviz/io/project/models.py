@@ -132,6 +132,8 @@ def _add_conventions(stored: dict[str, Any], weights: np.ndarray) -> None:
         feature.setdefault("is_offset", False)
         feature.setdefault("formula", None)
         feature.setdefault("hashes", [])
+        feature.setdefault("holds_values", False)
+        feature.setdefault("excluded", [])
     if (origin := stored["origin"]) is not None:
         is_xgboost, is_hist = origin["library"] == "XGBoost", origin["description"][:4] == "Hist"
         origin.setdefault(
@@ -141,6 +143,7 @@ def _add_conventions(stored: dict[str, Any], weights: np.ndarray) -> None:
         origin.setdefault("absent_is_missing", is_xgboost)
         origin.setdefault("settings", [])
         origin.setdefault("check", "")
+        origin.setdefault("pipeline", [])
         origin["search"] = _with_defaults(origin.get("search") or _search_of(origin))
 
 

@@ -17,6 +17,7 @@ from gbviz.utils.arrays import frozen
 from gbviz.utils.errors import GbvizError
 
 OTHER = "(any other)"  # a category that stands for every value that the others do not name
+_TRUTH = {"0": "False", "1": "True", "False": "0", "True": "1"}
 
 
 class Kind(StrEnum):
@@ -37,6 +38,9 @@ class Feature:
     formula: Formula | None = None
     # CatBoost's, one for each category before `OTHER`. A value that no name matches goes by them.
     hashes: tuple[int, ...] = ()
+    holds_values: bool = False  # its categories are the user's own, even if they look like codes
+    # Closed ranges of encoded values for which a folded pipeline's splits do not hold.
+    excluded: tuple[tuple[float, float], ...] = ()
 
 
 def given_features(features: Sequence[Feature]) -> Sequence[Feature]:
@@ -134,7 +138,9 @@ def encode(features: Sequence[Feature], X: Any, absent: float = 0.0) -> np.ndarr
 
 
 def _encoded(features: Sequence[Feature], X: Any, absent: float) -> np.ndarray:
-    plain = all(f.kind is Kind.NUMBER and f.missing_range is None for f in features)
+    plain = all(
+        f.kind is Kind.NUMBER and f.missing_range is None and not f.excluded for f in features
+    )
     is_numeric = type(X) is np.ndarray and is_plain_number(X.dtype)
     if plain and is_numeric and X.shape[1:] == (len(features),):
         return frozen(X)
@@ -163,6 +169,8 @@ def _are_numbers(column: pd.Series) -> bool:
 
 def _may_be_numbers(feature: Feature) -> bool:
     if feature.categories == (OTHER,) or count_unnamed(feature):
+        return True
+    if feature.holds_values and _TRUTH.keys() & feature.categories:
         return True
     return bool(pd.to_numeric(pd.Series(feature.categories), errors="coerce").notna().any())
 
@@ -196,6 +204,18 @@ def encode_row(features: Sequence[Feature], row: Any, absent: float = 0.0) -> np
 
 
 def encode_column(feature: Feature, column: pd.Series) -> np.ndarray:
+    values = _encoded_column(feature, column)
+    for low, high in feature.excluded:
+        for row in np.flatnonzero((low <= values) & (values <= high))[:1]:
+            raise GbvizError(
+                f"Column {feature.name!r} has {column.iloc[row]} in row {row}, a value that gbviz "
+                "did not follow through the model's pipeline. Open the pipeline with these rows "
+                "among its X."
+            )
+    return values
+
+
+def _encoded_column(feature: Feature, column: pd.Series) -> np.ndarray:
     if feature.kind is Kind.CATEGORY:
         positions, levels = pd.factorize(column)
         code_of = {name: code for code, name in enumerate(feature.categories)}
@@ -207,6 +227,8 @@ def encode_column(feature: Feature, column: pd.Series) -> np.ndarray:
                 if name not in code_of:  # to CatBoost, True is 1
                     text = str(int(level)) if isinstance(level, bool | np.bool_) else name
                     code_of[name] = by_hash.get(category_hash(text), len(feature.hashes))
+        elif feature.holds_values:  # among numbers, a pipeline takes True for 1
+            code_of = {_TRUTH[name]: code_of[name] for name in _TRUTH.keys() & code_of} | code_of
         elif OTHER in feature.categories[1:] and all(
             name.isdigit() for name in feature.categories[:-1]
         ):

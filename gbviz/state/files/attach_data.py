@@ -11,6 +11,7 @@ import pandas as pd
 
 from gbviz.io.importers import import_model, named_like
 from gbviz.io.importers.naming import default_names
+from gbviz.io.importers.own import as_imported as _as_imported
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.roles import Role, default_role
 from gbviz.io.preparation.source import Source
@@ -20,9 +21,7 @@ from gbviz.model.data.features import category_name, sorted_levels
 from gbviz.model.data.inputs import refuse_times
 from gbviz.model.data.target import Target
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.origin import Origin, SearchSettings
 from gbviz.model.predict import apply_link, class_probabilities, raw_scores
-from gbviz.model.settings import SPECS
 from gbviz.state.document import Document
 from gbviz.training.fit import fit
 from gbviz.utils.errors import GbvizError
@@ -135,20 +134,6 @@ def _model_for(origin: Any, table: pd.DataFrame | None) -> Ensemble:
     if isinstance(origin, Ensemble):
         return origin if table is None else named_like(origin, table.columns)
     return import_model(origin, table)
-
-
-def _as_imported(model: Ensemble) -> Ensemble:
-    """Without the rows that made it, one of our own models is like any other library's."""
-    origin, settings = model.origin or Origin("gbviz"), model.settings
-    if settings is not None:
-        chosen = settings.changed_from_defaults(model.target.task)
-        origin = replace(
-            origin,
-            second_order_gain=chosen.get("gain") == "newton",
-            search=SearchSettings.of(settings, model.target.task),
-            settings=tuple((name, SPECS[name].text(value)) for name, value in chosen.items()),
-        )
-    return replace(model, settings=None, origin=origin, edited_nodes=())
 
 
 def _named(origin: Any, table: pd.DataFrame, holds_target: bool) -> tuple[Ensemble, list[str]]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from gbviz.io.atomic import Version, version_of
 from gbviz.io.builtin import BUILTINS, load_builtin
-from gbviz.io.importers import check_against_library, import_model, is_model_file
+from gbviz.io.importers import best_of, check_against_library, import_model, is_model_file
 from gbviz.io.importers.naming import default_names
 from gbviz.io.preparation.source import Source
 from gbviz.io.project.container import is_project_file
@@ -146,7 +146,9 @@ def open_objects(
     X = weights_apart(given.X, sample_weight)[0]
     ensemble = ensemble_for(model, X)
     rows = given.source(ensemble)
-    joined = join(model, replace(rows, recipe=replace(rows.recipe, test_share=0), files=files))
+    # A library may learn more from the rows as they are kept; a pipeline needs them as they came.
+    origin = ensemble if ensemble.origin and ensemble.origin.pipeline else model
+    joined = join(origin, replace(rows, recipe=replace(rows.recipe, test_share=0), files=files))
     if not is_file and not isinstance(model, Ensemble):
         joined = joined.with_check(check_against_library(model, ensemble, X))
     return replace(_open_joined(joined), origin=model)
@@ -189,8 +191,10 @@ def ensemble_for(model: Any, X: Any) -> Ensemble:
     model = _unwrapped(model)
     if isinstance(model, str | os.PathLike):
         model = _model_in(_path(model))
-    if isinstance(model, Ensemble) or X is None or is_sparse(X):
+    if isinstance(model, Ensemble) or X is None:
         return load_model(model)
+    if is_sparse(X):
+        return import_model(model, X)
     table = as_frame(X)
     if not has_names(table):
         table.columns = default_names(table.shape[1])
@@ -199,6 +203,7 @@ def ensemble_for(model: Any, X: Any) -> Ensemble:
 
 def _unwrapped(model: Any) -> Any:
     """The `Ensemble` of a `gbviz.Regressor` or `gbviz.Classifier`; anything else as it is."""
+    model = best_of(model)
     return model.__gbviz_model__() if hasattr(type(model), "__gbviz_model__") else model
 
 

@@ -115,7 +115,7 @@ def test_true_and_false_as_categories():
     [
         (sk.GradientBoostingRegressor(**SMALL, init=LinearRegression()), "by LinearRegression"),
         (sk.BaggingRegressor(LinearRegression()), "ensemble of LinearRegression"),
-        (make_pipeline(DecisionTreeRegressor()), "not a Pipeline"),
+        (make_pipeline(LinearRegression()), "not a LinearRegression"),
     ],
 )
 def test_refusals_name_their_cause(model, cause):

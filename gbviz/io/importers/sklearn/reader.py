@@ -222,6 +222,6 @@ _READERS = dict.fromkeys(TREE_CLASSES, _averaged("bagging")) | {
     for task in ("Regressor", "Classifier")
 }
 
-# A zip file whose first entry is one of skops's numbered arrays, or its schema.
-_SIGNATURE = rb"PK\x03\x04.{26}(\d+\.np[yz]|schema\.json)"
+# A zip file whose first entry is one of skops's numbered arrays, some bytes, or its schema.
+_SIGNATURE = rb"PK\x03\x04.{26}(\d+\.np[yz]|[-\da-f]{36}\.bin|schema\.json)"
 LIBRARY = Library("scikit-learn", "sklearn", _SIGNATURE, _read_file, _read_object, _ask)

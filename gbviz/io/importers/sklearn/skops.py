@@ -15,6 +15,10 @@ from gbviz.io.importers.library import MAX_FILE_BYTES
 from gbviz.utils.errors import GbvizError
 
 
+class StandIn:
+    """The base of the classes that stand in for those that a file names, and for its functions."""
+
+
 def decode(data: bytes) -> Any:
     """Objects come as stand-ins with their class's name and module, and their attributes."""
     with ZipFile(io.BytesIO(data)) as archive:
@@ -47,10 +51,16 @@ class _Reader:
             return np.fromiter(map(self.value, node["content"]), object)  # rows stay lists
         if loader == "NdArrayNode":
             return np.lib.format.read_array(io.BytesIO(self.entry(node["file"])))[()]
+        if loader in ("BytesNode", "BytearrayNode"):
+            return self.entry(node["file"])
+        if node["__class__"] == "NAType":
+            return np.nan
         module, name = node["__module__"], node["__class__"]
         if (module, name) not in self._classes:
-            self._classes[module, name] = type(name, (), {"__module__": module})
+            self._classes[module, name] = type(name, (StandIn,), {"__module__": module})
         stand_in = self._classes[module, name]()
         if loader in ("ObjectNode", "TreeNode") and content and content["__loader__"] == "DictNode":
             vars(stand_in).update(self.value(content))
+        elif loader == "ConstructorFromReduceNode":
+            stand_in.arguments = self.value(node["content"])
         return stand_in

@@ -80,15 +80,19 @@ def _booster(model: Any) -> Any:
     return model if "Booster" in class_names(model) else model.get_booster()
 
 
-def _ask(model: Any, table: pd.DataFrame) -> Answers:
+def _ask(model: Any, X: Any) -> Answers:
+    """X may be a sparse matrix too, whose absent cells XGBoost takes as missing."""
     names = _booster(model).feature_names
-    X = table.to_numpy(np.float64) if names is None else table.set_axis(names, axis=1)
+    if isinstance(X, pd.DataFrame):
+        X = X.to_numpy(np.float64) if names is None else X.set_axis(names, axis=1)
     if "XGBModel" in class_names(model):
         leaves, margins = model.apply(X), model.predict(X, output_margin=True)
     else:
         import xgboost
 
-        rows = xgboost.DMatrix(X, feature_types=model.feature_types, enable_categorical=True)
+        rows = xgboost.DMatrix(
+            X, feature_names=names, feature_types=model.feature_types, enable_categorical=True
+        )
         leaves = model.predict(rows, pred_leaf=True)
         margins = model.predict(rows, output_margin=True)
     return Answers(leaves, margins, raw=True, precision=np.float32)

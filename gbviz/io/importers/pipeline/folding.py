@@ -1,0 +1,293 @@
+"""Turning each split on a pipeline's output into the same split on the user's own column.
+
+Where no threshold or set of categories can say it, the split asks about a computed column.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gbviz.io.importers.pipeline.inputs import Input
+from gbviz.io.importers.pipeline.pieces import LARGEST, Pieces, Thresholds
+from gbviz.io.importers.pipeline.tracing import PROBED, REFUSED, Output, Tracer, matching
+from gbviz.model.data.features import OTHER, Feature, Kind, encode_column
+from gbviz.model.data.formulas import Formula
+from gbviz.model.ensemble import Ensemble
+from gbviz.model.origin import SearchSettings
+from gbviz.model.tree import Nodes
+
+_MOST_COMPUTED = 500  # with more, those that no tree asks about are left out
+
+
+class _Rules(NamedTuple):
+    """The distinct questions that some nodes ask of one feature."""
+
+    nodes: np.ndarray
+    which: np.ndarray  # (nodes,) each one's question
+    level: np.ndarray  # the threshold, or where the flags of its categories begin
+    missing_left: np.ndarray
+
+    def sides(self, values: np.ndarray, flags: np.ndarray | None = None) -> np.ndarray:
+        """(questions, values) whether each goes left. With `flags`, the values are codes."""
+        if flags is None:
+            is_left = values <= self.level[:, None]
+        else:
+            is_left = flags[self.level.astype(int)[:, None] + np.nan_to_num(values).astype(int)]
+        return np.where(np.isnan(values), self.missing_left[:, None], is_left)
+
+
+class Folder:
+    """Holds the model's splits while they are rewritten, a feature at a time."""
+
+    def __init__(
+        self, model: Ensemble, outputs: list[Output], inputs: dict[int, Input], tracer: Tracer
+    ) -> None:
+        self._model, self._outputs, self._inputs, self._tracer = model, outputs, inputs, tracer
+        self._place = {at: place for place, at in enumerate(inputs)}
+        self._n_mixed = sum(len(output.formula.inputs) > 1 for output in outputs)
+        self._computed: list[Feature] = []
+        self._signs: dict[int, list[int]] = {}  # by new feature: the constraints that bear on it
+        self._pieces: dict[Formula, Pieces | None] = {}
+        self._rewritten: dict[Formula, Formula] = {}
+        self._old = old = model.trees.nodes
+        self._feature, self._threshold = old.feature.copy(), old.threshold.copy()
+        self._missing_left, self._start = old.missing_left.copy(), old.category_start.copy()
+        self._is_swapped = np.zeros(old.n_nodes, bool)
+        self._flags, self._n_flags = [old.category_left], len(old.category_left)
+
+    def folded(self) -> Ensemble:
+        model, order = self._model, np.argsort(self._old.feature, kind="stable")
+        starts = np.searchsorted(self._old.feature[order], np.arange(len(self._outputs) + 1))
+        for index in range(len(self._outputs)):
+            self._fold(index, order[starts[index] : starts[index + 1]])
+        features = (*(each.feature for each in self._inputs.values()), *self._computed)
+        signs = (set(self._signs.get(place, [0])) for place in range(len(features)))
+        constraints = tuple(each.pop() if len(each) == 1 else 0 for each in signs)
+        return replace(
+            model,
+            features=features,
+            trees=replace(model.trees, nodes=self._nodes()),
+            constraints=constraints if model.constraints else (),
+            origin=model.origin and replace(model.origin, search=self._search(model.origin.search)),
+        )
+
+    def _search(self, search: SearchSettings) -> SearchSettings:
+        """The library's settings that go by feature, for the new features."""
+        interactions = tuple(
+            tuple(np.unique(self._feature[np.isin(self._old.feature, group)]).tolist())
+            for group in search.interactions
+        )
+        search = replace(search, interactions=interactions, bin_edges=())
+        coded = [each for each in self._inputs.values() if each.feature.kind is Kind.CATEGORY]
+        if coded and all(self._outputs[j].is_one_hot for each in coded for j in each.readers):
+            return replace(search, max_one_hot=max(len(each.keys) for each in coded) + 1)
+        return search
+
+    def _nodes(self) -> Nodes:
+        old, is_swapped = self._old, self._is_swapped
+        return replace(
+            old,
+            feature=self._feature,
+            threshold=self._threshold,
+            left=np.where(is_swapped, old.right, old.left),
+            right=np.where(is_swapped, old.left, old.right),
+            missing_left=self._missing_left ^ is_swapped,
+            category_start=self._start,
+            category_left=np.concatenate(self._flags),
+        )
+
+    def _fold(self, index: int, nodes: np.ndarray) -> None:
+        formula, feature = self._outputs[index].formula, self._model.features[index]
+        if error := self._tracer.obstacle(formula, REFUSED):
+            if len(nodes) or feature.is_offset:
+                raise error
+            return
+        at, *others = formula.inputs
+        each = self._inputs[at]
+        if feature.is_offset and formula == Formula.column(at) and each.readers == [index]:
+            each.feature = replace(each.feature, is_offset=True)
+        elif others or feature.is_offset:
+            is_shown = self._n_mixed <= _MOST_COMPUTED and not self._tracer.obstacle(
+                formula, PROBED
+            )
+            if len(nodes) or feature.is_offset or is_shown:
+                self._compute(index, nodes)
+        elif each.feature.kind is Kind.CATEGORY:
+            self._fold_category(index, at, nodes)
+        elif feature.kind is not Kind.CATEGORY and (
+            pieces := Pieces.of(formula, self._tracer, self._pieces)
+        ):
+            self._fold_number(index, at, pieces, nodes)
+        elif len(nodes):
+            self._compute(index, nodes)
+
+    def _rules(self, nodes: np.ndarray, by_category: bool = False) -> _Rules:
+        levels = (self._old.category_start if by_category else self._old.threshold)[nodes]
+        pairs, which = np.unique(levels + 1j * self._old.missing_left[nodes], return_inverse=True)
+        return _Rules(nodes, which, pairs.real, pairs.imag > 0)
+
+    def _fold_category(self, index: int, at: int, nodes: np.ndarray) -> None:
+        each, is_coded = self._inputs[at], self._model.features[index].kind is Kind.CATEGORY
+        if not len(nodes):
+            return
+        values = self._tracer.values(self._outputs[index].formula, np.append(each.keys, np.nan))
+        rules = self._rules(nodes, is_coded)
+        sides = rules.sides(values, self._old.category_left if is_coded else None)
+        flags = sides[:, :-1]
+        # The shorter list goes left, to be the one that a node shows.
+        lengths = flags.sum(axis=1) + 0.1 * (flags[:, -1] & (each.feature.categories[-1] == OTHER))
+        is_swapped = lengths > len(each.keys) / 2
+        self._flags.append((flags ^ is_swapped[:, None]).ravel())
+        self._start[nodes] = self._n_flags + rules.which * len(each.keys)
+        self._n_flags += flags.size
+        self._feature[nodes], self._threshold[nodes] = self._place[at], np.nan
+        self._missing_left[nodes] = sides[rules.which, -1]
+        self._is_swapped[nodes] = is_swapped[rules.which]
+
+    def _fold_number(self, index: int, at: int, pieces: Pieces, nodes: np.ndarray) -> None:
+        each, formula = self._inputs[at], pieces.formula
+        self._constrain(index, self._place[at], pieces.direction)
+        if not len(nodes):
+            return
+        rules = self._rules(nodes)
+        thresholds = pieces.splitter(rules.level, rules.missing_left)
+        counted = self._counted(index, each, pieces, thresholds)
+        found, nan_left = (
+            thresholds(counted),
+            rules.sides(self._tracer.values(formula, np.array([np.nan])))[:, 0],
+        )
+        self._enter(rules, found.is_plain, self._place[at], found, nan_left)
+        if (left_over := ~found.is_plain).any():
+            # Mostly there is one range of numbers that counts as missing, such as a sparse 0.
+            hole = np.flatnonzero(counted & pieces.is_missing)
+            if len(hole) and np.ptp(hole) < len(hole) < counted.sum():
+                around = thresholds(counted & ~pieces.is_missing)
+                ends = float(pieces.lows[hole[0]]), float(pieces.highs[hole[-1]])
+                is_alike = (nan_left == rules.missing_left).all() and each.readers == [index]
+                if around.is_plain.all() and is_alike and _is_one_number(*ends):
+                    each.feature = replace(each.feature, missing_range=ends)
+                    self._enter(rules, around.is_plain, self._place[at], around, nan_left)
+                    return
+                if (holed := self._holed(at, formula, ends)) is not None:
+                    chosen = left_over & around.is_plain
+                    if chosen.any():
+                        place = self._add(holed, formula.inputs)
+                        self._enter(rules, chosen, place, around, rules.missing_left)
+                    left_over &= ~chosen
+        if left_over.any():
+            self._compute(index, nodes[left_over[rules.which]])
+
+    def _counted(
+        self,
+        index: int,
+        each: Input,
+        pieces: Pieces,
+        thresholds: Callable[[np.ndarray], Thresholds],
+    ) -> np.ndarray:
+        """(pieces,) those that the splits are true for. The feature refuses a value in the rest.
+
+        A split stays plain at the price of numbers that no data has: one whose logarithm is
+        asked for but does not exist, or the fractional mean that a scaler turns into exactly 0.
+        """
+        counted = ~pieces.undefined(frozenset({PROBED}))
+        if not (is_plain := thresholds(counted).is_plain).all():
+            unlikely = pieces.undefined()
+            if self._outputs[index].is_centred:
+                has_whole = np.floor(pieces.highs) >= pieces.lows
+                unlikely |= pieces.is_missing & ~has_whole
+            if each.column is not None:
+                unlikely &= ~pieces.holding(encode_column(Feature(each.feature.name), each.column))
+            likely = counted & ~unlikely
+            if likely.any() and thresholds(likely).is_plain.sum() > is_plain.sum():
+                counted = likely
+        ranges = zip(pieces.lows[~counted].tolist(), pieces.highs[~counted].tolist(), strict=True)
+        each.feature = replace(each.feature, excluded=(*each.feature.excluded, *ranges))
+        return counted
+
+    def _enter(
+        self, rules: _Rules, chosen: np.ndarray, place: int, found: Thresholds, nan_left: np.ndarray
+    ) -> None:
+        nodes, which = rules.nodes[chosen[rules.which]], rules.which[chosen[rules.which]]
+        self._feature[nodes], self._threshold[nodes] = place, found.threshold[which]
+        self._missing_left[nodes], self._is_swapped[nodes] = (
+            nan_left[which],
+            found.is_swapped[which],
+        )
+
+    def _holed(self, at: int, formula: Formula, ends: tuple[float, float]) -> Feature | None:
+        """The input in its own units, imputed, with this range as missing; if there is such."""
+        column, name = Formula.column(self._place[at]), self._inputs[at].feature.name
+        fills = [part.numbers[0] for part in formula.parts() if part.operation == "fill"]
+        missing, *filled = self._tracer.values(formula, np.array([np.nan, *fills]))
+        if not np.isnan(missing):
+            if missing not in filled:
+                return None
+            column = column.then("fill", fills[filled.index(missing)])
+        return Feature(
+            f"{name} ({_range_text(*ends)} as missing)", formula=column.then("blank", *ends)
+        )
+
+    def _compute(self, index: int, nodes: np.ndarray) -> None:
+        """The nodes keep their questions, and ask them of the pipeline's own output."""
+        output, old = self._outputs[index], self._model.features[index]
+        if error := self._tracer.obstacle(output.formula, PROBED):
+            raise error
+        formula = self._on_encoded_rows(output.formula)
+        feature = Feature(
+            output.label, old.kind, old.categories, is_offset=old.is_offset, formula=formula
+        )
+        self._feature[nodes] = place = self._add(
+            feature, output.formula.inputs if len(nodes) else frozenset()
+        )
+        self._constrain(index, place, 1)
+
+    def _add(self, feature: Feature, read: frozenset[int]) -> int:
+        """Enter a computed column. What it reads is no longer known to be monotonic."""
+        taken = {each.feature.name for each in self._inputs.values()}
+        taken.update(each.name for each in self._computed)
+        name, number = feature.name, 1
+        while name in taken:
+            name, number = f"{feature.name} ({number + 1})", number + 1
+        self._computed.append(replace(feature, name=name))
+        for at in read:
+            self._signs.setdefault(self._place[at], []).append(0)
+        return len(self._inputs) + len(self._computed) - 1
+
+    def _constrain(self, index: int, place: int, direction: int) -> None:
+        sign = self._model.constraints[index] if self._model.constraints else 0
+        self._signs.setdefault(place, []).append(sign * direction)
+
+    def _on_encoded_rows(self, formula: Formula) -> Formula:
+        """All that follows from one category becomes a single look-up by its code."""
+        if formula not in self._rewritten:
+            at, *others = formula.inputs
+            column, each = Formula.column(self._place[at]), self._inputs[at]
+            if not others and each.feature.kind is Kind.CATEGORY:
+                values = self._tracer.values(formula, np.append(each.keys, np.nan))
+                levels, counts = np.unique(values, return_counts=True)
+                usual, codes = levels[counts.argmax()], [*range(len(each.keys)), np.nan]
+                pairs = zip(codes, values, strict=True)
+                column = matching(column, {code: v for code, v in pairs if v != usual}, usual)
+            elif formula.arguments:
+                column = replace(
+                    formula, arguments=tuple(map(self._on_encoded_rows, formula.arguments))
+                )
+            self._rewritten[formula] = column
+        return self._rewritten[formula]
+
+
+def _is_one_number(low: float, high: float) -> bool:
+    """But for rounding."""
+    return math.isclose(low, high, rel_tol=1e-6, abs_tol=1e-12)
+
+
+def _range_text(low: float, high: float) -> str:
+    first, last = (f"{round(end, 12) + 0.0:g}".replace("-", "−") for end in (low, high))
+    if _is_one_number(low, high):
+        return last
+    if low == -LARGEST:
+        return f"{'below' if high < round(high, 12) else 'up to'} {last}"
+    return f"from {first}" if high == LARGEST else f"{first} to {last}"

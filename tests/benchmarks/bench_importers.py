@@ -1,4 +1,4 @@
-"""Opening a model of 1,000 trees of depth 8, beside the library loading its own file."""
+"""Opening a model of 1,000 trees of depth 8, beside its library, and folding a pipeline."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +10,7 @@ import xgboost
 
 from gbviz.io.importers import import_model
 from tests.benchmarks.support.harness import Result, best_of
+from tests.io.importers.pipeline.cases import AMES, ames_pipeline
 
 TREES = 1000
 
@@ -42,6 +43,13 @@ LOADERS = {
 
 
 def run():
+    if AMES.exists():
+        pipeline, X, _ = ames_pipeline(TREES)
+        yield Result(
+            f"Fold the Ames pipeline into {TREES:,} XGBoost trees, and check it on its rows",
+            best_of(lambda: import_model(pipeline, X), repeats=2),
+            limit=2.0,
+        )
     with TemporaryDirectory() as name:
         save_models(Path(name))
         for path in sorted(Path(name).iterdir()):

@@ -11,6 +11,7 @@ _LINKS = {
     "softplus": "log(1 + exp(score))",
     "square": "the square of the score",
     "step": "a step at 0",
+    "unsigned_square": "the square of the score, even of a negative one",
 }
 
 

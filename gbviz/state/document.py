@@ -28,6 +28,7 @@ class Document:
     edits: tuple[Edit, ...] = ()
     imported: Ensemble | None = None  # shown instead of training with `settings`
     pins: tuple[Pin, ...] = ()
+    refit_later: bool = False  # whether edits of `imported` refit the leaves of later trees
 
     @property
     def task(self) -> Task:
@@ -46,6 +47,10 @@ class Document:
     def without_pins(self) -> Document:
         """All that decides the model."""
         return replace(self, pins=())
+
+    def is_unedited(self, other: Document) -> bool:
+        """Whether this is the other document without its edits."""
+        return self == replace(other, edits=(), refit_later=self.refit_later)
 
     def with_source(self, source: Source) -> Document:
         """The document on other data, keeping the settings that were chosen and still fit."""

@@ -54,7 +54,15 @@ def make_run(
     document, data = document.without_pins(), document.source.dataset
     kept, seconds = 0, 0.0
     if model is None and document.imported is not None:
-        model = apply_edits(document.imported, data, document.edits, break_constraints=True)
+        edits, later = document.edits, document.refit_later
+        model = apply_edits(
+            document.imported,
+            data,
+            edits,
+            break_constraints=True,
+            refit_later=later,
+            progress=progress,
+        )
     if model is None:
         kept = shared_rounds(earlier, document) if earlier else 0
         resume = earlier.model.at_stage(kept) if earlier and kept else None

@@ -255,7 +255,7 @@ class Session:
         run, previous_run, document = self.run, self.previous_run, self.document.without_pins()
         if before.without_pins() == document or run is None:
             return
-        if document.edits and previous_run and previous_run.document == replace(document, edits=()):
+        if document.edits and previous_run and previous_run.document.is_unedited(document):
             return
         if run.finished or previous_run is None:
             self.previous_run = run

@@ -3,7 +3,7 @@
 The node's rows are sent down the changed tree, and each leaf that gained or lost a row gets the
 value that the trainer would give it. This serves the preview while a threshold is dragged, and
 edits of imported models, which cannot be trained again. Their leaves have the learning rate folded
-in, so `leaf_scale` first measures how their numbers relate to ours.
+in, so `leaf_scale` first finds how their numbers relate to ours.
 
 Our own trees get their monotonic bounds again, as in training. Imported ones do not, so any edit of
 theirs may break a constraint, which `Refit.breach` then names.
@@ -20,24 +20,23 @@ from gbviz.model.edits import Edit, Split, fingerprint
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import residual_sign
 from gbviz.model.tree import NODE_ARRAYS, Tree, Trees, summed_upwards
+from gbviz.training.later_trees import LaterTrees, has_later_trees
+from gbviz.training.leaf_scale import (
+    LeafScale,
+    exact_factor,
+    fitted_values,
+    library_penalties,
+    recorded_rate,
+)
 from gbviz.training.monotonicity import Breach, breach_by, monotonic_signs, signs_held
 from gbviz.training.replay.imported_gain import as_library_searched
 from gbviz.training.replay.tree_problem import TreeProblem, tree_problem
 from gbviz.training.tree.bounds import bound_children
-from gbviz.training.tree.leaf_values import values_of_groups
-from gbviz.training.tree.params import TreeTargets
 from gbviz.training.tree.workspace import NODE
 from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress, no_progress
 
 _LEAF = {"feature": -1, "threshold": np.nan, "left": -1, "right": -1, "category_start": -1}
-
-
-class LeafScale(NamedTuple):
-    """How our leaf values map to a model's own, which may have the learning rate folded in."""
-
-    factor: float = 1.0
-    offset: float = 0.0
-    gain_factor: float = 1.0
 
 
 class Refit(NamedTuple):
@@ -48,9 +47,14 @@ class Refit(NamedTuple):
 
 
 def apply_edits(
-    imported: Ensemble, data: Dataset, edits: tuple[Edit, ...], break_constraints: bool = False
+    imported: Ensemble,
+    data: Dataset,
+    edits: tuple[Edit, ...],
+    break_constraints: bool = False,
+    refit_later: bool = False,
+    progress: Progress = no_progress,
 ) -> Ensemble:
-    """Change splits of a finished model. Nodes below an edit, and later trees, stay as they are.
+    """Change splits of a finished model. All other splits stay as they are.
 
     Args:
         imported: The model.
@@ -58,6 +62,9 @@ def apply_edits(
         edits: From `Edit.at`. One that does not fit the model or the rows is skipped.
         break_constraints: Also apply an edit that breaks a monotonic constraint, which is
             otherwise an error.
+        refit_later: Also refit the leaves of a boosted model's later trees, in turn, to the
+            gradients that the edits leave.
+        progress: Called with the share of the rounds that have been refitted.
 
     Returns:
         The changed model. Its `edited_nodes` has an (edit, tree, node) for each edit applied.
@@ -73,6 +80,7 @@ def apply_edits(
     if not edits or data.y is None:
         return imported
     model, features, applied = imported, imported.features, {}
+    later, refit_later = None, refit_later and has_later_trees(imported)
     made_here = (imported.method, fingerprint(data))
     # From the top, since an edit opens or closes the paths of those below it.
     for position, edit in sorted(enumerate(edits), key=lambda e: (e[1].tree, len(e[1].path))):
@@ -81,6 +89,8 @@ def apply_edits(
         node = edit.node_in(model.trees[edit.tree], features)
         if node is None or (edit.split and edit.split.column(features) is None):
             continue
+        stage = edit.tree // model.trees_per_round + 1
+        model = later.refit(model, stage) if later else model
         problem, scale = tree_problem(model, data, edit.tree), leaf_scale(imported, data, edit.tree)
         if (refit := refitted(problem, node, edit.split, scale)) is not None:
             if refit.breach and not break_constraints:
@@ -90,6 +100,10 @@ def apply_edits(
                 )
             model = with_tree(model, edit.tree, refit.tree)
             applied[edit.tree, edit.path] = position
+            if refit_later and later is None:
+                usual = leaf_scale(imported, data, model.trees_per_round)
+                later = LaterTrees(imported, data, stage, usual, progress)
+    model = later.refit(model, model.n_rounds) if later else model
     places = (
         (position, tree, edits[position].node_in(model.trees[tree], features) or 0)
         for (tree, _), position in applied.items()
@@ -108,9 +122,9 @@ def with_tree(model: Ensemble, index: int, tree: Tree) -> Ensemble:
 
 
 def leaf_scale(model: Ensemble, data: Dataset, tree: int) -> LeafScale:
-    """Files do not record the learning rate, so it is measured where the signal is strongest.
+    """The learning rate is measured in the second round, or else taken as recorded.
 
-    That is the second round; the first may also hold the library's initial guess.
+    That round has the strongest signal; the first may also hold the library's initial guess.
     """
     averages_targets = model.link == "identity" or model.trees.nodes.values.shape[1] > 1
     if model.settings is not None or (not model.is_additive and averages_targets):
@@ -118,16 +132,21 @@ def leaf_scale(model: Ensemble, data: Dataset, tree: int) -> LeafScale:
     round, part = divmod(tree, model.trees_per_round)
     is_correction = model.is_additive and round > 0
     problem = tree_problem(model, data, model.trees_per_round + part if is_correction else tree)
-    rows = problem.rows_at(0)
-    leaves, ours, weights = _leaf_values(problem, rows, problem.leaves)
+    rows, penalties = problem.rows_at(0), library_penalties(model)
+    leaves, ours, weights = fitted_values(problem, rows, problem.leaves, penalties)
     pairs = np.array([ours[:, 0], problem.tree.values[leaves, 0]])
     centres = np.zeros(2) if is_correction else np.average(pairs, 1, weights)
     our_size, their_size = np.sqrt((pairs - centres[:, None]) ** 2 @ weights)
     sign = residual_sign(model) if model.is_additive else 1.0
     factor = float(sign * (their_size / our_size if our_size else 1.0))
+    rate = recorded_rate(model, tree) if model.is_additive else None
+    if rate is not None and exact_factor(pairs[0] - centres[0], pairs[1] - centres[1]) is None:
+        factor, centres = sign * rate, centres * (not model.base.any())
     gain = _gain_at(problem, problem.tree, problem.leaves, 0, rows) or np.nan
     offset = float(centres[1] - factor * centres[0])
-    return LeafScale(factor, offset, float(problem.tree.gain[0] / gain))
+    return penalties._replace(
+        factor=factor, offset=offset, gain_factor=float(problem.tree.gain[0] / gain)
+    )
 
 
 def refitted(
@@ -143,7 +162,7 @@ def refitted(
     gain = _gain_at(problem, tree, leaves, node, rows) if split else 0.0
     if gain is None or not len(rows):
         return None
-    reached, fitted, weights = _leaf_values(problem, rows, leaves)
+    reached, fitted, weights = fitted_values(problem, rows, leaves, scale)
     fitted = fitted.clip(-problem.params.largest_value, problem.params.largest_value)
     affected = np.zeros(tree.n_nodes, bool)
     movers = rows[moved[rows]]
@@ -182,7 +201,7 @@ def _bounded(
     owners = np.arange(tree.n_nodes)
     for level in tree.levels[::-1]:
         if len(inside := rows[np.isin(owners[leaves[rows]], level[below[level]])]):
-            reached, fitted, _ = _leaf_values(problem, inside, owners[leaves])
+            reached, fitted, _ = fitted_values(problem, inside, owners[leaves])
             values[reached] = fitted
         owners = np.where(np.isin(owners, level), tree.parent[owners], owners)
     nodes, largest = np.zeros(tree.n_nodes, NODE), problem.params.largest_value
@@ -261,18 +280,4 @@ def _recounted(tree: Tree, node: int, shares: np.ndarray) -> Tree:
 
 def free_values(problem: TreeProblem, rows: np.ndarray) -> np.ndarray:
     """What a node of these rows would hold, but for any bounds."""
-    return _leaf_values(problem, rows, np.zeros(problem.data.n_rows, np.int32))[1][0]
-
-
-def _leaf_values(
-    problem: TreeProblem, rows: np.ndarray, leaves: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The leaves that the rows reach, their values before any bounds, and their weights."""
-    own = leaves[rows]
-    counts = np.bincount(own)
-    reached = np.flatnonzero(counts)
-    small = own.astype(np.min_scalar_type(len(counts)))  # numpy sorts these in linear time
-    order = rows[np.argsort(small, kind="stable")].astype(np.uint32)
-    targets = TreeTargets.of(problem.gradients, problem.weights, problem.n_classes)
-    values, covers = values_of_groups(order, counts[reached], targets, problem.params)
-    return reached, values, covers
+    return fitted_values(problem, rows, np.zeros(problem.data.n_rows, np.int32))[1][0]

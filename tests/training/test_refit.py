@@ -11,7 +11,8 @@ from gbviz.io.importers import import_model
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.edits import Edit, Split
 from gbviz.model.validation import validate
-from gbviz.training.refit import LeafScale, apply_edits, refitted
+from gbviz.training.leaf_scale import LeafScale
+from gbviz.training.refit import apply_edits, refitted
 from gbviz.training.replay.tree_problem import tree_problem
 from tests.training.helpers import VARIANTS, assert_same, messy, smooth, trained
 

@@ -15,8 +15,9 @@ import numpy as np
 from gbviz.model.edits import Split
 from gbviz.model.routing import Routes
 from gbviz.model.tree import Tree, routes_of
+from gbviz.training.leaf_scale import LeafScale
 from gbviz.training.monotonicity import Breach, category_counts, clear_broken
-from gbviz.training.refit import LeafScale, guarded_signs, leaf_scale, refitted, reshaped
+from gbviz.training.refit import guarded_signs, leaf_scale, refitted, reshaped
 from gbviz.training.replay.tree_problem import TreeProblem
 from gbviz.utils.arrays import frozen
 from gbviz.utils.jit import int64, kernel
@@ -67,6 +68,7 @@ class BreachCheck:
             (frozen(thresholds), frozen(missing_left, np.bool_)),
             (x[order], leaves[order], sums[order]),
             (turn * tree.values[:, -1], turn * scale.offset, turn * scale.factor),
+            (float(scale.l2), float(scale.l1), float(scale.largest)),
             category_counts(problem.model),
             self.signs,
         )
@@ -108,11 +110,13 @@ def _sweep(
     cuts: tuple[np.ndarray, np.ndarray],
     rows: tuple[np.ndarray, np.ndarray, np.ndarray],
     scaled: tuple[np.ndarray, float, float],
+    penalties: tuple[float, float, float],
     n_categories: np.ndarray,
     signs: np.ndarray,
 ) -> np.ndarray:
     """The first entries of `tree`'s two arrays are the node's threshold and missing side."""
     (routes, threshold, missing_left), (x, leaves, sums), (old, offset, factor) = tree, rows, scaled
+    l2, l1, largest = penalties
     totals, values, moved = np.zeros((len(old), 4)), old.copy(), 0
     breaks, left, right = np.zeros(len(cuts[0]), np.bool_), int64(0), int64(1)
     for row in range(len(x)):
@@ -126,6 +130,7 @@ def _sweep(
         for node in range(len(old)):
             values[node], total = old[node], totals[node]
             if total[_ROWS] and total[_MOVERS] and total[_HESSIAN] > 0:
-                values[node] = offset + factor * total[_GRADIENT] / total[_HESSIAN]
+                size = max(abs(total[_GRADIENT]) - l1, 0.0) / (total[_HESSIAN] + l2)
+                values[node] = offset + factor * np.sign(total[_GRADIENT]) * min(size, largest)
         breaks[cut] = clear_broken(routes, values, n_categories, signs.copy(), right > 0)
     return breaks

@@ -219,7 +219,7 @@ class Files(QObject):
             fresh = replace(opened.document, pins=now.pins)
             document = fresh if opened.model else now.with_source(source)
             if revises and opened.model:
-                document = replace(document, edits=now.edits)
+                document = replace(document, edits=now.edits, refit_later=now.refit_later)
             self._controller.playback.play(False)
             name = opened.origin.name if opened.keeps_rows else source.name
             what = "Change import options" if revises else f"Open {name}"

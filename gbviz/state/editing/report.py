@@ -6,11 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.row_check import Verdict
 from gbviz.model.edits import Edit, fingerprint
 from gbviz.state.run import Run, make_run
-from gbviz.text.numbers import decimals_for, fixed
+from gbviz.text.numbers import counted, decimals_for, fixed
 from gbviz.text.rules import method_noun
 from gbviz.text.splits import split_text
+from gbviz.training.later_trees import has_later_trees
 from gbviz.training.monotonicity import Breach, breach_by, monotonic_signs, signs_held
 from gbviz.utils.progress import Progress, no_progress
 
@@ -34,6 +36,37 @@ def edit_reports(run: Run) -> list[EditReport]:
     return reports
 
 
+def can_refit_later_trees(run: Run) -> bool:
+    """Whether the user has that choice. Our own models are retrained instead."""
+    return run.document.imported is not None and has_later_trees(run.document.imported)
+
+
+def later_trees_report(run: Run) -> str:
+    """What the edits did to the trees after them."""
+    model = run.model
+    if run.finished and not model.edited_nodes:
+        return "No edit applies"
+    if run.document.imported is None:
+        return "Later trees were retrained"
+    if not (run.document.refit_later and can_refit_later_trees(run)):
+        return "Later trees stay as imported"
+    first = min((tree for _, tree, _ in model.edited_nodes), default=len(model.trees))
+    rounds = max(model.default_stage - first // model.trees_per_round - 1, 0)
+    if not rounds:
+        return "There is no later tree to refit"
+    return f"Leaves of {counted(rounds * model.trees_per_round, 'later tree')} were refitted"
+
+
+def refit_caveat(run: Run) -> str:
+    """Why refitting may not give what the library would; empty on its training rows."""
+    check = run.data.check
+    if check is None or check.verdict is Verdict.TRAINING:
+        return ""
+    if run.data.row_sets[0].is_unseen:
+        return "Not its training rows: refitting flatters their error."
+    return "These are not its training rows."
+
+
 def _breach_in(tree: int, run: Run) -> Breach | None:
     original = run.document.imported or run.model
     signs = monotonic_signs(original)
@@ -45,7 +78,11 @@ def _breach_in(tree: int, run: Run) -> Breach | None:
 def error_differences(run: Run, previous_run: Run | None, progress: Progress = no_progress) -> str:
     """The final errors, with their change from the unedited run, which may be `previous_run`."""
     unedited, other_run = replace(run.document, edits=()), previous_run
-    if other_run is None or other_run.document != unedited or not other_run.finished:
+    if (
+        other_run is None
+        or not other_run.document.is_unedited(run.document)
+        or not other_run.finished
+    ):
         for other_run in make_run(unedited, run, None, progress):  # noqa: B007
             pass
     assert other_run is not None

@@ -24,8 +24,9 @@ from gbviz.state.focus import Trial
 from gbviz.state.jobs.job import FINISH
 from gbviz.text.display import display_of
 from gbviz.text.numbers import counted
+from gbviz.training.leaf_scale import LeafScale
 from gbviz.training.monotonicity import Breach
-from gbviz.training.refit import LeafScale, leaf_scale, refitted, with_tree
+from gbviz.training.refit import leaf_scale, refitted, with_tree
 from gbviz.training.replay.tree_problem import TreeProblem
 from gbviz.training.tree.search.splitting import place_threshold
 from gbviz.utils.errors import GbvizError
@@ -160,6 +161,11 @@ class SplitEditor:
         kept = tuple(edit for edit in document.edits if edit not in edits)
         label = "Remove edit" if len(edits) == 1 else "Remove edits"
         self._session.change(replace(document, edits=kept), label)
+
+    def refit_later_trees(self, refit: bool) -> None:
+        """Choose what edits do to the leaves of an imported model's later trees."""
+        label = "Refit later trees" if refit else "Keep later trees"
+        self._session.change(replace(self._session.document, refit_later=refit), label)
 
     def _shown_tree(self) -> object:
         snapshot = self._session.snapshot

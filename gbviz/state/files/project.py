@@ -64,6 +64,7 @@ class _Document:
     edits: tuple[StoredEdit, ...]
     imported: int | None
     model: int | None
+    refit_later: bool = False
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,9 @@ def save_project(
     def stored(document: Document, model: Ensemble | None) -> _Document:
         places = models.place_any(document.imported), models.place_any(model)
         edits = tuple(map(stored_edit, document.edits))
-        return _Document(sources.place(document.source), document.settings, edits, *places)
+        return _Document(
+            sources.place(document.source), document.settings, edits, *places, document.refit_later
+        )
 
     main = stored(document, model)
     pins = [_Pin(p.name, stored(p.document, p.model), p.seconds) for p in document.pins]
@@ -231,7 +234,7 @@ def _document(
     _require(imported or (data.y is not None and data.n_train), "there is nothing to train on")
     _require(imported or not model or model.settings, "a model has lost its settings")
     edits = tuple(map(read_edit, stored.edits))
-    return Document(source, stored.settings, edits, imported), model
+    return Document(source, stored.settings, edits, imported, (), stored.refit_later), model
 
 
 def _pin(stored: _Pin, sources: dict[int, Source], models: dict[int, Ensemble]) -> Pin:

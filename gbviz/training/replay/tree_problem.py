@@ -279,13 +279,14 @@ def tree_problem(
         scores = raw_scores(model, data.X, round) if raw is None else raw
         y = fitted_target(model, data.actual)
         loss = loss.for_round(y, scores.T, sampling.fitted, sampling.weights)
-    gradients = _of_output(tree_targets(model, loss, scores, data.actual), int(model.outputs[tree]))
+    gradients = of_output(tree_targets(model, loss, scores, data.actual), int(model.outputs[tree]))
     params = GrowthParams.of(settings or _IMPORTED, data)
     if settings and loss:
         params = with_step_limit(params, loss, settings)
     return TreeProblem(model, data, tree, gradients, weights, params)
 
 
-def _of_output(gradients: Gradients, output: int) -> Gradients:
+def of_output(gradients: Gradients, output: int) -> Gradients:
+    """Those of one score alone."""
     arrays = {name: getattr(gradients, name) for name in ("gradient", "hessian", "residual")}
     return replace(gradients, **{name: a[[output]] for name, a in arrays.items() if a is not None})

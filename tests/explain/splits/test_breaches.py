@@ -25,8 +25,9 @@ from gbviz.model.data.dataset import Dataset
 from gbviz.model.edits import Edit
 from gbviz.model.settings import Settings
 from gbviz.training.fit import fit_all
+from gbviz.training.leaf_scale import LeafScale
 from gbviz.training.monotonicity import monotonic_signs, signs_held
-from gbviz.training.refit import LeafScale, apply_edits, refitted
+from gbviz.training.refit import apply_edits, refitted
 from gbviz.training.replay.cut_gains import Refusal
 from gbviz.training.replay.tree_problem import tree_problem
 from gbviz.utils.errors import GbvizError

@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtWidgets import QCheckBox
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
@@ -11,13 +12,25 @@ from gbviz.gui.plotting.text import draw_text, text_height
 from gbviz.gui.view import View
 from gbviz.gui.views.splits.inspection import NodeInspection, has_targets
 from gbviz.gui.widgets.controls import button
-from gbviz.gui.widgets.labels import Line
+from gbviz.gui.widgets.labels import Line, describe
 from gbviz.gui.widgets.layout import column
 from gbviz.gui.widgets.line_list import SMALL, LineList
-from gbviz.state.editing.report import EditReport, edit_reports, error_differences
+from gbviz.state.editing.report import (
+    EditReport,
+    can_refit_later_trees,
+    edit_reports,
+    error_differences,
+    later_trees_report,
+    refit_caveat,
+)
 from gbviz.state.snapshot import Snapshot
 
 _CROSS_PIXELS = 26
+_REFIT = "Refit the leaves of later trees"
+_REFIT_TIP = (
+    "Later trees keep their splits. Their leaves are fitted in turn to what the edits leave "
+    "unexplained, with the library's own learning rate and penalties."
+)
 _INVITATION = "What if the split were another?\nDrag across the plots,\nor pick another feature."
 
 
@@ -36,8 +49,12 @@ class EditsView(View):
             "Remove all", lambda: self._remove(set(range(len(self.reports)))), role="quiet"
         )
         self.add_controls(self.clear_button)
+        self.refit, self.caveat = QCheckBox(_REFIT), Line("problem", SMALL)
+        describe(self.refit, _REFIT, _REFIT_TIP)
+        self.refit.clicked.connect(self.session.split_editor.refit_later_trees)
         self._comparing = self.new_job()
-        self.set_body(column((self.lines, 1), self.difference, self.note, spacing=0))
+        below = self.refit, self.caveat, self.difference, self.note
+        self.set_body(column((self.lines, 1), *below, spacing=0))
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
         self.clear_button.setVisible(bool(snapshot.run.document.edits))
@@ -51,10 +68,13 @@ class EditsView(View):
             self.reports = edit_reports(run)
             self._comparing.cancel()
             self.difference.setText("Retraining…")
-            name, imported = run.display.error_name, run.display.is_imported
-            later = "Later trees stay as imported" if imported else "Later trees were retrained"
-            later = later if run.model.edited_nodes or not run.finished else "No edit applies"
+            name, later = run.display.error_name, later_trees_report(run)
             self.note.setText(f"Final {name} (change from unedited). {later}.")
+            caveat = refit_caveat(run) if can_refit_later_trees(run) else ""
+            self.caveat.setText(caveat)
+            self.caveat.setVisible(bool(caveat))
+            self.refit.setVisible(can_refit_later_trees(run))
+        self.refit.setChecked(self.session.document.refit_later)
         if run.finished:
             work = partial(error_differences, run, previous_run)
             self._comparing.start(work, self.difference.setText, key=(run, previous_run))

@@ -54,7 +54,7 @@ def later_trees_report(run: Run) -> str:
     rounds = max(model.default_stage - first // model.trees_per_round - 1, 0)
     if not rounds:
         return "There is no later tree to refit"
-    return f"Leaves of {counted(rounds * model.trees_per_round, 'later tree')} were refitted"
+    return f"Refitted {counted(rounds * model.trees_per_round, 'later tree')}"
 
 
 def refit_caveat(run: Run) -> str:

@@ -56,7 +56,7 @@ def test_refitting_is_chosen_reported_and_undone(open_window):
     assert view.refit.isVisible()
     assert not view.caveat.isVisible()
     tick(view)
-    assert view.note.text().endswith("Leaves of 6 later trees were refitted.")
+    assert view.note.text().endswith("Refitted 6 later trees.")
     assert window.session.previous_run.document.edits == ()
     unedited = np.sqrt(np.mean((BOOSTED.predict(X) - Y) ** 2))
     assert unedited < error(window) < kept

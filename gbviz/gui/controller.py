@@ -68,7 +68,9 @@ class Controller(QObject):
         features, target, pins = run.model.features, run.model.target, self.session.document.pins
         if (named := (features, target, [pin.name for pin in pins])) != self._named:
             self._named = named
-            columns = (name for each in features for name in (each.name, *each.categories))
+            # A combination is made of these names, and is shortened part by part.
+            plain = (each for each in features if each.formula is None or not each.categories)
+            columns = (name for each in plain for name in (each.name, *each.categories))
             tell_apart(Names(chain(columns, [target.name], run.display.class_names, named[2])))
 
     def settle(self) -> None:

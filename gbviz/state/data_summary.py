@@ -1,6 +1,7 @@
 """What a data set holds, in the words of the panel, the import dialog and the commands."""
 
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.features import given_features
 from gbviz.text.numbers import counted
 
 USE_HELP = {
@@ -29,10 +30,8 @@ def row_counts(data: Dataset) -> str:
 
 
 def feature_count(data: Dataset) -> str:
-    """Such as "5 features". The offset is not among them, since no tree asks about it."""
-    computed = [each.formula is not None for each in data.features if not each.is_offset]
-    given = counted(computed.count(False), "feature")
-    return f"{given} + {sum(computed):,} computed" if any(computed) else given
+    """Such as "5 features". Neither the offset nor a computed column is among them."""
+    return counted(sum(not each.is_offset for each in given_features(data.features)), "feature")
 
 
 def weight_and_offset(data: Dataset) -> list[str]:

@@ -41,6 +41,9 @@ class Names:
             value, is_signed = float(plain(line)), line.startswith("+")
             rounded = (compact(value, digits, is_signed) for digits in range(15, 0, -1))
             return next((each for each in rounded if len(each) < len(line) and fits(each)), "…")
+        name, is_set, members = line[:_MOST_CHARACTERS].partition(" in {")
+        if is_set and " × " in name and not members.startswith("…"):
+            return self._shortened_set(name, members.split(", ")[:-1], fits)
         pieces = self._pieces(text[:_MOST_CHARACTERS])
 
         def written(count: int, length: int) -> str:
@@ -55,6 +58,16 @@ class Names:
         count = max(count, int(isinstance(pieces[0], _Name))) if pieces else 0
         longest = max((len(p.text) for p in pieces[:count] if isinstance(p, _Name)), default=0)
         return written(count, _most(longest, lambda length: fits(written(count, length))))
+
+    def _shortened_set(self, name: str, members: list[str], fits: Fits) -> str:
+        """A rule on a combination, whose name says more than the first few of its many levels."""
+
+        def written(count: int) -> str:
+            return f"{name} in {{{', '.join([*members[:count], '…'])}}}"
+
+        return self.shortened(
+            written(_most(len(members), lambda count: fits(written(count)))), fits
+        )
 
     def _pieces(self, text: str) -> list[str | _Name]:
         """Names, numbers and single characters."""

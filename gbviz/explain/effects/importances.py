@@ -24,6 +24,7 @@ from gbviz.utils.progress import Progress, no_progress
 
 KINDS = ("gain", "splits")
 MAX_REPEATS = 1000
+_MOST_ON_AN_AXIS = 200
 # A forest gives a probability of exactly 0 whenever no tree votes for a class, and at log loss's
 # usual floor those few rows would outweigh all the others.
 _LEAST_VOTE_SHARE = 0.001
@@ -55,11 +56,14 @@ def importances(model: Ensemble, kind: str = "gain") -> pd.Series:
 
 
 def by_importance(model: Ensemble) -> list[int]:
-    """The features to open a view on, best first. A combination of categories makes a poor axis."""
+    """The features to open a view on, best first.
+
+    A combination makes a poor axis, and so do hundreds of categories.
+    """
     _, asked, credit = _credits(model, "gain")
     gains = np.bincount(asked, credit, len(model.features))
     ranks = {
-        at: (feature.formula is not None and bool(feature.categories), -gains[at])
+        at: (len(feature.categories) > (0 if feature.formula else _MOST_ON_AN_AXIS), -gains[at])
         for at, feature in enumerate(model.features)
         if not feature.is_offset
     }

@@ -7,7 +7,7 @@ features has every cell routed through it.
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from math import isqrt
+from math import isqrt, prod
 
 import numpy as np
 
@@ -35,6 +35,7 @@ Limits = tuple[float, float]
 _MOST_STEPS = 1500  # along one feature
 _MAP_SIDES = (24, 240)
 _ROUTED_SIDE = 100  # of a map whose cells are routed one by one
+_MOST_ROUTED_CELLS = 200_000
 _MOST_NUMBERS = 400_000  # cells × numbers per cell, so that many classes get a coarser map
 _CHECKPOINTS = 16
 
@@ -163,6 +164,12 @@ def _runs(leaves: np.ndarray) -> np.ndarray:
     stop = np.roll(first, -1)
     stop[stop == 0] = leaves.shape[1]
     return np.column_stack([leaves[up, first], first, stop, up, up + 1]).astype(np.int64)
+
+
+def is_too_fine(model: Ensemble, features: Sequence[int]) -> bool:
+    """Whether a map would have so many categories that routing its cells took minutes."""
+    cells = prod(len(model.features[at].categories) or _ROUTED_SIDE for at in features)
+    return cells > _MOST_ROUTED_CELLS and bool(Substitution(model, features).followers)
 
 
 def thresholds_of(model: Ensemble, feature: int) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 from gbviz.gui.plotting.canvas import Limits
 from gbviz.gui.plotting.dots import ACROSS, jitter
 from gbviz.gui.plotting.ticks import feature_ticks, limits_of, named_ticks, whole_ticks
-from gbviz.model.data.features import Feature, Kind
+from gbviz.model.data.features import OTHER, Feature, Kind
 from gbviz.text.numbers import missing_text
 
 _MOST_STEPS = 20  # between the least and the greatest of whole numbers that are spread out
@@ -38,7 +38,10 @@ class FeatureScale:
         missing = np.isnan(values)
         present, has_missing = values[~missing], bool(missing.any())
         if feature.kind is Kind.CATEGORY:
-            return replace(cls.of_categories(feature, has_missing=has_missing), salt=salt)
+            last = len(feature.categories) - 1
+            is_spare = last > 0 and feature.categories[last] == OTHER and last not in present
+            codes = np.arange(last + 1 - is_spare)
+            return replace(cls.of_categories(feature, codes, has_missing), salt=salt)
         if is_count := _are_small_counts(present):
             span = float(present.min()) - 0.5, float(present.max()) + 0.5
         else:

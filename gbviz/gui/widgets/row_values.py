@@ -19,6 +19,7 @@ from gbviz.io.builtin import image_shape
 from gbviz.model.data.features import Feature, Kind, encode_column, offset_position, with_computed
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display import column_name
+from gbviz.text.display.names import computed_from
 from gbviz.text.numbers import missing_text, value_text
 from gbviz.utils.errors import GbvizError
 
@@ -26,7 +27,6 @@ _ROLE = Qt.ItemDataRole
 _DISPLAY, _EDIT, _TIP = int(_ROLE.DisplayRole), int(_ROLE.EditRole), int(_ROLE.ToolTipRole)
 _COLOR, _ALIGNMENT = int(_ROLE.ForegroundRole), int(_ROLE.TextAlignmentRole)
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-_NAMED_PARTS = 5
 _LARGEST_LOG = 300  # well short of where exp overflows
 _READ = Qt.ItemFlag.ItemIsEnabled
 _WRITE = _READ | Qt.ItemFlag.ItemIsEditable | Qt.ItemFlag.ItemIsSelectable
@@ -94,11 +94,8 @@ class _ValueModel(QAbstractTableModel):
             return theme.color(colors.followed if place in self.asked else usual)
         if role == _TIP:
             shown = f"{column_name(feature)} = {value_text(feature, value)}"
-            if feature.formula is None:
-                return tip_text(f"{shown}\nClick the value to change it")
-            parts = [self.features[at].name for at in sorted(feature.formula.inputs)]
-            listed = ", ".join(parts[:_NAMED_PARTS]) + ", …" * (len(parts) > _NAMED_PARTS)
-            return tip_text(f"{shown}\nIt follows from {listed}")
+            hint = computed_from(self.features, place) or "Click the value to change it"
+            return tip_text(f"{shown}\n{hint}")
         return (
             value_text(feature, value, 5 if role == _DISPLAY else None)
             if index.column()

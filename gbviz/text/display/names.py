@@ -1,5 +1,6 @@
 """The names and digits of a model's trees, target and predictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,6 +20,7 @@ _COMBINED = {
     Combine.VOTE: "in a weighted vote",
     Combine.MEDIAN: "by their weighted median",
 }
+_NAMED_PARTS = 5
 _EXTRA_DECIMALS = 2  # for a value that would otherwise show no two digits
 _NO_SUM = (
     "This model predicts the weighted median of its trees. A median is not a sum, so it has no"
@@ -31,6 +33,14 @@ def column_name(feature: Feature) -> str:
     if feature.is_offset:
         return f"{feature.name} (offset)"
     return feature.name + " (computed)" * (feature.formula is not None)
+
+
+def computed_from(features: Sequence[Feature], at: int) -> str:
+    """Such as "Computed from a, b"; empty for a given column."""
+    if (formula := features[at].formula) is None:
+        return ""
+    names = [features[part].name for part in sorted(formula.inputs)]
+    return f"Computed from {', '.join(names[:_NAMED_PARTS])}" + ", …" * (len(names) > _NAMED_PARTS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QGridLayout
 
 from gbviz.explain.effects.importances import by_importance
+from gbviz.explain.effects.surface import is_too_fine
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.view import View
@@ -117,6 +118,10 @@ class FitView(View):
         up = self.up.value
         if across == up:  # choosing the other axis's feature turns the map over
             up = None if across == self._pair[0] else self._pair[0]
+        if up is not None and is_too_fine(snapshot.model, (across, up)):
+            pair = f"{features[across].name} and {features[up].name}"
+            self.controller.say(f"{pair} have too many categories for a map.")
+            up = None
         self._pair = across, up
         self.across.show_value(across)
         self.up.show_value(up)

@@ -23,7 +23,7 @@ from gbviz.gui.views.splits.inspection import NodeInspection
 from gbviz.gui.widgets.line_list import SMALL
 from gbviz.model.edits import Split
 from gbviz.state.snapshot import Snapshot
-from gbviz.text.display import ModelDisplay
+from gbviz.text.display import ModelDisplay, column_name
 from gbviz.text.numbers import counted, fixed, percent, value_text
 from gbviz.text.rules import class_label
 from gbviz.text.splits import refusal_words, searched_noun, split_text
@@ -150,7 +150,7 @@ class RowsPlot(_NodePlot):
         room = max(self.height() / text_height() - 4, 3)  # in lines, besides the axis and labels
         limits = (limits[0], limits[1] + (limits[1] - limits[0]) / room)
         order = ", ordered by " + ("class share" if problem.n_classes else "mean")
-        title = axis.curve.feature.name + order * axis.by_category
+        title = column_name(axis.curve.feature) + order * axis.by_category
         if len(axis.rows) < len(search.rows):
             title += f" ({len(axis.rows):,} of {counted(len(search.rows), 'row')} drawn)"
         sizes = ["weight"] * search.has_row_weights + ["hessian"] * problem.is_newton

@@ -6,6 +6,7 @@ from gbviz.explain.stages.fitted import denoised
 from gbviz.gui.views.boosting.tree.node_sums import NodeArithmetic
 from gbviz.model.data.features import OTHER
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.display.names import computed_from
 from gbviz.text.glossary import explain
 from gbviz.text.numbers import (
     compact,
@@ -171,6 +172,8 @@ class NodeText:
 
     def _where_missing_goes(self, node: int) -> str:
         feature = self._model.features[self._tree.feature[node]]
+        if feature.formula is not None and feature.categories:  # a combination is never missing
+            return ""
         side = "left" if self._tree.missing_left[node] else "right"
         if note := marker_note([feature]):
             return f"{note}, and a missing value goes {side}."
@@ -193,6 +196,7 @@ class NodeText:
                 f"{exact} or missing",
             ):
                 lines.append(f"In the model: {exact}")
+            lines.append(computed_from(model.features, tree.feature[node]))
             lines.append(self._where_missing_goes(node))
             if node in snapshot.path:
                 index = tree.feature[node]

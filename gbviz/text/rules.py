@@ -28,6 +28,7 @@ IS_NO = "is no"  # the rule for a column of 0 and 1
 _MOST_SORTED_CELLS = 200_000  # for longer columns, printing every digit is cheaper than sorting
 _SHORT_DIGITS, _FEWEST_DIGITS = 4, 3  # of a threshold that is kept whole, and of a rounded one
 _MOST_DECIMALS, _ROWLESS_DIGITS = 2, 6  # for the threshold of a folded pipeline
+_MOST_LISTED = 60  # of CatBoost's categories, whose sets may hold thousands
 _TELLING_ROWS = 100
 _NEAR_ZERO = 1.1e-35  # LightGBM cuts at ±1e-35 to set 0 apart
 NEAR_INFINITY = 3e38  # libraries cut at the ends of float32 to set missing values apart
@@ -107,7 +108,10 @@ def comparison(
     feature, origin = model.features[index], model.origin
     if tree.category_start[node] >= 0:
         codes = tree.left_categories(node, len(feature.categories))
-        return feature.name, f"in {{{', '.join(feature.categories[code] for code in codes)}}}"
+        most = _MOST_LISTED if feature.formula or feature.hashes else len(codes)
+        names = [feature.categories[code] for code in codes[:most]]
+        names += [f"and {len(codes) - most:,} more"] * (len(codes) > most)
+        return feature.name, f"in {{{', '.join(names)}}}"
     if threshold == np.inf and not tree.missing_left[node]:
         return feature.name, "is present"
     strict = origin is not None and origin.strict

@@ -6,11 +6,13 @@ from tempfile import TemporaryDirectory
 import catboost
 import lightgbm
 import numpy as np
+import pandas as pd
 import xgboost
 
 from gbviz.io.importers import import_model
 from tests.benchmarks.support.harness import Result, best_of
 from tests.io.importers.pipeline.cases import AMES, ames_pipeline
+from tests.places import TABLES
 
 TREES = 1000
 
@@ -42,6 +44,20 @@ LOADERS = {
 }
 
 
+def target_statistics():
+    """CatBoost's defaults on Ames: 1,000 trees, and about 190 combinations."""
+    if not (path := TABLES / "ames_train.csv").exists():
+        return
+    X = pd.read_csv(path, index_col="Id")
+    y, named = X.pop("SalePrice"), X.select_dtypes(exclude="number").columns.tolist()
+    X[named] = X[named].fillna("NA")
+    model = catboost.CatBoostRegressor(verbose=0, allow_writing_files=False, thread_count=1)
+    model.fit(X, y, cat_features=named)
+    yield Result(
+        "Open default CatBoost on Ames", best_of(lambda: import_model(model, X)), limit=2.0
+    )
+
+
 def run():
     if AMES.exists():
         pipeline, X, _ = ames_pipeline(TREES)
@@ -50,6 +66,7 @@ def run():
             best_of(lambda: import_model(pipeline, X), repeats=2),
             limit=2.0,
         )
+    yield from target_statistics()
     with TemporaryDirectory() as name:
         save_models(Path(name))
         for path in sorted(Path(name).iterdir()):

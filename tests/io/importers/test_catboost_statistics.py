@@ -14,6 +14,7 @@ from gbviz.io.importers import check_against_library, import_model, is_model_fil
 from gbviz.io.importers.catboost import statistics
 from gbviz.model.data.category_hashes import category_hash
 from gbviz.model.data.features import OTHER, encode
+from gbviz.model.predict import raw_scores
 from gbviz.state.files.opening import open_file
 from gbviz.text.rules import rule_text
 from gbviz.utils.errors import GbvizError
@@ -208,3 +209,28 @@ def test_it_is_saved_and_opens_with_a_file_of_rows(tmp_path):
     opened = open_file(tmp_path / "model.cbm", data=tmp_path / "rows.csv")
     assert_array_equal(opened.document.source.dataset.X, encode(opened.model.features, X))
     assert_exact(opened.model, model, X)
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [
+        ["01234", "56789", "007", "7", "0"],
+        ["1.0", "2.0", "3.5", "40000.0", "nan"],
+        ["10.0", "20.0", "30.0", "40.0", "50.0"],
+        [10**12, 5, -3, 70_000, 2**62 + 1],
+        ["NA", "None", "null", "a,b", ""],
+        ["2024-01-01", "2024-02-01", "2024-03-01", "2024-04-01", "2024-05-01"],
+        ["true", "false", "TRUE", "yes", "1"],
+        ["1,000", "5%", "$3", "1e3", "x"],
+    ],
+    ids=str,
+)
+def test_a_file_of_rows_reaches_categories_that_the_model_has_no_names_for(tmp_path, levels):
+    X, y = shops()
+    X = X.assign(city=np.array(levels)[pd.factorize(X.city)[0]], open=X.open == "yes")
+    model = fitted(X, y)
+    model.save_model(str(tmp_path / "model.cbm"))
+    X.assign(y=y).to_csv(tmp_path / "rows.csv", index=False)
+    opened = open_file(tmp_path / "model.cbm", data=tmp_path / "rows.csv")
+    ours = raw_scores(opened.model, opened.document.source.dataset.X)[:, 0]
+    assert_allclose(ours, model.predict(X), atol=1e-12)

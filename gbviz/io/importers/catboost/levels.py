@@ -36,8 +36,8 @@ def _hash_of(value: Any, known: set[int]) -> int:
     plain = category_hash(category_name(int(value) if isinstance(value, bool) else value))
     if plain in known or isinstance(value, str):
         return plain
-    as_text = category_hash(str(value))  # "3.0" or "True", as `astype(str)` leaves them
-    return as_text if as_text in known else plain
+    texts = str(value), f"{value}.0"  # "True" or "3.0", as `astype(str)` leaves them
+    return next((hashed for hashed in map(category_hash, texts) if hashed in known), plain)
 
 
 def category_feature(

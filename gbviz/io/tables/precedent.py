@@ -10,6 +10,7 @@ import pandas as pd
 
 from gbviz.io.tables.reading import Reading, ReadOptions
 from gbviz.io.tables.values.numbers import OTHER_MARK, TRUTH, is_code, read_number
+from gbviz.model.data.category_hashes import category_hash, stand_in_name
 from gbviz.model.data.features import OTHER, category_name
 
 _KINDS = {
@@ -65,6 +66,11 @@ class Precedent:
         levels = self.levels(name)
         written = {level.strip(): level for level in levels} | {level: level for level in levels}
         found = [written.get(text) if text else None for text in texts]
+        if None in found and self.is_of_model(name) and any(each[:1] == "#" for each in levels):
+            found = [  # a model may know a category by its hash alone
+                level or (text if stand_in_name(category_hash(text)) in written else None)
+                for level, text in zip(found, texts, strict=True)
+            ]
         if None not in found or len(levels) > _MAX_MATCHED_LEVELS:
             return found
         by_value: dict[float | None, str | None] = {}

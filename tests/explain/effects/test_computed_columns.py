@@ -10,6 +10,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from sklearn import ensemble
+from sklearn.decomposition import PCA
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
 import gbviz
 from gbviz.explain.audit.row import nearby_thresholds
@@ -62,6 +66,14 @@ def of_products(build):
     return Case(model, X[:60], y[:60], lambda rows: library.predict(widened(rows))[:, None])
 
 
+def of_pipeline(step):
+    X, y = shops()
+    X = X[["area", "age"]].assign(rent=np.random.default_rng(0).normal(size=len(X)) + X.age)
+    trees = ensemble.GradientBoostingRegressor(n_estimators=10)
+    library = make_pipeline(SimpleImputer(), StandardScaler(), step, trees).fit(X, y)
+    return Case(import_model(library, X), X[:60], y[:60], lambda r: library.predict(r)[:, None])
+
+
 def with_exposure():
     """The offset is computed too."""
     X, score = shops()
@@ -81,6 +93,8 @@ CASES = {
     "three classes": lambda: of_catboost("words"),
     "forest": lambda: of_products(ensemble.RandomForestRegressor),
     "median": lambda: of_products(ensemble.AdaBoostRegressor),
+    "components": lambda: of_pipeline(PCA(2)),
+    "polynomials": lambda: of_pipeline(PolynomialFeatures()),
     "exposure": with_exposure,
 }
 named = cache(lambda name: CASES[name]())
@@ -158,7 +172,7 @@ def test_the_surface_and_its_leaves(name):
             assert_allclose(leaves.ravel(), model.trees[tree].apply(rows))
 
 
-@pytest.mark.parametrize("name", ["catboost", "forest", "median", "exposure"])
+@pytest.mark.parametrize("name", ["catboost", "forest", "median", "components", "exposure"])
 def test_permutation(name):
     model, X, y, respond = named(name)
     generator = np.random.default_rng(0)

@@ -162,6 +162,7 @@ class Source:
         preparation = Preparation(self.table, self.test_table, self.recipe)
         if self.fixed is not None:
             data = replace(preparation.encoded_for(*self.fixed), check=self.check)
+            data = replace(data, accepts_mismatch=self.recipe.accept_mismatch)
             is_off = self.check is not None and self.check.verdict is Verdict.MISMATCH
             is_held_back = is_off and not self.recipe.accept_mismatch
             return replace(data, y=None) if is_held_back else data, preparation

@@ -35,6 +35,7 @@ class Dataset:
     weights: np.ndarray | None = None  # (rows,) the user's; `row_weights` adds those of classes
     weight_name: str | None = None  # the column that they came from
     check: RowCheck | None = None  # of a finished model's first `n_train` rows, against its record
+    accepts_mismatch: bool = False  # the user has chosen to go on in spite of it
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "X", frozen(self.X))
@@ -94,7 +95,8 @@ class Dataset:
     @property
     def is_unsettled(self) -> bool:
         """Whether the rows do not fit their model, so that `y` is held back from scoring."""
-        return self.y is None and self.check is not None and self.check.verdict is Verdict.MISMATCH
+        is_off = self.check is not None and self.check.verdict is Verdict.MISMATCH
+        return is_off and self.y is None and not self.accepts_mismatch
 
     @property
     def row_sets(self) -> tuple[RowSet, RowSet]:

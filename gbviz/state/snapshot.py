@@ -109,8 +109,8 @@ class Snapshot:
 
     @property
     def sign(self) -> int:
-        """Multiply a residual by this before showing it."""
-        return -1 if self.focus.flipped else 1
+        """Multiply a residual by this before showing it. Without residuals, that shows steps."""
+        return -1 if self.focus.flipped or not self.display.predicts_target else 1
 
     @property
     def tree_index(self) -> int | None:

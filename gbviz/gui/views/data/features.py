@@ -24,6 +24,7 @@ from gbviz.gui.plotting.ticks import with_short_names
 from gbviz.gui.view import View
 from gbviz.gui.views.data.map_picture import NO_ROWS
 from gbviz.gui.widgets.labels import show_tip
+from gbviz.model.predict import raw_scores
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display import column_name
 from gbviz.text.display.unscored import why_unscored
@@ -44,7 +45,7 @@ class FeaturesView(View):
     def why_empty(self, snapshot: Snapshot) -> str | None:
         if not snapshot.data.n_rows:
             return NO_ROWS
-        if snapshot.data.y is None:
+        if snapshot.data.y is None and snapshot.display.predicts_target:
             needs = "These plots need actual values.\nOpen a table that has the target column."
             return why_unscored(snapshot.data, needs)
         return None
@@ -53,10 +54,12 @@ class FeaturesView(View):
         history, focus = snapshot.history, snapshot.focus
         sampled = f" · {counted(len(history.sample), 'row')} drawn" if history.is_sampled else ""
         sized = " · sized by weight" * (history.weights is not None)
-        self.caption.setText(
-            f"against {snapshot.data.target.name}{sampled}{sized} · drag to highlight"
+        display = snapshot.display
+        against = (
+            display.target.name if display.predicts_target else f"the final {display.spread_name}"
         )
-        if self.is_new("data", snapshot.data):
+        self.caption.setText(f"against {against}{sampled}{sized} · drag to highlight")
+        if self.is_new("data", snapshot.data, display.predicts_target or snapshot.run):
             self.grid.show_data(snapshot)
         if self.is_new(
             "marks", focus.selection, snapshot.followed.row, focus.feature, snapshot.weighting
@@ -77,11 +80,13 @@ class ScatterGrid(QAbstractScrollArea):
         self._view = view
         self._scales: dict[int | None, FeatureScale] = {}  # None is the target's
         self._count, self._columns, self._margin, self._cell = 0, 1, 0.0, (1.0, 1.0)
+        self._heights = np.zeros(0)  # of the sample
         self._press: tuple[int, QPointF] | None = None
         self._brush: QRectF | None = None
 
     def show_data(self, snapshot: Snapshot) -> None:
-        self._scales = {None: FeatureScale.of(snapshot.display.target, snapshot.sample_y, UPRIGHT)}
+        self._heights = _heights(snapshot, snapshot.history.sample)
+        self._scales = {None: FeatureScale.of(snapshot.display.target, self._heights, UPRIGHT)}
         self._count, self._press, self._brush = len(snapshot.data.features), None, None
         self._arrange()
         self.viewport().update()
@@ -184,11 +189,11 @@ class ScatterGrid(QAbstractScrollArea):
     def _draw_points(self, snapshot: Snapshot, canvas: Canvas, feature: int) -> None:
         data, rows = snapshot.data, snapshot.history.sample
 
-        def places(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        def places(rows: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             x = self._scale(feature).place(data.X[rows, feature], rows)
-            return x, self._scales[None].place(data.actual[rows], rows)
+            return x, self._scales[None].place(heights, rows)
 
-        colors, groups = class_colors(len(snapshot.display.class_names)), snapshot.sample_y
+        colors, groups = class_colors(len(snapshot.display.class_names)), self._heights
         if not colors:  # with no hue to fade, highlighted rows turn darker too
             colors, selected = (
                 [theme.tint(theme.colors.muted, 0.85), theme.colors.text],
@@ -197,9 +202,12 @@ class ScatterGrid(QAbstractScrollArea):
             groups = np.zeros(len(rows)) if selected is None else selected
         size = dot_size(len(rows)) * min(0.3 + canvas.rect.height() / theme.px(300), 1)
         sizes = weighted_size(size, snapshot.sample_own_weights)
-        draw_rows(canvas, *places(rows), groups, colors, snapshot.sample_selected, sizes)
+        draw_rows(
+            canvas, *places(rows, self._heights), groups, colors, snapshot.sample_selected, sizes
+        )
         if (row := snapshot.followed.row) is not None:
-            x, y = places(np.array([row]))
+            alone = np.array([row])
+            x, y = places(alone, _heights(snapshot, alone))
             canvas.marker(x[0], y[0], theme.colors.followed, 7)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -234,7 +242,14 @@ class ScatterGrid(QAbstractScrollArea):
         (x0, y0), (x1, y1) = axes.data(brush.bottomLeft()), axes.data(brush.topRight())
 
         def inside() -> np.ndarray:
-            x, y = across.place(data.X[:, feature]), upright.place(data.actual)
+            x, y = across.place(data.X[:, feature]), upright.place(_heights(snapshot, slice(None)))
             return within(x, y, x0, x1, y0, y1)
 
         session.select_later(inside, f"brushed on {across.feature.name}")
+
+
+def _heights(snapshot: Snapshot, rows: np.ndarray | slice) -> np.ndarray:
+    """Actual values, or the finished model's scores if it does not predict those."""
+    if snapshot.display.predicts_target:
+        return snapshot.data.actual[rows]
+    return snapshot.display.spread_values(raw_scores(snapshot.model, snapshot.data.X[rows]))

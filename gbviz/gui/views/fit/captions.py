@@ -6,6 +6,7 @@ from gbviz.gui.views.fit.picture import FitPicture, is_at_zero_offset
 from gbviz.model.data.row_sets import RowSet
 from gbviz.model.settings import SPECS
 from gbviz.text.display import column_name
+from gbviz.text.display.unscored import HELD_BACK
 from gbviz.text.display.weights import weight_name
 from gbviz.text.numbers import counted, fixed, number, percent, value_text
 
@@ -38,7 +39,7 @@ def tree_heading(picture: FitPicture) -> tuple[str, str]:
     elif picture.step.residuals is None:
         detail = f"its correction, as {snapshot.display.residual_name(snapshot.sign)}"
         if not snapshot.display.predicts_target:
-            detail = f"what it {'takes from' if snapshot.sign > 0 else 'adds to'} the score"
+            detail = "what it adds to the score"
     elif not snapshot.data.has_training_rows:
         noun = snapshot.display.fitted_noun(snapshot.sign)
         detail = f"beside the {snapshot.data.row_sets[0]} rows' {noun}s"
@@ -56,7 +57,7 @@ def residual_title(picture: FitPicture) -> str:
     """The title of the tree panel's axis, where trees are fitted to corrections."""
     snapshot = picture.snapshot
     if not snapshot.display.predicts_target:
-        return "− step" if snapshot.sign > 0 else "step"
+        return "step"
     return (
         "residual"
         if picture.step.residuals is None
@@ -80,7 +81,9 @@ def footnote(picture: FitPicture, model_only: bool) -> str:
         notes.append("Computed columns follow what is shown.")
     if snapshot.model.offset is not None:
         notes.append(_offset_note(picture))
-    if len(dots.at):
+    if snapshot.data.is_unsettled:
+        notes.append(HELD_BACK.replace("\n", " "))
+    if len(dots.at) and (picture.is_map or dots.y is not None):
         history, sampled = snapshot.history, "all rows"
         if history.is_sampled:
             sampled = f"a sample of {len(dots.at):,} rows"

@@ -1,5 +1,7 @@
 """In place of residuals, where there are none: how the model's answers spread, stage by stage."""
 
+from math import ceil, log2
+
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
@@ -46,7 +48,9 @@ class SpreadPlots(QWidget):
             key=history,
         )
         if self._view.is_new("spread", self.spread, snapshot.followed):
-            self._fit_axes(snapshot)
+            self._fit_band(snapshot)
+        if self.spread is not None:
+            self._fit_histogram(snapshot, self.spread)
         self.band.redraw()
         self.histogram.redraw()
 
@@ -54,21 +58,24 @@ class SpreadPlots(QWidget):
         self.spread = spread
         self._view.catch_up()
 
-    def _fit_axes(self, snapshot: Snapshot) -> None:
+    def _fit_band(self, snapshot: Snapshot) -> None:
         if self.spread is None:
             self.band.redraw(backdrop=True)
             return
-        display, history = snapshot.display, snapshot.history
+        display = snapshot.display
         raw = snapshot.followed.trace.raw[:: snapshot.model.trees_per_round]
         self._followed = display.spread_values(raw)
         self.band.span(snapshot, limits_of(self.spread.bands, pad=0.1), display.spread_name)
-        rows = "rows" + f" ({len(history.sample):,} drawn)" * history.is_sampled
-        # At the first stages all rows are alike, and that one bar would flatten all later ones.
-        heights = 0, 1.5 * self.spread.counts[-1].max()
-        across = limits_of(self.spread.edges, pad=0.02)
-        self.histogram.set_axes(
-            across, heights, display.spread_name, rows, number_ticks, whole_ticks
-        )
+
+    def _fit_histogram(self, snapshot: Snapshot, spread: AnswerSpread) -> None:
+        """All rows start in one bar, so the axis halves as they part."""
+        history = snapshot.history
+        top = 2 ** ceil(log2(1.05 * max(spread.counts[snapshot.stage].max(), 1)))
+        if self._view.is_new("histogram", spread, top):
+            rows = "rows" + f" ({len(history.sample):,} drawn)" * history.is_sampled
+            titles = snapshot.display.spread_name, rows
+            across = limits_of(spread.edges, pad=0.02)
+            self.histogram.set_axes(across, (0, top), *titles, number_ticks, whole_ticks)
 
     def _draw_run(self, snapshot: Snapshot, canvas: Canvas) -> None:
         if self.spread is not None:
@@ -89,10 +96,6 @@ class SpreadPlots(QWidget):
         for place in np.flatnonzero(counts):
             canvas.box(edges[place] + gap, 0, edges[place + 1] - gap, counts[place], color)
         canvas.vline(self._followed[snapshot.stage], theme.colors.followed, 2)
-        if counts.max() > (top := canvas.y_limits[1]):
-            peak = counts.argmax()
-            text = f"↑ {counts[peak]:,}"
-            canvas.label(edges[peak], top, text, theme.colors.text, "sw", size=0.92, backed=True)
 
     def _band_tip(self, snapshot: Snapshot, x: float, _: float) -> str | None:
         if self.spread is None:

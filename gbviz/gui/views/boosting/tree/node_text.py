@@ -71,7 +71,7 @@ class NodeText:
     def rows(self, node: int) -> str:
         count = self.row_count(node)
         data = self._snapshot.data
-        noun = "row" if data.has_training_rows else f"{data.row_sets[0]} row"
+        noun = "row" if node or data.has_training_rows else f"{data.row_sets[0]} row"
         return "" if count is None else counted(count, noun)
 
     def weight(self, node: int) -> str:

@@ -122,7 +122,8 @@ def audit(history: History, progress: Progress = no_progress) -> Audit:
         progress(index / len(model.trees))
         span, moments = slice(*model.trees.starts[index : index + 2]), history.moments(index)
         rows[span], weights[span] = moments.rows, moments.weight
-        flags[span] = _lopsided(model, tree, moments, data.y is not None)
+        if data.has_training_rows:  # a leaf that few other rows reach need not be tiny
+            flags[span] = _lopsided(model, tree, moments, data.y is not None)
         if has_gaps[tree.feature].any():
             flags[span] |= np.uint8(Flag.MISSING) * _isolates_missing(tree, X_train)
         if data.y is not None and data.n_test:

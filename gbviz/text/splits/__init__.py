@@ -105,6 +105,8 @@ def rank_text(search: NodeSearch, evaluation: SplitEvaluation) -> str:
         }
         return f"{whose}, not allowed: {reasons[evaluation.refusal]}"
     standing = _standing(search, evaluation, whose)
+    if not (data := search.problem.data).has_training_rows:
+        standing += f" on {data.row_sets[0]} rows"
     return "; ".join(filter(None, [standing, _pruning(search, evaluation)]))
 
 
@@ -199,7 +201,10 @@ def refusal_words(curve: Curve) -> dict[Refusal, str]:
 
 
 def on_test_rows(search: NodeSearch, evaluation: SplitEvaluation) -> str:
-    if not search.problem.data.n_test:
+    data = search.problem.data
+    if not data.n_test and not data.has_training_rows:
+        return f"These are {data.row_sets[0]} rows: the model chose its split on its training rows."
+    if not data.n_test:
         return "There are no test rows to check it on; add some in File › Import options."
     if not len(search.test_rows):
         return "No test row reaches this node."
@@ -213,7 +218,7 @@ def on_test_rows(search: NodeSearch, evaluation: SplitEvaluation) -> str:
     return (
         f"On {counted(len(search.test_rows), 'test row')} it {'adds' if share < 0 else 'removes'} "
         f"{percent(abs(share))} {'to' if share < 0 else 'of'} the {weighted}error; "
-        f"on training rows it removes {percent(trained)}."
+        f"on {data.row_sets[0]} rows it removes {percent(trained)}."
     )
 
 
@@ -274,4 +279,5 @@ def rows_held(search: NodeSearch) -> str:
     listed = ", ".join(map(str, search.rows[:_LISTED_ROWS]))
     more = ", …" * (len(search.rows) > _LISTED_ROWS)
     weight = f" of weight {operand(search.whole.weight, 4)}" * search.has_row_weights
-    return f"It holds {counted(len(search.rows), 'training row')}{weight}: {listed}{more}"
+    rows = counted(len(search.rows), f"{search.problem.data.row_sets[0]} row")
+    return f"It holds {rows}{weight}: {listed}{more}"

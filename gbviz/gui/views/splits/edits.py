@@ -24,6 +24,7 @@ from gbviz.state.editing.report import (
     refit_caveat,
 )
 from gbviz.state.snapshot import Snapshot
+from gbviz.text.display.unscored import why_unscored
 
 _CROSS_PIXELS = 26
 _REFIT = "Refit the leaves of later trees"
@@ -60,7 +61,8 @@ class EditsView(View):
         self.clear_button.setVisible(bool(snapshot.run.document.edits))
         if snapshot.run.document.edits:
             return None
-        return _INVITATION if has_targets(snapshot) else "Edits need rows with their target."
+        needs = why_unscored(snapshot.data, "Edits need rows with their target.")
+        return _INVITATION if has_targets(snapshot) else needs
 
     def refresh(self, snapshot: Snapshot) -> None:
         run, previous_run = snapshot.run, snapshot.previous_run

@@ -90,7 +90,7 @@ class SplitView(View):
             and self.inspection.search is not None
             and not len(self.inspection.search.rows)
         ):
-            reason = "None of the training rows reaches this node.\nChoose one above it."
+            reason = f"No {snapshot.data.row_sets[0]} row reaches this node.\nChoose one above it."
         if reason is not None:
             self.title.setText("Split")
             self.is_new("words")  # so that they are shown again

@@ -119,6 +119,8 @@ def _convert(
     require(count == int(model["gbtree_model_param"]["num_trees"]), "some of its trees are missing")
 
     draft, missing = _draft(model["trees"]), wrapper.get("missing")
+    if name == "survival:cox":  # once risks are far apart, rounding can leave its sums below 0
+        draft.cover = np.maximum(draft.cover, 0)
     features, coded = read_features(document, draft, table, np.nan if missing is None else missing)
     trees = one_tree_per_output(assemble(draft))
     n_outputs, width = max(int(shape["num_class"]), 1), len(trees) // count

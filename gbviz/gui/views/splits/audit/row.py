@@ -100,9 +100,10 @@ class RowAudit(QWidget):
 
     def _miss_tip(self, snapshot: Snapshot, line: int, _: float) -> str:
         miss = self.misses[line]
+        between = counted(miss.rows_between, f"{snapshot.data.row_sets[0]} row")
         return (
             f"Asked by {counted(miss.trees, 'tree')}, first by tree {miss.tree}.\n"
-            f"Closer to this threshold: {counted(miss.rows_between, 'training row')}.\n"
+            f"Closer to this threshold: {between}.\n"
             f"Just across it, the whole model changes by {_change_text(snapshot, miss.change)}."
         )
 

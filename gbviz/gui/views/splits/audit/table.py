@@ -20,7 +20,7 @@ COLUMNS = {
     "tree": ("Tree", "Click a split to open it"),
     "node": ("Node", "Node 0 is the root"),
     "feature": ("Split", "Rows that answer yes go left"),
-    "rows": ("Rows", "Training rows at the node"),
+    "rows": ("Rows", "The rows at the node, without any separate test rows"),
     "gain": ("Gain", "The drop in summed error on training rows, as the model recorded it"),
     "test_gain": (
         "Test gain",

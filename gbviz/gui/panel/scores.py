@@ -10,6 +10,7 @@ from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.fields import Field
 from gbviz.gui.widgets.labels import Line, label
 from gbviz.gui.widgets.layout import STRETCH, column, holding, row
+from gbviz.model.data.row_sets import RowSet
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display.weights import weight_name
 from gbviz.text.numbers import score_text
@@ -28,7 +29,8 @@ class ScoreTable(QWidget):
         self._tolerance_row = holding(row(words, STRETCH, self.tolerance, label("%", "muted")))
         self.more_button = button("", self._toggle_more, "Show or hide more scores", "link")
         more = row(self.more_button, STRETCH)
-        notes = self.precision, self.weighting
+        self.caveat = label("", "muted", wrap=True)
+        notes = self.precision, self.weighting, self.caveat
         self.setLayout(column(self.table, *notes, self._tolerance_row, more, spacing=2))
         self.hide()
         controller.changed.connect(self._refresh)
@@ -65,6 +67,8 @@ class ScoreTable(QWidget):
         by = weight_name(snapshot.history)
         self.weighting.setText(f"Weighted by {by}")
         self.weighting.setVisible(bool(by))
+        self.caveat.setText(caveat := _caveat(snapshot))
+        self.caveat.setVisible(bool(caveat))
         self.tolerance.show_text(str(focus.tolerance))
         self._tolerance_row.setVisible(self._shows_all and "within" in scores)
         self.more_button.setText("Fewer scores" if self._shows_all else "More scores…")
@@ -75,3 +79,13 @@ class ScoreTable(QWidget):
             return score_text(score, values_of(score, [noted])[0])
         values, known = self._session.scores.curve(snapshot.run, score, stage)
         return score_text(score, values[stage, part]) if known[stage, part] else "…"
+
+
+def _caveat(snapshot: Snapshot) -> str:
+    """Why the first column flatters the model, where its heading does not say so."""
+    rows = snapshot.data.row_sets[0]
+    if rows is RowSet.GIVEN:
+        return "Some of these rows seem to have trained the model, so this is no fair test."
+    if rows.is_unseen and snapshot.run.document.edits:
+        return f"Your edits were fitted to the {rows} rows, so these are no fair test now."
+    return ""

@@ -13,6 +13,7 @@ from functools import cached_property
 
 from gbviz.explain.scores.catalog import DEFAULT_TOLERANCE, Purpose, Score, lead_score, scores_for
 from gbviz.explain.stages.history import History
+from gbviz.model.data.row_sets import RowSet
 from gbviz.text.display.leaves import LeafWords
 from gbviz.text.display.names import column_name as column_name
 from gbviz.utils.caching import cached_per_object
@@ -37,7 +38,8 @@ class ModelDisplay(LeafWords):
 
     def score_name(self, score: Score, rows: str = "") -> str:
         """Such as "RMSE", or for some `rows`, "weighted test RMSE"."""
-        return " ".join(filter(None, ["weighted" * self.scores_are_weighted, rows, score.name]))
+        name = f"{score.name} on given rows" if rows is RowSet.GIVEN else f"{rows} {score.name}"
+        return "weighted " * self.scores_are_weighted + name.lstrip()
 
     @property
     def precision_note(self) -> str:

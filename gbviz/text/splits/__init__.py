@@ -203,7 +203,7 @@ def refusal_words(curve: Curve) -> dict[Refusal, str]:
 def on_test_rows(search: NodeSearch, evaluation: SplitEvaluation) -> str:
     data = search.problem.data
     if not data.n_test and not data.has_training_rows:
-        return f"These are {data.row_sets[0]} rows: the model chose its split on its training rows."
+        return f"These {data.row_sets[0]} rows are not the set that the split was chosen on."
     if not data.n_test:
         return "There are no test rows to check it on; add some in File › Import options."
     if not len(search.test_rows):

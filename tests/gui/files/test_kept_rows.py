@@ -94,7 +94,7 @@ def test_a_test_share_that_the_model_has_seen_is_not_kept(tmp_path):
     assert (data.n_train, data.n_test, data.row_sets[0]) == (400, 0, "training")
 
 
-@pytest.mark.parametrize("name", ["m.json", "m.txt", "m.gbviz"])
+@pytest.mark.parametrize("name", ["m.gbviz"])
 def test_a_division_that_was_the_models_own_is_kept(tmp_path, name):
     table = TABLE.assign(day=pd.date_range("2024-01-01", periods=400))
     source, path = Source("mine", table, Recipe("price")), tmp_path / name

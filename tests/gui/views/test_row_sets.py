@@ -98,6 +98,11 @@ def test_other_rows_are_test_rows_everywhere(open_window, fitted, drawn, tmp_pat
     assert "on 120 test rows" in importances.note.text()
     with pytest.raises(GbvizError, match="training rows"):
         pins.unpinned_methods(window.session.document)
+    assert window.panel.scores.caveat.isHidden()
+    window.session.split_editor.try_split(0, None)
+    window.session.split_editor.commit()
+    settle(window)
+    assert "edits were fitted to the test rows" in window.panel.scores.caveat.text()
     export_rows(tmp_path / "rows.csv", window.session.document.source, np.zeros(120))
     assert set(pd.read_csv(tmp_path / "rows.csv")["split"]) == {"test"}
 
@@ -105,7 +110,8 @@ def test_other_rows_are_test_rows_everywhere(open_window, fitted, drawn, tmp_pat
 def test_overlapping_rows_are_neither_training_nor_test_rows(open_window, fitted, drawn):
     window = show(open_window(), open_objects(fitted, X, y), OVERLAPS)
     said = words(window, drawn)
-    assert "given RMSE" in said
+    assert "RMSE on given rows" in said
+    assert "no fair test" in window.panel.scores.caveat.text()
     assert (
         re.findall(r".*(?:\btrain\b|[Tt]raining r|test RMSE|[Tt]est row \d|best at).*", said) == []
     )

@@ -13,8 +13,12 @@ import gbviz
 from gbviz.gui import theme
 from gbviz.gui.tabs import TABS
 from gbviz.io.export_rows import export_rows
+from gbviz.io.preparation.recipe import Recipe
+from gbviz.io.preparation.source import Source
 from gbviz.model.data.row_check import RowCheck, Verdict
+from gbviz.model.data.target import Target
 from gbviz.state import pins
+from gbviz.state.document import Document
 from gbviz.state.files.opening import open_file, open_objects, save_project
 from gbviz.utils.errors import GbvizError
 from tests.gui.driver import at, click, drag, settle
@@ -261,3 +265,13 @@ def test_rows_without_a_target_show_the_spread_of_probabilities(open_window):
     assert view.title.text() == "Spread of predictions"
     likeliest = model.predict_proba(X).max(axis=1)
     assert view.spread.spread.bands[-1, 3] == pytest.approx(np.median(likeliest), abs=1e-5)
+
+
+def test_an_older_project_no_longer_scores_its_ranker(tmp_path):
+    opened = open_objects(UNSCORED[0][1](), X)
+    model = replace(opened.model, target=Target("price"))
+    source = Source("old", X.assign(price=y), Recipe("price", test_share=0))
+    document = Document(replace(source, fixed=(model.features, model.target)), imported=model)
+    assert document.source.dataset.y is not None
+    save_project(tmp_path / "p.gbviz", document, model, None)
+    assert open_file(tmp_path / "p.gbviz").document.source.dataset.y is None

@@ -4,16 +4,18 @@ import argparse
 from dataclasses import fields
 from typing import Any
 
+from gbviz.io.preparation.recipe import MODEL_CHOICES
 from gbviz.io.preparation.roles import Role
 from gbviz.io.tables import ReadOptions, UnclearTableError
 from gbviz.io.tables.reading import quoted
 from gbviz.io.tables.values.dates import AMBIGUOUS
 from gbviz.model.data.holdout import SplitKind
+from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
 from gbviz.state.files.opening import Opened, open_file
 from gbviz.utils.errors import GbvizError
 
 
-def add_table_flags(parser: argparse.ArgumentParser) -> None:
+def add_table_flags(parser: argparse.ArgumentParser, takes_models: bool = True) -> None:
     add = parser.add_argument_group("the table", "What is not given is detected.").add_argument
     add("--target", metavar="COLUMN", help="the column to predict")
     add("--weight", metavar="COLUMN", help="how many times each row counts")
@@ -32,6 +34,18 @@ def add_table_flags(parser: argparse.ArgumentParser) -> None:
     add("--day-first", action=argparse.BooleanOptionalAction, help="01/02/2024 is in February")
     add("--missing", metavar="TEXT", action="append", help="also missing; may be repeated")
     add("--sample-rows", metavar="N", type=int, help="read this many random rows")
+    if not takes_models:
+        return
+    about = "How it was trained. What is not given is found from its record."
+    add = parser.add_argument_group("a finished model", about).add_argument
+    add("--missing-value", metavar="N", type=float, help="this number meant missing, such as 0")
+    add("--fill-value", metavar="N", type=float, help="blanks were filled with this number")
+    add("--class-order", metavar="CLASS", nargs="+", help="the classes that were coded 0, 1, ...")
+    add("--target-transform", choices=TARGET_TRANSFORMS, help="it was fitted to this of the target")
+    flag: dict[str, Any] = {"action": "store_true", "default": None}
+    add("--log-offset", **flag, help="the offset was the logarithm of the --offset column")
+    add("--balanced", **flag, help="the classes had the same total weight")
+    add("--accept-mismatch", **flag, help="score the rows as given, even if they do not fit it")
 
 
 def open_with_flags(
@@ -41,6 +55,9 @@ def open_with_flags(
     given = vars(arguments)
     # As in the dialog, dates and missing markers are settled after the reading.
     names = {field.name for field in fields(ReadOptions)} - {"day_first", "missing"}
+    if given.get("log_offset") and arguments.offset is None:
+        raise GbvizError("--log-offset needs the column: add --offset.")
+    choices |= {name: given.get(name) for name in MODEL_CHOICES}
     try:
         opened = open_file(
             file,

@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the model, for LightGBM (.txt) or XGBoost (.json)",
     )
     add_force_flag(parser)
-    add_table_flags(parser)
+    add_table_flags(parser, takes_models=False)
     add_setting_flags(parser)
 
 

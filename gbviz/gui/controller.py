@@ -28,6 +28,7 @@ class Controller(QObject):
     restyled = Signal()
     announced = Signal(str, bool)  # a sentence for the user, and whether it is a problem
     export_requested = Signal()  # a view asks for the File menu's export of rows
+    recipe_requested = Signal(object)  # and for the rows under another `Recipe`, or the dialog
     builtin_requested = Signal(object)  # and for a built-in data set, by its key
 
     def __init__(self, document: Document) -> None:

@@ -47,6 +47,7 @@ class SearchSettings:
     category_l2: float | None = None  # added to λ for the sides of a split into two groups
     category_smoothing: float | None = None  # added to H where categories are ordered by G / H
     min_rows_in_group: int | None = None  # of categories
+    ordered_statistics: bool = False  # in training, a category's value differed from row to row
     obstacle: str = ""  # any other reason why its training rows cannot give back its record
 
     @classmethod
@@ -74,6 +75,8 @@ class Origin:
     second_order_gain: bool = False  # it chose splits by G² / (H + λ), and not by squared error
     coded: tuple[int, ...] | None = None  # the features whose categories it takes as bare codes
     absent_is_missing: bool = False  # a cell that a sparse matrix leaves out is missing, not 0
+    cover_is_hessian: bool = False  # a node's cover sums its rows' weights times their hessians
+    offset_replaces_base: bool = False  # it drops its base score where it is given an offset
     settings: tuple[tuple[str, str], ...] = ()  # the main ones that it recorded, by its own names
     pipeline: tuple[str, ...] = ()  # the kinds of step that were folded into its splits
     check: str = ""  # how the model agreed with the library, if the two were compared

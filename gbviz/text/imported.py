@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gbviz.model.data.row_check import Causes, RowCheck, Verdict
+from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.origin import Origin
 from gbviz.utils.caching import cached_per_object
@@ -41,6 +43,21 @@ def imported_facts(model: Ensemble) -> ImportedFacts:
         )
     heading = " · ".join(filter(None, [origin.library, origin.description]))
     return ImportedFacts(heading, [*shown, *origin.settings], check)
+
+
+def check_heading(check: RowCheck) -> str:
+    if check.verdict is Verdict.MISMATCH:
+        return "The rows do not fit the model"
+    if check.verdict is Verdict.TRAINING:
+        return "The model's training rows"
+    return "Not just its training rows" if check.overlaps else "Test rows for the model"
+
+
+def option_name(option: Causes, known: Causes, target: str) -> str:
+    """A few words for the one cause that an option adds."""
+    if option.offset != known.offset:
+        return f"Offset: {f'log({option.offset})' if option.log_offset else option.offset}"
+    return f"Fitted to {TARGET_TRANSFORMS[str(option.target_transform)].pattern.format(target)}"
 
 
 def _depth(model: Ensemble) -> int:

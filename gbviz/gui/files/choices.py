@@ -13,6 +13,7 @@ from gbviz.gui import theme
 from gbviz.gui.files.prompts import TABLES, choose_to_read
 from gbviz.gui.widgets.controls import Choice
 from gbviz.gui.widgets.labels import describe, label
+from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.tables import SEPARATORS, ReadOptions
 from gbviz.io.tables.values.dates import AMBIGUOUS
 from gbviz.model.data.holdout import SplitKind
@@ -123,11 +124,19 @@ class Choices(QWidget):
     def choose(self, **changes: Any) -> None:
         self._set(self.request.choosing(**changes))
 
+    def take_causes(self, chosen: Recipe) -> None:
+        """The user's word on how a finished model was trained, after which gbviz tries no more."""
+        recipe = self.request.recipe.under(chosen.causes)
+        recipe = replace(recipe, accept_mismatch=chosen.accept_mismatch)
+        self._set(replace(self.request, recipe=recipe, finds_causes=False))
+
     def use_as(self, use: str, name: str | None) -> None:
         """Make a column the "target", the "weight" or the "offset"."""
         recipe = self.request.recipe.using(use, name)
         if use != "target" and recipe.target is None and not self.request.joins:
             recipe = replace(recipe, target=FIND, task=None)
+        if use == "target":  # what was known of the last one does not hold for this
+            recipe = replace(recipe, class_order=(), target_transform=None)
         self._set(replace(self.request, recipe=recipe))
 
     def _show_test(self) -> None:

@@ -133,7 +133,11 @@ def _uses(preview: Preview) -> dict[str, tuple[str, str]]:
     uses: dict[str, tuple[str, str]] = {}
     if source.fixed is not None:
         uses = dict.fromkeys(source.table.columns, (Role.IGNORED, "the model does not use it"))
-        uses |= {feature.name: (Role(feature.kind), "") for feature in source.fixed[0]}
+        uses |= {
+            feature.name: (Role(feature.kind), "")
+            for feature in source.fixed[0]
+            if not feature.formula
+        }
     elif not preview.request.joins:
         uses = {name: (use.role, use.reason) for name, use in source.roles.items()}
     return uses | {name: (use, "") for use, name in source.recipe.special_columns.items()}

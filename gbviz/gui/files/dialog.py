@@ -8,10 +8,12 @@ from PySide6.QtGui import QKeySequence, QMouseEvent, QShortcut
 from PySide6.QtWidgets import QDialog, QFrame, QLayout, QMenu, QPlainTextEdit
 
 from gbviz.gui import theme
+from gbviz.gui.files.causes import CauseChoices
 from gbviz.gui.files.choices import Choices
 from gbviz.gui.files.columns import (
     OFFSET,
     SPECIAL_USES,
+    TARGET,
     USE_COLUMN,
     USES,
     WEIGHT,
@@ -42,6 +44,8 @@ class ImportDialog(QDialog):
         self.name, self.summary = Line("text", 1.3, bold=True), Line()
         self.choices = Choices()
         self.choices.changed.connect(self._update)
+        self.causes = CauseChoices()
+        self.causes.chosen.connect(self.choices.take_causes)
         self._columns, self._rows = ColumnList(), FirstRows()
         self.columns = table_view("Columns and their use", self._columns)
         self.columns.horizontalHeader().setStretchLastSection(True)
@@ -78,6 +82,7 @@ class ImportDialog(QDialog):
             label("First rows", "title"),
             (self.rows, 2),
             self.notes,
+            self.causes,
         )
         layout = column(
             column(self.name, self.summary, spacing=0),
@@ -123,6 +128,7 @@ class ImportDialog(QDialog):
 
     def _show(self, shown: Preview) -> None:
         self.choices.show_preview(shown)
+        self.causes.show_preview(shown)
         self._columns.show(shown)
         self._rows.show(shown)
         self.summary.setText(shown.summary)
@@ -159,15 +165,24 @@ class ImportDialog(QDialog):
             self.uses.popup(self.columns.viewport().mapToGlobal(cell.bottomLeft()))
 
     def _can_use(self, names: list[str], use: str) -> bool:
-        """A finished model has settled what its features and its offset are."""
+        """A finished model has settled what its features are."""
         joins = self.choices.request.joins
         if use in SPECIAL_USES:
-            return len(names) == 1 and not (joins and use == OFFSET)
-        is_weight = all(self._columns.uses.get(name, ("",))[0] == WEIGHT for name in names)
-        return not joins or (use == Role.IGNORED and is_weight)
+            return len(names) == 1 and not (joins and use == OFFSET and self._has_no_offsets)
+        uses = {self._columns.uses.get(name, ("",))[0] for name in names}
+        is_released = uses <= ({WEIGHT} if self._has_no_offsets else {WEIGHT, OFFSET})
+        return not joins or (use == Role.IGNORED and is_released)
+
+    @property
+    def _has_no_offsets(self) -> bool:
+        """Whether the finished model leaves no choice of an offset."""
+        return self.causes.offset.isHidden()
 
     def _use(self, use: str) -> None:
         names = self._selected()
+        if self.choices.request.joins and use != TARGET:
+            self.causes.use_as(use, names)
+            return
         if use in SPECIAL_USES:
             self.choices.use_as(use, names[0])
             return

@@ -16,6 +16,7 @@ from gbviz.gui.files.recent import Recent
 from gbviz.gui.files.recovery import Recovery
 from gbviz.gui.files.saving import Saving
 from gbviz.io.importers import MODEL_SUFFIXES
+from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
 from gbviz.io.project.container import SUFFIX
 from gbviz.io.tables import TableTooLongError
@@ -68,6 +69,7 @@ class Files(QObject):
         self.model_export = ModelExport(window, self.work, self.saving)
         add("File", "Export &model…", self.model_export.begin)
         window.controller.export_requested.connect(self._export.trigger)
+        window.controller.recipe_requested.connect(self._revise_to)
         window.panel.data.open_requested.connect(self._choose)
         window.panel.data.before_replacing = self.before_replacing
         window.setAcceptDrops(True)
@@ -147,9 +149,20 @@ class Files(QObject):
                 self._show_dialog(first)
 
         request = replace(request, model=self._open_model())
-        self._load(lambda progress: first_preview(request, progress), previewed)
+        causes = self._session.document.source.recipe.causes
+        self._load(lambda progress: first_preview(request, progress, causes), previewed)
 
     def _reopen_dialog(self) -> None:
+        request = self._revision()
+        self._load(lambda progress: preview(request, progress), self._show_dialog)
+
+    def _revise_to(self, recipe: Recipe | None) -> None:
+        if recipe is None:
+            self._reopen_dialog()
+        else:
+            self._take(replace(self._revision(), recipe=recipe))
+
+    def _revision(self) -> ImportRequest:
         source, model = self._session.document.source, self._open_model()
         read_by = (
             request
@@ -157,8 +170,7 @@ class Files(QObject):
             if read.table is source.table and read.test_table is source.test_table
         )
         request = ImportRequest.of_source(source, next(read_by, None))
-        request = replace(request, model=model, joins=model is not None)
-        self._load(lambda progress: preview(request, progress), self._show_dialog)
+        return replace(request, model=model, joins=model is not None)
 
     def _open_model(self) -> Any:
         """Its file or object if that is still there, since rows can supply names that it lost."""
@@ -266,7 +278,11 @@ class Files(QObject):
             else isinstance(opened.origin, Path) and not opened.keeps_rows
         ):
             self.work.plain_sources.add(document.source)
-        if document.imported and not isinstance(opened.origin, Ensemble | None):
+        if (
+            document.imported
+            and opened.origin is not None
+            and not _is_own(opened.origin, document.imported)
+        ):
             self._origins[document.imported] = opened.origin
         origins = opened.project, opened.origin, request and request.content
         if files := [origin for origin in origins if isinstance(origin, Path)]:
@@ -278,7 +294,7 @@ class Files(QObject):
             )
             self._leak = document.source, self._window.notice.message.text()
         elif opened.message:
-            self._controller.say(opened.message)
+            self._controller.say(opened.message, document.source.dataset.is_unsettled)
 
     def _retire_leak_notice(self) -> None:
         """Hide the notice of a leak once the Splits tab shows its own, or the data changes."""
@@ -299,6 +315,11 @@ class Files(QObject):
         run = self._session.run
         self._revise.setEnabled(len(self._session.document.source.table) > 0)
         self._export.setEnabled(run is not None and run.data.n_rows > 0)
+
+
+def _is_own(origin: Any, imported: Ensemble) -> bool:
+    """Whether the model's origin has nothing that the model itself lacks, or could do without."""
+    return isinstance(origin, Ensemble) and origin.offset == imported.offset
 
 
 def _local_files(data: QMimeData | None) -> list[Path]:

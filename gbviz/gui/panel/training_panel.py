@@ -8,6 +8,7 @@ from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.panel.data import DataSection
 from gbviz.gui.panel.imported import ImportedSection
+from gbviz.gui.panel.row_check import RowCheckSection
 from gbviz.gui.panel.scores import ScoreTable
 from gbviz.gui.panel.settings import SettingsSection
 from gbviz.gui.widgets.controls import button
@@ -27,6 +28,7 @@ class TrainingPanel(QFrame):
         self._controller, self._session = controller, controller.session
         self.data = DataSection(controller)
         self.settings = SettingsSection(controller)
+        self.row_check = RowCheckSection(controller)
         self.imported = ImportedSection(controller)
         self.scores = ScoreTable(controller)
         self.notes = label("", "muted", wrap=True)
@@ -47,7 +49,7 @@ class TrainingPanel(QFrame):
         self.settings.more_layout.addWidget(self.live)
 
         self._upper = column(
-            self.data, self.settings, self.imported, self.notes, STRETCH, spacing=10
+            self.data, self.settings, self.row_check, self.imported, self.notes, STRETCH, spacing=10
         )
         self._upper.setContentsMargins(10, 0, 10, 0)
         self._scroll = QScrollArea(widgetResizable=True)

@@ -27,6 +27,7 @@ from gbviz.model.data.features import (
     encode_column,
     given_features,
     offset_position,
+    with_blanks_filled,
     with_computed,
 )
 from gbviz.model.data.holdout import HoldoutSplit, SplitKeys, SplitKind, random_rows, runs_in_time
@@ -213,6 +214,8 @@ class Preparation:
                 X[:, position] = self._offsets(names[position])
             else:
                 X[:, position] = self._encoded(feature, self._column(names[position], feature.kind))
+        if self.recipe.fill_value is not None:
+            X = with_blanks_filled(given, X, self.recipe.fill_value)
         X, weights = with_computed(features, X), self._weights()
         if (offset := offset_position(features)) is not None:  # which may be computed
             check_offsets(features[offset].name, X[:, offset], self.rows)

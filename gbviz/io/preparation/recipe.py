@@ -1,15 +1,22 @@
 """The choices that turn a table into a data set."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
+from math import isfinite
 from numbers import Integral, Real
 from typing import Any
 
 from gbviz.io.preparation.roles import Role
 from gbviz.model.data.features import category_name
 from gbviz.model.data.holdout import HoldoutSplit, SplitKind
+from gbviz.model.data.row_check import Causes
 from gbviz.model.data.target import Task
+from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
 from gbviz.utils.errors import GbvizError
+
+_FLAGS = ("balanced", "log_offset", "accept_mismatch")
+# The fields that are only for a finished model's rows.
+MODEL_CHOICES = ("missing_value", "fill_value", "class_order", "target_transform", *_FLAGS)
 
 
 @dataclass(frozen=True)
@@ -30,13 +37,19 @@ class Recipe:
     split_by: str | None = None  # the column of times or of groups
     weight: str | None = None  # the column that says how many times each row counts
     offset: str | None = None  # the column that is added to the raw score
-    accept_mismatch: bool = (
-        False  # score a finished model's rows even if they do not fit its record
-    )
+    # The rest is for a finished model's rows; see `Causes`.
+    missing_value: float | None = None
+    fill_value: float | None = None
+    class_order: tuple[str, ...] = ()
+    target_transform: str | None = None
+    balanced: bool = False
+    log_offset: bool = False
+    accept_mismatch: bool = False  # score the rows even if they do not fit the model's record
 
     def __post_init__(self) -> None:
         roles, markers, share, seed = self.roles, self.missing_markers, self.test_share, self.seed
         are_roles = isinstance(roles, Mapping) and all(r in tuple(Role) for r in roles.values())
+        transforms = f"one of {', '.join(TARGET_TRANSFORMS)}"
         for name, is_valid, expected in (
             ("target", isinstance(self.target, str | None), "a column's name"),
             ("task", self.task in (None, *Task), " or ".join(Task)),
@@ -49,12 +62,30 @@ class Recipe:
             ("split_by", isinstance(self.split_by, str | None), "a column's name"),
             ("weight", isinstance(self.weight, str | None), "a column's name"),
             ("offset", isinstance(self.offset, str | None), "a column's name"),
-            ("accept_mismatch", isinstance(self.accept_mismatch, bool), "true or false"),
+            ("missing_value", _is_number_or_none(self.missing_value), "a finite number"),
+            ("fill_value", _is_number_or_none(self.fill_value), "a finite number"),
+            ("class_order", isinstance(self.class_order, tuple | list), "a list"),
+            ("target_transform", self.target_transform in (None, *TARGET_TRANSFORMS), transforms),
+            *((name, isinstance(getattr(self, name), bool), "true or false") for name in _FLAGS),
         ):
             if not is_valid:
                 raise GbvizError(f"{name} must be {expected}, not {getattr(self, name)!r:.60}.")
         object.__setattr__(self, "roles", dict(roles))
         object.__setattr__(self, "missing_markers", tuple(map(category_name, markers)))
+        object.__setattr__(self, "class_order", tuple(map(category_name, self.class_order)))
+        object.__setattr__(self, "log_offset", self.log_offset and self.offset is not None)
+
+    @property
+    def causes(self) -> Causes:
+        return Causes(**{each.name: getattr(self, each.name) for each in fields(Causes)})
+
+    def under(self, causes: Causes) -> Recipe:
+        """This recipe with those causes in the place of its own."""
+        return replace(self, **asdict(causes))
+
+    def without_causes(self) -> Recipe:
+        """This recipe for another model. The weights stay, since they belong to the rows."""
+        return replace(self.under(Causes(weight=self.weight)), accept_mismatch=False)
 
     @property
     def special_columns(self) -> dict[str, str]:
@@ -78,3 +109,7 @@ class Recipe:
     def splitting(self, split: HoldoutSplit) -> Recipe:
         """This recipe with a given split, whatever the default would be."""
         return replace(self, split=str(split.kind), split_by=split.column)
+
+
+def _is_number_or_none(value: object) -> bool:
+    return value is None or (isinstance(value, Real) and isfinite(value))

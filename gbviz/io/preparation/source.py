@@ -75,7 +75,13 @@ class Source:
     @cached_property
     def dataset(self) -> Dataset:
         """Training rows first, then test rows, each in the order of the file."""
-        return self._prepared[0]
+        if self.check is None:
+            return self._prepared[0]
+        data = replace(
+            self._prepared[0], check=self.check, accepts_mismatch=self.recipe.accept_mismatch
+        )
+        is_held_back = self.check.verdict is Verdict.MISMATCH and not self.recipe.accept_mismatch
+        return replace(data, y=None) if is_held_back else data
 
     @cached_property
     def table_rows(self) -> np.ndarray:
@@ -122,6 +128,12 @@ class Source:
             *self._prepared[1].notes,
         )
 
+    def with_check(self, check: RowCheck) -> Source:
+        """This source with a verdict on its rows, which need not be encoded again."""
+        source = replace(self, check=check)
+        vars(source)["_prepared"] = self._prepared
+        return source
+
     def revised(self, recipe: Recipe) -> Source:
         """This source under another recipe. An offset gives way to a target that takes none."""
         source = replace(self, recipe=recipe)
@@ -161,11 +173,7 @@ class Source:
     def _prepared(self) -> tuple[Dataset, Preparation]:
         preparation = Preparation(self.table, self.test_table, self.recipe)
         if self.fixed is not None:
-            data = replace(preparation.encoded_for(*self.fixed), check=self.check)
-            data = replace(data, accepts_mismatch=self.recipe.accept_mismatch)
-            is_off = self.check is not None and self.check.verdict is Verdict.MISMATCH
-            is_held_back = is_off and not self.recipe.accept_mismatch
-            return replace(data, y=None) if is_held_back else data, preparation
+            return preparation.encoded_for(*self.fixed), preparation
         kinds = {n: Kind(use.role) for n, use in self.roles.items() if use.role is not Role.IGNORED}
         return preparation.described(kinds), preparation
 

@@ -140,7 +140,8 @@ def _add_conventions(stored: dict[str, Any], weights: np.ndarray) -> None:
             "second_order_gain", is_xgboost or is_hist or origin["library"] == "LightGBM"
         )
         origin.setdefault("coded", None)
-        origin.setdefault("absent_is_missing", is_xgboost)
+        for name in ("absent_is_missing", "cover_is_hessian", "offset_replaces_base"):
+            origin.setdefault(name, is_xgboost)
         origin.setdefault("settings", [])
         origin.setdefault("check", "")
         origin.setdefault("pipeline", [])

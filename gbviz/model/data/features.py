@@ -59,6 +59,17 @@ def with_computed(features: Sequence[Feature], X: np.ndarray) -> np.ndarray:
     return np.hstack([X[:, : len(features) - len(formulas)], evaluate(formulas, X)])
 
 
+def takes_marker(feature: Feature) -> bool:
+    """Whether a number could have stood for its missing values, or the other way round."""
+    is_plain = feature.formula is None and feature.missing_range is None and not feature.is_offset
+    return is_plain and feature.kind is Kind.NUMBER
+
+
+def with_blanks_filled(features: Sequence[Feature], X: np.ndarray, value: float) -> np.ndarray:
+    """Encoded rows with this number wherever a column of numbers has none."""
+    return np.where(np.isnan(X) & np.array([*map(takes_marker, features)]), value, X)
+
+
 def offset_position(features: Sequence[Feature]) -> int | None:
     """Where the offset stands among the features, if there is one."""
     return next((at for at, feature in enumerate(features) if feature.is_offset), None)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
+
 
 class Verdict(StrEnum):
     TRAINING = "training"
@@ -11,17 +13,44 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
+class Causes:
+    """How a model was trained, beyond what its file says. `Recipe` has the same fields."""
+
+    missing_value: float | None = None  # a number that stood for missing
+    fill_value: float | None = None  # the number that blanks were filled with
+    class_order: tuple[str, ...] = ()  # the classes' names, in the order of their codes
+    target_transform: str | None = None  # a key of TARGET_TRANSFORMS
+    weight: str | None = None
+    balanced: bool = False  # whether each class had the same total weight
+    offset: str | None = None
+    log_offset: bool = False  # whether the offset was the logarithm of that column
+
+    def phrases(self, target: str, known: Causes) -> list[str]:
+        """Words to follow "in training,", for each cause that is not `known` already."""
+        transform = TARGET_TRANSFORMS.get(self.target_transform or "")
+        codes = ", ".join(f"{name} = {code}" for code, name in enumerate(self.class_order))
+        offset = f"log({self.offset})" if self.log_offset else repr(self.offset)
+        phrases = {
+            "missing_value": f"{_number(self.missing_value)} meant missing",
+            "fill_value": f"blanks were filled with {_number(self.fill_value)}",
+            "class_order": f"the classes were coded {codes}",
+            "target_transform": f"the target was {transform and transform.pattern.format(target)}",
+            "weight": f"rows were weighted by {self.weight!r}",
+            "balanced": "the classes were balanced by weights",
+            "offset": f"{offset} was the offset",
+        }
+        return [
+            text for name, text in phrases.items() if getattr(self, name) != getattr(known, name)
+        ]
+
+
+@dataclass(frozen=True)
 class RowCheck:
-    """The result of `gbviz.check_rows`.
-
-    Attributes:
-        verdict: "training" for the model's training rows, "other" for other rows like them, and
-            "mismatch" if something is off.
-        reason: The evidence in a sentence or two, with the feature or the likely cause.
-        overlaps: Whether other rows seem to share many with the training rows, so that their
-            scores flatter the model.
-    """
-
     verdict: Verdict
-    reason: str
-    overlaps: bool = False
+    reason: str  # the evidence in a sentence or two, with the feature or the likely cause
+    overlaps: bool = False  # whether other rows may share many with the training rows
+    options: tuple[Causes, ...] = ()  # if several could explain a mismatch
+
+
+def _number(value: float | None) -> str:
+    return f"{value or 0:.15g}".replace("-", "−")

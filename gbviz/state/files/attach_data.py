@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gbviz.explain.record.causes import offset_column
+from gbviz.explain.record.predictions import least_error
 from gbviz.io.importers import import_model, named_like
 from gbviz.io.importers.naming import default_names
-from gbviz.io.importers.own import as_imported as _as_imported
+from gbviz.io.importers.own import as_imported
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.roles import Role, default_role
 from gbviz.io.preparation.source import Source
@@ -21,8 +23,9 @@ from gbviz.model.data.features import category_name, sorted_levels
 from gbviz.model.data.inputs import refuse_times
 from gbviz.model.data.target import Target
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.predict import apply_link, class_probabilities, raw_scores
+from gbviz.model.predict import raw_scores
 from gbviz.state.document import Document
+from gbviz.state.files.checking import checked, for_model
 from gbviz.training.fit import fit
 from gbviz.utils.errors import GbvizError
 
@@ -47,60 +50,73 @@ class Joined:
 
 
 def without_rows(origin: Any, name: str, *files: Path) -> Joined:
-    model = _as_imported(_model_for(origin, None))
+    model = as_imported(_model_for(origin, None))
     fixed = model.features, model.target
     source = Source(name, pd.DataFrame(), Recipe(), fixed=fixed, files=files)
     return Joined(Document(source, imported=model), model)
 
 
-def join(origin: Any, rows: Source) -> Joined:
+def join(origin: Any, rows: Source, finds_causes: bool = True) -> Joined:
     """Put a model together with rows.
 
     `origin` is an `Ensemble`, a fitted model or a model file, which is read with these rows.
+    They are checked against its record. `finds_causes` tries the usual ones on rows that misfit.
     """
     table, wanted = rows.table, rows.recipe.target
     if wanted not in (None, FIND) and wanted not in table:
         raise GbvizError(f"The data has no column {quoted(wanted)}.")
-    weight = rows.recipe.weight
-    model, notes = _named(
-        origin, table.drop(columns=[wanted, weight], errors="ignore"), wanted == FIND
-    )
+    apart = [wanted, rows.recipe.weight, rows.recipe.offset]
+    model, notes = _named(origin, table, apart, wanted == FIND)
     refuse_times(model, table)
-    rows = replace(rows, recipe=replace(rows.recipe, offset=_own_offset(model, rows)))
+    rows = _with_own_offset(model, rows)
     if model.target.output:
         wanted = None if wanted == FIND else wanted
         notes.append(f"{model.target.why_unscored} It is shown without errors.")
     elif wanted == FIND:
         wanted = _find_target(model, rows, notes)
+    numbered = ""
     if wanted is not None:
         target = _target_for(model, table[wanted])
-        if target.class_names != model.target.class_names:
+        if target.class_names != model.target.class_names and not rows.recipe.class_order:
             listed = ", ".join(map(quoted, target.class_names[:3]))
-            notes.append(f"The model numbers its classes; they are taken in order: {listed}.")
+            numbered = f"The model numbers its classes; they are taken in order: {listed}."
         model = replace(model, target=target)
-    recipe = replace(rows.recipe, target=wanted)
-    source = replace(rows, recipe=recipe, fixed=(model.features, model.target))
-    source = _with_own_weights(model, source, notes)
-    model, data = _with_constraints_renamed(model), source.dataset
-    if model.settings is not None and _was_trained_on(model, data):
-        return Joined(Document(source, model.settings), model, tuple(notes))
-    if model.weight_name is not None and data.weights is None and data.y is not None:
-        notes.append(
-            "The model was trained with weights, which these rows lack, so it is shown as it "
-            "stands, and each row counts once."
-        )
-    elif model.settings is not None and data.y is not None:
-        notes.append("The model was not trained on just these rows, so it is shown as it stands.")
-    model = _as_imported(model)
+    rows = _with_own_weights(
+        model, replace(rows, recipe=replace(rows.recipe, target=wanted)), notes
+    )
+    model = _with_constraints_renamed(model)
+    if model.settings is not None:
+        adjusted, source = for_model(model, rows)
+        if adjusted is model and _was_trained_on(model, source.dataset):
+            return Joined(Document(source, model.settings), model, (*notes,))
+        notes.extend(_why_it_stands(model, source.dataset))
+    elif model.weight_name is not None:
+        notes.extend(_why_it_stands(model, for_model(model, rows)[1].dataset))
+    model, source = checked(as_imported(model), rows, finds_causes)
+    if numbered and not source.recipe.class_order:
+        notes.append(numbered)
+    if source.check is not None:
+        notes.insert(0, source.check.reason)
     return Joined(Document(source, imported=model), model, tuple(notes))
 
 
-def _own_offset(model: Ensemble, rows: Source) -> str | None:
-    name = None if model.offset is None else model.features[model.offset].name
-    if (asked := rows.recipe.offset) not in (None, name):
-        has = "has none" if name is None else f"has {quoted(name)}"
-        raise GbvizError(f"{quoted(asked)} cannot be the offset: the finished model {has}.")
-    return name if name in rows.table else None
+def _why_it_stands(model: Ensemble, data: Dataset) -> list[str]:
+    """Why one of our own models is not trained again on these rows."""
+    if data.y is not None and model.weight_name is not None and data.weights is None:
+        return [
+            "The model was trained with weights, which these rows lack, so it is shown as it "
+            "stands, and each row counts once."
+        ]
+    if data.y is not None and model.settings is not None:
+        return ["The model was not trained on just these rows, so it is shown as it stands."]
+    return []
+
+
+def _with_own_offset(model: Ensemble, rows: Source) -> Source:
+    name, is_logged = offset_column(model)
+    if rows.recipe.offset is not None or name not in rows.table:
+        return rows
+    return replace(rows, recipe=replace(rows.recipe, offset=name, log_offset=is_logged))
 
 
 def _with_own_weights(model: Ensemble, source: Source, notes: list[str]) -> Source:
@@ -113,9 +129,9 @@ def _with_own_weights(model: Ensemble, source: Source, notes: list[str]) -> Sour
         return source
     weighted = replace(source, recipe=replace(recipe, weight=name))
     try:
-        _ = weighted.dataset
+        _ = for_model(model, weighted)[1].dataset
     except GbvizError as error:
-        _ = source.dataset  # or else the weights are not what is wrong
+        _ = for_model(model, source)[1].dataset  # or else the weights are not what is wrong
         notes.append(f"The weights are not used. {error}")
         return source
     notes.append(f"The rows are weighted by {quoted(name)}, as in training.")
@@ -136,8 +152,16 @@ def _model_for(origin: Any, table: pd.DataFrame | None) -> Ensemble:
     return import_model(origin, table)
 
 
-def _named(origin: Any, table: pd.DataFrame, holds_target: bool) -> tuple[Ensemble, list[str]]:
-    """A model without names takes columns by position, once IDs and the target are set aside."""
+def _named(
+    origin: Any, whole: pd.DataFrame, apart: list[str | None], holds_target: bool
+) -> tuple[Ensemble, list[str]]:
+    """A model without names takes columns by position, once IDs and the target are set aside.
+
+    `apart` is the target, the weight and the offset. The last two may be features as well.
+    """
+    table = whole.drop(columns=apart[:2], errors="ignore")
+    is_own_offset = isinstance(origin, Ensemble) and origin.offset is not None
+    table = table if is_own_offset else table.drop(columns=apart[2:], errors="ignore")
     model = _model_for(origin, table)
     if holds_target and _names(model) == list(table.columns):  # its own names, or the table's?
         with suppress(GbvizError):  # some models cannot be read without rows
@@ -183,9 +207,13 @@ def _feature_columns(model: Ensemble, table: pd.DataFrame, holds_target: bool) -
 
 
 def _find_target(model: Ensemble, rows: Source, notes: list[str]) -> str | None:
-    table, used = rows.table, {*_names(model), rows.recipe.weight, model.weight_name}
+    table = rows.table
+    used = {*_names(model), *rows.recipe.special_columns.values(), model.weight_name}
     spare = [name for name in table if name not in used and not _MODEL_OUTPUT.match(name)]
     errors = _errors(model, table, spare)
+    if 1 <= min(errors.values(), default=np.inf) < np.inf:  # perhaps it misreads the features
+        unscored = replace(rows, recipe=replace(rows.recipe, target=None), test_table=None)
+        errors = _errors(checked(as_imported(model), unscored, True)[0], table, spare)
     fitting = sorted((name for name in spare if errors[name] < np.inf), key=errors.__getitem__)
     for name in fitting:
         if name == model.target.name or name.lower() in _TARGET_NAMES:
@@ -208,9 +236,7 @@ def _errors(model: Ensemble, table: pd.DataFrame, names: list[str]) -> dict[str,
     """Each column's squared error as the target, where a constant guess has 1; inf if unfit."""
     sample = table.iloc[:: max(1, len(table) // _JUDGED_ROWS)]
     X = Source("", sample, Recipe(test_share=0), fixed=(model.features, model.target)).dataset.X
-    predicted = apply_link(model, raw_scores(model, X))
-    classes = len(model.target.classes)
-    predicted = class_probabilities(model, predicted) if classes else predicted
+    raw = raw_scores(model, X)
     errors = dict.fromkeys(names, np.inf)
     for name in names:
         known = sample[name].notna().to_numpy()
@@ -220,9 +246,7 @@ def _errors(model: Ensemble, table: pd.DataFrame, names: list[str]) -> dict[str,
             y = _target_for(model, table[name]).encode(sample[name][known])
         except GbvizError:
             continue
-        actual = np.eye(classes)[y.astype(int)] if classes else y[:, None]
-        spread = np.square(actual - actual.mean(axis=0)).sum()
-        errors[name] = np.square(actual - predicted[known]).sum() / spread if spread else 1.0
+        errors[name] = least_error(model, raw[known], y)
     return errors
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from gbviz.explain.record.causes import without_causes
 from gbviz.io.preparation.prepare import Preparation
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
@@ -15,6 +16,7 @@ from gbviz.io.preparation.target_guess import guess_targets, words
 from gbviz.io.project.model_file import is_saved_model, load_saved_model
 from gbviz.io.tables import Reading, ReadOptions, read_file, read_text
 from gbviz.io.tables.reading import ONE_COLUMN
+from gbviz.model.data.row_check import Causes
 from gbviz.model.ensemble import Ensemble
 from gbviz.state.data_summary import feature_count, weight_and_offset
 from gbviz.state.files.attach_data import FIND, Joined, join
@@ -54,6 +56,7 @@ class ImportRequest:
     named: Ensemble | None = None  # that model under its columns' names; the rows are read for it
     whole: Reading | None = None  # the content, read to its end with `options`
     earlier: Source | None = None  # what is being revised
+    finds_causes: bool = True  # of a misfit with `model`; not once the user has chosen them
 
     @classmethod
     def of_file(cls, path: Path, test: Path | None = None) -> ImportRequest:
@@ -78,7 +81,8 @@ class ImportRequest:
 
     def training(self) -> ImportRequest:
         """This request for training a new model, where the rows were to join one."""
-        request = replace(self._unread(), joins=False)
+        request = replace(self._unread(), joins=False, finds_causes=True)
+        request = replace(request, recipe=self.recipe.without_causes())
         return request.choosing(target=FIND, test_share=Recipe.test_share)
 
     def testing_on(self, file: Path | None) -> ImportRequest:
@@ -110,6 +114,8 @@ class ImportRequest:
             return replace(self, named=None)
         is_saved = isinstance(self.model, Path) and is_saved_model(self.model)
         model = load_saved_model(self.model) if is_saved else self.model
+        if isinstance(model, Ensemble) and self.earlier is not None:
+            model = without_causes(model, self.earlier.recipe.causes)
         return replace(self, model=model, named=self.named or named_model(model))
 
     def read(self, preview: bool = False, progress: Progress = no_progress) -> Reading:
@@ -165,14 +171,15 @@ class ImportRequest:
         Some models show which columns hold their categories only once they have met the rows.
         Those are then read again, so that a category named NA is not lost as missing.
         """
-        joined = join(self.model, source)
+        finds_causes = self.finds_causes and reading.complete
+        joined = join(self.model, source, finds_causes)
         is_news = categories_of(joined.model).keys() - categories_of(self.named).keys()
         if not is_news or self.content is None:
             return self, reading, joined
         request = replace(self._unread(), named=joined.model)
         reading = request.read(not reading.complete, progress)
         request = replace(request, whole=reading if reading.complete else None)
-        return request, reading, join(self.model, request.source(reading, progress))
+        return request, reading, join(self.model, request.source(reading, progress), finds_causes)
 
 
 def _written(reading: Reading) -> pd.DataFrame | None:
@@ -189,6 +196,7 @@ class Preview:
     notes: tuple[str, ...] = ()
     problem: str = ""
     warning: str = ""  # of columns that give the target away
+    model: Ensemble | None = None  # that the rows have joined
 
     @cached_property
     def first_rows(self) -> pd.DataFrame:
@@ -233,12 +241,15 @@ def _attempt(request: ImportRequest, progress: Progress) -> Preview:
         if request.recipe.split_by not in (None, *reading.table.columns):
             request = request.choosing(split=None, split_by=None)
         absent = {*request.recipe.special_columns.values()} - {*reading.table.columns}
+        if request.joins:  # a finished model cannot do without its offset
+            absent.discard(request.recipe.offset)
         request = replace(request, recipe=request.recipe.releasing(absent))
         source = request.source(reading, progress)
         if request.joins:
             request, reading, joined = request.joined(reading, source, progress)
             source = joined.document.source
-            return Preview(request, reading, source, (*joined.notes, *source.notes))
+            notes = joined.notes[source.check is not None :]  # the verdict has its own place
+            return Preview(request, reading, source, (*notes, *source.notes), model=joined.model)
         _ = source.roles  # to be shown even if the data set cannot be made
         warning = "" if source.builtin else leak_warning(source.dataset)
         return Preview(request, reading, source, source.notes, warning=warning)
@@ -246,11 +257,19 @@ def _attempt(request: ImportRequest, progress: Progress) -> Preview:
         return Preview(request, reading, source, reading.notes if reading else (), str(error))
 
 
-def first_preview(request: ImportRequest, progress: Progress = no_progress) -> Preview:
-    """Tries the rows on `request.model` first. Raises if no choice could make them readable."""
+def first_preview(
+    request: ImportRequest, progress: Progress = no_progress, causes: Causes | None = None
+) -> Preview:
+    """Tries the rows on `request.model` first. Raises if no choice could make them readable.
+
+    `causes` are what the model's earlier rows showed of its training.
+    """
     misfit: tuple[str, ...] = ()
     if request.model is not None:
-        tried = preview(request.joining(request.model), progress)
+        joining, known = request.joining(request.model), causes or Causes()
+        if isinstance(joining.model, Ensemble):
+            joining = replace(joining, model=without_causes(joining.model, known))
+        tried = preview(replace(joining, recipe=joining.recipe.under(known)), progress)
         if not tried.problem:
             return tried
         if tried.reading is not None:

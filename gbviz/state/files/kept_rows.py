@@ -35,7 +35,7 @@ def open_keeping_rows(path: Path, rows: Source, progress: Progress = no_progress
 
 def _on_rows(request: ImportRequest, rows: Source, progress: Progress) -> Opened:
     """With the target that the rows had, unless it cannot be this model's."""
-    recipe, target = replace(request.recipe, offset=None, accept_mismatch=False), rows.recipe.target
+    recipe, target = request.recipe.without_causes(), rows.recipe.target
     features = {each.name for each in request.named.given_features} if request.named else set()
     recipe = recipe.releasing(features)
     if target is not None and target not in features:

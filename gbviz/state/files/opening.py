@@ -6,10 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from gbviz.explain.record.causes import with_offset_column
 from gbviz.io.atomic import Version, version_of
 from gbviz.io.builtin import BUILTINS, load_builtin
 from gbviz.io.importers import best_of, check_against_library, import_model, is_model_file
 from gbviz.io.importers.naming import default_names
+from gbviz.io.preparation.recipe import MODEL_CHOICES
 from gbviz.io.preparation.source import Source
 from gbviz.io.project.container import is_project_file
 from gbviz.io.project.model_file import is_saved_model, load_saved_model
@@ -20,10 +22,12 @@ from gbviz.model.data.inputs import (
     has_names,
     weights_apart,
 )
+from gbviz.model.data.row_check import RowCheck, Verdict
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import Settings
 from gbviz.state.document import Document
 from gbviz.state.files.attach_data import Joined, join, without_rows
+from gbviz.state.files.checking import CheckedRows
 from gbviz.state.files.importing import ImportRequest
 from gbviz.state.files.project import load_project, save_project
 from gbviz.state.files.python_rows import PythonRows
@@ -35,6 +39,7 @@ from gbviz.utils.progress import Progress, no_progress
 
 __all__ = [
     "Opened",
+    "check_rows",
     "ensemble_for",
     "holds_model",
     "load_model",
@@ -83,6 +88,8 @@ def open_file(
         if data is not None:
             request.read(preview=True)  # a file that is missing or unreadable says so first
             raise GbvizError(f"{path.name} is not a model, so it takes no separate data.")
+        for name in choices.keys() & MODEL_CHOICES:
+            raise GbvizError(f"--{name.replace('_', '-')} is only for a finished model's rows.")
         if request.test is not None:  # the split of a test file still says how to validate
             refused = choices if test is None else choices.keys() & {"test_share"}
             _refuse_split(refused, "the data has its own test rows")
@@ -154,7 +161,7 @@ def open_objects(
     return replace(_open_joined(joined), origin=model)
 
 
-def load_model(path_or_fitted_model: Any) -> Ensemble:
+def load_model(path_or_fitted_model: Any, X: Any = None, offset: str | None = None) -> Ensemble:
     """Open a finished model, with the very predictions that its own library gives.
 
     Pickles are never opened, and a model that gbviz cannot evaluate exactly is refused.
@@ -162,7 +169,11 @@ def load_model(path_or_fitted_model: Any) -> Ensemble:
     Args:
         path_or_fitted_model: A fitted XGBoost, LightGBM, CatBoost or scikit-learn tree model, the
             path of such a model's file (JSON, UBJSON, text or skops), or that of a gbviz project
-            or saved model.
+            or saved model. A Pipeline or a search around such a model will do too.
+        X: Some rows, for what the model does not keep: the names of columns and categories, or
+            what a Pipeline's own steps do.
+        offset: The name of a column that was added to the raw score in training, as LightGBM's
+            `init_score` or XGBoost's `base_margin`. `predict` then needs that column too.
 
     Returns:
         An `Ensemble`.
@@ -173,7 +184,47 @@ def load_model(path_or_fitted_model: Any) -> Ensemble:
         >>> gbviz.load_model(fitted).predict([[1]])
         array([30.])
     """
-    origin = _unwrapped(path_or_fitted_model)
+    if offset is None:
+        return ensemble_for(path_or_fitted_model, X)
+    if not isinstance(offset, str):
+        raise GbvizError("offset must be the name of a column of X, since predicting needs it.")
+    rest = as_frame(X).drop(columns=offset, errors="ignore") if has_names(X) else X
+    return with_offset_column(ensemble_for(path_or_fitted_model, rest), offset)
+
+
+def check_rows(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> CheckedRows:
+    """Compare some rows with what a model recorded of its training rows.
+
+    If they do not fit, the usual causes are tried: a number that meant missing, another order of
+    classes, a log target, or a weight or an offset among X's columns. One that makes the record
+    match is taken, and named in the reason.
+
+    Args:
+        model: An `Ensemble`, another library's fitted model, or the path of a model file.
+        X: (rows, features) table or array. It may have more columns than the model uses.
+        y: (rows,) actual values. Without them, only the rows' way through the trees is checked.
+        sample_weight: (rows,) numbers, or the name of a column of X.
+
+    Returns:
+        An object whose `verdict` is "training", "other" or "mismatch", with its `reason`, the
+        `causes` that were taken, and the `model` under them.
+
+    Example:
+        >>> X, y = [[0], [1], [2], [3]], [1.0, 1.0, 5.0, 5.0]
+        >>> print(gbviz.check_rows(gbviz.train(X, y), X, y).verdict)
+        training
+    """
+    ensemble = ensemble_for(model, weights_apart(X, sample_weight)[0])
+    rows = PythonRows(X, y, sample_weight=sample_weight).source(ensemble)
+    if rows.table.empty:
+        raise GbvizError("X has no rows.")
+    joined = join(ensemble, replace(rows, recipe=replace(rows.recipe, test_share=0)))
+    source = joined.document.source
+    check = source.check or RowCheck(Verdict.TRAINING, "Training on these rows gives this model.")
+    return CheckedRows(**vars(check), causes=source.recipe.causes, model=joined.model)
+
+
+def _loaded(origin: Any) -> Ensemble:
     if isinstance(origin, Ensemble):
         return origin
     if not isinstance(origin, str | os.PathLike):
@@ -187,12 +238,12 @@ def load_model(path_or_fitted_model: Any) -> Ensemble:
 
 
 def ensemble_for(model: Any, X: Any) -> Ensemble:
-    """`load_model`, where X supplies the names of columns and categories that a library dropped."""
+    """Any model as an `Ensemble`. X supplies the names that a library dropped."""
     model = _unwrapped(model)
     if isinstance(model, str | os.PathLike):
         model = _model_in(_path(model))
     if isinstance(model, Ensemble) or X is None:
-        return load_model(model)
+        return _loaded(model)
     if is_sparse(X):
         return import_model(model, X)
     table = as_frame(X)
@@ -221,8 +272,9 @@ def _open_source(source: Source) -> Opened:
 
 
 def _open_joined(joined: Joined) -> Opened:
-    notes = (*joined.notes, *joined.document.source.notes)
-    warning = leak_warning(joined.document.source.dataset, joined.model)
+    source = joined.document.source
+    notes = (*joined.notes, *source.notes)
+    warning = leak_warning(source.dataset, joined.model)
     return Opened(joined.document, joined.model, message=_summary(notes), warning=warning)
 
 
@@ -238,7 +290,7 @@ def _path(file: str | os.PathLike[str]) -> Path:
 
 def _model_in(path: Path) -> Ensemble | Path:
     """Another library's file is left to be read together with its rows."""
-    return load_model(path) if is_project_file(path) else path.absolute()
+    return _loaded(path) if is_project_file(path) else path.absolute()
 
 
 def _is_builtin(file: File) -> bool:

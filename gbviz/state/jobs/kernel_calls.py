@@ -8,6 +8,7 @@ from gbviz.explain.effects.dependence import partial_dependence
 from gbviz.explain.effects.interactions import interactions
 from gbviz.explain.effects.shap import shap_values
 from gbviz.explain.effects.surface import Surface
+from gbviz.explain.record.sums import record_sums
 from gbviz.explain.scores.outcomes import Outcomes
 from gbviz.explain.splits.breaches import BreachCheck
 from gbviz.explain.splits.candidates import problem_of, search_node
@@ -56,6 +57,7 @@ def use_kernels() -> None:
     large = np.random.default_rng(0).random((CELLS_PER_THREAD, 2))
     fit_all(Dataset.from_arrays(large, large[:, 0]), Settings(n_estimators=1, max_bins=256))
     BreachCheck(problem_of(history_of(model, data), 0), 0).sweep(0, np.zeros(1), [False])
+    record_sums(model, data, None)
     run_demo()  # last, since the window has mostly compiled it by now
 
 

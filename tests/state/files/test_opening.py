@@ -67,7 +67,8 @@ def test_an_unrelated_column_is_not_taken_for_the_target(tmp_path):
     opened = open_file(path, data=rows)
     assert opened.document.source.dataset.y is None
     assert "no residuals" in opened.message
-    chosen = open_file(path, data=rows, target="weight")
+    assert open_file(path, data=rows, target="weight").document.source.dataset.is_unsettled
+    chosen = open_file(path, data=rows, target="weight", accept_mismatch=True)
     np.testing.assert_array_equal(chosen.document.source.dataset.y, NOISE)
 
 

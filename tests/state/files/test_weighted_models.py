@@ -61,6 +61,8 @@ def test_another_librarys_model_can_be_saved_and_given_weighted_rows(tmp_path):
     files = {"file": tmp_path / "m", "data": tmp_path / "rows.csv", "target": "claims"}
     document = open_file(**files, weight="policies").document
     assert document.source.dataset.weights.tolist() == ROWS.policies.tolist()
+    assert open_file(**files, offset="log_years").document.source.dataset.is_unsettled
+    gbviz.train(X, ROWS.claims, task="regression", n_estimators=3).save(tmp_path / "m")
     with pytest.raises(GbvizError, match="cannot be the offset: the finished model has none"):
         open_file(**files, offset="log_years")
 

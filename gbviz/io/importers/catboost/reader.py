@@ -21,7 +21,7 @@ from gbviz.io.importers.library import (
 from gbviz.model.data.features import Kind
 from gbviz.model.data.target import Target
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.origin import Origin, exact_thresholds
+from gbviz.model.origin import Origin, SearchSettings, exact_thresholds
 from gbviz.model.validation import require
 from gbviz.utils.errors import GbvizError
 
@@ -111,6 +111,10 @@ def _convert(model: Json, kind: str, table: pd.DataFrame | None) -> Ensemble:
     numbers = [at for at, feature in enumerate(features) if feature.kind is not Kind.CATEGORY]
     places = [str(numbers.index(at)) if at in numbers else "" for at in range(len(features))]
     signs = constraint_signs(options.get("monotone_constraints"), places)
+    by_class = described["params"].get("data_processing_options", {}).get("class_weights") or ()
+    search = SearchSettings(
+        class_weights=tuple(map(float, by_class)), ordered_statistics=bool(info.get("ctrs"))
+    )
     return Ensemble(
         features,
         Target(classes=(classes or tuple(range(max(width, 2)))) if objective.classes else ()),
@@ -125,7 +129,9 @@ def _convert(model: Json, kind: str, table: pd.DataFrame | None) -> Ensemble:
         loss_parameter=parameter or None,
         notes=columns.notes,
         constraints=tuple(sign * int(np.sign(scale)) for sign in signs),
-        origin=Origin(RULE.library, f"{kind}, {loss['type']}", float32=True, settings=settings),
+        origin=Origin(
+            RULE.library, f"{kind}, {loss['type']}", float32=True, settings=settings, search=search
+        ),
     )
 
 

@@ -13,6 +13,8 @@ ORIGIN = Origin(
     float32=True,
     second_order_gain=True,
     absent_is_missing=True,
+    cover_is_hessian=True,
+    offset_replaces_base=True,
 )
 OBJECTIVES = {
     "reg:squarederror": Objective(loss="squared_error"),

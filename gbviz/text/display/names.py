@@ -35,6 +35,12 @@ def column_name(feature: Feature) -> str:
     return feature.name + " (computed)" * (feature.formula is not None)
 
 
+def brief_name(feature: Feature) -> str:
+    """`column_name` for a narrow place, where "a × b" or "PCA 0 (a, b)" says enough."""
+    is_telling = feature.formula and (" × " in feature.name or feature.name.endswith(")"))
+    return feature.name if is_telling and not feature.is_offset else column_name(feature)
+
+
 def computed_from(features: Sequence[Feature], at: int) -> str:
     """Such as "Computed from a, b"; empty for a given column."""
     if (formula := features[at].formula) is None:

@@ -18,7 +18,12 @@ from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 import gbviz
 from gbviz.explain.audit.row import nearby_thresholds
 from gbviz.explain.effects.staged.dependence import StagedDependence, own_curve
-from gbviz.explain.effects.staged.importances import SHUFFLES, StagedDrops
+from gbviz.explain.effects.staged.importances import (
+    SHUFFLES,
+    ComparedModel,
+    StagedDrops,
+    StagedImportances,
+)
 from gbviz.explain.effects.surface import Surface
 from gbviz.explain.inputs import encode_with_target
 from gbviz.explain.scores.catalog import Purpose, score_named
@@ -192,6 +197,13 @@ def test_permutation(name):
     staged = StagedDrops(tested, None, score_named(Purpose.of(model), "mae"))
     drops = staged(model, model.n_rounds, no_progress)
     assert_allclose(drops.mean(axis=1)[: X.shape[1]], theirs, atol=1e-9)
+
+
+def test_a_column_that_counts_only_through_components_is_not_shown_as_unimportant():
+    model, X, y, _ = named("components")
+    compared = [ComparedModel("", "", model, encode_with_target(model, X, y))]
+    table = StagedImportances("gain", compared, model.n_rounds)(model, model.n_rounds, no_progress)
+    assert table.features.tolist() == [3, 4]
 
 
 def test_interactions_are_between_given_columns():

@@ -16,6 +16,7 @@ from gbviz.explain.effects.importances import (
     shuffled_scores,
 )
 from gbviz.explain.effects.staged.running_sum import RunningSum
+from gbviz.explain.effects.substitution import given_behind, used_features
 from gbviz.explain.scores.catalog import Score
 from gbviz.explain.scores.outcomes import ScoredRows
 from gbviz.model.data.dataset import Dataset
@@ -50,10 +51,17 @@ class ImportanceTable:
 
     @property
     def features(self) -> np.ndarray:
-        """Those that were measured: never the offset, and by shuffling only the given ones."""
+        """Those that were measured: never the offset, and by shuffling only the given ones.
+
+        The other kinds cannot see a column that the trees know only through computed ones.
+        """
         model = self.compared[0].model
         among = model.given_features if self.kind == "permutation" else model.features
-        return np.flatnonzero([not feature.is_offset for feature in among])
+        measured = np.flatnonzero([not feature.is_offset for feature in among])
+        if len(among) == len(model.given_features):
+            return measured
+        used = used_features(model)
+        return np.setdiff1d(measured, np.setdiff1d(given_behind(model, used), used))
 
 
 class StagedDrops:

@@ -17,6 +17,7 @@ from gbviz.model.data.features import Kind
 from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display import column_name
+from gbviz.text.display.names import brief_name
 from gbviz.text.numbers import ends_text, fixed, value_text
 
 _SHADES, _BINS = 5, 48
@@ -64,7 +65,7 @@ class SwarmPlot(LinesPlot):
         self.xs = self._places(result)
         self.ys = _beeswarm_heights((self.xs - low) / (high - low), result.rows)
         title = f"effect on the {snapshot.display.raw_score_name(result.output)}"
-        names = [column_name(known[f]) for f in features] + [""] * bool(self.own_scale)
+        names = [brief_name(known[f]) for f in features] + [""] * bool(self.own_scale)
         self.set_lines(names, (low, high), title, headings=1)
 
     def _places(self, result: ShapValues) -> np.ndarray:

@@ -14,6 +14,7 @@ from gbviz.gui.views.explain.staged_view import SMALL, LinesPlot, StagedView
 from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display import column_name
+from gbviz.text.display.names import brief_name
 from gbviz.text.numbers import fixed, value_text
 
 _ENDS = 2  # lines: the start and the result
@@ -109,7 +110,7 @@ class FeatureWaterfall(_Waterfall):
         names = [
             column_name(known[f])
             if f in first
-            else f"{column_name(known[f])} = {value_text(known[f], result.X[0, f], 4)}"
+            else f"{brief_name(known[f])} = {value_text(known[f], result.X[0, f], 4)}"
             for f in self.features
         ]
         if others := len(known) - len(names):

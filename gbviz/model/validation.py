@@ -44,6 +44,11 @@ def _check_features(features: tuple[Feature, ...]) -> None:
         require(known, "a computed column has an unknown operation")
         inputs = formula.inputs
         require(all(0 <= at < len(given) for at in inputs), "a formula reads an unknown column")
+    for feature in features:
+        if feature.formula is not None and feature.formula.operation == "combination":
+            width, count = len(feature.formula.arguments), len(feature.categories) - 1
+            is_whole = width and len(feature.formula.numbers) == width * count
+            require(is_whole, "a combination does not match its categories")
 
 
 def _check_shapes(trees: Trees) -> None:

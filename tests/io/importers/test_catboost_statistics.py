@@ -2,6 +2,7 @@
 
 import json
 import sys
+from dataclasses import replace
 
 import catboost as cb
 import numpy as np
@@ -234,3 +235,12 @@ def test_a_file_of_rows_reaches_categories_that_the_model_has_no_names_for(tmp_p
     opened = open_file(tmp_path / "model.cbm", data=tmp_path / "rows.csv")
     ours = raw_scores(opened.model, opened.document.source.dataset.X)[:, 0]
     assert_allclose(ours, model.predict(X), atol=1e-12)
+
+
+def test_a_saved_combination_that_lost_a_category_is_refused(tmp_path):
+    X, y = shops()
+    *others, last = (model := import_model(fitted(X, y), X)).features
+    damaged = replace(model, features=(*others, replace(last, categories=last.categories[1:])))
+    damaged.save(tmp_path / "model.gbviz")
+    with pytest.raises(GbvizError, match="a combination does not match its categories"):
+        gbviz.load_model(tmp_path / "model.gbviz")

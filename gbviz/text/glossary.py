@@ -68,6 +68,8 @@ GLOSSARY = (
           " above 0, and adding a step multiplies it.", "log (?:link|scale|prediction)|exp"),
     _term("Log loss", "The error of predicted probabilities. It is 0 when the model is sure and"
           " right, and large when it is sure and wrong."),
+    _term("Log residual", "A residual between logarithms, for trees that were fitted to the log of"
+          " the target. 0.1 in natural logs is a miss of about 10%."),
     _term("Log-odds", "A probability p on a scale without ends, log(p ÷ (1 − p)), so that trees"
           " can add to it. 0 is 50%, and +2 is 88%."),
     _term("MAE", "Mean absolute error: the average size of a miss, in the target's units."),
@@ -98,6 +100,8 @@ GLOSSARY = (
           " fits each new tree to the residuals."),
     _term("RMSE", "Root mean squared error: the typical size of a miss, in the target's units."
           " Large misses count most."),
+    _term("Root residual", "A residual between square roots, for trees that were fitted to the"
+          " square root of the target."),
     _term("Round", "One step of training. It adds one tree, or one for each class."),
     _term("sd", "Standard deviation: how widely a node's rows spread around their mean."),
     _term("SHAP", "A way to share out one prediction among the features, so that the shares add"

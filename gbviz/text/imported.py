@@ -8,6 +8,7 @@ from gbviz.model.data.row_check import Causes, RowCheck, Verdict
 from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.origin import Origin
+from gbviz.text.display import ModelDisplay
 from gbviz.utils.caching import cached_per_object
 
 _MOST_CONSTRAINTS = 4  # that are listed by name
@@ -27,8 +28,8 @@ def imported_facts(model: Ensemble) -> ImportedFacts:
     if model.default_stage < model.n_rounds:
         shown.append(("Stopped early at stage", f"{model.default_stage:,}"))
     shown += [("Greatest depth", f"{_depth(model):,}"), ("Most leaves", f"{leaves:,}")]
-    if origin.pipeline:
-        shown.append(("Steps folded in", ", ".join(origin.pipeline)))
+    if model.target_transform:
+        shown.append(("Fitted to", ModelDisplay(model).on_fitted_scale(model.target.name)))
     constrained = [pair for pair in zip(model.features, model.constraints, strict=False) if pair[1]]
     ways = [
         (f"Monotonic in {each.name}", "rising" if sign > 0 else "falling")
@@ -41,6 +42,8 @@ def imported_facts(model: Ensemble) -> ImportedFacts:
             f"Not checked against {origin.library} here. For that, pass the fitted model and some "
             "rows to gbviz.show."
         )
+    if origin.pipeline:
+        check = f"Folded into the trees: {', '.join(origin.pipeline)}. {check}".strip()
     heading = " · ".join(filter(None, [origin.library, origin.description]))
     return ImportedFacts(heading, [*shown, *origin.settings], check)
 

@@ -38,6 +38,8 @@ def _boosting_round(display: ModelDisplay, earlier: int) -> str:
     per_round = display.model.trees_per_round
     before = _before(display, earlier) if earlier else "the first guess"
     fitted = f"fitted to what {before} still {'get' if earlier > 1 else 'gets'} wrong"
+    if display.is_target_transformed:
+        fitted += f" in {display.on_fitted_scale(display.target.name)}"
     rate = display.rate_of(earlier * per_round)
     action = f"adds what {'its' if per_round == 1 else 'their'} leaves hold"
     if rate is not None and display.rate_noun == "learning rate":
@@ -52,7 +54,8 @@ def _boosting_round(display: ModelDisplay, earlier: int) -> str:
 
 
 def _forest_round(display: ModelDisplay, earlier: int) -> str:
-    fitted = f"{_subject(display, earlier)} fitted to the target itself, with no help from others."
+    target = display.fitted_noun(1) if display.is_target_transformed else "the target"
+    fitted = f"{_subject(display, earlier)} fitted to {target} itself, with no help from others."
     if not earlier:
         return f"{fitted} Its answer replaces the first guess"
     return f"{fitted} It is averaged with {_before(display, earlier)}"

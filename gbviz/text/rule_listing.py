@@ -38,6 +38,7 @@ def rule_listing(model: Ensemble, index: int, *, flipped: bool = False) -> str:
     if tree.n_nodes > 1:
         lines.append('# A missing value takes "else", unless the rule says otherwise.')
     for feature in np.unique(tree.feature[tree.left >= 0]):
+        lines += _computed_lines(model, model.features[feature])
         lines += _marker_lines(model.features[feature])
     waiting = [(0, 0, False)]  # not recursion: an imported tree may be a thousand levels deep
     while waiting:
@@ -91,6 +92,13 @@ def _formulas(model: Ensemble) -> list[str]:
     if classes and model.n_outputs == 1:
         result = f"chance of {classes[1]!r}"
     return [f"{total} = {combined}", f"{result} = {_LINKS.get(model.link, default).format(scaled)}"]
+
+
+def _computed_lines(model: Ensemble, feature: Feature) -> list[str]:
+    if feature.formula is None:
+        return []
+    sources = ", ".join(_name(model.features[at]) for at in sorted(feature.formula.inputs))
+    return [f"# {_name(feature)} is computed from {sources}."]
 
 
 def _marker_lines(feature: Feature) -> list[str]:

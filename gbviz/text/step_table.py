@@ -2,6 +2,7 @@
 
 from gbviz.model.data.features import category_name
 from gbviz.model.trace import Trace
+from gbviz.text.display import ModelDisplay
 from gbviz.text.numbers import fixed, number, percent, plain
 from gbviz.text.steps import moved_away
 
@@ -13,6 +14,10 @@ class TraceText:
         self.headers = [key.replace("_", " ") for key in self.keys]
         if "factor" in self.keys:  # the leaf is then on a log scale, and a residual is not
             self.headers[self.keys.index("predicted_residual")] = "leaf"
+        if trace.model.target_transform:  # a tree's own answer is not in the target's units
+            residual = f"predicted {ModelDisplay(trace.model).fitted_noun(sign)}"
+            names = {"predicted_residual": residual, "tree_prediction": "leaf"}
+            self.headers = list(map(names.get, self.keys, self.headers, strict=True))
         if output := trace.model.target.output:
             names = {"prediction": output, "predicted_residual": "leaf"}
             self.headers = list(map(names.get, self.keys, self.headers, strict=True))

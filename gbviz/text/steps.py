@@ -28,7 +28,8 @@ def first_guess(model: Ensemble, decimals: int) -> tuple[str, str]:
     if display.offset_name is not None:
         shown = f"{fixed(base[0, 0], decimals)} + {display.offset_name}"
         if model.link != "identity":
-            shown = f"{display.link_name}({shown})"
+            name, minus, rest = display.link_name.partition(" − ")
+            shown = f"{name}({shown}){minus}{rest}"
         return shown, "one base score plus its own offset"
     response = base if model.combine is Combine.VOTE else apply_link(model, base)
     if model.target.classes:

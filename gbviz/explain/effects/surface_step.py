@@ -35,7 +35,7 @@ def trees_are_increments(model: Ensemble) -> bool:
 
 def shows_leaf_means(model: Ensemble) -> bool:
     """Whether leaves' values would make no sense on the axis of what they were fitted to."""
-    return fits_signs(model) or model.link == "exp"
+    return fits_signs(model) or (model.link == "exp" and model.target_transform is None)
 
 
 def step_on(

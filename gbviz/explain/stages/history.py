@@ -18,6 +18,7 @@ from gbviz.explain.stages.fitted import denoised, fitted_noise, fitted_values
 from gbviz.explain.stages.node_moments import NodeMoments
 from gbviz.explain.stages.summary import Summary, values_of
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.target_transforms import fitted_target
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.losses.base import Loss
 from gbviz.model.predict import add_rounds, apply_link, raw_from_sums
@@ -149,7 +150,7 @@ class History:
         """As `fitted`, for the sample. What is only rounding is 0."""
         y = self.data.actual[self.sample]
         if not self.model.is_additive:
-            return y
+            return fitted_target(self.model, y)
         raw = self._sample_raw(round)
         return denoised(self.fitted(round, output, raw, y), self.noise)
 

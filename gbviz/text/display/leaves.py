@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gbviz.model.losses.base import Loss
-from gbviz.model.predict import Combine, residual_sign
+from gbviz.model.predict import Combine, apply_link, residual_sign
 from gbviz.text.display.names import ModelNames
 from gbviz.text.numbers import fixed
 from gbviz.training.replay.targets import loss_of
@@ -15,6 +15,12 @@ from gbviz.training.replay.targets import loss_of
 class LeafWords(ModelNames):
     def residual_name(self, sign: int) -> str:
         return "prediction − actual" if sign > 0 else "actual − prediction"
+
+    def fitted_residual_name(self, sign: int) -> str:
+        """As `residual_name`, on the scale on which the trees were fitted."""
+        if self._loss is None:
+            return self.residual_name(sign)
+        return " − ".join(map(self.on_fitted_scale, self.residual_name(sign).split(" − ")))
 
     def row_residual_name(self, sign: int) -> str:
         """As `residual_name`, for `residuals`, which gives each row one number."""
@@ -29,8 +35,10 @@ class LeafWords(ModelNames):
     def fitted_noun(self, sign: int) -> str:
         """One of `fitted_values`, after it is multiplied by `sign`."""
         if not self.is_boosted:
-            return self.target.name
+            return self.on_fitted_scale(self.target.name)
         name = self._loss.gradient_name if self._loss else "residual"
+        if self._loss and self.is_target_transformed and name == "residual":
+            return "root residual" if self.model.target_transform == "sqrt" else "log residual"
         return "negative gradient" if name == "gradient" and sign < 0 else name
 
     def fitted_phrase(self, sign: int, defined: bool = True) -> str:
@@ -43,7 +51,12 @@ class LeafWords(ModelNames):
         if noun.endswith("gradient"):
             return f"the {noun} of the {self.model.loss.replace('tweedie', 'Tweedie')} loss"
         plural = "signs of the residuals" if self.leaf_rule else f"{noun}s"
-        return f"the {plural}" + f" ({self.residual_name(sign)})" * defined
+        return f"the {plural}" + f" ({self.fitted_residual_name(sign)})" * defined
+
+    @property
+    def has_log_link(self) -> bool:
+        """Whether its loss itself works through a logarithm, so that leaves hold Newton steps."""
+        return self.multiplies and not self.is_target_transformed
 
     @property
     def fits_chances(self) -> bool:
@@ -106,6 +119,8 @@ class LeafWords(ModelNames):
             verb = "votes" if model.combine is Combine.VOTE else "favours"
             return f"{verb} {self.class_labels[int(values.argmax())]}"
         if not self.is_boosted:
+            if self.is_target_transformed:
+                return f"predicts {self.prediction_text(apply_link(model, values[None])[0, 0])}"
             verb = "predicts" if self.leaves_in_target_units else f"gives {self.raw_noun}"
             return f"{verb} {fixed(values[0], self.decimals)}"
         step = float(model.weights[tree] * values[0])

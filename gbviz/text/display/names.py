@@ -8,6 +8,7 @@ import numpy as np
 
 from gbviz.explain.effects.surface_step import trees_are_increments
 from gbviz.model.data.features import Feature, Kind
+from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import Combine, apply_link, as_answers
 from gbviz.model.trace import Trace
@@ -21,6 +22,7 @@ _COMBINED = {
     Combine.MEDIAN: "by their weighted median",
 }
 _NAMED_PARTS = 5
+_LINK_NAMES = {"logistic": "sigmoid", "expm1": "exp − 1", "unsigned_square": "square"}
 _EXTRA_DECIMALS = 2  # for a value that would otherwise show no two digits
 _NO_SUM = (
     "This model predicts the weighted median of its trees. A median is not a sum, so it has no"
@@ -163,6 +165,20 @@ class ModelNames:
         return Feature(self.model.target.output or self.model.target.name, kind, self.class_names)
 
     @property
+    def is_target_transformed(self) -> bool:
+        """Whether the trees were fitted to a function of the target, such as its logarithm."""
+        return self.model.target_transform is not None
+
+    def on_fitted_scale(self, name: str) -> str:
+        """Such as "log(price)", for a value in the target's units."""
+        transform = self.model.target_transform
+        return name if transform is None else TARGET_TRANSFORMS[transform].pattern.format(name)
+
+    def tree_answers(self, trace: Trace) -> np.ndarray:
+        """(trees,) what each tree of a forest predicts by itself, in the target's units."""
+        return apply_link(self.model, trace.values[:, :1])[:, 0]
+
+    @property
     def output_noun(self) -> str:
         """The word "prediction", or what the model gives in its place, such as "ranking score"."""
         return self.model.target.output or "prediction"
@@ -188,6 +204,8 @@ class ModelNames:
     def raw_score_name(self, output: int) -> str:
         """What the score before the link is, in words."""
         model = self.model
+        if self.is_target_transformed:
+            return self.on_fitted_scale(self.output_noun)
         if not self.class_names:
             linked = f"log {self.output_noun}" if self.multiplies else "raw score"
             return self.output_noun if model.link == "identity" else linked
@@ -207,7 +225,9 @@ class ModelNames:
     @property
     def link_name(self) -> str:
         """The usual word for the function from a raw score to a prediction."""
-        return "sigmoid" if self.model.link == "logistic" else self.model.link
+        if self.model.target_transform == "log10":
+            return "10ˣ"
+        return _LINK_NAMES.get(self.model.link, self.model.link)
 
     @property
     def multiplies(self) -> bool:
@@ -292,7 +312,9 @@ class ModelNames:
     def decimals(self) -> int:
         """For raw scores, leaf values and steps: enough to see a typical step."""
         model, y = self.model, self.y
-        if self.class_names or model.link != "identity":
+        if model.target_transform == "sqrt":  # unlike a logarithm, it can be of any size
+            scale = 0.1 * abs(float(model.base[0])) or 0.5
+        elif self.class_names or model.link != "identity":
             scale = 0.5
         elif y is not None and len(y):
             scale = 0.6 * _usual_spread(y[:: len(y) // 1000 + 1]) or abs(float(y[0]))

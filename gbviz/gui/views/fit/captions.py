@@ -37,7 +37,7 @@ def tree_heading(picture: FitPicture) -> tuple[str, str]:
     if not snapshot.display.trees_are_increments:
         detail = "its own answer"
     elif picture.step.residuals is None:
-        detail = f"its correction, as {snapshot.display.residual_name(snapshot.sign)}"
+        detail = f"its correction, as {snapshot.display.fitted_residual_name(snapshot.sign)}"
         if not snapshot.display.predicts_target:
             detail = "what it adds to the score"
     elif not snapshot.data.has_training_rows:
@@ -49,7 +49,7 @@ def tree_heading(picture: FitPicture) -> tuple[str, str]:
     else:
         detail = f"fits {snapshot.display.fitted_phrase(snapshot.sign, not picture.is_map)}"
         detail += f" · {snapshot.display.leaf_rule}" * bool(snapshot.display.leaf_rule)
-        detail += " · drawn as means, but leaves hold Newton steps" * snapshot.display.multiplies
+        detail += " · drawn as means, but leaves hold Newton steps" * snapshot.display.has_log_link
     return title, detail + " · larger dots count more" * (picture.weights is not None)
 
 
@@ -104,9 +104,9 @@ def footnote(picture: FitPicture, model_only: bool) -> str:
         if beyond := int(((dots.y < low) | (dots.y > high)).sum()):
             notes.append(f"Beyond the axis: {counted(beyond, 'row')}.")
     if picture.is_map and picture.step.residuals is not None and not model_only:
-        if snapshot.display.fitted_noun(1) == "residual" or not snapshot.display.multiplies:
-            notes.append(f"Residuals are {snapshot.display.residual_name(snapshot.sign)}.")
-        notes += ["The tree's colours are its leaves' means."] * snapshot.display.multiplies
+        if snapshot.display.fitted_noun(1) == "residual" or not snapshot.display.has_log_link:
+            notes.append(f"Residuals are {snapshot.display.fitted_residual_name(snapshot.sign)}.")
+        notes += ["The tree's colours are its leaves' means."] * snapshot.display.has_log_link
     if picture.truth is not None and picture.is_map:
         notes.append(f"Dotted: the true {'boundary' if picture.classes else 'contours'}.")
     return " ".join(notes)

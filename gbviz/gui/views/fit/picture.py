@@ -251,9 +251,10 @@ def _residual_limits(snapshot: Snapshot) -> Limits:
     if not display.trees_are_increments:
         return -1.0, 1.0
     seen = snapshot.history.fitted_range if snapshot.summary.train is not None else 0
-    if snapshot.summary.train is not None and display.multiplies:  # it shows leaves' means
+    if snapshot.summary.train is not None and display.has_log_link:  # it shows leaves' means
         return limits_of(0, seen)
-    if snapshot.summary.train is not None and display.leaves_in_target_units:
+    is_on_scale = display.leaves_in_target_units or display.is_target_transformed
+    if snapshot.summary.train is not None and is_on_scale:
         if not display.clips_residuals:
             return limits_of(0, seen)
         nodes = model.trees.nodes  # a leaf of outliers lies beyond the clipped residuals

@@ -40,7 +40,7 @@ class RunningPredictionPlot(TimePlot):
         if display.class_names:
             self.span(snapshot, (-0.04, 1.04), display.answer_name)
         else:
-            answers = np.nan if display.is_boosted else followed.trace.values
+            answers = np.nan if display.is_boosted else display.tree_answers(followed.trace)
             actual = np.nan if followed.actual is None else followed.actual
             self.span(
                 snapshot, limits_of(self._curves, answers, actual, pad=0.12), display.answer_name
@@ -92,7 +92,7 @@ class RunningPredictionPlot(TimePlot):
             ]
             canvas.labels(label_edge(canvas), labels)
         elif not display.is_boosted:
-            answers = snapshot.followed.trace.values[:last, 0]
+            answers = display.tree_answers(snapshot.followed.trace)[:last]
             canvas.dots(np.arange(len(answers)) + 1, answers, theme.colors.faint, 3.5, 0.8)
 
     def _draw_now(self, snapshot: Snapshot, canvas: Canvas) -> None:

@@ -46,7 +46,8 @@ class StepTable(LineList):
         text = self._text = TraceText(followed.trace, followed.actual, decimals, snapshot.sign)
         # A round and its tree's place in it say the same, and width is scarce.
         left_out = {"round", "base", "offset"}  # the last two are the same on every line
-        if snapshot.display.leaves_hold_steps:  # then the residual is only the step again
+        # Then the residual is only the step again, or on a scale that the step shows as well.
+        if snapshot.display.leaves_hold_steps or snapshot.display.is_target_transformed:
             left_out.add("predicted_residual")
         if snapshot.display.multiplies:  # the factor and the prediction say it in plainer terms
             left_out.add("score")

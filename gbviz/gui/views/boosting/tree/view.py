@@ -141,8 +141,8 @@ def _fitted_to(snapshot: Snapshot, factor: float) -> str:
     if not snapshot.data.has_training_rows:
         noun = display.fitted_noun(snapshot.sign) + "s" * display.is_boosted
         return "; ".join(filter(None, [zoom, f"dots: {snapshot.data.row_sets[0]} rows' {noun}"]))
-    if zoom and fitted == "the residuals":
-        return f"residuals {zoom}"
+    if zoom and fitted in ("the residuals", "the log residuals", "the root residuals"):
+        return f"{fitted.removeprefix('the ')} {zoom}"
     return "; ".join(filter(None, [zoom, f"fitted to {fitted}", display.leaf_rule]))
 
 

@@ -94,7 +94,7 @@ def test_a_test_share_that_the_model_has_seen_is_not_kept(tmp_path):
     assert (data.n_train, data.n_test, data.row_sets[0]) == (400, 0, "training")
 
 
-@pytest.mark.parametrize("name", ["m.gbviz"])
+@pytest.mark.parametrize("name", ["m.json", "m.txt", "m.gbviz"])
 def test_a_division_that_was_the_models_own_is_kept(tmp_path, name):
     table = TABLE.assign(day=pd.date_range("2024-01-01", periods=400))
     source, path = Source("mine", table, Recipe("price")), tmp_path / name
@@ -106,6 +106,16 @@ def test_a_division_that_was_the_models_own_is_kept(tmp_path, name):
     kept = open_keeping_rows(path, source).document.source
     assert kept.dataset.n_test == 80
     assert kept.table_rows.tolist() == source.table_rows.tolist()
+
+
+def test_a_cause_that_was_found_for_one_model_is_not_put_on_the_next(tmp_path):
+    table = TABLE.assign(price=np.exp(TABLE["price"] / 4))
+    table.to_csv(tmp_path / "rows.csv", index=False)
+    logged = saved(tmp_path / "log.json", table.assign(price=np.log(table["price"])))
+    first = open_file(logged, data=tmp_path / "rows.csv", target="price").document.source
+    assert first.recipe.target_transform == "log"
+    second = open_keeping_rows(saved(tmp_path / "m.json", table), first).document.source
+    assert (second.recipe.target_transform, second.check.verdict) == (None, "training")
 
 
 def test_a_feature_of_the_new_model_cannot_stay_the_target(tmp_path):

@@ -36,6 +36,10 @@ class Entry(NamedTuple):
         """What these rows are to its model, which may have been trained on others."""
         return self.pin.document.source.dataset.row_sets[part]
 
+    def is_fair(self, part: int) -> bool:
+        """Whether neither its model nor its edits were fitted to these rows."""
+        return self.rows(part).is_unseen and (part == TEST or not self.pin.document.edits)
+
     def value(self, score: Score, part: int) -> float | None:
         """At the model's own stage: NaN if there is none, and None until it is known."""
         if not self.curves:
@@ -105,7 +109,7 @@ class RunTable:
 
 def _best(entries: Sequence[Entry], score: Score, part: int) -> int | None:
     """The line that wins on unseen rows, once all are known, and if there is any other."""
-    values = [e.value(score, part) if e.rows(part).is_unseen else np.nan for e in entries]
+    values = [e.value(score, part) if e.is_fair(part) else np.nan for e in entries]
     found = np.array(values, float)
     return None if None in values or np.isfinite(found).sum() < 2 else score.best(found)
 

@@ -48,7 +48,7 @@ GLOSSARY = (
           " the highest gain."),
     _term("Gamma loss", "For amounts above 0, such as the size of a claim. It judges a miss by the"
           " ratio of actual to predicted: its gradient is 1 − actual ÷ prediction.", "gamma"),
-    _term("Given rows", "Rows of which some seem to have trained the model, or that do not fit it."
+    _term("Given rows", "Rows of which some may have trained the model, or that do not fit it."
           " Their scores are no fair test.", "given(?: rows?)?$|given rows?"),
     _term("Gradient", "The slope of a row's loss: how fast the loss grows as the prediction"
           " rises. Under squared error it is the residual. With a link, it is the slope by the"

@@ -85,7 +85,7 @@ def _caveat(snapshot: Snapshot) -> str:
     """Why the first column flatters the model, where its heading does not say so."""
     rows = snapshot.data.row_sets[0]
     if rows is RowSet.GIVEN:
-        return "Some of these rows seem to have trained the model, so this is no fair test."
+        return "Some of these rows may have trained the model, so this is no fair test."
     if rows.is_unseen and snapshot.run.document.edits:
         return f"Your edits were fitted to the {rows} rows, so these are no fair test now."
     return ""

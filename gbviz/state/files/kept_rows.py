@@ -40,11 +40,22 @@ def _on_rows(request: ImportRequest, rows: Source, progress: Progress) -> Opened
     recipe = recipe.releasing(features)
     if target is not None and target not in features:
         with suppress(GbvizError):
-            return _divided(replace(request, recipe=recipe), rows, progress)
-    opened = _divided(replace(request, recipe=replace(recipe, target=FIND)), rows, progress)
+            return _weighted(replace(request, recipe=recipe), rows, progress)
+    opened = _weighted(replace(request, recipe=replace(recipe, target=FIND)), rows, progress)
     if target is None:
         return opened
     return replace(opened, message=f"{quoted(target)} cannot be its target. {opened.message}")
+
+
+def _weighted(request: ImportRequest, rows: Source, progress: Progress) -> Opened:
+    """The weights stay, unless the model's record shows that it was trained without them."""
+    opened, name = _divided(request, rows, progress), request.recipe.weight
+    if name is None or opened.document.source.dataset.has_training_rows:
+        return opened
+    plain = _divided(request.choosing(weight=None), rows, progress)
+    if not plain.document.source.dataset.has_training_rows:
+        return opened
+    return replace(plain, message=f"{quoted(name)} did not weight its training. {plain.message}")
 
 
 def _divided(request: ImportRequest, rows: Source, progress: Progress) -> Opened:

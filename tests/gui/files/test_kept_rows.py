@@ -88,6 +88,15 @@ def test_the_weights_and_the_test_table_stay_and_the_offset_goes(tmp_path):
     assert data.y.tolist() == table["price"].tolist()
 
 
+@pytest.mark.parametrize("name", ["m.json", "m.txt"])
+def test_weights_that_the_model_was_trained_without_are_dropped(tmp_path, name):
+    rows = Source("mine", TABLE.assign(w=np.arange(400) % 3 + 1), Recipe("price", weight="w"))
+    opened = open_keeping_rows(saved(tmp_path / name, TABLE), rows)
+    source = opened.document.source
+    assert (source.recipe.weight, source.check.verdict) == (None, "training")
+    assert "did not weight" in opened.message
+
+
 def test_a_test_share_that_the_model_has_seen_is_not_kept(tmp_path):
     source = Source("mine", TABLE, Recipe("price"))
     data = open_keeping_rows(saved(tmp_path / "m.json", TABLE), source).document.source.dataset

@@ -162,7 +162,8 @@ def test_a_multiclass_matrix_groups_the_trees_by_class(open_window):
 def test_experiments_step_back_for_an_imported_model(open_window):
     window, source = open_window(n_estimators=3), load_builtin("diabetes")
     own = window.session.document
-    X, y = source.table.drop(columns="target"), source.table["target"]
+    trained = source.cells(source.dataset.train)
+    X, y = trained.drop(columns="target"), trained["target"]
     window.session.open(join(GradientBoostingRegressor(n_estimators=5).fit(X, y), source).document)
 
     def buttons(name):

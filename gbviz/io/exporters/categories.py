@@ -46,7 +46,8 @@ def levels_of(
 ) -> dict[int, Levels]:
     """By position, for the features with categories.
 
-    With `list_unknown`, categories of the rows that the model does not know get codes too.
+    Categories of the rows that the model does not know get codes too, if they are `OTHER` to it,
+    or with `list_unknown`.
     """
     found = {}
     for at, feature in enumerate(model.features):
@@ -66,7 +67,7 @@ def levels_of(
             found[at] = Levels(None, codes, positions, other, None)
             continue
         present = None if column is None else column.astype("category").cat.categories
-        if present is not None and list_unknown:
+        if present is not None and (list_unknown or other is not None):
             names = tuple(dict.fromkeys([*names, *map(category_name, present)]))
             positions = np.append(positions, np.full(len(names) - len(positions), -1))
         dtype = None if present is None else present.dtype
@@ -92,7 +93,7 @@ def _codes(
     values = list(map(_spelled_value, names))
     if not all(isinstance(value, int) and value >= 0 for value in values):
         return None
-    if model.origin is not None and model.origin.coded is not None:
+    if model.origin is not None and model.origin.coded is not None and not model.origin.pipeline:
         return np.array(values, np.int64) if at in model.origin.coded else None
     is_plain = has_default_names(model.features) if column is None else column.dtype.kind in "fiub"
     fits = all(value < _LARGEST_CODE for value in values)  # type: ignore[operator]

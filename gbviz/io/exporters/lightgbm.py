@@ -21,7 +21,7 @@ from gbviz.io.exporters.format import (
     cannot_hold,
     some_names,
 )
-from gbviz.io.exporters.missing_ranges import with_ranges_caught
+from gbviz.io.exporters.missing_ranges import Ranges, with_ranges_caught
 from gbviz.io.exporters.objectives import objective_for
 from gbviz.io.exporters.plain_sum import (
     children,
@@ -47,7 +47,7 @@ from gbviz.model.tree import Trees
 
 _LIBRARY = "LightGBM"
 _OTHER_FORMAT = "Export it for XGBoost, as .json."
-_SCALED_COUNT = 1_000_000_000  # of a root whose cover is no whole number
+_SCALED_COUNT = 1_000_000_000  # of the largest root, where covers are no whole numbers
 _MOST_ROWS = 2**31 - 1
 # By link. Without an objective, LightGBM gives the raw scores.
 _STAND_INS = {
@@ -72,12 +72,14 @@ def _write(model: Ensemble, rows: KnownRows | None) -> ExportedFile:
     cautions += offset_caution(
         model, plain, "add {} to predict(..., raw_score=True), and then apply the link"
     )
-    plain, zero_missing = _with_missing_ranges(plain)
-    counts = _counts(plain)
+    plain, zero_missing, ranges = _with_missing_ranges(plain)
+    counts, per_cover = _counts(plain)
     own_names = [feature.name for feature in plain.features]
     annotation = replace(
         annotation_for(model, plain, _LIBRARY),
         names=() if names == own_names or has_default_names(plain.features) else tuple(own_names),
+        caught=tuple((at, *ends) for at, ends in ranges.items()),
+        counts_per_cover=per_cover,
         has_rows=np.array_equal(counts, plain.trees.nodes.rows),
     )
     rate = _rate(model)
@@ -228,22 +230,26 @@ def _unknown_categories(
         splits = splits_by_category(model, at)
         if (each.ways(nodes, splits)[1] != nodes.missing_left[splits]).any():
             differing.append(at)
-    met = [at for at in differing if X is None or (X[:, at] == levels[at].other).any()]
+    met = [
+        at
+        for at in differing
+        if X is None or (levels[at].names is None and (X[:, at] == levels[at].other).any())
+    ]
     if met:
         names = some_names(model.features[at].name for at in met)
-        advice = _OTHER_FORMAT + " Or give rows that have no unknown category." * (X is None)
+        advice = _OTHER_FORMAT + " Or give the rows that it will get." * (X is None)
         raise cannot_hold(
             _LIBRARY,
             f"one way for unknown categories of {names} and another for missing ones",
             advice,
         )
     names = some_names(model.features[at].name for at in differing)
-    caution = f"It takes an unknown category of {names} for missing, which the model does not."
-    return [f"{caution} Your rows have none."] if differing else []
+    caution = f"In {names}, it takes a category that your rows lack for missing."
+    return [f"{caution} The model sends an unknown one another way."] if differing else []
 
 
-def _with_missing_ranges(model: Ensemble) -> tuple[Ensemble, list[int]]:
-    """And the features whose zeros are missing, which LightGBM can say itself."""
+def _with_missing_ranges(model: Ensemble) -> tuple[Ensemble, list[int], Ranges]:
+    """With the features whose zeros are missing, as LightGBM can say, and the other ranges."""
     ranges = {
         at: each.missing_range for at, each in enumerate(model.features) if each.missing_range
     }
@@ -254,19 +260,22 @@ def _with_missing_ranges(model: Ensemble) -> tuple[Ensemble, list[int]]:
         raise cannot_hold(
             _LIBRARY, f"{value:g} as a missing value in trees this deep", _OTHER_FORMAT
         )
-    return caught, zeros
+    return caught, zeros, others
 
 
-def _counts(model: Ensemble) -> np.ndarray:
-    """(nodes,) whole numbers above 0, which LightGBM shows as rows and averages by for SHAP."""
-    nodes = model.trees.nodes
+def _counts(model: Ensemble) -> tuple[np.ndarray, float]:
+    """(nodes,) whole numbers above 0, which LightGBM shows as rows and averages by for SHAP.
+
+    With the factor by which covers were scaled for that, if they were.
+    """
+    nodes, factor = model.trees.nodes, 1.0
     for counts in (nodes.cover, nodes.rows.astype(np.float64)):
         if ((counts >= 1) & (counts <= _MOST_ROWS) & (counts % 1 == 0)).all():
             break
     else:
-        shares = nodes.cover / nodes.cover[model.trees.roots][tree_of_nodes(model)]
-        counts = np.maximum(np.round(shares * _SCALED_COUNT), 1)
-    return summed_over_leaves(model, counts).astype(np.int64)
+        factor = float(_SCALED_COUNT / nodes.cover.max())
+        counts = np.maximum(np.round(nodes.cover * factor), 1)
+    return summed_over_leaves(model, counts).astype(np.int64), factor
 
 
 def _category_sets(

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from gbviz.io.importers.annotation import CAUGHT_SHARE
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.tree import NODE_ARRAYS, Tree, Trees
 
 Ranges = Mapping[int, tuple[float, float]]  # by the feature's position
 
 MOST_ADDED_NODES = 2_000_000
-_CAUGHT_SHARE = 1e-3  # of a cover: enough to count, yet the library's SHAP values barely move
 
 
 def with_ranges_caught(model: Ensemble, ranges: Ranges) -> Ensemble | None:
@@ -58,11 +58,11 @@ def _caught_in(tree: Tree, ranges: Ranges, room: int) -> Tree | None:
         """One side of a split that the range lies in, though missing values take the other."""
         (low, high), feature = ranges[features[node]], features[node]
         own, other = (lefts[node], rights[node]) if is_left else (rights[node], lefts[node])
-        outside, half = known | {feature: False}, cover * (1 - _CAUGHT_SHARE) / 2
+        outside, half = known | {feature: False}, cover * (1 - CAUGHT_SHARE) / 2
         first = catcher(node, high, cover)
         second = catcher(node, np.nextafter(low, -np.inf), cover - half)
         built[first][2:4] = second, copy(own, half, outside)
-        caught = copy(other, cover * _CAUGHT_SHARE, known | {feature: True})
+        caught = copy(other, cover * CAUGHT_SHARE, known | {feature: True})
         built[second][2:4] = copy(own, half, outside), caught
         return first
 

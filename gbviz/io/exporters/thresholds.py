@@ -27,7 +27,8 @@ def float32_conditions(model: Ensemble, X: np.ndarray | None) -> np.ndarray:
     All float64 values that round to the threshold's own float32 go one way. That is left, where
     the threshold itself goes, since it is often a training value. It is right if the rows have
     only larger values there. Without such rows, a midpoint goes right if it lies at the lower
-    edge of those values, or just under a round number, as 0.09999999999999998 does.
+    edge of those values, or just under a round number, as 0.09999999999999998 does. A folded
+    pipeline's thresholds can lie further under it.
     """
     nodes = model.trees.nodes
     threshold = np.nan_to_num(nodes.threshold, posinf=np.inf, neginf=-np.inf)
@@ -38,8 +39,9 @@ def float32_conditions(model: Ensemble, X: np.ndarray | None) -> np.ndarray:
         roundest = cells.astype(str).astype(np.float64)[which]
         with np.errstate(invalid="ignore"):
             slack = _ROUNDING * np.abs(threshold)
+            reach = np.inf if model.origin and model.origin.pipeline else threshold + slack
             goes_right = (_float32(threshold - slack) < cell) | (
-                (threshold < roundest) & (roundest <= threshold + slack)
+                (threshold < roundest) & (roundest <= reach)
             )
     for feature, splits in _splits_by_number(model).items() if X is not None else ():
         assert X is not None
@@ -54,7 +56,14 @@ def float32_conditions(model: Ensemble, X: np.ndarray | None) -> np.ndarray:
 
 def finer_than_float32(model: Ensemble) -> str:
     """The features whose thresholds alone show that float32 cannot tell their values apart."""
-    names = []
+    names, origin = [], model.origin
+
+    def hugs_values(thresholds: np.ndarray) -> bool:
+        """XGBoost cuts at training values, and folding leaves the cuts just beside them."""
+        if origin is None or not origin.pipeline or origin.library != "XGBoost":
+            return False
+        return bool((_float32(thresholds) == _float32(np.nextafter(thresholds, np.inf))).any())
+
     for feature, splits in _splits_by_number(model).items():
         thresholds = np.unique(model.trees.nodes.threshold[splits])
         thresholds = thresholds[np.abs(thresholds) < 1e300]  # these only set missing values apart
@@ -63,7 +72,11 @@ def finer_than_float32(model: Ensemble) -> str:
         is_counted = len(large) and (is_date or (np.round(2 * large, 4) % 1 == 0).any())
         least = 0 if has_observed_thresholds(model) else _ROUNDING * np.abs(thresholds[1:])
         cells = _float32(thresholds)
-        if is_counted or ((cells[1:] == cells[:-1]) & (np.diff(thresholds) > least)).any():
+        if (
+            is_counted
+            or hugs_values(thresholds)
+            or ((cells[1:] == cells[:-1]) & (np.diff(thresholds) > least)).any()
+        ):
             names.append(model.features[feature].name)
     return some_names(names)
 

@@ -1,17 +1,19 @@
 """What a file cannot say in its library's terms: for its user in sentences, and for gbviz."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from gbviz.io.exporters.categories import Levels
 from gbviz.io.exporters.format import some_names
 from gbviz.io.importers.annotation import Annotation
-from gbviz.model.data.features import Kind
+from gbviz.model.data.features import Feature, Kind
 from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.origin import SearchSettings
 from gbviz.model.predict import Combine
 
 _LISTED_CLASSES = 6
+_LARGEST_USUAL = 1e30  # beyond it, a pipeline's steps overflow
 
 
 def annotation_for(model: Ensemble, plain: Ensemble, library: str) -> Annotation:
@@ -40,8 +42,9 @@ def annotation_for(model: Ensemble, plain: Ensemble, library: str) -> Annotation
 def _search(model: Ensemble, library: str) -> SearchSettings:
     """Only the library's own trees follow its rules."""
     maker = model.origin.library if model.origin else "gbviz"
-    if model.origin is not None and maker == library:
-        return model.origin.search
+    if model.origin is not None and maker == library and not model.origin.pipeline:
+        edited = "it was edited in gbviz" * bool(model.edited_nodes)
+        return replace(model.origin.search, obstacle=model.origin.search.obstacle or edited)
     return SearchSettings(obstacle=f"{maker} grew its trees, which were then exported")
 
 
@@ -54,6 +57,12 @@ def usage_notes(model: Ensemble, plain: Ensemble, levels: Mapping[int, Levels]) 
         notes.append(f"Give it {some_names(coded)} as plain numbers.")
     if dates := [feature.name for feature in plain.features if feature.kind is Kind.DATE]:
         notes.append(f"Give it {some_names(dates)} as seconds since 1970, in UTC.")
+    if model.origin is not None and model.origin.pipeline:
+        notes.append("It takes the pipeline's input columns, with none of its steps before it.")
+    if limited := [each.name for each in plain.features if _excludes_numbers(each)]:
+        notes.append(
+            f"It differs from the pipeline for values of {some_names(limited)} that gbviz refuses."
+        )
     if names and names != tuple(map(str, range(len(names)))):
         listed = [f"{number} is {name}" for number, name in enumerate(names[:_LISTED_CLASSES])]
         more = ", and so on" * (len(names) > _LISTED_CLASSES)
@@ -64,6 +73,10 @@ def usage_notes(model: Ensemble, plain: Ensemble, levels: Mapping[int, Levels]) 
         fitted = TARGET_TRANSFORMS[model.target_transform].pattern.format(model.target.name)
         notes.append(f"It predicts {model.target.name} itself, not {fitted}.")
     return notes
+
+
+def _excludes_numbers(feature: Feature) -> bool:
+    return any(low < _LARGEST_USUAL and high > -_LARGEST_USUAL for low, high in feature.excluded)
 
 
 def offset_caution(model: Ensemble, plain: Ensemble, how: str) -> list[str]:

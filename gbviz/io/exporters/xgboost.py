@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +16,7 @@ from gbviz.io.exporters.categories import (
     splits_by_category,
 )
 from gbviz.io.exporters.format import ExportedFile, KnownRows, ModelFormat, cannot_hold, some_names
-from gbviz.io.exporters.missing_ranges import with_ranges_caught
+from gbviz.io.exporters.missing_ranges import Ranges, with_ranges_caught
 from gbviz.io.exporters.objectives import objective_for
 from gbviz.io.exporters.plain_sum import (
     children,
@@ -84,7 +85,7 @@ def _write(model: Ensemble, rows: KnownRows | None) -> ExportedFile:
             f"{_OTHER_FORMAT} Or give the rows, to have them checked.",
         )
     levels = levels_of(plain, rows, list_unknown=True)
-    plain, cautions = _with_missing_ranges(plain)
+    plain, ranges, cautions = _with_missing_ranges(plain)
     conditions = float32_conditions(plain, X)
     if X is not None:
         count, blamed = rows_sent_astray(plain, exact_thresholds(ORIGIN, conditions), X)
@@ -112,8 +113,12 @@ def _write(model: Ensemble, rows: KnownRows | None) -> ExportedFile:
     if any(each.names is not None for each in levels.values()):
         booster["cats"] = _category_names(plain, levels)
     kinds = ["c" if at in levels else "float" for at in range(len(plain.features))]
+    annotation = replace(
+        annotation_for(model, plain, _LIBRARY),
+        caught=tuple((at, *ends) for at, ends in ranges.items()),
+    )
     learner = {
-        "attributes": {KEY: annotation_for(model, plain, _LIBRARY).text()},
+        "attributes": {KEY: annotation.text()},
         "feature_names": names,
         "feature_types": kinds if levels else [],
         "gradient_booster": {"name": "gbtree", "model": booster},
@@ -188,7 +193,7 @@ def _check_scores(model: Ensemble) -> None:
         raise cannot_hold(_LIBRARY, what, _OTHER_FORMAT)
 
 
-def _with_missing_ranges(model: Ensemble) -> tuple[Ensemble, list[str]]:
+def _with_missing_ranges(model: Ensemble) -> tuple[Ensemble, Ranges, list[str]]:
     """XGBoost takes `missing=` when it predicts, but its files do not keep that."""
     ranges = {
         at: (rounding_to(each.missing_range[0])[0], rounding_to(each.missing_range[1])[1])
@@ -196,12 +201,16 @@ def _with_missing_ranges(model: Ensemble) -> tuple[Ensemble, list[str]]:
         if each.missing_range is not None
     }
     if (caught := with_ranges_caught(model, ranges)) is not None:
-        return caught, []
+        return caught, ranges, []
     value = np.float32(np.mean(next(iter(ranges.values()))))
     numbers = [at for at, each in enumerate(model.features) if not each.categories]
     if len(set(ranges.values())) > 1 or len(ranges) < len(numbers):
         raise cannot_hold(_LIBRARY, f"{value:g} as a missing value of only some columns")
-    return model, [f"The file cannot say that {value:g} is missing: predict with missing={value}."]
+    return (
+        model,
+        ranges,
+        [f"The file cannot say that {value:g} is missing: predict with missing={value}."],
+    )
 
 
 def _notes(model: Ensemble, levels: Mapping[int, Levels], names: list[str]) -> list[str]:

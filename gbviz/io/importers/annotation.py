@@ -1,6 +1,6 @@
 """What gbviz adds to a model that it exports, so as to read back what the format cannot say.
 
-The libraries pass it over. It describes the trees, but never changes where they send a row.
+The libraries pass it over.
 """
 
 import json
@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from gbviz.io.importers.assembly import Draft, assemble
 from gbviz.model.data.features import Feature, Kind
 from gbviz.model.data.target import Target
-from gbviz.model.ensemble import Ensemble
+from gbviz.model.ensemble import Ensemble, tree_of_nodes
 from gbviz.model.origin import SearchSettings
 from gbviz.model.predict import Combine
 from gbviz.model.tree import Trees
@@ -19,6 +20,9 @@ from gbviz.model.validation import require
 from gbviz.utils.typed_json import from_json, to_json
 
 KEY = "gbviz"
+# Of a branch's cover, for the values that are caught as missing in it. It is enough to be counted,
+# yet barely moves the library's SHAP values. The values below and above them share the rest.
+CAUGHT_SHARE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,8 @@ class Annotation:
     search: SearchSettings  # the file's sums do not show them
     dates: tuple[int, ...]  # positions of features
     names: tuple[str, ...] = ()  # of the features, if the format does not allow them
+    caught: tuple[tuple[int, float, float], ...] = ()  # features, with their `missing_range`
+    counts_per_cover: float = 1.0
     has_rows: bool = False  # whether the file's counts are numbers of rows
 
     def text(self) -> str:
@@ -68,14 +74,49 @@ def annotated(model: Ensemble, annotation: Annotation | None) -> Ensemble:
         features=(*features, *offsets),
         constraints=model.constraints and model.constraints + (0,) * len(offsets),
         target=Target(annotation.target, annotation.classes),
-        trees=replace(model.trees, nodes=replace(nodes, values=values, rows=rows)),
+        trees=replace(
+            model.trees,
+            nodes=replace(
+                nodes, values=values, rows=rows, cover=nodes.cover / annotation.counts_per_cover
+            ),
+        ),
         base=np.array(annotation.base),
         origin=model.origin and replace(model.origin, search=annotation.search),
         loss=annotation.loss,
         loss_parameter=annotation.loss_parameter,
         target_transform=annotation.target_transform,
     )
+    model = _without_catchers(model, annotation.caught)
     return model if annotation.forest is None else _as_forest(model, annotation.forest)
+
+
+def _without_catchers(model: Ensemble, caught: tuple[tuple[int, float, float], ...]) -> Ensemble:
+    """With missing ranges again, in the place of the splits that `exporters` added for them."""
+    if not caught:
+        return model
+    nodes, features = model.trees.nodes, list(model.features)
+    is_catcher = np.zeros(nodes.n_nodes, bool)
+    for at, low, high in caught:
+        features[at] = replace(features[at], missing_range=(low, high))
+        is_catcher |= (nodes.feature == at) & (nodes.threshold == high) & (nodes.gain == 0)
+    roots = model.trees.roots[tree_of_nodes(model)]
+    is_catcher &= nodes.feature[roots + nodes.left] == nodes.feature
+    sides = np.array([nodes.left, nodes.right])
+    factor, level = np.ones(nodes.n_nodes), model.trees.roots
+    while len(level := level[nodes.left[level] >= 0]):
+        below = roots[level] + sides[:, level]
+        is_passed = is_catcher[below]
+        sides[:, level] = np.where(is_passed, nodes.right[below], sides[:, level])
+        below = roots[level] + sides[:, level]
+        factor[below] = factor[level] * np.where(is_passed, 2 / (1 - CAUGHT_SHARE), 1)
+        level = below.ravel()
+    questions = nodes.feature, nodes.threshold, nodes.missing_left
+    sums = nodes.cover * factor, nodes.gain * factor, nodes.rows
+    draft = Draft(np.diff(model.trees.starts), sides[0], sides[1], *questions, nodes.values, *sums)
+    for node in np.flatnonzero(nodes.category_start >= 0).tolist():
+        start, count = nodes.category_start[node], len(features[nodes.feature[node]].categories)
+        draft.split_by_category(node, nodes.category_left[start : start + count])
+    return replace(model, features=tuple(features), trees=assemble(draft))
 
 
 def _as_forest(model: Ensemble, method: str) -> Ensemble:

@@ -117,7 +117,7 @@ def test_codes_stay_codes(path, library):
     for given in (None, unseen):
         with pytest.raises(gbviz.GbvizError, match="one way for unknown categories of 'x1'"):
             gbviz.export_model(gbviz.load_model(fitted), path, given)
-    with pytest.warns(UserWarning, match="unknown category of 'x1' for missing"):
+    with pytest.warns(UserWarning, match="In 'x1', it takes a category that your rows lack"):
         gbviz.export_model(fitted, path, rows)
     assert_close(library_answers(path, rows), fitted.predict(rows), ".json")
 
@@ -158,6 +158,10 @@ def test_values_that_count_as_missing(path, marker):
     probes[np.abs(probes) < 1e-35] = 0
     assert_exports(fitted, path, probes)
     assert_close(library_answers(path, X), fitted.predict(X), ".json")
+    back = gbviz.load_model(path).trees.nodes
+    for name in ("cover", "gain"):
+        ours, theirs = (np.sort(getattr(each, name)) for each in (back, model.trees.nodes))
+        np.testing.assert_allclose(ours, theirs, rtol=1e-4)
     if path.suffix == ".txt":  # its whole counts run out of digits for a second catch on one path
         X = X[(marker == X).sum(axis=1) < 2]
     expected = np.asarray(gbviz.shap_values(model, X))

@@ -14,6 +14,7 @@ from gbviz.model.settings import Settings
 
 _FLOAT32_OVERFLOW = 2.0**128  # where infinity would lie, for rounding, if float32 went on
 BOOTSTRAP = "each tree saw its own bootstrap sample of the rows"
+REWORKED = "gbviz converted or edited it before this file was written"
 DROPOUT = "each tree was fitted with some earlier trees dropped at random (dart)"
 
 

@@ -12,7 +12,7 @@ from gbviz.explain.record.sums import RunningScores, record_sums
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.row_check import RowCheck, Verdict
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.origin import BOOTSTRAP, SearchSettings
+from gbviz.model.origin import BOOTSTRAP, REWORKED, SearchSettings
 from gbviz.training.replay.targets import loss_of
 
 SAME_GAIN = 2e-3  # as `gain_error`
@@ -102,6 +102,9 @@ class RecordComparison:
                 f"in training: a branch that took {_percent(drift.recorded)} takes "
                 f"{_percent(drift.found)}. Its units, spelling or missing values may differ.",
             )
+        if _search(self.model).obstacle == REWORKED:
+            doubt = "gbviz cannot tell from an exported model whether it was trained on them."
+            return RowCheck(Verdict.OTHER, f"Nothing in {rows} is amiss, but {doubt}", True)
         return self._as_superset() or self._as_overlapping() or self._as_separate()
 
     def _as_superset(self) -> RowCheck | None:

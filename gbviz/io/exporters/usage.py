@@ -9,7 +9,7 @@ from gbviz.io.importers.annotation import Annotation
 from gbviz.model.data.features import Feature, Kind
 from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.origin import SearchSettings
+from gbviz.model.origin import REWORKED, SearchSettings
 from gbviz.model.predict import Combine
 
 _LISTED_CLASSES = 6
@@ -35,17 +35,17 @@ def annotation_for(model: Ensemble, plain: Ensemble, library: str) -> Annotation
         base=tuple(plain.base.tolist()),
         offset=None if model.offset is None or is_rescaled else model.features[model.offset].name,
         search=_search(model, library),
+        cover_is_hessian=bool(model.origin and model.origin.cover_is_hessian),
         dates=tuple(at for at, each in enumerate(plain.features) if each.kind is Kind.DATE),
     )
 
 
 def _search(model: Ensemble, library: str) -> SearchSettings:
     """Only the library's own trees follow its rules."""
-    maker = model.origin.library if model.origin else "gbviz"
-    if model.origin is not None and maker == library and not model.origin.pipeline:
-        edited = "it was edited in gbviz" * bool(model.edited_nodes)
-        return replace(model.origin.search, obstacle=model.origin.search.obstacle or edited)
-    return SearchSettings(obstacle=f"{maker} grew its trees, which were then exported")
+    origin = model.origin
+    if origin is None or origin.library != library or origin.pipeline:
+        return SearchSettings(obstacle=REWORKED)
+    return replace(origin.search, obstacle=REWORKED) if model.edited_nodes else origin.search
 
 
 def usage_notes(model: Ensemble, plain: Ensemble, levels: Mapping[int, Levels]) -> list[str]:

@@ -37,6 +37,7 @@ class Annotation:
     base: tuple[float, ...]  # the file may have it in its first trees
     offset: str | None
     search: SearchSettings  # the file's sums do not show them
+    cover_is_hessian: bool
     dates: tuple[int, ...]  # positions of features
     names: tuple[str, ...] = ()  # of the features, if the format does not allow them
     caught: tuple[tuple[int, float, float], ...] = ()  # features, with their `missing_range`
@@ -81,7 +82,10 @@ def annotated(model: Ensemble, annotation: Annotation | None) -> Ensemble:
             ),
         ),
         base=np.array(annotation.base),
-        origin=model.origin and replace(model.origin, search=annotation.search),
+        origin=model.origin
+        and replace(
+            model.origin, search=annotation.search, cover_is_hessian=annotation.cover_is_hessian
+        ),
         loss=annotation.loss,
         loss_parameter=annotation.loss_parameter,
         target_transform=annotation.target_transform,

@@ -264,6 +264,31 @@ def test_the_library_explains_it_as_gbviz_does(path, method):
     assert found == pytest.approx(gains, rel=1e-5)
 
 
+@pytest.mark.parametrize(
+    "name", ["xgboost two", "xgboost count:poisson", "lightgbm words", "forest"]
+)
+def test_the_training_rows_of_an_export_are_never_taken_for_others(path, name):
+    fitted, kind = IMPORTED[name]
+    model = gbviz.load_model(fitted.fit(X, y := target(SCORE, kind)))
+    data = encode_with_target(model, X, y)
+    edits = (Edit.at(model, data, tree=0, node=0, feature=3, threshold=0.1),)
+    for each in (model, apply_edits(model, data, edits, refit_later=True)):
+        gbviz.export_model(each, path, X)
+        check = gbviz.check_rows(path, X, y)
+        assert check.verdict == "training" or "cannot tell from an exported" in check.reason
+
+
+def test_an_offset_that_was_named_on_import(path):
+    rows, y = FRAME.assign(exposure=np.linspace(-1, 1, len(FRAME))), target(FRAME_SCORE, "positive")
+    fitted = _xgb("count:poisson", enable_categorical=True)
+    fitted.fit(FRAME, y, base_margin=rows["exposure"])
+    with pytest.warns(UserWarning, match="offset 'exposure'"):
+        gbviz.export_model(gbviz.load_model(fitted, rows, offset="exposure"), path)
+    expected = fitted.predict(FRAME, base_margin=rows["exposure"])
+    for offset in (None, "exposure"):
+        assert_close(gbviz.load_model(path, rows, offset).predict(rows), expected, ".json")
+
+
 def test_the_library_can_train_on_from_it(path):
     model = gbviz.train(FRAME, FRAME_SCORE, **SMALL)
     gbviz.export_model(model, path)

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gbviz.model.data.features import Feature, encode_row, given_features, offset_position
+from gbviz.model.data.features import Feature, Kind, encode_row, given_features, offset_position
+from gbviz.model.data.formulas import Formula
 from gbviz.model.data.inputs import absent_value
 from gbviz.model.data.target import Target
 from gbviz.model.origin import Origin
@@ -245,6 +246,42 @@ def split_gains(model: Ensemble) -> np.ndarray:
     balance = nodes.cover[left] * nodes.cover[right] / np.where(both > 0, both, np.inf)
     gain[unknown] = balance * ((nodes.values[left] - nodes.values[right]) ** 2).sum(axis=1)
     return gain
+
+
+def offset_column(model: Ensemble) -> tuple[str | None, bool]:
+    """The given column that its offset comes from, and whether as its logarithm."""
+    if model.offset is None:
+        return None, False
+    formula = model.features[model.offset].formula
+    source = model.offset if formula is None else min(formula.inputs)
+    return model.features[source].name, formula is not None and formula.operation == "log"
+
+
+def with_added_offset(model: Ensemble, name: str, is_logged: bool) -> Ensemble:
+    """With a column, or its logarithm, as the offset. A tree may ask about that column too."""
+    names = [feature.name for feature in model.given_features]
+    if name not in names:
+        model = _with_feature(model, len(names), Feature(name, is_offset=not is_logged))
+    elif model.features[names.index(name)].kind is not Kind.NUMBER:
+        raise GbvizError(f"The offset {name!r} must hold numbers.")
+    if model.offset is None:
+        formula = Formula.column([*names, name].index(name))
+        called, formula = (
+            (f"log({name})", formula.then("log")) if is_logged else (f"+ {name}", formula)
+        )
+        offset = Feature(called, is_offset=True, formula=formula)
+        model = _with_feature(model, len(model.features), offset)
+    return model
+
+
+def _with_feature(model: Ensemble, position: int, feature: Feature) -> Ensemble:
+    """With one more feature, which no tree asks about."""
+    features, signs, nodes = list(model.features), list(model.constraints), model.trees.nodes
+    features.insert(position, feature)
+    signs[position:position] = [0] * bool(signs)
+    nodes = replace(nodes, feature=nodes.feature + (nodes.feature >= position))
+    trees = replace(model.trees, nodes=nodes)
+    return replace(model, features=tuple(features), constraints=tuple(signs), trees=trees)
 
 
 def _without_offset(features: tuple[Feature, ...]) -> tuple[Feature, ...]:

@@ -4,14 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from gbviz.model.data.features import Feature, Kind, takes_marker
-from gbviz.model.data.formulas import Formula
+from gbviz.model.data.features import takes_marker
 from gbviz.model.data.row_check import Causes
 from gbviz.model.data.target_transforms import (
     can_transform_target,
     with_target_transform,
 )
-from gbviz.model.ensemble import Ensemble
+from gbviz.model.ensemble import Ensemble, offset_column, with_added_offset
 from gbviz.utils.errors import GbvizError
 
 _BALANCED = ("class_weight", "balanced")
@@ -66,15 +65,6 @@ def takes_offset(model: Ensemble) -> bool:
     return is_foreign and model.is_additive and model.n_outputs == 1 and model.offset is None
 
 
-def offset_column(model: Ensemble) -> tuple[str | None, bool]:
-    """The given column that its offset comes from, and whether as its logarithm."""
-    if model.offset is None:
-        return None, False
-    formula = model.features[model.offset].formula
-    source = model.offset if formula is None else min(formula.inputs)
-    return model.features[source].name, formula is not None and formula.operation == "log"
-
-
 def before_offset(model: Ensemble) -> Ensemble:
     """The model that an offset is added to. In XGBoost, it takes the place of the base score."""
     is_replaced = model.origin is not None and model.origin.offset_replaces_base
@@ -90,29 +80,7 @@ def with_offset_column(model: Ensemble, name: str, is_logged: bool = False) -> E
         if own is not None or model.origin is None or model.origin.library == "gbviz":
             reason = f"the finished model has {'none' if own is None else repr(own)}"
         raise GbvizError(f"{name!r} cannot be the offset: {reason}.")
-    names = [feature.name for feature in model.given_features]
-    if name not in names:
-        model = _with_feature(model, len(names), Feature(name, is_offset=not is_logged))
-    elif model.features[names.index(name)].kind is not Kind.NUMBER:
-        raise GbvizError(f"The offset {name!r} must hold numbers.")
-    if model.offset is None:
-        formula = Formula.column([*names, name].index(name))
-        called, formula = (
-            (f"log({name})", formula.then("log")) if is_logged else (f"+ {name}", formula)
-        )
-        offset = Feature(called, is_offset=True, formula=formula)
-        model = _with_feature(model, len(model.features), offset)
-    return before_offset(model)
-
-
-def _with_feature(model: Ensemble, position: int, feature: Feature) -> Ensemble:
-    """With one more feature, which no tree asks about."""
-    features, signs, nodes = list(model.features), list(model.constraints), model.trees.nodes
-    features.insert(position, feature)
-    signs[position:position] = [0] * bool(signs)
-    nodes = replace(nodes, feature=nodes.feature + (nodes.feature >= position))
-    trees = replace(model.trees, nodes=nodes)
-    return replace(model, features=tuple(features), constraints=tuple(signs), trees=trees)
+    return before_offset(with_added_offset(model, name, is_logged))
 
 
 def _with_class_order(model: Ensemble, order: tuple[str, ...]) -> Ensemble:

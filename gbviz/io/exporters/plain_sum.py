@@ -6,7 +6,7 @@ import numpy as np
 
 from gbviz.io.exporters.format import cannot_hold, some_names
 from gbviz.io.importers.assembly import one_tree_per_output
-from gbviz.model.ensemble import Ensemble, as_sum, split_gains, tree_of_nodes
+from gbviz.model.ensemble import Ensemble, as_sum, offset_column, split_gains, tree_of_nodes
 from gbviz.model.predict import Combine
 from gbviz.model.tree import NODE_ARRAYS, Tree, Trees
 from gbviz.utils.errors import GbvizError
@@ -19,7 +19,7 @@ def plain_sum(model: Ensemble, library: str) -> Ensemble:
 
     The offset is left out, and so are computed columns that no tree asks about.
     """
-    model = model.at_stage(model.default_stage)
+    kept, model = library_columns(model), model.at_stage(model.default_stage)
     if model.combine is Combine.MEDIAN and model.n_rounds > 1:
         raise cannot_hold(
             library, "a weighted median of trees, which is how AdaBoost predicts numbers"
@@ -28,12 +28,12 @@ def plain_sum(model: Ensemble, library: str) -> Ensemble:
         model = replace(model, combine=Combine.MEAN)
     gains, model = split_gains(model), replace(as_sum(model), origin=model.origin)
     if not len(model.trees):
-        return _with_library_columns(_constant(model), library)
+        return _with_columns(_constant(model), kept, library)
     nodes = model.trees.nodes
     values = nodes.values * model.weights[tree_of_nodes(model), None]
     model = _with_nodes(model, values=values, gain=gains)
     model = _one_number_per_leaf(_one_score_for_two_classes(model))
-    return _with_library_columns(_with_nodes(model, cover=_covers(model)), library)
+    return _with_columns(_with_nodes(model, cover=_covers(model)), kept, library)
 
 
 def as_raw_score(model: Ensemble) -> Ensemble:
@@ -140,8 +140,8 @@ def _covers(model: Ensemble) -> np.ndarray:
     return summed_over_leaves(model, np.fmax(cover, least))
 
 
-def _with_library_columns(model: Ensemble, library: str) -> Ensemble:
-    asked, kept = model.trees.nodes.feature, library_columns(model)
+def _with_columns(model: Ensemble, kept: list[int], library: str) -> Ensemble:
+    asked = model.trees.nodes.feature
     if len(lacking := np.setdiff1d(asked[asked >= 0], kept)):
         names = some_names(model.features[at].name for at in lacking)
         raise cannot_hold(library, f"computed columns, and this model asks about {names}")
@@ -154,4 +154,7 @@ def _with_library_columns(model: Ensemble, library: str) -> Ensemble:
 
 def library_columns(model: Ensemble) -> list[int]:
     """The positions of the features that the library is given."""
-    return [at for at, feature in enumerate(model.given_features) if not feature.is_offset]
+    kept = [at for at, feature in enumerate(model.given_features) if not feature.is_offset]
+    # A column that only serves to work out the offset comes last.
+    is_source = offset_column(model) == (model.features[kept[-1]].name, True)
+    return kept[:-1] if is_source and kept[-1] not in model.trees.nodes.feature else kept

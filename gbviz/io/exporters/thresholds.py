@@ -17,7 +17,7 @@ _ROUNDING = 1e-12  # the share by which two sums for one midpoint may differ
 def has_observed_thresholds(model: Ensemble) -> bool:
     """Whether they are training values, rather than lying between those."""
     if model.settings is not None:
-        return model.settings.threshold == "observed"
+        return model.settings.threshold == "observed" and not _has_random_thresholds(model)
     return model.origin is None or model.origin.library == "gbviz"
 
 
@@ -28,7 +28,7 @@ def float32_conditions(model: Ensemble, X: np.ndarray | None) -> np.ndarray:
     the threshold itself goes, since it is often a training value. It is right if the rows have
     only larger values there. Without such rows, a midpoint goes right if it lies at the lower
     edge of those values, or just under a round number, as 0.09999999999999998 does. A folded
-    pipeline's thresholds can lie further under it.
+    pipeline's thresholds, and random ones, can lie further under it.
     """
     nodes = model.trees.nodes
     threshold = np.nan_to_num(nodes.threshold, posinf=np.inf, neginf=-np.inf)
@@ -39,7 +39,8 @@ def float32_conditions(model: Ensemble, X: np.ndarray | None) -> np.ndarray:
         roundest = cells.astype(str).astype(np.float64)[which]
         with np.errstate(invalid="ignore"):
             slack = _ROUNDING * np.abs(threshold)
-            reach = np.inf if model.origin and model.origin.pipeline else threshold + slack
+            is_folded = model.origin is not None and bool(model.origin.pipeline)
+            reach = np.inf if is_folded or _has_random_thresholds(model) else threshold + slack
             goes_right = (_float32(threshold - slack) < cell) | (
                 (threshold < roundest) & (roundest <= reach)
             )
@@ -70,6 +71,9 @@ def finer_than_float32(model: Ensemble) -> str:
         large = thresholds[np.abs(thresholds) >= _LARGEST_WHOLE_FLOAT32]
         is_date = model.features[feature].kind is Kind.DATE
         is_counted = len(large) and (is_date or (np.round(2 * large, 4) % 1 == 0).any())
+        if _has_random_thresholds(model):  # two of them may lie close by chance
+            names += [model.features[feature].name] * bool(len(large))
+            continue
         least = 0 if has_observed_thresholds(model) else _ROUNDING * np.abs(thresholds[1:])
         cells = _float32(thresholds)
         if (
@@ -96,6 +100,13 @@ def rows_sent_astray(model: Ensemble, thresholds: np.ndarray, X: np.ndarray) -> 
     astray = rows[(raw_scores(model, X[rows]) != raw_scores(moved, X[rows])).any(axis=1)]
     blamed = (name for name, between in suspects.items() if np.isin(between, astray).any())
     return len(astray), some_names(blamed)
+
+
+def _has_random_thresholds(model: Ensemble) -> bool:
+    settings = model.settings
+    if settings is None or not settings.applies("splitter", model.target.task):
+        return False
+    return settings.splitter == "random"
 
 
 def _splits_by_number(model: Ensemble) -> dict[int, np.ndarray]:

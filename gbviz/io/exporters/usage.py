@@ -7,8 +7,9 @@ from gbviz.io.exporters.categories import Levels
 from gbviz.io.exporters.format import some_names
 from gbviz.io.importers.annotation import Annotation
 from gbviz.model.data.features import Feature, Kind
+from gbviz.model.data.formulas import COLUMN
 from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
-from gbviz.model.ensemble import Ensemble
+from gbviz.model.ensemble import Ensemble, offset_column
 from gbviz.model.origin import REWORKED, SearchSettings
 from gbviz.model.predict import Combine
 
@@ -23,6 +24,7 @@ def annotation_for(model: Ensemble, plain: Ensemble, library: str) -> Annotation
     transform = "log" if is_rescaled and model.target_transform else model.target_transform
     is_refitted = model.combine is Combine.VOTE or model.link != plain.link
     is_alike = transform or not (is_rescaled or is_refitted)
+    offset, is_logged = _offset_source(model)
     labels = zip(model.target.classes, model.target.class_names, strict=True)
     return Annotation(
         trees=len(plain.trees),
@@ -33,7 +35,8 @@ def annotation_for(model: Ensemble, plain: Ensemble, library: str) -> Annotation
         target_transform=transform,
         forest=model.method if is_forest else None,
         base=tuple(plain.base.tolist()),
-        offset=None if model.offset is None or is_rescaled else model.features[model.offset].name,
+        offset=None if is_rescaled else offset,
+        offset_is_logged=is_logged,
         search=_search(model, library),
         cover_is_hessian=bool(model.origin and model.origin.cover_is_hessian),
         dates=tuple(at for at, each in enumerate(plain.features) if each.kind is Kind.DATE),
@@ -75,6 +78,13 @@ def usage_notes(model: Ensemble, plain: Ensemble, levels: Mapping[int, Levels]) 
     return notes
 
 
+def _offset_source(model: Ensemble) -> tuple[str | None, bool]:
+    """As `offset_column`, but None for an offset that a pipeline works out in another way."""
+    formula = None if model.offset is None else model.features[model.offset].formula
+    operations = [part.operation for part in formula.parts()] if formula else [COLUMN]
+    return offset_column(model) if operations in ([COLUMN], ["log", COLUMN]) else (None, False)
+
+
 def _excludes_numbers(feature: Feature) -> bool:
     return any(low < _LARGEST_USUAL and high > -_LARGEST_USUAL for low, high in feature.excluded)
 
@@ -84,5 +94,7 @@ def offset_caution(model: Ensemble, plain: Ensemble, how: str) -> list[str]:
     if model.offset is None:
         return []
     name, factor = model.features[model.offset].name, model.link_scale / plain.link_scale
-    offset = f"X[{name!r}]" if factor == 1 else f"{factor!r} * X[{name!r}]"
-    return [f"The offset {name!r} is not among its columns: {how.format(offset)}."]
+    source, is_logged = _offset_source(model)
+    offset = f"np.log(X[{source!r}])" if is_logged else f"X[{source or name!r}]"
+    offset = offset if factor == 1 else f"{factor!r} * {offset}"
+    return [f"The offset {name!r} is not in the file: {how.format(offset)}."]

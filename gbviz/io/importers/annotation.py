@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from gbviz.io.importers.assembly import Draft, assemble
-from gbviz.model.data.features import Feature, Kind
+from gbviz.model.data.features import Kind
 from gbviz.model.data.target import Target
-from gbviz.model.ensemble import Ensemble, tree_of_nodes
+from gbviz.model.ensemble import Ensemble, tree_of_nodes, with_added_offset
 from gbviz.model.origin import SearchSettings
 from gbviz.model.predict import Combine
 from gbviz.model.tree import Trees
@@ -35,7 +35,8 @@ class Annotation:
     target_transform: str | None
     forest: str | None  # the method, if the trees were averaged
     base: tuple[float, ...]  # the file may have it in its first trees
-    offset: str | None
+    offset: str | None  # the column, which the file may not have
+    offset_is_logged: bool
     search: SearchSettings  # the file's sums do not show them
     cover_is_hessian: bool
     dates: tuple[int, ...]  # positions of features
@@ -63,7 +64,6 @@ def annotated(model: Ensemble, annotation: Annotation | None) -> Ensemble:
         replace(feature, name=name, kind=Kind.DATE if at in annotation.dates else feature.kind)
         for at, (feature, name) in enumerate(zip(model.features, names, strict=True))
     ]
-    offsets = [] if annotation.offset is None else [Feature(annotation.offset, is_offset=True)]
     require(len(annotation.base) == model.n_outputs, "its base score does not match its classes")
     nodes, starts = model.trees.nodes, model.trees.starts
     values, moved = nodes.values.copy(), model.base - annotation.base
@@ -72,8 +72,7 @@ def annotated(model: Ensemble, annotation: Annotation | None) -> Ensemble:
     rows = nodes.rows if annotation.has_rows else np.full(nodes.n_nodes, -1)
     model = replace(
         model,
-        features=(*features, *offsets),
-        constraints=model.constraints and model.constraints + (0,) * len(offsets),
+        features=tuple(features),
         target=Target(annotation.target, annotation.classes),
         trees=replace(
             model.trees,
@@ -91,6 +90,8 @@ def annotated(model: Ensemble, annotation: Annotation | None) -> Ensemble:
         target_transform=annotation.target_transform,
     )
     model = _without_catchers(model, annotation.caught)
+    if annotation.offset is not None:
+        model = with_added_offset(model, annotation.offset, annotation.offset_is_logged)
     return model if annotation.forest is None else _as_forest(model, annotation.forest)
 
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gbviz.explain.record.causes import offset_column
 from gbviz.explain.record.predictions import least_error
 from gbviz.io.importers import import_model, named_like
 from gbviz.io.importers.naming import default_names
@@ -22,7 +21,7 @@ from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import category_name, sorted_levels
 from gbviz.model.data.inputs import refuse_times
 from gbviz.model.data.target import Target
-from gbviz.model.ensemble import Ensemble
+from gbviz.model.ensemble import Ensemble, offset_column
 from gbviz.model.predict import raw_scores
 from gbviz.state.document import Document
 from gbviz.state.files.checking import checked, for_model

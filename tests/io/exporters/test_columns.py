@@ -220,6 +220,12 @@ def test_round_numbers_keep_their_side_of_midpoints(path):
     assert_exports(model, path, np.vstack([X, (X + 0.05).round(2)]))
 
 
+def test_whole_numbers_keep_their_side_of_random_thresholds(path):
+    X = np.random.default_rng(0).integers(100_000, 100_004, (200, 2)).astype(np.float64)
+    model = gbviz.train(X, np.sin(np.arange(200)), method="extra_trees", n_estimators=60)
+    assert_exports(model, path, X)
+
+
 def test_large_ids_and_dates_need_lightgbm(tmp_path):
     seconds = 1_700_000_000 + np.arange(40)
     for column in (seconds, pd.to_datetime(seconds, unit="s")):

@@ -12,6 +12,7 @@ import gbviz
 from gbviz.explain.inputs import encode_with_target
 from gbviz.model.data.target_transforms import with_target_transform
 from gbviz.model.edits import Edit
+from gbviz.model.ensemble import with_added_offset
 from gbviz.model.losses import REGRESSION_LOSSES
 from gbviz.model.settings import METHODS
 from gbviz.training.refit import apply_edits
@@ -236,7 +237,7 @@ def test_an_offset_is_left_to_the_library(path):
     rows = FRAME.assign(exposure=np.linspace(-1, 1, len(FRAME)))[["exposure", *FRAME]]
     y = target(FRAME_SCORE, "positive")
     model = gbviz.train(rows, y, offset="exposure", loss="poisson", **SMALL)
-    with pytest.warns(UserWarning, match=r"offset 'exposure' is not among.*X\['exposure'\]"):
+    with pytest.warns(UserWarning, match=r"offset 'exposure' is not in the file.*X\['exposure'\]"):
         gbviz.export_model(model, path, rows)
     if path.suffix == ".txt":
         found = np.exp(booster(path).predict(FRAME, raw_score=True) + rows["exposure"])
@@ -287,6 +288,18 @@ def test_an_offset_that_was_named_on_import(path):
     expected = fitted.predict(FRAME, base_margin=rows["exposure"])
     for offset in (None, "exposure"):
         assert_close(gbviz.load_model(path, rows, offset).predict(rows), expected, ".json")
+
+
+@pytest.mark.parametrize("column", ["exposure", "a"])
+def test_an_offset_that_is_the_logarithm_of_a_column(path, column):
+    frame = FRAME.assign(a=np.exp(FRAME["a"]))
+    rows, y = frame.assign(exposure=np.linspace(1, 2, len(frame))), target(FRAME_SCORE, "positive")
+    fitted = _lgb("poisson").fit(frame, y, init_score=np.log(rows[column]))
+    model = with_added_offset(gbviz.load_model(fitted), column, is_logged=True)
+    with pytest.warns(UserWarning, match=rf"np.log\(X\['{column}'\]\)"):
+        gbviz.export_model(model, path, rows)
+    assert_close(library_answers(path, frame) * rows[column], model.predict(rows), path.suffix)
+    assert gbviz.load_model(path).features == model.features
 
 
 def test_the_library_can_train_on_from_it(path):

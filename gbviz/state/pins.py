@@ -121,7 +121,7 @@ def is_comparable(pin: Pin, data: Dataset) -> bool:
 
 def _as_read(feature: Feature) -> Feature:
     """Two models may take different values of the same column as missing."""
-    return replace(feature, missing_range=None)
+    return replace(feature, missing_range=None, fill=None, excluded=())
 
 
 def counts_rows_alike(pin: Pin, run: Run) -> bool:

@@ -124,7 +124,9 @@ def missing_marker(feature: Feature) -> str | None:
 def missing_text(feature: Feature) -> str:
     """Once a row is encoded, its marker cannot be told from an empty cell."""
     marker = missing_marker(feature)
-    return "missing" if marker is None else f"{marker} or missing"
+    if marker is None:
+        return "missing"
+    return f"{marker} or missing" if feature.fill is None else marker
 
 
 def value_text(feature: Feature, value: float, digits: int | None = None) -> str:

@@ -105,7 +105,9 @@ def _marker_lines(feature: Feature) -> list[str]:
     if feature.missing_range is None:
         return []
     name, (low, high) = _name(feature), map(_digits, feature.missing_range)
+    filled = [f"if {name} is missing:", f"{_INDENT}{name} = {_digits(feature.fill or 0)}"]
     return [
+        *filled * (feature.fill is not None),
         f"if {low} ≤ {name} ≤ {high}:  # {missing_marker(feature)} counts as missing",
         f"{_INDENT}{name} = missing",
     ]

@@ -37,6 +37,8 @@ def parse_value(feature: Feature, text: str) -> float:
     text = text.strip()
     if text in feature.categories:
         return float(feature.categories.index(text))
+    if text.lower() in ("", "missing", "nan") and feature.fill is not None:
+        return feature.fill
     if text.lower() in ("", "missing", "nan", missing_text(feature)):
         return np.nan
     if feature.kind is Kind.CATEGORY:

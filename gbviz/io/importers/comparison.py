@@ -11,6 +11,7 @@ from gbviz.io.importers.library import Answers, Library, reason
 from gbviz.io.importers.pipeline.wrappers import Parts, Step, as_table, first_fitted, rows_for
 from gbviz.model.data.containers import is_sparse
 from gbviz.model.data.features import Kind, encode
+from gbviz.model.data.formulas import Formula
 from gbviz.model.data.inputs import absent_value, as_frame, frame_for
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import apply_link, class_probabilities, raw_scores, scored_values
@@ -47,12 +48,21 @@ def compare_with_pipeline(library: Library, parts: Parts, ensemble: Ensemble, X:
         values = (whole.predict_proba if has_chances else whole.predict)(given.copy())
         return library.ask(parts.model, rows)._replace(values=values, raw=False)
 
-    name = "pipeline" if parts.steps else type(whole).__name__
+    name = "pipeline" if parts.steps else type(whole).__name__.replace("Pipeline", "pipeline")
     with warnings.catch_warnings(action="ignore"):
-        return _compared(f"the whole {name}", ask, ensemble, X)
+        return _compared(f"the whole {name}", ask, ensemble, X, _advice(ensemble))
 
 
-def _compared(name: str, ask: Callable[[Any], Answers], ensemble: Ensemble, X: Any) -> str:
+def _advice(ensemble: Ensemble) -> str:
+    formulas = tuple(feature.formula for feature in ensemble.features if feature.formula)
+    if all(part.operation != "round_to_bits" for part in Formula("all", formulas).parts()):
+        return ""
+    return " A step that mixes float32 columns rounds in its own way: pass X as float64."
+
+
+def _compared(
+    name: str, ask: Callable[[Any], Answers], ensemble: Ensemble, X: Any, advice: str = ""
+) -> str:
     """`ask` gets some of the rows, in the form in which the user gave them."""
     table = X.tocsr() if is_sparse(X) else X if type(X) is np.ndarray else as_frame(X)
     if not (total := table.shape[0]):
@@ -77,6 +87,7 @@ def _compared(name: str, ask: Callable[[Any], Answers], ensemble: Ensemble, X: A
             raise GbvizError(
                 f"gbviz and {name} disagree on the {what} of {wrong.sum():,} of "
                 f"{count:,} rows, such as row {chosen[wrong.argmax()]}, so the model is not shown."
+                + advice
             )
     scope = f"all {count:,} rows" if count == total else f"{count:,} of {total:,} rows"
     gap = "are identical"

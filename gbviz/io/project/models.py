@@ -134,6 +134,7 @@ def _add_conventions(stored: dict[str, Any], weights: np.ndarray) -> None:
         feature.setdefault("hashes", [])
         feature.setdefault("holds_values", False)
         feature.setdefault("excluded", [])
+        feature.setdefault("fill", None)
     if (origin := stored["origin"]) is not None:
         is_xgboost, is_hist = origin["library"] == "XGBoost", origin["description"][:4] == "Hist"
         origin.setdefault(

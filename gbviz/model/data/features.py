@@ -41,6 +41,8 @@ class Feature:
     holds_values: bool = False  # its categories are the user's own, even if they look like codes
     # Closed ranges of encoded values for which a folded pipeline's splits do not hold.
     excluded: tuple[tuple[float, float], ...] = ()
+    # A pipeline's value for an empty cell, so that only `missing_range` is missing.
+    fill: float | None = None
 
 
 def given_features(features: Sequence[Feature]) -> Sequence[Feature]:
@@ -259,6 +261,8 @@ def _encoded_column(feature: Feature, column: pd.Series) -> np.ndarray:
                 f"Column {feature.name!r} should hold {feature.kind}s, "
                 f"but row {unreadable[0]} has {column.iloc[unreadable[0]]!r}."
             )
+    if feature.fill is not None:
+        values = np.where(np.isnan(values), feature.fill, values)
     if feature.missing_range is not None:
         low, high = feature.missing_range
         values = np.where((low <= values) & (values <= high), np.nan, values)

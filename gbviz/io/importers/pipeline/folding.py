@@ -19,6 +19,7 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.origin import SearchSettings
 from gbviz.model.tree import Nodes
 
+_TIE = 1e-13  # of the size of a sum, within which two ways of adding it up agree
 _MOST_COMPUTED = 500  # with more, those that no tree asks about are left out
 
 
@@ -48,6 +49,7 @@ class Folder:
         self._model, self._outputs, self._inputs, self._tracer = model, outputs, inputs, tracer
         self._place = {at: place for place, at in enumerate(inputs)}
         self._n_mixed = sum(len(output.formula.inputs) > 1 for output in outputs)
+        self._compares_in_float64 = not (model.origin and model.origin.float32)
         self._computed: list[Feature] = []
         self._signs: dict[int, list[int]] = {}  # by new feature: the constraints that bear on it
         self._pieces: dict[Formula, Pieces | None] = {}
@@ -160,25 +162,44 @@ class Folder:
             rules.sides(self._tracer.values(formula, np.array([np.nan])))[:, 0],
         )
         self._enter(rules, found.is_plain, self._place[at], found, nan_left)
-        if (left_over := ~found.is_plain).any():
-            # Mostly there is one range of numbers that counts as missing, such as a sparse 0.
-            hole = np.flatnonzero(counted & pieces.is_missing)
-            if len(hole) and np.ptp(hole) < len(hole) < counted.sum():
-                around = thresholds(counted & ~pieces.is_missing)
-                ends = float(pieces.lows[hole[0]]), float(pieces.highs[hole[-1]])
-                is_alike = (nan_left == rules.missing_left).all() and each.readers == [index]
-                if around.is_plain.all() and is_alike and _is_one_number(*ends):
-                    each.feature = replace(each.feature, missing_range=ends)
-                    self._enter(rules, around.is_plain, self._place[at], around, nan_left)
-                    return
-                if (holed := self._holed(at, formula, ends)) is not None:
-                    chosen = left_over & around.is_plain
-                    if chosen.any():
-                        place = self._add(holed, formula.inputs)
-                        self._enter(rules, chosen, place, around, rules.missing_left)
-                    left_over &= ~chosen
+        left_over = ~found.is_plain
+        # Mostly the trouble is one range of numbers that counts as missing, such as a sparse 0.
+        hole = np.flatnonzero(counted & pieces.is_missing)
+        if left_over.any() and len(hole) and np.ptp(hole) < len(hole) < counted.sum():
+            ends = float(pieces.lows[hole[0]]), float(pieces.highs[hole[-1]])
+            around = thresholds(counted & ~pieces.is_missing)
+            left_over &= ~self._fold_around(index, at, ends, rules, around, left_over)
         if left_over.any():
             self._compute(index, nodes[left_over[rules.which]])
+
+    def _fold_around(
+        self,
+        index: int,
+        at: int,
+        hole: tuple[float, float],
+        rules: _Rules,
+        around: Thresholds,
+        wanted: np.ndarray,
+    ) -> np.ndarray:
+        """Take the hole as missing, in the column itself or in a copy. Says for which questions."""
+        each, formula = self._inputs[at], self._outputs[index].formula
+        fills = [part.numbers[0] for part in formula.parts() if part.operation == "fill"]
+        missing, *filled = self._tracer.values(formula, np.array([np.nan, *fills]))
+        if not (np.isnan(missing) or missing in filled):
+            return np.zeros_like(wanted)
+        fill = None if np.isnan(missing) else fills[filled.index(missing)]
+        # Filling the user's own column would hide its gaps.
+        hides_gaps = fill is not None and each.column is not None and each.column.hasnans
+        is_alone = each.readers == [index] and around.is_plain.all()
+        if is_alone and _is_one_number(*hole) and not hides_gaps:
+            each.feature = replace(each.feature, missing_range=hole, fill=fill)
+            self._enter(rules, around.is_plain, self._place[at], around, rules.missing_left)
+        elif (chosen := wanted & around.is_plain).any():
+            column = Formula.column(self._place[at])
+            column = (column if fill is None else column.then("fill", fill)).then("blank", *hole)
+            copy = Feature(f"{each.feature.name} ({_range_text(*hole)} as missing)", formula=column)
+            self._enter(rules, chosen, self._add(copy, formula.inputs), around, rules.missing_left)
+        return around.is_plain
 
     def _counted(
         self,
@@ -217,19 +238,6 @@ class Folder:
             found.is_swapped[which],
         )
 
-    def _holed(self, at: int, formula: Formula, ends: tuple[float, float]) -> Feature | None:
-        """The input in its own units, imputed, with this range as missing; if there is such."""
-        column, name = Formula.column(self._place[at]), self._inputs[at].feature.name
-        fills = [part.numbers[0] for part in formula.parts() if part.operation == "fill"]
-        missing, *filled = self._tracer.values(formula, np.array([np.nan, *fills]))
-        if not np.isnan(missing):
-            if missing not in filled:
-                return None
-            column = column.then("fill", fills[filled.index(missing)])
-        return Feature(
-            f"{name} ({_range_text(*ends)} as missing)", formula=column.then("blank", *ends)
-        )
-
     def _compute(self, index: int, nodes: np.ndarray) -> None:
         """The nodes keep their questions, and ask them of the pipeline's own output."""
         output, old = self._outputs[index], self._model.features[index]
@@ -243,6 +251,11 @@ class Folder:
             feature, output.formula.inputs if len(nodes) else frozenset()
         )
         self._constrain(index, place, 1)
+        thresholds = self._threshold[nodes]
+        if self._compares_in_float64 and any(map(_is_rounded_anyhow, formula.parts())):
+            # A threshold may be a training row's own value, whose last digit is not ours.
+            size = np.abs(thresholds[np.abs(thresholds) < LARGEST]).max(initial=0)
+            self._threshold[nodes] = thresholds + _TIE * size
 
     def _add(self, feature: Feature, read: frozenset[int]) -> int:
         """Enter a computed column. What it reads is no longer known to be monotonic."""
@@ -277,6 +290,12 @@ class Folder:
                 )
             self._rewritten[formula] = column
         return self._rewritten[formula]
+
+
+def _is_rounded_anyhow(formula: Formula) -> bool:
+    """Whether the pipeline leaves the order of its additions to the processor's own library."""
+    is_product = formula.operation == "weighted_sum" and set(formula.numbers) - {1, -1}
+    return bool(is_product) or formula.operation == "norm"
 
 
 def _is_one_number(low: float, high: float) -> bool:

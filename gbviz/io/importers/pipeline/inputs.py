@@ -138,6 +138,8 @@ def describe_inputs(
                 f"CatBoost keeps only hashes of the values of {names[at]!r}, which the pipeline "
                 "also uses as numbers. Open it with rows that have all of those values."
             )
+        if at in calculated and each.column is not None and each.column.dtype.kind == "M":
+            each.feature = Feature(names[at], Kind.DATE)
         holds_text = each.column is not None and each.column.dtype.kind not in "fiub"
         if at not in calculated and at not in looked_up and holds_text:  # no step reads its values
             each.feature = describe_column(names[at], each.column)

@@ -28,6 +28,7 @@ from gbviz.io.importers.pipeline.wrappers import Step, as_table
 from gbviz.io.importers.sklearn.skops import StandIn
 from gbviz.model.data.containers import is_sparse
 from gbviz.model.data.formulas import Formula
+from gbviz.model.data.formulas.preprocessing import DATE_PARTS
 from gbviz.utils.errors import GbvizError
 
 _TRIED_ROWS, _FEWEST_ROWS = 1000, 200
@@ -51,7 +52,10 @@ def probe(step: Step, block: Block, tracer: Tracer) -> Block:
         )
     if block.rows is None:
         raise GbvizError(f"gbviz has to try {step} on some rows to see what it does: pass X too.")
-    if np.ndim(rows := block.rows()) != 2 and not is_sparse(rows):
+    rows = block.rows()
+    if getattr(rows, "ndim", 2) != 2 and not hasattr(
+        step.transformer, "func"
+    ):  # such as a text's vectorizer
         raise unsupported(str(step))
     return _Prober(step, block, tracer, rows).block()
 
@@ -97,6 +101,7 @@ class _Prober:
     def _answer(self, table: pd.DataFrame) -> Any:
         """The step gets its rows in the form that the pipeline gives them."""
         form, rows = self._form, table.reset_index(drop=True).copy()
+        rows = rows if getattr(form, "ndim", 2) == 2 else rows.iloc[:, 0]
         if isinstance(form, np.ndarray) or is_sparse(form):
             rows = rows.to_numpy(object if form.dtype.kind == "O" else None, copy=True)
         return self._step.transformer.transform(type(form)(rows) if is_sparse(form) else rows)
@@ -122,6 +127,8 @@ class _Prober:
         return changed
 
     def _stretched(self, column: pd.Series) -> pd.Series:
+        if column.dtype.kind == "M":
+            return column + pd.to_timedelta(self._random.integers(10**8, size=len(column)), "s")
         if column.dtype.kind not in "fiu":
             return column
         factors = 10 ** self._random.uniform(-4, 4, len(column))
@@ -194,6 +201,10 @@ class _Prober:
             yield replace(
                 own, formula=self._filled(own.formula.then("clip", low, high), source, at)
             )
+        for date in np.flatnonzero([dtype.kind == "M" for dtype in self._table.dtypes]).tolist():
+            for part in DATE_PARTS:
+                label = f"{part.replace('_', ' ')} of {self._inputs[date].label}"
+                yield Output(label, Formula.column(date).then(part))
         if at < len(self._symbols) and isinstance(symbol := self._symbols[at], Symbol):
             formula = symbol.output.formula
             yield symbol.output
@@ -233,7 +244,10 @@ class _Prober:
         """One output, for these values of the one input that it reads."""
         table = self._sample.iloc[np.zeros(len(values), int)]
         table.isetitem(source, values)
-        return self._tracer.keys(as_table(self._answer(table)).iloc[:, at])
+        answer = as_table(self._answer(table))
+        if answer.shape[1] != self._near[0].got.shape[1]:
+            raise unsupported(f"{self._step}, whose columns depend on the rows that it gets,")
+        return self._tracer.keys(answer.iloc[:, at])
 
     def _monotone(self, source: int, at: int) -> Output | None:
         """The step itself, over the widest range in which it is seen never to turn."""

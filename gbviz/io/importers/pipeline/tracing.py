@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from gbviz.io.importers.library import unsupported
-from gbviz.model.data.features import category_name
+from gbviz.model.data.features import Feature, Kind, category_name, encode_column
 from gbviz.model.data.formulas import COLUMN, OPERATIONS, Formula, evaluate
 from gbviz.model.data.formulas.preprocessing import MISSING
 
@@ -132,6 +132,8 @@ class Tracer:
         column = pd.Series(values)
         if column.dtype.kind in "fiub":
             return column.to_numpy(np.float64, na_value=np.nan)
+        if column.dtype.kind == "M":
+            return encode_column(Feature("", Kind.DATE), column)
         positions, levels = pd.factorize(column)
         return np.array([*map(self.key, levels.tolist()), np.nan])[positions]
 

@@ -7,6 +7,7 @@ from importlib import import_module
 from statistics import NormalDist
 
 import numpy as np
+import pandas as pd
 
 type Numbers = tuple[float, ...]
 type Operation = Callable[[list[np.ndarray], Numbers], np.ndarray]
@@ -14,8 +15,10 @@ type Operation = Callable[[list[np.ndarray], Numbers], np.ndarray]
 MISSING = np.inf  # among the results of "match", since a formula with a NaN would not equal itself
 FUNCTIONS = """absolute arcsinh arctan cbrt ceil cos exp exp2 expm1 floor log log10 log1p log2
 negative reciprocal rint sign sin sinh sqrt square tan tanh trunc""".split()  # noqa: SIM905
+DATE_PARTS = ("year", "quarter", "month", "day", "day_of_week", "day_of_year", "hour", "minute")
 _FLOATS: dict[Numbers, type] = {(16,): np.float16, (32,): np.float32}
 _QUANTILE_MARGIN = 1e-7
+_LATEST_SECOND = 1e12
 
 
 def _rounded(x: np.ndarray, bits: Numbers) -> np.ndarray:
@@ -26,6 +29,14 @@ def _function(name: str) -> Operation:
     """One of numpy's. Its one number, if any, is the size in bits of the floats that it takes."""
     function = getattr(np, name)
     return lambda columns, bits: function(_rounded(columns[0], bits)).astype(np.float64, copy=False)
+
+
+def _date_part(name: str) -> Operation:
+    def part(columns: list[np.ndarray], _: Numbers) -> np.ndarray:
+        seconds = np.where(np.abs(columns[0]) < _LATEST_SECOND, np.floor(columns[0]), np.nan)
+        return getattr(pd.DatetimeIndex(seconds.astype("M8[s]")), name).to_numpy(np.float64)
+
+    return part
 
 
 def _match(columns: list[np.ndarray], numbers: Numbers) -> np.ndarray:
@@ -100,6 +111,7 @@ def _within(x: np.ndarray, numbers: Numbers) -> np.ndarray:
 
 PREPROCESSING: dict[str, Operation] = {
     **{name: _function(name) for name in FUNCTIONS},
+    **{name: _date_part(name) for name in DATE_PARTS},
     "add": lambda columns, numbers: columns[0] + numbers[0],
     "bin": _bin,
     "blank": lambda columns, numbers: np.where(_within(columns[0], numbers), np.nan, columns[0]),

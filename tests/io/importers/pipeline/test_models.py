@@ -11,6 +11,7 @@ import xgboost
 from sklearn import ensemble
 from sklearn import preprocessing as prep
 from sklearn.compose import TransformedTargetRegressor
+from sklearn.decomposition import PCA
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import Ridge
@@ -210,7 +211,7 @@ def test_a_scalers_mean_is_exact_if_the_rows_have_it_and_else_refused():
     assert_same(import_model(pipeline, rows), pipeline, rows)
 
 
-def test_a_sparse_zero_counts_as_missing_or_gets_a_column_of_its_own():
+def test_a_sparse_zero_counts_as_missing():
     plain, imputed = (
         import_model(
             make_pipeline(columns(step, prep.OneHotEncoder(), sparse_threshold=1), xgb()).fit(X, y)
@@ -218,7 +219,21 @@ def test_a_sparse_zero_counts_as_missing_or_gets_a_column_of_its_own():
         for step in ("passthrough", SimpleImputer())
     )
     assert plain.features[2].missing_range == (0, 0) and computed(plain) == []
-    assert "porch (0 as missing)" in computed(imputed)
+    assert imputed.features[2].fill == pytest.approx(X.porch.mean())
+    assert computed(imputed) == []
+
+
+def test_a_column_with_gaps_and_sparse_zeros_gets_a_copy_for_those_splits():
+    rows = X.assign(porch=X.porch.mask(X.index % 9 == 0))
+    steps = columns(SimpleImputer(), prep.OneHotEncoder(), sparse_threshold=1)
+    model = assert_exact(make_pipeline(steps, xgb()).fit(rows, y), rows, with_rows=True)
+    assert "porch (0 as missing)" in computed(model) and model.features[2].fill is None
+
+
+def test_a_component_that_ties_with_its_threshold():
+    rows, prices = pd.concat([X[NUMBERS].fillna(1)] * 4), pd.concat([y] * 4)
+    last = ensemble.HistGradientBoostingRegressor(max_iter=20)
+    assert_exact(make_pipeline(prep.StandardScaler(), PCA(2), last).fit(rows, prices), rows)
 
 
 @pytest.mark.parametrize("steps", [(), (prep.MaxAbsScaler(),), (SimpleImputer(),)], ids=str)

@@ -12,6 +12,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 
 import gbviz
 from gbviz.io.importers import import_model
+from gbviz.state.files.opening import open_objects
 from tests.io.importers.pipeline.cases import (
     NUMBERS,
     assert_exact,
@@ -76,6 +77,17 @@ def test_arithmetic_between_columns_becomes_computed_columns(tmp_path):
     other = houses(seed=1)[0]
     ours = gbviz.load_model(tmp_path / "saved.gbviz").predict(other)
     np.testing.assert_allclose(ours, pipeline.predict(other), rtol=1e-5)
+
+
+def test_parts_of_a_date_and_a_single_column(tmp_path):
+    rows = X.assign(sold=pd.date_range("2020", periods=len(X), freq="7D"))
+    parts = FunctionTransformer(lambda x: np.c_[x.sold.dt.month, x.sold.dt.year])
+    logs = FunctionTransformer(lambda column: np.log(column).to_frame())
+    steps = ColumnTransformer([("date", parts, ["sold"]), ("log", logs, "area")])
+    pipeline = make_pipeline(steps, xgb()).fit(rows, y + 9 * rows.sold.dt.month)
+    model = assert_exact(pipeline, rows, with_rows=True)
+    assert computed(model) == ["month of sold", "year of sold"]
+    assert open_objects(pipeline, rows, y).document.source.dataset.n_rows == len(rows)
 
 
 def test_making_a_sparse_matrix_dense_ends_its_missing_zeros():

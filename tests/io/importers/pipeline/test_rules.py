@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures
 
@@ -10,6 +11,7 @@ from gbviz.state.files.opening import open_objects
 from gbviz.text.rule_listing import rule_listing
 from gbviz.text.rules import rule_parts, rule_text
 from tests.io.importers.pipeline.cases import columns, houses, lgb, usual, xgb
+from tests.text import rule_reader
 
 X, y = houses()
 
@@ -39,6 +41,14 @@ def test_a_one_hot_column_names_its_one_category():
     for target, rule in ((X.town == "Köln", "town in {Köln}"), (X.town.isna(), "town is missing")):
         model = import_model(pipeline.fit(X, 1.0 * target))
         assert rule_text(model, model.trees[0], 0) == rule
+
+
+def test_a_listing_with_an_imputer_and_sparse_zeros_gives_the_pipelines_predictions():
+    steps = columns(SimpleImputer(), OneHotEncoder(), sparse_threshold=1)
+    pipeline = make_pipeline(steps, xgb(n_estimators=4)).fit(X, y)
+    model, rows = import_model(pipeline), X.assign(porch=X.porch.mask(X.index % 5 == 0))
+    listings = [rule_listing(model, index) for index in range(4)]
+    np.testing.assert_allclose(rule_reader.run(listings, rows, ()), pipeline.predict(rows), 1e-5)
 
 
 def test_a_listing_says_which_columns_are_computed():

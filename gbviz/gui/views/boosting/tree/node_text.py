@@ -50,6 +50,8 @@ class NodeText:
     def _hides_missing(self, node: int, test: str) -> bool:
         """Whether the split's feature has missing values, of which the test says nothing."""
         index, snapshot = self._tree.feature[node], self._snapshot
+        if self._model.features[index].fill is not None:  # the rule says where its marker goes
+            return False
         is_missing = snapshot.history.sample_gaps[index] or np.isnan(snapshot.followed.x[index])
         has_gaps = is_missing or self._model.features[index].missing_range
         return bool(has_gaps) and not test.endswith(("missing", "present"))
@@ -175,6 +177,9 @@ class NodeText:
         if feature.formula is not None and feature.categories:  # a combination is never missing
             return ""
         side = "left" if self._tree.missing_left[node] else "right"
+        if feature.fill is not None:
+            filled = value_text(feature, feature.fill, 6)
+            return f"{missing_text(feature)} goes {side}. An empty cell is read as {filled}."
         if note := marker_note([feature]):
             return f"{note}, and a missing value goes {side}."
         if feature.categories and OTHER not in feature.categories:

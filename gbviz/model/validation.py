@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from gbviz.model.data.features import Feature, Kind, given_features
+from gbviz.model.data.features import Feature, Kind, given_features, with_computed
 from gbviz.model.data.formulas import COLUMN, OPERATIONS
 from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
 from gbviz.model.ensemble import Ensemble
@@ -44,6 +44,10 @@ def _check_features(features: tuple[Feature, ...]) -> None:
         require(known, "a computed column has an unknown operation")
         inputs = formula.inputs
         require(all(0 <= at < len(given) for at in inputs), "a formula reads an unknown column")
+    try:
+        with_computed(features, np.zeros((1, len(given))))
+    except (IndexError, TypeError, ValueError) as error:
+        raise GbvizError("The model is damaged: a formula lacks some of its parts.") from error
     for feature in features:
         if feature.formula is not None and feature.formula.operation == "combination":
             width, count = len(feature.formula.arguments), len(feature.categories) - 1

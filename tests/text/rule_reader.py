@@ -67,6 +67,9 @@ def branch(lines):
         low, name, high = literal(marker[1]), name_of(marker[2]), literal(marker[3])
         rest = branch(lines)
         return lambda row: rest({**row, name: None} if low <= row[name] <= high else row)
+    if gap := re.fullmatch(rf"if ({NAME}) is missing:", line):
+        name, fill, rest = name_of(gap[1]), literal(next(lines).split(" = ")[1]), branch(lines)
+        return lambda row: rest({**row, name: fill} if np.isnan(row[name]) else row)
     ask, yes = question(line[3:-1]), branch(lines)
     assert next(lines) == "else:"
     no = branch(lines)

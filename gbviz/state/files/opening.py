@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from gbviz.explain.record.causes import with_offset_column
 from gbviz.io.atomic import Version, version_of
 from gbviz.io.builtin import BUILTINS, load_builtin
@@ -152,6 +154,8 @@ def open_objects(
     model = _model_in(_path(model)) if is_file else model
     X = weights_apart(given.X, sample_weight)[0]
     ensemble = ensemble_for(model, X)
+    if any(each.excluded for each in ensemble.features) and given.X_test is not None:
+        ensemble = ensemble_for(model, _with_test_rows(X, given.X_test))
     rows = given.source(ensemble)
     # A library may learn more from the rows as they are kept; a pipeline needs them as they came.
     origin = ensemble if ensemble.origin and ensemble.origin.pipeline else model
@@ -250,6 +254,14 @@ def ensemble_for(model: Any, X: Any) -> Ensemble:
     if not has_names(table):
         table.columns = default_names(table.shape[1])
     return import_model(model, table)
+
+
+def _with_test_rows(X: Any, X_test: Any) -> Any:
+    """A pipeline is folded for the values that it is shown, so it must see the test rows too."""
+    first, second = as_frame(X), as_frame(X_test)
+    if is_sparse(X) or not set(first) <= set(second):
+        return X
+    return pd.concat([first, second[first.columns]], ignore_index=True)
 
 
 def _unwrapped(model: Any) -> Any:

@@ -1,5 +1,7 @@
 """Pipelines around every kind of model, searches, transformed targets, and the public functions."""
 
+from dataclasses import replace
+
 import catboost
 import lightgbm
 import numpy as np
@@ -20,6 +22,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 import gbviz
 from gbviz.io.importers import check_against_library, import_model
+from gbviz.model.validation import validate
 from gbviz.state.files.opening import open_file, open_objects
 from gbviz.text.rules import rule_text
 from tests.io.importers.pipeline.cases import (
@@ -209,6 +212,7 @@ def test_a_scalers_mean_is_exact_if_the_rows_have_it_and_else_refused():
     with pytest.raises(gbviz.GbvizError, match=r"'area' has 11\d\d\.\d+ in row 0"):
         model.predict(rows)
     assert_same(import_model(pipeline, rows), pipeline, rows)
+    assert_same(open_objects(pipeline, X, y, X_test=rows, y_test=y).model, pipeline, rows)
 
 
 def test_a_sparse_zero_counts_as_missing():
@@ -259,6 +263,24 @@ def test_the_public_functions_take_a_pipeline():
     assert set(gbviz.importances(pipeline).index) == set(X)
     assert set(gbviz.permutation_importances(pipeline, X, y).index) == set(X)
     assert len(gbviz.split_candidates(pipeline, X, y))
+
+
+@pytest.mark.parametrize("last", [xgb(), lgb()], ids=["xgboost", "lightgbm"])
+def test_the_rows_of_training_fit_the_record_of_a_folded_model(last):
+    steps = columns(SimpleImputer(), prep.OneHotEncoder(), sparse_threshold=1)
+    whole = TransformedTargetRegressor(make_pipeline(steps, last), func=np.log, inverse_func=np.exp)
+    scaled = TransformedTargetRegressor(usual(last), transformer=prep.StandardScaler())
+    for model in (whole.fit(X, y), scaled.fit(X, y)):
+        assert gbviz.check_rows(model, X, y).verdict == "training"
+        assert gbviz.check_rows(model, *houses(seed=1)).verdict == "other"
+
+
+def test_a_damaged_formula_is_refused():
+    model = import_model(make_pipeline(columns(SimpleImputer()), PCA(2), xgb()).fit(X, y))
+    last = model.features[-1]
+    broken = replace(last, formula=replace(last.formula, numbers=()))
+    with pytest.raises(gbviz.GbvizError, match="a formula lacks"):
+        validate(replace(model, features=(*model.features[:-1], broken)))
 
 
 def test_a_file_opens_with_a_table(tmp_path):

@@ -135,9 +135,11 @@ def _folded_test(data: Dataset, feature: int, threshold: float, also: float) -> 
     """Folding leaves a threshold such as 612.99997, which for whole numbers is 612."""
     if abs(threshold) < _NEAR_ZERO:
         return "≤ 0" if threshold >= 0 else "< 0"
-    if not data.n_rows:  # so there is no row to misplace
-        short = Context(_ROWLESS_DIGITS, ROUND_FLOOR).create_decimal(repr(threshold))
-        return f"≤ {exact(float(short))}"
+    if not data.n_rows:  # so there is no row to misplace, but for a typed one
+        short = float(f"{threshold:.{_ROWLESS_DIGITS}g}")
+        if threshold < also < short or short < also <= threshold:
+            return f"≤ {exact(threshold)}"
+        return f"{'<' if short > threshold else '≤'} {exact(short)}"
     if (decimals := _decimals(data, feature)) is not None:
         last = math.floor(Fraction(repr(threshold)) * 10**decimals) / 10**decimals
         if not last < also <= threshold:

@@ -53,7 +53,7 @@ def parse_value(feature: Feature, text: str) -> float:
 
 def _label(feature: Feature) -> str:
     """A long name loses its end, so an offset or a computed column says what it is first."""
-    mark = "offset: " if feature.is_offset else "computed: " * (feature.formula is not None)
+    mark = "offset: " if feature.is_offset else "= " * (feature.formula is not None)
     return mark + feature.name
 
 

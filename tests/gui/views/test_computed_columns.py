@@ -55,7 +55,7 @@ def test_combinations_follow_typed_values_and_cannot_be_typed(shown, library, tm
     theirs = library.predict(X[:1].assign(city="Bern", area=1.7))
     assert_allclose(view.snapshot.followed.response[-1], theirs)
     name, value = (view.values.model.index(line, column) for column in (0, 1))
-    assert (name.data(), value.data()) == ("computed: city × brand", f"Bern × {X.brand[0]}")
+    assert (name.data(), value.data()) == ("= city × brand", f"Bern × {X.brand[0]}")
     assert "Computed from city, brand" in value.data(Qt.ItemDataRole.ToolTipRole)
 
     session, path = window.session, tmp_path / "shared.gbviz"

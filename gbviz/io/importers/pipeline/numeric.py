@@ -161,7 +161,7 @@ def _components(noun: str, inputs: list[Output], components: np.ndarray) -> list
         heaviest = np.argsort(-np.abs(weights), kind="stable")[:_NAMED_LOADINGS]
         names = [inputs[at].label.removeprefix(_SCALED.format("")) for at in heaviest]
         listed = ", ".join(names) + ", …" * (len(inputs) > len(names))
-        outputs.append(mixed(f"{noun} {number} ({listed})", "weighted_sum", inputs, *weights))
+        outputs.append(mixed(f"{noun}{number} ({listed})", "weighted_sum", inputs, *weights))
     return outputs
 
 
@@ -171,7 +171,7 @@ def _projected(block: Block, components: np.ndarray) -> list[Output]:
 
 
 def _pca(step: Any, block: Block, _: Tracer) -> Block:
-    outputs = _components("PCA", _projected(block, step.components_), step.components_)
+    outputs = _components("PC", _projected(block, step.components_), step.components_)
     outputs = _each(outputs, "add", -(step.mean_.reshape(1, -1) @ step.components_.T)[0])
     if step.whiten:
         scale = np.sqrt(step.explained_variance_)

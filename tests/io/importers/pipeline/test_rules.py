@@ -36,6 +36,12 @@ def test_a_typed_value_between_two_whole_numbers_is_on_its_own_side():
     assert rule_parts(model, model.trees[0], 0, data, np.full(6, 4.5)) == ("rooms", "≤ 4.99")
 
 
+def test_without_rows_a_threshold_has_six_digits_at_most():
+    opened = open_objects(usual(xgb(max_depth=1)).fit(X, 1.0 * (X.rooms > 4)))
+    model, data = opened.model, opened.document.source.dataset
+    assert rule_text(model, model.trees[0], 0, data) == "rooms < 5"
+
+
 def test_a_one_hot_column_names_its_one_category():
     pipeline = make_pipeline(columns(texts=OneHotEncoder()), xgb(max_depth=1))
     for target, rule in ((X.town == "Köln", "town in {Köln}"), (X.town.isna(), "town is missing")):

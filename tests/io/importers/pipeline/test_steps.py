@@ -110,7 +110,7 @@ def test_an_encoder_leaves_sets_of_categories(encoder, sparse, tmp_path):
 
 
 MIXING = [
-    (PCA(3), "PCA 0 (area, porch, …)"),
+    (PCA(3), "PC0 (area, porch, …)"),
     (make_pipeline(prep.StandardScaler(), PCA(2, whiten=True)), None),
     (TruncatedSVD(2), None),
     (prep.PolynomialFeatures(3), "area² × rooms"),

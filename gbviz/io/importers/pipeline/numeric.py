@@ -13,10 +13,11 @@ from gbviz.io.importers.pipeline.wrappers import numpy_name
 from gbviz.io.importers.sklearn.schema import version_of
 from gbviz.model.data.formulas import Formula
 from gbviz.model.data.formulas.preprocessing import FUNCTIONS
+from gbviz.utils.errors import GbvizError
 
 _SCALED = "scaled {}"
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-_NAMED_LOADINGS = 2
+_NAMED_LOADINGS, _MOST_TERMS = 2, 100_000
 
 
 def held(number: float, output: Output) -> float:
@@ -131,6 +132,8 @@ def mixed(label: str, operation: str, parts: list[Output], *numbers: float) -> O
 
 
 def _polynomial_features(step: Any, block: Block, _: Tracer) -> Block:
+    if step.n_output_features_ > _MOST_TERMS:
+        raise GbvizError(f"gbviz follows up to {_MOST_TERMS:,} columns of PolynomialFeatures.")
     inputs = block.floats()
     choose = combinations if step.interaction_only else combinations_with_replacement
     outputs = [replace(inputs[0].then("constant", 1), label="1")] * bool(step.include_bias)

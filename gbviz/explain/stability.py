@@ -7,6 +7,7 @@ import numpy as np
 
 from gbviz.explain.splits.candidates import Curve, NodeSearch, is_tie
 from gbviz.training.replay.cut_gains import Refusal, candidates_of
+from gbviz.training.replay.libraries.problem import LibraryProblem
 from gbviz.training.tree.params import TreeTargets
 from gbviz.utils.progress import Progress, no_progress
 
@@ -63,7 +64,10 @@ def bootstrap(search: NodeSearch, progress: Progress = no_progress) -> Iterator[
         )
         for feature in features:
             progress((done - 1) / planned)
-            cuts = candidates_of(binned, feature, drawn, targets, problem.params, search.bounds)
+            if isinstance(problem, LibraryProblem):
+                cuts = problem.candidates(feature, drawn, weights[drawn], bounds=search.bounds)
+            else:
+                cuts = candidates_of(binned, feature, drawn, targets, problem.params, search.bounds)
             curves.append(_as_guarded(Curve.of(problem, feature, cuts), search))
         top = max((curve.gain for curve in curves if curve.best), default=0.0)
         winners = [(c, c.best[0]) for c in curves if c.best and top > 0 and is_tie(c.gain, top)]

@@ -15,7 +15,18 @@ from gbviz.model.settings import Settings
 _FLOAT32_OVERFLOW = 2.0**128  # where infinity would lie, for rounding, if float32 went on
 BOOTSTRAP = "each tree saw its own bootstrap sample of the rows"
 REWORKED = "gbviz converted or edited it before this file was written"
+HIDDEN_BOUNDS = "its sums show constraints or changes that files do not record"
 DROPOUT = "each tree was fitted with some earlier trees dropped at random (dart)"
+
+
+@dataclass(frozen=True)
+class FoldedColumns:
+    """How a pipeline handed the features on to its model. Each goes by its position."""
+
+    one_hot: tuple[int, ...] = ()  # as a column for each category
+    as_numbers: tuple[int, ...] = ()  # categories, as a number for each
+    unseen: tuple[int, ...] = ()  # not at all, or only mixed with others
+    fills: tuple[tuple[int, float], ...] = ()  # with this number or code for a missing value
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,7 @@ class SearchSettings:
     category_smoothing: float | None = None  # added to H where categories are ordered by G / H
     min_rows_in_group: int | None = None  # of categories
     ordered_statistics: bool = False  # in training, a category's value differed from row to row
+    folded: FoldedColumns | None = None  # if it searched the outputs of a pipeline
     obstacle: str = ""  # any other reason why its training rows cannot give back its record
 
     @classmethod

@@ -18,6 +18,8 @@ from gbviz.model.tree import Tree, Trees, summed_upwards
 from gbviz.training.leaf_order import in_monotonic_order
 from gbviz.training.leaf_scale import LeafScale, exact_factor, fitted_values
 from gbviz.training.monotonicity import monotonic_signs, signs_held
+from gbviz.training.replay.imported_gain import as_library_searched
+from gbviz.training.replay.libraries.problem import LibraryProblem
 from gbviz.training.replay.targets import loss_of, tree_targets
 from gbviz.training.replay.tree_problem import of_output, tree_problem
 from gbviz.utils.progress import Progress
@@ -99,14 +101,8 @@ class LaterTrees:
 
     def _category_l2(self, tree: Tree) -> np.ndarray | None:
         """(nodes,) what LightGBM adds to λ for the sides of a split into two groups."""
-        origin, features = self._imported.origin, self._imported.features
-        if origin is None or not origin.search.category_l2:
-            return None
-        more = np.zeros(tree.n_nodes)
-        for node in np.flatnonzero(tree.category_start >= 0):
-            if len(features[tree.feature[node]].categories) >= (origin.search.max_one_hot or 0):
-                more[[tree.left[node], tree.right[node]]] = origin.search.category_l2
-        return more
+        searched = as_library_searched(self._problem)
+        return searched.node_l2(tree) if isinstance(searched, LibraryProblem) else None
 
 
 def _with_shifts(tree: Tree, shifts: np.ndarray) -> Tree:

@@ -226,11 +226,10 @@ def _gain_at(
 ) -> float | None:
     """None unless the node sends some of its rows each way."""
     left = tree.subtree(tree.left[node])[leaves[rows]]
-    return (
-        as_library_searched(problem).gain_of(rows, left, problem.bounds_at(node))
-        if left.any() and not left.all()
-        else None
-    )
+    if left.all() or not left.any():
+        return None
+    searched = as_library_searched(problem)
+    return searched.gain_of(rows, left, searched.bounds_at(node), int(tree.feature[node]))
 
 
 def reshaped(

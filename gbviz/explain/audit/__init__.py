@@ -20,6 +20,11 @@ from gbviz.explain.stages.node_moments import NodeMoments
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import add_rounds, start_sums
 from gbviz.model.tree import Tree
+from gbviz.training.replay.imported_gain import as_library_searched
+from gbviz.training.replay.libraries.gain import LibraryGain
+from gbviz.training.replay.libraries.problem import LibraryProblem
+from gbviz.training.replay.targets import loss_of
+from gbviz.training.replay.tree_problem import tree_problem
 from gbviz.utils.arrays import frozen
 from gbviz.utils.jit import kernel
 from gbviz.utils.progress import Progress, no_progress
@@ -117,7 +122,7 @@ def audit(history: History, progress: Progress = no_progress) -> Audit:
     if history.weights is not None:
         X_train = X_train[history.weights[data.train] > 0]
     has_gaps = np.append(np.isnan(X_train).any(axis=0), False)  # the last is for a leaf's -1
-    sums = start_sums(model, data.X[data.test])
+    sums, library = start_sums(model, data.X[data.test]), _library_rules(history)
     for index, tree in enumerate(model.trees if data.n_train else ()):
         progress(index / len(model.trees))
         span, moments = slice(*model.trees.starts[index : index + 2]), history.moments(index)
@@ -130,7 +135,7 @@ def audit(history: History, progress: Progress = no_progress) -> Audit:
             stage, part = divmod(index, model.trees_per_round)
             if part == 0:
                 add_rounds(model, sums, X_test, max(stage - 1, 0), stage)
-            test_gain[span], hurts = _on_test_rows(history, index, sums, moments)
+            test_gain[span], hurts = _on_test_rows(history, index, sums, moments, library)
             flags[span] |= np.uint8(Flag.HURTS) * hurts
     splits = np.flatnonzero(nodes.left >= 0)
     suspicions = suspect_features(data, given_behind(model, used_features(model)), progress)
@@ -191,19 +196,43 @@ def _isolates_missing(tree: Tree, X: np.ndarray) -> np.ndarray:
     return (tree.left >= 0) & is_large & (only_missing[tree.left] | only_missing[tree.right])
 
 
+def _library_rules(history: History) -> LibraryProblem | None:
+    """What gives an imported model's nodes their values, if there are test rows to try them on."""
+    model, data = history.model, history.data
+    if data.y is None or not (data.n_train and data.n_test and len(model.trees)):
+        return None
+    if LibraryGain.of(model) is None or loss_of(model) is None or model.weight_name is not None:
+        return None
+    problem = as_library_searched(tree_problem(model, data, 0))
+    return problem if isinstance(problem, LibraryProblem) else None
+
+
 def _on_test_rows(
-    history: History, index: int, raw: np.ndarray, moments: NodeMoments
+    history: History,
+    index: int,
+    raw: np.ndarray,
+    moments: NodeMoments,
+    library: LibraryProblem | None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """(nodes,) each split's test gain, and whether it is significantly below zero."""
     tree, data = history.model.trees[index], history.data
     targets, hessians = _learned_targets(history, raw, data.actual[data.test], index)
-    weights = np.ones(data.n_test) if history.weights is None else history.weights[data.test]
+    weights = (
+        np.ones(data.n_test) if history.tree_weights is None else history.tree_weights[data.test]
+    )
     with np.errstate(invalid="ignore", divide="ignore"):
         steps = moments.mean * (moments.weight / moments.hessian)
-    means = tree.values if targets.shape[1] > 1 else steps[:, None]
+    means = sides = tree.values if targets.shape[1] > 1 else steps[:, None]
+    if library is not None:
+        means, sides = (
+            np.where(moments.weight > 0, library.gain.value(moments.gradient, hessian), np.nan)[
+                :, None
+            ]
+            for hessian in (moments.hessian, moments.hessian + library.node_l2(tree))
+        )
     sums, leaves = np.zeros((tree.n_nodes, 7)), tree.apply(data.X[data.test])
     per_row = frozen(targets), frozen(hessians), frozen(weights)
-    _sum_drops(frozen(tree.parent, np.int32), leaves, per_row, frozen(means), sums)
+    _sum_drops(frozen(tree.parent, np.int32), leaves, per_row, (frozen(means), frozen(sides)), sums)
     count, weight, total, squares, products, weight_squares, shifts = sums.T
     # A few test rows may happen to agree, so the training rows' spread sets a floor to the noise.
     variance = 1 - (means**2).sum(axis=1) if targets.shape[1] > 1 else moments.spread**2
@@ -246,19 +275,20 @@ def _sum_drops(
     parent: np.ndarray,
     leaves: np.ndarray,
     per_row: tuple[np.ndarray, np.ndarray, np.ndarray],
-    means: np.ndarray,
+    values: tuple[np.ndarray, np.ndarray],
     sums: np.ndarray,
 ) -> None:
     """Per split, over its rows' weights w and drops in error d: their count, and the sums of w,
-    wd, (wd)², w²d, w², and w² times the squared shift of their mean.
+    wd, (wd)², w²d, w², and w² times the squared shift of their mean. `values` has each node's mean
+    as a parent and as a side.
     """
-    targets, hessians, weights = per_row
+    (targets, hessians, weights), (means, sides) = per_row, values
     for row in range(len(leaves)):
         node, weight = leaves[row], weights[row]
         while node > 0 and weight > 0:
             above, drop, shift = parent[node], 0.0, 0.0
             for column in range(targets.shape[1]):
-                target, old, new = targets[row, column], means[above, column], means[node, column]
+                target, old, new = targets[row, column], means[above, column], sides[node, column]
                 drop += (new - old) * (2 * target - hessians[row] * (old + new))
                 shift += (new - old) ** 2
             if not np.isnan(drop):  # a side that no training row reached has no mean

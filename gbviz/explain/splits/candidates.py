@@ -15,6 +15,7 @@ import pandas as pd
 
 from gbviz.explain.inputs import encode_with_target
 from gbviz.explain.splits.breaches import BreachCheck
+from gbviz.explain.splits.record import Record, record_at
 from gbviz.explain.stages.fitted import denoised, fitted_noise
 from gbviz.explain.stages.history import History
 from gbviz.model.data.features import Feature, Kind
@@ -25,6 +26,8 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.row_weights import fitted_weights
 from gbviz.training.replay.cut_gains import Candidates, Refusal
 from gbviz.training.replay.imported_gain import as_library_searched
+from gbviz.training.replay.libraries.problem import LibraryProblem
+from gbviz.training.replay.start import with_own_start
 from gbviz.training.replay.tree_problem import TreeProblem, tree_problem
 from gbviz.utils.caching import cached_per_object
 from gbviz.utils.errors import GbvizError
@@ -33,7 +36,9 @@ from gbviz.utils.progress import Progress, no_progress
 
 TOO_FEW_ROWS, NOT_SAMPLED, BETWEEN_BINS = "too few rows", "feature not sampled", "between bins"
 TOO_LIGHT, AGAINST_CONSTRAINT = "under min_child_weight", "breaks monotonic_cst"
-REFUSALS = ("", TOO_FEW_ROWS, TOO_LIGHT, AGAINST_CONSTRAINT)  # by `Refusal`
+NOT_TRIED, NO_INTERACTION = "not tried", "breaks an interaction constraint"
+GIVEN_UP, NOT_PASSED_ON = "no gain higher up", "not passed on by the pipeline"
+REFUSALS = ("", TOO_FEW_ROWS, TOO_LIGHT, AGAINST_CONSTRAINT, NOT_TRIED)  # by `Refusal`
 
 _TIE = 1e-12  # relative; gains this close differ only by rounding
 _ROWS_PER_THREAD = 100_000  # rows × features
@@ -62,12 +67,13 @@ class Curve:
     sampled: bool = True
     highest_wins: bool = False  # of equal gains; otherwise the lowest threshold does
     own: Split | None = None  # stands for its mirror image too, which would swap the subtrees
+    chosen: tuple[int, int] | None = None  # the cut and missing side of another library's split
+    why_unoffered: str = NOT_SAMPLED  # unless it is `sampled`
 
     @classmethod
     def of(cls, problem: TreeProblem, index: int, cuts: Candidates, sampled: bool = True) -> Curve:
-        allowed = ~np.isnan(cuts.gains) & (cuts.refusals == Refusal.ALLOWED)
         highest_wins = problem.params.newton and not cuts.n_missing
-        return cls(index, problem.data.features[index], cuts, allowed, sampled, highest_wins)
+        return cls(index, problem.data.features[index], cuts, cuts.allowed, sampled, highest_wins)
 
     @cached_property
     def best(self) -> tuple[int, int] | None:
@@ -75,6 +81,8 @@ class Curve:
         if not self.allowed.any():
             return None
         by_side = np.where(self.allowed.T, self.cuts.gains.T, -np.inf)
+        if self.chosen and by_side[self.chosen[::-1]] == by_side.max():
+            return self.chosen
         if self.highest_wins:
             return len(self.allowed) - 1 - int(by_side[0, ::-1].argmax()), 0
         side, cut = divmod(int(by_side.argmax()), len(self.allowed))
@@ -109,6 +117,27 @@ class Curve:
         missing = [first.missing_left == second.missing_left] * bool(self.cuts.n_missing)
         return len({*same.tolist(), *missing}) == 1
 
+    def cut_of(self, split: Split, x: np.ndarray, left: np.ndarray) -> tuple[int, int] | None:
+        """The cut and missing side that part the node's values `x` as `left` does, if any does."""
+        cuts, is_missing = self.cuts, np.isnan(x)
+        side = int(split.missing_left and cuts.n_missing > 0)
+        if not len(cuts.values) or left.all() or not left.any():
+            return None
+        if np.array_equal(left, is_missing) or np.array_equal(left, ~is_missing):
+            if cuts.is_one_hot and len(cuts.values) > 1:
+                return None if cuts.rows_left[-1] else (len(cuts.values) - 1, 1)
+            return len(cuts.values) - 1, 0
+        if split.threshold is not None:
+            cut = int(cuts.values.searchsorted(split.threshold, "right")) - 1
+            is_same = cut >= 0 and cuts.rows_left[cut] == np.count_nonzero(left & ~is_missing)
+            return (cut, side) if is_same else None
+        flags, found = split.flags(self.feature)[cuts.values.astype(int)], []
+        for group, missing in (flags, side), (~flags, int(cuts.n_missing > 0) - side):
+            cut = int(group.argmax()) if cuts.is_one_hot else int(group.sum()) - 1
+            if cut >= 0 and np.array_equal(cuts.going_left(cut), group):
+                found.append((cut, missing))
+        return max(found, key=lambda at: self.allowed[at], default=None)
+
     def better_side(self, cut: int) -> int:
         right, left = zip(self.allowed[cut], np.nan_to_num(self.cuts.gains[cut]), strict=True)
         return int(left > right)
@@ -118,9 +147,11 @@ class Curve:
         cuts, feature = self.cuts, self.feature
         missing_left = bool(side if cuts.n_missing else cuts.left_is_heavier[cut])
         if feature.kind is Kind.CATEGORY:  # mirrored if need be, so that missing values go right
-            codes = np.sort(cuts.values[cut + 1 :] if missing_left else cuts.values[: cut + 1])
+            codes = np.sort(cuts.values[cuts.going_left(cut) != missing_left])
             split = Split(feature.name, None, tuple(feature.categories[int(c)] for c in codes))
             return self.own if self.own and self._is_same_parting(split, self.own) else split
+        if self.own and (cut, side) == self.chosen:
+            return self.own
         return Split(feature.name, float(cuts.thresholds[cut]), (), missing_left)
 
 
@@ -136,6 +167,15 @@ class NodeSearch:
     bounds: tuple[float, float]  # as `TreeProblem.bounds_at`
     curves: tuple[Curve, ...]  # best first; of equals, the node's own feature first
     check: BreachCheck
+    record: Record | None  # None for one of our own models
+
+    @cached_property
+    def ahead(self) -> list[Curve]:
+        """The other features that gain more than the node's own."""
+        gain = self.curve_of(self.own_feature).gain if self.own else np.inf
+        if self.record is not None:  # another library's split need not be among the cuts
+            gain = np.fmax(gain, self.record.ours)
+        return [c for c in self.eligible_curves if c.gain > gain and not is_tie(c.gain, gain)]
 
     @cached_property
     def own(self) -> Split | None:
@@ -213,7 +253,9 @@ class NodeSearch:
             "gain": gains,
             "categories": pd.Series(categories, range(len(cut)), object),
             "missing_left": (side == 1) & (not by_category),
-            "refused": (reason if curve.sampled else np.full(len(cut), NOT_SAMPLED)).astype(object),
+            "refused": (reason if curve.sampled else np.full(len(cut), curve.why_unoffered)).astype(
+                object
+            ),
             "own": own,
         }
         return pd.DataFrame(columns)
@@ -266,7 +308,8 @@ def search_node(
     problem = _without_noise(problem, rows)
     sampled = set(problem.sampled_features(node).tolist())
     features, bounds = sorted(problem.params.features.tolist()), problem.bounds_at(node)
-    _ = problem.binned  # ranked once, before threads ask for it
+    record = record_at(problem, node, rows, bounds)
+    problem.prepare()
 
     def curves_of(start: int, stop: int) -> list[Curve]:
         found = []
@@ -274,6 +317,15 @@ def search_node(
             progress(done / (stop - start))
             cuts = problem.candidates(index, rows, bounds=bounds)
             curve = Curve.of(problem, index, cuts, index in sampled)
+            if record is not None and not curve.sampled:  # another library's draws are not known
+                curve = replace(
+                    curve,
+                    why_unoffered=NOT_PASSED_ON
+                    if index in problem.folded.unseen
+                    else NO_INTERACTION,
+                )
+            if record is not None and not np.isnan(record.ours):
+                curve = _beside_own(curve, problem, node, rows, record)
             found.append(_without_breaches(curve, check, thorough) if is_guarded else curve)
         return found
 
@@ -288,7 +340,39 @@ def search_node(
     held_out = problem.rows_at(node, held_out=True)
     test_rows = held_out[(held_out >= data.n_train) & (problem.row_weights[held_out] > 0)]
     whole, ranked = side_of(problem, rows), tuple(sorted(curves, key=rank))
-    return NodeSearch(problem, node, rows, test_rows, whole, bounds, ranked, check)
+    return NodeSearch(problem, node, rows, test_rows, whole, bounds, ranked, check, record)
+
+
+def _beside_own(
+    curve: Curve, problem: TreeProblem, node: int, rows: np.ndarray, record: Record
+) -> Curve:
+    """An imported model's curve. Gains that its library's rounding could not tell from that of
+    its own split become equal to it, and no limit that gbviz has worked out refuses that split.
+    """
+    cuts, tree = curve.cuts, problem.tree
+    gains = np.where(np.abs(cuts.gains - record.ours) <= record.rounding, record.ours, cuts.gains)
+    curve = replace(curve, cuts=replace(cuts, gains=gains))
+    is_ahead = curve.sampled and curve.gain > record.ours and curve.index != tree.feature[node]
+    if (
+        is_ahead
+        and isinstance(problem, LibraryProblem)
+        and not record.doubt
+        and problem.was_given_up(curve.index, node)
+    ):
+        return replace(curve, sampled=False, why_unoffered=GIVEN_UP)
+    own = Split.at(tree, node, problem.model.features)
+    is_edited = (problem.index, node) in (entry[1:] for entry in problem.model.edited_nodes)
+    if own is None or curve.index != tree.feature[node] or is_edited:
+        return curve
+    left = tree.subtree(tree.left[node])[problem.leaves[rows]]
+    if (chosen := curve.cut_of(own, problem.data.X[rows, curve.index], left)) is None:
+        return curve
+    refusals, thresholds = cuts.refusals.copy(), cuts.thresholds.copy()
+    refusals[chosen] = Refusal.ALLOWED
+    if own.threshold is not None and chosen[0] < len(thresholds) - 1:
+        thresholds[chosen[0]] = own.threshold
+    cuts = replace(curve.cuts, refusals=refusals, thresholds=thresholds)
+    return replace(curve, cuts=cuts, allowed=cuts.allowed, own=own, chosen=chosen)
 
 
 def _without_breaches(curve: Curve, check: BreachCheck, thorough: bool) -> Curve:
@@ -356,7 +440,7 @@ def split_candidates(
     refused: bool = False,
     sample_weight: Any = None,
 ) -> pd.DataFrame:
-    """Every split that one node could have made, scored by the trainer's own code.
+    """Every split that one node could have made, scored as its trainer or library did.
 
     Args:
         model: An `Ensemble`, another library's fitted model, or the path of a model file.
@@ -371,6 +455,8 @@ def split_candidates(
     Returns:
         A DataFrame, best first, with the columns feature, threshold and gain, and then categories
         and missing_left if the data has any such. Of equal gains, the model's own split is first.
+        For an imported model, its `attrs` hold the node's "recorded_gain", its "gain" on these
+        rows, and as "doubt" any reason why these gains are not those that the library saw.
 
     Example:
         >>> X = {"size": [1, 2, 3, 4], "floor": [0, 1, 0, 1]}
@@ -389,4 +475,9 @@ def split_candidates(
         has_column = model.weight_name in map(str, as_frame(X).columns)
         sample_weight = model.weight_name if has_column else None
     data = encode_with_target(model, X, y, sample_weight)
-    return search_node(tree_problem(model, data, tree), node, thorough=True).table(refused)
+    model = with_own_start(model, data)
+    search = search_node(tree_problem(model, data, tree), node, thorough=True)
+    table = search.table(refused)
+    if (record := search.record) is not None:
+        table.attrs = {"recorded_gain": record.recorded, "gain": record.ours, "doubt": record.doubt}
+    return table

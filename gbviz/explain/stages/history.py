@@ -22,6 +22,7 @@ from gbviz.model.data.target_transforms import fitted_target
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.losses.base import Loss
 from gbviz.model.predict import add_rounds, apply_link, raw_from_sums
+from gbviz.model.row_weights import fitted_weights
 
 
 class RoundTargets(NamedTuple):
@@ -59,6 +60,11 @@ class History:
         """Whether the sample leaves out any row that counts."""
         counted = self.data.n_rows if self.weights is None else np.count_nonzero(self.weights)
         return bool(len(self.sample) < counted)
+
+    @cached_property
+    def tree_weights(self) -> np.ndarray | None:
+        """As `weights`, times another library's class weights. Trees count rows by these."""
+        return fitted_weights(self.data, self.model)
 
     @cached_property
     def n_sample_train(self) -> int:

@@ -34,6 +34,7 @@ from gbviz.model.predict import apply_link, raw_from_sums, scored_values, start_
 from gbviz.model.row_weights import row_weights
 from gbviz.model.tree import leaves_under
 from gbviz.training.methods.sampling import RowSampling
+from gbviz.training.replay.held_out import grown_weights
 from gbviz.training.replay.targets import loss_of
 from gbviz.utils.arrays import frozen
 from gbviz.utils.jit import kernel
@@ -100,10 +101,11 @@ class _Recorder:
         self._edges = histogram_edges(model, data.X, train)
         self._spread = ResidualSpread(train, self._edges) if train else None
         self._sampling = model.settings and RowSampling(data, model.settings)
+        grown = grown_weights(data, model)
         self._train_weights = (
-            self._sampling.weights if self._sampling else of_rows(self._weights, data.train)
+            self._sampling.weights if self._sampling else of_rows(grown, data.train)
         )
-        self._own_sample_weights = of_rows(self._weights, self._sample_train)
+        self._own_sample_weights = of_rows(grown, self._sample_train)
         self._summaries: list[Summary] = []
         self._leaf_sums: list[np.ndarray] = []
         self._sample_weights: list[np.ndarray | None] = []

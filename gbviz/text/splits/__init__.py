@@ -1,14 +1,16 @@
 """The split debugger's findings in words. `sums` and `similarity` write out the arithmetic."""
 
-from math import isclose
-
 import numpy as np
 import pandas as pd
 
 from gbviz.explain.splits.candidates import (
     AGAINST_CONSTRAINT,
     BETWEEN_BINS,
+    GIVEN_UP,
+    NO_INTERACTION,
+    NOT_PASSED_ON,
     NOT_SAMPLED,
+    NOT_TRIED,
     REFUSALS,
     TOO_FEW_ROWS,
     TOO_LIGHT,
@@ -22,11 +24,12 @@ from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import Feature, Kind, encode_column
 from gbviz.model.edits import Split
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.origin import exact_thresholds
+from gbviz.model.origin import SearchSettings, exact_thresholds
 from gbviz.text.display import ModelDisplay
 from gbviz.text.numbers import compact, counted, exact, percent, value_text
 from gbviz.text.rules import comparison, rule_text
 from gbviz.text.splits.digits import operand
+from gbviz.text.splits.record import is_passed_over, why_passed_over
 from gbviz.text.splits.similarity import against_pruning
 from gbviz.training.refit import stump
 from gbviz.training.replay.cut_gains import Refusal
@@ -34,8 +37,6 @@ from gbviz.training.replay.tree_problem import TreeProblem
 from gbviz.utils.errors import GbvizError
 
 _LISTED_ROWS = 40
-_NEAR_RECORD = 0.02  # relative; enough to show in three digits
-_RECORD_NOISE = 1e-5  # of the tree's largest gain, since libraries round to float32
 
 
 def split_text(split: Split, model: Ensemble, data: Dataset) -> str:
@@ -87,47 +88,48 @@ def searched_noun(problem: TreeProblem, sign: int) -> str:
 
 def rank_text(search: NodeSearch, evaluation: SplitEvaluation) -> str:
     """How a candidate fared in the search."""
-    params, is_own = search.problem.params, evaluation.split == search.own
+    is_own = evaluation.split == search.own
     whose = ("your edit" if search.is_edited else "the model's split") if is_own else "a candidate"
     if not min(evaluation.left.rows, evaluation.right.rows):
         return "no split: every row goes the same way"
     if evaluation.breach:
         return f"{whose}, not allowed: it would break a constraint"
-    if evaluation.refusal and search.problem.model.settings is None:
-        return f"{whose}: a side is smaller than any leaf of the model"
     if evaluation.refusal:
-        reasons = {
-            TOO_FEW_ROWS: f"a side has under {counted(params.min_leaf, 'row')}",
-            TOO_LIGHT: f"a side's H is under min_child_weight {exact(params.min_child_weight)}",
-            AGAINST_CONSTRAINT: "it goes against its feature's constraint",
-            NOT_SAMPLED: "its feature was not sampled here",
-            BETWEEN_BINS: "it lies between the cuts of the bins",
-        }
-        return f"{whose}, not allowed: {reasons[evaluation.refusal]}"
+        return f"{whose}, not allowed: {why_refused(search, evaluation.refusal)}"
+    if search.record is not None and is_own and not search.is_edited:
+        if search.record.doubt:  # it was chosen on other rows, so these do not judge it
+            return whose
+        if is_passed_over(search) and not search.problem.params.random_threshold:
+            return f"{whose}: the best that it was offered"
     standing = _standing(search, evaluation, whose)
     if not (data := search.problem.data).has_training_rows:
         standing += f" on {data.row_sets[0]} rows"
     return "; ".join(filter(None, [standing, _pruning(search, evaluation)]))
 
 
-def against_record(search: NodeSearch) -> str:
-    """A sentence, if an imported split's gain on these rows is not the one that was recorded."""
-    problem, origin = search.problem, search.problem.model.origin
-    if origin is None or problem.model.settings or search.own is None or search.is_edited:
-        return ""
-    tree, rows = problem.tree, search.rows
-    left, recorded = (
-        tree.subtree(tree.left[search.node])[problem.leaves[rows]],
-        tree.gain[search.node],
-    )
-    if np.isnan(recorded) or left.all() or not left.any():
-        return ""
-    gain, noise = problem.gain_of(rows, left), _RECORD_NOISE * np.nanmax(tree.gain)
-    if isclose(gain, recorded, rel_tol=_NEAR_RECORD, abs_tol=max(noise, 0)):
-        return ""
-    return (
-        f"{origin.library} recorded gain {compact(recorded, 3)}; your rows give {compact(gain, 3)}."
-    )
+def why_refused(search: NodeSearch, refusal: str) -> str:
+    params, origin = search.problem.params, search.record and search.problem.model.origin
+    library = origin.library if origin else "the trainer"
+    reasons = {
+        TOO_FEW_ROWS: f"a side has under {counted(params.min_leaf, 'row')}",
+        TOO_LIGHT: f"a side's H is under min_child_weight {exact(params.min_child_weight)}",
+        AGAINST_CONSTRAINT: "it goes against its feature's constraint",
+        NOT_SAMPLED: "its feature was not sampled here",
+        BETWEEN_BINS: "it lies between the cuts of the bins",
+        NOT_TRIED: f"{library} does not try these groups of categories",
+        NOT_PASSED_ON: "the pipeline does not pass its feature on by itself",
+        NO_INTERACTION: "an interaction constraint keeps its feature off this path",
+        GIVEN_UP: f"{library} gave up its feature, which had no gain higher up",
+    }
+    if origin and origin.search.folded:
+        reasons[NOT_TRIED] = "the pipeline's columns cannot part the rows so"
+    if origin and origin.search.min_rows is None:
+        reasons[TOO_FEW_ROWS] = "a side is smaller than any leaf of the model"
+    elif library == "LightGBM":
+        reasons[TOO_FEW_ROWS] += ", counted by H" * search.problem.is_newton
+    if origin and origin.search.min_child_weight is None:
+        reasons[TOO_LIGHT] = "a side's H is under that of any leaf of the model"
+    return reasons[refusal]
 
 
 def _pruning(search: NodeSearch, evaluation: SplitEvaluation) -> str:
@@ -165,21 +167,29 @@ def _standing(search: NodeSearch, evaluation: SplitEvaluation, whose: str) -> st
 
 def curve_mark(search: NodeSearch, curve: Curve) -> str:
     """A word on how a feature fared."""
-    tied = curve in search.tied
+    tied, is_doubtful = curve in search.tied, bool(search.record and search.record.doubt)
     if curve.index == search.own_feature:
-        gains = np.array([rival.gain for rival in search.eligible_curves])
-        ahead = int(np.count_nonzero((gains > curve.gain) & ~is_tie(gains, curve.gain)))
-        rank = f", rank {ahead + 1:,}" * (ahead > 0)
+        rank = f", rank {len(search.ahead) + 1:,}" * bool(search.ahead)
         if search.is_edited:
             return "edited" + rank
-        if not search.problem.model.settings or search.problem.params.random_threshold:
+        if is_doubtful or is_passed_over(search):  # its library saw another ranking
+            return "chosen"
+        if search.problem.params.random_threshold:
             return "chosen" + rank
         return "won tie" if tied else "winner"
     if not curve.sampled:
-        return "not sampled"
+        return {
+            NO_INTERACTION: "no interaction",
+            GIVEN_UP: "given up",
+            NOT_PASSED_ON: "not passed on",
+        }.get(curve.why_unoffered, "not sampled")
     if curve.best is None:
         words = next(iter(refusal_words(curve).values()), "one value")
         return {TOO_LIGHT: "H too small"}.get(words, words)
+    if is_doubtful:
+        return ""
+    if is_passed_over(search):
+        return why_passed_over(search)[0] * (curve in search.ahead)
     if search.own is None and search.problem.params.min_split_gain > curve.gain > 0:
         is_pruned = curve is search.eligible_curves[0] and not _why_unsearched(search)
         return "pruned" if is_pruned else ""
@@ -250,7 +260,7 @@ def why_leaf(search: NodeSearch, sign: int = 1) -> str:
         return f"It is a leaf because no split that {tried} had a gain."
     if Refusal.AGAINST_CONSTRAINT in refusals:
         return "It is a leaf because every split that is large enough would break a constraint."
-    if Refusal.LIGHT in refusals:
+    if Refusal.LIGHT in refusals and not (search.record and Refusal.FEW_ROWS in refusals):
         least = params.min_child_weight
         return (
             f"It is a leaf because every split leaves an H under min_child_weight {exact(least)}."
@@ -263,16 +273,30 @@ def _why_unsearched(search: NodeSearch, sign: int = 1) -> str:
     problem, params = search.problem, search.problem.params
     if search.is_edited:
         return "It is a leaf because you made it one."
-    if problem.model.settings is None:
-        return "It is a leaf; the imported model does not record why."
     if len(problem.tree.path_to(search.node)) > params.max_depth:
         return f"It is a leaf because trees may be only {params.max_depth} deep."
+    if problem.model.settings is None:
+        return _why_imported_leaf(search)
     if len(search.rows) < params.min_split:
         return f"It is a leaf because a split takes {params.min_split:,} rows at least."
     if np.ptp(problem.targets[search.rows]) == 0:
         noun = ModelDisplay(problem.model).fitted_noun(sign)
         return f"It is a leaf because all its rows have the same {noun}."
     return ""
+
+
+def _why_imported_leaf(search: NodeSearch) -> str:
+    """Empty if its candidates show why."""
+    problem, record = search.problem, search.record
+    settings = problem.model.origin.search if problem.model.origin else SearchSettings()
+    is_whole = all(tree != problem.index for _, tree, _ in problem.model.edited_nodes)
+    if is_whole and settings.max_leaves == (problem.tree.n_nodes + 1) // 2:
+        return f"It is a leaf because trees may have only {settings.max_leaves:,} leaves."
+    best = max((curve.gain for curve in search.eligible_curves), default=0.0)
+    is_explained = best <= problem.params.min_split_gain and settings.min_child_weight is not None
+    if is_explained and record is not None and not record.doubt:
+        return ""
+    return "It is a leaf; the imported model does not record why."
 
 
 def rows_held(search: NodeSearch) -> str:

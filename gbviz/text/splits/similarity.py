@@ -9,25 +9,31 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.text.numbers import exact, fixed
 from gbviz.text.splits.digits import decimals_of_sum, operands, rounded_sum, rounded_text, sum_text
 from gbviz.text.steps import Arithmetic
+from gbviz.training.replay.libraries.gain import LibraryGain
 from gbviz.training.replay.targets import loss_of
 
 _ROUNDING = 1e-8  # relative
 
 
 class NewtonRule(NamedTuple):
-    """How gbviz chose a model's splits and filled its leaves. The default suits any other."""
+    """How a model's splits were chosen and its leaves filled. The default says nothing of them."""
 
     is_used: bool = False  # Newton's gain
     has_hessians: bool = False  # that differ from row to row
     divides: bool = False  # a leaf is G / (H + λ), with the H of `NodeMoments`
     l2: float = 0.0
     min_split_gain: float = 0.0
+    l1: float = 0.0
 
     @classmethod
     def of(cls, model: Ensemble) -> NewtonRule:
         settings, loss = model.settings, loss_of(model)
         if settings is None:
-            return cls()
+            gain, search = LibraryGain.of(model), model.origin and model.origin.search
+            if not (gain and loss and search) or None in (search.l2, search.l1):
+                return cls()
+            probe = loss.gradients(np.ones(1), np.zeros((model.n_outputs, 1)))
+            return cls(True, probe.hessian is not None, l2=gain.l2, l1=gain.l1)
         least = settings.min_split_gain * settings.applies("min_split_gain", model.target.task)
         if loss is None:
             return cls(min_split_gain=least)
@@ -41,14 +47,20 @@ class NodeSums(NamedTuple):
     gradient: float  # G, with the sign that is shown
     hessian: float  # H
     l2: float  # λ
+    l1: float = 0.0  # α, which only other libraries have
+
+    @property
+    def shrunk(self) -> float:
+        """G, moved towards 0 by α."""
+        return self.gradient - min(max(self.gradient, -self.l1), self.l1)
 
     @property
     def value(self) -> float:
-        return self.gradient / (self.hessian + self.l2) if self.hessian else 0.0
+        return self.shrunk / (self.hessian + self.l2) if self.hessian else 0.0
 
     @property
     def similarity(self) -> float:
-        return self.gradient * self.value
+        return self.shrunk * self.value
 
     def similarity_text(self, decimals: int) -> str:
         """Such as "(−10.5)² / (4 + 1) = 22.05"."""
@@ -56,21 +68,35 @@ class NodeSums(NamedTuple):
         if not self.hessian:
             return answer
         top, bottom = operands(
-            self[:2], lambda g, h: rounded_text(g * g / (h + self.l2), decimals), answer
+            self[:2], lambda g, h: rounded_text(self._of(g, h).similarity, decimals), answer
         )
-        top = f"({top})" if self.gradient < 0 or "e" in top else top
-        equals = "≈" if answer == "0" and self.gradient else "="  # a bare 0 shows no last digit
+        top = (
+            self._with_l1(top)
+            if self.l1
+            else f"({top})"
+            if self.gradient < 0 or "e" in top
+            else top
+        )
+        equals = "≈" if answer == "0" and self.shrunk else "="  # a bare 0 shows no last digit
         return f"{top}² / {self._with_l2(bottom)} {equals} {answer}"
 
     def division(self, decimals: int, digits: int = 4) -> str:
         """Such as "−10.5 / (4 + 1)", which gives `value` to these decimals."""
         top, bottom = operands(
             self[:2],
-            lambda g, h: fixed(NodeSums(g, h, self.l2).value, decimals),
+            lambda g, h: fixed(self._of(g, h).value, decimals),
             fixed(self.value, decimals),
             digits,
         )
-        return f"{top} / {self._with_l2(bottom)}"
+        return f"{self._with_l1(top)} / {self._with_l2(bottom)}"
+
+    def _of(self, gradient: float, hessian: float) -> NodeSums:
+        return self._replace(gradient=gradient, hessian=hessian)
+
+    def _with_l1(self, gradient: str) -> str:
+        if not self.l1:
+            return gradient
+        return f"({gradient} {'−+'[self.gradient < 0]} {exact(self.l1)})" if self.shrunk else "0"
 
     def _with_l2(self, hessian: str) -> str:
         return f"({hessian} + {exact(self.l2)})" if self.l2 else hessian
@@ -90,12 +116,21 @@ def bounds_term(change: Sequence[float]) -> tuple[str, str]:
 
 
 def similarity_sum(
-    left: NodeSums, right: NodeSums, parent: NodeSums, gain: float, is_bounded: bool
+    left: NodeSums,
+    right: NodeSums,
+    parent: NodeSums,
+    gain: float,
+    is_bounded: bool,
+    other: str = "",
 ) -> tuple[Arithmetic, list[str]]:
-    """Left + right − parent = gain, and how each of the three came about."""
+    """Left + right − parent = gain, and how each of the three came about.
+
+    `other` names whatever else goes into the gain, if that is not the bounds.
+    """
     terms = [left.similarity, right.similarity, -parent.similarity]
-    change = by_bounds(gain, terms) if is_bounded else []
+    change = by_bounds(gain, terms) if is_bounded or other else []
     (sign, name), decimals = bounds_term(change), decimals_of_sum(max(map(abs, terms)), gain, 4)
+    name = f" {sign} {other}" if change and other else name
     rounded, total, decimals = rounded_sum(terms + change, gain, decimals)
     sides = {"left": left, "right": right, "parent": parent}
     return (
@@ -104,6 +139,14 @@ def similarity_sum(
         ),
         [f"{side} {sums.similarity_text(decimals)}" for side, sums in sides.items()],
     )
+
+
+def similarity_formula(l1: float) -> str:
+    return "(|G| − α)² / (H + λ)" if l1 else "G² / (H + λ)"
+
+
+def penalties_text(l2: float, l1: float, l2_note: str = "") -> str:
+    return f"λ = {exact(l2)}{l2_note}" + f", α = {exact(l1)}" * (l1 > 0)
 
 
 def hessian_sum(model: Ensemble, has_hessians: bool, is_weighted: bool) -> str:

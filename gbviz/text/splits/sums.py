@@ -1,5 +1,7 @@
 """A split's gain and a leaf's value, written out with the node's own numbers."""
 
+from math import isclose
+
 import numpy as np
 
 from gbviz.explain.splits.candidates import NodeSearch, Side, noise_of
@@ -15,11 +17,15 @@ from gbviz.text.splits.similarity import (
     by_bounds,
     hessian_sum,
     holding_limit,
+    penalties_text,
+    similarity_formula,
     similarity_sum,
 )
 from gbviz.text.steps import Arithmetic
 from gbviz.training.refit import free_values
 from gbviz.training.replay.imported_gain import recorded_l2
+from gbviz.training.replay.libraries.gain import Searcher
+from gbviz.training.replay.libraries.problem import LibraryProblem
 from gbviz.training.replay.targets import loss_of
 
 _LEAF_DIGITS = 6
@@ -36,9 +42,10 @@ def gain_sum(
     left, right = (evaluation.left, evaluation.right)[:: 1 if yes_first else -1]
     is_bounded = bool(np.isfinite(search.bounds).any())
     if problem.params.newton:
-        sums = (_sums_of(search, side, sign) for side in (left, right, whole))
+        feature = evaluation.split.column(problem.data.features)
+        sides = [_sums_of(search, side, sign, feature) for side in (left, right)]
         (text, legend), working = similarity_sum(
-            next(sums), next(sums), next(sums), gain, is_bounded
+            sides[0], sides[1], _sums_of(search, whole, sign), gain, is_bounded, _other_term(search)
         )
         return Arithmetic(text, f"similarity {legend}"), " · ".join(working)
     terms = [whole.error, -left.error, -right.error]
@@ -55,7 +62,21 @@ def gain_sum(
     return Arithmetic(sum_text(rounded, f"−−{last_sign}", total, decimals), legend), ""
 
 
-def similarity_key(search: NodeSearch, sign: int) -> str:
+def _other_term(search: NodeSearch) -> str:
+    """What else, beside bounds, makes another library's gain differ from its three similarities."""
+    problem = search.problem
+    if not isinstance(problem, LibraryProblem):
+        return ""
+    if problem.gain.searcher is Searcher.HISTOGRAM and search.node == 0:
+        return "parent, which scikit-learn leaves in at a root"
+    if problem.gain.max_step < np.inf:
+        return "the effect of max_delta_step" + " and bounds" * bool(
+            np.isfinite(search.bounds).any()
+        )
+    return "XGBoost's α under constraints" * (problem.gain.held_without_l1 and problem.gain.l1 > 0)
+
+
+def similarity_key(search: NodeSearch, sign: int, feature: int | None = None) -> str:
     """What the letters of Newton's gain stand for; empty under any other gain."""
     problem = search.problem
     if not problem.params.newton:
@@ -64,8 +85,12 @@ def similarity_key(search: NodeSearch, sign: int) -> str:
     hessian = hessian_sum(problem.model, problem.is_newton, search.is_weighted)
     letters = f"G = Σ {noun}, H = {hessian}{', both weighted' * search.is_weighted}"
     is_assumed = problem.model.settings is None and recorded_l2(problem.model) is None
-    l2 = exact(problem.params.l2) + " (assumed)" * is_assumed
-    return f"similarity = G² / (H + λ), with {letters}, λ = {l2}"
+    sums = _sums_of(search, search.whole, sign, feature)
+    note = " (assumed)" * is_assumed
+    if sums.l2 != problem.params.l2:
+        note += f", or {exact(sums.l2)} with cat_l2 on the sides"
+    penalties = penalties_text(problem.params.l2, sums.l1, note)
+    return f"similarity = {similarity_formula(sums.l1)}, with {letters}, {penalties}"
 
 
 def leaf_similarity(search: NodeSearch, sign: int) -> str:
@@ -74,8 +99,12 @@ def leaf_similarity(search: NodeSearch, sign: int) -> str:
     return f"similarity {sums.similarity_text(decimals_for(sums.similarity))}"
 
 
-def _sums_of(search: NodeSearch, side: Side, sign: int) -> NodeSums:
-    return NodeSums(sign * side.gradient, side.hessian, search.problem.params.l2)
+def _sums_of(search: NodeSearch, side: Side, sign: int, feature: int | None = None) -> NodeSums:
+    """`feature` is that of the split which the rows are a side of."""
+    problem, l2, l1 = search.problem, search.problem.params.l2, 0.0
+    if isinstance(problem, LibraryProblem):
+        l2, l1 = l2 + problem.side_l2(feature), problem.gain.l1
+    return NodeSums(sign * side.gradient, side.hessian, l2, l1)
 
 
 def leaf_account(search: NodeSearch, decimals: int, sign: int) -> Arithmetic:
@@ -105,9 +134,19 @@ def _imported_leaf(search: NodeSearch, decimals: int, sign: int) -> Arithmetic:
     problem = search.problem
     stored = fixed(problem.tree.values[search.node].max(), decimals, problem.model.is_additive)
     if problem.params.newton and problem.gradients.residual is None and problem.model.is_additive:
-        sums = _sums_of(search, search.whole, sign)
+        above = problem.tree.feature[problem.tree.parent[search.node]] if search.node else None
+        sums = _sums_of(search, search.whole, sign, above)
         text = f"{sums.division(decimals)} = {fixed(sums.value, decimals)}"
-        return Arithmetic(text, f"G / (H + λ) of your rows; the model stores the step {stored}")
+        formula = "(G ∓ α) / (H + λ)" if sums.l1 else "G / (H + λ)"
+        rate = problem.model.origin and problem.model.origin.search.learning_rate
+        step = problem.tree.values[search.node, 0]
+        if rate and isclose(-sign * rate * sums.value, step, rel_tol=1e-3):
+            factor = f"{'−' * (sign > 0)}{exact(rate)}"
+            return Arithmetic(
+                text,
+                f"{formula}; × {factor}, by the learning rate, it is the model's step {stored}",
+            )
+        return Arithmetic(text, f"{formula} of your rows; the model stores the step {stored}")
     mean = fixed(sign * search.whole.mean.max(), decimals)
     noun = f"{'weighted ' * search.is_weighted}mean {searched_noun(problem, sign)}"
     noun = "top class share" if problem.n_classes else noun

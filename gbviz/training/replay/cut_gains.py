@@ -30,6 +30,7 @@ class Refusal(IntEnum):
     FEW_ROWS = 1  # under `min_samples_leaf` on a side
     LIGHT = 2  # under `min_child_weight` on a side
     AGAINST_CONSTRAINT = 3  # its sides' values are in the wrong order for `monotonic_cst`
+    NOT_TRIED = 4  # another library's rules for categories, or its pipeline, never form it
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +44,30 @@ class Candidates:
     rows_left: np.ndarray  # (cuts,) without the missing rows
     left_is_heavier: np.ndarray  # (cuts,) whether it has over half of the node's hessian
     n_missing: int
+    is_one_hot: bool = False  # cut i sends only the category `values[i]` left instead
+
+    @property
+    def allowed(self) -> np.ndarray:
+        """As `gains`: whether there is such a split, and the settings allow it."""
+        return ~np.isnan(self.gains) & (self.refusals == Refusal.ALLOWED)
+
+    def going_left(self, cut: int) -> np.ndarray:
+        """Flags for `values`."""
+        places = np.arange(len(self.values))
+        return places == cut if self.is_one_hot else places <= cut
 
     @classmethod
-    def none(cls) -> Candidates:
+    def none(cls, n_missing: int = 0) -> Candidates:
         empty, pairs = np.empty(0), np.empty((0, 2))
-        return cls(empty, empty, pairs, pairs, np.empty(0, int), np.empty(0, bool), 0)
+        return cls(
+            empty,
+            empty,
+            pairs,
+            pairs.astype(np.int8),
+            np.empty(0, int),
+            np.empty(0, bool),
+            n_missing,
+        )
 
 
 def candidates_of(

@@ -4,10 +4,11 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.training.replay.targets import loss_of
 
 
-def why_not_reproducible(model: Ensemble) -> str | None:
+def why_not_reproducible(model: Ensemble, knows_held_out: bool = False) -> str | None:
     """A phrase such as "each tree saw a random 80% of the rows"; None if no reason is known.
 
-    Sampled columns are no reason: they change which split won, but not its gain.
+    Sampled columns are no reason: they change which split won, but not its gain. Pass
+    `knows_held_out` if `held_out_rows` has found the rows that it set aside.
     """
     origin = model.origin
     if origin is None or model.settings is not None:
@@ -23,7 +24,7 @@ def why_not_reproducible(model: Ensemble) -> str | None:
         return "each tree saw the rows under weights of its own"
     if model.is_additive and loss_of(model) is None:
         return f"gbviz does not know the gradients of its objective, {model.loss}"
-    if search.held_out_share:
+    if search.held_out_share and not knows_held_out:
         return f"it held out a random {share_text(search.held_out_share)} of the rows to stop early"
     return None
 

@@ -16,6 +16,7 @@ from gbviz.model.data.target_transforms import fitted_target
 from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.losses.base import Gradients
+from gbviz.model.origin import FoldedColumns
 from gbviz.model.predict import Combine, raw_scores
 from gbviz.model.row_weights import fitted_weights, row_weights
 from gbviz.model.settings import Settings
@@ -25,6 +26,8 @@ from gbviz.training.methods.boosting import with_step_limit
 from gbviz.training.methods.sampling import RowSampling
 from gbviz.training.randomness import LEFT, RIGHT, derive_key, next_feature
 from gbviz.training.replay.cut_gains import NO_BOUNDS, Candidates, Refusal, candidates_of
+from gbviz.training.replay.held_out import grown_weights
+from gbviz.training.replay.precision import as_library_held
 from gbviz.training.replay.targets import loss_of, tree_targets
 from gbviz.training.tree.binning import BinnedData, bin_rows, binned_data
 from gbviz.training.tree.bounds import bound_children
@@ -92,6 +95,10 @@ class TreeProblem:
         return np.broadcast_to(1.0, self.data.n_rows) if weights is None else weights
 
     @property
+    def folded(self) -> FoldedColumns:
+        return (self.model.origin and self.model.origin.search.folded) or FoldedColumns()
+
+    @property
     def binned(self) -> BinnedData:
         return binned_data(self.data, self.bins, row_weights(self.data, self.model.settings))
 
@@ -105,6 +112,10 @@ class TreeProblem:
         """(rows,) the leaf of every row."""
         return self.tree.apply(self.data.X)
 
+    def prepare(self) -> None:
+        """Work out what all features' candidates share, before threads ask for it."""
+        _ = self.binned
+
     def rows_at(self, node: int, held_out: bool = False) -> np.ndarray:
         """The rows that the node was fitted to, or else the other rows that reach it."""
         return np.flatnonzero(self.tree.subtree(node)[self.leaves] & (self._is_fitted != held_out))
@@ -116,7 +127,9 @@ class TreeProblem:
         of two rows all splits are the same split, and it stops at the first.
         """
         features = self.params.features.copy()
-        if self.model.settings is None or not self.params.shuffled:
+        if self.model.settings is None:
+            return features[~np.isin(features, self.folded.unseen)]
+        if not self.params.shuffled:
             return features
         key = self._key(node)
         for visited in range(len(features)):
@@ -174,7 +187,8 @@ class TreeProblem:
         if not len(rows):
             return Candidates.none()
         if rows.max() < self.data.n_train and not (exact and self.bins):
-            return candidates_of(self.binned, feature, rows, targets, self.params, bounds)
+            cuts = candidates_of(self.binned, feature, rows, targets, self.params, bounds)
+            return self._as_imputed(cuts, feature)
         own = targets.weights[rows] if len(targets.weights) else None
         return self.cuts_of(self.data.X[rows, feature], feature, rows, own, bounds)
 
@@ -202,10 +216,28 @@ class TreeProblem:
         )
 
     def gain_of(
-        self, rows: np.ndarray, left: np.ndarray, bounds: tuple[float, float] = NO_BOUNDS
+        self,
+        rows: np.ndarray,
+        left: np.ndarray,
+        bounds: tuple[float, float] = NO_BOUNDS,
+        feature: int | None = None,
     ) -> float:
-        """The trainer's gain for sending just these of the rows left; both sides must have some."""
+        """The trainer's gain for sending just these of the rows left; both sides must have some.
+
+        Another library's gain may depend on the `feature` that parts them.
+        """
         return float(self.cuts_of(~left, None, rows, self.weights[rows], bounds).gains[0, 0])
+
+    def _as_imputed(self, cuts: Candidates, feature: int) -> Candidates:
+        """Behind an imputer, missing rows could go only where the number in their place goes."""
+        fill = dict(self.folded.fills).get(feature)
+        if fill is None or not cuts.n_missing or self.data.features[feature].categories:
+            return cuts
+        is_barred = np.column_stack([cuts.values >= fill, np.r_[cuts.values[1:], np.inf] <= fill])
+        is_barred[-1:, 0] &= fill >= cuts.values[:1]  # below all others, they can be set apart too
+        return replace(
+            cuts, refusals=np.where(is_barred, Refusal.NOT_TRIED, cuts.refusals).astype(np.int8)
+        )
 
     def _targets(
         self, rows: np.ndarray, weights: np.ndarray | None
@@ -239,8 +271,7 @@ class TreeProblem:
         return key
 
     def _can_split(self, feature: int, rows: np.ndarray, node: int) -> bool:
-        cuts = self.candidates(feature, rows, bounds=self.bounds_at(node))
-        return bool((~np.isnan(cuts.gains) & (cuts.refusals == Refusal.ALLOWED)).any())
+        return bool(self.candidates(feature, rows, bounds=self.bounds_at(node)).allowed.any())
 
 
 def tree_problem(
@@ -254,7 +285,7 @@ def tree_problem(
 
     Pass `raw`, all rows' (rows, outputs) score before the tree's round, if it is at hand.
 
-    An imported model's settings are unknown: all training rows and features count, with no L2.
+    For an imported model, all training rows and features count; see `as_library_searched`.
     """
     if not 0 <= tree < len(model.trees):
         raise GbvizError(f"There is no tree {tree}: the model has {len(model.trees):,} trees.")
@@ -267,19 +298,20 @@ def tree_problem(
     weights = np.zeros(data.n_rows)
     sampling = sampling or RowSampling(data, settings or _IMPORTED)
     drawn = sampling.as_fitted(model, round)
-    if settings is None and (by_library := fitted_weights(data, model)) is not data.weights:
+    if settings is None and (by_library := grown_weights(data, model)) is not data.weights:
         drawn = of_rows(by_library, data.train)
     weights[data.train] = 1 if drawn is None else drawn
-    loss, scores = loss_of(model), np.empty((0, model.n_outputs))
+    loss, scores, actual = loss_of(model), np.empty((0, model.n_outputs)), data.actual
     if model.is_additive:
         if loss is None:
             raise GbvizError(f"gbviz cannot recompute splits under the {model.loss} loss.")
         if model.trees.nodes.values.shape[1] > 1:
             raise GbvizError("gbviz cannot recompute the splits of trees with several outputs.")
         scores = raw_scores(model, data.X, round) if raw is None else raw
-        y = fitted_target(model, data.actual)
+        scores, actual = as_library_held(model, data, round, scores)
+        y = fitted_target(model, actual)
         loss = loss.for_round(y, scores.T, sampling.fitted, sampling.weights)
-    gradients = of_output(tree_targets(model, loss, scores, data.actual), int(model.outputs[tree]))
+    gradients = of_output(tree_targets(model, loss, scores, actual), int(model.outputs[tree]))
     params = GrowthParams.of(settings or _IMPORTED, data)
     if settings and loss:
         params = with_step_limit(params, loss, settings)

@@ -184,11 +184,13 @@ def test_every_cut_is_refused_just_if_it_breaks_the_tree(library, classes, gaps)
         search = search_node(tree_problem(model, data, 1), node, thorough=True)
         for curve in search.curves:
             open_ = ~np.isnan(curve.cuts.gains) & (curve.cuts.refusals != Refusal.FEW_ROWS)
+            # The library's own rule also refuses a cut whose two sides are in the wrong order.
+            by_library = search.problem.candidates(curve.index, search.rows, bounds=search.bounds)
             for cut, side in np.argwhere(open_)[::2]:
                 split = curve.split(cut, side)
                 after = edited(model, data, 1, node, split, break_constraints=True)
                 holds = held_on_a_grid(after, 1, signs) == signs
-                assert holds == curve.allowed[cut, side]
+                assert (holds and by_library.allowed[cut, side]) == curve.allowed[cut, side]
                 assert holds == (evaluate_split(search, split).breach is None)
                 outcomes.add((curve.index, holds))
     assert outcomes >= {(1, True), (1, False)}  # b has no constraint, and can break one

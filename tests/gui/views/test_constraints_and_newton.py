@@ -98,7 +98,7 @@ def test_nodes_show_weights_and_sums_that_follow_the_sign(open_window):
         window.session.look(flipped=sign < 0)
         settle(view)
         words = view.diagram.drawing.words
-        assert words.arithmetic.sums(2) == pytest.approx((sign * gradient, hessian, 1))
+        assert words.arithmetic.sums(2) == pytest.approx((sign * gradient, hessian, 1, 0))
         assert words.facts(0)[0].startswith("133 rows · weight 199 · gain ")
         for node in range(model.trees[1].n_nodes):
             lines = [line for line in words.details(node).split("\n") if " = " in line][1:]

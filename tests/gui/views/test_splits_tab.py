@@ -234,7 +234,9 @@ def test_an_imported_model_is_reconstructed_and_keeps_its_later_trees(window):
     window.controller.settle()
     window.session.look(stage=2)
     candidates, split, audit, edits = views(window)
-    assert candidates.note.text() == "LightGBM recorded gain 6.13e5; your rows give 5.42e5."
+    assert candidates.record.text().startswith(
+        "LightGBM recorded gain 6.13e5; your rows give 5.42e5: "
+    )
     pick(candidates, "bp")
     click(split.use_button)
     model = window.session.run.model

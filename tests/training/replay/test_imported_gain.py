@@ -12,7 +12,8 @@ from gbviz.explain.splits.candidates import search_node
 from gbviz.explain.splits.evaluation import evaluate_split
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.edits import Edit, Split
-from gbviz.text.splits import against_record, rank_text
+from gbviz.text.splits import rank_text
+from gbviz.text.splits.record import against_record
 from gbviz.training.refit import apply_edits
 from gbviz.training.replay.tree_problem import tree_problem
 
@@ -92,11 +93,11 @@ def test_test_rows_are_weighted_as_the_training_rows_are():
     assert verdict.test_gain == pytest.approx(verdict.gain)
 
 
-def test_a_side_smaller_than_any_leaf_says_so():
+def test_a_side_with_too_few_rows_says_so():
     model, data = imported(lightgbm.LGBMRegressor(**SHAPE, min_child_samples=99, verbose=-1), Y)
     search = search_node(tree_problem(model, data, 3), 0)
     verdict = evaluate_split(search, Split("d", 0.5))
-    assert rank_text(search, verdict).endswith("smaller than any leaf of the model")
+    assert rank_text(search, verdict).endswith("not allowed: a side has under 99 rows")
 
 
 def test_a_row_that_is_surely_wrong_keeps_the_gains_right():

@@ -12,12 +12,13 @@ from gbviz.gui.view import View
 from gbviz.gui.views.splits.inspection import NodeInspection
 from gbviz.gui.views.splits.navigator import Navigator
 from gbviz.gui.widgets.controls import Choice
-from gbviz.gui.widgets.labels import Line, describe
+from gbviz.gui.widgets.labels import Line, describe, label
 from gbviz.gui.widgets.layout import column
 from gbviz.gui.widgets.line_list import SMALL, LineList, columns
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import counted, gain_text
-from gbviz.text.splits import against_record, curve_mark, split_text
+from gbviz.text.splits import curve_mark, split_text, why_refused
+from gbviz.text.splits.record import record_note
 
 _GAIN_PIXELS, _WINS_PIXELS = 72, 44
 _HEADINGS = {"Feature": "left", "Gain by threshold": "left", "Best": "right", "Wins": "right"}
@@ -37,14 +38,14 @@ class CandidatesView(View):
         self.lines.picked.connect(
             lambda line, _: inspection.choose_feature(self.curves[line].index)
         )
-        self.note = Line(size=SMALL)
+        self.note, self.record = Line(size=SMALL), label("", "muted", wrap=True)
         self.part = Choice("Which tree of this round", {0: ""})
         self.part.chosen.connect(lambda part: self.session.look(part=part))
         self.add_controls(self.part)
         wins = "Wins: how often the feature comes first when the node's rows are resampled"
         tip = f"All curves share one scale of gain.\n{wins}"
         describe(self.lines.horizontalHeader(), "Column headings", tip)
-        self.set_body(column(self.navigator, (self.lines, 1), self.note, spacing=2))
+        self.set_body(column(self.navigator, (self.lines, 1), self.note, self.record, spacing=2))
         inspection.changed.connect(self.catch_up)
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
@@ -77,14 +78,12 @@ class CandidatesView(View):
         bins, params = search.problem.bins, search.problem.params
         note = f"Only the cuts between {bins} bins were tried." if bins else ""
         if snapshot.display.is_imported:
-            note = "Reconstructed from your rows; the library's gains may differ."
-            if search.check.signs.any():
-                note = "Reconstructed from your rows. Dotted cuts are ruled out."
-            note = note if inspection.guessing else against_record(search) or note
+            self.record.setText("" if inspection.guessing else record_note(search))
         elif params.random_threshold:
             note = "One threshold per feature was drawn, so the best rarely wins."
         self.note.setText(note)
         self.note.setVisible(bool(note))
+        self.record.setVisible(snapshot.display.is_imported and not inspection.guessing)
 
     def _show_parts(self, snapshot: Snapshot) -> None:
         count = snapshot.model.trees_per_round
@@ -145,7 +144,13 @@ class CandidatesView(View):
             f"Gain {curve.gain:.10g}",
         ]
         if not curve.sampled:
-            lines.append("This feature was not among those sampled for this node.")
+            why = why_refused(inspection.search, curve.why_unoffered)
+            is_drawn = inspection.search.record is None
+            lines.append(
+                "This feature was not among those sampled for this node."
+                if is_drawn
+                else f"Not allowed: {why}."
+            )
         elif inspection.stability is not None:
             share, done = inspection.stability.wins[curve.index], inspection.stability.done
             lines.append(f"It wins {share:.0%} of {done} resamples of the node's rows.")

@@ -35,9 +35,11 @@ class FeatureAxis:
         has_missing = cuts.n_missing > 0
         if self.by_category:
             codes, self.places = cuts.values.astype(int), np.arange(len(cuts.values)) + 0.5
+            if cuts.is_one_hot:  # a cut is then one category, against all others
+                self.places = self.places - 0.5
             split = search.own if curve.index == search.own_feature else curve.best_split
             lowest = {curve.feature.categories[code] for code in codes[:1]}
-            if split and lowest.isdisjoint(split.categories):
+            if split and lowest.isdisjoint(split.categories) and not cuts.is_one_hot:
                 codes, self.places = codes[::-1], self.places[::-1] - 1
             self.scale = FeatureScale.of_categories(curve.feature, codes, has_missing)
         else:
@@ -86,6 +88,11 @@ class FeatureAxis:
 
     def cuts_of(self, split: Split) -> list[float]:
         """Where the split's lines stand."""
+        if self.curve.cuts.is_one_hot and self.scale.names:
+            left = np.isin(self.scale.names, split.categories)
+            for alone in map(np.flatnonzero, (left, ~left)):
+                if len(alone) == 1:
+                    return [float(alone[0])]
         pieces = self.stretches(split)
         pieces = pieces[: len(pieces) - self.scale.has_missing]
         return [end for _, end, _ in pieces[:-1]] or [*self.places[-1:], self.scale.span[1]][:1]
@@ -97,7 +104,9 @@ class FeatureAxis:
             return None
         cut = int(curve.possible[np.abs(self.places[curve.possible] - x).argmin()])
         split = curve.split(cut, curve.better_side(cut))
-        is_last = cut == len(self.places) - 1  # it parts the missing rows from all others
+        is_last = (
+            cut == len(self.places) - 1 and not curve.cuts.is_one_hot
+        )  # it parts the missing rows from all others
         if missing_left is None or is_last:
             return split
         return replace(curve.split(cut, 0), missing_left=missing_left)
@@ -126,9 +135,15 @@ class FeatureAxis:
         """Cuts that were not allowed are pale and dotted; with missing rows left, it is dashed."""
         steps = _FEW_STEPS if canvas.rect.width() < 2 * _FEW_STEPS else _MANY_STEPS
         for side, (x, gains, allowed) in enumerate(self._outlines[steps]):
-            if not self.curve.sampled or np.isnan(allowed).any():
+            if self.curve.cuts.is_one_hot:
+                canvas.dots(x, gains, theme.colors.faint, 2 * width)
+            elif not self.curve.sampled or np.isnan(allowed).any():
                 canvas.line(x, gains, theme.colors.faint, 1.2, ":")
             if not self.curve.sampled:
+                continue
+            if self.curve.cuts.is_one_hot:  # no line, since each category stands for itself
+                canvas.segments(x, 0, x, allowed, color, width, 1 - 0.6 * side)
+                canvas.dots(x, allowed, color, 2.6 * width, hollow=bool(side))
                 continue
             runs = np.flatnonzero(np.diff(np.isfinite(allowed), prepend=False, append=False))
             for start, stop in runs.reshape(-1, 2).tolist():

@@ -90,7 +90,10 @@ class GainPlot(_NodePlot):
         peak = self.axis.places[curve.best[0]] if curve.best else self.x_limits[1]
         end, labels = int(peak < np.mean(self.x_limits)), []  # away from the peak
         if curve.cuts.n_missing and len(curve.possible) > 1:
-            labels.append((0.0, "dashed: if missing → yes", colors.control))
+            key = (
+                "hollow: with the missing" if curve.cuts.is_one_hot else "dashed: if missing → yes"
+            )
+            labels.append((0.0, key, colors.control))
         if rival := next((other for other in search.eligible_curves if other is not curve), None):
             canvas.hline(rival.gain, colors.faint, 1, "--")
             labels.append((rival.gain, f"best of {rival.feature.name}", colors.muted))
@@ -151,6 +154,7 @@ class RowsPlot(_NodePlot):
         limits = (limits[0], limits[1] + (limits[1] - limits[0]) / room)
         order = ", ordered by " + ("class share" if problem.n_classes else "mean")
         title = column_name(axis.curve.feature) + order * axis.by_category
+        title += ", each against the rest" * axis.curve.cuts.is_one_hot
         if len(axis.rows) < len(search.rows):
             title += f" ({len(axis.rows):,} of {counted(len(search.rows), 'row')} drawn)"
         sizes = ["weight"] * search.has_row_weights + ["hessian"] * problem.is_newton

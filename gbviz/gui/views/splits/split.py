@@ -189,7 +189,9 @@ class SplitView(View):
         self.resample_line.setText(second, second_color)
         self.resample_line.setVisible(editor.held is None)
         self.working.setText(working)
-        self.letters.setText(similarity_key(search, sign))
+        self.letters.setText(
+            similarity_key(search, sign, inspection.feature if evaluation else None)
+        )
         for line in self.working, self.letters:
             line.setVisible(bool(self.letters.text()))
 

@@ -14,9 +14,9 @@ from gbviz.io.importers.pipeline.inputs import Input
 from gbviz.io.importers.pipeline.pieces import LARGEST, Pieces, Thresholds
 from gbviz.io.importers.pipeline.tracing import PROBED, REFUSED, Output, Tracer, matching
 from gbviz.model.data.features import OTHER, Feature, Kind, encode_column
-from gbviz.model.data.formulas import Formula
+from gbviz.model.data.formulas import COLUMN, Formula
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.origin import SearchSettings
+from gbviz.model.origin import FoldedColumns, SearchSettings
 from gbviz.model.tree import Nodes
 
 _TIE = 1e-13  # of the size of a sum, within which two ways of adding it up agree
@@ -82,11 +82,25 @@ class Folder:
             tuple(np.unique(self._feature[np.isin(self._old.feature, group)]).tolist())
             for group in search.interactions
         )
-        search = replace(search, interactions=interactions, bin_edges=())
-        coded = [each for each in self._inputs.values() if each.feature.kind is Kind.CATEGORY]
-        if coded and all(self._outputs[j].is_one_hot for each in coded for j in each.readers):
-            return replace(search, max_one_hot=max(len(each.keys) for each in coded) + 1)
-        return search
+        return replace(search, interactions=interactions, bin_edges=(), folded=self._handed_on())
+
+    def _handed_on(self) -> FoldedColumns:
+        one_hot, as_numbers, unseen, fills = [], [], [], []
+        for place, each in enumerate(self._inputs.values()):
+            readers = [j for j in each.readers if len(self._outputs[j].formula.inputs) == 1]
+            outputs = [self._outputs[j] for j in readers]
+            if not readers:
+                unseen.append(place)
+            elif each.feature.kind is Kind.CATEGORY:
+                if all(output.is_one_hot for output in outputs):
+                    one_hot.append(place)
+                elif all(self._model.features[j].kind is not Kind.CATEGORY for j in readers):
+                    as_numbers.append(place)
+            first, *others = [_fill_of(output.formula) for output in outputs] or [None]
+            if first is not None and all(other == first for other in others):
+                found = np.flatnonzero(each.keys == first) if len(each.keys) else [first]
+                fills += [(place, float(value)) for value in found[:1]]
+        return FoldedColumns(tuple(one_hot), tuple(as_numbers), tuple(unseen), tuple(fills))
 
     def _nodes(self) -> Nodes:
         old, is_swapped = self._old, self._is_swapped
@@ -296,6 +310,16 @@ def _is_rounded_anyhow(formula: Formula) -> bool:
     """Whether the pipeline leaves the order of its additions to the processor's own library."""
     is_product = formula.operation == "weighted_sum" and set(formula.numbers) - {1, -1}
     return bool(is_product) or formula.operation == "norm"
+
+
+def _fill_of(formula: Formula) -> float | None:
+    """What a missing value becomes, if the formula begins by imputing it."""
+    for part in formula.parts():
+        if part.operation == "fill":
+            steps = {each.operation for each in part.arguments[0].parts()}
+            if steps <= {COLUMN, "round_to_bits"}:
+                return part.numbers[0]
+    return None
 
 
 def _is_one_number(low: float, high: float) -> bool:

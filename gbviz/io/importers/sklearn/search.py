@@ -64,7 +64,10 @@ def histogram_search(model: Any) -> SearchSettings:
         column_share=math.ceil(getattr(model, "max_features", 1.0) * count) / count,
         held_out_share=0.0,
         class_weights=class_factors(model),
-        interactions=_interactions(getattr(model, "interaction_cst", None), count),
+        interactions=tuple(
+            tuple(order[at] for at in group)  # it takes the user's positions for its own
+            for group in _interactions(getattr(model, "interaction_cst", None), count)
+        ),
         max_bins=int(model.max_bins),
         bin_edges=tuple(
             () if index in levels else tuple(np.asarray(edges[index], np.float64).tolist())

@@ -14,7 +14,7 @@ import numpy as np
 from gbviz.io.importers.assembly import joined
 from gbviz.io.importers.library import feature_groups
 from gbviz.io.importers.xgboost.schema import Json, tree_model
-from gbviz.model.origin import DROPOUT, SearchSettings
+from gbviz.model.origin import DROPOUT, HIDDEN_BOUNDS, SearchSettings
 
 _VECTORS = "each of its splits was chosen for all classes at once"
 _MOST_NODES = 4000  # of the first trees, which are enough
@@ -139,22 +139,28 @@ def _from_sums(search: SearchSettings, trees: list[Json]) -> SearchSettings:
         return search
     l2, l1, factor = found
     sizes = np.abs(splits.weight * np.where(splits.is_leaf, factor, 1))
-    is_off = (np.abs(splits.misfit(*found)[0]) > 20 * _ROUNDING).reshape(2, -1).any(0)
+    errors, slopes = splits.misfit(*found)
+    shows_l1 = np.count_nonzero(slopes[np.abs(errors) < _ROUNDING, 1]) > 1  # stumps can hide it
+    is_off = (np.abs(errors) > 20 * _ROUNDING).reshape(2, -1).any(0)
     # Weights that max_delta_step has clipped are all of one size, and break the equations.
     is_clipped = (sizes > sizes.max() * (1 - _ROUNDING)).any(0)
-    max_step = _shortest(sizes.max(), _ROUNDING * sizes.max()) * (is_off & is_clipped).any()
+    is_held, top = (
+        (is_off & ~is_clipped).any(),
+        splits.weight[sizes > sizes.max() * (1 - _ROUNDING)],
+    )
+    has_limit = (is_off & is_clipped).any() and (not is_held or top.min() < 0 < top.max())
+    max_step = _shortest(sizes.max(), _ROUNDING * sizes.max()) * has_limit
     is_told = splits.is_leaf & (splits.weight != 0)
     rates = splits.step[is_told] / splits.weight[is_told] / factor
     rate = float(np.median(rates)) if len(rates) else np.nan
     is_steady = np.isclose(rates, rate, rtol=1e-4).sum() > len(rates) / 2
-    is_held = (is_off & ~is_clipped).any()
     return replace(
         search,
         l2=l2,
-        l1=l1 if splits.misfit(*found)[1][:, 1].any() else None,  # stumps can hide it
+        l1=l1 if shows_l1 else None,
         max_step=float(max_step),
-        learning_rate=_shortest(rate, 1e-5 * rate) if is_steady and rate > 0 else None,
-        obstacle="its sums show constraints or changes that files do not record" if is_held else "",
+        learning_rate=_shortest(rate, 1e-5 * rate) if is_steady and 0 < rate < np.inf else None,
+        obstacle=HIDDEN_BOUNDS if is_held else "",
     )
 
 
@@ -186,16 +192,16 @@ def _solved(splits: _Splits) -> tuple[float, float, float] | None:
     factors = np.sqrt((splits.gain + scores[0]) / scores[1:].sum(0))[ends]
     factors = factors[np.isfinite(factors)]
     guess = np.array([1.0, 0.0, np.median(factors) if len(factors) else 1.0])
-    for _ in range(60):
+    for leeway in np.maximum(0.5 ** np.arange(60), 1e-7):  # narrowed slowly, against false fits
         errors, slopes = splits.misfit(*guess)
         if not np.isfinite(slopes).all() or not len(errors):
             return None
-        trust = 1 / np.hypot(errors, max(np.quantile(np.abs(errors), 0.3), 1e-7))
+        trust = 1 / np.hypot(errors, max(np.quantile(np.abs(errors), 0.3), leeway))
         units = np.linalg.norm(slopes * trust[:, None], axis=0) + 1e-300
         inverse = np.linalg.pinv(slopes * trust[:, None] / units) / units[:, None]
         step, doubt = inverse @ (errors * trust), np.linalg.norm(inverse, axis=1)
         guess = np.maximum(guess - step, 0)
-        if (np.abs(step) <= doubt / 10).all():
+        if leeway == 1e-7 and (np.abs(step) <= doubt / 10).all():
             break
     fitting = np.count_nonzero((np.abs(errors) < _ROUNDING) & slopes.any(axis=1))
     if fitting < max(4, len(errors) / 4):

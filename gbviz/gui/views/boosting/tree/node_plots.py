@@ -59,7 +59,7 @@ class NodePlots:
         self._followed = snapshot.followed.row or 0
         self._seen, self._leaves = seen, snapshot.sample_leaves[seen]
         self._heights = snapshot.sample_fitted[seen]
-        among = None if history.weights is None else weights
+        among = None if history.tree_weights is None else weights
         self._growth = None if weights is None else weight_growth(weights[seen], among)
         selected = snapshot.focus.trial.moved if snapshot.focus.trial else snapshot.sample_selected
         self._selected = None if selected is None else selected[seen]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gbviz.state.snapshot import Snapshot
-from gbviz.text.numbers import decimals_for, exact, fixed, gain_text
+from gbviz.text.numbers import decimals_for, fixed, gain_text
 from gbviz.text.splits import why_kept
 from gbviz.text.splits.digits import operand
 from gbviz.text.splits.similarity import (
@@ -12,8 +12,11 @@ from gbviz.text.splits.similarity import (
     against_pruning,
     hessian_sum,
     holding_limit,
+    penalties_text,
+    similarity_formula,
     similarity_sum,
 )
+from gbviz.training.replay.reproducible import why_not_reproducible
 
 
 class NodeArithmetic:
@@ -27,11 +30,19 @@ class NodeArithmetic:
         )
         self._has_rows = snapshot.summary.train is not None and snapshot.data.has_training_rows
         self.applies = self._has_rows and self._rule.is_used
+        self._is_imported = snapshot.display.is_imported
+        if self.applies and self._is_imported:  # only sums that its library had
+            self.applies = snapshot.data.has_training_rows and not why_not_reproducible(
+                snapshot.model
+            )
 
     def sums(self, node: int) -> NodeSums:
         moments, sign = self._snapshot.node_moments, self._snapshot.fitted_sign
         return NodeSums(
-            sign * float(moments.gradient[node]), float(moments.hessian[node]), self._rule.l2
+            sign * float(moments.gradient[node]),
+            float(moments.hessian[node]),
+            self._rule.l2,
+            self._rule.l1,
         )
 
     def limit(self, node: int) -> str:
@@ -81,21 +92,35 @@ class NodeArithmetic:
             lines += [f"Its gain {verdict}."] * bool(verdict)
         return lines
 
+    def _gain_by_sums(self, node: int) -> float:
+        left, right = self.sums(self._tree.left[node]), self.sums(self._tree.right[node])
+        return left.similarity + right.similarity - self.sums(node).similarity
+
+    def _adds_up(self, node: int) -> bool:
+        """Whether a split's gain follows from the sums. Another library's may have more terms."""
+        gain = self._tree.gain[node]
+        if not self._is_imported:
+            return not np.isnan(gain)
+        return bool(np.isclose(self._gain_by_sums(node), gain, rtol=1e-3, atol=0))
+
     def _newton_details(self, node: int, decimals: int) -> list[str]:
         snapshot, tree, sums = self._snapshot, self._tree, self.sums(node)
-        is_weighted = snapshot.history.weights is not None
+        is_weighted = snapshot.history.tree_weights is not None
         hessian = hessian_sum(snapshot.model, self._rule.has_hessians, is_weighted)
         noun = snapshot.display.fitted_noun(snapshot.sign)
         weighted = ", both weighted" * is_weighted
-        lines = [f"G = Σ {noun}, H = {hessian}{weighted}, λ = {exact(sums.l2)}"]
-        if tree.is_leaf(node) or np.isnan(tree.gain[node]):
+        lines = [f"G = Σ {noun}, H = {hessian}{weighted}, {penalties_text(sums.l2, sums.l1)}"]
+        formula = similarity_formula(sums.l1)
+        if tree.is_leaf(node) or not self._adds_up(node):
             own = sums.similarity_text(decimals_for(sums.similarity))
-            lines.append(f"Similarity: G² / (H + λ) = {own}")
+            lines.append(f"Similarity: {formula} = {own}")
             if tree.is_leaf(node) and (division := self.division(node, decimals)):
                 lines.append(f"G / (H + λ) = {division}")
             return lines
         left, right = self.sums(tree.left[node]), self.sums(tree.right[node])
-        is_bounded = any(snapshot.model.constraints)
-        gain, working = similarity_sum(left, right, sums, float(tree.gain[node]), is_bounded)
-        lines += ["Similarity, G² / (H + λ):", *(f"· {line}" for line in working)]
+        is_own = not self._is_imported
+        total = tree.gain[node] if is_own else self._gain_by_sums(node)
+        is_bounded = is_own and any(snapshot.model.constraints)
+        gain, working = similarity_sum(left, right, sums, float(total), is_bounded)
+        lines += [f"Similarity, {formula}:", *(f"· {line}" for line in working)]
         return [*lines, f"{gain.legend.capitalize()}: {gain.sum}"]

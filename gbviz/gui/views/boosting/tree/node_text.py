@@ -28,7 +28,7 @@ class NodeText:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._model, self._tree = snapshot, snapshot.model, snapshot.tree
         self._display, self.arithmetic = snapshot.display, NodeArithmetic(snapshot)
-        self.is_weighted = snapshot.history.weights is not None
+        self.is_weighted = snapshot.history.tree_weights is not None
         self._rules: dict[int, tuple[str, str]] = {}
 
     def rule(self, node: int) -> tuple[str, str]:

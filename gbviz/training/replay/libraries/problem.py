@@ -58,7 +58,7 @@ class LibraryProblem(TreeProblem):
     @cached_property
     def hessians(self) -> np.ndarray:
         """In single precision, which decides for a category of just the least size."""
-        held = TreeProblem.hessians.func(self)
+        held = super().hessians
         return held.clip(max=1e38).astype(np.float32).astype(np.float64) if self.is_newton else held
 
     def prepare(self) -> None:

@@ -1,20 +1,27 @@
 """The public functions, where they tie several layers together."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import wraps
 from inspect import cleandoc, signature
-from typing import Any, Concatenate
+from typing import Any, Concatenate, cast
+from warnings import warn
 
 from gbviz.explain import correlation
 from gbviz.explain.effects import dependence, shap
 from gbviz.explain.effects import importances as importance
 from gbviz.explain.effects import interactions as interaction
+from gbviz.explain.record.causes import own_causes
 from gbviz.explain.splits import candidates
 from gbviz.model.constraints import by_feature_name
 from gbviz.model.data.dataset import Dataset
+from gbviz.model.data.features import takes_marker
+from gbviz.model.data.inputs import as_frame
+from gbviz.model.data.row_check import Verdict
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import Settings, describe_settings, implied_task
 from gbviz.training.fit import fit_all
+from gbviz.utils.errors import GbvizError
 
 
 def train(
@@ -111,11 +118,43 @@ def _for_any_model[**Arguments, Result](
     return public
 
 
+def _on_checked_rows[Function: Callable[..., Any]](function: Function, needs_fit: bool) -> Function:
+    """Let a function of X and y take the causes that `check_rows` finds for an imported model."""
+
+    @wraps(function)
+    def checked(model: Ensemble, *args: Any, **kwargs: Any) -> Any:
+        if model.origin is None or model.origin.library == "gbviz":
+            return function(model, *args, **kwargs)
+        from gbviz.state.files.opening import check_rows
+
+        given = signature(function).bind(model, *args, **kwargs).arguments
+        check = check_rows(model, given["X"], given["y"], given.get("sample_weight"))
+        is_off = check.verdict is Verdict.MISMATCH
+        if needs_fit and is_off:
+            raise GbvizError(f"These rows do not fit the model. {check.reason}")
+        has_weights, causes = given.get("sample_weight") is not None, check.causes
+        if is_off or replace(causes, weight=None if has_weights else causes.weight) != own_causes(
+            model
+        ):
+            warn(check.reason, stacklevel=3)
+            given["model"] = check.model
+            if not has_weights:
+                given["sample_weight"] = causes.weight
+            if causes.fill_value is not None:
+                numbers = (each.name for each in check.model.features if takes_marker(each))
+                given["X"] = as_frame(given["X"]).fillna(dict.fromkeys(numbers, causes.fill_value))
+        return function(**given)
+
+    return cast(Function, checked)
+
+
 expected_value = _for_any_model(shap.expected_value)
 importances = _for_any_model(importance.importances)
 interactions = _for_any_model(interaction.interactions)
 partial_dependence = _for_any_model(dependence.partial_dependence)
-permutation_importances = _for_any_model(importance.permutation_importances)
+permutation_importances = _for_any_model(
+    _on_checked_rows(importance.permutation_importances, False)
+)
 shap_values = _for_any_model(shap.shap_values)
-split_candidates = _for_any_model(candidates.split_candidates)
+split_candidates = _for_any_model(_on_checked_rows(candidates.split_candidates, True))
 tree_correlation = _for_any_model(correlation.tree_correlation)

@@ -23,8 +23,9 @@ def export(tmp_path, capsys):
 def test_causes_are_found_unless_flags_name_them(export):
     assert "0 meant missing, and the target was log(price)" in export()
     told = export("--missing-value", "0", "--target-transform", "log")
-    assert told.startswith("note: The model was trained on these 800 rows")
-    assert "another level" in export("--target", "price", "--target-transform", "sqrt")
+    assert told.startswith("note: It is taken that in training, 0 meant missing")
+    assert "The model was trained on these 800 rows" in told
+    assert "but √price is about" in export("--target", "price", "--target-transform", "sqrt")
     assert "does not split these rows" in export("--accept-mismatch")
 
 

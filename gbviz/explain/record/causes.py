@@ -65,6 +65,12 @@ def takes_offset(model: Ensemble) -> bool:
     return is_foreign and model.is_additive and model.n_outputs == 1 and model.offset is None
 
 
+def own_causes(model: Ensemble) -> Causes:
+    """Those that its rows have before any are found."""
+    name, is_logged = offset_column(model)
+    return Causes(offset=name, log_offset=is_logged)
+
+
 def before_offset(model: Ensemble) -> Ensemble:
     """The model that an offset is added to. In XGBoost, it takes the place of the base score."""
     is_replaced = model.origin is not None and model.origin.offset_replaces_base

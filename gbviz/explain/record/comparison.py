@@ -7,7 +7,7 @@ import numpy as np
 
 from gbviz.explain.record.gains import gain_error
 from gbviz.explain.record.placement import Placement
-from gbviz.explain.record.predictions import better_order, is_off_level
+from gbviz.explain.record.predictions import better_order, level_problem
 from gbviz.explain.record.sums import RunningScores, record_sums
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.row_check import RowCheck, Verdict
@@ -17,6 +17,7 @@ from gbviz.training.replay.targets import loss_of
 
 SAME_GAIN = 2e-3  # as `gain_error`
 _OTHER_GAIN = 0.02
+_OTHER_TARGET = "It may have been fitted to another column or scale, or with an offset."
 _JUDGED_ROWS = 5000  # whose predictions are compared with the target
 _SAME_SHARE = 0.04
 _DISTINCT = 1 - np.exp(-1)  # the share of the rows that a bootstrap sample of their size holds
@@ -62,12 +63,9 @@ class RecordComparison:
         if model.target.classes:
             is_off = better_order(model, *self.sample[:2]) is not None
             return f"The predictions suit the classes of {name} in another order." * is_off
-        if (model.is_additive and loss_of(model) is None) or not is_off_level(model, *self.sample):
+        if model.is_additive and loss_of(model) is None:
             return ""
-        return (
-            f"The predictions are on another level than {name}. The model may have been fitted to "
-            "another column, to a function of this one, or with an offset."
-        )
+        return level_problem(model, *self.sample)
 
     @cached_property
     def check(self) -> RowCheck:
@@ -75,7 +73,8 @@ class RecordComparison:
         if placed.verdict is Verdict.MISMATCH:
             return placed
         if self.target_problem:
-            return RowCheck(Verdict.MISMATCH, self.target_problem)
+            advice = "" if self.model.target.classes else _OTHER_TARGET
+            return RowCheck(Verdict.MISMATCH, f"{self.target_problem} {advice}".strip())
         if self.placement.is_exact and (self.gain_error or 0) > _OTHER_GAIN:
             other = "order of classes" if self.model.target.classes else "scale"
             return RowCheck(
@@ -95,6 +94,9 @@ class RecordComparison:
         # Under dart or GOSS, later trees counted rows in a way that the model does not keep.
         if placement.is_exact or (placement.starts_exact and _search(self.model).obstacle):
             return _training(f"The model was trained on {rows}: they fill its leaves as recorded.")
+        if placement.starts_exact and placement.sums.counts_rows and np.ptp(placement.shares):
+            reason = f"The model's first trees were trained on {rows}, and later ones on others."
+            return RowCheck(Verdict.OTHER, reason, overlaps=True)
         if (drift := placement.drift) is not None:
             return RowCheck(
                 Verdict.MISMATCH,
@@ -127,7 +129,7 @@ class RecordComparison:
             return None
         trained = "those"
         if drawn is not None or not placement.was_redrawn:
-            trained = f"the {_about(count * share / (drawn or 1))} or so"
+            trained = f"the {rounded(count * share / (drawn or 1))} or so"
         return RowCheck(
             Verdict.OTHER,
             f"These {count:,} rows seem to include {trained} that the model was trained on, so "
@@ -169,8 +171,8 @@ class RecordComparison:
                 "cannot tell whether they are the same rows.",
                 overlaps=True,
             )
-        if placement.spread is None:
-            reason = "These are not just the training rows, and are too few to say more."
+        if placement.spread is None or (placement.starts_above_record and placement.spread < 0.9):
+            reason = "These are not just the training rows, but may hold some of them."
             return RowCheck(Verdict.OTHER, reason, overlaps=True)
         return RowCheck(
             Verdict.OTHER, f"These {rows} are not the training rows, but are like them."
@@ -199,7 +201,3 @@ def _training(reason: str) -> RowCheck:
 
 def _percent(share: float) -> str:
     return f"{share:.0%}" if share == 0 or 0.01 <= share <= 0.99 or share == 1 else f"{share:.2%}"
-
-
-def _about(count: float) -> str:
-    return f"{float(f'{count:.3g}'):,.0f}"

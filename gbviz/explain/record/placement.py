@@ -53,6 +53,12 @@ class Placement:
         return self.sums.knows_mass and bool((np.abs(self._excess) <= self._rounding)[first].all())
 
     @property
+    def starts_above_record(self) -> bool:
+        """As `holds_record`, for the first tree alone, with up to twice its mass."""
+        first = slice(self.sums.trees.starts[1])
+        return bool(self.shares[0] > 0.5 and (self._excess >= -self._rounding)[first].all())
+
+    @property
     def holds_record(self) -> bool:
         """Whether every node gets at least its recorded mass, as if trees drew from these rows."""
         return self.sums.knows_mass and bool((self._excess >= -self._rounding).all())

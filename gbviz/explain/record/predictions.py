@@ -40,14 +40,17 @@ def better_order(model: Ensemble, raw: np.ndarray, y: np.ndarray) -> list[int] |
     return order if standard_errors(gains) > _ERRORS else None
 
 
-def is_off_level(model: Ensemble, raw: np.ndarray, y: np.ndarray, weights: np.ndarray) -> bool:
-    """Whether predicted numbers lie far from the actual ones, on the scale that was fitted."""
+def level_problem(model: Ensemble, raw: np.ndarray, y: np.ndarray, weights: np.ndarray) -> str:
+    """A sentence if predictions lie far from the actual numbers, on the scale that was fitted."""
+    name = repr(model.target.name)
+    if model.target_transform:
+        name = TARGET_TRANSFORMS[model.target_transform].pattern.format(model.target.name)
     actual = fitted_target(model, y)
     predicted = (raw if model.target_transform else apply_link(model, raw))[:, 0]
     if not np.isfinite(actual).all() or not np.isfinite(predicted).all():
-        return True
+        return f"Some rows have no finite {name}, or no finite prediction."
     if abs(standard_errors(weights * (predicted - actual))) < _ERRORS:
-        return False
+        return ""
     is_robust, has_link = model.loss in _ROBUST_LOSSES, model.link != "identity"
     ours, theirs = (
         float(np.median(each) if is_robust else np.average(each, weights=weights))
@@ -57,7 +60,14 @@ def is_off_level(model: Ensemble, raw: np.ndarray, y: np.ndarray, weights: np.nd
     if actual.min() >= 0 and theirs > 0 and model.loss != "quantile":
         ratio = 4 if is_robust else 1.5 if has_link and not model.target_transform else 2
         is_far |= not theirs / ratio < ours < theirs * ratio
-    return bool(is_far) and not _is_still_learning(model, ours, theirs)
+    if not is_far or _is_still_learning(model, ours, theirs):
+        return ""
+    return f"The model predicts about {rounded(ours)}, but {name} is about {rounded(theirs)}."
+
+
+def rounded(number: float) -> str:
+    """To three digits."""
+    return f"{float(f'{number:.3g}'):,.12g}".replace("-", "−", number < 0)
 
 
 def least_error(model: Ensemble, raw: np.ndarray, y: np.ndarray) -> float:

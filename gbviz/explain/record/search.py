@@ -34,6 +34,7 @@ _SAME_PREDICTIONS = 0.02  # of their error
 class Finding(NamedTuple):
     causes: Causes  # those that were given, with any that the rows leave no doubt of
     check: RowCheck  # under them
+    target_problem: str = ""
     options: tuple[Causes, ...] = ()  # if several more could each explain the rows
 
 
@@ -62,7 +63,9 @@ class CauseSearch:
             options = self._fitting_target(causes)
             if len(options) == 1:
                 causes, options = self._matching_record(options[0]), ()
-            return Finding(causes, self.compare(causes).check, options)
+            return Finding(
+                causes, self.compare(causes).check, self.compare(causes).target_problem, options
+            )
 
     def as_given(self) -> Finding:
         """The verdict, with nothing tried."""

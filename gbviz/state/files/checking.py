@@ -60,11 +60,12 @@ def checked(model: Ensemble, rows: Source, finds_causes: bool) -> tuple[Ensemble
 def _worded(found: Finding, given: Causes, target: str) -> RowCheck:
     check = found.check
     reason = check.reason
-    if taken := found.causes.phrases(target, given):
-        reason = f"The model's record shows that in training, {_listed(taken, 'and')}. {reason}"
     if found.options:
         options = [option.phrases(target, found.causes)[0] for option in found.options]
-        reason = f"{reason.partition('. ')[0]}. They would fit if {_listed(options, 'or if')}."
+        reason = f"{found.target_problem} They would agree if {_listed(options, 'or if')}."
+    if taken := found.causes.phrases(target, Causes(weight=given.weight)):
+        lead = "It is taken" if found.causes == given else "The model's record shows"
+        reason = f"{lead} that in training, {_listed(taken, 'and')}. {reason}"
     return replace(check, reason=reason, options=found.options)
 
 

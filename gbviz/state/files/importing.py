@@ -18,7 +18,7 @@ from gbviz.io.tables import Reading, ReadOptions, read_file, read_text
 from gbviz.io.tables.reading import ONE_COLUMN
 from gbviz.model.data.row_check import Causes
 from gbviz.model.ensemble import Ensemble
-from gbviz.state.data_summary import feature_count, weight_and_offset
+from gbviz.state.data_summary import feature_count, row_counts, weight_and_offset
 from gbviz.state.files.attach_data import FIND, Joined, join
 from gbviz.state.files.model_precedent import categories_of, like_its_training_rows, named_model
 from gbviz.text.audit import leak_warning
@@ -220,7 +220,8 @@ class Preview:
         if self.problem or self.source is None:
             return size
         data = self.source.dataset
-        made = f"{data.n_train:,} train", f"{data.n_test:,} test", feature_count(data)
+        counts = f"{data.n_train:,} train · {data.n_test:,} test"
+        made = row_counts(data) if self.request.joins else counts, feature_count(data)
         return f"{size}  →  {' · '.join([*made, *weight_and_offset(data)])}"
 
 

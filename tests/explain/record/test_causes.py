@@ -167,3 +167,16 @@ def test_several_causes_at_once(subsample, tmp_path):
         codes.map({0: "stay", 1: "leave"}),
     )
     assert found(path, X.assign(w=weights), y, OWN)[1] == ("training", causes)
+
+
+def test_functions_of_rows_take_the_causes_too(tmp_path):
+    X, signal, rng = rows(10, N)
+    y, weights = np.exp(12 + labels("number", signal, rng) / 4), rng.lognormal(size=N)
+    model = estimator("xgboost", "number", missing=0.0).fit(X, np.log(y), sample_weight=weights)
+    path, recorded = saved(model, tmp_path), model.get_booster().trees_to_dataframe()
+    root = recorded[recorded.Tree == 5].iloc[0]
+    with pytest.warns(UserWarning, match="0 meant missing"):
+        best = gbviz.split_candidates(path, X.assign(w=weights), y, tree=5).iloc[0]
+    assert (best.feature, best.gain) == (root.Feature, pytest.approx(root.Gain, rel=1e-3))
+    with pytest.raises(gbviz.GbvizError, match="do not fit the model"):
+        gbviz.split_candidates(path, X.assign(a=X.a + 3), y)

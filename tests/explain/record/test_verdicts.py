@@ -1,9 +1,11 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import gbviz
 from gbviz.model.data.row_check import Causes
 from tests.explain.record.models import estimator, labels, rows, saved, verdict
+from tests.places import FAULTS
 
 LIBRARIES = [
     "xgboost",
@@ -144,6 +146,13 @@ def test_our_own_models_and_a_few_rows():
     assert gbviz.check_rows(six, X[6:12], y[6:12]).verdict == "other"
     with pytest.raises(gbviz.GbvizError, match="no rows"):
         gbviz.check_rows(model, X[:0], np.zeros(0))
+
+
+def test_a_model_that_went_on_with_other_rows():
+    table = pd.read_csv(FAULTS / "model_rows.csv")
+    check = gbviz.check_rows(FAULTS / "lightgbm_continued.txt", table, table.pop("target"))
+    assert (check.verdict, check.overlaps) == ("other", True)
+    assert "later ones on others" in check.reason
 
 
 def test_it_says_where_the_record_cannot_tell():

@@ -7,7 +7,7 @@ import numpy as np
 
 from gbviz.explain.record.gains import gain_error
 from gbviz.explain.record.placement import Placement
-from gbviz.explain.record.predictions import better_order, level_problem
+from gbviz.explain.record.predictions import better_order, level_problem, rounded
 from gbviz.explain.record.sums import RunningScores, record_sums
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.row_check import RowCheck, Verdict
@@ -93,7 +93,10 @@ class RecordComparison:
             return RowCheck(Verdict.OTHER, "The model records no split to check the rows by.", True)
         # Under dart or GOSS, later trees counted rows in a way that the model does not keep.
         if placement.is_exact or (placement.starts_exact and _search(self.model).obstacle):
-            return _training(f"The model was trained on {rows}: they fill its leaves as recorded.")
+            where = "trees divide" if placement.is_exact else "first tree divides"
+            if _search(self.model).ordered_statistics:
+                where = "splits by number divide"
+            return _training(f"The model was trained on {rows}: its {where} them as recorded.")
         if placement.starts_exact and placement.sums.counts_rows and np.ptp(placement.shares):
             reason = f"The model's first trees were trained on {rows}, and later ones on others."
             return RowCheck(Verdict.OTHER, reason, overlaps=True)

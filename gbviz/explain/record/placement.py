@@ -17,6 +17,7 @@ _ROUNDING = 2e-4  # relative; XGBoost adds up in float32
 _FEWEST_EXPECTED = 3  # rows on the smaller side, for a split to say how large the misses are
 _FEWEST_SPLITS = 8
 _LARGEST_SQUARE = 9.0  # so that a few splits do not decide the mean
+_CLEAR_SQUARE = 20.0
 _MANY_LEAVES = 40
 _SIGN_DRAWS = 40
 _DRIFT_ERRORS = 6.0  # standard errors
@@ -143,6 +144,13 @@ class Placement:
         variance = middle * (1 - middle) / np.minimum(splits["rows"], splits["recorded_rows"])
         return float(np.sum(misses[variance > 0] / variance[variance > 0]))
 
+    def misses_at(self, nodes: np.ndarray) -> bool:
+        """Whether these splits miss the record by more than they would for rows like the others."""
+        if self.spread is None or self.shares_rows:  # then any miss may have a cause
+            return True
+        squares = self._splits["errors"][np.isin(self._splits["node"], nodes)] ** 2
+        return bool(max(squares.max(initial=0), (squares - 1.5).sum()) > _CLEAR_SQUARE)
+
     @cached_property
     def misplaced(self) -> float:
         """The share of the mass that lies in other leaves than it did in training."""
@@ -206,6 +214,7 @@ class Placement:
         pooled = (ours * size + recorded * recorded_size) / (size + recorded_size)
         variance = pooled * (1 - pooled) * (1 / size + 1 / recorded_size)
         fields = {
+            "node": at,
             "feature": feature[at],
             "rows": rows,
             "recorded_rows": rows * total / mass,

@@ -23,6 +23,7 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import apply_link
 
 _MARKERS = (0.0, -999.0, -9999.0, -99999.0, -99.0, -1.0, 999.0, 9999.0)
+_FILLERS = (0.0, -999.0, -1.0)
 _LIKELY_NAME = re.compile(r"weig|wt|wgt|^w$|expos|offset|margin|init|durat|count", re.IGNORECASE)
 _MOST_COLUMNS = 12
 _SCANNED_ROWS = 20_000  # for markers and blanks
@@ -116,20 +117,23 @@ class CauseSearch:
         return best
 
     def _markers(self, causes: Causes) -> Iterator[Causes]:
-        """Those that the rows hold, and that some checked split sends apart from the blanks."""
+        """Those that the rows hold where splits part them from the blanks, and miss the record."""
         X = self.data.X[:: self.data.n_rows // _SCANNED_ROWS + 1]
-        nodes = self.compare(causes).placement.sums.trees.nodes
+        placement = self.compare(causes).placement
+        nodes = placement.sums.trees.nodes
         is_number = np.array([takes_marker(feature) for feature in self.model.features])
         splits = np.flatnonzero((nodes.left >= 0) & is_number[nodes.feature])
         has_blanks, lowest, highest = np.isnan(X).any(axis=0), np.fmin.reduce(X), np.fmax.reduce(X)
         for marker in _MARKERS:
-            parted = (marker <= nodes.threshold[splits]) != nodes.missing_left[splits]
-            asked = np.unique(nodes.feature[splits[parted]])
-            is_extreme = (lowest[asked] == marker) | (highest[asked] == marker)
-            if is_extreme.any() or (marker == 0 and not X[:, asked].all()):
-                yield replace(causes, missing_value=marker)
-            if has_blanks[asked].any() and marker in (0, -999):
-                yield replace(causes, fill_value=marker)
+            parted = splits[(marker <= nodes.threshold[splits]) != nodes.missing_left[splits]]
+            has_marker = (lowest == marker) | (highest == marker) if marker else ~X.all(axis=0)
+            for tried, columns in (
+                (replace(causes, missing_value=marker), has_marker),
+                (replace(causes, fill_value=marker), has_blanks & (marker in _FILLERS)),
+            ):
+                at = parted[columns[nodes.feature[parted]]]
+                if len(at) and placement.misses_at(at):
+                    yield tried
 
     def _matching_record(self, start: Causes) -> Causes:
         """Add the cause that helps most, again and again. Keep them if the record then matches."""

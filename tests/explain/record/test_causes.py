@@ -176,7 +176,8 @@ def test_functions_of_rows_take_the_causes_too(tmp_path):
     path, recorded = saved(model, tmp_path), model.get_booster().trees_to_dataframe()
     root = recorded[recorded.Tree == 5].iloc[0]
     with pytest.warns(UserWarning, match="0 meant missing"):
-        best = gbviz.split_candidates(path, X.assign(w=weights), y, tree=5).iloc[0]
-    assert (best.feature, best.gain) == (root.Feature, pytest.approx(root.Gain, rel=1e-3))
+        table = gbviz.split_candidates(path, X.assign(w=weights), y, tree=5)
+    assert table.feature.iloc[0] == root.Feature
+    assert np.isclose(table.gain[table.feature == root.Feature], root.Gain, rtol=1e-4).any()
     with pytest.raises(gbviz.GbvizError, match="do not fit the model"):
         gbviz.split_candidates(path, X.assign(a=X.a + 3), y)

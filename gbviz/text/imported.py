@@ -58,6 +58,8 @@ def check_heading(check: RowCheck) -> str:
 
 def option_name(option: Causes, known: Causes, target: str) -> str:
     """A few words for the one cause that an option adds."""
+    if option.weight != known.weight:
+        return "Leave out the weights"
     if option.offset != known.offset:
         return f"Offset: {f'log({option.offset})' if option.log_offset else option.offset}"
     return f"Fitted to {TARGET_TRANSFORMS[str(option.target_transform)].pattern.format(target)}"

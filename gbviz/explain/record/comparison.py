@@ -63,8 +63,6 @@ class RecordComparison:
         if model.target.classes:
             is_off = better_order(model, *self.sample[:2]) is not None
             return f"The predictions suit the classes of {name} in another order." * is_off
-        if model.is_additive and loss_of(model) is None:
-            return ""
         return level_problem(model, *self.sample)
 
     @cached_property
@@ -164,7 +162,9 @@ class RecordComparison:
     def _as_separate(self) -> RowCheck:
         placement, rows = self.placement, f"{self.data.n_rows:,} rows"
         if not placement.sums.knows_mass:
-            lack = "without their target" if self.data.y is None else "from its record"
+            lack = "from its record"
+            if self.data.y is None and loss_of(self.model) is not None:
+                lack = "without their target"
             doubt = f"gbviz cannot tell {lack} whether the model was trained on them."
             return RowCheck(Verdict.OTHER, f"Nothing in these {rows} is amiss, but {doubt}", True)
         if placement.shows_weights and (placement.spread or 0) < 1:

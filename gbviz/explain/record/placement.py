@@ -205,6 +205,8 @@ class Placement:
         keys = np.column_stack([feature[at], found["rows"][at], found["rows"][left]])
         distinct = np.unique(keys @ [1.0, np.pi * 1e3, np.e * 1e-4], return_index=True)[1]
         kept = distinct[(found["square"][at[distinct]] > 0) & (total[distinct] > 0)]
+        if not sums.knows_mass:  # rows differ least in it before the first tree
+            kept = kept[at[kept] < sums.trees.starts[1]]
         at, left, total = at[kept], left[kept], total[kept]
         mass, rows = found["mass"][at], found["rows"][at]
         ours, recorded = found["mass"][left] / mass, sums.recorded[left] / total

@@ -15,10 +15,11 @@ from gbviz.model.data.target_transforms import (
     with_target_transform,
 )
 from gbviz.model.ensemble import Ensemble
+from gbviz.model.losses.unscored import CUSTOM_LOSSES
 from gbviz.model.predict import apply_link, as_answers, class_probabilities
 
 _ERRORS = 5.0  # standard errors that rule out chance
-_ROBUST_LOSSES = ("absolute_error", "huber", "quantile")  # which do not aim at the mean
+_FOR_THE_MEAN = ("squared_error", "poisson", "gamma", "tweedie", *CUSTOM_LOSSES)
 _LEAST_RATE = 0.005
 
 
@@ -51,13 +52,13 @@ def level_problem(model: Ensemble, raw: np.ndarray, y: np.ndarray, weights: np.n
         return f"Some rows have no finite {name}, or no finite prediction."
     if abs(standard_errors(weights * (predicted - actual))) < _ERRORS:
         return ""
-    is_robust, has_link = model.loss in _ROBUST_LOSSES, model.link != "identity"
+    is_robust, has_link = model.loss not in _FOR_THE_MEAN, model.link != "identity"
     ours, theirs = (
         float(np.median(each) if is_robust else np.average(each, weights=weights))
         for each in (predicted, actual)
     )
     is_far = abs(ours - theirs) > actual.std() * (3 if is_robust else 1)
-    if actual.min() >= 0 and theirs > 0 and model.loss != "quantile":
+    if actual.min() >= 0 and theirs > 0 and (model.loss_parameter is None or not is_robust):
         ratio = 4 if is_robust else 1.5 if has_link and not model.target_transform else 2
         is_far |= not theirs / ratio < ours < theirs * ratio
     if not is_far or _is_still_learning(model, ours, theirs):

@@ -61,6 +61,9 @@ class CauseSearch:
             for step in (self._with_marker, self._matching_record, self._with_marker):
                 if not self.compare(causes).is_exact:
                     causes = step(causes)
+            if (unweighted := self._without_weights(causes)) is not None:
+                reason = f"These are the training rows, but {causes.weight!r} did not weight them."
+                return Finding(causes, RowCheck(Verdict.MISMATCH, reason, options=(unweighted,)))
             options = self._fitting_target(causes)
             if len(options) == 1:
                 causes, options = self._matching_record(options[0]), ()
@@ -91,6 +94,8 @@ class CauseSearch:
         if causes.class_order != given.class_order:
             codes = np.array([*map(causes.class_order.index, data.target.class_names)])
             data = replace(data, target=model.target, y=codes[data.actual.astype(np.intp)])
+        if causes.weight is None and given.weight is not None:
+            data = replace(data, weights=None, weight_name=None)
         if causes.weight is not None and given.weight is None:
             data = replace(data, weights=self._columns[causes.weight], weight_name=causes.weight)
         if causes.offset is not None and given.offset is None:
@@ -105,12 +110,24 @@ class CauseSearch:
         is_marker = (causes.missing_value == X) & np.array([*map(takes_marker, features)])
         return with_computed(features, np.where(is_marker, np.nan, X))
 
+    def _without_weights(self, causes: Causes) -> Causes | None:
+        """The causes without the given weights, if only that makes the record match."""
+        if causes.weight is None or self.compare(causes).is_exact:
+            return None
+        plain = replace(causes, weight=None)
+        is_exact = self.compare(plain, early_only=True).is_exact and self.compare(plain).is_exact
+        return plain if is_exact else None
+
     def _with_marker(self, causes: Causes) -> Causes:
         """Add a number for missing values, if that brings the rows clearly closer to the record."""
         if causes.missing_value is not None or causes.fill_value is not None:
             return causes
-        before = self.compare(causes).placement.chi_square
-        best, least = causes, max(before / 10, min(before - _CLEAR_DROP, 0.7 * before))
+        best, placement = causes, self.compare(causes).placement
+        before = placement.chi_square
+        if placement.sums.knows_mass:
+            least = max(before / 10, min(before - _CLEAR_DROP, 0.7 * before))
+        else:
+            least = min(before / 10, before - _CLEAR_DROP)
         for tried in self._markers(causes):
             if (after := self.compare(tried).placement.chi_square) < least:
                 best, least = tried, after

@@ -20,16 +20,15 @@ _LOSSES = {
     "intensity": "cross_entropy_lambda xentlambda",
 }
 _OUTPUTS = {loss: output for output, losses in _LOSSES.items() for loss in losses.split()}
-_CUSTOM = ("custom", "PythonUserDefinedPerObject")
+CUSTOM_LOSSES = ("custom", "PythonUserDefinedPerObject")
 
 
 def with_output_named(model: Ensemble) -> Ensemble:
     """The model with `target.output` set, if its loss is one of these."""
     output = _OUTPUTS.get(model.loss)
     kind = model.origin.description if model.origin else ""
-    # A custom objective may have any link. Only its wrapper can vouch that it has none.
-    if model.loss in _CUSTOM and "Regressor" not in kind:
-        output = RANKING_SCORE if "Ranker" in kind else "raw score"
+    if model.loss in CUSTOM_LOSSES and "Ranker" in kind:
+        output = RANKING_SCORE
     if output is None or model.target.classes:
         return model
     return replace(model, target=replace(model.target, output=output))

@@ -66,7 +66,7 @@ def _worded(found: Finding, given: Causes, target: str) -> RowCheck:
     if taken := found.causes.phrases(target, Causes(weight=given.weight)):
         lead = "It is taken" if found.causes == given else "The model's record shows"
         reason = f"{lead} that in training, {_listed(taken, 'and')}. {reason}"
-    return replace(check, reason=reason, options=found.options)
+    return replace(check, reason=reason, options=found.options or check.options)
 
 
 def _listed(phrases: list[str], last: str) -> str:

@@ -181,3 +181,30 @@ def test_functions_of_rows_take_the_causes_too(tmp_path):
     assert np.isclose(table.gain[table.feature == root.Feature], root.Gain, rtol=1e-4).any()
     with pytest.raises(gbviz.GbvizError, match="do not fit the model"):
         gbviz.split_candidates(path, X.assign(a=X.a + 3), y)
+
+
+@both_libraries
+def test_weights_that_training_did_not_have(library):
+    X, signal, rng = rows(11, N)
+    model = estimator(library, "number").fit(X, y := labels("number", signal, rng))
+    check = gbviz.check_rows(model, X, y, sample_weight=rng.uniform(1, 3, N))
+    assert (check.verdict, check.options) == ("mismatch", (Causes(),))
+    assert "did not weight them" in check.reason
+
+
+def test_a_custom_objective_is_scored_only_on_the_level_of_its_target(tmp_path):
+    def squared(y, raw):
+        return raw - y, np.ones(len(y))
+
+    def logistic(y, raw):
+        chance = 1 / (1 + np.exp(-raw))
+        return chance - y, chance * (1 - chance)
+
+    X, signal, rng = rows(12, N)
+    for objective, task, verdict in (
+        (squared, "number", "training"),
+        (logistic, "two", "mismatch"),
+    ):
+        y = labels(task, signal, rng)
+        path = saved(estimator("lightgbm", "number", objective=objective).fit(X, y), tmp_path)
+        assert gbviz.check_rows(path, X, y).verdict == verdict

@@ -201,7 +201,6 @@ UNSCORED = [
     ("ranking score", lambda: light(lightgbm.LGBMRanker, "lambdarank", GRADES, group=[20] * 12)),
     ("ranking score", lambda: light(lightgbm.LGBMRanker, "rank_xendcg", GRADES, group=[20] * 12)),
     ("ranking score", lambda: light(lightgbm.LGBMRanker, squared, GRADES, group=[20] * 12)),
-    ("raw score", lambda: light(lightgbm.LGBMRegressor, squared).booster_),
     ("ranking score", lambda: cat("YetiRank", GRADES, group_id=QUERIES)),
     ("ranking score", lambda: cat("QueryRMSE", group_id=QUERIES)),
     ("log hazard ratio", lambda: cat("Cox")),
@@ -226,8 +225,9 @@ def test_an_output_that_is_not_the_target_is_never_scored(output, make, tmp_path
 
 
 def test_a_regressor_with_a_custom_objective_is_scored():
-    opened = open_objects(light(lightgbm.LGBMRegressor, squared), X, y)
-    assert opened.document.source.dataset.y is not None
+    model = light(lightgbm.LGBMRegressor, squared)
+    for each in (model, model.booster_):
+        assert open_objects(each, X, y).document.source.dataset.y is not None
 
 
 def test_a_named_target_of_a_survival_model_leaves_no_row_out(tmp_path):

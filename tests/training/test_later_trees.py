@@ -5,12 +5,14 @@ from dataclasses import replace
 import catboost
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 import xgboost
 from sklearn import ensemble as sk
 
 import gbviz
 from gbviz.explain.inputs import encode_with_target
+from gbviz.model.data.target_transforms import with_target_transform
 from gbviz.model.edits import Edit
 from gbviz.model.predict import raw_scores
 from gbviz.training.later_trees import LaterTrees, has_later_trees
@@ -135,6 +137,19 @@ def test_leaves_are_the_librarys_own_newton_steps_with_categories_and_a_changing
             l2 = 2 + 10 * (tree.feature[tree.parent[leaf]] == 1)  # cat_l2, for the five cities
             step = residuals[leaves == leaf].sum() / ((leaves == leaf).sum() + l2)
             assert tree.value[leaf] == pytest.approx(rates[index] * step, abs=1e-6)
+
+
+def test_an_offset_and_a_log_target_count_in_the_gradients():
+    offset, rows = np.linspace(-1, 1, len(X)), pd.DataFrame(X, columns=list("abcd"))
+    fitted = lightgbm.LGBMRegressor(n_estimators=4, **LIGHTGBM).fit(rows, SCORE, init_score=offset)
+    model = with_target_transform(gbviz.load_model(fitted, offset="start"), "log")
+    rows = rows.assign(start=offset)
+    data = encode_with_target(model, rows, np.exp(SCORE))
+    refitted = with_edits(model, data, [1], refit_later=True)
+    leaves, residuals = refitted.apply(rows)[:, 3], SCORE - refitted.predict_raw(rows, stage=3)
+    for leaf in np.unique(leaves):
+        step = 0.1 * residuals[leaves == leaf].mean()
+        assert refitted.trees[3].value[leaf] == pytest.approx(step, abs=1e-7)
 
 
 def test_scikit_learn_keeps_its_rate_outside_the_leaves():

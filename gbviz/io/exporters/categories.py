@@ -64,7 +64,7 @@ def levels_of(
         positions = np.array([p for p in range(len(known)) if p != other], np.int64)
         names = tuple(known[p] for p in positions)
         if (codes := _codes(model, at, names, column)) is not None:
-            found[at] = Levels(None, codes, positions, other, None)
+            found[at] = Levels(None, codes[codes >= 0], positions[codes >= 0], other, None)
             continue
         present = None if column is None else column.astype("category").cat.categories
         if present is not None and (list_unknown or other is not None):
@@ -90,11 +90,11 @@ def _codes(
     model: Ensemble, at: int, names: tuple[str, ...], column: pd.Series | None
 ) -> np.ndarray | None:
     """The numbers in the user's column, if the library is to take them as they are."""
-    values = list(map(_spelled_value, names))
+    values, origin = list(map(_spelled_value, names)), model.origin
+    if origin is not None and origin.coded is not None and not origin.pipeline:
+        return np.array(values, np.float64).astype(np.int64) if at in origin.coded else None
     if not all(isinstance(value, int) and value >= 0 for value in values):
         return None
-    if model.origin is not None and model.origin.coded is not None and not model.origin.pipeline:
-        return np.array(values, np.int64) if at in model.origin.coded else None
     is_plain = has_default_names(model.features) if column is None else column.dtype.kind in "fiub"
     fits = all(value < _LARGEST_CODE for value in values)  # type: ignore[operator]
     return np.array(values, np.int64) if is_plain and fits else None

@@ -270,7 +270,7 @@ def _category_sets(
         swaps[splits] = ~others_left
         unused = np.array([each.codes.max(initial=-1) + 1])
         for node, listed in zip(splits.tolist(), left != others_left[:, None], strict=True):
-            sets[node] = np.sort(each.codes[listed]) if listed.any() else unused
+            sets[node] = np.unique(each.codes[listed]) if listed.any() else unused
     return sets, swaps
 
 

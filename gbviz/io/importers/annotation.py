@@ -65,6 +65,7 @@ def annotated(model: Ensemble, annotation: Annotation | None) -> Ensemble:
         for at, (feature, name) in enumerate(zip(model.features, names, strict=True))
     ]
     require(len(annotation.base) == model.n_outputs, "its base score does not match its classes")
+    require(0 < annotation.counts_per_cover < np.inf, "its counts have no scale")
     nodes, starts = model.trees.nodes, model.trees.starts
     values, moved = nodes.values.copy(), model.base - annotation.base
     for output, tree in zip(*np.unique(model.outputs, return_index=True), strict=True):

@@ -109,9 +109,10 @@ def test_codes_stay_codes(path, library):
         fitted.fit(rows, SCORE + 5 * np.isnan(codes))
     else:
         fitted = lightgbm.LGBMRegressor(**SMALL, **QUIET).fit(rows, SCORE, categorical_feature=[1])
-    unseen = np.vstack([rows, [[0, 1], [0, 41], [0, 500]]])
+    unseen = np.vstack([rows, [[0, 1], [0, 41], [0, 500], [0, -1], [0, 3.5]]])
     if (library, path.suffix) != ("xgboost", ".txt"):
-        assert "Give it 'x1' as plain numbers." in assert_exports(fitted, path, unseen)
+        assert "Give it 'x1' as plain numbers." in assert_exports(fitted, path, unseen[:-2])
+        gbviz.export_model(fitted, path, unseen)
         assert_close(library_answers(path, unseen), fitted.predict(unseen), ".json")
         return
     for given in (None, unseen):
@@ -261,6 +262,11 @@ def test_a_split_that_only_sets_missing_values_apart(path):
     X = np.array([[1.0], [2.0], [np.nan]] * 10)
     model = gbviz.train(X, [0.5, 0.5, 9.0] * 10, **SMALL)
     assert_exports(model, path, np.array([[1.0], [1e30], [-1e30], [np.nan]]))
+
+
+def test_infinities_are_ordinary_values_to_lightgbm(tmp_path):
+    X = np.array([[-np.inf], [-1e308], [0.0], [1e308], [np.inf], [np.nan]] * 5)
+    assert_exports(gbviz.train(X, np.arange(30) % 6 * 1.5, **SMALL), tmp_path / "m.txt", X, X)
 
 
 def test_computed_columns_are_refused_if_a_tree_asks_about_them(path):

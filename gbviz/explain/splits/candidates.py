@@ -309,7 +309,7 @@ def search_node(
     sampled = set(problem.sampled_features(node).tolist())
     features, bounds = sorted(problem.params.features.tolist()), problem.bounds_at(node)
     record = record_at(problem, node, rows, bounds)
-    problem.prepare()
+    problem.prepare(progress)
 
     def curves_of(start: int, stop: int) -> list[Curve]:
         found = []

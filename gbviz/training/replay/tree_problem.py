@@ -35,6 +35,7 @@ from gbviz.training.tree.params import GrowthParams, TreeTargets
 from gbviz.training.tree.workspace import NODE
 from gbviz.utils.arrays import frozen
 from gbviz.utils.errors import GbvizError
+from gbviz.utils.progress import Progress, no_progress
 
 _LEAST_HESSIAN = 1e-30  # so that a row's own step is finite
 _IMPORTED = Settings(max_depth=None, threshold="midpoint")  # assumed of another library
@@ -112,7 +113,7 @@ class TreeProblem:
         """(rows,) the leaf of every row."""
         return self.tree.apply(self.data.X)
 
-    def prepare(self) -> None:
+    def prepare(self, progress: Progress = no_progress) -> None:
         """Work out what all features' candidates share, before threads ask for it."""
         _ = self.binned
 

@@ -1,5 +1,7 @@
 """The rebuilt search of each library, against the gains and splits in its own trees."""
 
+from dataclasses import replace
+
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -15,12 +17,17 @@ import gbviz
 from gbviz.explain.audit import audit
 from gbviz.explain.splits.candidates import search_node
 from gbviz.explain.splits.evaluation import evaluate_split
+from gbviz.explain.stability import bootstrap
 from gbviz.explain.stages.recorder import history_of
-from gbviz.model.edits import Split
+from gbviz.io.project.models import _add_conventions
+from gbviz.model.edits import Edit, Split
+from gbviz.model.origin import SearchSettings
+from gbviz.training.refit import apply_edits
 from gbviz.training.replay.held_out import held_out_rows
 from gbviz.training.replay.libraries.bins import lightgbm_edges
 from gbviz.training.replay.libraries.sketch import sketched_cuts
 from gbviz.training.replay.tree_problem import tree_problem
+from gbviz.utils.typed_json import from_json
 from tests.training.replay.agreement import (
     AMES,
     LIBRARIES,
@@ -188,3 +195,30 @@ def test_any_rows_can_be_searched(library):
             search = search_node(tree_problem(model, data, 1), node)
             assert np.isfinite(search.table(refused=True).gain).all()
             evaluate_split(search, Split("island", None, ("Dream",)))
+
+
+@pytest.mark.parametrize("library", LIBRARIES)
+def test_resampling_and_edits_go_by_the_librarys_gain(library):
+    X, y = table("penguins")
+    chosen = {"max_cat_to_onehot": 1, "min_data_per_group": 5} if library == LIGHT else {}
+    model, data = opened(estimator(library, y, 4, max_depth=3, **chosen).fit(X, y), X, y)
+    search = search_node(tree_problem(model, data, 2), 0)
+    *_, stability = bootstrap(search)
+    assert stability.wins.argmax() in [curve.index for curve in search.curves[:2]]
+    split = Split("island", None, ("Dream",))
+    edited = apply_edits(model, data, (replace(Edit.at(model, data, 2, 0), split=split),))
+    assert edited.trees[2].gain[0] == pytest.approx(evaluate_split(search, split).gain, rel=1e-4)
+    assert "your edits" in search_node(tree_problem(edited, data, 3), 0).record.doubt
+    assert not search_node(tree_problem(edited, data, 1), 0).record.doubt
+
+
+def test_an_older_project_keeps_its_l2():
+    origin = {
+        "library": "XGBoost",
+        "description": "",
+        "default_l2": 1.0,
+        "settings": [["reg_lambda", "30"]],
+    }
+    _add_conventions({"features": [], "target": {}, "origin": origin}, np.ones(1))
+    assert "default_l2" not in origin
+    assert from_json(SearchSettings, origin["search"], complete=True) == SearchSettings(l2=30.0)

@@ -17,9 +17,11 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.origin import SearchSettings
 from gbviz.training.replay.libraries.gain import Searcher
 from gbviz.training.replay.libraries.sketch import sketched_cuts
+from gbviz.utils.progress import Progress, no_progress
 
-_USUAL_BINS = 256
-_OTHER_BINS = (8, 16, 32, 50, 63, 64, 100, 127, 128, 200, 255, 500, 512, 1000, 1024)
+# The values of max_bin that are tried on a file of XGBoost, which does not record it.
+_FEWER_BINS = (8, 16, 32, 50, 63, 64, 100, 127, 128, 200, 255)
+_USUAL_OR_MORE_BINS = (256, 500, 512, 1000, 1024)
 _LEAST_EVIDENCE = 12.0  # −log of the chance that the model's thresholds fit such bins by luck
 _LIGHTGBM_SAMPLE = 200_000  # with more rows, its bins come from a random sample
 _Edges = Callable[[int], np.ndarray]
@@ -36,16 +38,18 @@ class LibraryBins(NamedTuple):
 _KEPT: WeakKeyDictionary[Dataset, tuple[object, LibraryBins]] = WeakKeyDictionary()
 
 
-def library_bins(model: Ensemble, data: Dataset, searcher: Searcher) -> LibraryBins:
+def library_bins(
+    model: Ensemble, data: Dataset, searcher: Searcher, progress: Progress = no_progress
+) -> LibraryBins:
     assert model.origin is not None
     key = model.origin.search, len(model.trees)
     if (known := _KEPT.get(data)) is None or known[0] != key:
-        known = _KEPT[data] = key, _found(model, data, searcher, model.origin.search)
+        known = _KEPT[data] = key, _found(model, data, searcher, model.origin.search, progress)
     return known[1]
 
 
 def _found(
-    model: Ensemble, data: Dataset, searcher: Searcher, search: SearchSettings
+    model: Ensemble, data: Dataset, searcher: Searcher, search: SearchSettings, progress: Progress
 ) -> LibraryBins:
     if search.max_bins == 0:
         return LibraryBins({}, True)
@@ -59,7 +63,8 @@ def _found(
 
     def tried(count: int, least_evidence: float) -> LibraryBins | None:
         edges_of, edges, evidence = _edges_for(data, searcher, search, count), {}, 0.0
-        for at in features:
+        for done, at in enumerate(features):
+            progress(done / len(features))
             values = distinct(at)
             edges[at] = edges_of(at) if len(values) else values
             own, theirs = (
@@ -72,10 +77,11 @@ def _found(
         return LibraryBins(edges, True, count) if evidence >= least_evidence else None
 
     if searcher is Searcher.XGBOOST and search.max_bins is None:
-        for count in _OTHER_BINS if len(data.X) <= _LIGHTGBM_SAMPLE else ():
-            if found := tried(count, _LEAST_EVIDENCE if count < _USUAL_BINS else np.inf):
+        least = 1 + max(map(len, used.values()), default=0)
+        for count in _FEWER_BINS:
+            if count >= least and (found := tried(count, _LEAST_EVIDENCE)):
                 return found
-        counts = [_USUAL_BINS, *(count for count in _OTHER_BINS if count > _USUAL_BINS)]
+        counts = [count for count in _USUAL_OR_MORE_BINS if count >= least]
     elif searcher is Searcher.HISTOGRAM:
         counts = [search.max_bins or 0] * (len(search.bin_edges) == len(data.features))
     else:

@@ -20,8 +20,10 @@ from gbviz.training.replay.libraries.categories import (
 )
 from gbviz.training.replay.libraries.gain import LibraryGain, Searcher
 from gbviz.training.replay.tree_problem import TreeProblem
+from gbviz.utils.progress import Progress, no_progress
 
-_MOST_ROWS = 0.7
+_SINGLE = np.finfo(np.float32)
+_MOST_ROWS = 0.7  # the share from which LightGBM takes a bin to have most rows
 _SLACK = 1 - 1e-6  # the libraries add up hessians in single precision
 
 
@@ -55,13 +57,8 @@ class LibraryProblem(TreeProblem):
     def library_bins(self) -> LibraryBins:
         return library_bins(self.model, self.data, self.gain.searcher)
 
-    @cached_property
-    def hessians(self) -> np.ndarray:
-        """In single precision, which decides for a category of just the least size."""
-        held = super().hessians
-        return held.clip(max=1e38).astype(np.float32).astype(np.float64) if self.is_newton else held
-
-    def prepare(self) -> None:
+    def prepare(self, progress: Progress = no_progress) -> None:
+        library_bins(self.model, self.data, self.gain.searcher, progress)
         _ = self.binned, self.library_bins, self._one_hot, self._weighted
 
     def sampled_features(self, node: int) -> np.ndarray:
@@ -91,6 +88,10 @@ class LibraryProblem(TreeProblem):
                 is_lower_side = (child == tree.left[parent]) == (sign > 0)
                 lower, upper = (lower, middle) if is_lower_side else (middle, upper)
         return lower, upper
+
+    def sums_of(self, rows: np.ndarray) -> tuple[float, float]:
+        gradients, hessians = self._weighted
+        return float(gradients[rows].sum()), float(hessians[rows].sum())
 
     def value_of(self, rows: np.ndarray, bounds: tuple[float, float] = NO_BOUNDS) -> float:
         gradient, hessian = np.array(self.sums_of(rows))
@@ -366,7 +367,17 @@ class LibraryProblem(TreeProblem):
 
     @cached_property
     def _weighted(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.weights * self.targets, self.weights * self.hessians
+        """Each row's part of G and H, in the single precision that the libraries hold it in."""
+        gradients, hessians = self.weights * self.targets, self.weights * self.hessians
+        largest = np.abs(gradients).max(), hessians.max()
+        if (
+            self.gain.searcher is Searcher.EXACT
+            or max(largest) > _SINGLE.max
+            or min(largest) < 1e-20
+        ):
+            return gradients, hessians
+        hessians = np.maximum(hessians.astype(np.float32), _SINGLE.tiny) * (self.weights > 0)
+        return gradients.astype(np.float32).astype(np.float64), hessians.astype(np.float64)
 
     @cached_property
     def _n_fitted(self) -> int:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gbviz.model.data.row_check import Verdict
+from gbviz.model.origin import HIDDEN_BOUNDS
 from gbviz.training.replay.held_out import held_out_rows
 from gbviz.training.replay.libraries.problem import LibraryProblem
 from gbviz.training.replay.reproducible import why_not_reproducible
@@ -60,14 +61,14 @@ def _doubt(problem: TreeProblem, node: int, record: Record) -> str:
     model, data = problem.model, problem.data
     if data.check is not None and data.check.verdict in _NOT_ITS_ROWS:
         return _NOT_ITS_ROWS[data.check.verdict]
-    if record.matches:
-        return ""
+    reason = why_not_reproducible(model, knows_held_out=held_out_rows(data, model) is not None)
+    if record.matches:  # on a sample of the rows, that is only luck
+        return "" if reason in (None, HIDDEN_BOUNDS) else reason or ""
     above, round = problem.tree.path_to(node), problem.index // model.trees_per_round
     for _, tree, at in model.edited_nodes:
         is_earlier = model.is_additive and tree // model.trees_per_round < round
         if is_earlier or (tree == problem.index and at in above[:-1]):
             return "your edits have changed what this node is fitted to"
-    reason = why_not_reproducible(model, knows_held_out=held_out_rows(data, model) is not None)
     if reason or np.isnan(record.recorded):
         return reason or ""
     if data.check is not None:

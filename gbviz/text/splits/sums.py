@@ -140,7 +140,7 @@ def _imported_leaf(search: NodeSearch, decimals: int, sign: int) -> Arithmetic:
         formula = "(G ∓ α) / (H + λ)" if sums.l1 else "G / (H + λ)"
         rate = problem.model.origin and problem.model.origin.search.learning_rate
         step = problem.tree.values[search.node, 0]
-        if rate and isclose(-sign * rate * sums.value, step, rel_tol=1e-3):
+        if rate and isclose(-sign * rate * sums.value, step, rel_tol=1e-5):
             factor = f"{'−' * (sign > 0)}{exact(rate)}"
             return Arithmetic(
                 text,

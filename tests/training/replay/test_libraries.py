@@ -212,6 +212,16 @@ def test_resampling_and_edits_go_by_the_librarys_gain(library):
     assert not search_node(tree_problem(edited, data, 1), 0).record.doubt
 
 
+def test_a_gain_that_a_sample_gives_by_luck_is_not_taken_as_reproduced():
+    X, y = table("penguins")
+    model, data = opened(estimator(XGB, y, 1).fit(X, y), X, y)
+    search = replace(model.origin.search, row_share=0.5)
+    model = replace(model, origin=replace(model.origin, search=search))
+    record = search_node(tree_problem(model, data, 0), 0).record
+    assert record.matches
+    assert record.doubt == "each tree saw a random 50% of the rows"
+
+
 def test_an_older_project_keeps_its_l2():
     origin = {
         "library": "XGBoost",

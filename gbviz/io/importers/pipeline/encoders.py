@@ -11,6 +11,7 @@ from gbviz.io.importers.library import unsupported
 from gbviz.io.importers.pipeline.numeric import held
 from gbviz.io.importers.pipeline.tracing import Block, Output, Tracer, matching, source_of
 from gbviz.io.importers.pipeline.wrappers import numpy_name
+from gbviz.io.importers.sklearn.schema import version_of
 from gbviz.model.data.formulas import Formula
 
 _NO_COLUMN = -1
@@ -96,10 +97,12 @@ def _dtype(step: Any) -> np.dtype:
 
 def _one_hot_encoder(step: Any, block: Block, tracer: Tracer) -> Block:
     outputs, dropped = [], getattr(step, "_drop_idx_after_grouping", step.drop_idx_)
+    joins_rare = step.handle_unknown == "infrequent_if_exist" or (
+        step.handle_unknown == "warn" and version_of(step) >= [1, 8]  # before, it gave all zeros
+    )
     for position, output in enumerate(block.outputs):
         codes, rare = _grouped(step, position)
-        is_rare = rare is not None and step.handle_unknown in ("infrequent_if_exist", "warn")
-        other = rare if is_rare and rare is not None else _NO_COLUMN
+        other = rare if joins_rare and rare is not None else _NO_COLUMN
         coded = _encoded(step, position, output, codes, other, tracer)
         names = {
             code: "is missing" if pd.isna(level) else f"= {tracer.name(tracer.key(level))}"

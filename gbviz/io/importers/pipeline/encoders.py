@@ -76,7 +76,7 @@ def _encoded(
     if (source := source_of(formula)) is not None:
         if any(isinstance(level, bool) or level in ("False", "True") for level in levels):
             tracer.booleans.add(source)
-        if getattr(step, "handle_unknown", None) == "error":
+        if getattr(step, "handle_unknown", None) == "error" and not np.isnan(keys).any():
             tracer.strict.add(source)
     return matching(formula, dict(zip(keys, results, strict=True)), other)
 

@@ -97,7 +97,8 @@ class Folder:
                 elif all(self._model.features[j].kind is not Kind.CATEGORY for j in readers):
                     as_numbers.append(place)
             first, *others = [_fill_of(output.formula) for output in outputs] or [None]
-            if first is not None and all(other == first for other in others):
+            is_filled = each.feature.missing_range is None  # or else its NaN is that range
+            if is_filled and first is not None and all(other == first for other in others):
                 found = np.flatnonzero(each.keys == first) if len(each.keys) else [first]
                 fills += [(place, float(value)) for value in found[:1]]
         return FoldedColumns(tuple(one_hot), tuple(as_numbers), tuple(unseen), tuple(fills))

@@ -106,7 +106,7 @@ class Tracer:
 
     kinds: list[str] = field(default_factory=list)  # of the steps, in the order that they were met
     booleans: set[int] = field(default_factory=set)  # whose categories are False and True
-    strict: set[int] = field(default_factory=set)  # whose unknown categories the pipeline refuses
+    strict: set[int] = field(default_factory=set)  # whose unknown categories count as missing
     closed: dict[int, str] = field(default_factory=dict)  # by the step that was tried on some only
     probes: list[tuple[str, Callable[[np.ndarray], np.ndarray]]] = field(default_factory=list)
     _refusals: list[str] = field(default_factory=list)

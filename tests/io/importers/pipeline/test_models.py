@@ -39,6 +39,7 @@ from tests.io.importers.pipeline.cases import (
     usual,
     xgb,
 )
+from tests.training.replay.agreement import agreement, opened
 
 X, y = houses()
 CLASSES = np.digitize(y, y.quantile([0.3, 0.7]))
@@ -244,9 +245,9 @@ def test_a_component_that_ties_with_its_threshold():
 def test_sparse_rows_are_checked_as_sparse(steps):
     rows = scipy.sparse.csr_matrix(X[NUMBERS].to_numpy())
     fitted = (make_pipeline(*steps, xgb()) if steps else xgb()).fit(rows, y)
-    opened = open_objects(fitted, rows, y)
-    assert "leaves match" in opened.model.origin.check
-    assert_same(opened.model, fitted, rows)
+    shown = open_objects(fitted, rows, y)
+    assert "leaves match" in shown.model.origin.check
+    assert_same(shown.model, fitted, rows)
 
 
 def test_arrays_go_by_position():
@@ -275,6 +276,16 @@ def test_the_rows_of_training_fit_the_record_of_a_folded_model(last):
         assert gbviz.check_rows(model, *houses(seed=1)).verdict == "other"
 
 
+def test_the_search_is_rebuilt_with_sparse_zeros_and_a_transformed_target():
+    steps = columns(SimpleImputer(), prep.OneHotEncoder(), sparse_threshold=1)
+    pipeline, rows = make_pipeline(steps, xgb(n_estimators=4)), X.fillna({"frontage": 9})
+    for how in ({"func": np.log, "inverse_func": np.exp}, {"transformer": prep.StandardScaler()}):
+        found = agreement(
+            *opened(TransformedTargetRegressor(pipeline, **how).fit(rows, y), rows, y)
+        )
+        assert found.nodes and found.wrong_gains == found.not_first == []
+
+
 def test_a_damaged_formula_is_refused():
     model = import_model(make_pipeline(columns(SimpleImputer()), PCA(2), xgb()).fit(X, y))
     last = model.features[-1]
@@ -287,16 +298,16 @@ def test_a_file_opens_with_a_table(tmp_path):
     pipeline = usual(xgb(), sparse=True).fit(X, y)
     skops.io.dump(pipeline, tmp_path / "pipeline.skops")
     X.assign(price=y).to_csv(tmp_path / "rows.csv", index=False)
-    opened = open_file(tmp_path / "pipeline.skops", data=tmp_path / "rows.csv")
-    assert opened.document.source.dataset.target.name == "price"
-    assert_same(opened.model, pipeline, X)
+    shown = open_file(tmp_path / "pipeline.skops", data=tmp_path / "rows.csv")
+    assert shown.document.source.dataset.target.name == "price"
+    assert_same(shown.model, pipeline, X)
 
 
 @pytest.mark.skipif(not AMES.exists(), reason="needs the published tables")
 def test_ames_reads_in_its_own_columns_and_units():
     pipeline, rows, prices = ames_pipeline(40)
-    opened = open_objects(pipeline, rows, prices)
-    model, data = opened.model, opened.document.source.dataset
+    shown = open_objects(pipeline, rows, prices)
+    model, data = shown.model, shown.document.source.dataset
     assert model.origin.check.startswith("Checked against the whole pipeline on all 1,460 rows")
     assert [feature.name for feature in model.features] == list(rows)
     assert rule_text(model, model.trees[0], 0, data) == "OverallQual ≤ 7"

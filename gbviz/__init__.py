@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from gbviz.model.settings import Settings
     from gbviz.model.tree import Tree
     from gbviz.state.files.exporting import export_model
-    from gbviz.state.files.opening import check_rows, load_model
+    from gbviz.state.files.models import check_rows, load_model
 
 # Each is imported when first used, so that the window and the CLI pay only for what they need.
 _HOMES = {  # the others are in `api`
@@ -40,8 +40,8 @@ _HOMES = {  # the others are in `api`
     "Settings": "model.settings",
     "Tree": "model.tree",
     "export_model": "state.files.exporting",
-    "check_rows": "state.files.opening",
-    "load_model": "state.files.opening",
+    "check_rows": "state.files.models",
+    "load_model": "state.files.models",
     "read_table": "io.tables",
 }
 

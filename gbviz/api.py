@@ -108,7 +108,7 @@ def _for_any_model[**Arguments, Result](
     @wraps(function)
     def public(model: Any, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         if not isinstance(model, Ensemble):
-            from gbviz.state.files.opening import ensemble_for
+            from gbviz.state.files.models import ensemble_for
 
             X = signature(function).bind(model, *args, **kwargs).arguments.get("X")
             model = ensemble_for(model, X)
@@ -125,7 +125,7 @@ def _on_checked_rows[Function: Callable[..., Any]](function: Function, needs_fit
     def checked(model: Ensemble, *args: Any, **kwargs: Any) -> Any:
         if model.origin is None or model.origin.library == "gbviz":
             return function(model, *args, **kwargs)
-        from gbviz.state.files.opening import check_rows
+        from gbviz.state.files.models import check_rows
 
         given = signature(function).bind(model, *args, **kwargs).arguments
         check = check_rows(model, given["X"], given["y"], given.get("sample_weight"))

@@ -91,6 +91,9 @@ def with_offset_column(model: Ensemble, name: str, is_logged: bool = False) -> E
 
 def _with_class_order(model: Ensemble, order: tuple[str, ...]) -> Ensemble:
     target = model.target
+    are_codes = target.class_names == tuple(map(str, range(len(order))))
+    if are_codes and len(set(order) - set(target.class_names)) == len(order):
+        return replace(model, target=replace(target, classes=order))  # the rows may lack some
     if sorted(order) != sorted(target.class_names):
         listed = ", ".join(map(repr, target.class_names[:10])) or "none"
         raise GbvizError(f"The order must name each class once. The classes are: {listed}.")

@@ -18,8 +18,8 @@ from gbviz.io.tables import SEPARATORS, ReadOptions
 from gbviz.io.tables.values.dates import AMBIGUOUS
 from gbviz.model.data.holdout import SplitKind
 from gbviz.model.data.target import Task
-from gbviz.state.files.attach_data import FIND
 from gbviz.state.files.importing import ImportRequest, Preview
+from gbviz.state.files.joining.attach_data import FIND
 
 _ENCODINGS = {
     "utf_8": "UTF-8",

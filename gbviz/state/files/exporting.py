@@ -16,7 +16,8 @@ from gbviz.model.data.containers import is_sparse
 from gbviz.model.data.inputs import frame_for
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import checked_stage, encode_for
-from gbviz.state.files.opening import ensemble_for, open_file
+from gbviz.state.files.models import ensemble_for
+from gbviz.state.files.opening import open_file
 from gbviz.state.run import finished_run
 from gbviz.text.numbers import counted
 from gbviz.utils.errors import GbvizError

@@ -19,8 +19,12 @@ from gbviz.io.tables.reading import ONE_COLUMN
 from gbviz.model.data.row_check import Causes
 from gbviz.model.ensemble import Ensemble
 from gbviz.state.data_summary import feature_count, row_counts, weight_and_offset
-from gbviz.state.files.attach_data import FIND, Joined, join
-from gbviz.state.files.model_precedent import categories_of, like_its_training_rows, named_model
+from gbviz.state.files.joining.attach_data import FIND, Joined, join
+from gbviz.state.files.joining.model_precedent import (
+    categories_of,
+    like_its_training_rows,
+    named_model,
+)
 from gbviz.text.audit import leak_warning
 from gbviz.text.numbers import counted
 from gbviz.utils.errors import GbvizError

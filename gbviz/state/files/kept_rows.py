@@ -9,8 +9,8 @@ from gbviz.io.project.container import is_project_file
 from gbviz.io.project.model_file import is_saved_model
 from gbviz.io.tables.reading import quoted
 from gbviz.model.data.row_sets import RowSet
-from gbviz.state.files.attach_data import FIND
 from gbviz.state.files.importing import ImportRequest
+from gbviz.state.files.joining.attach_data import FIND
 from gbviz.state.files.opening import Opened, open_file, open_request
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress, no_progress

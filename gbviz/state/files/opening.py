@@ -6,45 +6,33 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
-from gbviz.explain.record.causes import with_offset_column
 from gbviz.io.atomic import Version, version_of
 from gbviz.io.builtin import BUILTINS, load_builtin
-from gbviz.io.importers import best_of, check_against_library, import_model, is_model_file
-from gbviz.io.importers.naming import default_names
+from gbviz.io.importers import check_against_library, is_model_file
 from gbviz.io.preparation.recipe import MODEL_CHOICES
 from gbviz.io.preparation.source import Source
 from gbviz.io.project.container import is_project_file
-from gbviz.io.project.model_file import is_saved_model, load_saved_model
+from gbviz.io.project.model_file import is_saved_model
 from gbviz.io.tables import ReadOptions
-from gbviz.model.data.containers import is_sparse
 from gbviz.model.data.inputs import (
-    as_frame,
-    has_names,
     weights_apart,
 )
-from gbviz.model.data.row_check import RowCheck, Verdict
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import Settings
 from gbviz.state.document import Document
-from gbviz.state.files.attach_data import Joined, join, without_rows
-from gbviz.state.files.checking import CheckedRows
 from gbviz.state.files.importing import ImportRequest
+from gbviz.state.files.joining.attach_data import Joined, join, without_rows
+from gbviz.state.files.joining.python_rows import PythonRows
+from gbviz.state.files.models import ensemble_for, expanded, model_in, unwrapped
 from gbviz.state.files.project import load_project, save_project
-from gbviz.state.files.python_rows import PythonRows
 from gbviz.state.focus import Focus
-from gbviz.state.run import finished_run
 from gbviz.text.audit import leak_warning
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress, no_progress
 
 __all__ = [
     "Opened",
-    "check_rows",
-    "ensemble_for",
     "holds_model",
-    "load_model",
     "open_file",
     "open_objects",
     "open_request",
@@ -84,7 +72,7 @@ def open_file(
 
     `choices` are fields of the table's `Recipe`, such as `target`; None leaves one as it is.
     """
-    path, choices = _path(file), {k: value for k, value in choices.items() if value is not None}
+    path, choices = expanded(file), {k: value for k, value in choices.items() if value is not None}
     if _is_builtin(file) or not holds_model(path):
         request = _request(file, test, options).choosing(**choices)
         if data is not None:
@@ -108,7 +96,7 @@ def open_file(
     if is_project_file(path) and not is_saved_model(path):
         version = version_of(path)
         return Opened(*load_project(path, progress), project=path.absolute(), version=version)
-    joined = without_rows(_model_in(path), path.name, path.absolute())
+    joined = without_rows(model_in(path), path.name, path.absolute())
     return replace(_open_joined(joined), origin=path.absolute())
 
 
@@ -119,7 +107,7 @@ def holds_model(path: Path) -> bool:
 
 def open_request(request: ImportRequest, progress: Progress = no_progress) -> Opened:
     if request.joins and isinstance(request.model, Path):
-        request = replace(request, model=_model_in(request.model))
+        request = replace(request, model=model_in(request.model))
     request = request.with_named_model()
     reading = request.read(progress=progress)
     source, request = request.source(reading, progress), replace(request, whole=reading)
@@ -142,7 +130,7 @@ def open_objects(
 
     `model` is ours, another library's, a path, or None to train on `X` and `y`.
     """
-    model, is_file = _unwrapped(model), isinstance(model, str | os.PathLike)
+    model, is_file = unwrapped(model), isinstance(model, str | os.PathLike)
     given = PythonRows(X, y, X_test, y_test, sample_weight).checked(model is not None)
     if given.X is None and (is_file or model is None):
         return open_file(model or "demo")
@@ -150,8 +138,8 @@ def open_objects(
         return replace(_open_joined(without_rows(model, "Your model")), origin=model)
     if model is None:
         return _open_source(given.source(None))
-    files = (_path(model).absolute(),) if is_file else ()
-    model = _model_in(_path(model)) if is_file else model
+    files = (expanded(model).absolute(),) if is_file else ()
+    model = model_in(expanded(model)) if is_file else model
     X = weights_apart(given.X, sample_weight)[0]
     ensemble = ensemble_for(model, X)
     if any(each.excluded for each in ensemble.features) and given.X_test is not None:
@@ -163,111 +151,6 @@ def open_objects(
     if not is_file and not isinstance(model, Ensemble):
         joined = joined.with_check(check_against_library(model, ensemble, X))
     return replace(_open_joined(joined), origin=model)
-
-
-def load_model(path_or_fitted_model: Any, X: Any = None, offset: str | None = None) -> Ensemble:
-    """Open a finished model, with the very predictions that its own library gives.
-
-    Pickles are never opened, and a model that gbviz cannot evaluate exactly is refused.
-
-    Args:
-        path_or_fitted_model: A fitted XGBoost, LightGBM, CatBoost or scikit-learn tree model, the
-            path of such a model's file (JSON, UBJSON, text or skops), or that of a gbviz project
-            or saved model. A Pipeline or a search around such a model will do too.
-        X: Some rows, for what the model does not keep: the names of columns and categories, or
-            what a Pipeline's own steps do.
-        offset: The name of a column that was added to the raw score in training, as LightGBM's
-            `init_score` or XGBoost's `base_margin`. `predict` then needs that column too.
-
-    Returns:
-        An `Ensemble`.
-
-    Example:
-        >>> from sklearn.tree import DecisionTreeRegressor
-        >>> fitted = DecisionTreeRegressor().fit([[0], [1]], [10.0, 30.0])
-        >>> gbviz.load_model(fitted).predict([[1]])
-        array([30.])
-    """
-    if offset is None:
-        return ensemble_for(path_or_fitted_model, X)
-    if not isinstance(offset, str):
-        raise GbvizError("offset must be the name of a column of X, since predicting needs it.")
-    rest = as_frame(X).drop(columns=offset, errors="ignore") if has_names(X) else X
-    return with_offset_column(ensemble_for(path_or_fitted_model, rest), offset)
-
-
-def check_rows(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> CheckedRows:
-    """Compare some rows with what a model recorded of its training rows.
-
-    If they do not fit, the usual causes are tried: a number that meant missing, another order of
-    classes, a log target, or a weight or an offset among X's columns. One that makes the record
-    match is taken, and named in the reason.
-
-    Args:
-        model: An `Ensemble`, another library's fitted model, or the path of a model file.
-        X: (rows, features) table or array. It may have more columns than the model uses.
-        y: (rows,) actual values. Without them, only the rows' way through the trees is checked.
-        sample_weight: (rows,) numbers, or the name of a column of X.
-
-    Returns:
-        An object whose `verdict` is "training", "other" or "mismatch", with its `reason`, the
-        `causes` that were taken, and the `model` under them.
-
-    Example:
-        >>> X, y = [[0], [1], [2], [3]], [1.0, 1.0, 5.0, 5.0]
-        >>> print(gbviz.check_rows(gbviz.train(X, y), X, y).verdict)
-        training
-    """
-    ensemble = ensemble_for(model, weights_apart(X, sample_weight)[0])
-    rows = PythonRows(X, y, sample_weight=sample_weight).source(ensemble)
-    if rows.table.empty:
-        raise GbvizError("X has no rows.")
-    joined = join(ensemble, replace(rows, recipe=replace(rows.recipe, test_share=0)))
-    source = joined.document.source
-    check = source.check or RowCheck(Verdict.TRAINING, "Training on these rows gives this model.")
-    return CheckedRows(**vars(check), causes=source.recipe.causes, model=joined.model)
-
-
-def _loaded(origin: Any) -> Ensemble:
-    if isinstance(origin, Ensemble):
-        return origin
-    if not isinstance(origin, str | os.PathLike):
-        return import_model(origin)
-    if not is_project_file(path := _path(origin)):
-        return import_model(path)
-    if is_saved_model(path):
-        return load_saved_model(path)
-    document, model, _ = load_project(path)
-    return model or finished_run(document).model
-
-
-def ensemble_for(model: Any, X: Any) -> Ensemble:
-    """Any model as an `Ensemble`. X supplies the names that a library dropped."""
-    model = _unwrapped(model)
-    if isinstance(model, str | os.PathLike):
-        model = _model_in(_path(model))
-    if isinstance(model, Ensemble) or X is None:
-        return _loaded(model)
-    if is_sparse(X):
-        return import_model(model, X)
-    table = as_frame(X)
-    if not has_names(table):
-        table.columns = default_names(table.shape[1])
-    return import_model(model, table)
-
-
-def _with_test_rows(X: Any, X_test: Any) -> Any:
-    """A pipeline is folded for the values that it is shown, so it must see the test rows too."""
-    first, second = as_frame(X), as_frame(X_test)
-    if is_sparse(X) or not set(first) <= set(second):
-        return X
-    return pd.concat([first, second[first.columns]], ignore_index=True)
-
-
-def _unwrapped(model: Any) -> Any:
-    """The `Ensemble` of a `gbviz.Regressor` or `gbviz.Classifier`; anything else as it is."""
-    model = best_of(model)
-    return model.__gbviz_model__() if hasattr(type(model), "__gbviz_model__") else model
 
 
 def _refuse_split(choices: Iterable[str], reason: str) -> None:
@@ -296,15 +179,6 @@ def _summary(notes: tuple[str, ...]) -> str:
     return " ".join(notes[:_MOST_NOTES]) + rest
 
 
-def _path(file: str | os.PathLike[str]) -> Path:
-    return Path(os.path.expanduser(file))  # noqa: PTH111 - `Path` raises for an unknown user
-
-
-def _model_in(path: Path) -> Ensemble | Path:
-    """Another library's file is left to be read together with its rows."""
-    return _loaded(path) if is_project_file(path) else path.absolute()
-
-
 def _is_builtin(file: File) -> bool:
     return isinstance(file, str) and file in BUILTINS and not Path(file).is_file()
 
@@ -318,5 +192,5 @@ def _request(file: File, test: File | None, options: ReadOptions) -> ImportReque
         names = ", ".join(BUILTINS)
         raise GbvizError(f"{file} is neither a file nor a built-in data set ({names}).")
     else:
-        request = ImportRequest.of_file(_path(file))
-    return replace(request, options=options, test=request.test if test is None else _path(test))
+        request = ImportRequest.of_file(expanded(file))
+    return replace(request, options=options, test=request.test if test is None else expanded(test))

@@ -138,6 +138,9 @@ def test_the_order_of_classes_is_found_and_can_be_chosen(open_window, tmp_path):
     assert window.session.run.display.class_names == ("stay", "leave")
     assert_allclose(window.session.run.data.y, codes)
 
+    drop(window, written(X.assign(churn="leave")[codes == 1], tmp_path, "leavers.csv"))
+    assert window.session.run.display.class_names == ("stay", "leave")
+    drop(window, tmp_path / "rows.csv")
     dialog = shortcut(window, KEY.Key_I)
     assert dialog.causes.order.currentText() == "stay = 0, leave = 1"
     choose(dialog.causes.order, "leave = 0, stay = 1")

@@ -9,7 +9,7 @@ from gbviz.explain.diversity import FORESTS
 from gbviz.gui.views.compare.run_table import UNPIN_COLUMN
 from gbviz.io.builtin import load_builtin
 from gbviz.model.settings import METHODS
-from gbviz.state.files.attach_data import join
+from gbviz.state.files.joining.attach_data import join
 from tests.gui.driver import LEFT, at, choose, click, press
 
 

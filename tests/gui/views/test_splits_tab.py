@@ -11,7 +11,7 @@ from gbviz.explain.splits.candidates import split_candidates
 from gbviz.io.builtin import load_builtin
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
-from gbviz.state.files.attach_data import join, without_rows
+from gbviz.state.files.joining.attach_data import join, without_rows
 from gbviz.state.files.opening import open_objects
 from gbviz.text.splits import curve_mark
 from tests.gui.driver import at, choose, click, drag, let_go, press, settle, type_into

@@ -7,7 +7,7 @@ import pytest
 import gbviz
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
-from gbviz.state.files.attach_data import FIND, join
+from gbviz.state.files.joining.attach_data import FIND, join
 from gbviz.utils.errors import GbvizError
 
 RECIPE = Recipe("y", "regression", weight="w", offset="o")

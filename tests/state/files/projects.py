@@ -10,7 +10,7 @@ from gbviz.io.preparation.source import Source
 from gbviz.model.edits import Edit
 from gbviz.model.settings import Settings
 from gbviz.state.document import Document, Pin
-from gbviz.state.files.attach_data import join
+from gbviz.state.files.joining.attach_data import join
 from gbviz.state.focus import Focus, Selection
 from gbviz.state.run import finished_run
 

@@ -6,7 +6,8 @@ import xgboost
 from sklearn.ensemble import RandomForestClassifier
 
 import gbviz
-from gbviz.state.files.opening import load_model, open_file, open_objects
+from gbviz.state.files.models import load_model
+from gbviz.state.files.opening import open_file, open_objects
 from gbviz.state.files.project import save_project
 from gbviz.state.run import finished_run
 from gbviz.utils.errors import GbvizError

@@ -10,7 +10,7 @@ import pytest
 from gbviz.model.data.holdout import HoldoutSplit, SplitKind
 from gbviz.model.predict import raw_scores
 from gbviz.model.settings import Settings
-from gbviz.state.files.opening import load_model
+from gbviz.state.files.models import load_model
 from gbviz.state.files.project import load_project, save_project
 from gbviz.state.run import finished_run
 from tests.places import FIXTURES

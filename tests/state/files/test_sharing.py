@@ -12,7 +12,7 @@ from gbviz.io.tables import NOTES
 from gbviz.model.edits import Edit
 from gbviz.model.settings import Settings
 from gbviz.state.document import Document
-from gbviz.state.files.attach_data import join
+from gbviz.state.files.joining.attach_data import join
 from gbviz.state.files.project import load_project, save_project
 from gbviz.state.files.sharing import for_others, pins_on_other_tables
 from gbviz.state.run import finished_run

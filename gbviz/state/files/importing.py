@@ -109,7 +109,9 @@ class ImportRequest:
     def is_plain(self) -> bool:
         """Whether opening the same file again, without a choice, gives the same data."""
         recipe = Recipe(FIND, test_share=0) if self.joins else Recipe(FIND)
-        defaults = self.options == ReadOptions() and self.recipe == recipe
+        is_found = self.joins and self.finds_causes and not self.recipe.accept_mismatch
+        chosen = self.recipe.under(Causes()) if is_found else self.recipe
+        defaults = self.options == ReadOptions() and chosen == recipe
         return isinstance(self.content, Path) and defaults
 
     def with_named_model(self) -> ImportRequest:

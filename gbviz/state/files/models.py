@@ -5,8 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from gbviz.explain.record.causes import with_offset_column
 from gbviz.io.importers import best_of, import_model
 from gbviz.io.importers.naming import default_names
@@ -117,14 +115,6 @@ def ensemble_for(model: Any, X: Any) -> Ensemble:
     if not has_names(table):
         table.columns = default_names(table.shape[1])
     return import_model(model, table)
-
-
-def _with_test_rows(X: Any, X_test: Any) -> Any:
-    """A pipeline is folded for the values that it is shown, so it must see the test rows too."""
-    first, second = as_frame(X), as_frame(X_test)
-    if is_sparse(X) or not set(first) <= set(second):
-        return X
-    return pd.concat([first, second[first.columns]], ignore_index=True)
 
 
 def unwrapped(model: Any) -> Any:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from gbviz.io.atomic import Version, version_of
 from gbviz.io.builtin import BUILTINS, load_builtin
 from gbviz.io.importers import check_against_library, is_model_file
@@ -14,7 +16,9 @@ from gbviz.io.preparation.source import Source
 from gbviz.io.project.container import is_project_file
 from gbviz.io.project.model_file import is_saved_model
 from gbviz.io.tables import ReadOptions
+from gbviz.model.data.containers import is_sparse
 from gbviz.model.data.inputs import (
+    as_frame,
     weights_apart,
 )
 from gbviz.model.ensemble import Ensemble
@@ -151,6 +155,14 @@ def open_objects(
     if not is_file and not isinstance(model, Ensemble):
         joined = joined.with_check(check_against_library(model, ensemble, X))
     return replace(_open_joined(joined), origin=model)
+
+
+def _with_test_rows(X: Any, X_test: Any) -> Any:
+    """A pipeline is folded for the values that it is shown, so it must see the test rows too."""
+    first, second = as_frame(X), as_frame(X_test)
+    if is_sparse(X) or not set(first) <= set(second):
+        return X
+    return pd.concat([first, second[first.columns]], ignore_index=True)
 
 
 def _refuse_split(choices: Iterable[str], reason: str) -> None:

@@ -66,8 +66,9 @@ def _searched(problem: TreeProblem, gain: LibraryGain | None) -> TreeProblem:
         min_child_weight=least_hessian,
         constraints=frozen(np.negative(signs) if any(signs) else [], np.int64),
     )
-    parts = model, problem.data, problem.index, problem.gradients, problem.weights
-    return LibraryProblem(*parts, params, gain, search)
+    held = tree_problem(model, problem.data, problem.index, problem.scores, as_held=True)
+    parts = model, problem.data, problem.index, held.gradients, problem.weights
+    return LibraryProblem(*parts, params, held.scores, gain, search)
 
 
 def _limits(problem: TreeProblem) -> tuple[int, float]:

@@ -54,6 +54,7 @@ class TreeProblem:
     gradients: Gradients  # of this tree's output only
     weights: np.ndarray  # (rows,) 0 for a row that the tree did not see, such as a test row
     params: GrowthParams
+    scores: np.ndarray  # (rows, outputs) before the tree's round; no rows unless it is boosted
 
     @cached_property
     def tree(self) -> Tree:
@@ -281,10 +282,12 @@ def tree_problem(
     tree: int,
     raw: np.ndarray | None = None,
     sampling: RowSampling | None = None,
+    as_held: bool = False,
 ) -> TreeProblem:
     """Rebuild the problem of the tree at a position of `model.trees`.
 
     Pass `raw`, all rows' (rows, outputs) score before the tree's round, if it is at hand.
+    With `as_held`, scores and actual values are rounded as another library held them.
 
     For an imported model, all training rows and features count; see `as_library_searched`.
     """
@@ -309,14 +312,15 @@ def tree_problem(
         if model.trees.nodes.values.shape[1] > 1:
             raise GbvizError("gbviz cannot recompute the splits of trees with several outputs.")
         scores = raw_scores(model, data.X, round) if raw is None else raw
-        scores, actual = as_library_held(model, data, round, scores)
+        if as_held:
+            scores, actual = as_library_held(model, data, round, scores)
         y = fitted_target(model, actual)
         loss = loss.for_round(y, scores.T, sampling.fitted, sampling.weights)
     gradients = of_output(tree_targets(model, loss, scores, actual), int(model.outputs[tree]))
     params = GrowthParams.of(settings or _IMPORTED, data)
     if settings and loss:
         params = with_step_limit(params, loss, settings)
-    return TreeProblem(model, data, tree, gradients, weights, params)
+    return TreeProblem(model, data, tree, gradients, weights, params, scores)
 
 
 def of_output(gradients: Gradients, output: int) -> Gradients:

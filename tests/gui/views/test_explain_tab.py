@@ -21,7 +21,7 @@ from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
 from gbviz.model.data.features import Feature
 from gbviz.model.predict import raw_scores
-from gbviz.state.files import attach_data
+from gbviz.state.files.joining import attach_data
 from gbviz.state.jobs import stage_cache as cache
 from gbviz.utils.errors import GbvizError
 from tests.gui.driver import LEFT, at, choose, click, press, type_into

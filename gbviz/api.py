@@ -12,7 +12,7 @@ from gbviz.explain.effects import dependence, shap
 from gbviz.explain.effects import importances as importance
 from gbviz.explain.effects import interactions as interaction
 from gbviz.explain.record.causes import own_causes
-from gbviz.explain.splits import candidates
+from gbviz.explain.splits import table
 from gbviz.model.constraints import by_feature_name
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.features import takes_marker
@@ -156,5 +156,5 @@ permutation_importances = _for_any_model(
     _on_checked_rows(importance.permutation_importances, False)
 )
 shap_values = _for_any_model(shap.shap_values)
-split_candidates = _for_any_model(_on_checked_rows(candidates.split_candidates, True))
+split_candidates = _for_any_model(_on_checked_rows(table.split_candidates, True))
 tree_correlation = _for_any_model(correlation.tree_correlation)

@@ -4,9 +4,10 @@ import numpy as np
 
 from gbviz.explain.record.sums import RecordSums
 from gbviz.model.ensemble import Ensemble
+from gbviz.training.replay.libraries.gain import LibraryGain, Searcher
 from gbviz.training.replay.reproducible import why_not_reproducible
 
-# Constraints and limits on steps change many gains, but a wrong target changes nearly all.
+# Constraints that a file does not record change many gains, but a wrong target changes nearly all.
 _QUANTILE = 0.35
 
 
@@ -16,7 +17,7 @@ def gain_error(model: Ensemble, sums: RecordSums) -> float | None:
     if origin is None or not sums.has_gradients or why_not_reproducible(model):
         return None
     search, nodes, found = origin.search, sums.trees.nodes, sums.found
-    if search.max_step or search.held_out_share or (origin.second_order_gain and search.l2 is None):
+    if origin.second_order_gain and search.l2 is None:
         return None
     at, left, right = sums.splits
     kept = (nodes.category_start[at] < 0) & (nodes.gain[at] > 0)
@@ -25,8 +26,8 @@ def gain_error(model: Ensemble, sums: RecordSums) -> float | None:
     if not kept.any():
         return None
     hessian = found["hessian" if origin.second_order_gain else "weight"]
-    shrunk = (np.abs(found["gradient"]) - (search.l1 or 0)).clip(0)
-    scores = np.nan_to_num(shrunk**2 / (hessian + (search.l2 or 0)), nan=0.0)
+    gain = LibraryGain.of(model) or LibraryGain(Searcher.EXACT, search.l2 or 0.0)
+    scores = np.nan_to_num(gain.free_similarity(found["gradient"], hessian))
     gains = (scores[left] + scores[right] - scores[at])[kept]
     errors = np.abs(np.log(np.maximum(gains, 1e-300) / nodes.gain[at[kept]]))
     return float(np.quantile(np.nan_to_num(errors, nan=1e3, posinf=1e3), _QUANTILE))

@@ -17,6 +17,7 @@ from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble, with_base_score
 from gbviz.model.predict import raw_scores
 from gbviz.model.row_weights import fitted_weights
+from gbviz.training.replay.libraries.gain import LibraryGain
 from gbviz.training.replay.targets import loss_of, tree_targets
 
 _SAME_GAIN = 1e-4  # relative; files give gains to six digits
@@ -64,8 +65,8 @@ def _guesses(model: Ensemble, data: Dataset) -> list[Any]:
 
 
 def _gives_record(model: Ensemble, data: Dataset, start: Any) -> bool:
-    assert model.origin is not None
-    tree, X, search = model.trees[0], data.X[data.train], model.origin.search
+    tree, X, gain = model.trees[0], data.X[data.train], LibraryGain.of(model)
+    assert gain is not None
     raw = raw_scores(model, X, 0) + (start - model.base)
     found = tree_targets(model, loss_of(model), raw, data.actual[data.train])
     weights = of_rows(fitted_weights(data, model), data.train)
@@ -78,5 +79,5 @@ def _gives_record(model: Ensemble, data: Dataset, start: Any) -> bool:
             weights if found.hessian is None else weights * found.hessian[0],
         )
     )
-    scores = (np.abs(G) - (search.l1 or 0)).clip(0) ** 2 / (H + (search.l2 or 0))
+    scores = gain.free_similarity(G, H)
     return isclose(scores @ [1, 1, -1], tree.gain[0], rel_tol=_SAME_GAIN)

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gbviz.explain.splits.candidates import search_node, split_candidates
+from gbviz.explain.splits.candidates import search_node
 from gbviz.explain.splits.evaluation import evaluate_split
+from gbviz.explain.splits.table import split_candidates
 from gbviz.explain.stability import bootstrap
 from gbviz.io.builtin import load_builtin
 from gbviz.model.data.dataset import Dataset

@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from gbviz.explain.splits.candidates import split_candidates
+from gbviz.explain.splits.table import split_candidates
 from gbviz.io.builtin import load_builtin
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source

@@ -64,6 +64,10 @@ class LibraryGain:
             pull = gradient - self.l1 * np.sign(value) * (not self.held_without_l1)
         return value * (2 * pull - (hessian + self.l2) * value)
 
+    def free_similarity(self, gradient: Any, hessian: Any) -> Any:
+        """That of a node without bounds."""
+        return self.similarity(gradient, hessian, self.value(gradient, hessian))
+
     def of_cuts(
         self,
         left: np.ndarray,

@@ -159,7 +159,7 @@ SELECTORS = [
 ]
 
 
-@pytest.mark.parametrize("selector", SELECTORS, ids=str)
+@pytest.mark.parametrize("selector", SELECTORS, ids=lambda step: type(step).__name__)
 def test_selectors(selector, tmp_path):
     pipeline = make_pipeline(columns(SimpleImputer(), prep.OneHotEncoder()), selector, xgb())
     assert_exact(pipeline.fit(X, y), X, tmp_path, edges=False)

@@ -4,13 +4,18 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
+
 from gbviz.io.preparation.source import Source
 from gbviz.io.project.container import is_project_file
 from gbviz.io.project.model_file import is_saved_model
-from gbviz.io.tables.reading import quoted
+from gbviz.io.tables.precedent import Precedent
+from gbviz.io.tables.reading import Reading, ReadOptions, quoted
+from gbviz.io.tables.values.columns import MISSING_TO_A_MODEL
 from gbviz.model.data.row_sets import RowSet
 from gbviz.state.files.importing import ImportRequest
 from gbviz.state.files.joining.attach_data import FIND
+from gbviz.state.files.joining.model_precedent import categories_of
 from gbviz.state.files.opening import Opened, open_file, open_request
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress, no_progress
@@ -24,13 +29,43 @@ def open_keeping_rows(path: Path, rows: Source, progress: Progress = no_progress
     if rows.builtin and request.named is None:  # it would take any table that is as wide
         return open_file(path, progress=progress)
     try:
-        opened = _on_rows(request, rows, progress)
+        opened = _on_rows(_read_for_its_model(request, rows), rows, progress)
     except GbvizError as error:
         opened = open_file(path, progress=progress)  # a model that is at fault says so here
         why = f"{path.name} is open without rows, since those of {rows.name} do not fit it. {error}"
         return opened if rows.builtin else replace(opened, message=f"{why} Undo brings them back.")
     message = f"The rows of {rows.name} are kept. {opened.message}".strip()
     return replace(opened, message=message, origin=path.absolute(), request=None, keeps_rows=True)
+
+
+def _read_for_its_model(request: ImportRequest, rows: Source) -> ImportRequest:
+    model = Precedent(categories=categories_of(request.named))
+    table, written = _as_read_for(model, rows.table, rows.written)
+    source = replace(rows, table=table, written=written)
+    if rows.test_table is not None:
+        tested, written = _as_read_for(model, rows.test_table, rows.test_written)
+        source = replace(source, test_table=tested, test_written=written)
+    return replace(
+        request, whole=Reading(table, ReadOptions()), test=source.test_table, earlier=source
+    )
+
+
+def _as_read_for(
+    model: Precedent, table: pd.DataFrame, written: pd.DataFrame | None
+) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """A word such as NA is a category to a model that knows it, and missing to any other."""
+    cells, texts = {}, {}
+    for name in filter(model.is_of_model, table):
+        text = written[name] if written is not None and name in written else table[name]
+        words = [each for each in text.dropna().unique() if each in MISSING_TO_A_MODEL and each]
+        known = [*filter(None, model.matched(name, words, "."))]
+        is_word, is_known = text.isin(words).to_numpy(), text.isin(known).to_numpy()
+        if (table[name].notna().to_numpy() != is_known)[is_word].any():
+            column = table[name].astype(object).mask(is_word)
+            cells[name], texts[name] = column.mask(is_known, text.to_numpy(object)), text
+    if not cells:
+        return table, written
+    return table.assign(**cells), (table[[]] if written is None else written).assign(**texts)
 
 
 def _on_rows(request: ImportRequest, rows: Source, progress: Progress) -> Opened:

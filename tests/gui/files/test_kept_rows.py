@@ -3,14 +3,20 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import GradientBoostingRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import gbviz
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
 from gbviz.io.tables.reading import quoted
+from gbviz.model.predict import raw_scores
 from gbviz.state import pins
 from gbviz.state.files.kept_rows import open_keeping_rows
-from gbviz.state.files.opening import open_file
+from gbviz.state.files.opening import open_file, save_project
 from tests.gui.driver import settle
 from tests.gui.files.file_driver import KEY, answer, drop, pick, shortcut
 
@@ -141,3 +147,31 @@ def test_a_built_in_table_is_not_forced_on_a_model(tmp_path):
     for path in (tmp_path / "bare.json", saved(tmp_path / "m.json", TABLE)):
         opened = open_keeping_rows(path, rows)
         assert (opened.document.source.dataset.n_rows, opened.message) == (0, "")
+
+
+@pytest.mark.parametrize("word", ["NA", "None"])
+@pytest.mark.parametrize("order", [(0, 1), (1, 0)])
+def test_a_word_for_missing_is_read_as_each_model_was_trained(tmp_path, word, order):
+    skops = pytest.importorskip("skops.io")
+    kind = np.resize([word, "brick", "brick", "stone"], 400)
+    table = TABLE.assign(kind=kind, price=TABLE["price"] + 9 * (kind != "stone") + (kind == word))
+    rows, expected = tmp_path / "rows.csv", []
+    table.to_csv(rows, index=False)
+    for place in range(2):
+        read = pd.read_csv(rows, keep_default_na=bool(place))
+        encode = make_pipeline(
+            SimpleImputer(strategy="most_frequent"), OneHotEncoder(handle_unknown="ignore")
+        )
+        columns = make_column_transformer((encode, ["kind"]), sparse_threshold=0)
+        model = make_pipeline(columns, GradientBoostingRegressor(n_estimators=5, random_state=0))
+        expected.append(model.fit(read[["kind"]], read["price"]).predict(read[["kind"]]))
+        skops.dump(model, tmp_path / f"{place}.skops")
+    opened = open_file(tmp_path / f"{order[0]}.skops", data=rows, test=rows, target="price")
+    for place in (*order, *order):
+        save_project(tmp_path / "p.gbviz", opened.document, opened.model)
+        kept = open_file(tmp_path / "p.gbviz").document.source
+        (tmp_path / "p.gbviz").unlink()
+        opened = open_keeping_rows(tmp_path / f"{place}.skops", kept)
+        data = opened.document.source.dataset
+        assert np.isnan(data.X).sum() == 200 * place
+        assert raw_scores(opened.model, data.X)[:, 0] == pytest.approx(np.tile(expected[place], 2))

@@ -27,6 +27,8 @@ _FEW_ODD = 0.05  # share of the filled cells
 _FEW_LEVELS = 10
 _MAX_PLACEHOLDERS = 3  # distinct words, such as "unknown", in a column of measurements
 _EXAMPLES = 5
+# pandas reads None as missing, so a model that does not know it as a category was trained so.
+MISSING_TO_A_MODEL = MISSING | {"None"}
 NA_AS_CODE = "'NA' is read as one of the codes"
 
 _PROBES = 300
@@ -82,14 +84,17 @@ class Typist:
         if categories is None and _has_na_as_a_code(cells.levels):
             categories = ["NA"]
             self.notes.append(f"{NA_AS_CODE} of {quoted(name)}, not as missing.")
-        is_marker = cells.levels.isin(MISSING.difference(categories or ()))
+        markers = MISSING_TO_A_MODEL if self.precedent.is_of_model(name) else MISSING
+        is_marker = cells.levels.isin(markers.difference(categories or ()))
         for marker in cells.levels[is_marker]:
             self._marked.setdefault(marker, []).append(name)
+        if is_marker.any():  # a model that is opened later may know them as categories
+            self.written.setdefault(name, cells.compact_text())
         return cells.without(is_marker).text()
 
     def marker_notes(self) -> list[str]:
         return [
-            f"{quoted(marker)} is read as missing in the text of {listed(names)}."
+            f"{quoted(marker)} is read as missing in the text of {listed(names, _EXAMPLES)}."
             for marker, names in self._marked.items()
         ]
 
@@ -140,10 +145,10 @@ class Typist:
         if names != texts:
             self.written[name] = cells.compact_text()
             cells = cells.renamed(pd.Index(names))
-        column = self.text(name, cells, [level for level in known if level in MISSING])
+        column = self.text(name, cells, [level for level in known if level in MISSING_TO_A_MODEL])
         if precedent.is_of_model(name) and "" in precedent.levels(name):
             return column.astype(object).mask(is_blank, "")
-        present = set(names) - MISSING.difference(known)
+        present = set(column.dropna().unique())
         if precedent.kind(name) == "truth values" and present <= {"True", "False"}:
             return column.map({"True": True, "False": False})
         is_coded = precedent.is_of_model(name) and all(map(_is_plain_number, present))

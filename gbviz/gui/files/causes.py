@@ -16,6 +16,7 @@ from gbviz.gui.widgets.controls import Choice
 from gbviz.gui.widgets.labels import describe, label, set_role
 from gbviz.gui.widgets.layout import column
 from gbviz.io.preparation.recipe import Recipe
+from gbviz.io.preparation.roles import Role
 from gbviz.model.data.features import takes_marker
 from gbviz.model.data.row_check import Verdict
 from gbviz.model.data.target_transforms import TARGET_TRANSFORMS, can_transform_target
@@ -177,7 +178,11 @@ class CauseChoices(QWidget):
             self._choose(class_order=tuple(names))
 
     def _choose(self, **changes: Any) -> None:
-        self._recipe = replace(self._recipe, **changes)
+        before = self._recipe
+        if before.weight not in (None, changes.get("weight", before.weight)):
+            # Or else a gbviz model would take its own weights up again.
+            changes["roles"] = {**before.roles, before.weight: str(Role.IGNORED)}
+        self._recipe = replace(before, **changes)
         self.chosen.emit(self._recipe)
 
 

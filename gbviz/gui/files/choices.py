@@ -127,7 +127,7 @@ class Choices(QWidget):
     def take_causes(self, chosen: Recipe) -> None:
         """The user's word on how a finished model was trained, after which gbviz tries no more."""
         recipe = self.request.recipe.under(chosen.causes)
-        recipe = replace(recipe, accept_mismatch=chosen.accept_mismatch)
+        recipe = replace(recipe, accept_mismatch=chosen.accept_mismatch, roles=chosen.roles)
         self._set(replace(self.request, recipe=recipe, finds_causes=False))
 
     def use_as(self, use: str, name: str | None) -> None:

@@ -1,4 +1,7 @@
-"""`check_rows` beside predicting the same rows three times."""
+"""`check_rows` beside predicting the same rows three times, and how often its verdict is right."""
+
+from collections import defaultdict
+from tempfile import TemporaryDirectory
 
 import lightgbm
 import numpy as np
@@ -6,8 +9,19 @@ import pandas as pd
 import xgboost
 
 import gbviz
+from gbviz.state.files.opening import open_file
 from tests.benchmarks.support.harness import Result, best_of
 from tests.places import TABLES
+
+PUBLISHED = """AirQualityUCI.csv Concrete_Data.xls Heart.csv SeoulBikeData.csv abalone.csv
+    ames_train.csv auto-mpg.data bike-sharing-daily.csv housing.csv winequality-red.csv""".split()  # noqa: SIM905
+SETTINGS = {
+    "n_estimators": [20, 60, 150],
+    "learning_rate": [0.03, 0.1, 0.3],
+    "max_depth": [2, 4, 6],
+    "subsample": [1, 1, 0.8],
+    "colsample_bytree": [1, 0.6],
+}
 
 
 def generated(count):
@@ -31,7 +45,54 @@ def cases():
     yield "200,000 × 20, 100 XGBoost trees, classes", xgboost.XGBClassifier(), X, y > 0
 
 
+def random_models():
+    """XGBoost and LightGBM files with random settings, each trained on the first rows of a table."""
+    rng = np.random.default_rng(5)
+    for name in PUBLISHED if TABLES.exists() else ():
+        data = open_file(TABLES / name).document.source.dataset
+        for trial in range(12):
+            rows = rng.permutation(data.n_rows)[:5000]
+            X, y = pd.DataFrame(data.X[rows]).add_prefix("c"), pd.Series(data.y[rows])
+            count, kind = (
+                int(len(X) * rng.choice([0.7, 0.8])),
+                ("Regressor", "Classifier")[trial % 2],
+            )
+            y = (y > y.quantile(rng.choice([0.5, 0.85]))) * 1 if trial % 2 else y
+            settings = {key: rng.choice(values).item() for key, values in SETTINGS.items()}
+            if y[:count].nunique() < 2:
+                continue
+            with TemporaryDirectory() as folder:
+                if trial % 4 < 2:
+                    model = getattr(xgboost, f"XGB{kind}")(**settings, n_jobs=1)
+                    model.fit(X[:count], y[:count]).save_model(path := f"{folder}/model.json")
+                else:
+                    settings |= {"subsample_freq": 1, "verbose": -1, "n_jobs": 1}
+                    model = getattr(lightgbm, f"LGBM{kind}")(**settings)
+                    model.fit(X[:count], y[:count]).booster_.save_model(
+                        path := f"{folder}/model.txt"
+                    )
+                yield gbviz.load_model(path), X, y, count
+
+
+def verdicts():
+    right = defaultdict(list)
+    for model, X, y, count in random_models():
+        top = gbviz.importances(model).idxmax()
+        rescaled = X.assign(**{top: 10 * X[top] + 3 * X[top].std()})
+        own, other = slice(count), slice(count, None)
+        check = gbviz.check_rows(model, X[own], y[own])
+        right["Training rows are called so"].append(check.verdict == "training")
+        check = gbviz.check_rows(model, X[other], y[other])
+        right["Test rows are other rows"].append(check.verdict == "other")
+        right["The whole table overlaps"].append(gbviz.check_rows(model, X, y).overlaps)
+        check = gbviz.check_rows(model, rescaled[other], y[other])
+        right["A rescaled top feature is named"].append(check.reason.startswith(repr(top)))
+    for name, results in right.items():
+        yield Result(f"{name}, of {len(results)} models", 100 * np.mean(results), unit="%")
+
+
 def run():
+    yield from verdicts()
     for name, fitted, X, y in cases():
         half = len(X) // 2
         model = gbviz.load_model(fitted.fit(X[:half], y[:half]), X)

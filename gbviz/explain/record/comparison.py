@@ -18,6 +18,7 @@ from gbviz.training.replay.targets import loss_of
 SAME_GAIN = 2e-3  # as `gain_error`
 _OTHER_GAIN = 0.02
 _OTHER_TARGET = "It may have been fitted to another column or scale, or with an offset."
+_UNKNOWN_SHARE = " If it was set to draw more than that, some of these rows are new to it."
 _JUDGED_ROWS = 5000  # whose predictions are compared with the target
 _SAME_SHARE = 0.04
 _DISTINCT = 1 - np.exp(-1)  # the share of the rows that a bootstrap sample of their size holds
@@ -124,7 +125,7 @@ class RecordComparison:
         if are_all_drawn and (drawn is not None or placement.shares_rows):
             return _training(
                 f"The model was trained on these {count:,} rows, as far as its leaves show: each "
-                f"tree saw about {share:.0%} of them."
+                f"tree saw about {share:.0%} of them.{_UNKNOWN_SHARE * (drawn is None)}"
             )
         if not placement.shares_rows:
             return None

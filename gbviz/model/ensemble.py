@@ -261,7 +261,8 @@ def with_added_offset(model: Ensemble, name: str, is_logged: bool) -> Ensemble:
     """With a column, or its logarithm, as the offset. A tree may ask about that column too."""
     names = [feature.name for feature in model.given_features]
     if name not in names:
-        model = _with_feature(model, len(names), Feature(name, is_offset=not is_logged))
+        added = Feature(name, is_offset=not is_logged, only_for_offset=is_logged)
+        model = _with_feature(model, len(names), added)
     elif model.features[names.index(name)].kind is not Kind.NUMBER:
         raise GbvizError(f"The offset {name!r} must hold numbers.")
     if model.offset is None:

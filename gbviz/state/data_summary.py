@@ -31,7 +31,7 @@ def row_counts(data: Dataset) -> str:
 
 def feature_count(data: Dataset) -> str:
     """Such as "5 features". Neither the offset nor a computed column is among them."""
-    return counted(sum(not each.is_offset for each in given_features(data.features)), "feature")
+    return counted(sum(each.is_learnable for each in given_features(data.features)), "feature")
 
 
 def weight_and_offset(data: Dataset) -> list[str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gbviz.io.exporters.format import cannot_hold, some_names
 from gbviz.io.importers.assembly import one_tree_per_output
-from gbviz.model.ensemble import Ensemble, as_sum, offset_column, split_gains, tree_of_nodes
+from gbviz.model.ensemble import Ensemble, as_sum, split_gains, tree_of_nodes
 from gbviz.model.predict import Combine
 from gbviz.model.tree import NODE_ARRAYS, Tree, Trees
 from gbviz.utils.errors import GbvizError
@@ -154,7 +154,5 @@ def _with_columns(model: Ensemble, kept: list[int], library: str) -> Ensemble:
 
 def library_columns(model: Ensemble) -> list[int]:
     """The positions of the features that the library is given."""
-    kept = [at for at, feature in enumerate(model.given_features) if not feature.is_offset]
-    # A column that only serves to work out the offset comes last.
-    is_source = offset_column(model) == (model.features[kept[-1]].name, True)
-    return kept[:-1] if is_source and kept[-1] not in model.trees.nodes.feature else kept
+    asked = set(np.unique(model.trees.nodes.feature).tolist())  # an edit may ask about any
+    return [at for at, each in enumerate(model.given_features) if each.is_learnable or at in asked]

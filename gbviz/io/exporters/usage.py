@@ -64,7 +64,8 @@ def usage_notes(model: Ensemble, plain: Ensemble, levels: Mapping[int, Levels]) 
         notes.append("It takes the pipeline's input columns, with none of its steps before it.")
     if limited := [each.name for each in plain.features if _excludes_numbers(each)]:
         notes.append(
-            f"It differs from the pipeline for values of {some_names(limited)} that gbviz refuses."
+            f"It differs from the pipeline only where {some_names(limited)} hold a number that "
+            "the pipeline turns into missing, such as a scaler's exact mean."
         )
     if names and names != tuple(map(str, range(len(names)))):
         listed = [f"{number} is {name}" for number, name in enumerate(names[:_LISTED_CLASSES])]

@@ -130,6 +130,7 @@ def _add_conventions(stored: dict[str, Any], weights: np.ndarray) -> None:
     stored.setdefault("target_transform", None)
     for feature in stored["features"]:
         feature.setdefault("is_offset", False)
+        feature.setdefault("only_for_offset", False)
         feature.setdefault("formula", None)
         feature.setdefault("hashes", [])
         feature.setdefault("holds_values", False)

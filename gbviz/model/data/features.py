@@ -34,6 +34,7 @@ class Feature:
     # Values in this closed range count as missing, as with LightGBM's `zero_as_missing`.
     missing_range: tuple[float, float] | None = None
     is_offset: bool = False  # a number that is added to the raw score, and that no tree asks about
+    only_for_offset: bool = False  # its logarithm is the offset, and training never saw it
     # For a computed column. These come last, and read only the columns that the user gives.
     formula: Formula | None = None
     # CatBoost's, one for each category before `OTHER`. A value that no name matches goes by them.
@@ -43,6 +44,11 @@ class Feature:
     excluded: tuple[tuple[float, float], ...] = ()
     # A pipeline's value for an empty cell, so that only `missing_range` is missing.
     fill: float | None = None
+
+    @property
+    def is_learnable(self) -> bool:
+        """Whether a tree could have asked about it."""
+        return not (self.is_offset or self.only_for_offset)
 
 
 def given_features(features: Sequence[Feature]) -> Sequence[Feature]:

@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
 
+_LONGEST, _MOST_LISTED = 20, 8  # characters of a class's name, and classes
+
 
 class Verdict(StrEnum):
     TRAINING = "training"
@@ -28,7 +30,7 @@ class Causes:
     def phrases(self, target: str, known: Causes) -> list[str]:
         """Words to follow "in training,", for each cause that is not `known` already."""
         transform = TARGET_TRANSFORMS.get(self.target_transform or "")
-        codes = ", ".join(f"{name} = {code}" for code, name in enumerate(self.class_order))
+        codes = class_codes(self.class_order)
         offset = f"log({self.offset})" if self.log_offset else repr(self.offset)
         phrases = {
             "missing_value": f"{_number(self.missing_value)} meant missing",
@@ -50,6 +52,16 @@ class RowCheck:
     reason: str  # the evidence in a sentence or two, with the feature or the likely cause
     overlaps: bool = False  # whether other rows may share many with the training rows
     options: tuple[Causes, ...] = ()  # if several could explain a mismatch
+
+
+def class_codes(order: tuple[str, ...]) -> str:
+    """Such as "stay = 0, leave = 1". Names are cut short only where they still differ."""
+    short = [
+        name if len(name) <= _LONGEST else name[: _LONGEST - 1].rstrip() + "…" for name in order
+    ]
+    names = short if len(set(short)) == len(order) else order
+    listed = ", ".join(f"{name} = {code}" for code, name in enumerate(names[:_MOST_LISTED]))
+    return listed + ", and so on" * (len(order) > _MOST_LISTED)
 
 
 def _number(value: float | None) -> str:

@@ -50,7 +50,14 @@ def _searched(problem: TreeProblem, gain: LibraryGain | None) -> TreeProblem:
     model = problem.model
     assert model.origin is not None
     search, (least_rows, least_hessian) = model.origin.search, _limits(problem)
+    asked = set(problem.tree.feature.tolist())  # an edit may ask about any
+    offered = [
+        at
+        for at in problem.params.features.tolist()
+        if model.features[at].is_learnable or at in asked
+    ]
     params = problem.params._replace(
+        features=frozen(offered, np.int64),
         min_leaf=least_rows,
         l2=gain.l2 if gain else recorded_l2(model) or 0.0,
         newton=model.origin.second_order_gain,

@@ -53,7 +53,7 @@ def _found(
 ) -> LibraryBins:
     if search.max_bins == 0:
         return LibraryBins({}, True)
-    features = [at for at, f in enumerate(data.features) if not (f.categories or f.is_offset)]
+    features = [at for at, f in enumerate(data.features) if f.is_learnable and not f.categories]
     used = _thresholds(model)
     features.sort(key=lambda at: -len(used.get(at, ())))  # so that wrong bins fail at once
 

@@ -14,6 +14,7 @@ from gbviz.utils.progress import Progress, no_progress
 _FEWEST_RESAMPLES, _MOST_RESAMPLES = 20, 100
 _FIRST_REPORT = 10  # shares of fewer resamples say nothing
 _MOST_CELLS = 100_000_000  # rows × features × resamples
+_MOST_IMPORTED_SEARCHES = 2500  # features × resamples; each costs several of the trainer's own
 _LEAST_COST_ROWS = 3000  # a feature's search costs as much as this many rows, however few it has
 
 
@@ -50,6 +51,8 @@ def bootstrap(search: NodeSearch, progress: Progress = no_progress) -> Iterator[
     if not features:
         return
     affordable = _MOST_CELLS // (max(len(rows), _LEAST_COST_ROWS) * len(features))
+    if problem.model.settings is None:
+        affordable = min(affordable, _MOST_IMPORTED_SEARCHES // len(features))
     planned = min(max(affordable, _FEWEST_RESAMPLES), _MOST_RESAMPLES)
     binned, random = problem.binned, np.random.default_rng(0)
     wins, weights = np.zeros(len(problem.data.features)), np.zeros(problem.data.n_train)

@@ -9,9 +9,10 @@ import pandas as pd
 from gbviz.io.preparation.source import Source
 from gbviz.io.project.container import is_project_file
 from gbviz.io.project.model_file import is_saved_model
+from gbviz.io.tables.files import NOTES
 from gbviz.io.tables.precedent import Precedent
 from gbviz.io.tables.reading import Reading, ReadOptions, quoted
-from gbviz.io.tables.values.columns import MISSING_TO_A_MODEL
+from gbviz.io.tables.values.columns import AS_MISSING, MISSING_TO_A_MODEL
 from gbviz.model.data.row_sets import RowSet
 from gbviz.state.files.importing import ImportRequest
 from gbviz.state.files.joining.attach_data import FIND
@@ -65,7 +66,9 @@ def _as_read_for(
             cells[name], texts[name] = column.mask(is_known, text.to_numpy(object)), text
     if not cells:
         return table, written
-    return table.assign(**cells), (table[[]] if written is None else written).assign(**texts)
+    read = table.assign(**cells)
+    read.attrs[NOTES] = tuple(note for note in table.attrs.get(NOTES, ()) if AS_MISSING not in note)
+    return read, (table[[]] if written is None else written).assign(**texts)
 
 
 def _on_rows(request: ImportRequest, rows: Source, progress: Progress) -> Opened:

@@ -29,6 +29,7 @@ _MAX_PLACEHOLDERS = 3  # distinct words, such as "unknown", in a column of measu
 _EXAMPLES = 5
 # pandas reads None as missing, so a model that does not know it as a category was trained so.
 MISSING_TO_A_MODEL = MISSING | {"None"}
+AS_MISSING = "is read as missing in the text of"
 NA_AS_CODE = "'NA' is read as one of the codes"
 
 _PROBES = 300
@@ -94,7 +95,7 @@ class Typist:
 
     def marker_notes(self) -> list[str]:
         return [
-            f"{quoted(marker)} is read as missing in the text of {listed(names, _EXAMPLES)}."
+            f"{quoted(marker)} {AS_MISSING} {listed(names, _EXAMPLES)}."
             for marker, names in self._marked.items()
         ]
 

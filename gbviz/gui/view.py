@@ -40,7 +40,7 @@ class View(QFrame):
         self._controls = row(spacing=4)
         self.controls = holding(self._controls)  # left out of figures
         self._controls.addWidget(self.maximise_button)
-        self._body = QWidget()
+        self._body, self._body_controls = QWidget(), list[QWidget]()
         self._seen: dict[str, tuple[Any, ...]] = {}
         self._jobs: list[Job] = []
         self._hidden_siblings: list[QWidget] = []
@@ -69,6 +69,11 @@ class View(QFrame):
         self.maximise_button.setParent(None)  # added again, it is also the last that Tab reaches
         for widget in (*widgets, self.maximise_button):
             self._controls.addWidget(widget)
+
+    def add_body_controls(self, *widgets: QWidget) -> None:
+        """As `add_controls`, for those that hide with the body, since `refresh` fills them."""
+        self._body_controls.append(holding(row(*widgets, spacing=4)))
+        self.add_controls(self._body_controls[-1])
 
     def come_forward(self) -> None:
         """Appear even if folded away or set aside: a lesson or a figure asks for this view."""
@@ -111,7 +116,8 @@ class View(QFrame):
         reason = "Getting ready…" if snapshot is None else self.why_empty(snapshot)
         self.empty_message.setText(reason or "")
         self.empty_message.setVisible(reason is not None)
-        self._body.setVisible(reason is None)
+        for part in (self._body, *self._body_controls):
+            part.setVisible(reason is None)
         self.snapshot = snapshot if reason is None else None
         if self.snapshot is None:
             self.caption.setText("")

@@ -16,6 +16,7 @@ from gbviz.state.score_curves import same_weights
 from gbviz.state.session import Session
 from gbviz.text.display import ModelDisplay
 from gbviz.text.display.unscored import why_no_training
+from gbviz.text.imported import imported_summary
 from gbviz.text.numbers import counted
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress, no_progress, part_progress
@@ -136,17 +137,21 @@ def describe_pin(pin: Pin) -> str:
     settings, task = pin.model.settings, pin.document.task
     size = ModelDisplay(pin.model).rounds(pin.model.default_stage)
     if settings is None:
-        return f"{size}, imported"
-    others = [
-        _setting_words(SPECS[name], getattr(settings, name))
-        for name in dict.fromkeys(["learning_rate", *settings.changed_from_defaults(task)])
-        if name not in ("n_estimators", "max_depth") and settings.applies(name, task)
-    ]
+        others = imported_summary(pin.model)
+    else:
+        others = [depth_words(settings.max_depth)] + [
+            _setting_words(SPECS[name], getattr(settings, name))
+            for name in dict.fromkeys(["learning_rate", *settings.changed_from_defaults(task)])
+            if name not in ("n_estimators", "max_depth") and settings.applies(name, task)
+        ]
     edits = [counted(len(pin.document.edits), "edit")] if pin.document.edits else []
+    edits += ["later trees refitted"] * bool(edits and pin.document.refit_later and not settings)
     model = pin.model
     columns = [f"weights {model.weight_name}"] if model.weight_name else []
     columns += [] if model.offset is None else [f"offset {model.features[model.offset].name}"]
-    return ", ".join([size, depth_words(settings.max_depth), *others, *columns, *edits])
+    if settings is None:  # an edit is what tells it from its original, so that must not be cut off
+        return ", ".join([size, *edits, *others, *columns])
+    return ", ".join([size, *others, *columns, *edits])
 
 
 def _setting_words(spec: SettingSpec, value: object) -> str:

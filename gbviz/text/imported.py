@@ -44,8 +44,24 @@ def imported_facts(model: Ensemble) -> ImportedFacts:
         )
     if origin.pipeline:
         check = f"Folded into the trees: {', '.join(origin.pipeline)}. {check}".strip()
-    heading = " · ".join(filter(None, [origin.library, origin.description]))
-    return ImportedFacts(heading, [*shown, *origin.settings], check)
+    description = origin.description.removeprefix(f"{origin.library}, ")
+    heading = " · ".join(filter(None, [origin.library, description]))
+    recorded = [pair for pair in origin.settings if pair != ("scale_pos_weight", "1")]
+    return ImportedFacts(heading, [*shown, *recorded], check)
+
+
+def imported_summary(model: Ensemble) -> list[str]:
+    """The few facts that tell imported models apart in a list, such as "depth 4"."""
+    origin = model.origin or Origin("gbviz")
+    facts = [f"depth {_depth(model):,}"]
+    is_one_tree = model.trees_per_round == model.n_outputs  # or else they share the rate
+    if rate := origin.recorded("learning_rate") or (is_one_tree and origin.search.learning_rate):
+        facts.append(f"learning rate {rate:.3g}")
+    if weight := dict(origin.settings).get("scale_pos_weight"):
+        facts += [f"scale_pos_weight {weight}"] * (weight != "1")
+    if model.target_transform:
+        facts.append(f"fitted to {ModelDisplay(model).on_fitted_scale(model.target.name)}")
+    return facts + ["in a pipeline"] * bool(origin.pipeline)
 
 
 def check_heading(check: RowCheck) -> str:
@@ -65,6 +81,7 @@ def option_name(option: Causes, known: Causes, target: str) -> str:
     return f"Fitted to {TARGET_TRANSFORMS[str(option.target_transform)].pattern.format(target)}"
 
 
+@cached_per_object
 def _depth(model: Ensemble) -> int:
     """Of the deepest tree, by going down all trees at once."""
     nodes, depth = model.trees.nodes, 0

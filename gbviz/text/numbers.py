@@ -70,7 +70,10 @@ def ends_text(low: float, high: float, digits: int, signed: bool = False) -> tup
     """The two ends of a range, with as many more digits as it takes to tell them apart."""
     apart = (n for n in range(digits, 17) if abs(high - low) >= max(-low, high) * 10.0 ** (2 - n))
     digits = next(apart, digits)
-    return compact(low, digits, signed), compact(high, digits, signed)
+    ends = compact(low, digits, signed), compact(high, digits, signed)
+    if sum("e" in end for end in ends) == 1 and max(-low, high) < 1e7 and abs(high - low) > 1e4:
+        return number(low, digits, signed), number(high, digits, signed)  # not 34,900 to 5.53e5
+    return ends
 
 
 def gain_text(gain: float) -> str:

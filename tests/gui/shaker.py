@@ -1,6 +1,7 @@
 """Drives the real window with seeded random actions, and checks it after each.
 
 `python -m tests.gui.shaker ACTIONS [SEED]` runs a long one and prints its memory as it goes.
+With `--imported`, it works on other libraries' models and their rows.
 """
 
 import ctypes
@@ -32,18 +33,21 @@ from gbviz.model.predict import apply_link, decide, raw_scores
 from gbviz.model.row_weights import row_weights
 from gbviz.model.settings import METHODS, SPECS
 from gbviz.state.fitting_settings import constrainable
+from gbviz.state.pins import pin_current
 from gbviz.text.numbers import number
 from tests.gui.awkward import TABLES, awkward_source
 from tests.gui.driver import LEFT, PLAIN, new_window, surface
+from tests.gui.imported_cases import write_cases
 
 BUILT_IN = ("demo", "diabetes", "penguins", "sine", "outliers", "hill", "circles", "spirals")
 TYPED = ("", "0", "1", "3", "12", "0.3", "-1", "1e-9", "full", "sqrt", "<b>", "nan", "inf")
 KEYS = ("Space", "Left", "Right", "Up", "Down", "Home", "End", "Return", "C", "Delete", "Tab")
-PATIENCE_SECONDS = 0.25
+EDITS = ("Use this split", "Make a leaf", "Split this leaf", "Refit the leaves")
+PATIENCE_SECONDS, LOADING_SECONDS = 0.25, 5
 
 
 class Shaker:
-    def __init__(self, seed, folder):
+    def __init__(self, seed, folder, imported=False):
         self.random, self.folder = random.Random(seed), Path(folder)
         self.window = new_window(n_estimators=8)
         self.recent = deque(maxlen=12)
@@ -52,6 +56,8 @@ class Shaker:
         rows = lightgbm.Dataset(table.drop(columns="target"), table["target"])
         model = lightgbm.train({"verbose": -1, "num_leaves": 5, "num_threads": 1}, rows, 6)
         model.save_model(self.folder / "model.txt")
+        self.cases = write_cases(self.folder) if imported else {}
+        self.case = next(iter(self.cases), None)
 
     @property
     def session(self):
@@ -64,6 +70,12 @@ class Shaker:
             self.command: 8, self.save: 1, self.open: 2, self.export: 0.3, self.resize: 0.5,
             self.reopen: 0.15,
         }  # fmt: skip
+        if self.cases:
+            actions |= {
+                self.data: 0.5, self.setting: 0, self.method: 0, self.open_case: 7,
+                self.other_model: 3, self.settle_rows: 3, self.import_options: 4, self.edit: 4,
+                self.export_model: 2, self.pin: 1,
+            }  # fmt: skip
         (act,) = self.random.choices(list(actions), list(actions.values()))
         self.recent.append(act.__name__)
         with self.window.controller.reporting():
@@ -71,7 +83,7 @@ class Shaker:
         self.wait(PATIENCE_SECONDS if self.random.random() < 0.7 else 0)  # else act in mid-run
         self.check()
 
-    def wait(self, seconds):
+    def wait(self, seconds, dismisses=True):
         end = time.perf_counter() + seconds
         while True:
             with self.window.controller.reporting():
@@ -83,7 +95,8 @@ class Shaker:
             time.sleep(0.001)
         if seconds and self.session.training.busy:
             self.session.stop()
-        self.dismiss()
+        if dismisses:
+            self.dismiss()
         self.window.controller.flush()
 
     def dismiss(self):
@@ -104,6 +117,8 @@ class Shaker:
         assert window.timeline.slider.value() == stage
         views = {v.name: v for v in window.findChildren(View) if v.isVisible() and v.snapshot}
         assert all(view.snapshot is snapshot for view in views.values())
+        if data.is_unsettled or data.target.output:
+            assert window.panel.scores.isHidden()
         if data.y is not None and data.n_train:
             response, y = (
                 apply_link(model, raw_scores(model, data.X[data.train], stage)),
@@ -162,8 +177,8 @@ class Shaker:
         if widget := self.pick():
             QTest.keyClick(widget, Qt.Key[f"Key_{self.random.choice(KEYS)}"])
 
-    def choose(self):
-        if (choice := self.pick(Choice)) and choice.count():
+    def choose(self, choice=None):
+        if (choice := choice or self.pick(Choice)) and choice.count():
             choice.setCurrentIndex(self.random.randrange(choice.count()))
             choice.activated.emit(choice.currentIndex())
 
@@ -230,6 +245,68 @@ class Shaker:
         view = self.random.choice([v for v in self.window.findChildren(View) if v.isVisible()])
         assert Figure.of(self.window, view).draw(self.random.choice([".png", ".svg", ".pdf"]))()
 
+    def open_case(self):
+        self.case = self.random.choice(list(self.cases))
+        self.recent.append(names := (self.case, self.random.choice(self.cases[self.case])))
+        self.window.files.open(*(self.folder / name for name in names))
+        self.wait(LOADING_SECONDS)
+
+    def other_model(self):
+        """On the rows that are open, which mostly suit it."""
+        alike = [name for name, tables in self.cases.items() if tables == self.cases[self.case]]
+        self.recent.append(name := self.random.choice([*alike * 8, *self.cases]))
+        self.window.files.open(self.folder / name)
+        self.wait(LOADING_SECONDS)
+
+    def settle_rows(self):
+        section = self.window.panel.row_check
+        if offered := [each for each in (*section.options, section.accept) if each.isVisible()]:
+            QTest.mouseClick(self.random.choice(offered), LEFT)
+
+    def import_options(self):
+        self.window.commands["Import options"].trigger()
+        self.wait(LOADING_SECONDS, dismisses=False)
+        if (dialog := self.window.files.dialog) is None or not dialog.isVisible():
+            return
+        for _ in range(self.random.randint(1, 3)):
+            controls = [*dialog.causes.findChildren(QWidget), dialog.choices.target]
+            shown = [each for each in controls if each.isVisible() and each.accessibleName()]
+            if not shown:
+                break
+            self.recent.append((control := self.random.choice(shown)).accessibleName())
+            if isinstance(control, Choice):
+                self.choose(control)
+            elif isinstance(control, QLineEdit):
+                control.selectAll()
+                QTest.keyClicks(control, self.random.choice([*TYPED, "-999", "e,d,c,b,a"]))
+                control.editingFinished.emit()
+            elif isinstance(control, QAbstractButton):
+                control.click()
+            self.wait(self.random.choice([0, LOADING_SECONDS]), dismisses=False)
+        dialog.open_button.click()
+
+    def edit(self):
+        self.window.commands["Splits"].trigger()
+        self.wait(PATIENCE_SECONDS)
+        buttons = self.window.tabs.currentWidget().findChildren(QAbstractButton)
+        for words in EDITS:
+            for each in buttons:
+                if (
+                    each.text().startswith(words)
+                    and each.isVisible()
+                    and self.random.random() < 0.6
+                ):
+                    each.click()
+                    self.wait(PATIENCE_SECONDS)
+
+    def export_model(self):
+        if (run := self.session.run).finished:
+            path = self.folder / self.random.choice(["exported.txt", "exported.json"])
+            self.window.files.model_export.export_to(path, run, self.session.focus.stage)
+
+    def pin(self):
+        pin_current(self.session)
+
     def resize(self):
         self.window.resize(self.random.randint(900, 1500), self.random.randint(600, 900))
 
@@ -265,10 +342,10 @@ def collected_faults():
         qInstallMessageHandler(handler)
 
 
-def shake(actions, seed, after_each=lambda done: None):
+def shake(actions, seed, after_each=lambda done: None, imported=False):
     """The distinct faults, each with the actions that led to it."""
     with tempfile.TemporaryDirectory() as folder:
-        shaker, found = Shaker(seed, folder), {}
+        shaker, found = Shaker(seed, folder, imported), {}
         with collected_faults() as faults:
             for done in range(1, actions + 1):
                 try:
@@ -300,6 +377,7 @@ def resident_megabytes():
 
 if __name__ == "__main__":
     gc.disable()
-    all_faults = shake(int(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 0, report)
+    numbers = [int(word) for word in sys.argv[1:] if word != "--imported"]
+    all_faults = shake(*[*numbers, 0][:2], report, "--imported" in sys.argv)
     print(*all_faults, f"{len(all_faults)} distinct faults", sep="\n\n")
     sys.exit(bool(all_faults))

@@ -10,6 +10,10 @@ def test_random_actions_raise_nothing_and_show_the_models_numbers(qapp, seed):
     assert shake(200, seed) == []
 
 
+def test_random_actions_on_other_libraries_models(qapp):
+    assert shake(120, 1, imported=True) == []
+
+
 @pytest.mark.parametrize("name", TABLES)
 def test_every_tab_draws_awkward_data(open_window, name):
     window = open_window(awkward_source(name), n_estimators=4)

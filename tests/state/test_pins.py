@@ -78,7 +78,10 @@ def test_an_imported_model_is_pinned_and_comparable(session):
     model = import_model(peer)
     change(session, Document(replace(source, fixed=(model.features, model.target)), imported=model))
     pin = pins.pin_current(session)
-    assert (pin.name, pins.describe_pin(pin)) == ("scikit-learn", "7 trees, imported")
+    assert (pin.name, pins.describe_pin(pin)) == (
+        "scikit-learn",
+        "7 trees, depth 3, learning rate 0.1",
+    )
     test = source.cells(source.dataset.test)
     expected = root_mean_squared_error(test.target, peer.predict(test.drop(columns="target")))
     assert final_rmse(pin) == pytest.approx(expected)

@@ -27,6 +27,15 @@ def given_behind(model: Ensemble, features: Sequence[int] | np.ndarray) -> np.nd
     return np.array(sorted(set[int]().union(*behind)), np.int64)
 
 
+def indirect_features(model: Ensemble) -> np.ndarray:
+    """The given features that act only through computed columns, which get all their credit."""
+    if len(model.given_features) == len(model.features):
+        return np.zeros(0, np.int64)
+    used = used_features(model)
+    used = used if model.offset is None else np.append(used, model.offset)
+    return np.setdiff1d(given_behind(model, used), used)
+
+
 class Substitution:
     """Sets `features` in encoded rows, so that this model sees what it would in a user's table."""
 

@@ -18,7 +18,7 @@ from gbviz.gui.widgets.layout import column
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.roles import Role
 from gbviz.model.data.features import takes_marker
-from gbviz.model.data.row_check import Verdict
+from gbviz.model.data.row_check import Verdict, class_codes
 from gbviz.model.data.target_transforms import TARGET_TRANSFORMS, can_transform_target
 from gbviz.model.ensemble import Ensemble
 from gbviz.state.files.importing import Preview
@@ -54,7 +54,7 @@ class CauseChoices(QWidget):
         for widget, (name, tip) in {
             self.transform: ("Fitted to", "What the trees were fitted to"),
             self.order: order,
-            self.typed_order: order,
+            self.typed_order: ("Class order", f"{order[1]}, with commas between them"),
             self.weight: ("Weights", "How many times each row counted in training"),
             self.offset: ("Offset", "Added to the raw score: init_score, or base_margin"),
             self.missing: ("Meant missing", "A number that stood for missing in training. To "
@@ -70,7 +70,8 @@ class CauseChoices(QWidget):
 
     def show_preview(self, preview: Preview) -> None:
         """After a choice that cannot be taken, the controls stay, so that it can be undone."""
-        self.setVisible(preview.request.joins and (preview.model is not None or self.isVisible()))
+        stays = self.isVisible() or not preview.request.finds_causes
+        self.setVisible(preview.request.joins and (preview.model is not None or stays))
         if (model := preview.model) is None or preview.source is None:
             self.heading.setText("How the model was trained")
             self.reason.hide()
@@ -101,7 +102,7 @@ class CauseChoices(QWidget):
             shown.append(self._show_offsets(plain, numbers))
         if any(map(takes_marker, plain.features)):
             shown += [self.missing, self.fill]
-        self._arrange(shown, is_off or recipe.accept_mismatch)
+        self._arrange(shown, (is_off and recipe.target is not None) or recipe.accept_mismatch)
 
     def use_as(self, use: str, names: list[str]) -> None:
         """Make a column the "weight" or the "offset", or with any other use, neither."""
@@ -115,11 +116,13 @@ class CauseChoices(QWidget):
             return []
         if len(names) > _LISTED_CLASSES:
             csv.writer(text := io.StringIO(), lineterminator="").writerow(names)
-            self.typed_order.setText(text.getvalue())
+            if self.typed_order.text() != text.getvalue():
+                self.typed_order.setText(text.getvalue())
+                self.typed_order.setCursorPosition(0)
             return [self.typed_order]
         if names:
             orders = permutations(sorted(names))
-            self.order.set_options({order: _codes(order) for order in orders})
+            self.order.set_options({order: class_codes(order) for order in orders})
             self.order.show_value(names)
             return [self.order]
         if not can_transform_target(model):
@@ -150,15 +153,20 @@ class CauseChoices(QWidget):
         return self.offset
 
     def _arrange(self, shown: list[QWidget], can_accept: bool) -> None:
+        """The classes' order comes first, and has a line of its own."""
+        orders = self.order, self.typed_order
+        skipped = (_PER_LINE - 1) * (shown[0] in orders)
         for widget, name in self._labels.items():
             for part, half in ((name, 0), (widget, 1)):
                 self._grid.removeWidget(part)
                 if widget in shown:
-                    line, place = divmod(shown.index(widget), _PER_LINE)
-                    self._grid.addWidget(part, line, 2 * place + half)
+                    is_wide = widget in orders
+                    line, place = divmod(shown.index(widget) + skipped * (not is_wide), _PER_LINE)
+                    span = 2 * _PER_LINE - 1 if is_wide and half else 1
+                    self._grid.addWidget(part, line, 2 * place + half, 1, span)
                     self._grid.setColumnStretch(2 * place + half, half)
                 part.setVisible(widget in shown)
-        line, place = divmod(len(shown), _PER_LINE)
+        line, place = divmod(len(shown) + skipped, _PER_LINE)
         self._grid.addWidget(self.accept, line, 2 * place, 1, 2, Qt.AlignmentFlag.AlignLeft)
         self.accept.setVisible(can_accept)
 
@@ -188,10 +196,6 @@ class CauseChoices(QWidget):
 
 def _weighted_by(choice: Any) -> dict[str, Any]:
     return {"weight": None if choice == _BALANCED else choice, "balanced": choice == _BALANCED}
-
-
-def _codes(order: tuple[str, ...]) -> str:
-    return ", ".join(f"{name} = {code}" for code, name in enumerate(order))
 
 
 def _parsed(text: str) -> float | None:

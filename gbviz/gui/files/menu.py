@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
@@ -182,21 +183,24 @@ class Files(QObject):
         from gbviz.gui.files.dialog import ImportDialog  # kept out of the launch
 
         if self.dialog is None:
-            self.dialog = ImportDialog(self._window, self._take)
+            self.dialog = ImportDialog(self._window, partial(self._take, is_chosen=True))
         self.dialog.begin(first)
 
-    def _take(self, request: ImportRequest) -> None:
+    def _take(self, request: ImportRequest, is_chosen: bool = False) -> None:
+        """A request that `is_chosen` in the dialog goes back there if it fails."""
+
         def show(opened: Opened) -> None:
             was_shown = request.whole is not None and not request.joins  # in the dialog
             self._change_to(replace(opened, message="") if was_shown else opened)
 
-        self._load(lambda progress: open_request(request, progress), show, request)
+        self._load(lambda progress: open_request(request, progress), show, request, is_chosen)
 
     def _load(
         self,
         work: Callable[[Progress], Any],
         show: Callable[[Any], object],
         request: ImportRequest | None = None,
+        is_chosen: bool = False,
     ) -> None:
         def failed(error: Exception) -> None:
             self._controller.notify()
@@ -204,7 +208,7 @@ class Files(QObject):
                 raise GbvizError("There is not enough memory to open this.") from error
             if isinstance(error, TableTooLongError) and request and not request.options.sample_rows:
                 self._offer_sample(request, error)
-            elif isinstance(error, GbvizError) and request and not request.joins:
+            elif isinstance(error, GbvizError) and request and (is_chosen or not request.joins):
                 self._correct(request, str(error))
             else:
                 raise error

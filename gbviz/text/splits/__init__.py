@@ -232,15 +232,22 @@ def on_test_rows(search: NodeSearch, evaluation: SplitEvaluation) -> str:
     )
 
 
-def under_resampling(curve: Curve, stability: Stability) -> str:
+def under_resampling(search: NodeSearch, curve: Curve, stability: Stability) -> str:
     name, won = curve.feature.name, np.array(stability.thresholds.get(curve.index, ()))
     text = f"In {stability.done} resamples of these rows, {name} wins "
     text += f"{stability.wins[curve.index]:.0%}"
     if len(won := won[np.isfinite(won)]):
         ends = np.quantile(won, [0.05, 0.95], method="nearest")
-        low, high = (value_text(curve.feature, end, 4) for end in ends)
+        low, high = (_threshold_text(search, curve.feature, float(end)) for end in ends)
         text += f", mostly at {low}" + f" to {high}" * (low != high) + " (the ticks)"
     return text + ("." if stability.done == stability.planned else "…")
+
+
+def _threshold_text(search: NodeSearch, feature: Feature, threshold: float) -> str:
+    """An imported model's is written as its nodes write it, since rounding may cross a value."""
+    if search.problem.model.settings is None:
+        return split_entry(Split(feature.name, threshold), search)
+    return value_text(feature, threshold, 4)
 
 
 def why_leaf(search: NodeSearch, sign: int = 1) -> str:

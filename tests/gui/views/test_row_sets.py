@@ -156,7 +156,7 @@ def test_unsettled_rows_show_no_score_even_of_a_pin(open_window, fitted, drawn):
     runs = show(window, opened, OVERLAPS).view("runs")
     settle(window)
     cells = [runs.table.model.index(1, place).data() for place in range(1, 5)]
-    assert cells == ["Scores held back: 6 trees, imported", "–", "–", "–"]
+    assert cells == ["Scores held back: 6 trees, depth 2, learning rate 0.3", "–", "–", "–"]
 
 
 def test_a_pin_that_was_trained_on_the_rows_cannot_win_on_them(open_window, fitted):

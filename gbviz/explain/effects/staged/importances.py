@@ -16,7 +16,7 @@ from gbviz.explain.effects.importances import (
     shuffled_scores,
 )
 from gbviz.explain.effects.staged.running_sum import RunningSum
-from gbviz.explain.effects.substitution import given_behind, used_features
+from gbviz.explain.effects.substitution import indirect_features
 from gbviz.explain.scores.catalog import Score
 from gbviz.explain.scores.outcomes import ScoredRows
 from gbviz.model.data.dataset import Dataset
@@ -58,10 +58,9 @@ class ImportanceTable:
         model = self.compared[0].model
         among = model.given_features if self.kind == "permutation" else model.features
         measured = np.flatnonzero([not feature.is_offset for feature in among])
-        if len(among) == len(model.given_features):
+        if self.kind == "permutation":
             return measured
-        used = used_features(model)
-        return np.setdiff1d(measured, np.setdiff1d(given_behind(model, used), used))
+        return np.setdiff1d(measured, indirect_features(model))
 
 
 class StagedDrops:

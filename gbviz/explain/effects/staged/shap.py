@@ -8,6 +8,7 @@ import numpy as np
 from gbviz.explain.effects.averaged_rows import sampled
 from gbviz.explain.effects.shap import ShapExplainer
 from gbviz.explain.effects.staged.running_sum import RunningSum, start_of
+from gbviz.explain.effects.substitution import indirect_features
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
@@ -34,6 +35,7 @@ class ShapValues:
     values: np.ndarray  # (rows, features)
     weights: np.ndarray | None  # (rows,)
     offset: int | None  # the position of the offset, whose values are the offsets themselves
+    indirect: np.ndarray  # features whose values are 0 only because computed columns hold them
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -42,9 +44,9 @@ class ShapValues:
 
     @cached_property
     def by_size(self) -> np.ndarray:
-        """The features, from the largest mean effect down. An offset is not among them."""
+        """The features, from the largest mean effect down, but for the offset and `indirect`."""
         order = np.argsort(-self.sizes, kind="stable")
-        return order[order != self.offset]
+        return order[(order != self.offset) & ~np.isin(order, self.indirect)]
 
 
 class StagedShap:
@@ -85,9 +87,8 @@ class StagedShap:
         if (offset := model.offset) is not None:
             values = values.copy()  # the running sum keeps the trees' part
             values[:, offset] = self._X[:, offset]
-        return ShapValues(
-            self._X, self._rows, self._out_of, self._output, expected, values, self._weights, offset
-        )
+        drawn = self._X, self._rows, self._out_of, self._output
+        return ShapValues(*drawn, expected, values, self._weights, offset, indirect_features(model))
 
 
 def tree_groups(rounds: int, most: int) -> np.ndarray:

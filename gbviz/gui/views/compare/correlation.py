@@ -93,6 +93,8 @@ class CorrelationView(View):
         self.job_button.setEnabled(bool(usable) and why_no_training(data) is None)
         if data.is_unsettled and not usable:
             return HELD_BACK
+        if not usable and snapshot.display.is_imported:
+            return "Trees are compared on test rows.\nAdd a test file in File › Import options."
         if not usable:
             return "Trees are compared on test rows.\nOpen data with a test share or a test file."
         return None

@@ -59,13 +59,13 @@ class RunTable:
         header.setMinimumSectionSize(20)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(_SETTINGS_COLUMN, QHeaderView.ResizeMode.Stretch)
-        self._has_two_parts = True
+        self._has_two_parts = self._has_times = True
 
     def fit_width(self, width: float) -> None:
         """Hide the training error and the time if the table is narrow."""
         is_narrow = width < theme.px(540)
         self.view.setColumnHidden(_TRAIN_COLUMN, is_narrow or not self._has_two_parts)
-        self.view.setColumnHidden(_TIME_COLUMN, is_narrow)
+        self.view.setColumnHidden(_TIME_COLUMN, is_narrow or not self._has_times)
 
     def show_entries(
         self, entries: Sequence[Entry], first: Score, other: Score, data: Dataset, judged: int
@@ -74,6 +74,7 @@ class RunTable:
         scores, sets = [(first, TRAIN), (first, judged), (other, judged)], data.row_sets
         headings = ["Run", "Settings", *(f"{s.label}\n{sets[part].short}" for s, part in scores)]
         self._has_two_parts = judged == TEST and data.y is not None
+        self._has_times = any(entry.pin.document.imported is None for entry in entries)
         for place in (_TEST_COLUMN, _TEST_COLUMN + 1):
             self.view.setColumnHidden(place, data.y is None)
         self.model.setHorizontalHeaderLabels([*headings, "Time", ""])
@@ -131,7 +132,11 @@ def _texts(
         for score, part in scores
     ]
     time = f"{number(pin.seconds, 3)} s" if pin.seconds >= 1 else f"{ceil(pin.seconds * 1000)} ms"
-    return [pin.name, settings, *results, time if pin.seconds else "–", "×" * entry.pinned]
+    return [pin.name, settings, *results, time if _was_timed(pin) else "–", "×" * entry.pinned]
+
+
+def _was_timed(pin: Pin) -> bool:
+    return pin.seconds > 0 and pin.document.imported is None
 
 
 def _alignment(place: int) -> Qt.AlignmentFlag:

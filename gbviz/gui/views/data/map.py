@@ -63,7 +63,7 @@ class MapView(View):
         self.plot.brushed.connect(self._brush)
         for control in (self.across, self.upright, self.coloring):
             control.chosen.connect(self.catch_up)
-        self.add_controls(self.coloring)
+        self.add_body_controls(self.coloring)
         pair = holding(row((self.across, 1), label("×", "muted"), (self.upright, 1)))
         pair.setProperty("in_figures", False)
         self.set_body(column(pair, (self.plot, 1), self.key, spacing=2))

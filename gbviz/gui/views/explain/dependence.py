@@ -21,6 +21,7 @@ from gbviz.state.jobs.stage_cache import StageCache
 from gbviz.state.snapshot import Snapshot
 from gbviz.utils.errors import GbvizError
 
+_MOST_PARTS = 3  # of a computed column, for one of them to stand for it
 _ROOMY_NOTE = 560  # pixels
 
 
@@ -42,7 +43,7 @@ class DependenceView(StagedView):
         self.rows_button.setCheckable(True)
         self.rows_button.setChecked(True)
         times = label("×", "muted")
-        self.add_controls(self.rows_button, self.first, times, self.second, self.shown_class)
+        self.add_body_controls(self.rows_button, self.first, times, self.second, self.shown_class)
         self.curve, self.map = CurvePlot(self, self.cache), MapPlot(self, self.cache)
         self.scale = ScalePlot()
         self.pairs = PairList(
@@ -122,13 +123,8 @@ class DependenceView(StagedView):
 
     def _features(self, snapshot: Snapshot) -> tuple[int, ...]:
         features, focused = snapshot.model.features, snapshot.focus.feature
-        if self.is_new("data", snapshot.data):  # the first question that the model asks
-            asked = snapshot.model.trees.nodes
-            self._usual_feature = (
-                int(given_behind(snapshot.model, asked.feature[:1])[0])
-                if any(asked.left[:1] >= 0)
-                else next(iter(snapshot.display.learnt_features))
-            )
+        if self.is_new("data", snapshot.data):
+            self._usual_feature = _first_asked(snapshot)
         first = self._usual_feature if focused is None or features[focused].is_offset else focused
         if (
             self._pair is not None
@@ -181,3 +177,12 @@ class DependenceView(StagedView):
         elif self.curve.shows_rows:
             parts.append(f"faint: {len(result.curves)} single rows")
         return " · ".join(parts)
+
+
+def _first_asked(snapshot: Snapshot) -> int:
+    """The feature of the model's first question, as a given column where one can stand for it."""
+    nodes = snapshot.model.trees.nodes
+    if not any(nodes.left[:1] >= 0):
+        return next(iter(snapshot.display.learnt_features))
+    parts = given_behind(snapshot.model, nodes.feature[:1])
+    return int(parts[0] if len(parts) <= _MOST_PARTS else nodes.feature[0])

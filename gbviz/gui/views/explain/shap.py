@@ -29,8 +29,7 @@ class ShapView(StagedView):
         self.picker, self.values = RowPicker(controller), RowValues(controller)
         self.shown_class = Choice("Class to explain", tip="The class whose score is explained")
         self.shown_class.chosen.connect(self.catch_up)
-        self._choices = holding(row(self.shown_class, self.picker, spacing=4))
-        self.add_controls(self._choices)
+        self.add_body_controls(self.shown_class, self.picker)
         self.by_feature = FeatureWaterfall(self, self.row_cache)
         self.by_tree = TreeWaterfall(self, self.row_cache)
         self.swarm = SwarmPlot(self, self.swarm_cache)
@@ -51,10 +50,6 @@ class ShapView(StagedView):
     @property
     def shown_swarm(self) -> ShapValues | None:
         return self.swarm_cache.result if self.swarm_cache.is_current else None
-
-    def catch_up(self, *_: object) -> None:
-        super().catch_up()
-        self._choices.setVisible(self.snapshot is not None)
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
         return snapshot.display.why_no_shap
@@ -79,6 +74,8 @@ class ShapView(StagedView):
         if run.data.n_rows:
             prepare = partial(StagedShap.of_sample, run.model, run.planned_rounds, run.data, output)
             self.swarm_cache.follow(run, snapshot.stage, output, prepare, playing)
+        else:
+            self.swarm_cache.clear()
         self.caption.setText(self._outcome(snapshot, output), "followed")
         own = (self.row_cache.result, self.row_cache.final, self.row_cache.is_outdated, followed)
         if self.is_new("row", *own, self.by_feature.size(), self.by_tree.size()):

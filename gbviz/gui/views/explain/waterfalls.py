@@ -97,6 +97,7 @@ class FeatureWaterfall(_Waterfall):
     def __init__(self, view: StagedView, cache: StageCache[ShapValues]) -> None:
         super().__init__(view, cache, "The prediction by feature")
         self.features: list[int] = []
+        self._has_others = False
         self.span: Limits = (0, 1)  # of both walks
 
     def show_result(self, snapshot: Snapshot) -> None:
@@ -106,15 +107,17 @@ class FeatureWaterfall(_Waterfall):
             return
         first = [] if result.offset is None else [result.offset]
         room = max(self.room() - _ENDS, 2 + len(first))
-        self.features = [*first, *final.by_size.tolist()][: room - (len(known) > room)]
+        ranked = [*first, *final.by_size.tolist()]
+        self.features = ranked[: room - (len(ranked) > room)]
         names = [
             column_name(known[f])
             if f in first
             else f"{brief_name(known[f])} = {value_text(known[f], result.X[0, f], 4)}"
             for f in self.features
         ]
-        if others := len(known) - len(names):
+        if others := len(ranked) - len(names):
             names.append(f"{others:,} other features")
+        self._has_others = bool(others)
         self.scores, self._steps_taken = self._walk(result), len(names)
         if not self.cache.is_outdated:
             by_tree = snapshot.followed.trace.raw[:, result.output]
@@ -128,8 +131,7 @@ class FeatureWaterfall(_Waterfall):
     def _walk(self, result: ShapValues) -> np.ndarray:
         values = result.values[0]
         walk = result.expected + np.cumsum([0, *values[self.features]])
-        complete = len(self.features) == len(values)
-        return walk if complete else np.append(walk, result.expected + values.sum())
+        return np.append(walk, result.expected + values.sum()) if self._has_others else walk
 
 
 def _has_room_for_offset(by_feature: np.ndarray, by_tree: np.ndarray) -> bool:

@@ -106,9 +106,13 @@ class CandidatesView(View):
         is_own = curve.index == search.own_feature and not inspection.guessing
         ink = colors.text if curve.sampled or inspection.guessing else colors.muted
         accent = (colors.edited if search.is_edited else colors.control) if is_own else colors.muted
-        shift = (text_height() / 2 - 1) * bool(mark)
-        draw_text(painter, names.translated(0, -shift), curve.feature.name, ink, bold=is_own)
-        draw_text(painter, names.translated(0, shift), mark, accent, size=0.86)
+        name, rest = curve.feature.name, ""
+        if not mark and curve.feature.formula and " × " in name:  # a combination takes both lines
+            name, rest = name.split(" × ", 1)
+        shift = (text_height() / 2 - 1) * bool(mark or rest)
+        draw_text(painter, names.translated(0, -shift), name, ink, bold=is_own)
+        below = (f"× {rest}", ink) if rest else (mark, accent)
+        draw_text(painter, names.translated(0, shift), *below, size=0.86)
         if inspection.guessing:
             draw_text(painter, picture, "?", colors.faint, "center")
             return

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gbviz.explain.splits.candidates import NodeSearch, Side
+from gbviz.explain.splits.candidates import Curve, NodeSearch, Side
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.dots import (
@@ -63,6 +63,15 @@ class _NodePlot(Plot):
                 canvas.vline(cut, theme.colors.text, 1.2, "--")
 
 
+def _top_gain(search: NodeSearch, shown: Curve) -> float:
+    """Columns that a pipeline never passed on must not flatten those that it did."""
+    unseen = search.problem.folded.unseen
+    if not unseen or shown.index in unseen:
+        return search.top_gain
+    seen = (curve.cuts.gains for curve in search.curves if curve.index not in unseen)
+    return max(float(np.fmax.reduce(gains, None, initial=0)) for gains in seen)
+
+
 class GainPlot(_NodePlot):
     def __init__(self, view: View, inspection: NodeInspection) -> None:
         super().__init__("Gain against threshold", view, inspection)
@@ -73,7 +82,7 @@ class GainPlot(_NodePlot):
             self.guesses = {}
         self.search, self.axis = search, axis
         ticks = None if self.inspection.guessing else number_ticks
-        limits = axis.scale.limits, (0, (search.top_gain or 1) * _HEADROOM)
+        limits = axis.scale.limits, (0, (_top_gain(search, axis.curve) or 1) * _HEADROOM)
         self.set_axes(*limits, "", "gain", None, ticks, self.subject)
 
     def draw_back(self, snapshot: Snapshot, canvas: Canvas) -> None:

@@ -154,7 +154,7 @@ class SplitView(View):
             (sum_, legend), working = gain_sum(search, evaluation, sign, yes_first)
             caption, first = rank_text(search, evaluation), on_test_rows(search, evaluation)
             if inspection.stability is not None and inspection.curve.sampled:
-                second = under_resampling(inspection.curve, inspection.stability)
+                second = under_resampling(search, inspection.curve, inspection.stability)
             elif inspection.is_resampling and inspection.curve.sampled:
                 second = "Resampling these rows, to see how often this feature wins…"
             if evaluation.breach and not inspection.guessing:

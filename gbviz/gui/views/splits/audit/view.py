@@ -96,6 +96,11 @@ class AuditView(View):
                 self._scrolled = self.table.verticalScrollBar().value()
             has_tests = run.data.n_test > 0 and run.data.y is not None
             self.table.setColumnHidden(list(COLUMNS).index("test_gain"), not has_tests)
+            nodes = run.model.trees.nodes  # CatBoost records no gains
+            has_gains = (
+                not run.display.is_imported or not np.isnan(nodes.gain[nodes.left >= 0]).all()
+            )
+            self.table.setColumnHidden(list(COLUMNS).index("gain"), not has_gains)
             self._clear()
         if run.finished:
             self._auditing.start(partial(audit, run.history), self._deliver, key=run)

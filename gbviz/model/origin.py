@@ -16,6 +16,7 @@ _FLOAT32_OVERFLOW = 2.0**128  # where infinity would lie, for rounding, if float
 BOOTSTRAP = "each tree saw its own bootstrap sample of the rows"
 REWORKED = "gbviz converted or edited it before this file was written"
 HIDDEN_BOUNDS = "its sums show constraints or changes that files do not record"
+CROSS_FITTED = "its TargetEncoder gave each training row the means of other rows"
 DROPOUT = "each tree was fitted with some earlier trees dropped at random (dart)"
 
 
@@ -60,6 +61,7 @@ class SearchSettings:
     category_smoothing: float | None = None  # added to H where categories are ordered by G / H
     min_rows_in_group: int | None = None  # of categories
     ordered_statistics: bool = False  # in training, a category's value differed from row to row
+    shuffled_weights: bool = False  # its record gives each row the weight of some other row
     folded: FoldedColumns | None = None  # if it searched the outputs of a pipeline
     obstacle: str = ""  # any other reason why its training rows cannot give back its record
 

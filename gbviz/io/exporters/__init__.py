@@ -10,7 +10,8 @@ from pathlib import Path
 
 from gbviz.io.atomic import Destination, atomic_write
 from gbviz.io.exporters import lightgbm, xgboost
-from gbviz.io.exporters.format import ExportedFile, KnownRows, ModelFormat, some_names
+from gbviz.io.exporters.format import ExportedFile, KnownRows, ModelFormat
+from gbviz.io.exporters.missing_ranges import with_copies_merged
 from gbviz.io.exporters.plain_sum import as_raw_score
 from gbviz.io.importers.annotation import KEY
 from gbviz.model.ensemble import Ensemble
@@ -45,10 +46,8 @@ def write_for_library(
     inputs: Iterable[Path] = (),
 ) -> ExportedFile:
     """Write the model at its default stage. With `raw`, the file predicts its raw score."""
-    written = format_of(destination.path).write(as_raw_score(model) if raw else model, rows)
-    if filled := [each.name for each in model.features if each.fill is not None]:
-        caution = f"Impute empty cells of {some_names(filled)} first, as the model's pipeline does."
-        written = written._replace(cautions=(*written.cautions, caution))
+    model = with_copies_merged(as_raw_score(model) if raw else model)
+    written = format_of(destination.path).write(model, rows)
     with atomic_write(destination, inputs) as file:
         file.write(written.content)
     return written

@@ -21,7 +21,7 @@ from gbviz.io.exporters.format import (
     cannot_hold,
     some_names,
 )
-from gbviz.io.exporters.missing_ranges import Ranges, with_ranges_caught
+from gbviz.io.exporters.missing_ranges import Ranges, fills_among, with_ranges_caught
 from gbviz.io.exporters.objectives import objective_for
 from gbviz.io.exporters.plain_sum import (
     children,
@@ -72,13 +72,17 @@ def _write(model: Ensemble, rows: KnownRows | None) -> ExportedFile:
     cautions += offset_caution(
         model, plain, "add {} to predict(..., raw_score=True), and then apply the link"
     )
-    plain, zero_missing, ranges = _with_missing_ranges(plain)
+    uncaught, (plain, zero_missing, ranges) = plain, _with_missing_ranges(plain)
+    if filled := fills_among(uncaught, dict.fromkeys(zero_missing, (-ZERO, ZERO))):
+        listed = some_names(plain.features[at].name for at in filled)
+        cautions.append(f"Impute empty cells of {listed} first, as the model's pipeline does.")
     counts, per_cover = _counts(plain)
     own_names = [feature.name for feature in plain.features]
     annotation = replace(
         annotation_for(model, plain, _LIBRARY),
         names=() if names == own_names or has_default_names(plain.features) else tuple(own_names),
         caught=tuple((at, *ends) for at, ends in ranges.items()),
+        fills=tuple(fills_among(uncaught, ranges).items()),
         counts_per_cover=per_cover,
         has_rows=np.array_equal(counts, plain.trees.nodes.rows),
     )
@@ -254,13 +258,15 @@ def _with_missing_ranges(model: Ensemble) -> tuple[Ensemble, list[int], Ranges]:
         at: each.missing_range for at, each in enumerate(model.features) if each.missing_range
     }
     zeros = [at for at, (low, high) in ranges.items() if -ZERO <= low <= 0 <= high <= ZERO]
-    others = {at: bounds for at, bounds in ranges.items() if at not in zeros}
-    if (caught := with_ranges_caught(model, others)) is None:
-        value = np.mean(next(iter(others.values())))
-        raise cannot_hold(
-            _LIBRARY, f"{value:g} as a missing value in trees this deep", _OTHER_FORMAT
-        )
-    return caught, zeros, others
+    ranges |= dict.fromkeys(zeros, (-ZERO, ZERO))  # all that it reads as 0
+    # Its own way cannot tell an empty cell from 0, so it serves a fill only if nothing else can.
+    fills = fills_among(model, ranges)
+    for own in dict.fromkeys([tuple(at for at in zeros if at not in fills), tuple(zeros)]):
+        others = {at: bounds for at, bounds in ranges.items() if at not in own}
+        if (caught := with_ranges_caught(model, others)) is not None:
+            return caught, list(own), others
+    value = np.mean(next(iter(others.values())))
+    raise cannot_hold(_LIBRARY, f"{value:g} as a missing value in trees this deep", _OTHER_FORMAT)
 
 
 def _counts(model: Ensemble) -> tuple[np.ndarray, float]:

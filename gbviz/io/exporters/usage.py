@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
+
 from gbviz.io.exporters.categories import Levels
 from gbviz.io.exporters.format import some_names
 from gbviz.io.importers.annotation import Annotation
@@ -46,9 +48,30 @@ def annotation_for(model: Ensemble, plain: Ensemble, library: str) -> Annotation
 def _search(model: Ensemble, library: str) -> SearchSettings:
     """Only the library's own trees follow its rules."""
     origin = model.origin
-    if origin is None or origin.library != library or origin.pipeline:
-        return SearchSettings(obstacle=REWORKED)
-    return replace(origin.search, obstacle=REWORKED) if model.edited_nodes else origin.search
+    if origin is not None and origin.library == library and not origin.pipeline:
+        return replace(origin.search, obstacle=REWORKED) if model.edited_nodes else origin.search
+    search = origin.search if origin else SearchSettings()
+    return SearchSettings(  # with what it takes to read its covers
+        class_weights=_class_weights(model, library),
+        ordered_statistics=search.ordered_statistics,
+        shuffled_weights=search.shuffled_weights,
+        obstacle=REWORKED,
+    )
+
+
+def _class_weights(model: Ensemble, library: str) -> tuple[float, ...]:
+    """Those that are known to be in its covers, and that the file does not state."""
+    origin, nodes, names = model.origin, model.trees.nodes, model.target.class_names
+    if not names or np.array_equal(nodes.cover, nodes.rows):
+        return ()
+    if model.settings is not None and isinstance(model.settings.class_weight, tuple):
+        return tuple(dict(model.settings.class_weight).get(name, 1.0) for name in names)
+    if origin is None:
+        return ()
+    positive = origin.recorded("scale_pos_weight")
+    if positive and len(names) == 2 and origin.library == "XGBoost" != library:
+        return 1.0, positive
+    return origin.search.class_weights
 
 
 def usage_notes(model: Ensemble, plain: Ensemble, levels: Mapping[int, Levels]) -> list[str]:

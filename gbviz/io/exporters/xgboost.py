@@ -16,7 +16,7 @@ from gbviz.io.exporters.categories import (
     splits_by_category,
 )
 from gbviz.io.exporters.format import ExportedFile, KnownRows, ModelFormat, cannot_hold, some_names
-from gbviz.io.exporters.missing_ranges import Ranges, with_ranges_caught
+from gbviz.io.exporters.missing_ranges import Ranges, fills_among, with_ranges_caught
 from gbviz.io.exporters.objectives import objective_for
 from gbviz.io.exporters.plain_sum import (
     children,
@@ -85,7 +85,7 @@ def _write(model: Ensemble, rows: KnownRows | None) -> ExportedFile:
             f"{_OTHER_FORMAT} Or give the rows, to have them checked.",
         )
     levels = levels_of(plain, rows, list_unknown=True)
-    plain, ranges, cautions = _with_missing_ranges(plain)
+    uncaught, (plain, ranges, cautions) = plain, _with_missing_ranges(plain)
     conditions = float32_conditions(plain, X)
     if X is not None:
         count, blamed = rows_sent_astray(plain, exact_thresholds(ORIGIN, conditions), X)
@@ -116,6 +116,7 @@ def _write(model: Ensemble, rows: KnownRows | None) -> ExportedFile:
     annotation = replace(
         annotation_for(model, plain, _LIBRARY),
         caught=tuple((at, *ends) for at, ends in ranges.items()),
+        fills=tuple(fills_among(uncaught, ranges).items()),
     )
     learner = {
         "attributes": {KEY: annotation.text()},
@@ -157,7 +158,8 @@ def _objective_part(model: Ensemble, name: str) -> Json:
         parameters["num_class"] = str(model.n_outputs)
     group = _PARAMETER_GROUPS.get(name, "reg_loss_param")
     if group == "reg_loss_param":
-        positive = model.origin and model.origin.recorded("scale_pos_weight")
+        origin = model.origin  # only XGBoost's own covers hold that weight
+        positive = origin and origin.library == _LIBRARY and origin.recorded("scale_pos_weight")
         parameters["scale_pos_weight"] = str(positive or 1)
     return {"name": name, group: parameters}
 
@@ -204,7 +206,7 @@ def _with_missing_ranges(model: Ensemble) -> tuple[Ensemble, Ranges, list[str]]:
         return caught, ranges, []
     value = np.float32(np.mean(next(iter(ranges.values()))))
     numbers = [at for at, each in enumerate(model.features) if not each.categories]
-    if len(set(ranges.values())) > 1 or len(ranges) < len(numbers):
+    if len(set(ranges.values())) > 1 or len(ranges) < len(numbers) or fills_among(model, ranges):
         raise cannot_hold(_LIBRARY, f"{value:g} as a missing value of only some columns")
     return (
         model,

@@ -42,6 +42,7 @@ class Annotation:
     dates: tuple[int, ...]  # positions of features
     names: tuple[str, ...] = ()  # of the features, if the format does not allow them
     caught: tuple[tuple[int, float, float], ...] = ()  # features, with their `missing_range`
+    fills: tuple[tuple[int, float], ...] = ()  # those of them whose empty cells go by their `fill`
     counts_per_cover: float = 1.0
     has_rows: bool = False  # whether the file's counts are numbers of rows
 
@@ -90,24 +91,30 @@ def annotated(model: Ensemble, annotation: Annotation | None) -> Ensemble:
         loss_parameter=annotation.loss_parameter,
         target_transform=annotation.target_transform,
     )
-    model = _without_catchers(model, annotation.caught)
+    model = _without_catchers(model, annotation.caught, dict(annotation.fills))
     if annotation.offset is not None:
         model = with_added_offset(model, annotation.offset, annotation.offset_is_logged)
     return model if annotation.forest is None else _as_forest(model, annotation.forest)
 
 
-def _without_catchers(model: Ensemble, caught: tuple[tuple[int, float, float], ...]) -> Ensemble:
+def _without_catchers(
+    model: Ensemble, caught: tuple[tuple[int, float, float], ...], fills: dict[int, float]
+) -> Ensemble:
     """With missing ranges again, in the place of the splits that `exporters` added for them."""
     if not caught:
         return model
     nodes, features = model.trees.nodes, list(model.features)
     is_catcher = np.zeros(nodes.n_nodes, bool)
     for at, low, high in caught:
-        features[at] = replace(features[at], missing_range=(low, high))
+        features[at] = replace(features[at], missing_range=(low, high), fill=fills.get(at))
         is_catcher |= (nodes.feature == at) & (nodes.threshold == high) & (nodes.gain == 0)
     roots = model.trees.roots[tree_of_nodes(model)]
     is_catcher &= nodes.feature[roots + nodes.left] == nodes.feature
-    sides = np.array([nodes.left, nodes.right])
+    sides, missing_left = np.array([nodes.left, nodes.right]), nodes.missing_left.copy()
+    for at, _, high in (each for each in caught if each[0] in fills):
+        own = np.flatnonzero(nodes.feature == at)
+        is_caught = is_catcher[roots[own] + sides[:, own]].any(axis=0)
+        missing_left[own] = (high <= nodes.threshold[own]) != is_caught
     factor, level = np.ones(nodes.n_nodes), model.trees.roots
     while len(level := level[nodes.left[level] >= 0]):
         below = roots[level] + sides[:, level]
@@ -116,7 +123,7 @@ def _without_catchers(model: Ensemble, caught: tuple[tuple[int, float, float], .
         below = roots[level] + sides[:, level]
         factor[below] = factor[level] * np.where(is_passed, 2 / (1 - CAUGHT_SHARE), 1)
         level = below.ravel()
-    questions = nodes.feature, nodes.threshold, nodes.missing_left
+    questions = nodes.feature, nodes.threshold, missing_left
     sums = nodes.cover * factor, nodes.gain * factor, nodes.rows
     draft = Draft(np.diff(model.trees.starts), sides[0], sides[1], *questions, nodes.values, *sums)
     for node in np.flatnonzero(nodes.category_start >= 0).tolist():

@@ -79,7 +79,11 @@ def export_model(
     if is_sparse(X) and (library == "XGBoost") != bool(
         ensemble.origin and ensemble.origin.absent_is_missing
     ):
-        cautions.append(f"Give it dense rows: {library} reads a sparse matrix's gaps differently.")
+        gap = "0" if library == "XGBoost" else "NaN"
+        cautions.append(
+            f"Give it dense rows, with {gap} in the gaps: {library} reads a sparse matrix's gaps "
+            "differently."
+        )
     for caution in cautions:
         warnings.warn(caution, ExportWarning, stacklevel=2)
     return (*cautions, *written.notes)

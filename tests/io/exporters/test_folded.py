@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.compose import TransformedTargetRegressor
+from sklearn.compose import TransformedTargetRegressor, make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OrdinalEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 
 import gbviz
 from tests.io.exporters.libraries import SUFFIXES, assert_close, booster, library_answers
@@ -96,3 +97,21 @@ def test_catboosts_statistics_of_single_columns(path):
     )
     with pytest.raises(gbviz.GbvizError, match="by their hashes only"):
         gbviz.export_model(fitted, path)
+
+
+@pytest.mark.parametrize("has_gaps", [False, True], ids=["full", "gaps"])
+def test_an_imputed_cell_and_a_sparse_zero_go_their_own_ways(path, has_gaps):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.integers(-2, 9, (900, 3)).astype(float), columns=["a", "b", "c"])
+    X["town"] = rng.choice(list("pqrs"), len(X))
+    y = X.a + 9 * (X.a == 0) + X.b * (X.c != 0) - 7 * (X.b == 0) + (X.town == "p")
+    holed = X.mask(rng.random(X.shape) < [0.2, 0.2, 0.2, 0])
+    rows = holed if has_gaps else X
+    steps = make_column_transformer(
+        (SimpleImputer(), ["a", "b", "c"]), (OneHotEncoder(), ["town"]), sparse_threshold=1
+    )
+    pipeline = make_pipeline(steps, xgb()).fit(rows, y)
+    gbviz.export_model(pipeline, path, rows)
+    assert_close(answers(path, holed), pipeline.predict(holed), ".json")
+    assert_close(gbviz.load_model(path).predict(holed), pipeline.predict(holed), ".json")
+    assert gbviz.check_rows(path, rows, y).verdict == "training"

@@ -91,7 +91,8 @@ class RecordComparison:
         if not len(placement.sums.splits[0]):
             return RowCheck(Verdict.OTHER, "The model records no split to check the rows by.", True)
         # Under dart or GOSS, later trees counted rows in a way that the model does not keep.
-        if placement.is_exact or (placement.starts_exact and _search(self.model).obstacle):
+        starts_exact = placement.starts_exact and placement.sums.trees.nodes.left[0] >= 0
+        if placement.is_exact or (starts_exact and _search(self.model).obstacle):
             where = "trees divide" if placement.is_exact else "first tree divides"
             if _search(self.model).ordered_statistics:
                 where = "splits by number divide"
@@ -106,10 +107,20 @@ class RecordComparison:
                 f"in training: a branch that took {_percent(drift.recorded)} takes "
                 f"{_percent(drift.found)}. Its units, spelling or missing values may differ.",
             )
+        if self._is_blurred and placement.has_same_total and (placement.spread or 0) < 1:
+            return _training(f"The model was trained on {rows}, as far as its record shows.")
         if _search(self.model).obstacle == REWORKED:
             doubt = "gbviz cannot tell from an exported model whether it was trained on them."
             return RowCheck(Verdict.OTHER, f"Nothing in {rows} is amiss, but {doubt}", True)
         return self._as_superset() or self._as_overlapping() or self._as_separate()
+
+    @property
+    def _is_blurred(self) -> bool:
+        """Whether even the training rows would give back only the record's total."""
+        origin = self.model.origin
+        has_hessians = bool(origin and origin.cover_is_hessian) and self.model.link != "identity"
+        has_other_scores = _search(self.model).ordered_statistics and has_hessians
+        return has_other_scores or self.placement.sums.extra_variance > 1
 
     def _as_superset(self) -> RowCheck | None:
         """For rows that each tree's own are a part of."""
@@ -147,7 +158,7 @@ class RecordComparison:
         is_closer_than_part = placement.spread < placement.nested_spread / 2
         is_part = placement.is_within_record and not is_closer_than_part
         is_reweighted = placement.shows_weights or is_closer_than_part or has_weights > is_part
-        if is_reweighted and not placement.sums.counts_rows:
+        if is_reweighted and not placement.sums.counts_rows and not self._is_blurred:
             return RowCheck(
                 Verdict.MISMATCH,
                 "These seem to be training rows, but the model counted them differently. It may "
@@ -168,7 +179,7 @@ class RecordComparison:
                 lack = "without their target"
             doubt = f"gbviz cannot tell {lack} whether the model was trained on them."
             return RowCheck(Verdict.OTHER, f"Nothing in these {rows} is amiss, but {doubt}", True)
-        if placement.shows_weights and (placement.spread or 0) < 1:
+        if placement.shows_weights:
             return RowCheck(
                 Verdict.OTHER,
                 f"The model counted its training rows by weights that these {rows} lack, so gbviz "

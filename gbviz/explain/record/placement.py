@@ -19,6 +19,7 @@ _FEWEST_SPLITS = 8
 _LARGEST_SQUARE = 9.0  # so that a few splits do not decide the mean
 _CLEAR_SQUARE = 20.0
 _MANY_LEAVES = 40
+_MUCH_MASS = 1 / 3
 _SIGN_DRAWS = 40
 _DRIFT_ERRORS = 6.0  # standard errors
 _DRIFT_LOG_ODDS = 1.0
@@ -52,6 +53,11 @@ class Placement:
         """As `is_exact`, for the first tree alone."""
         first = slice(self.sums.trees.starts[1])
         return self.sums.knows_mass and bool((np.abs(self._excess) <= self._rounding)[first].all())
+
+    @property
+    def has_same_total(self) -> bool:
+        """As `is_exact`, for the first root alone."""
+        return self.sums.knows_mass and bool((np.abs(self._excess) <= self._rounding)[0])
 
     @property
     def starts_above_record(self) -> bool:
@@ -102,7 +108,7 @@ class Placement:
         sums, first = self.sums, slice(self.sums.trees.starts[1])
         root = sums.found[0]
         are_alike = np.isclose(root["square"] * root["rows"], root["mass"] ** 2, rtol=1e-9, atol=0)
-        if sums.counts_rows or not sums.knows_mass or not are_alike:
+        if sums.counts_rows or not sums.knows_mass or not are_alike or sums.extra_variance > 1:
             return False
         counts = sums.recorded[first] * root["rows"] / root["mass"]
         return bool((np.abs(counts - np.round(counts)) > 1e-3 + 1e-5 * counts).any())
@@ -167,7 +173,7 @@ class Placement:
             np.log((splits[name] + half_row) / (1 - splits[name] + half_row))
             for name in ("found", "recorded")
         )
-        errors = np.abs(splits["errors"]) * (
+        errors = np.abs(splits["sure_errors"]) * (
             (np.abs(found - recorded) > _DRIFT_LOG_ODDS * (1 + 1.5 * is_rough))
             & (splits["rows"] >= _DRIFT_ROWS * self.sums.found["rows"][0])
         )
@@ -179,10 +185,15 @@ class Placement:
 
     @cached_property
     def _is_tight(self) -> bool:
-        """Whether many leaves get just their recorded mass, and none gets less, as chance would."""
-        sums = self.sums
-        is_even = (np.abs(self._excess) <= self._rounding) & (sums.recorded > 0)
-        return self.holds_record and int(is_even[sums.trees.nodes.left < 0].sum()) >= _MANY_LEAVES
+        """Whether many leaves get just their recorded mass, and the others all miss it one way.
+
+        So they do if a few outliers were left out of training, or out of these rows.
+        """
+        is_leaf, recorded = self.sums.trees.nodes.left < 0, self.sums.recorded
+        even = recorded[is_leaf & (np.abs(self._excess) <= self._rounding) & (recorded > 0)]
+        if len(even) >= _FEWEST_SPLITS and even.sum() > _MUCH_MASS * recorded[is_leaf].sum():
+            return self.holds_record or self.is_within_record
+        return self.holds_record and len(even) >= _MANY_LEAVES
 
     @cached_property
     def _excess(self) -> np.ndarray:
@@ -212,9 +223,15 @@ class Placement:
         ours, recorded = found["mass"][left] / mass, sums.recorded[left] / total
         # Rows of unequal mass tell as much as fewer equal ones.
         size = mass**2 / found["square"][at]
-        recorded_size = size * total / mass
-        pooled = (ours * size + recorded * recorded_size) / (size + recorded_size)
-        variance = pooled * (1 - pooled) * (1 / size + 1 / recorded_size)
+        recorded_size = size * total / mass / sums.extra_variance
+        # Trees seek out the heavy rows of a rare class, so a node's record may rest on very few.
+        least_size = total / np.maximum(total / recorded_size, sums.heaviest[at])
+
+        def errors(recorded_size: np.ndarray) -> np.ndarray:
+            pooled = (ours * size + recorded * recorded_size) / (size + recorded_size)
+            variance = pooled * (1 - pooled) * (1 / size + 1 / recorded_size)
+            return (ours - recorded) / np.sqrt(np.maximum(variance, 1e-300))
+
         fields = {
             "node": at,
             "feature": feature[at],
@@ -222,7 +239,8 @@ class Placement:
             "recorded_rows": rows * total / mass,
             "found": ours,
             "recorded": recorded,
-            "errors": (ours - recorded) / np.sqrt(np.maximum(variance, 1e-300)),
+            "errors": errors(recorded_size),
+            "sure_errors": errors(least_size),
             "expected": np.minimum(recorded, 1 - recorded) * np.minimum(size, recorded_size),
         }
         return np.rec.fromarrays(list(fields.values()), names=list(fields)).view(np.ndarray)

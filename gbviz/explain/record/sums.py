@@ -19,6 +19,7 @@ FIRST_TREES = 6  # that are always checked, where the model has so many for its 
 _MOST_LATER_TREES = 24
 _TREES_PER_LATER_TREE = 16  # checking a tree takes about as long as predicting with ten
 _KEPT_ROWS = 5000
+_LARGEST_HESSIAN = {"logistic": 0.25, "softmax": 0.5}  # by link, as XGBoost has them
 _SUMS = np.dtype(
     [(name, np.float64) for name in ("rows", "weight", "gradient", "hessian", "mass", "square")]
 )
@@ -36,6 +37,9 @@ class RecordSums:
     counts_rows: bool  # whether every row's mass is 1, whatever its weight
     knows_mass: bool  # False if it takes a target or a hessian that gbviz lacks
     has_gradients: bool
+    # How many times the chance in the record exceeds that of these rows, if it shuffled weights.
+    extra_variance: float
+    heaviest: np.ndarray  # the most mass that one row of a class can have, or 0
 
     @property
     def splits(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -93,6 +97,10 @@ def record_sums(
     ones = frozen(np.ones(data.n_rows))
     weights = fitted_weights(data, model)
     weights = ones if weights is None else weights
+    extra_variance = 1.0
+    if model.origin is not None and model.origin.search.shuffled_weights and np.ptp(weights):
+        extra_variance = float(np.mean(weights**2) / weights.mean() ** 2)
+        weights = np.full(data.n_rows, weights.mean())
     found = np.zeros(trees.nodes.n_nodes, _SUMS)
     for place, index in enumerate(chosen):
         gradient = hessian = ones
@@ -116,7 +124,13 @@ def record_sums(
         )
     recorded = trees.nodes.rows.astype(np.float64) if counts_rows else trees.nodes.cover
     some = leaves[:: data.n_rows // _KEPT_ROWS + 1] + trees.roots
-    return RecordSums(trees, n_first, recorded, found, some, counts_rows, knows_mass, has_gradients)
+    heaviest = np.zeros(trees.nodes.n_nodes)
+    if model.target.classes and not counts_rows and found[0]["weight"]:
+        later = _LARGEST_HESSIAN.get(model.link, 0) if sums_hessians else 1.0
+        heaviest += later * weights.max()
+        heaviest[: trees.starts[1]] = weights.max() * found[0]["mass"] / found[0]["weight"]
+    known = counts_rows, knows_mass, has_gradients
+    return RecordSums(trees, n_first, recorded, found, some, *known, extra_variance, heaviest)
 
 
 def _above_categories(tree: Tree) -> Tree:
@@ -124,9 +138,8 @@ def _above_categories(tree: Tree) -> Tree:
     is_cut, is_below = tree.category_start >= 0, np.zeros(tree.n_nodes, bool)
     for level in tree.levels[1:]:
         is_below[level] = (is_cut | is_below)[tree.parent[level]]
-    return replace(
-        tree, left=np.where(is_cut | is_below, -1, tree.left), cover=tree.cover * ~is_below
-    )
+    left = np.where(is_cut | is_below, -1, tree.left)
+    return replace(tree, left=left, cover=tree.cover * ~is_below, rows=tree.rows * ~is_below)
 
 
 def _derivatives(model: Ensemble, loss: Loss, raw: np.ndarray, y: np.ndarray) -> Gradients:

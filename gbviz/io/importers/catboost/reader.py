@@ -111,9 +111,11 @@ def _convert(model: Json, kind: str, table: pd.DataFrame | None) -> Ensemble:
     numbers = [at for at, feature in enumerate(features) if feature.kind is not Kind.CATEGORY]
     places = [str(numbers.index(at)) if at in numbers else "" for at in range(len(features))]
     signs = constraint_signs(options.get("monotone_constraints"), places)
-    by_class = described["params"].get("data_processing_options", {}).get("class_weights") or ()
+    processing, has_ctrs = described["params"].get("data_processing_options", {}), info.get("ctrs")
     search = SearchSettings(
-        class_weights=tuple(map(float, by_class)), ordered_statistics=bool(info.get("ctrs"))
+        class_weights=tuple(map(float, processing.get("class_weights") or ())),
+        ordered_statistics=bool(has_ctrs),
+        shuffled_weights=bool(has_ctrs) and not processing.get("has_time"),
     )
     return Ensemble(
         features,

@@ -16,7 +16,7 @@ from gbviz.io.importers.pipeline.tracing import PROBED, REFUSED, Output, Tracer,
 from gbviz.model.data.features import OTHER, Feature, Kind, encode_column
 from gbviz.model.data.formulas import COLUMN, Formula
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.origin import FoldedColumns, SearchSettings
+from gbviz.model.origin import CROSS_FITTED, FoldedColumns, SearchSettings
 from gbviz.model.tree import Nodes
 
 _TIE = 1e-13  # of the size of a sum, within which two ways of adding it up agree
@@ -82,6 +82,9 @@ class Folder:
             tuple(np.unique(self._feature[np.isin(self._old.feature, group)]).tolist())
             for group in search.interactions
         )
+        if "TargetEncoder" in self._tracer.kinds:
+            obstacle = search.obstacle or CROSS_FITTED
+            search = replace(search, ordered_statistics=True, obstacle=obstacle)
         return replace(search, interactions=interactions, bin_edges=(), folded=self._handed_on())
 
     def _handed_on(self) -> FoldedColumns:

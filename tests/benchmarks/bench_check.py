@@ -46,7 +46,7 @@ def cases():
 
 
 def random_models():
-    """XGBoost and LightGBM files with random settings, each trained on the first rows of a table."""
+    """XGBoost and LightGBM files with random settings, each trained on part of a table."""
     rng = np.random.default_rng(5)
     for name in PUBLISHED if TABLES.exists() else ():
         data = open_file(TABLES / name).document.source.dataset

@@ -51,7 +51,7 @@ class Files(QObject):
         self._window, self._controller, self._session = window, window.controller, window.session
         self._requests: WeakKeyDictionary[Source, ImportRequest] = WeakKeyDictionary()
         self._origins: WeakKeyDictionary[Ensemble, Any] = WeakKeyDictionary()
-        self._leak: tuple[Source, str] | None = None  # while its notice may be up
+        self._said: tuple[Source, str, bool] | None = None  # of a source, and whether of a leak
         self.dialog: ImportDialog | None = None
         self.work = ProjectStatus(window.session)
         add, keys, menu = window.add_command, QKeySequence.StandardKey, window.menus["File"]
@@ -296,22 +296,23 @@ class Files(QObject):
             self._controller.say(
                 f"{opened.warning} See the Splits tab.\n{opened.message}".strip(), True
             )
-            self._leak = document.source, self._window.notice.message.text()
+            self._said = document.source, self._window.notice.message.text(), True
         elif opened.message:
             self._controller.say(opened.message, document.source.dataset.is_unsettled)
+            self._said = document.source, self._window.notice.message.text(), False
 
-    def _retire_leak_notice(self) -> None:
-        """Hide the notice of a leak once the Splits tab shows its own, or the data changes."""
-        if self._leak is None:
+    def _retire_notice(self) -> None:
+        """Hide what was said of data once it changes, or of a leak once the Splits tab says it."""
+        if self._said is None:
             return
-        (source, text), notice = self._leak, self._window.notice
-        if self._session.focus.tab == "Splits" or self._session.document.source is not source:
-            self._leak = None
+        (source, text, is_leak), session, notice = self._said, self._session, self._window.notice
+        if (is_leak and session.focus.tab == "Splits") or session.document.source is not source:
+            self._said = None
             if notice.message.text() == text:
                 notice.hide()
 
     def _refresh(self) -> None:
-        self._retire_leak_notice()
+        self._retire_notice()
         title = f"{self.work.name.replace('[*]', '[*][*]')}[*] – gbviz"
         if title != self._window.windowTitle():
             self._window.setWindowTitle(title)

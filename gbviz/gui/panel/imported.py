@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from gbviz.gui.controller import Controller
 from gbviz.gui.panel.cell_table import CellTable
-from gbviz.gui.widgets.labels import label
+from gbviz.gui.widgets.labels import breakable, label
 from gbviz.gui.widgets.layout import column
 from gbviz.text.imported import imported_facts
 
@@ -27,6 +27,6 @@ class ImportedSection(QWidget):
         self.setHidden(model is None)
         if model is not None:
             facts = imported_facts(model)
-            self.heading.setText(facts.heading[:200])
+            self.heading.setText(breakable(facts.heading[:200]))
             self.settings.show_lines([*facts.settings])
-            self.check.setText(facts.check)
+            self.check.setText(breakable(facts.check))

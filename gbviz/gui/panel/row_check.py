@@ -9,7 +9,7 @@ from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.text import elided
 from gbviz.gui.widgets.controls import button
-from gbviz.gui.widgets.labels import describe, label, set_role
+from gbviz.gui.widgets.labels import breakable, describe, label, set_role
 from gbviz.gui.widgets.layout import column
 from gbviz.io.preparation.source import Source
 from gbviz.model.data.row_check import Verdict
@@ -55,7 +55,7 @@ class RowCheckSection(QWidget):
             return
         is_open = check.verdict is Verdict.MISMATCH and not recipe.accept_mismatch
         self.heading.setText(check_heading(check))
-        self.reason.setText(check.reason[:600])
+        self.reason.setText(breakable(check.reason[:600]))
         set_role(self.reason, "problem" if is_open else "muted")
         self.choose.setVisible(is_open)
         self.accept.setVisible(is_open and recipe.target is not None)

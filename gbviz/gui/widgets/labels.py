@@ -1,6 +1,7 @@
 """Labels and tooltips that keep users' text as text, which Qt would read as HTML."""
 
 import html
+import re
 
 from PySide6.QtCore import QEvent, QRectF, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
@@ -11,6 +12,8 @@ from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.text.glossary import explain
 
 _SMALLEST_SUM = 0.85  # the size that large type shrinks to, at most
+
+_LONG_WORD, _PIECE = re.compile(r"\S{25,}"), re.compile(r"[^_]{0,15}_|[^_]{16}")
 
 
 def tip_text(text: str) -> str:
@@ -97,3 +100,8 @@ class Line(QWidget):
         with QPainter(self) as painter:
             color = getattr(theme.colors, self._color)
             draw_text(painter, QRectF(self.rect()), self._text, color, "left", size, self._bold)
+
+
+def breakable(text: str) -> str:
+    """For a narrow label that wraps, which one long name would otherwise widen."""
+    return _LONG_WORD.sub(lambda word: _PIECE.sub("\\g<0>\u200b", word[0]), text)

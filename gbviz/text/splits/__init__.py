@@ -213,6 +213,8 @@ def refusal_words(curve: Curve) -> dict[Refusal, str]:
 def on_test_rows(search: NodeSearch, evaluation: SplitEvaluation) -> str:
     data = search.problem.data
     if not data.n_test and not data.has_training_rows:
+        if search.is_edited or evaluation.split != search.own:
+            return f"These {data.row_sets[0]} rows are not the set that the model was trained on."
         return f"These {data.row_sets[0]} rows are not the set that the split was chosen on."
     if not data.n_test:
         return "There are no test rows to check it on; add some in File › Import options."

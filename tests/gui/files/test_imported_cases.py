@@ -4,6 +4,7 @@ import re
 
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 
 from gbviz.explain import stability
@@ -143,3 +144,21 @@ def test_an_empty_view_does_not_offer_the_last_models_features(shown, folder):
     window.files.start(open_file(folder / "five.txt"))
     assert view(window, "dependence").snapshot is None
     assert not dependence.first.isVisible()
+
+
+@pytest.mark.parametrize("name", ["years_of_exposure_as_booked_" * 2, "W" * 40])
+def test_a_long_name_does_not_widen_the_panel(open_window, folder, tmp_path, name):
+    table = pd.read_csv(folder / "claims_train.csv").rename(columns={"exposure": name})
+    table.to_csv(tmp_path / "rows.csv", index=False)
+    window = open_window(n_estimators=1)
+    drop(window, folder / "poisson.txt", tmp_path / "rows.csv")
+    section = window.panel.row_check
+    assert name in section.reason.text().replace("\u200b", "")
+    assert section.width() < window.panel.width()
+
+
+def test_the_notice_of_a_mismatch_goes_with_its_rows(shown):
+    window = shown("swapped.txt", "churn_shifted")
+    assert window.notice.isVisible()
+    shortcut(window, KEY.Key_Z)
+    assert not window.notice.isVisible()

@@ -21,11 +21,13 @@ from gbviz.model.data.inputs import (
     as_frame,
     weights_apart,
 )
+from gbviz.model.data.row_check import Verdict
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import Settings
 from gbviz.state.document import Document
 from gbviz.state.files.importing import ImportRequest
 from gbviz.state.files.joining.attach_data import Joined, join, without_rows
+from gbviz.state.files.joining.checking import checked
 from gbviz.state.files.joining.python_rows import PythonRows
 from gbviz.state.files.models import ensemble_for, expanded, model_in, unwrapped
 from gbviz.state.files.project import load_project, save_project
@@ -99,9 +101,23 @@ def open_file(
         raise GbvizError(f"{path.name} is not a table, so flags such as --target do not apply.")
     if is_project_file(path) and not is_saved_model(path):
         version = version_of(path)
-        return Opened(*load_project(path, progress), project=path.absolute(), version=version)
+        opened = Opened(*load_project(path, progress), project=path.absolute(), version=version)
+        return _with_rows_checked(opened)
     joined = without_rows(model_in(path), path.name, path.absolute())
     return replace(_open_joined(joined), origin=path.absolute())
+
+
+def _with_rows_checked(opened: Opened) -> Opened:
+    """An older project has no check. It opens as it was saved, unless its rows do not fit."""
+    document = opened.document
+    if document.imported is None or document.source.check is not None or document.edits:
+        return opened
+    model, source = checked(document.imported, document.source, finds_causes=True)
+    check, has_causes = source.check, source.recipe != document.source.recipe
+    if check is None or not (has_causes or check.verdict is Verdict.MISMATCH):
+        return opened
+    document = replace(document, source=source, imported=model)
+    return replace(opened, document=document, model=model, message=check.reason)
 
 
 def holds_model(path: Path) -> bool:

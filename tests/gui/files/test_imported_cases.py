@@ -14,6 +14,7 @@ from gbviz.state import pins
 from gbviz.state.files.opening import open_file
 from gbviz.text.numbers import ends_text
 from gbviz.text.splits import split_entry, under_resampling
+from gbviz.utils.errors import GbvizError
 from tests.gui.driver import choose, click, settle, type_into
 from tests.gui.files.file_driver import KEY, drop, shortcut
 from tests.gui.imported_cases import write_cases
@@ -162,3 +163,10 @@ def test_the_notice_of_a_mismatch_goes_with_its_rows(shown):
     assert window.notice.isVisible()
     shortcut(window, KEY.Key_Z)
     assert not window.notice.isVisible()
+
+
+def test_an_offset_that_overflows_is_refused_by_name(folder, tmp_path):
+    table = pd.read_csv(folder / "claims_train.csv")
+    table.assign(days=table.exposure * 3650).to_csv(tmp_path / "rows.csv", index=False)
+    with pytest.raises(GbvizError, match="'days' reaches"):
+        open_file(folder / "poisson.txt", data=tmp_path / "rows.csv", offset="days")

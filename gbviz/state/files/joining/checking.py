@@ -13,7 +13,11 @@ from gbviz.model.data.features import Kind
 from gbviz.model.data.row_check import Causes, RowCheck
 from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
+from gbviz.model.predict import apply_link
 from gbviz.training.replay.start import with_own_start
+from gbviz.utils.errors import GbvizError
+
+_LARGEST_PREDICTION = 1e100  # whose squares can still be added up
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,6 +52,7 @@ def checked(model: Ensemble, rows: Source, finds_causes: bool) -> tuple[Ensemble
     data, given = _without_test_rows(source.dataset), rows.recipe.causes
     if not data.n_rows:
         return adjusted, source
+    _refuse_overflow(adjusted, source.dataset)
     adjusted = with_own_start(adjusted, data)
     search = CauseSearch(adjusted, data, given, lambda: _number_columns(source))
     found = search.run() if finds_causes and not rows.recipe.accept_mismatch else search.as_given()
@@ -55,6 +60,21 @@ def checked(model: Ensemble, rows: Source, finds_causes: bool) -> tuple[Ensemble
         adjusted, source = for_model(model, replace(rows, recipe=rows.recipe.under(found.causes)))
         adjusted = with_own_start(adjusted, source.dataset)
     return adjusted, source.with_check(_worded(found, given, model.target.name))
+
+
+def _refuse_overflow(model: Ensemble, data: Dataset) -> None:
+    """An amount that is taken as the offset, in place of its logarithm, leaves nothing to show."""
+    if model.offset is None or model.link == "identity":
+        return
+    largest = data.X[:, model.offset].max()
+    with np.errstate(over="ignore"):
+        start = apply_link(model, model.base[None] + largest)
+    if (np.abs(start) > _LARGEST_PREDICTION).any():
+        name = model.features[model.offset].name
+        raise GbvizError(
+            f"The offset {name!r} reaches {largest:.6g}, which makes predictions too large to "
+            "hold. Its logarithm may be the offset."
+        )
 
 
 def _worded(found: Finding, given: Causes, target: str) -> RowCheck:

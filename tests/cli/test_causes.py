@@ -46,3 +46,9 @@ def test_a_flag_that_cannot_apply_says_why(export, flags, words):
 
 def test_a_table_takes_no_causes(export):
     assert "only for a finished model" in export("--missing-value", "0", file=["penguins"])
+
+
+def test_an_export_says_that_blanks_must_be_filled(export, tmp_path, capsys):
+    files = tmp_path / "model.json", "--data", tmp_path / "rows.csv", "-o", tmp_path / "out.json"
+    main(["export", *map(str, files), "--fill-value", "-999", "--accept-mismatch"])
+    assert "Give it -999 in the place of a missing number" in capsys.readouterr().err

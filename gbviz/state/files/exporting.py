@@ -101,10 +101,14 @@ def export_with_source(
     }
     rows = KnownRows(source.dataset.X, columns) if source.dataset.n_rows else None
     written = write_for_library(destination, _at(model, stage), rows, raw, source.files)
+    cautions = list(written.cautions)
     if markers := source.recipe.missing_markers:
-        caution = f"Give it NaN in the place of {some_names(markers)}, which gbviz read as missing."
-        return written._replace(cautions=(*written.cautions, caution))
-    return written
+        cautions.append(
+            f"Give it NaN in the place of {some_names(markers)}, which gbviz read as missing."
+        )
+    if (fill := source.recipe.fill_value) is not None:
+        cautions.append(f"Give it {fill:.15g} in the place of a missing number, as in training.")
+    return written._replace(cautions=tuple(cautions))
 
 
 def export_summary(path: Path, model: Ensemble, stage: int | None) -> str:

@@ -165,8 +165,15 @@ def test_the_notice_of_a_mismatch_goes_with_its_rows(shown):
     assert not window.notice.isVisible()
 
 
-def test_an_offset_that_overflows_is_refused_by_name(folder, tmp_path):
+def test_a_cause_that_overflows_is_refused_by_name(folder, tmp_path):
     table = pd.read_csv(folder / "claims_train.csv")
     table.assign(days=table.exposure * 3650).to_csv(tmp_path / "rows.csv", index=False)
-    with pytest.raises(GbvizError, match="'days' reaches"):
+    with pytest.raises(GbvizError, match="too large to hold if 'days' was the offset"):
         open_file(folder / "poisson.txt", data=tmp_path / "rows.csv", offset="days")
+    with pytest.raises(GbvizError, match=r"if the target was log\(price\)"):
+        open_file(
+            folder / "sparse.skops",
+            data=folder / "shops_train.csv",
+            target="price",
+            target_transform="log",
+        )

@@ -13,7 +13,7 @@ from gbviz.model.data.features import Kind
 from gbviz.model.data.row_check import Causes, RowCheck
 from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.predict import apply_link
+from gbviz.model.predict import apply_link, raw_scores
 from gbviz.training.replay.start import with_own_start
 from gbviz.utils.errors import GbvizError
 
@@ -52,7 +52,7 @@ def checked(model: Ensemble, rows: Source, finds_causes: bool) -> tuple[Ensemble
     data, given = _without_test_rows(source.dataset), rows.recipe.causes
     if not data.n_rows:
         return adjusted, source
-    _refuse_overflow(adjusted, source.dataset)
+    _refuse_overflow(adjusted, source.dataset, given)
     adjusted = with_own_start(adjusted, data)
     search = CauseSearch(adjusted, data, given, lambda: _number_columns(source))
     found = search.run() if finds_causes and not rows.recipe.accept_mismatch else search.as_given()
@@ -62,19 +62,20 @@ def checked(model: Ensemble, rows: Source, finds_causes: bool) -> tuple[Ensemble
     return adjusted, source.with_check(_worded(found, given, model.target.name))
 
 
-def _refuse_overflow(model: Ensemble, data: Dataset) -> None:
-    """An amount that is taken as the offset, in place of its logarithm, leaves nothing to show."""
-    if model.offset is None or model.link == "identity":
+def _refuse_overflow(model: Ensemble, data: Dataset, given: Causes) -> None:
+    """An amount that is taken for its own logarithm leaves nothing to show."""
+    if model.link == "identity" or (model.offset is None and given.target_transform is None):
         return
-    largest = data.X[:, model.offset].max()
+    row = 0 if model.offset is None else int(data.X[:, model.offset].argmax())
     with np.errstate(over="ignore"):
-        start = apply_link(model, model.base[None] + largest)
-    if (np.abs(start) > _LARGEST_PREDICTION).any():
-        name = model.features[model.offset].name
-        raise GbvizError(
-            f"The offset {name!r} reaches {largest:.6g}, which makes predictions too large to "
-            "hold. Its logarithm may be the offset."
+        predicted = apply_link(model, raw_scores(model, data.X[row : row + 1]))
+    if (np.abs(predicted) > _LARGEST_PREDICTION).any():
+        causes = Causes(target_transform=given.target_transform).phrases(
+            model.target.name, Causes()
         )
+        if model.offset is not None:
+            causes.append(f"{model.features[model.offset].name!r} was the offset")
+        raise GbvizError(f"Predictions would be too large to hold if {_listed(causes, 'and')}.")
 
 
 def _worded(found: Finding, given: Causes, target: str) -> RowCheck:

@@ -79,6 +79,8 @@ class Placement:
     def was_redrawn(self) -> bool:
         """Whether `shares` jump from tree to tree, as they do if each tree draws its own rows."""
         shares, root = self.shares[: self.sums.n_first], self.sums.found[0]
+        if not np.ptp(self.sums.found["mass"][self.sums.trees.roots]):  # no hessian changes
+            return bool(np.ptp(self.shares) > 1e-6)
         if len(shares) < 3:
             return False
         variance = np.mean(np.diff(shares, 2) ** 2) / 6  # a slow trend leaves none

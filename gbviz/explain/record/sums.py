@@ -93,6 +93,10 @@ def record_sums(
     sums_hessians = model.origin is not None and model.origin.cover_is_hessian
     loss, scores = loss_of(model), RunningScores(model, data.X, offset)
     has_gradients = loss is not None and data.y is not None
+    if counts_rows:  # gains tell nothing of rows that miss even the first tree's counts
+        first = checked[0]
+        counts = np.bincount(leaves[:, 0], minlength=first.n_nodes)
+        has_gradients &= bool((counts == first.rows)[first.left < 0].all())
     knows_mass = counts_rows or _knows_mass(model, data, loss, sums_hessians)
     ones = frozen(np.ones(data.n_rows))
     weights = fitted_weights(data, model)
@@ -110,7 +114,7 @@ def record_sums(
             gradient = derivatives.gradient[output]
             if derivatives.hessian is not None:
                 hessian = derivatives.hessian[output]
-        tree, span = trees[place], slice(*trees.starts[place : place + 2])
+        tree, span = checked[place], slice(*trees.starts[place : place + 2])
         columns = frozen(weights), frozen(gradient), frozen(hessian)
         add_by_node(
             leaves,

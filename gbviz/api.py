@@ -133,9 +133,8 @@ def _on_checked_rows[Function: Callable[..., Any]](function: Function, needs_fit
         if needs_fit and is_off:
             raise GbvizError(f"These rows do not fit the model. {check.reason}")
         has_weights, causes = given.get("sample_weight") is not None, check.causes
-        if is_off or replace(causes, weight=None if has_weights else causes.weight) != own_causes(
-            model
-        ):
+        found = replace(causes, weight=None) if has_weights else causes
+        if is_off or found != own_causes(model):
             warn(check.reason, stacklevel=3)
             given["model"] = check.model
             if not has_weights:

@@ -79,13 +79,11 @@ def join(origin: Any, rows: Source, finds_causes: bool = True) -> Joined:
         model, replace(rows, recipe=replace(rows.recipe, target=wanted)), notes
     )
     model = _with_constraints_renamed(model)
-    if model.settings is not None:
-        adjusted, source = for_model(model, rows)
-        if adjusted is model and _was_trained_on(model, source.dataset):
-            return Joined(Document(source, model.settings), model, (*notes,))
-        notes.extend(_why_it_stands(model, source.dataset))
-    elif model.weight_name is not None:
-        notes.extend(_why_it_stands(model, for_model(model, rows)[1].dataset))
+    if model.settings is not None or model.weight_name is not None:
+        adjusted, rows = for_model(model, rows)
+        if model.settings and adjusted is model and _was_trained_on(model, rows.dataset):
+            return Joined(Document(rows, model.settings), model, (*notes,))
+        notes.extend(_why_it_stands(model, rows.dataset))
     model, source = checked(as_imported(model), rows, finds_causes)
     if numbered and not source.recipe.class_order:
         notes.append(numbered)
@@ -121,9 +119,9 @@ def _with_own_weights(model: Ensemble, source: Source, notes: list[str]) -> Sour
     )
     if recipe.weight is not None or name not in source.table or is_taken:
         return source
-    weighted = replace(source, recipe=replace(recipe, weight=name))
+    weighted = for_model(model, replace(source, recipe=replace(recipe, weight=name)))[1]
     try:
-        _ = for_model(model, weighted)[1].dataset
+        _ = weighted.dataset
     except GbvizError as error:
         _ = for_model(model, source)[1].dataset  # or else the weights are not what is wrong
         notes.append(f"The weights are not used. {error}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from operator import is_
 
 import numpy as np
 
@@ -43,7 +44,14 @@ class CheckedRows(RowCheck):
 def for_model(model: Ensemble, rows: Source) -> tuple[Ensemble, Source]:
     """The model under the causes in the rows' recipe, and the rows as it reads them."""
     model = with_causes(model, rows.recipe.causes)
-    return model, replace(rows, fixed=(model.features, model.target), check=None)
+    fixed = model.features, model.target
+    if (
+        rows.fixed is not None
+        and rows.check is None
+        and all(map(is_, rows.fixed, fixed, strict=True))
+    ):
+        return model, rows  # a copy would encode them again
+    return model, replace(rows, fixed=fixed, check=None)
 
 
 def checked(model: Ensemble, rows: Source, finds_causes: bool) -> tuple[Ensemble, Source]:

@@ -185,11 +185,17 @@ def select_trees(model: Ensemble, first: int, stop: int) -> Ensemble:
     )
 
 
+def first_round_raised(model: Ensemble, amounts: np.ndarray) -> np.ndarray:
+    """(nodes, 1) values, with (outputs,) amounts added to each output's first tree."""
+    values, starts = model.trees.nodes.values.copy(), model.trees.starts
+    for output, tree in zip(*np.unique(model.outputs, return_index=True), strict=True):
+        values[starts[tree] : starts[tree + 1]] += amounts[output]
+    return values
+
+
 def with_base_score(ensemble: Ensemble, base: np.ndarray) -> Ensemble:
     """The same predictions, with `base` taken out of a first round of one tree per output."""
-    trees, count = ensemble.trees, ensemble.n_outputs
-    values = trees.nodes.values.copy()
-    values[: trees.starts[count], 0] -= np.repeat(base, np.diff(trees.starts[: count + 1]))
+    trees, values = ensemble.trees, first_round_raised(ensemble, -base)
     trees = replace(trees, nodes=replace(trees.nodes, values=values))
     return replace(ensemble, trees=trees, base=ensemble.base + base)
 

@@ -182,6 +182,12 @@ class Trees:
     def roots(self) -> np.ndarray:
         return self.starts[:-1]
 
+    def splits_and_children(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The nodes that split, and their left and right children, numbered among all nodes."""
+        splits = np.flatnonzero(self.nodes.left >= 0)
+        root = np.repeat(self.roots, np.diff(self.starts))[splits]
+        return splits, root + self.nodes.left[splits], root + self.nodes.right[splits]
+
 
 @cached_per_object
 def routes_of(nodes: Nodes) -> Routes:

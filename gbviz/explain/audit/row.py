@@ -82,11 +82,10 @@ def _quantity(trace: Trace, response: np.ndarray) -> np.ndarray:
 
 def _splits_on_paths(model: Ensemble, leaves: np.ndarray) -> np.ndarray:
     """The splits above one leaf per tree, as ascending positions in the model's node arrays."""
-    trees, nodes = model.trees, model.trees.nodes
-    splits = np.flatnonzero(nodes.left >= 0)
-    roots = np.repeat(trees.roots, np.diff(trees.starts))[splits]
-    parent = np.full(nodes.n_nodes, -1)
-    parent[roots + nodes.left[splits]] = parent[roots + nodes.right[splits]] = splits
+    trees = model.trees
+    splits, left, right = trees.splits_and_children()
+    parent = np.full(trees.nodes.n_nodes, -1)
+    parent[left] = parent[right] = splits
     levels = [parent[trees.roots + leaves]]
     while len(above := levels[-1][levels[-1] >= 0]):
         levels[-1:] = [above, parent[above]]

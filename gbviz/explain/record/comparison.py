@@ -88,7 +88,7 @@ class RecordComparison:
     def placed(self) -> RowCheck:
         """The verdict from where the rows land, whatever their targets are."""
         placement, rows = self.placement, f"these {self.data.n_rows:,} rows"
-        if not len(placement.sums.splits[0]):
+        if (placement.sums.trees.nodes.left < 0).all():
             return RowCheck(Verdict.OTHER, "The model records no split to check the rows by.", True)
         # Under dart or GOSS, later trees counted rows in a way that the model does not keep.
         starts_exact = placement.starts_exact and placement.sums.trees.nodes.left[0] >= 0

@@ -19,7 +19,7 @@ def gain_error(model: Ensemble, sums: RecordSums) -> float | None:
     search, nodes, found = origin.search, sums.trees.nodes, sums.found
     if origin.second_order_gain and search.l2 is None:
         return None
-    at, left, right = sums.splits
+    at, left, right = sums.trees.splits_and_children()
     kept = (nodes.category_start[at] < 0) & (nodes.gain[at] > 0)
     if any(model.constraints):
         kept &= np.isin(at, sums.trees.roots)

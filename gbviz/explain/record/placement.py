@@ -212,7 +212,7 @@ class Placement:
     @cached_property
     def _splits(self) -> np.ndarray:
         """A record for each split that both sets of rows reach, leaving out repeats."""
-        sums, (at, left, right) = self.sums, self.sums.splits
+        sums, (at, left, right) = self.sums, self.sums.trees.splits_and_children()
         found, feature = sums.found, sums.trees.nodes.feature
         total = sums.recorded[left] + sums.recorded[right]
         keys = np.column_stack([feature[at], found["rows"][at], found["rows"][left]])

@@ -41,14 +41,6 @@ class RecordSums:
     extra_variance: float
     heaviest: np.ndarray  # the most mass that one row of a class can have, or 0
 
-    @property
-    def splits(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The nodes that split, with their left and their right children."""
-        nodes = self.trees.nodes
-        splits = np.flatnonzero(nodes.left >= 0)
-        root = np.repeat(self.trees.roots, np.diff(self.trees.starts))[splits]
-        return splits, root + nodes.left[splits], root + nodes.right[splits]
-
 
 def checked_trees(model: Ensemble, early_only: bool) -> tuple[list[int], int]:
     """The first trees, then some spread over the rest; and how many the first ones are."""

@@ -24,11 +24,9 @@ from gbviz.io.exporters.format import (
 from gbviz.io.exporters.missing_ranges import Ranges, fills_among, with_ranges_caught
 from gbviz.io.exporters.objectives import objective_for
 from gbviz.io.exporters.plain_sum import (
-    children,
     library_columns,
     plain_sum,
     summed_over_leaves,
-    with_first_round_raised,
     without_link_scale,
 )
 from gbviz.io.exporters.thresholds import rows_sent_astray
@@ -42,7 +40,7 @@ from gbviz.io.importers.lightgbm.schema import (
     ZERO,
     ZERO_MISSING,
 )
-from gbviz.model.ensemble import Ensemble, tree_of_nodes
+from gbviz.model.ensemble import Ensemble, first_round_raised, tree_of_nodes
 from gbviz.model.tree import Trees
 
 _LIBRARY = "LightGBM"
@@ -314,7 +312,8 @@ def _tree_blocks(
 ) -> Iterator[str]:
     """LightGBM counts a tree's splits from 0 up, and its leaves from −1 down."""
     nodes, starts, tree = model.trees.nodes, model.trees.starts, tree_of_nodes(model)
-    (splits, left, right), leaves = children(model), np.flatnonzero(nodes.left < 0)
+    splits, left, right = model.trees.splits_and_children()
+    leaves = np.flatnonzero(nodes.left < 0)
     split_starts, leaf_starts = np.searchsorted(splits, starts), np.searchsorted(leaves, starts)
     number = np.empty(nodes.n_nodes, np.int64)
     number[splits] = np.arange(len(splits)) - split_starts[tree[splits]]
@@ -327,7 +326,7 @@ def _tree_blocks(
         BY_CATEGORY | NAN_MISSING << 2,
         DEFAULT_LEFT * nodes.missing_left | missing << 2,
     )
-    values = with_first_round_raised(model, model.base)
+    values = first_round_raised(model, model.base)[:, 0]
     thresholds = nodes.threshold.astype(object)
     tails = []
     for index, (first, stop) in enumerate(pairwise(starts.tolist())):

@@ -58,25 +58,9 @@ def without_link_scale(model: Ensemble) -> Ensemble:
     return replace(scaled, base=model.base * model.link_scale, link_scale=1.0)
 
 
-def with_first_round_raised(model: Ensemble, amounts: np.ndarray) -> np.ndarray:
-    """(nodes,) a plain sum's values, with (outputs,) amounts added to each output's first tree."""
-    values, starts = model.trees.nodes.value.copy(), model.trees.starts
-    for output, tree in zip(*np.unique(model.outputs, return_index=True), strict=True):
-        values[starts[tree] : starts[tree + 1]] += amounts[output]
-    return values
-
-
-def children(model: Ensemble) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The splits of all trees, and their left and right children, numbered among all nodes."""
-    nodes = model.trees.nodes
-    splits = np.flatnonzero(nodes.left >= 0)
-    roots = model.trees.roots[tree_of_nodes(model)[splits]]
-    return splits, roots + nodes.left[splits], roots + nodes.right[splits]
-
-
 def summed_over_leaves(model: Ensemble, amounts: np.ndarray) -> np.ndarray:
     """(nodes,) each leaf's amount, and at each split the total of those below it."""
-    splits, left, right = children(model)
+    splits, left, right = model.trees.splits_and_children()
     totals = amounts.copy()
     totals[splits] = np.nan
     while len(splits):

@@ -19,10 +19,8 @@ from gbviz.io.exporters.format import ExportedFile, KnownRows, ModelFormat, cann
 from gbviz.io.exporters.missing_ranges import Ranges, fills_among, with_ranges_caught
 from gbviz.io.exporters.objectives import objective_for
 from gbviz.io.exporters.plain_sum import (
-    children,
     library_columns,
     plain_sum,
-    with_first_round_raised,
     without_link_scale,
 )
 from gbviz.io.exporters.thresholds import (
@@ -35,7 +33,7 @@ from gbviz.io.exporters.usage import annotation_for, offset_caution, usage_notes
 from gbviz.io.importers.annotation import KEY
 from gbviz.io.importers.xgboost.features import rounding_to
 from gbviz.io.importers.xgboost.schema import OBJECTIVES, ORIGIN, Json
-from gbviz.model.ensemble import Ensemble, tree_of_nodes
+from gbviz.model.ensemble import Ensemble, first_round_raised, tree_of_nodes
 from gbviz.model.links import logistic
 from gbviz.model.origin import exact_thresholds
 
@@ -98,7 +96,7 @@ def _write(model: Ensemble, rows: KnownRows | None) -> ExportedFile:
             )
     # A base_margin takes the place of the base score, so that must then be in the trees.
     score, margin = _base_score(plain, objective, in_trees=model.offset is not None)
-    values = with_first_round_raised(plain, plain.base - margin)
+    values = first_round_raised(plain, plain.base - margin)[:, 0]
     names = [] if has_default_names(plain.features) else [each.name for each in plain.features]
     per_round, count = plain.trees_per_round, len(plain.trees)
     booster = {
@@ -281,7 +279,8 @@ def _trees(
 ) -> Iterator[str]:
     """XGBoost takes a right child to come straight after the left one."""
     nodes, starts, tree = model.trees.nodes, model.trees.starts, tree_of_nodes(model)
-    (splits, left, right), (sets, swaps) = children(model), _category_sets(model, levels)
+    splits, left, right = model.trees.splits_and_children()
+    sets, swaps = _category_sets(model, levels)
     left, right = np.where(swaps[splits], (right, left), (left, right))
     rank = np.arange(len(splits)) - np.searchsorted(splits, starts)[tree[splits]]
     number, parent = np.zeros(nodes.n_nodes, np.int64), np.full(nodes.n_nodes, _NO_PARENT)

@@ -12,7 +12,7 @@ import numpy as np
 from gbviz.io.importers.assembly import Draft, assemble
 from gbviz.model.data.features import Kind
 from gbviz.model.data.target import Target
-from gbviz.model.ensemble import Ensemble, tree_of_nodes, with_added_offset
+from gbviz.model.ensemble import Ensemble, first_round_raised, tree_of_nodes, with_added_offset
 from gbviz.model.origin import SearchSettings
 from gbviz.model.predict import Combine
 from gbviz.model.tree import Trees
@@ -67,10 +67,7 @@ def annotated(model: Ensemble, annotation: Annotation | None) -> Ensemble:
     ]
     require(len(annotation.base) == model.n_outputs, "its base score does not match its classes")
     require(0 < annotation.counts_per_cover < np.inf, "its counts have no scale")
-    nodes, starts = model.trees.nodes, model.trees.starts
-    values, moved = nodes.values.copy(), model.base - annotation.base
-    for output, tree in zip(*np.unique(model.outputs, return_index=True), strict=True):
-        values[starts[tree] : starts[tree + 1]] += moved[output]
+    nodes, values = model.trees.nodes, first_round_raised(model, model.base - annotation.base)
     rows = nodes.rows if annotation.has_rows else np.full(nodes.n_nodes, -1)
     model = replace(
         model,

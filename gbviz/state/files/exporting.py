@@ -16,7 +16,7 @@ from gbviz.model.data.containers import is_sparse
 from gbviz.model.data.inputs import frame_for
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import checked_stage, encode_for
-from gbviz.state.files.models import ensemble_for
+from gbviz.state.files.models import ensemble_for, expanded
 from gbviz.state.files.opening import open_file
 from gbviz.state.run import finished_run
 from gbviz.text.numbers import counted
@@ -59,8 +59,8 @@ def export_model(
     """
     if not isinstance(path, str | os.PathLike):
         raise GbvizError(f"A model is exported to a path, not to a {type(path).__name__}.")
-    inputs = (_expanded(model),) if isinstance(model, str | os.PathLike) else ()
-    destination = Destination(_expanded(path), inputs, check_existing=_keep_other_files)
+    inputs = (expanded(model),) if isinstance(model, str | os.PathLike) else ()
+    destination = Destination(expanded(path), inputs, check_existing=_keep_other_files)
     library = format_of(destination.path).library
     destination.check()
     try:
@@ -131,10 +131,6 @@ def _rows(model: Ensemble, X: Any) -> KnownRows:
 
 def _with_categories(model: Ensemble) -> list[str]:
     return [feature.name for feature in model.given_features if feature.categories]
-
-
-def _expanded(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 - `Path` raises for an unknown user
 
 
 def _keep_other_files(path: Path) -> None:

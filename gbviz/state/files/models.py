@@ -89,27 +89,14 @@ def check_rows(model: Any, X: Any, y: Any = None, sample_weight: Any = None) -> 
     return CheckedRows(**vars(check), causes=source.recipe.causes, model=joined.model)
 
 
-def _loaded(origin: Any) -> Ensemble:
-    if isinstance(origin, Ensemble):
-        return origin
-    if not isinstance(origin, str | os.PathLike):
-        return import_model(origin)
-    if not is_project_file(path := expanded(origin)):
-        return import_model(path)
-    if is_saved_model(path):
-        return load_saved_model(path)
-    document, model, _ = load_project(path)
-    return model or finished_run(document).model
-
-
 def ensemble_for(model: Any, X: Any) -> Ensemble:
     """Any model as an `Ensemble`. X supplies the names that a library dropped."""
     model = unwrapped(model)
     if isinstance(model, str | os.PathLike):
         model = model_in(expanded(model))
-    if isinstance(model, Ensemble) or X is None:
-        return _loaded(model)
-    if is_sparse(X):
+    if isinstance(model, Ensemble):
+        return model
+    if X is None or is_sparse(X):
         return import_model(model, X)
     table = as_frame(X)
     if not has_names(table):
@@ -129,4 +116,9 @@ def expanded(file: str | os.PathLike[str]) -> Path:
 
 def model_in(path: Path) -> Ensemble | Path:
     """Another library's file is left to be read together with its rows."""
-    return _loaded(path) if is_project_file(path) else path.absolute()
+    if not is_project_file(path):
+        return path.absolute()
+    if is_saved_model(path):
+        return load_saved_model(path)
+    document, model, _ = load_project(path)
+    return model or finished_run(document).model

@@ -32,9 +32,7 @@ class NodeArithmetic:
         self.applies = self._has_rows and self._rule.is_used
         self._is_imported = snapshot.display.is_imported
         if self.applies and self._is_imported:  # only sums that its library had
-            self.applies = snapshot.data.has_training_rows and not why_not_reproducible(
-                snapshot.model
-            )
+            self.applies = not why_not_reproducible(snapshot.model)
 
     def sums(self, node: int) -> NodeSums:
         moments, sign = self._snapshot.node_moments, self._snapshot.fitted_sign

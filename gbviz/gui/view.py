@@ -25,6 +25,7 @@ class View(QFrame):
     """Subclasses call `set_body` once, and draw `self.snapshot` in `refresh`."""
 
     name = ""  # for `gbviz export --view`, lessons and `MainWindow.view`
+    is_optional = False  # whether the card goes out of sight while it has nothing to show
     asked_for = Signal()
 
     def __init__(self, controller: Controller, title: str) -> None:
@@ -44,6 +45,7 @@ class View(QFrame):
         self._seen: dict[str, tuple[Any, ...]] = {}
         self._jobs: list[Job] = []
         self._hidden_siblings: list[QWidget] = []
+        self._is_wanted, self._applies = True, True
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(10, 6, 8, 8)
         self._layout.setSpacing(3)
@@ -108,6 +110,8 @@ class View(QFrame):
 
     def catch_up(self, *_: object) -> None:
         """Refresh if visible. Controls of the view may be connected to it."""
+        if self.is_optional:
+            self._hide_if_empty()
         if not self.isVisible():
             return
         if self.is_new("controls", self.controller.controls_shown):
@@ -125,6 +129,21 @@ class View(QFrame):
             self.refresh(self.snapshot)
         self.controller.wake()
 
+    def setVisible(self, visible: bool) -> None:
+        self._is_wanted = visible
+        super().setVisible(visible and self._applies)
+
+    def _hide_if_empty(self) -> None:
+        if (snapshot := self.session.snapshot) is None:
+            return
+        reason = self.why_empty(snapshot)
+        if reason is not None:
+            self.snapshot = None
+            self.empty_message.setText(reason)
+        if self._applies != (reason is None):
+            self._applies = reason is None
+            self.setVisible(self._is_wanted)
+
     def when_shown(self, draw: Callable[..., Any]) -> Callable[..., Any]:
         """Wrap `draw(snapshot, ...)` for a plot or signal; it is skipped while this is empty."""
         return lambda *args: None if self.snapshot is None else draw(self.snapshot, *args)
@@ -141,7 +160,7 @@ class View(QFrame):
         part: QWidget = self
         while not restored and isinstance(parent := part.parentWidget(), QSplitter):
             others = [parent.widget(index) for index in range(parent.count())]
-            self._hidden_siblings += [w for w in others if w and w is not part and not w.isHidden()]
+            self._hidden_siblings += [w for w in others if w and w is not part and _is_wanted(w)]
             part = parent
         for widget in self._hidden_siblings:
             widget.hide()
@@ -170,3 +189,8 @@ class View(QFrame):
     def _moved(self) -> None:
         if self.snapshot is not None and self.isVisible():
             self.animate()
+
+
+def _is_wanted(widget: QWidget) -> bool:
+    """Whether it is shown, or would be if it had anything to show."""
+    return widget._is_wanted if isinstance(widget, View) else not widget.isHidden()

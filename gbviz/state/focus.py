@@ -1,6 +1,7 @@
 """What the user is looking at."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 from typing import TypedDict
 
@@ -9,6 +10,15 @@ import numpy as np
 from gbviz.explain.scores.catalog import DEFAULT_TOLERANCE
 from gbviz.explain.stages.node_moments import NodeMoments
 from gbviz.model.tree import Tree
+
+
+class Beat(IntEnum):
+    """How far the Fit tab has got with the shown tree."""
+
+    MEASURE = 1
+    FIT = 2
+    SHRINK = 3
+    ADD = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +58,8 @@ class Focus:
     score: str | None = None  # the key of the chosen score; by default each view has its own
     flipped: bool = False  # residuals are shown as actual − prediction
     id_column: str | None = None  # the column of the table by which rows are named
+    beat: Beat = Beat.ADD
+    hides_answers: bool = False  # the Fit tab leaves out the numbers that a learner works out
 
 
 class FocusChanges(TypedDict, total=False):
@@ -66,3 +78,5 @@ class FocusChanges(TypedDict, total=False):
     score: str | None
     flipped: bool
     id_column: str | None
+    beat: Beat
+    hides_answers: bool

@@ -11,7 +11,7 @@ from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.state.document import Document
 from gbviz.state.editing.splits import SplitEditor
-from gbviz.state.focus import Focus, FocusChanges, Selection
+from gbviz.state.focus import Beat, Focus, FocusChanges, Selection
 from gbviz.state.jobs.job import REPLACE, Jobs
 from gbviz.state.run import Run, make_run
 from gbviz.state.score_curves import RunScores
@@ -93,6 +93,8 @@ class Session:
             changes.setdefault("trial", None)
         if (changes.get("node", old.node), changes.get("tab", old.tab)) != (old.node, old.tab):
             changes.setdefault("trial", None)  # one that was waiting to be confirmed
+        if (changes.get("stage", old.stage), changes.get("tab", old.tab)) != (old.stage, old.tab):
+            changes.setdefault("beat", Beat.ADD)
         if "row" in changes:
             changes["row"] = int(changes["row"])
             changes.setdefault("typed", None)

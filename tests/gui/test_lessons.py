@@ -14,6 +14,7 @@ from gbviz.utils.errors import GbvizError
 from tests.gui.driver import at, click, drag, press, type_into
 
 LESSONS = builtin_lessons()
+LESSON = {path.stem.partition("-")[2]: path for path in LESSONS}
 
 
 def started(window, path):
@@ -52,7 +53,7 @@ def test_every_step_shows_its_view_with_live_numbers_and_true_claims(open_window
 
 def test_the_numbers_follow_the_learners_changes(open_window):
     window = open_window()
-    tour = started(window, LESSONS[1])
+    tour = started(window, LESSON["one-prediction"])
     assert "actual value is 0.4840" in tour.text.text()
     assert "mean, 0.3493" in tour.text.text()
     type_into(window.view("stepper").picker.number, "1")
@@ -64,7 +65,7 @@ def test_the_numbers_follow_the_learners_changes(open_window):
 
 def test_a_guess_stays_secret_when_presenting_starts_and_stands_beside_the_answer(open_window):
     window = open_window(n_estimators=1)
-    started(window, LESSONS[2])
+    started(window, LESSON["splits"])
     view = window.view("split")
     press(window, Qt.Key.Key_F5)
     assert view.inspection.guessing
@@ -80,7 +81,7 @@ def test_a_guess_stays_secret_when_presenting_starts_and_stands_beside_the_answe
 
 def test_the_dragged_outlier_makes_a_spike_that_huber_ignores(open_window):
     window = open_window(n_estimators=1)
-    tour = started(window, LESSONS[4])
+    tour = started(window, LESSON["outliers"])
     for key in (Qt.Key.Key_F5, Qt.Key.Key_PageDown, Qt.Key.Key_PageDown):
         press(window, key)
     view, data = window.view("fit"), window.session.run.data
@@ -98,7 +99,7 @@ def test_the_dragged_outlier_makes_a_spike_that_huber_ignores(open_window):
     press(window, Qt.Key.Key_PageDown)
     assert (tour.isVisible(), view.before.isVisible()) == (False, True)
 
-    other = window.lessons.start(LESSONS[0])  # the painted points are kept
+    other = window.lessons.start(LESSON["boosting"])  # the painted points are kept
     assert (window.isFullScreen(), other.isFullScreen(), theme.scale > 1) == (False, True, True)
     other.close()
 
@@ -106,13 +107,13 @@ def test_the_dragged_outlier_makes_a_spike_that_huber_ignores(open_window):
 def test_a_lesson_leaves_the_users_work_alone(open_window):
     window = open_window("diabetes", n_estimators=5)
     pin = pin_current(window.session)
-    started(window, LESSONS[0])
+    started(window, LESSON["boosting"])
     assert window.session.document.pins == (pin,)
 
     window.session.change_source(lambda _: replace(pin.document.source, builtin=None), "Open")
     window.controller.settle()
     document = window.session.document
-    other = window.lessons.start(LESSONS[1])
+    other = window.lessons.start(LESSON["one-prediction"])
     other.controller.settle()
     assert other.session.document.source.builtin == "demo"
     assert window.session.document is document

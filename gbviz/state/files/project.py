@@ -35,7 +35,7 @@ from gbviz.utils.typed_json import field_types, from_json
 _COMPRESSED_CELLS = 1_000_000  # more would take seconds, and measurements hardly shrink
 _COMPRESSED_BYTES = 32 << 20
 _SELECTION = "selection"
-_PLAIN_FOCUS = [f.name for f in fields(Focus) if f.name not in ("selection", "trial")]
+_PLAIN_FOCUS = [f.name for f in fields(Focus) if f.name not in ("selection", "trial", "beat")]
 
 
 # The manifest. Tables, sources and models are stored once each, and named by their position.

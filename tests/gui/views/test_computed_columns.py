@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from gbviz.gui.views.fit import view as fit_view
+from gbviz.gui.views.fit.round import view as fit_view
 from gbviz.io.export_rows import export_rows
 from gbviz.state.files.opening import open_objects
 from gbviz.state.files.project import load_project, save_project

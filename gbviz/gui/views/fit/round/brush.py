@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.views.fit.panel import Panel
-from gbviz.gui.views.fit.picture import FitPicture
+from gbviz.gui.views.fit.round.panel import Panel
+from gbviz.gui.views.fit.round.picture import FitPicture
 from gbviz.gui.widgets.controls import Choice, Segments
 from gbviz.gui.widgets.fields import Field
 from gbviz.gui.widgets.layout import row

@@ -8,8 +8,8 @@ from gbviz.explain.effects.surface import Limits
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.dots import class_colors, sign_colors
-from gbviz.gui.views.fit.dots import draw_dots, name_classes
-from gbviz.gui.views.fit.picture import Dots, FitPicture
+from gbviz.gui.views.fit.round.dots import draw_dots, name_classes
+from gbviz.gui.views.fit.round.picture import Dots, FitPicture
 
 _SHADES = 256
 _CLASS_SHADES, _CLASS_TINTS = 24, (0.13, 0.45)  # from a toss-up to certainty

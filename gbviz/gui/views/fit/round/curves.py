@@ -6,9 +6,9 @@ from gbviz.explain.effects.surface import Limits
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.dots import UPRIGHT, class_colors, jitter, sign_colors
-from gbviz.gui.views.fit.captions import previous_run_name
-from gbviz.gui.views.fit.dots import draw_dots, name_classes
-from gbviz.gui.views.fit.picture import Dots, FitPicture, is_at_zero_offset
+from gbviz.gui.views.fit.round.captions import previous_run_name
+from gbviz.gui.views.fit.round.dots import draw_dots, name_classes
+from gbviz.gui.views.fit.round.picture import Dots, FitPicture, is_at_zero_offset
 from gbviz.text.rules import class_label
 
 _LANES = (1.08, 1.36)  # above the probabilities, a lane of dots for each of many classes

@@ -10,10 +10,10 @@ from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.plotting.ticks import feature_ticks, number_ticks, percent_ticks
-from gbviz.gui.views.fit import captions, curves, maps
-from gbviz.gui.views.fit.dots import followed_dot
-from gbviz.gui.views.fit.heading import Heading
-from gbviz.gui.views.fit.picture import Dots, FitPicture
+from gbviz.gui.views.fit.round import captions, curves, maps
+from gbviz.gui.views.fit.round.dots import followed_dot
+from gbviz.gui.views.fit.round.heading import Heading
+from gbviz.gui.views.fit.round.picture import Dots, FitPicture
 from gbviz.gui.widgets.layout import column, holding
 from gbviz.text.display import column_name
 

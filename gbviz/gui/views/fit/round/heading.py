@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.text import draw_text, text_height, text_width
-from gbviz.gui.views.fit.maps import ColorScale
+from gbviz.gui.views.fit.round.maps import ColorScale
 from gbviz.gui.widgets.labels import tip_text
 from gbviz.text.numbers import ends_text
 

@@ -7,7 +7,7 @@ from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.dots import dot_size, draw_rows, weight_growth
 from gbviz.gui.plotting.text import text_height, text_width
-from gbviz.gui.views.fit.picture import Dots, FitPicture
+from gbviz.gui.views.fit.round.picture import Dots, FitPicture
 from gbviz.model.data.row_sets import RowSet
 from gbviz.text.rules import class_label
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gbviz.gui.views.fit.picture import FitPicture, is_at_zero_offset
+from gbviz.gui.views.fit.round.picture import FitPicture, is_at_zero_offset
 from gbviz.model.data.row_sets import RowSet
 from gbviz.model.settings import SPECS
 from gbviz.text.display import column_name

@@ -10,10 +10,10 @@ from gbviz.explain.effects.surface import is_too_fine
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.view import View
-from gbviz.gui.views.fit import captions
-from gbviz.gui.views.fit.brush import Brush
-from gbviz.gui.views.fit.panel import Panel
-from gbviz.gui.views.fit.picture import FitPicture, PictureMaker
+from gbviz.gui.views.fit.round import captions
+from gbviz.gui.views.fit.round.brush import Brush
+from gbviz.gui.views.fit.round.panel import Panel
+from gbviz.gui.views.fit.round.picture import FitPicture, PictureMaker
 from gbviz.gui.widgets.controls import Choice, button
 from gbviz.gui.widgets.labels import label, tip_text
 from gbviz.gui.widgets.layout import column, row

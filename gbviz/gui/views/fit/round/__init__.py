@@ -1,0 +1,1 @@
+"""The large picture: one round in four beats, over the data."""

@@ -23,9 +23,11 @@ class Generator:
     has_classes: bool = False
     has_outliers: bool = False
 
-    def tables(self, rows: int, noise: float, features: int = 0) -> list[pd.DataFrame]:
+    def tables(
+        self, rows: int, noise: float, features: int = 0, seed: int = _SEED
+    ) -> list[pd.DataFrame]:
         """`rows` training rows, then further rows for testing, with columns x0, x1, ... and y."""
-        random = RandomState(_SEED)
+        random = RandomState(seed)
         sizes = (rows, round(rows * _TEST_ROWS_PER_TRAINING_ROW))
         return [self._draw(random, size, features or self.features, noise) for size in sizes]
 

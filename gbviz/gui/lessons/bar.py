@@ -1,21 +1,21 @@
 """A running lesson: the bar with its text, and the setting up of each step."""
 
-from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from gbviz.gui import theme
-from gbviz.gui.lessons.cues import CUES
+from gbviz.gui.lessons.data import LessonData
+from gbviz.gui.lessons.scene import Scene
+from gbviz.gui.lessons.slider import StepSlider
 from gbviz.gui.lessons.tasks import TaskWatch
-from gbviz.gui.tabs import TABS
-from gbviz.gui.view import View
 from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.icons import set_icon
 from gbviz.gui.widgets.labels import Line, label, set_role
-from gbviz.gui.widgets.layout import column, row
+from gbviz.gui.widgets.layout import STRETCH, column, row
 from gbviz.io.preparation.source import Source
 from gbviz.model.settings import Settings
 from gbviz.state.document import Document
@@ -23,7 +23,6 @@ from gbviz.state.jobs.job import FINISH
 from gbviz.state.lessons.facts import filled, holds
 from gbviz.state.lessons.lesson import Lesson, LessonStep
 from gbviz.state.snapshot import Snapshot
-from gbviz.utils.progress import Progress
 
 if TYPE_CHECKING:
     from gbviz.gui.main_window import MainWindow
@@ -41,10 +40,8 @@ class LessonBar(QFrame):
         self.index = 0
         self.claims_hold: bool | None = None  # None until the step's model has been checked
         self._document: Document | None = None  # as the step set it up
-        self._loaded: tuple[object, Source] | None = None  # the step's data key, and its data
         self._awaiting_run = False
-        self._pointed: View | None = None
-        self._cued: dict[str, View] = {}  # the cues in force, each with the view that got it
+        self._scene, self.data = Scene(window), LessonData(window)
         self._writing = self._session.jobs.new(FINISH)
         self.heading, self.warning = label("", "title"), Line("problem")
         self.text = label("", "lesson", wrap=True)
@@ -52,7 +49,7 @@ class LessonBar(QFrame):
         self.task = Line("control", 1.17, bold=True)
         self.task_done = False
         self._watch: TaskWatch | None = None
-        self._left_out: list[View] = []  # hidden for this step
+        self.slider = StepSlider(window.controller)
         self.reset_button = button("Reset", self._reset, "Set this step up again", "quiet")
         self.back_button = button("Back", lambda: self.turn(-1), "The step before (Page Up)")
         self.next_button = button(
@@ -62,7 +59,7 @@ class LessonBar(QFrame):
         set_icon(self.close_button, "close")
         buttons = self.reset_button, self.back_button, self.next_button, self.close_button
         top = row(self.heading, (self.warning, 1), *buttons)
-        layout = column(top, self.text, self.task, spacing=0)
+        layout = column(top, self.text, row((self.task, 99), STRETCH, self.slider), spacing=0)
         layout.setContentsMargins(12, 5, 8, 6)
         self.setLayout(layout)
         self.hide()
@@ -77,7 +74,8 @@ class LessonBar(QFrame):
 
     def begin(self, lesson: Lesson) -> None:
         self.end()
-        self.lesson, self._loaded = lesson, None
+        self.lesson = lesson
+        self.data.forget()
         self._lay_out()
         self._window.turn_page = self.turn
         self.show()
@@ -95,48 +93,19 @@ class LessonBar(QFrame):
         self.lesson = None
         self._window.turn_page = self._controller.playback.step
         self._writing.cancel()
-        self._undo_cues()
-        self._point(None)
-        self._show_only([])
-        self._controller.narration_shown = True
-        self._controller.notify()
+        self._scene.arrange(None)
+        self.slider.show_step(None)
         self.hide()
 
     def _reset(self) -> None:
-        self._loaded = None
-        self._undo_cues()
+        self.data.forget()
+        self._scene.undo_cues(kept=[])
         self._go_to(self.index)
 
     def _go_to(self, index: int) -> None:
-        """Points that the learner painted stay, for as long as the lesson keeps to their data."""
         assert self.lesson is not None
-        step, now, files = (
-            self.lesson.steps[index],
-            self._session.document.source,
-            self._window.files,
-        )
-        if self._loaded and self._loaded[0] == step.data_key and _derives(now, self._loaded[1]):
-            self._session.loading.cancel()
-            with self._controller.reporting():
-                self._set_up(index, now)
-            return
-
-        def load(progress: Progress) -> Source:
-            source = step.source(progress)
-            _ = source.dataset
-            return source
-
-        def loaded(source: Source) -> None:
-            self._loaded = (step.data_key, source)
-            files.work.plain_sources.add(source)
-            self._set_up(index, source)
-
-        def start() -> None:
-            self._show_step(index)
-            self._session.loading.start(load, loaded)
-            self._controller.notify()
-
-        files.before_replacing(start)
+        step = self.lesson.steps[index]
+        self.data.bring(step, partial(self._show_step, index), partial(self._set_up, index))
 
     def _show_step(self, index: int) -> None:
         assert self.lesson is not None
@@ -148,6 +117,7 @@ class LessonBar(QFrame):
         self._watch, self.task_done = None, False
         self._show_task(filled(self.step.task, None))
         self.warning.setText("")
+        self.slider.show_step(None)
         self.back_button.setEnabled(index > 0)
         self.next_button.setText("Next" if index + 1 < count else "Finish")
 
@@ -166,20 +136,8 @@ class LessonBar(QFrame):
             session.train()
             self._controller.playback.go_to_end()
         self._awaiting_run = True
-        self._undo_cues(kept=[name for name, *_ in step.cues])
-        self._point(self._window.view(step.view))
-        self._show_only(step.only)
-        self._controller.narration_shown = "narration" in step.only
-        self._controller.notify()
-
-    def _show_only(self, names: list[str]) -> None:
-        """Hide the parts of the window that are not named; with no names, hide none."""
-        before, views = self._left_out, self._window.findChildren(View)
-        tab = next((tab.views for tab in TABS.values() if set(tab.views) & set(names)), ())
-        self._left_out = [view for view in views if view.name in tab and view.name not in names]
-        for view in {*before, *self._left_out}:
-            view.setHidden(view in self._left_out)
-        self._window.folding.overrule("panel" in names if names else None)
+        self._scene.arrange(step)
+        self.slider.show_step(step)
 
     def _show_task(self, text: str) -> None:
         """Until the task is done, the button for the next step does not draw the eye."""
@@ -188,36 +146,11 @@ class LessonBar(QFrame):
         self.task.setText(f"{mark} {text}", color)
         set_role(self.next_button, "" if self.step.task and not self.task_done else "primary")
 
-    def _undo_cues(self, kept: Collection[str] = ()) -> None:
-        for name in self._cued.keys() - set(kept):
-            view = self._cued.pop(name)
-            if undo := CUES[name].undo:
-                undo(view)
-
-    def _point(self, view: View | None) -> None:
-        if self._pointed is not None:
-            set_role(self._pointed, "")
-        if view is not None:
-            set_role(view, "pointed")
-        self._pointed = view
-        self._maximise()
-
-    def _maximise(self) -> None:
-        for view in self._window.findChildren(View):
-            if view.is_maximised:
-                view.toggle_maximised()
-        if (
-            self._pointed is not None
-            and not self.step.only
-            and (self.step.alone or theme.scale > 1)
-        ):
-            self._pointed.toggle_maximised()
-
     def _lay_out(self) -> None:
         """Room for two lines, so that the view keeps still from a long text to a short one."""
         self.text.setMinimumHeight(theme.px(_TEXT_HEIGHT))
         if self.lesson is not None:
-            self._maximise()
+            self._scene.maximise()
 
     def _refresh(self) -> None:
         session, snapshot = self._session, self._session.snapshot
@@ -261,12 +194,7 @@ class LessonBar(QFrame):
             session.choose_node(step.node)
         if step.play:
             self._controller.playback.play_from_start()
-        assert self._pointed is not None
-        self._pointed.catch_up()
-        with self._controller.reporting():
-            for name, *arguments in step.cues:
-                self._cued[name] = self._window.view(CUES[name].view)
-                CUES[name].act(self._cued[name], *arguments)
+        self._scene.give_cues()
         self._watch = TaskWatch(self._session, step.until) if step.until else None
         self._controller.notify()
 
@@ -275,9 +203,3 @@ class LessonBar(QFrame):
         self._show_task(task)
         self.text.setText(text)
         self.warning.setText("" if self.claims_hold else _CHANGED)
-
-
-def _derives(source: Source, original: Source) -> bool:
-    """Whether it is the lesson's data, painted on or not."""
-    alike = source.dataset.features == original.dataset.features and source.fixed is None
-    return source is original or (alike and source.builtin is None)

@@ -65,7 +65,8 @@ class Lessons(QObject):
     def _window_without_work(self) -> MainWindow:
         window = self._window
         work, source = window.files.work, window.session.document.source
-        if work.path or work.unsaved(pins=False) or not source.builtin:
+        is_given = source.builtin or source in self.bar.data.sources
+        if work.path or work.unsaved(pins=False) or not is_given:
             from gbviz.gui.app import new_window  # it imports this module
 
             window = new_window(Opened(Document(load_builtin("demo"))), beside=window)

@@ -1,6 +1,7 @@
 """One row per setting, derived from its declaration."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -33,8 +34,23 @@ def slider_stops(spec: SettingSpec) -> list[Any]:
     return sorted(stop for stop in stops if low <= stop <= high)
 
 
+def _nearest(stops: Sequence[Any], value: Any) -> int:
+    """On a log scale, on which a full depth is the greatest and 0 the least."""
+    sizes = np.log([max(n, 1e-300) if isinstance(n, int | float) else 1e9 for n in (*stops, value)])
+    return int(np.abs(sizes[:-1] - sizes[-1]).argmin())
+
+
 class SettingRow(QWidget):
-    def __init__(self, controller: Controller, spec: SettingSpec) -> None:
+    changed = Signal()  # by the user
+
+    def __init__(
+        self,
+        controller: Controller,
+        spec: SettingSpec,
+        stops: Sequence[Any] = (),
+        in_one_line: bool = False,
+    ) -> None:
+        """`stops` take the place of the slider's usual ones."""
         super().__init__()
         self._controller, self._spec = controller, spec
         tip = f"{spec.name}\n{spec.help}"
@@ -52,13 +68,15 @@ class SettingRow(QWidget):
         else:
             self.editor = Choice(spec.label, spec.words, tip)
             self.editor.chosen.connect(self._set)
-        if spec.name == "method":  # it heads the settings
+        if in_one_line:
+            layout = row(label(spec.label, "title"), self.editor, spacing=8)
+        elif spec.name == "method":  # it heads the settings
             layout = column(row(label("Model", "title"), (self.editor, 1), spacing=8))
         else:
             layout = column(row(label(spec.label), STRETCH, self.editor, spacing=2), spacing=1)
         self.slider = None
-        if spec.slider is not None:
-            self._stops = slider_stops(spec)
+        if stops or spec.slider is not None:
+            self._stops = stops or slider_stops(spec)
             self.slider = Slider()
             describe(self.slider, spec.label, tip)
             self.slider.valueChanged.connect(lambda stop: self._set(self._stops[stop]))
@@ -77,9 +95,7 @@ class SettingRow(QWidget):
         else:
             self.editor.setChecked(value)
         if self.slider is not None:
-            sizes = np.array([1e9 if stop is None else stop for stop in self._stops])
-            nearest = np.abs(np.log(sizes / (1e9 if value is None else value))).argmin()
-            self.slider.show_value(int(nearest), len(sizes) - 1)
+            self.slider.show_value(_nearest(self._stops, value), len(self._stops) - 1)
 
     def _offer_methods(self, choice: Choice, methods: list[str]) -> None:
         choice.set_options({method: self._spec.words[method] for method in methods})
@@ -94,6 +110,7 @@ class SettingRow(QWidget):
         with self._controller.reporting():
             document = session.document.with_setting(self._spec.name, value)
             session.change(document, f"Change {self._spec.label.lower()}", dragging=dragging)
+            self.changed.emit()
         if isinstance(self.editor, Choice):  # which would go on showing a value that was refused
             self.show_document(session.document)
 

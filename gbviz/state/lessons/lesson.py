@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from gbviz.io.builtin import BUILTINS, load_builtin
+from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
+from gbviz.io.tables import ReadOptions
 from gbviz.model.settings import SPECS
 from gbviz.resources import resource
-from gbviz.state.files.opening import open_file
+from gbviz.state.files.importing import ImportRequest
+from gbviz.state.files.opening import open_file, open_request
 from gbviz.state.lessons.facts import check_claim, check_text
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress
@@ -19,9 +22,11 @@ from gbviz.utils.typed_json import field_types, from_json
 _MOST_BYTES = 1 << 20
 # The parser's memory grows with the square of a key's parts. A lesson needs three at most.
 _LONG_KEY = re.compile(r"""(\.[ \t]*+([\w-]++|"([^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){10}""")
-_CARRIED_OVER = ("data", "target", "weight", "offset", "parameters", "settings", "view")
+_OF_THE_DATA = ("data", "table", "target", "weight", "offset", "parameters", "test_share")
+_CARRIED_OVER = ("settings", "view", "residual")  # and those of the data, until it is another
 _NAMED_STAGES = ("end", "best")
 ACTIONS = ("row", "leaf", "stage")
+RESIDUALS = {"actual - prediction": True, "prediction - actual": False}  # to `Focus.flipped`
 
 
 @dataclass(frozen=True)
@@ -29,11 +34,16 @@ class LessonStep:
     text: str = ""
     view: str = "tree"
     data: str = "demo"  # a built-in name, or a table beside the lesson
+    table: str = ""  # CSV text, in the place of `data`
     target: str | None = None
     weight: str | None = None
     offset: str | None = None
     parameters: dict = field(default_factory=dict)  # of a generated set
+    test_share: float | None = None
     settings: dict = field(default_factory=dict)
+    residual: str | None = None  # one of RESIDUALS; None leaves the user's choice
+    slider: str = ""  # the setting whose control is on the slide
+    stops: list = field(default_factory=list)  # that slider's values, if not the panel's
     stage: int | str = "end"
     row: int = 0
     node: int | None = None
@@ -48,7 +58,7 @@ class LessonStep:
 
     @property
     def data_key(self) -> tuple[Any, ...]:
-        return self.data, self.target, self.weight, self.offset, self.parameters
+        return tuple(getattr(self, key) for key in _OF_THE_DATA)
 
     def source(self, progress: Progress) -> Source:
         if self.parameters:
@@ -57,7 +67,12 @@ class LessonStep:
             "target": self.target,
             "weight": self.weight,
             "offset": self.offset,
+            "test_share": self.test_share,
         }
+        if self.table:
+            chosen = {key: value for key, value in columns.items() if value is not None}
+            request = ImportRequest("The lesson's table", self.table, ReadOptions(header=True))
+            return open_request(request.choosing(**chosen), progress).document.source
         document = open_file(self.data, progress=progress, **columns).document
         if document.imported is not None:
             raise GbvizError("A lesson's data must be a table, not a model.")
@@ -120,10 +135,10 @@ def _step(entry: Any, before: LessonStep, folder: Path) -> LessonStep:
             is_allowed = False
         if not is_allowed:
             raise GbvizError(f"{key} cannot be {value!r}.")
-    carried = {key: getattr(before, key) for key in _CARRIED_OVER}
-    if "data" in entry:
-        carried |= {"target": None, "weight": None, "offset": None, "parameters": {}}
-    step = LessonStep(**(carried | entry))
+    carried = _CARRIED_OVER + (() if entry.keys() & {"data", "table"} else _OF_THE_DATA)
+    step = LessonStep(**({key: getattr(before, key) for key in carried} | entry))
+    if "table" in entry and ("data" in entry or not step.table.strip()):
+        raise GbvizError("a table is CSV text, and takes the place of data.")
     if isinstance(step.stage, str) and step.stage not in _NAMED_STAGES:
         raise GbvizError(f"stage must be a number, 'end' or 'best', not {step.stage!r}.")
     for cue in step.cues:
@@ -137,17 +152,51 @@ def _step(entry: Any, before: LessonStep, folder: Path) -> LessonStep:
         check_text(text)
     for claim in step.claims:
         check_claim(claim)
+    return replace(
+        step,
+        text=" ".join(step.text.split()),
+        data=_data(step, folder),
+        settings=_settings(step),
+        residual=_residual(step),
+        stops=_stops(step),
+    )
+
+
+def _data(step: LessonStep, folder: Path) -> str:
     data = step.data if step.data in BUILTINS else str(folder.absolute() / step.data)
     if data not in BUILTINS and not Path(data).is_file():
         raise GbvizError(f"{step.data!r} is neither a file nor one of {', '.join(BUILTINS)}.")
-    return replace(step, text=" ".join(step.text.split()), data=data, settings=_settings(step))
+    if step.table and step.parameters:
+        raise GbvizError("parameters are for generated data, not for a table.")
+    if step.test_share is not None:
+        Recipe(test_share=step.test_share)
+        if not step.table and data in BUILTINS and (data == "demo" or BUILTINS[data].parameters):
+            raise GbvizError(f"test_share does not apply to {data}, which has its own test rows.")
+    return data
+
+
+def _residual(step: LessonStep) -> str | None:
+    residual = step.residual and step.residual.replace("−", "-")
+    if residual is not None and residual not in RESIDUALS:
+        raise GbvizError(f"residual is {' or '.join(map(repr, RESIDUALS))}, not {residual!r}.")
+    return residual
+
+
+def _stops(step: LessonStep) -> list[Any]:
+    offered = [name for name, spec in SPECS.items() if not spec.each]
+    if step.slider and step.slider not in offered:
+        raise GbvizError(f"slider must be one of {', '.join(offered)}.")
+    if step.stops and not (step.slider and SPECS[step.slider].number and len(step.stops) > 1):
+        raise GbvizError("stops are two or more values for a slider of numbers.")
+    return [_setting(step.slider, stop) for stop in step.stops]
 
 
 def _settings(step: LessonStep) -> dict[str, Any]:
-    """Text is read as in the panel's fields, since TOML has no None for a "full" depth."""
     for name in step.settings.keys() - SPECS.keys():
         raise GbvizError(f"there is no setting {name!r}.")
-    return {
-        name: SPECS[name].parse(value) if isinstance(value, str) else SPECS[name].checked(value)
-        for name, value in step.settings.items()
-    }
+    return {name: _setting(name, value) for name, value in step.settings.items()}
+
+
+def _setting(name: str, value: Any) -> Any:
+    """Text is read as in the panel's fields, since TOML has no None for a "full" depth."""
+    return SPECS[name].parse(value) if isinstance(value, str) else SPECS[name].checked(value)

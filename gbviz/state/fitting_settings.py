@@ -1,5 +1,6 @@
 """Which settings fit which data, and what is kept of them when the data or the method changes."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,8 @@ from gbviz.io.preparation.target_guess import words
 from gbviz.model.constraints import can_be_constrained
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.target import Target, Task
+from gbviz.model.losses import REGRESSION_LOSSES
+from gbviz.model.losses.log_loss import LogLoss
 from gbviz.model.settings import METHODS, SPECS, Settings
 from gbviz.training.methods.boosting import loss_for
 from gbviz.utils.errors import GbvizError
@@ -42,6 +45,18 @@ def check_loss(settings: Settings, target: Target, y: np.ndarray) -> None:
     """Refuse values that the loss cannot fit, such as negative counts."""
     if settings.applies("loss", target.task):
         loss_for(settings, target).check_target(target.name, y)
+
+
+def losses_for(data: Dataset) -> list[str]:
+    """The names of those that can fit the data's target."""
+    if data.target.classes:
+        return [LogLoss.name]
+    names = []
+    for name in REGRESSION_LOSSES:
+        with suppress(GbvizError):
+            check_loss(Settings(loss=name), data.target, data.actual)
+            names.append(name)
+    return names
 
 
 def offset_advice(settings: Settings, data: Dataset) -> list[str]:

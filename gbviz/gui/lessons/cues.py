@@ -37,6 +37,7 @@ CUES = {
     "rows_only": _switch("residuals", lambda view, on: view.show_only("rows" if on else None)),
     "guess": _switch("split", lambda view, on: view.set_guessing(on)),
     "model_only": _switch("fit", lambda view, on: view.show_model_only(on)),
+    "own_loss_only": _switch("gradient", lambda view, on: view.show_other_losses(not on)),
     "importance": Cue("importances", 1, lambda view, kind: view.show_kind(kind)),
     "three_methods": Cue("importances", 0, lambda view: view.compare_methods()),
     "feature": Cue("dependence", 1, lambda view, name: view.show_feature(name)),

@@ -10,6 +10,7 @@ class AbsoluteError(TrainableLoss):
     name = "absolute_error"
     label = "Absolute"
     measure = "MAE"
+    formula = "loss: |residual|"
     gradient_name = "sign of the residual"
     baseline_name = "median"
     leaf_statistic = "the median"

@@ -39,6 +39,7 @@ class Loss(ABC):
     name: ClassVar[str]
     link: ClassVar[Link] = IDENTITY  # from a score to a prediction
     largest_step: ClassVar[float] = math.inf  # by which one of our trees may move a score
+    formula: ClassVar[str] = "loss"  # what `values` are, along an axis
     gradient_name: ClassVar[str] = "gradient"  # or a plainer word, such as "residual"
     baseline_name: ClassVar[str] = "mean"  # what the initial guess is, of the targets
     leaf_statistic: ClassVar[str] = ""  # what leaves hold, if splits see only residuals' signs
@@ -68,6 +69,10 @@ class Loss(ABC):
     def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         """The derivatives by the score, for any rows."""
 
+    @abstractmethod
+    def values(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        """(rows,) each row's loss, at the scale at which `gradients` are its derivatives."""
+
 
 class TrainableLoss(Loss):
     """A loss that gbviz can also train with."""
@@ -91,6 +96,9 @@ class TrainableLoss(Loss):
     @abstractmethod
     def row_errors(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
         """(rows,) the loss of each row."""
+
+    def values(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        return self.row_errors(y, raw)
 
     def error(self, y: np.ndarray, raw: np.ndarray, weights: np.ndarray | None) -> float:
         """What early stopping watches."""

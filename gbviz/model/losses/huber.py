@@ -18,6 +18,7 @@ class Huber(TrainableLoss):
     label = "Huber"
     measure = "Huber loss"
     setting = "alpha"
+    formula = "Huber loss"
     gradient_name = "clipped residual"
     baseline_name = "median"
     in_target_units = True

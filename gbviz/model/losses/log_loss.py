@@ -20,10 +20,15 @@ def _fill_for_two_classes(
         gradient[row], hessian[row] = chance - y[row], chance * (1 - chance)
 
 
+def cross_entropy(share: np.ndarray, log_odds: np.ndarray) -> np.ndarray:
+    return share * np.logaddexp(0, -log_odds) + (1 - share) * np.logaddexp(0, log_odds)
+
+
 class LogLoss(TrainableLoss):
     name = "log_loss"
     label = "Log loss"
     measure = "log loss"
+    formula = "log loss"
     gradient_name = "residual"
     hessian_name = "p(1 − p)"
     link = LOGISTIC
@@ -71,3 +76,10 @@ class LogLoss(TrainableLoss):
         scores = np.vstack([np.zeros_like(raw), raw]) if len(raw) == 1 else raw
         own = scores[y.astype(np.intp), np.arange(len(y))]
         return np.logaddexp.reduce(scores, axis=0) - own
+
+    def values(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        raw = raw * self.link_scale
+        if len(raw) == 1:  # another library's target may be any share from 0 to 1
+            return cross_entropy(y, raw[0]) / self.link_scale
+        own = raw[y.astype(np.intp), np.arange(len(y))]
+        return np.logaddexp.reduce(raw - own, axis=0) / self.link_scale

@@ -11,6 +11,7 @@ class Quantile(TrainableLoss):
     label = "Quantile"
     measure = "Quantile loss"
     setting = "alpha"
+    formula = "quantile loss"
     baseline_name = "quantile"
     leaf_statistic = "a quantile"
 

@@ -10,6 +10,7 @@ class SquaredError(TrainableLoss):
     name = "squared_error"
     label = "Squared"
     measure = "RMSE"
+    formula = "loss: ½ residual²"
     gradient_name = "residual"
     in_target_units = True
 
@@ -23,6 +24,9 @@ class SquaredError(TrainableLoss):
 
     def row_errors(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
         return (raw[0] - y) ** 2
+
+    def values(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        return self.row_errors(y, raw) / 2
 
     def error(self, y: np.ndarray, raw: np.ndarray, weights: np.ndarray | None) -> float:
         return super().error(y, raw, weights) ** 0.5

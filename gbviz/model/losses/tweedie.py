@@ -29,6 +29,7 @@ class Tweedie(TrainableLoss):
     label = "Tweedie"
     measure = "deviance"
     setting: ClassVar[str | None] = "tweedie_variance_power"
+    formula = "loss: ½ deviance"
     link = Link("exp", np.exp)
     # A Newton step on a log scale can overshoot without limit, from which boosting never recovers.
     largest_step = 2.0
@@ -62,6 +63,9 @@ class Tweedie(TrainableLoss):
 
     def row_errors(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
         return deviances(y, np.exp(raw[0]), self.power)
+
+    def values(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        return self.row_errors(y, raw) / 2
 
     def _terms(self, y: np.ndarray, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The target and the prediction, each times the prediction to the power 1 − `power`."""

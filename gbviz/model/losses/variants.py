@@ -12,7 +12,8 @@ from gbviz.model.data.weights import of_rows
 from gbviz.model.links import logistic
 from gbviz.model.losses.absolute import AbsoluteError
 from gbviz.model.losses.base import Gradients, Loss
-from gbviz.model.losses.log_loss import LogLoss
+from gbviz.model.losses.huber import Huber
+from gbviz.model.losses.log_loss import LogLoss, cross_entropy
 from gbviz.model.losses.quantile import Quantile
 from gbviz.model.losses.tweedie import Poisson, Tweedie
 
@@ -37,6 +38,9 @@ class ScaledLogLoss(LogLoss):
             return Gradients(plain.gradient, plain.hessian)
         return Gradients(plain.gradient * scale, plain.hessian * (self.times * scale**2))
 
+    def values(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        return super().values(y, raw) * self.link_scale
+
 
 class OneAgainstRest(ScaledLogLoss):
     """Log loss for each class by itself."""
@@ -45,6 +49,9 @@ class OneAgainstRest(ScaledLogLoss):
         scale = self.link_scale
         chance, is_own = logistic(raw * scale), y == np.arange(len(raw))[:, None]
         return Gradients(scale * (chance - is_own), scale**2 * chance * (1 - chance))
+
+    def values(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        return cross_entropy(y == np.arange(len(raw))[:, None], raw * self.link_scale).sum(axis=0)
 
 
 class DampedPoisson(Poisson):
@@ -79,11 +86,15 @@ class BlendedPoisson(BlendedTweedie):
 class FixedHuber(Loss):
     """LightGBM's: residuals are clipped at `parameter`, and leaves hold their mean."""
 
+    formula = Huber.formula
     gradient_name = "clipped residual"
     in_target_units = True
 
     def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         return Gradients((raw - y).clip(-self.parameter, self.parameter))
+
+    def values(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        return Huber(delta=self.parameter).values(y, raw)
 
 
 class Signs(AbsoluteError):
@@ -125,15 +136,27 @@ class _Smoothed(Loss):
 
 
 class SmoothedAbsolute(_Smoothed):
+    formula = "smoothed absolute loss"
+
     def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         hessian = self.scale / np.hypot(self.scale, raw - y)
         return Gradients((raw - y) * hessian, hessian)
 
+    def values(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        residual = raw[0] - y
+        return residual**2 / (np.hypot(1, residual / self.scale) + 1)
+
 
 class SmoothedQuantile(_Smoothed):
+    formula = "smoothed quantile loss"
+
     def gradients(self, y: np.ndarray, raw: np.ndarray) -> Gradients:
         distance = (raw - y) / (_SMOOTHING * self.scale)
         side = np.tanh(distance)
         slope = np.divide(side, distance, out=np.ones_like(side), where=distance != 0)
         gradient = self.scale * ((side + 1) / 2 - self.parameter)
         return Gradients(gradient, np.maximum(slope, _LEAST_SLOPE) / (2 * _SMOOTHING))
+
+    def values(self, y: np.ndarray, raw: np.ndarray) -> np.ndarray:
+        residual, width = raw[0] - y, _SMOOTHING * self.scale / 2
+        return self.scale * (width * np.logaddexp(0, residual / width) - self.parameter * residual)

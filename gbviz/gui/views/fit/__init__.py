@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from gbviz.gui.controller import Controller
+from gbviz.gui.views.fit.gradient.view import GradientView
 from gbviz.gui.views.fit.round.view import FitView
 from gbviz.gui.widgets.layout import splitter
 
@@ -11,6 +12,7 @@ def build(controller: Controller) -> QWidget:
     upper = splitter(
         "fit_upper",
         (FitView(controller), 64),
+        (GradientView(controller), 36),
     )
     return splitter(
         "fit",

@@ -1,0 +1,1 @@
+"""Why "gradient": the followed row rolls down its own loss curve."""

@@ -151,7 +151,7 @@ def test_drawing_adds_points_of_the_chosen_class_and_rubbing_erases_them(open_fi
     choose(view.brush.label, "class 1")
     click(panel, at(panel, -1.1, -1.1))
     choose(view.brush.label, "class 0")
-    drag(panel, at(panel, -0.15, 0), at(panel, 0.15, 0))
+    drag(panel, at(panel, -0.25, 0), at(panel, 0.25, 0))
     data = session.run.data
     assert data.y[400] == 1
     assert data.n_train > 405

@@ -71,7 +71,7 @@ def test_switching_the_loss_changes_the_target_and_can_be_undone(view):
 
 
 def test_log_loss_is_a_click_away_and_newtons_gain_adds_the_parabola(open_window):
-    view = open_window("sine", gain="newton", n_estimators=3).view("gradient")
+    view = open_window("sine", gain="newton", n_estimators=3, learning_rate=0.5).view("gradient")
     assert view.switch.others.findText("Poisson") < 0  # the sine goes below 0
     click(view.switch.buttons["log_loss"])
     labels = look(view, stage=1, row=1)

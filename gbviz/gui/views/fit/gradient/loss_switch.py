@@ -42,7 +42,7 @@ class LossSwitch(QWidget):
         data = document.source.dataset
         if data is not self._data:
             self._data, self._offered = data, losses_for(data)
-        has_classes = bool(data.target.classes)
+        has_classes = LogLoss.name in self._offered
         current = LogLoss.name if has_classes else document.settings.loss
         for name, each in self.buttons.items():
             is_offered, title = name in self._offered, BUILTINS[_data_for(name)].title

@@ -220,6 +220,7 @@ class Session:
             if document != self.document:
                 self.undo_stack.push("Add one tree", self.document)
             self.document, self._wanted_stage = document, _END
+            self.look(beat=Beat.ADD)
             self._start(self.run)
 
     def pause(self, paused: bool) -> None:
@@ -292,7 +293,7 @@ class Session:
                 focus = replace(focus, node=None, selection=None)
             else:
                 focus = replace(focus, node=None, selection=None, row=0, typed=None, feature=None)
-                self._wanted_stage = _END
+                focus, self._wanted_stage = replace(focus, beat=Beat.ADD), _END
         if self.previous_run is not None and self.previous_run.data is not run.data:
             self.previous_run = None
         last = run.model.default_stage if self._wanted_stage == _END else run.history.last_stage
@@ -335,6 +336,7 @@ def _within(focus: Focus, run: Run) -> Focus:
     return replace(
         focus,
         part=part,
+        beat=focus.beat if focus.stage else Beat.ADD,
         id_column=focus.id_column if focus.id_column in run.document.source.table else None,
         node=focus.node if focus.node is not None and 0 <= focus.node < nodes else None,
         row=focus.row if focus.row in range(data.n_rows) else 0,

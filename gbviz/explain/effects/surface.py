@@ -80,6 +80,10 @@ class Surface:
 
     def answers(self, stage: int, progress: Progress = no_progress) -> np.ndarray:
         """(1, up, across) predictions, or (classes, up, across) probabilities."""
+        return self.answers_of(self.raw(stage, progress))
+
+    def raw(self, stage: int, progress: Progress = no_progress) -> np.ndarray:
+        """(outputs, up, across) scores before the link."""
         model = self.model
         if model.combine is Combine.MEDIAN and stage:
             each = np.zeros((stage, *self.shape))
@@ -88,7 +92,18 @@ class Surface:
         else:
             sums = self._sums(stage, progress).reshape(model.n_outputs, -1).T
             raw = raw_from_sums(model, sums, self.anchor[None], stage)
-        return as_answers(model, apply_link(model, raw)).T.reshape(-1, *self.shape)
+        return raw.T.reshape(-1, *self.shape)
+
+    def answers_of(self, raw: np.ndarray) -> np.ndarray:
+        """As `answers`, for any scores."""
+        response = apply_link(self.model, raw.reshape(len(raw), -1).T)
+        return as_answers(self.model, response).T.reshape(-1, *self.shape)
+
+    def added_by(self, round: int) -> np.ndarray:
+        """(outputs, up, across) the round's leaves, times their trees' weights."""
+        sums = np.zeros((self.model.n_outputs, *self.shape))
+        self._add_rounds(sums, round, round + 1)
+        return sums
 
     def boxes(self, tree: int) -> np.ndarray:
         """(boxes, 5): a leaf, and the cells from and up to which it reaches across, then up."""

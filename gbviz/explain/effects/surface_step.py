@@ -1,6 +1,7 @@
 """One step of training on a slice: the model before it, the tree, and the model after it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,18 @@ from gbviz.model.predict import apply_link, as_answers, raw_scores, residual_sig
 from gbviz.utils.progress import Progress, no_progress
 
 
+class RowAnswers(NamedTuple):
+    """The same round for the history's sample, whose rows may lie off the slice.
+
+    Arrays are as `SurfaceStep`'s of the same names, with rows in place of (up, across).
+    """
+
+    before: np.ndarray
+    after: np.ndarray
+    tree: np.ndarray | None = None
+    fit: np.ndarray | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class SurfaceStep:
     """One round on a slice.
@@ -21,11 +34,14 @@ class SurfaceStep:
 
     before: np.ndarray  # as `Surface.answers`
     after: np.ndarray
+    unshrunk: np.ndarray  # `after`, had the round been added in full; or the tree's own answers
     tree: np.ndarray | None  # its own answers; or, if it is an increment, (1, up, across) residuals
+    factor: float  # an increment adds `factor` × `tree` to the score
     boxes: np.ndarray  # as `Surface.boxes`
     output: int  # the one whose residuals these are
     residuals: np.ndarray | None  # `History.sample_fitted`, if trees correct
     fit: np.ndarray | None  # `tree`, or if that has another scale, leaves' mean `residuals`
+    rows: RowAnswers
 
 
 def trees_are_increments(model: Ensemble) -> bool:
@@ -45,31 +61,43 @@ def step_on(
 
     `part` chooses among a round's trees. Residuals are prediction − actual.
     """
-    model, y, earlier = surface.model, history.data.y, max(stage - 1, 0)
-    before, after = surface.answers(earlier, progress), surface.answers(stage, progress)
+    model, earlier = surface.model, max(stage - 1, 0)
+    raw_before, raw_after = surface.raw(earlier, progress), surface.raw(stage, progress)
+    before, after = surface.answers_of(raw_before), surface.answers_of(raw_after)
+    rows = RowAnswers(*(as_answers(model, history.sample_response(k)).T for k in (earlier, stage)))
     index = earlier * model.trees_per_round + part
-    output, tree, boxes = 0, None, np.zeros((0, 5), np.int64)
-    if stage:
-        values = scored_values(model)[slice(*model.trees.starts[index : index + 2])]
-        output, boxes = int(model.outputs[index]), surface.boxes(index)
-        if trees_are_increments(model):
-            # Where a leaf holds a value per class, show the class that the anchor is given.
-            column = (
-                int(raw_scores(model, surface.anchor[None])[0].argmax())
-                if values.shape[1] > 1
-                else 0
-            )
-            output += column
-            per_leaf = residual_sign(model) * values[:, column, None]
-        else:
-            per_leaf = as_answers(model, apply_link(model, values))
-        tree = surface.filled(boxes, per_leaf)
-    residuals, fit = None, tree
-    if model.is_additive and y is not None:
+    output = int(model.outputs[index])
+    residuals = None
+    if model.is_additive and history.data.y is not None:
         residuals = history.sample_fitted(earlier, output)
-        if stage and shows_leaf_means(model):
-            fit = surface.filled(boxes, np.nan_to_num(history.moments(index).mean)[:, None])
-    return SurfaceStep(before, after, tree, boxes, output, residuals, fit)
+    if not stage:
+        no_boxes = np.zeros((0, 5), np.int64)
+        return SurfaceStep(before, after, after, None, 0, no_boxes, output, residuals, None, rows)
+    values = scored_values(model)[slice(*model.trees.starts[index : index + 2])]
+    boxes, weight = surface.boxes(index), float(model.weights[index])
+    if trees_are_increments(model):
+        column = favoured_class(surface) if values.shape[1] > 1 else 0
+        output += column
+        per_leaf = residual_sign(model) * values[:, column, None]
+    else:
+        per_leaf = as_answers(model, apply_link(model, values))
+    leaves = model.trees[index].apply(history.sample_X)
+    tree = fit = surface.filled(boxes, per_leaf)
+    fitted, unshrunk = per_leaf, after if trees_are_increments(model) else tree
+    if model.is_additive and abs(weight) not in (0, 1):
+        with np.errstate(over="ignore"):
+            unshrunk = surface.answers_of(raw_before + (raw_after - raw_before) / abs(weight))
+    if residuals is not None and shows_leaf_means(model):
+        fitted = np.nan_to_num(history.moments(index).mean)[:, None]
+        fit = surface.filled(boxes, fitted)
+    rows = rows._replace(tree=per_leaf[leaves].T, fit=fitted[leaves].T)
+    factor = residual_sign(model) * weight
+    return SurfaceStep(before, after, unshrunk, tree, factor, boxes, output, residuals, fit, rows)
+
+
+def favoured_class(surface: Surface) -> int:
+    """The class to show where a leaf holds a value for each: the one that the anchor is given."""
+    return int(raw_scores(surface.model, surface.anchor[None])[0].argmax())
 
 
 def borders(levels: np.ndarray, xs: np.ndarray, ys: np.ndarray, every: int) -> np.ndarray:

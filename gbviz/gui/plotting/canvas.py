@@ -54,6 +54,18 @@ class Axes:
         x = self.x_limits[0] + (point.x() - self._left) / self._x_scale
         return x, self.y_limits[0] + (self._bottom - point.y()) / self._y_scale
 
+    def label_area(
+        self, x: float, y: float, text: str, side: str, size: float = 1.0, bold: bool = False
+    ) -> QRectF:
+        """Where `Canvas.label` puts this text."""
+        width = min(text_width(text, size, bold) + 2, self.rect.width())
+        height, gap = text_height(size), theme.px(3)
+        left = self.px(x) + (gap if "e" in side else -gap - width if "w" in side else -width / 2)
+        top = self.py(y) + (gap if "s" in side else -gap - height if "n" in side else -height / 2)
+        left = max(self.rect.left(), min(left, self.rect.right() - width))
+        top = max(self.rect.top(), min(top, self.rect.bottom() - height))
+        return QRectF(left, top, width, height)
+
     def nearest(self, xs: np.ndarray, ys: np.ndarray, x: float, y: float) -> int | None:
         """The point within a finger's reach of (x, y), if any."""
         away = np.hypot(self.px(xs) - self.px(x), self.py(ys) - self.py(y))
@@ -110,6 +122,14 @@ class Canvas(Axes):
         self.painter.setPen(pen(color, width, "-", alpha))
         self._draw_segments(lines[np.isfinite(lines).all(axis=1)])
 
+    def steps(
+        self, edges: np.ndarray, heights: np.ndarray, color: str, width: float, style: str = "-"
+    ) -> None:
+        """A curve that is flat from each edge to the next."""
+        starts = np.flatnonzero(np.diff(heights, prepend=np.inf))
+        corners = np.append(edges[starts], edges[-1]).repeat(2)[1:-1]
+        self.line(corners, heights[starts].repeat(2), color, width, style)
+
     def faint_lines(self, x: np.ndarray, ys: np.ndarray, color: str, strength: float) -> None:
         """Many curves, as pale as lines of width 1 in this tint of the colour.
 
@@ -144,13 +164,22 @@ class Canvas(Axes):
 
     def bars(self, x: np.ndarray, heights: Any, color: str, width: float, alpha: float = 1) -> None:
         """Upright bars from 0, a pixel wide at least. `width` is in the units of `x`."""
-        ends, zero = np.broadcast_to(self.py(heights), x.shape), self.py(0.0)
-        keep, wide = np.isfinite(ends), max(abs(width * self._x_scale), 1.0)
+        self._draw_uprights(x, 0.0, heights, color, max(abs(width * self._x_scale), 1.0), alpha)
+
+    def sticks(self, x: np.ndarray, y0: Any, y1: Any, color: str, width: float) -> None:
+        """Upright lines, which are many times quicker than `segments`. `width` is in pixels."""
+        self._draw_uprights(x, y0, y1, color, max(theme.px(width), 1), 1)
+
+    def _draw_uprights(
+        self, x: np.ndarray, y0: Any, y1: Any, color: str, wide: float, alpha: float
+    ) -> None:
+        xs, starts, ends = np.broadcast_arrays(self.px(x), self.py(y0), self.py(y1))
+        keep = np.isfinite(xs + starts + ends)
         if count := int(keep.sum()):
             _BARS.resize(count)
             bars = _BARS.ndarray()
-            bars[:, 0], bars[:, 1] = self.px(x[keep]) - wide / 2, np.minimum(ends[keep], zero)
-            bars[:, 2], bars[:, 3] = wide, np.abs(ends[keep] - zero)
+            bars[:, 0], bars[:, 1] = xs[keep] - wide / 2, np.minimum(starts, ends)[keep]
+            bars[:, 2], bars[:, 3] = wide, np.abs(ends - starts)[keep]
             self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             self.painter.setPen(Qt.PenStyle.NoPen)
             self.painter.setBrush(theme.color(color, alpha))
@@ -221,15 +250,8 @@ class Canvas(Axes):
         """
         if self._is_zoomed_past(self.point(x, y)):
             return QRectF()
-        size = {key: style[key] for key in ("size", "bold") if key in style}
-        width = min(text_width(text, **size) + 2, self.rect.width())
-        height, gap = text_height(size.get("size", 1.0)), theme.px(3)
-        left = self.px(x) + (gap if "e" in side else -gap - width if "w" in side else -width / 2)
-        top = self.py(y) + (gap if "s" in side else -gap - height if "n" in side else -height / 2)
-        left = max(self.rect.left(), min(left, self.rect.right() - width))
-        top = max(self.rect.top(), min(top, self.rect.bottom() - height))
-        area = QRectF(left, top, width, height)
-        if np.isfinite(left + top):
+        area = self.label_area(x, y, text, side, style.get("size", 1.0), style.get("bold", False))
+        if np.isfinite(area.left() + area.top()):
             draw_text(self.painter, area, text, color, "center", **style)
         return area
 

@@ -6,13 +6,14 @@ from PySide6.QtWidgets import QFrame, QProgressBar
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.playback import SPEEDS
+from gbviz.gui.playback import BEAT_SPEED, SPEEDS
 from gbviz.gui.widgets.controls import Choice, button
 from gbviz.gui.widgets.fields import Slider
 from gbviz.gui.widgets.icons import set_icon
 from gbviz.gui.widgets.labels import Line, describe
 from gbviz.gui.widgets.layout import row
-from gbviz.text.numbers import counted
+from gbviz.state.focus import Beat
+from gbviz.text.numbers import counted, ordinal
 from gbviz.utils.compile_time import is_compiling
 
 
@@ -59,7 +60,9 @@ class Timeline(QFrame):
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.progress.setFixedWidth(110)
         self.cancel_button = button("Cancel", self._cancel_loading, "Stop loading")
-        self.speed = Choice("Playing speed", {s: f"{s:g} per second" for s in SPEEDS})
+        speeds = {speed: f"{speed:g} per second" for speed in SPEEDS}
+        by_beat = f"Playing speed. Up to {BEAT_SPEED} per second, the Fit tab plays beat by beat."
+        self.speed = Choice("Playing speed", speeds, by_beat)
         self.speed.chosen.connect(lambda speed: setattr(controller.playback, "speed", speed))
         transport = row(*self.buttons.values(), spacing=4)
         status = row(self.position, self.progress, self.cancel_button)
@@ -107,6 +110,9 @@ class Timeline(QFrame):
             self.position.setText("Loading…")
         elif run is None or (slow and job.share_done == 0):
             self.position.setText("Compiling…" if is_compiling() else "Preparing…")
+        elif session.focus.beat is not Beat.ADD:
+            making = f"{run.display.round_noun} {session.focus.stage - 1:,}"
+            self.position.setText(f"Adding {making}, the {ordinal(session.focus.stage)}")
         else:
             total, noun = run.planned_rounds, run.display.round_noun
             self.position.setText(f"{session.focus.stage:,} of {counted(total, noun)} added")

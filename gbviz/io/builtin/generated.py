@@ -31,7 +31,10 @@ class Generator:
         sizes = (rows, round(rows * _TEST_ROWS_PER_TRAINING_ROW))
         return [self._draw(random, size, features or self.features, noise) for size in sizes]
 
-    def _draw(self, random: RandomState, rows: int, features: int, noise: float) -> pd.DataFrame:
+    def rows(
+        self, random: RandomState, rows: int, features: int, noise: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """X and y."""
         X = self.place(random, rows, features)
         y = self.truth(X)
         if self.has_classes:
@@ -41,6 +44,10 @@ class Generator:
         if self.has_outliers:
             count = max(1, round(rows * _OUTLIER_SHARE))
             y[random.choice(rows, count, replace=False)] += random.uniform(3, 6, count)
+        return X, y
+
+    def _draw(self, random: RandomState, rows: int, features: int, noise: float) -> pd.DataFrame:
+        X, y = self.rows(random, rows, features, noise)
         names = [f"x{column}" for column in range(features)]
         table = pd.DataFrame(X, columns=names, copy=False)
         table["y"] = y

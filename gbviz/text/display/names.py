@@ -69,6 +69,11 @@ class ModelNames:
         return self.model.is_additive
 
     @property
+    def is_sum(self) -> bool:
+        """Whether the score is a weighted sum of the trees, as an average or a vote is too."""
+        return self.model.combine is not Combine.MEDIAN
+
+    @property
     def trees_are_increments(self) -> bool:
         """Whether a tree holds a part of one score, and not a whole answer."""
         return trees_are_increments(self.model)
@@ -343,7 +348,7 @@ class ModelNames:
 
     @property
     def why_no_shap(self) -> str | None:
-        return _NO_SUM if self.model.combine is Combine.MEDIAN else None
+        return None if self.is_sum else _NO_SUM
 
 
 def _usual_spread(y: np.ndarray) -> float:

@@ -1,6 +1,5 @@
-"""The painting tools, and what the mouse does with them on a panel."""
+"""The painting tools, and what the mouse does with them on the picture."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from gbviz.gui.widgets.layout import row
 from gbviz.model.data.target import MAX_MAGNITUDE
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.state.editing.points import Stroke, why_unpaintable
+from gbviz.state.focus import Beat
 from gbviz.text.numbers import number
 from gbviz.text.rules import class_label
 
@@ -32,10 +32,10 @@ _HEIGHT = SettingSpec("value", "The value", "", float, (-MAX_MAGNITUDE, MAX_MAGN
 
 
 class Brush(QWidget):
-    def __init__(self, controller: Controller, panels: list[Panel]) -> None:
+    def __init__(self, controller: Controller, panel: Panel) -> None:
         super().__init__()
         self._controller, self._session = controller, controller.session
-        self._panels = [panel for panel in panels if panel.role != "tree"]
+        self._panel = panel
         self.tool = Segments(_TOOLS)
         self.label = Choice("Class of new points")
         self.value = Field(controller, "Value of new points", self._set_value, width=64)
@@ -47,10 +47,9 @@ class Brush(QWidget):
         self._active: Stroke | None = None  # while the button is down
         self._held: int | None = None
         self._last = self._grip = QPointF()
-        for panel in self._panels:
-            panel.pressed.connect(partial(self._press, panel))
-            panel.dragged.connect(partial(self._drag, panel))
-            panel.released.connect(self.end_stroke)
+        panel.pressed.connect(self._press)
+        panel.dragged.connect(self._drag)
+        panel.released.connect(self.end_stroke)
 
     @property
     def is_painting(self) -> bool:
@@ -61,6 +60,8 @@ class Brush(QWidget):
         snapshot, tool = picture.snapshot, self.tool.value
         reason = why_unpaintable(snapshot.run.document)
         reason = reason or ("To paint, show both features." if picture.is_slice else None)
+        if picture.shows_correction or (picture.classes and picture.beat is not Beat.ADD):
+            reason = reason or "To paint, go to the last beat."
         self.hint = reason or _HINTS[tool]
         self.is_offered = reason is None
         if self._setting != (setting := (picture.features, tool, self.is_offered)):
@@ -76,8 +77,7 @@ class Brush(QWidget):
         elif self._value is None:
             self._set_value(f"{snapshot.sample_y.max():.3g}")
         shape = Qt.CursorShape.CrossCursor if self.is_painting else Qt.CursorShape.ArrowCursor
-        for panel in self._panels:
-            panel.viewport().setCursor(shape)
+        self._panel.viewport().setCursor(shape)
         self._show_points(picture)
 
     def is_stroke_pending(self, picture: FitPicture | None) -> bool:
@@ -102,45 +102,47 @@ class Brush(QWidget):
     def _show_points(self, picture: FitPicture) -> None:
         stroke = self.stroke
         dots = picture.dots_of(stroke.points) if stroke and not stroke.is_stale else None
-        for panel in self._panels:
-            panel.show_painted(dots)
+        self._panel.show_painted(dots)
 
-    def _press(self, panel: Panel, x: float, y: float) -> None:
-        self._begin_stroke(panel, x, y)
-        panel.has_stroke = self._active is not None
+    def _press(self, x: float, y: float) -> None:
+        self._begin_stroke(x, y)
+        self._panel.has_stroke = self._active is not None
 
-    def _begin_stroke(self, panel: Panel, x: float, y: float) -> None:
+    def _begin_stroke(self, x: float, y: float) -> None:
+        panel = self._panel
         self._last, picture = panel.axes.point(x, y), panel.picture
         if picture is None or not self.is_offered or not panel.axes.rect.contains(self._last):
             return
         follows_on = self.stroke is not None and not self.stroke.is_stale
         if not follows_on and picture.snapshot.data is not self._session.document.source.dataset:
-            return  # the panels still show other points than the document's
+            return  # the picture still shows other points than the document's
         stroke = Stroke(self._session, _LABELS[self.tool.value])
         if self.tool.value != "move":
             self._active = stroke
-            self._apply(panel, stroke, [self._last])
+            self._apply(stroke, [self._last])
         elif (held := panel.dot_at(x, y)) is not None:  # it moves only if the mouse does
             xs, ys = panel.dot_places()
             self._active, self._held = stroke, held
             self._grip = panel.axes.point(xs[held], ys[held]) - self._last
 
-    def _drag(self, panel: Panel, x: float, y: float) -> None:
+    def _drag(self, x: float, y: float) -> None:
         if (stroke := self._active) is None or stroke.is_stale:
             return
+        panel = self._panel
         point = panel.axes.point(x, y)
         if self._held is not None:
             self._session.look(row=self._held)
-            self._apply(panel, stroke, [point + self._grip])
+            self._apply(stroke, [point + self._grip])
             return
         path = QLineF(self._last, point)  # a quick mouse skips pixels, and must leave no gaps
         spacing = theme.px(_SPACING_PIXELS) / (1 if self.tool.value == "add" else 3)
         steps = np.arange(1, path.length() // spacing + 1) * spacing
         if stops := [path.pointAt(step / path.length()) for step in steps]:
             self._last = stops[-1]
-            self._apply(panel, stroke, [stop for stop in stops if panel.axes.rect.contains(stop)])
+            self._apply(stroke, [stop for stop in stops if panel.axes.rect.contains(stop)])
 
-    def _apply(self, panel: Panel, stroke: Stroke, stops: list[QPointF]) -> None:
+    def _apply(self, stroke: Stroke, stops: list[QPointF]) -> None:
+        panel = self._panel
         picture, axes = panel.picture, panel.axes
         assert picture is not None
         if self.stroke is not stroke:

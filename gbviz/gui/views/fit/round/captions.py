@@ -1,68 +1,165 @@
-"""What the Fit view says: over each panel, under them all, and when hovered."""
+"""What the large picture says: over it, on it, under it, and when hovered."""
 
 import numpy as np
 
-from gbviz.gui.views.fit.round.picture import FitPicture, is_at_zero_offset
+from gbviz.gui.views.fit.limits import is_at_zero_offset
+from gbviz.gui.views.fit.round.fan import Fan
+from gbviz.gui.views.fit.round.picture import FitPicture
 from gbviz.model.data.row_sets import RowSet
 from gbviz.model.settings import SPECS
+from gbviz.state.fan import FITS, has_fresh_samples
+from gbviz.state.focus import Beat
 from gbviz.text.display import column_name
+from gbviz.text.display.names import rate_text
 from gbviz.text.display.unscored import HELD_BACK
 from gbviz.text.display.weights import weight_name
 from gbviz.text.numbers import counted, fixed, number, percent, value_text
+from gbviz.text.rules import class_label
 
-NO_TREE = "Press → for the first tree"
 
-
-def model_heading(picture: FitPicture, after: bool) -> tuple[str, str]:
-    """A title and its detail."""
-    snapshot = picture.snapshot
-    stage = snapshot.stage if after else max(snapshot.stage - 1, 0)
-    details = [snapshot.display.rounds(stage) if stage else "the first guess"]
-    if after and stage:
-        details[0] += snapshot.display.how_combined(stage, snapshot.sign)
+def heading(picture: FitPicture) -> tuple[str, str]:
+    """A title, and parts of which the later ones may be dropped for room."""
+    snapshot, beat = picture.snapshot, picture.beat
+    display, stage = snapshot.display, snapshot.stage
+    if beat in (Beat.FIT, Beat.SHRINK):
+        detail = _tree_detail(picture) if beat is Beat.FIT else _step_detail(picture)
+        return display.tree_name(snapshot.tree_index or 0), detail
+    if beat is Beat.MEASURE:
+        stage, parts = stage - 1, [_measure_detail(picture)]
+    elif stage:
+        parts = [display.how_combined(stage, snapshot.sign).strip()] * picture.framing.has_beats
+    else:
+        parts = [f"the {display.baseline_name} of {display.target.name}"] * _starts_plainly(picture)
+    if picture.off_truth is not None and beat is Beat.ADD:
+        parts.append(f"{number(picture.off_truth, 2)} off the true function")
     if snapshot.summary.train is not None:
-        error = snapshot.history.errors[stage, 0]
-        name = snapshot.display.score_name(snapshot.display.lead_score, snapshot.data.row_sets[0])
-        details.append(f"{name} {number(error, 3)}")
-    return "After" if after else "Before", " · ".join(details)
+        name = display.score_name(display.lead_score, snapshot.data.row_sets[0])
+        parts.append(f"{name} {number(snapshot.history.errors[stage, 0], 3)}")
+    parts += ["press → for the first tree"] * (not snapshot.stage)
+    return _model_name(picture, stage).capitalize(), " · ".join(filter(None, parts))
 
 
-def tree_heading(picture: FitPicture) -> tuple[str, str]:
-    snapshot, model = picture.snapshot, picture.snapshot.model
-    title = (
-        "Next tree"
-        if snapshot.tree_index is None
-        else snapshot.display.tree_name(snapshot.tree_index)
-    )
-    if not snapshot.display.trees_are_increments:
+def fan_heading(picture: FitPicture, fan: Fan | None) -> tuple[str, str]:
+    snapshot = picture.snapshot
+    kind = "fresh samples" if has_fresh_samples(snapshot.run.document.source) else "resampled rows"
+    title = f"{FITS} fits on {kind}"
+    if fan is None or fan.spread is None or fan.run is not snapshot.run:
+        return title, "refitting…"
+    bias, variance = fan.spread
+    parts = [f"variance {number(variance, 2)}" + " of the probability" * bool(picture.classes)]
+    if bias is None:
+        parts.append("bias is unknown without the true function")
+    else:
+        parts.insert(0, f"bias² {number(bias, 2)}")
+    parts += ["without your edits"] * bool(snapshot.run.document.edits)
+    return title, " · ".join([*parts, _model_name(picture, fan.stage)])
+
+
+def height_title(picture: FitPicture) -> str:
+    """The title of the upright axis along one feature."""
+    snapshot = picture.snapshot
+    if picture.shows_correction:
+        if picture.step.fit is not picture.step.tree and picture.beat is Beat.SHRINK:
+            is_residual = snapshot.display.leaves_in_target_units
+            return "residual" if is_residual else snapshot.display.raw_score_name(0)
+        if not snapshot.display.predicts_target:
+            return "step"
+        has_residuals = picture.step.residuals is not None
+        return snapshot.display.fitted_noun(snapshot.sign) if has_residuals else "residual"
+    if not picture.classes:
+        return snapshot.display.target.name + " at offset 0" * is_at_zero_offset(snapshot)
+    return f"chance of {class_label(picture.classes[1])}" if len(picture.classes) == 2 else "chance"
+
+
+def curves(picture: FitPicture) -> tuple[str, str, str]:
+    """The names of the pale, the dotted and the dark curve; empty for one that is not drawn."""
+    snapshot, beat, step = picture.snapshot, picture.beat, picture.step
+    before, tree = _model_name(picture, snapshot.stage - 1), f"tree {snapshot.tree_index}"
+    if not (picture.framing.has_beats and snapshot.stage):
+        return "", "", _model_name(picture, snapshot.stage)
+    if beat is Beat.MEASURE:
+        return "", "", before
+    if beat is Beat.ADD:
+        whole = "unshrunk" if snapshot.display.trees_are_increments else tree
+        return (
+            before,
+            whole * (step.unshrunk is not step.after),
+            _model_name(picture, snapshot.stage),
+        )
+    if not picture.shows_correction:
+        return before, "", tree
+    if beat is Beat.SHRINK:
+        return "", tree * (step.factor != snapshot.sign), "its step"
+    return "", "", tree if step.fit is step.tree else "leaf means"
+
+
+def correction_noun(picture: FitPicture) -> str:
+    if picture.beat is Beat.SHRINK:
+        return "step"
+    return "leaf" if picture.step.fit is picture.step.tree else "mean"
+
+
+def beyond(picture: FitPicture) -> str:
+    """A computed column may still change where its inputs have no rows."""
+    return "no rows" if picture.surface.is_routed else "flat beyond the rows"
+
+
+def _model_name(picture: FitPicture, stage: int) -> str:
+    return picture.snapshot.display.rounds(stage) if stage > 0 else "first guess"
+
+
+def _starts_plainly(picture: FitPicture) -> bool:
+    """Whether the first guess is a statistic of the target itself."""
+    display = picture.snapshot.display
+    return not (display.is_imported or display.offset_name or picture.classes)
+
+
+def _measure_detail(picture: FitPicture) -> str:
+    snapshot, display = picture.snapshot, picture.snapshot.display
+    if picture.step.residuals is not None:
+        whose = f" for {display.label_of_output(picture.step.output)}" if picture.classes else ""
+        return f"each stick is a miss{whose}: {display.residual_name(snapshot.sign)}"
+    weights = picture.round_weights
+    if weights is None or display.trees_are_increments:
+        return "the model before the next tree"
+    if not display.reweights_rows:
+        return "larger dots are drawn more often, and the smallest not at all"
+    return "larger dots count more for the next tree"
+
+
+def _tree_detail(picture: FitPicture) -> str:
+    snapshot, display = picture.snapshot, picture.snapshot.display
+    if not display.trees_are_increments:
         detail = "its own answer"
     elif picture.step.residuals is None:
-        detail = f"its correction, as {snapshot.display.fitted_residual_name(snapshot.sign)}"
-        if not snapshot.display.predicts_target:
+        detail = f"its correction, as {display.fitted_residual_name(snapshot.sign)}"
+        if not display.predicts_target:
             detail = "what it adds to the score"
     elif not snapshot.data.has_training_rows:
-        noun = snapshot.display.fitted_noun(snapshot.sign)
-        detail = f"beside the {snapshot.data.row_sets[0]} rows' {noun}s"
-    elif picture.classes and model.trees_per_round == 1:
-        name = snapshot.display.label_of_output(picture.step.output)
-        detail = f"fits {snapshot.display.fitted_phrase(snapshot.sign, False)} for {name}"
+        detail = (
+            f"beside the {snapshot.data.row_sets[0]} rows' {display.fitted_noun(snapshot.sign)}s"
+        )
+    elif picture.classes:
+        name = display.label_of_output(picture.step.output)
+        detail = f"fits {display.fitted_phrase(snapshot.sign, False)} for {name}"
+        detail += f" · leaves are in {display.raw_noun}"
     else:
-        detail = f"fits {snapshot.display.fitted_phrase(snapshot.sign, not picture.is_map)}"
-        detail += f" · {snapshot.display.leaf_rule}" * bool(snapshot.display.leaf_rule)
-        detail += " · drawn as means, but leaves hold Newton steps" * snapshot.display.has_log_link
-    return title, detail + " · larger dots count more" * (picture.weights is not None)
+        detail = f"fits {display.fitted_phrase(snapshot.sign)}"
+        detail += f" · {display.leaf_rule}" * bool(display.leaf_rule)
+        detail += " · drawn as means, but leaves hold Newton steps" * display.has_log_link
+    return detail + " · larger dots count more" * (picture.round_weights is not None)
 
 
-def residual_title(picture: FitPicture) -> str:
-    """The title of the tree panel's axis, where trees are fitted to corrections."""
-    snapshot = picture.snapshot
-    if not snapshot.display.predicts_target:
-        return "step"
-    return (
-        "residual"
-        if picture.step.residuals is None
-        else snapshot.display.fitted_noun(snapshot.sign)
-    )
+def _step_detail(picture: FitPicture) -> str:
+    snapshot, display, factor = picture.snapshot, picture.snapshot.display, picture.step.factor
+    if not display.trees_are_increments:
+        weight = "" if snapshot.focus.hides_answers else f" of {number(abs(factor), 3)}"
+        return f"gets a weight{weight}: the less it misses, the more it counts"
+    is_flipped = factor * snapshot.sign < 0
+    detail = f"step = {'−' * is_flipped}{rate_text(factor)} × leaf"
+    detail += f" · {display.leaf_rule}" * bool(display.leaf_rule)
+    detail += " · what is too high must go down" * is_flipped
+    return detail + " · later trees take care of the rest" * (abs(factor) < 1)
 
 
 def caption(picture: FitPicture) -> str:
@@ -72,8 +169,8 @@ def caption(picture: FitPicture) -> str:
     return snapshot.run.document.source.name
 
 
-def footnote(picture: FitPicture, model_only: bool) -> str:
-    """How to read the panels."""
+def footnote(picture: FitPicture) -> str:
+    """How to read the picture."""
     snapshot, dots, notes = picture.snapshot, picture.dots, []
     if picture.is_slice:
         notes.append(f"The other features keep the values of {snapshot.followed.name}.")
@@ -100,14 +197,12 @@ def footnote(picture: FitPicture, model_only: bool) -> str:
     if lacking := int(np.isnan(dots.at).any(axis=1).sum()):
         notes.append(f"Not drawn: {counted(lacking, 'row')} with a missing value.")
     if is_at_zero_offset(snapshot) and dots.y is not None and not picture.is_map:
-        low, high = picture.fixed_limits.values
+        low, high = picture.limits.values
         if beyond := int(((dots.y < low) | (dots.y > high)).sum()):
             notes.append(f"Beyond the axis: {counted(beyond, 'row')}.")
-    if picture.is_map and picture.step.residuals is not None and not model_only:
-        if snapshot.display.fitted_noun(1) == "residual" or not snapshot.display.has_log_link:
-            notes.append(f"Residuals are {snapshot.display.fitted_residual_name(snapshot.sign)}.")
-        notes += ["The tree's colours are its leaves' means."] * snapshot.display.has_log_link
-    if picture.truth is not None and picture.is_map:
+    if picture.is_slice and picture.shows_correction and not picture.is_map:
+        notes.append(f"Dashes mark each row's own {correction_noun(picture)}.")
+    if picture.backdrop.truth is not None and picture.is_map and not picture.shows_correction:
         notes.append(f"Dotted: the true {'boundary' if picture.classes else 'contours'}.")
     return " ".join(notes)
 
@@ -129,9 +224,9 @@ def previous_run_name(picture: FitPicture) -> str:
     then = previous_run.document.settings
     changed = [name for name in SPECS if getattr(then, name) != getattr(now, name)]
     if not changed:
-        return "grey: previous run"
+        return "previous run"
     spec, value = SPECS[changed[0]], getattr(then, changed[0])
-    return f"grey: previous run ({spec.label}: {spec.words.get(value, value)})".lower()
+    return f"previous run ({spec.label}: {spec.words.get(value, value)})".lower()
 
 
 def row_tip(picture: FitPicture, dot: int) -> str:
@@ -154,7 +249,7 @@ def place_tip(picture: FitPicture, x: float, y: float) -> str:
     snapshot, step = picture.snapshot, picture.step
     up, across = picture.surface.cell_at(x, y)
     lines = [f"before: {_answer(picture, step.before[:, up, across])}"]
-    if step.tree is not None:
+    if step.tree is not None and not snapshot.focus.hides_answers:
         said = step.tree[:, up, across]
         correction = fixed(snapshot.sign * said[0], snapshot.display.decimals, signed=True)
         shown = correction if snapshot.display.trees_are_increments else _answer(picture, said)

@@ -1,112 +1,157 @@
-"""The three panels along one feature."""
+"""Drawing a frame along one feature."""
 
 import numpy as np
 
-from gbviz.explain.effects.surface import Limits
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
-from gbviz.gui.plotting.dots import UPRIGHT, class_colors, jitter, sign_colors
-from gbviz.gui.views.fit.round.captions import previous_run_name
-from gbviz.gui.views.fit.round.dots import draw_dots, name_classes
-from gbviz.gui.views.fit.round.picture import Dots, FitPicture, is_at_zero_offset
-from gbviz.text.rules import class_label
+from gbviz.gui.plotting.dots import class_colors
+from gbviz.gui.views.fit.limits import has_few_rows, is_at_zero_offset
+from gbviz.gui.views.fit.round import captions
+from gbviz.gui.views.fit.round.dots import draw_dots, draw_sticks
+from gbviz.gui.views.fit.round.fan import Fan
+from gbviz.gui.views.fit.round.frames import CurveFrame, corrections, dot_heights, misses
+from gbviz.gui.views.fit.round.labels import Labels, name_classes, name_ends, signed_texts
+from gbviz.gui.views.fit.round.picture import Dots, FitPicture
+from gbviz.state.focus import Beat
 
-_LANES = (1.08, 1.36)  # above the probabilities, a lane of dots for each of many classes
-_MOST_LABELS = 4
-
-
-def height_limits(picture: FitPicture) -> Limits:
-    if not picture.classes:
-        return picture.fixed_limits.values
-    return (-0.12, 1.12) if len(picture.classes) == 2 else (-0.04, _LANES[1] + 0.04)
-
-
-def height_title(picture: FitPicture) -> str:
-    if not picture.classes:
-        at_zero = " at offset 0" * is_at_zero_offset(picture.snapshot)
-        return picture.snapshot.display.target.name + at_zero
-    return f"chance of {class_label(picture.classes[1])}" if len(picture.classes) == 2 else "chance"
+_MOST_CLASS_NAMES, _MOST_LEAF_VALUES = 4, 8
+_LINE_WIDTH = 2.4
+_DASH_SHARE = 0.006  # of the axis, to either side of a row, for the mark of its leaf
+_ALONG_A_LEAF = (0.5, 0.3, 0.7, 0.15, 0.85)
 
 
-def dot_heights(picture: FitPicture, dots: Dots) -> np.ndarray:
-    if dots.y is None:
-        return np.full(len(dots.at), np.nan)
-    if not picture.classes:
-        return dots.y
-    spread, count = jitter(np.arange(len(dots.y)), UPRIGHT), len(picture.classes)
-    if count == 2:
-        return dots.y + 0.1 * spread
-    return _LANES[0] + (_LANES[1] - _LANES[0]) * (dots.y + 0.5 + 0.5 * spread) / count
-
-
-def draw_answers(
-    canvas: Canvas,
-    picture: FitPicture,
-    dots: Dots,
-    answers: np.ndarray | None,
-    name: str,
-    weights: np.ndarray | None = None,
-    compare: bool = False,
+def draw_curves(
+    canvas: Canvas, picture: FitPicture, frame: CurveFrame, painted: Dots | None, fan: Fan | None
 ) -> None:
-    """The data and a curve through it. `compare` adds the run before the last change."""
-    colors, edges, labels = theme.colors, picture.surface.edges[0], []
+    """`painted` are points that are newer than the frame's."""
+    colors, edges = theme.colors, picture.surface.edges[0]
+    names = _draw_guides(canvas, picture, frame.on_data, fan)
+    line, (pale_name, dotted_name, name) = (
+        frame.lines[picture.shown_class],
+        captions.curves(picture),
+    )
+    if picture.framing.has_beats and not np.array_equal(frame.pale, line):
+        canvas.steps(edges, frame.pale, theme.tint(colors.faint, 0.7), _LINE_WIDTH)
+    stick_colors = []
+    if painted is None and frame.strength > 0:
+        stick_colors = draw_sticks(canvas, picture, frame.feet, frame.tips, frame.strength)
+    _draw_rows(canvas, picture, frame, painted)
+    if picture.framing.has_beats and not np.array_equal(frame.dotted, line):
+        canvas.steps(edges, frame.dotted, colors.muted, 1.3, ":")
+    if len(frame.lines) > 2:
+        _draw_classes(canvas, picture, frame)
+    else:
+        canvas.steps(edges, line, colors.text, _LINE_WIDTH)
+        names.append((_last_shown(canvas, edges, line), name, colors.text, True))
+    if picture.shows_correction and picture.is_slice and frame.on_data == 0:
+        _draw_own_leaves(canvas, picture)
+    for heights, text in (frame.pale, pale_name), (frame.dotted, dotted_name):
+        names += [(_last_shown(canvas, edges, heights), text, colors.muted, False)] * bool(text)
+    name_ends(canvas, edges[-1], names)
+    if painted is None and not picture.snapshot.focus.hides_answers:
+        _write_values(canvas, picture, frame, stick_colors)
+
+
+def _draw_guides(
+    canvas: Canvas, picture: FitPicture, on_data: float, fan: Fan | None
+) -> list[tuple[float, str, str, bool]]:
+    """What belongs to the axis of the data alone. Returns the names for `name_ends`."""
+    colors, truth, names = theme.colors, picture.backdrop.truth, []
+    if on_data < 1:
+        return []
+    if (seen := picture.backdrop.seen) is not None:
+        _shade_beyond(canvas, picture, seen[0])
+    if fan is not None:
+        canvas.faint_lines(fan.xs, fan.curves, colors.control, 0.4)
+        canvas.line(fan.xs, fan.curves.mean(axis=0), colors.control, _LINE_WIDTH)
+        names.append((float(fan.curves[:, -1].mean()), "their mean", colors.control, True))
+    elif (
+        picture.beat is Beat.ADD and picture.previous_surface and picture.previous_curve is not None
+    ):
+        edges = picture.previous_surface.edges[0]
+        canvas.steps(edges, picture.previous_curve, theme.tint(colors.control, 0.4), 3.4)
+        corner, name = (canvas.x_limits[0], canvas.y_limits[1]), captions.previous_run_name(picture)
+        canvas.label(*corner, name, colors.control, "se", size=0.92, backed=True)
+    if truth is not None:
+        canvas.line(truth[:, 0], truth[:, 1], colors.muted, 1.4, "--")
+        names.append((float(np.interp(canvas.x_limits[1], *truth.T)), "truth", colors.muted, False))
+    return names
+
+
+def _shade_beyond(canvas: Canvas, picture: FitPicture, seen: tuple[float, float]) -> None:
+    (low, high), (bottom, top) = picture.limits.axes[0], canvas.y_limits
+    for start, stop in (low, seen[0]), (seen[1], high):
+        canvas.box(start, bottom, stop, top, theme.colors.window)
+        text = captions.beyond(picture)
+        if canvas.label_area(start, bottom, text, "").width() < canvas.px(stop) - canvas.px(start):
+            canvas.label(start / 2 + stop / 2, bottom, text, theme.colors.muted, "n")
+
+
+def _draw_rows(
+    canvas: Canvas, picture: FitPicture, frame: CurveFrame, painted: Dots | None
+) -> None:
+    colors, dots = theme.colors, painted or picture.dots
     groups = np.arange(len(dots.at)) >= dots.n_train
-    first = theme.of_rows(dots.first) if dots.first.is_unseen else colors.muted
-    shades = [colors.faint] * 2 if picture.is_slice else [first, colors.test]
+    own = colors.train if has_few_rows(picture.snapshot) else colors.muted
+    shades = [theme.of_rows(dots.first) if dots.first.is_unseen else own, colors.test]
     if picture.classes and dots.y is not None:
         groups, shades = dots.y, class_colors(len(picture.classes))
-    draw_dots(canvas, dots, dot_heights(picture, dots), groups, shades, weights)
-    if picture.truth is not None:
-        canvas.line(picture.truth[:, 0], picture.truth[:, 1], colors.muted, 1.4, "--")
-        end = np.interp(canvas.x_limits[1], *picture.truth.T)
-        labels.append((end, "true function", colors.muted))
-    if compare and picture.previous_surface is not None and picture.previous_curve is not None:
-        _draw_steps(
-            canvas, picture.previous_surface.edges[0], picture.previous_curve, colors.faint, 3.4
-        )
-        left, top = canvas.x_limits[0], canvas.y_limits[1]
-        canvas.label(
-            left, top, previous_run_name(picture), colors.muted, "se", size=0.92, backed=True
-        )
-    if answers is not None and len(picture.classes) > 2:
-        for code, curve in enumerate(answers[:, 0]):
-            _draw_steps(canvas, edges, curve, theme.series(code))
-        peaks, xs = answers[:, 0].max(axis=1), picture.surface.centres[0]
+    elif picture.is_slice:
+        shades = [colors.faint] * 2
+    if painted is None:
+        draw_dots(canvas, dots, frame.dots, groups, shades, frame.weights)
+    else:
+        draw_dots(canvas, dots, dot_heights(picture, dots), groups, shades)
+
+
+def _draw_classes(canvas: Canvas, picture: FitPicture, frame: CurveFrame) -> None:
+    """A curve for each of many classes. Those that the tree does not work on fade with the axis."""
+    edges, shown = picture.surface.edges[0], picture.shown_class
+    for code, curve in enumerate(frame.lines):
+        if code != shown and frame.on_data > 0:
+            canvas.steps(edges, curve, theme.tint(theme.series(code), round(frame.on_data, 1)), 1.6)
+    canvas.steps(edges, frame.lines[shown], theme.series(shown), _LINE_WIDTH)
+    if frame.on_data == 1:
+        peaks, xs = frame.lines.max(axis=1), picture.surface.centres[0]
         places = [
-            (xs[answers[code, 0].argmax()], peaks[code], code, theme.series(code))
-            for code in np.argsort(-peaks, kind="stable")[:_MOST_LABELS]
+            (xs[frame.lines[code].argmax()], peaks[code], code, theme.series(code))
+            for code in np.argsort(-peaks, kind="stable")[:_MOST_CLASS_NAMES]
         ]
         name_classes(canvas, picture, places, "s")
-    elif answers is not None:
-        _draw_steps(canvas, edges, answers[-1, 0], colors.text)
-        labels.append((_last_shown(canvas, picture, answers[-1, 0]), name, colors.text))
-    canvas.labels(canvas.x_limits[1], labels)
 
 
-def draw_correction(canvas: Canvas, picture: FitPicture) -> None:
-    colors, step, sign = theme.colors, picture.step, picture.snapshot.sign
-    canvas.hline(0, colors.faint)
-    if step.residuals is not None:
-        heights = sign * step.residuals
-        draw_dots(canvas, picture.dots, heights, heights > 0, sign_colors(), picture.weights)
-    if step.fit is not None:
-        curve = sign * step.fit[0, 0]
-        _draw_steps(canvas, picture.surface.edges[0], curve, colors.text)
-        mean = "mean" if picture.dots.weights is None else "weighted mean"
-        name = (
-            f"tree {picture.snapshot.tree_index}" if step.fit is step.tree else f"{mean} per leaf"
-        )
-        end = _last_shown(canvas, picture, curve)
-        canvas.labels(canvas.x_limits[1], [(end, name, colors.text)])
+def _draw_own_leaves(canvas: Canvas, picture: FitPicture) -> None:
+    """Most rows lie off a slice, and so reach leaves that its curve does not show."""
+    count, (low, high) = picture.dots.n_train, canvas.x_limits
+    xs, leaves = picture.dots.at[:count, 0], corrections(picture)[1][:count]
+    reach = (high - low) * _DASH_SHARE
+    canvas.segments(xs - reach, leaves, xs + reach, leaves, theme.colors.text)
 
 
-def _last_shown(canvas: Canvas, picture: FitPicture, heights: np.ndarray) -> float:
-    return heights[picture.surface.edges[0][1:-1].searchsorted(canvas.x_limits[1])]
-
-
-def _draw_steps(
-    canvas: Canvas, edges: np.ndarray, heights: np.ndarray, color: str, width: float = 2.2
+def _write_values(
+    canvas: Canvas, picture: FitPicture, frame: CurveFrame, colors: list[str]
 ) -> None:
-    starts = np.flatnonzero(np.diff(heights, prepend=np.inf))
-    corners = np.append(edges[starts], edges[-1]).repeat(2)[1:-1]
-    canvas.line(corners, heights[starts].repeat(2), color, width)
+    snapshot, labels, values = picture.snapshot, Labels(canvas), misses(picture)
+    if colors and values is not None:
+        xs = picture.dots.at[: len(values), 0]
+        labels.avoid_sticks(xs, frame.feet, frame.tips)
+        is_rescaled = is_at_zero_offset(snapshot) and snapshot.display.multiplies
+        if picture.shows_correction or not is_rescaled:  # else sticks are not as long as these
+            labels.write_at_tips(xs, frame.feet, frame.tips, values, colors)
+    if not (picture.shows_correction and frame.on_data == 0):
+        return
+    edges, line = picture.surface.edges[0], corrections(picture)[0][0]
+    starts = np.flatnonzero(np.diff(line, prepend=np.inf))
+    if len(starts) > _MOST_LEAF_VALUES:
+        return
+    ends, noun = np.append(edges[starts[1:]], edges[-1]), captions.correction_noun(picture)
+    for start, end, text in zip(starts, ends, signed_texts(line[starts]), strict=True):
+        height = frame.lines[picture.shown_class, start]
+        along = [edges[start] + (end - edges[start]) * share for share in _ALONG_A_LEAF]
+        sides = "ns" if line[start] >= 0 else "sn"
+        places = [(x, height, side) for side in sides for x in along]
+        labels.write(f"{noun} {text}", theme.colors.text, places, bold=True)
+
+
+def _last_shown(canvas: Canvas, edges: np.ndarray, heights: np.ndarray) -> float:
+    return float(heights[edges[1:-1].searchsorted(canvas.x_limits[1])])

@@ -1,18 +1,19 @@
-"""Rows as dots and classes by name, alike on curves and on maps."""
+"""Rows as dots, and their misses as sticks, alike on curves and on maps."""
 
 import numpy as np
-from PySide6.QtCore import QRectF
 
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.dots import dot_size, draw_rows, weight_growth
-from gbviz.gui.plotting.text import text_height, text_width
+from gbviz.gui.views.fit.colors import sign_ends
+from gbviz.gui.views.fit.limits import has_few_rows
+from gbviz.gui.views.fit.round.frames import misses
 from gbviz.gui.views.fit.round.picture import Dots, FitPicture
 from gbviz.model.data.row_sets import RowSet
-from gbviz.text.rules import class_label
 
-_GROWTH = 1.35  # these panels are larger than the other views'
+_GROWTH = 1.35  # this picture is larger than the other views'
 _SMALL_PANEL = 450  # pixels across
+_STICKS = ((12, 3, 1.0), (80, 2, 1.0), (500, 1, 0.9), (np.inf, 1, 0.55))  # (most rows, width, tint)
 _MOST_OUTLINED = 900  # more would hide the ground
 
 
@@ -38,7 +39,7 @@ def draw_dots(
         selected = None if dots.selected is None else dots.selected[part]
         sizes: float | np.ndarray = size
         shown = weights if weights is not None and len(weights[part]) else dots.weights
-        if shown is not None:
+        if shown is not None and (shown[part] != 1).any() | (dots.weights is not None):
             sizes = size * weight_growth(shown[part], dots.weights)
         if rimmed and selected is None:
             # Two whole pixels more, so that the rim and the dot snap to the same centre.
@@ -51,20 +52,22 @@ def draw_dots(
             draw_rows(canvas, x, y, groups[part], colors, selected, sizes, is_test)
 
 
-def name_classes(
-    canvas: Canvas, picture: FitPicture, places: list[tuple[float, float, int, str]], side: str
-) -> None:
-    """Write the classes' names on a panel.
-
-    Places are (x, y, class, colour). A name that would touch an earlier one is left out.
-    """
-    taken: list[QRectF] = []
-    for x, y, code, color in places:
-        name = class_label(picture.classes[code])
-        room = QRectF(0, 0, 2 * text_width(name, bold=True), 2.4 * text_height())
-        room.moveCenter(canvas.point(x, y))
-        if not any(room.intersects(other) for other in taken):
-            taken.append(canvas.label(x, y, name, color, side, bold=True, backed=True))
+def draw_sticks(
+    canvas: Canvas,
+    picture: FitPicture,
+    feet: np.ndarray,
+    tips: np.ndarray,
+    strength: float = 1.0,
+) -> list[str]:
+    """One for each training row, coloured by its sign. Returns the colour of each."""
+    snapshot, xs, values = picture.snapshot, picture.dots.at[: len(feet), 0], misses(picture)
+    ends = sign_ends(snapshot.display, picture.step.output, snapshot.sign < 0)
+    is_positive = (snapshot.sign * (feet - tips) if values is None else values) > 0
+    width, tint = next((width, tint) for most, width, tint in _STICKS if len(xs) <= most)
+    for color, rows in zip(ends, (~is_positive, is_positive), strict=True):
+        shade = theme.tint(color, round(strength * tint, 2))
+        canvas.sticks(xs[rows], feet[rows], tips[rows], shade, width)
+    return [ends[int(sign)] for sign in is_positive] if has_few_rows(snapshot) else []
 
 
 def followed_dot(picture: FitPicture) -> int | None:

@@ -1,4 +1,4 @@
-"""The line over a panel: what it shows, and the key to its colours."""
+"""The line over the picture: what it shows, and the key to its colours."""
 
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.text import draw_text, text_height, text_width
-from gbviz.gui.views.fit.round.maps import ColorScale
+from gbviz.gui.views.fit.colors import ColorScale
 from gbviz.gui.widgets.labels import tip_text
 from gbviz.text.numbers import ends_text
 
@@ -42,7 +42,7 @@ class Heading(QWidget):
             draw_text(painter, area, self.title, colors.text, bold=True)
             area.setLeft(min(text_width(self.title, bold=True) + theme.px(8), area.right()))
             detail = self.detail
-            while detail and text_width(detail) > area.width():  # nothing is cut short
+            while " · " in detail and text_width(detail) > area.width():  # the first part stays
                 detail = detail.rpartition(" · ")[0]
             draw_text(painter, area, detail, colors.muted)
 
@@ -56,7 +56,7 @@ def _draw_before(canvas: Canvas, right: float, text: str) -> float:
 
 
 def _draw_scale(canvas: Canvas, scale: ColorScale) -> float:
-    low, high = ends_text(*scale.limits, 2, scale.diverging)
+    low, high = ends_text(*scale.limits, 2, scale.ends is not None)
     right = _draw_before(canvas, canvas.rect.right(), high) - theme.px(4)
     left = right - theme.px(44)
     canvas.image(scale.palette()[None], (left, right), (0.28, 0.72), smooth=True)
@@ -66,7 +66,7 @@ def _draw_scale(canvas: Canvas, scale: ColorScale) -> float:
 def _draw_classes(canvas: Canvas, names: tuple[str, ...]) -> float:
     right, room = canvas.rect.right(), theme.px(20)
     if sum(text_width(name, _KEY_TEXT) + room for name in names) > _KEY_SHARE * right:
-        return right  # the panel names them where they lie, and so does hovering
+        return right  # the picture names them where they lie, and so does hovering
     for code, name in reversed(list(enumerate(names))):
         right = _draw_before(canvas, right, name)
         canvas.dots([right - theme.px(7)], [0.5], theme.series(code), 8)

@@ -1,88 +1,88 @@
-"""The three panels over two features."""
-
-from typing import NamedTuple
+"""Drawing a frame over two features."""
 
 import numpy as np
 
-from gbviz.explain.effects.surface import Limits
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
-from gbviz.gui.plotting.dots import class_colors, sign_colors
-from gbviz.gui.views.fit.round.dots import draw_dots, name_classes
+from gbviz.gui.plotting.dots import class_colors
+from gbviz.gui.views.fit.colors import ColorScale
+from gbviz.gui.views.fit.round import captions
+from gbviz.gui.views.fit.round.dots import draw_dots, draw_sticks
+from gbviz.gui.views.fit.round.fan import Fan
+from gbviz.gui.views.fit.round.frames import MapFrame, corrections, misses
+from gbviz.gui.views.fit.round.labels import Labels, name_classes, signed_texts
 from gbviz.gui.views.fit.round.picture import Dots, FitPicture
 
-_SHADES = 256
-_CLASS_SHADES, _CLASS_TINTS = 24, (0.13, 0.45)  # from a toss-up to certainty
-_RESIDUAL_TINT = 0.6
 _DOT_SHADES = 12
-_MOST_OUTLINES = 400
+_MOST_OUTLINES, _MOST_LEAF_VALUES = 400, 8
 _LABEL_CELLS = 30  # a side of the coarse grid on which names are placed
+_WITHIN_A_LEAF = ((0.5, 0.5), (0.5, 0.8), (0.5, 0.2), (0.25, 0.5), (0.75, 0.5))
 
 
-class ColorScale(NamedTuple):
-    """Numbers as colours."""
-
-    limits: Limits
-    diverging: bool
-
-    @classmethod
-    def of_residuals(cls, limits: Limits) -> ColorScale:
-        reach = max(map(abs, limits))
-        return cls((-reach, reach), True)
-
-    def shades(self, values: np.ndarray, count: int) -> np.ndarray:
-        low, high = self.limits
-        return ((values - low) * (count / (high - low))).clip(0, count - 1).astype(np.uint8)
-
-    def palette(self) -> np.ndarray:
-        """Residuals' ground is paler than their dots, which come in its two end colours."""
-        colors = theme.ramp((np.arange(_SHADES) + 0.5) / _SHADES, self.diverging)
-        card = theme.rgb(theme.colors.card)
-        return (
-            (card + (colors - card) * _RESIDUAL_TINT).astype(np.uint8) if self.diverging else colors
-        )
-
-
-def draw_answers(
-    canvas: Canvas,
-    picture: FitPicture,
-    dots: Dots,
-    answers: np.ndarray | None,
-    weights: np.ndarray | None = None,
+def draw_map(
+    canvas: Canvas, picture: FitPicture, frame: MapFrame, painted: Dots | None, fan: Fan | None
 ) -> None:
-    """Predictions or decision regions, under the data in the same colours."""
-    scale, groups, colors = (
-        ColorScale(picture.fixed_limits.values, False),
-        np.zeros(len(dots.at)),
-        [],
-    )
-    if answers is not None:
-        _draw_cells(
-            canvas, picture, _regions(answers) if picture.classes else _heat(answers, scale)
-        )
+    """`painted` are points that are newer than the frame's."""
+    (across, up), has_sticks = picture.surface.edges, painted is None and frame.sticks.any()
+    canvas.image(frame.ground.astype(np.uint8), (across[0], across[-1]), (up[0], up[-1]))
+    is_pale = picture.classes or picture.shows_correction or has_sticks
+    ink = theme.colors.text if is_pale else theme.LIGHT.card  # the ramp is dark in either theme
+    if fan is not None:
+        canvas.dots(fan.contours[:, 0], fan.contours[:, 1], ink, 2, 0.22)
+    if frame.outline > 0:
+        _draw_boxes(canvas, picture, ink, 1 + 0.6 * (frame.outline == 1), frame.outline)
+    labels, feet = Labels(canvas), picture.dots.at[: len(frame.sticks), 1]
+    pixel = (canvas.y_limits[1] - canvas.y_limits[0]) / max(canvas.rect.height(), 1)
+    tips = feet + frame.sticks * theme.scale * pixel
+    colors = draw_sticks(canvas, picture, feet, tips) if has_sticks else []
+    _draw_rows(canvas, picture, painted or picture.dots, None if painted else frame.weights)
+    if (seen := picture.backdrop.seen) is not None:
+        (left, right), (bottom, top) = seen
+        corners = [left, right, right, left, left], [bottom, bottom, top, top, bottom]
+        canvas.line(*corners, ink, 1.2, "--")
+        beyond = captions.beyond(picture)
+        canvas.label(left / 2 + right / 2, top, beyond, theme.colors.text, "n", backed=True)
+    if not picture.shows_correction:
+        _draw_guides(canvas, picture, ink)
+    if picture.snapshot.focus.hides_answers:
+        return
+    if colors and (values := misses(picture)) is not None:
+        labels.avoid_sticks(picture.dots.at[: len(feet), 0], feet, tips)
+        labels.write_at_tips(picture.dots.at[: len(feet), 0], feet, tips, values, colors)
+    if picture.shows_correction:
+        _write_leaves(labels, picture)
+
+
+def _draw_rows(canvas: Canvas, picture: FitPicture, dots: Dots, weights: np.ndarray | None) -> None:
+    """In the colours that the model would have if it were right."""
     if dots.y is None:
-        colors = [theme.colors.faint]
+        groups, colors = np.zeros(len(dots.at)), [theme.colors.faint]
     elif picture.classes:
         groups, colors = dots.y, class_colors(len(picture.classes))
     else:
-        groups = scale.shades(dots.y, _DOT_SHADES)
+        groups = ColorScale(picture.limits.values).shades(dots.y, _DOT_SHADES)
         colors = [theme.ramp_color((n + 0.5) / _DOT_SHADES) for n in range(_DOT_SHADES)]
     draw_dots(canvas, dots, dots.at[:, 1], groups, colors, weights, rimmed=True)
 
 
-def draw_correction(canvas: Canvas, picture: FitPicture, scale: ColorScale) -> None:
-    step, sign, dots = picture.step, picture.snapshot.sign, picture.dots
-    if step.fit is not None:
-        _draw_cells(canvas, picture, _heat(sign * step.fit, scale))
-    if step.residuals is not None:
-        size = np.abs(step.residuals) * (4 / scale.limits[1])
-        size[: dots.n_train] *= 1 if picture.weights is None else picture.weights
-        if dots.weights is not None:
-            size[dots.n_train :] *= dots.weights[dots.n_train :]
-        draw_dots(canvas, dots, dots.at[:, 1], sign * step.residuals > 0, sign_colors(), size)
+def _write_leaves(labels: Labels, picture: FitPicture) -> None:
+    boxes, (xs, ys), noun = (
+        picture.step.boxes,
+        picture.surface.edges,
+        captions.correction_noun(picture),
+    )
+    if len(boxes) > _MOST_LEAF_VALUES:
+        return
+    values = corrections(picture)[0][boxes[:, 3], boxes[:, 1]]
+    for (_, left, right, bottom, top), text in zip(boxes, signed_texts(values), strict=True):
+        width, height = xs[right] - xs[left], ys[top] - ys[bottom]
+        places = [(xs[left] + width * a, ys[bottom] + height * b, "") for a, b in _WITHIN_A_LEAF]
+        labels.write(f"{noun} {text}", theme.colors.text, places, bold=True)
 
 
-def draw_boxes(canvas: Canvas, picture: FitPicture, color: str, width: float, alpha: float) -> None:
+def _draw_boxes(
+    canvas: Canvas, picture: FitPicture, color: str, width: float, alpha: float
+) -> None:
     """The edges between the tree's leaves, unless there are so many that they would hide all."""
     boxes, (xs, ys) = picture.step.boxes, picture.surface.edges
     if picture.surface.is_routed and len(boxes):  # a leaf may have any shape, and be many boxes
@@ -101,14 +101,14 @@ def draw_boxes(canvas: Canvas, picture: FitPicture, color: str, width: float, al
         canvas.segments(xs[inner[:, 1]], y, xs[inner[:, 2]], y, color, width, alpha)
 
 
-def draw_guides(canvas: Canvas, picture: FitPicture) -> None:
+def _draw_guides(canvas: Canvas, picture: FitPicture, ink: str) -> None:
     """The truth, and each class's name deep inside its region."""
-    if picture.truth is not None:
-        canvas.dots(picture.truth[:, 0], picture.truth[:, 1], line_color_on(picture), 2)
+    if (truth := picture.backdrop.truth) is not None:
+        canvas.dots(truth[:, 0], truth[:, 1], ink, 2)
     if not picture.classes:
         return
     up, across = (slice(None, None, -(-side // _LABEL_CELLS)) for side in picture.surface.shape)
-    top, (xs, ys) = picture.step.after[:, up, across].argmax(axis=0), picture.surface.centres
+    top, (xs, ys) = picture.answers[:, up, across].argmax(axis=0), picture.surface.centres
     rows, columns = (_nearness(side) for side in top.shape)
     names = []
     for code in np.unique(top):
@@ -118,33 +118,6 @@ def draw_guides(canvas: Canvas, picture: FitPicture) -> None:
     name_classes(canvas, picture, names, "")
 
 
-def line_color_on(picture: FitPicture) -> str:
-    """The colour of lines over a model's map. The ramp of values is dark in either theme."""
-    return theme.colors.text if picture.classes else theme.LIGHT.card
-
-
 def _nearness(count: int) -> np.ndarray:
     """(count, count) weights that blur along one side."""
     return np.exp(-((np.subtract.outer(np.arange(count), np.arange(count)) / 3) ** 2))
-
-
-def _draw_cells(canvas: Canvas, picture: FitPicture, rgb: np.ndarray) -> None:
-    across, up = picture.surface.edges
-    canvas.image(rgb, (across[0], across[-1]), (up[0], up[-1]))
-
-
-def _heat(values: np.ndarray, scale: ColorScale) -> np.ndarray:
-    return scale.palette().take(scale.shades(values[0], _SHADES), axis=0)
-
-
-def _regions(chances: np.ndarray) -> np.ndarray:
-    """The likeliest class, deeper where it is surer."""
-    count, card = len(chances), theme.rgb(theme.colors.card)
-    hues = np.array([theme.rgb(color) for color in class_colors(count)])[:, None]
-    palette = card + (hues - card) * np.linspace(*_CLASS_TINTS, _CLASS_SHADES)[:, None]
-    best, top = chances[0].copy(), np.zeros(chances.shape[1:], np.uint16)
-    for code in range(1, count):  # several times quicker than `argmax` across planes
-        top[chances[code] > best] = code
-        np.maximum(best, chances[code], out=best)
-    shades = ColorScale((1 / count, 1), False).shades(best, _CLASS_SHADES)
-    return palette.reshape(-1, 3).astype(np.uint8).take(top * _CLASS_SHADES + shades, axis=0)

@@ -1,71 +1,102 @@
-"""One of the three panels: the model before the step, the tree, or the model after it."""
+"""The large picture's plot: its axes, its motion from frame to frame, and zooming out."""
 
 import time
-from typing import Literal
+from typing import Any
 
 import numpy as np
+from PySide6.QtCore import QPointF, Signal
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
-from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.canvas import Canvas, Limits
 from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.plotting.text import text_width
 from gbviz.gui.plotting.ticks import feature_ticks, number_ticks, percent_ticks
-from gbviz.gui.views.fit.round import captions, curves, maps
+from gbviz.gui.views.fit.round import captions
+from gbviz.gui.views.fit.round.curves import draw_curves
 from gbviz.gui.views.fit.round.dots import followed_dot
-from gbviz.gui.views.fit.round.heading import Heading
+from gbviz.gui.views.fit.round.fan import Fan
+from gbviz.gui.views.fit.round.frames import (
+    CurveFrame,
+    MapFrame,
+    between,
+    curve_frame,
+    dot_heights,
+    height_limits,
+    map_frame,
+)
+from gbviz.gui.views.fit.round.maps import draw_map
 from gbviz.gui.views.fit.round.picture import Dots, FitPicture
-from gbviz.gui.widgets.layout import column, holding
+from gbviz.state.focus import Beat, Focus
 from gbviz.text.display import column_name
 
-Role = Literal["before", "tree", "after"]
-
-_NAMES = {"before": "The model before this tree", "tree": "This tree", "after": "The model with it"}
 _PATIENCE_SECONDS = 0.03  # drawing at every move of the mouse would starve the refit
+_WIDEST_NAME = "1,000 rounds"  # of a curve's end
+_SLIDE_SHARE = 0.6  # of the motion into a tree's beat, after which the tree grows
 
 
 class Panel(Plot):
-    def __init__(self, controller: Controller, role: Role) -> None:
-        super().__init__(_NAMES[role], self._draw_picture)
-        self._controller, self.role = controller, role
-        self.heading = Heading()
-        self.holder = holding(column(self.heading, (self, 1), spacing=0))
+    widened = Signal(float)  # the user asks for so many times the range, beyond all that there is
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__("One round of training", self._draw_picture)
+        self._controller = controller
         self.picture: FitPicture | None = None
+        self.fan: Fan | None = None
+        self.has_stroke = False  # whether the last press began to paint, or took hold of a point
         self._painted: Dots | None = None
         self._drawn_at = 0.0
-        self._residual_limits = (-1.0, 1.0)
+        self._start: Any = None  # the frame that the motion comes from
+        self._end: Any = None
+        self._heights: Limits = 0.0, 1.0  # the upright axis, to which both frames refer
+        self._phase = 1.0
         self.tip = self._tip
-        self.has_stroke = False  # whether the last press began to paint, or took hold of a point
+        self.resized.connect(self._set_axes)
+
+    @property
+    def frame(self) -> CurveFrame | MapFrame:
+        """Where everything stands now."""
+        start, end, picture = self._start, self._end, self.picture
+        if start is None or picture is None:
+            return end
+        if picture.beat is not Beat.FIT or picture.is_map or start.on_data == end.on_data:
+            return between(start, end, _eased(self._phase))
+        slid = between(start, end, _eased(self._phase / _SLIDE_SHARE))
+        grown = _eased((self._phase - _SLIDE_SHARE) / (1 - _SLIDE_SHARE))
+        flat = between(start, end._replace(lines=0 * end.lines), _eased(self._phase / _SLIDE_SHARE))
+        lines = flat.lines + grown * end.lines
+        return slid._replace(lines=lines, dotted=lines[picture.shown_class])
 
     def has_own_drag(self) -> bool:
         return self.has_stroke
 
-    def show_picture(self, picture: FitPicture, fit_axes: bool) -> None:
-        self.picture, self._residual_limits = picture, picture.residual_limits(fit_axes)
-        across, *others = (picture.snapshot.model.features[index] for index in picture.features)
-        key: maps.ColorScale | tuple[str, ...] = picture.classes if self.role == "after" else ()
-        if picture.is_map:
-            y, title, ticks = (
-                picture.fixed_limits.axes[1],
-                column_name(others[0]),
-                feature_ticks(others[0]),
-            )
-            if self._shows_residuals:
-                key = maps.ColorScale.of_residuals(self._residual_limits)
-            elif self.role == "after" and not picture.classes:
-                key = maps.ColorScale(picture.fixed_limits.values, False)
-        elif self._shows_residuals:
-            y, title, ticks = self._residual_limits, captions.residual_title(picture), number_ticks
-        else:
-            y, title = curves.height_limits(picture), curves.height_title(picture)
-            ticks = percent_ticks if picture.classes else number_ticks
-        lowest = self.role == "after" or (picture.is_map and self.role == "tree")
-        x_ticks = feature_ticks(across) if lowest else None  # stacked panels share one axis
-        x, subject = picture.fixed_limits.axes[0], (picture.subject, self._shows_residuals)
-        self.set_axes(x, y, column_name(across) * lowest, title, x_ticks, ticks, subject)
-        if self.role == "tree":
-            self.heading.show_text(*captions.tree_heading(picture), key)
-        else:
-            self.heading.show_text(*captions.model_heading(picture, self.role == "after"), key)
+    def show_picture(self, picture: FitPicture) -> None:
+        old, start, old_heights = self.picture, self.frame, self._heights
+        self.picture = picture
+        self._end = map_frame(picture) if picture.is_map else curve_frame(picture)
+        self._heights = picture.limits.axes[1] if picture.is_map else height_limits(picture)
+        if old is None or old.backdrop is not picture.backdrop:
+            self._start = None
+        elif _moment(old.snapshot.focus) != _moment(picture.snapshot.focus):
+            if isinstance(start, CurveFrame):
+                start = start.moved(old_heights, self._heights)
+                if picture.beat is Beat.MEASURE and old.beat is Beat.ADD:  # the sticks grow anew
+                    start = start._replace(tips=start.feet)
+            self._start, self._phase = start, 0.0
+        self.animate(is_new=True)
+        self._set_axes()
+
+    def animate(self, is_new: bool = False) -> None:
+        """Follow the playback's phase, unless that already belongs to a picture still to come."""
+        if self._start is None or self.picture is None:
+            return
+        if _moment(self.picture.snapshot.focus) == _moment(self._controller.session.focus):
+            self._phase = max(self._phase, self._controller.playback.phase)
+        elif is_new:
+            self._phase = 1.0
+        if self._phase == 1:
+            self._start = None
+        self.redraw()
 
     def show_painted(self, dots: Dots | None) -> None:
         """Points that are newer than the picture's, since the refit is still to come."""
@@ -75,58 +106,48 @@ class Panel(Plot):
 
     def dot_places(self) -> tuple[np.ndarray, np.ndarray]:
         assert self.picture is not None
-        picture, dots = self.picture, self._painted or self.picture.dots
-        if picture.is_map:
+        picture, dots, frame = self.picture, self._painted or self.picture.dots, self.frame
+        if isinstance(frame, MapFrame):
             return dots.at[:, 0], dots.at[:, 1]
-        if not self._shows_residuals:
-            return dots.at[:, 0], curves.dot_heights(picture, dots)
-        residuals = np.nan if picture.step.residuals is None else picture.step.residuals
-        return dots.at[:, 0], np.full(len(dots.at), picture.snapshot.sign) * residuals
+        return dots.at[:, 0], dot_heights(picture, dots) if self._painted else frame.dots
 
     def dot_at(self, x: float, y: float) -> int | None:
         return None if self.picture is None else self.axes.nearest(*self.dot_places(), x, y)
 
-    @property
-    def _shows_residuals(self) -> bool:
-        return (
-            self.role == "tree"
-            and self.picture is not None
-            and self.picture.snapshot.display.trees_are_increments
-        )
+    def zoom_by(self, factor: float, about: QPointF) -> None:
+        is_wide = self.picture is not None and self.picture.framing.reach > 1
+        if not self.is_zoomed and (factor < 1 or is_wide):
+            self.widened.emit(1 / factor)
+        else:
+            super().zoom_by(factor, about)
+
+    def _set_axes(self) -> None:
+        if (picture := self.picture) is None:
+            return
+        across, *others = (picture.snapshot.model.features[index] for index in picture.features)
+        (low, high), x_ticks = picture.limits.axes[0], feature_ticks(across)
+        if picture.is_map:
+            title, ticks = column_name(others[0]), feature_ticks(others[0])
+        else:
+            is_share = picture.classes and not picture.shows_correction
+            title, ticks = (
+                captions.height_title(picture),
+                percent_ticks if is_share else number_ticks,
+            )
+            room = text_width(_WIDEST_NAME, bold=True)
+            high += (high - low) * room / max(self.width() - room - theme.px(60), room)
+        limits = (low, high), self._heights
+        self.set_axes(*limits, column_name(across), title, x_ticks, ticks, picture.subject)
 
     def _draw_picture(self, canvas: Canvas) -> None:
         if (picture := self.picture) is None:
             return
-        self._drawn_at = time.perf_counter()
-        step, dots, is_tree = picture.step, self._painted or picture.dots, self.role == "tree"
-        answers, weights = getattr(step, self.role), picture.weights if is_tree else None
-        if picture.is_map and self._shows_residuals:
-            maps.draw_correction(
-                canvas, picture, maps.ColorScale.of_residuals(self._residual_limits)
-            )
-        elif picture.is_map:
-            maps.draw_answers(canvas, picture, dots, answers, weights)
-        elif self._shows_residuals:
-            curves.draw_correction(canvas, picture)
+        self._drawn_at, frame = time.perf_counter(), self.frame
+        fan = self.fan if self.fan and self.fan.subject == picture.subject else None
+        if isinstance(frame, MapFrame):
+            draw_map(canvas, picture, frame, self._painted, fan)
         else:
-            if (
-                self.role == "after" and self._controller.playback.phase < 1
-            ):  # the step is added before one's eyes
-                answers = (
-                    step.after
-                    + (step.before - step.after) * (1 - self._controller.playback.phase) ** 2
-                )
-            name = f"tree {picture.snapshot.tree_index}" if is_tree else "model"
-            curves.draw_answers(canvas, picture, dots, answers, name, weights, self.role == "after")
-        if picture.is_map and is_tree:
-            ink = theme.colors.text if self._shows_residuals else maps.line_color_on(picture)
-            maps.draw_boxes(canvas, picture, ink, 1.6, 1.0)
-        elif picture.is_map and self.role == "after":
-            maps.draw_boxes(canvas, picture, maps.line_color_on(picture), 1.0, 0.45)
-            maps.draw_guides(canvas, picture)
-        if is_tree and step.tree is None:
-            x, y = sum(canvas.x_limits) / 2, canvas.y_limits[1]
-            canvas.label(x, y, captions.NO_TREE, theme.colors.text, "s", backed=True)
+            draw_curves(canvas, picture, frame, self._painted, fan)
         self._mark_followed(canvas, picture)
 
     def _mark_followed(self, canvas: Canvas, picture: FitPicture) -> None:
@@ -135,13 +156,23 @@ class Panel(Plot):
             canvas.vline(at[0], color, 1, ":")
         xs, ys = self.dot_places()
         if (dot := followed_dot(picture)) is not None and len(xs) == len(picture.dots.at):
-            canvas.marker(xs[dot], ys[dot], color)
+            canvas.marker(xs[dot], ys[dot], color, 11)
         elif picture.is_map and self._painted is None:
-            canvas.marker(at[0], at[1], color)
+            canvas.marker(at[0], at[1], color, 11)
 
     def _tip(self, x: float, y: float) -> str | None:
         if self.picture is None or self._painted is not None:
             return None
         if (dot := self.dot_at(x, y)) is not None:
             return captions.row_tip(self.picture, dot)
-        return captions.place_tip(self.picture, x, y)
+        is_within = x <= self.picture.limits.axes[0][1]
+        return captions.place_tip(self.picture, x, y) if is_within else None
+
+
+def _moment(focus: Focus) -> tuple[int, int, int]:
+    return focus.stage, focus.beat, focus.part
+
+
+def _eased(phase: float) -> float:
+    share = min(max(phase, 0.0), 1.0)
+    return share * share * (3 - 2 * share)

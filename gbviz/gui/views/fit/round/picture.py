@@ -1,4 +1,4 @@
-"""All that the three panels draw for one snapshot. It is made by a worker, so it holds no Qt."""
+"""All that the large picture draws for one snapshot. It is made by a worker, so it holds no Qt."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,34 +7,40 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gbviz.explain.effects.surface import Limits, Surface, thresholds_of
+from gbviz.explain.effects.surface import Limits, Surface
 from gbviz.explain.effects.surface_step import SurfaceStep, borders, step_on
 from gbviz.gui.plotting.dots import ACROSS, UPRIGHT
 from gbviz.gui.plotting.feature_scale import FeatureScale
 from gbviz.gui.plotting.ticks import limits_of
+from gbviz.gui.views.fit.limits import (
+    FitLimits,
+    anchor_of,
+    as_heights,
+    fit_limits,
+    union,
+    widened,
+)
 from gbviz.io.builtin import true_function
 from gbviz.model.data.features import Kind
 from gbviz.model.data.row_sets import RowSet
-from gbviz.model.predict import apply_link, scored_values
 from gbviz.state.editing.points import Points, painted_name
+from gbviz.state.fan import distance_from_truth
+from gbviz.state.focus import Beat
 from gbviz.state.snapshot import Snapshot
 from gbviz.utils.progress import Progress
 
-_HEADROOM = 0.1  # lets a point be dragged beyond all the others
-_TRIMMED_SHARE = 0.005  # of a sample, at each end, which may fall outside the axes
-_TRIMMED_RATES = 0.1  # likewise, of the rates above 0
 _TRUTH_POINTS, _MOST_TRUTH_CELLS = 480, 4_000_000  # per axis; and points × features
 _DOTS_ACROSS = 90
-_LOG_ODDS_REACH = (1.0, 4.0)  # any wider, and residuals of at most 1 could not be seen
 _CONTOURS = 5
 
 
-class FitLimits(NamedTuple):
-    """Limits that stay put while time moves."""
+class Framing(NamedTuple):
+    """What the user has chosen to see."""
 
-    axes: tuple[Limits, ...]
-    values: Limits
-    residuals: Limits  # of prediction − actual
+    features: tuple[int, ...]
+    reach: float = 1.0  # how many times as wide as the data the axes are
+    is_held: bool = False  # whether the limits are frozen for a stroke
+    has_beats: bool = True  # or else only the model is shown
 
 
 class Dots(NamedTuple):
@@ -49,19 +55,41 @@ class Dots(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
+class Backdrop:
+    """What stays the same while time moves."""
+
+    data_limits: FitLimits  # before any zooming out
+    limits: FitLimits
+    surface: Surface
+    truth: np.ndarray | None  # (points, 2): the true curve, or a map's true contours
+    seen: tuple[Limits, ...] | None  # the range of the rows, once the axes reach beyond it
+
+
+@dataclass(frozen=True, eq=False)
 class FitPicture:
     snapshot: Snapshot
-    fixed_limits: FitLimits
-    is_held: bool  # whether the limits were frozen for a stroke
-    surface: Surface
+    framing: Framing
+    backdrop: Backdrop
     step: SurfaceStep
-    truth: np.ndarray | None  # (points, 2): the true curve, or a map's true contours
+    off_truth: float | None  # `distance_from_truth`
     previous_surface: Surface | None  # the run before the last change
     previous_curve: np.ndarray | None
 
     @property
+    def surface(self) -> Surface:
+        return self.backdrop.surface
+
+    @property
+    def limits(self) -> FitLimits:
+        return self.backdrop.limits
+
+    @property
     def features(self) -> tuple[int, ...]:
-        return self.surface.features
+        return self.framing.features
+
+    @property
+    def beat(self) -> Beat:
+        return self.snapshot.focus.beat if self.framing.has_beats else Beat.ADD
 
     @property
     def subject(self) -> object:
@@ -80,8 +108,25 @@ class FitPicture:
         return not shown >= given
 
     @property
+    def shows_correction(self) -> bool:
+        """Whether this beat shows a tree's corrections, in place of the model's answers."""
+        is_tree = self.beat in (Beat.FIT, Beat.SHRINK)
+        return is_tree and self.snapshot.display.trees_are_increments
+
+    @property
+    def answers(self) -> np.ndarray:
+        """Those that any other beat shows: the model's before the tree or after it, or the tree's."""
+        step = self.step
+        return {Beat.MEASURE: step.before, Beat.ADD: step.after}.get(self.beat, step.unshrunk)
+
+    @property
     def classes(self) -> tuple[str, ...]:
         return self.snapshot.display.class_names
+
+    @property
+    def shown_class(self) -> int:
+        """The one among the answers that the tree works on; 0 for numbers."""
+        return 1 if len(self.classes) == 2 else self.step.output
 
     @cached_property
     def dots(self) -> Dots:
@@ -91,7 +136,7 @@ class FitPicture:
             if (described := snapshot.model.features[feature]).kind is Kind.CATEGORY:
                 scale = replace(FeatureScale.of_categories(described), salt=(ACROSS, UPRIGHT)[axis])
                 at[:, axis] = scale.place(at[:, axis], history.sample)
-        y = None if snapshot.data.y is None else _sample_heights(snapshot)
+        y = None if snapshot.data.y is None else as_heights(snapshot, snapshot.sample_y)
         marks = snapshot.sample_selected, snapshot.sample_own_weights
         return Dots(at, y, history.n_sample_train, *marks, snapshot.data.row_sets[0])
 
@@ -101,16 +146,13 @@ class FitPicture:
         return Dots(points.X[:, self.features], points.y, points.n_train, None, weights)
 
     @property
-    def weights(self) -> np.ndarray | None:
-        """How much each drawn training row counted for the shown tree."""
-        stage = self.snapshot.stage
-        return self.snapshot.history.sample_weights[stage - 1] if stage else None
-
-    def residual_limits(self, fitted: bool) -> Limits:
-        """The residuals' axis, with the shown sign. `fitted` suits this tree, not the whole run."""
-        parts = [part for part in (self.step.fit, self.step.residuals) if part is not None]
-        low, high = limits_of(0, *parts) if fitted else self.fixed_limits.residuals
-        return (low, high) if self.snapshot.sign > 0 else (-high, -low)
+    def round_weights(self) -> np.ndarray | None:
+        """How much each drawn training row counted for the shown tree, where this beat shows it."""
+        snapshot = self.snapshot
+        is_shown = self.beat is not Beat.ADD or snapshot.display.reweights_rows
+        if not (snapshot.stage and self.framing.has_beats and is_shown):
+            return None
+        return snapshot.history.sample_weights[snapshot.stage - 1]
 
 
 class PictureMaker:
@@ -118,168 +160,82 @@ class PictureMaker:
 
     _last: FitPicture | None = None
 
-    def make(
-        self, snapshot: Snapshot, features: tuple[int, ...], hold: bool, progress: Progress
-    ) -> FitPicture:
-        """The picture of a snapshot. With `hold`, the axes stay as they are."""
-        self._last = _make_picture(snapshot, features, self._last, hold, progress)
+    def make(self, snapshot: Snapshot, framing: Framing, progress: Progress) -> FitPicture:
+        old = self._last if self._last and self._last.features == framing.features else None
+        backdrop = _backdrop(snapshot, framing, old, progress)
+        surface, previous_run = backdrop.surface, snapshot.previous_run
+        previous_surface = previous_curve = None
+        if previous_run and len(framing.features) == 1 and not snapshot.display.class_names:
+            previous_surface = old.previous_surface if old and old.surface is surface else None
+            if previous_surface is None or previous_surface.model is not previous_run.model:
+                place = surface.anchor, framing.features, backdrop.limits.axes
+                previous_surface = Surface(previous_run.model, *place)
+            stage = min(snapshot.stage, previous_run.model.n_rounds)
+            previous_curve = previous_surface.answers(stage, progress)[0, 0]
+        step = step_on(surface, snapshot.history, snapshot.stage, snapshot.focus.part, progress)
+        off_truth = distance_from_truth(snapshot.run, snapshot.stage)
+        self._last = FitPicture(
+            snapshot, framing, backdrop, step, off_truth, previous_surface, previous_curve
+        )
         return self._last
 
 
-def is_at_zero_offset(snapshot: Snapshot) -> bool:
-    """Whether the picture is drawn at an offset of 0, such as for one unit of exposure.
-
-    One curve cannot pass through dots of different offsets, so the dots are moved there too. A
-    class cannot be moved, nor a number under any other link, so these keep the followed row's.
-    """
-    display = snapshot.display
-    can_move = not display.class_names and (display.multiplies or display.leaves_in_target_units)
-    return snapshot.model.offset is not None and can_move
+def contour_levels(values: np.ndarray) -> np.ndarray:
+    """A few evenly spaced values within the range of these."""
+    return np.linspace(values.min(), values.max(), _CONTOURS + 1)[1:-1]
 
 
-def _anchor(snapshot: Snapshot) -> np.ndarray:
-    """The values at which the features that are not shown are held."""
-    x = snapshot.followed.x.copy()
-    if is_at_zero_offset(snapshot):
-        x[snapshot.model.offset] = 0.0
-    return x
-
-
-def _sample_heights(snapshot: Snapshot) -> np.ndarray:
-    if not is_at_zero_offset(snapshot):
-        return snapshot.sample_y
-    y, offsets = snapshot.sample_y, snapshot.sample_X[:, snapshot.model.offset]
-    return y * np.exp(-offsets) if snapshot.display.multiplies else y - offsets
-
-
-def _make_picture(
-    snapshot: Snapshot,
-    features: tuple[int, ...],
-    old: FitPicture | None,
-    hold: bool,
-    progress: Progress,
-) -> FitPicture:
-    anchor, old = _anchor(snapshot), old if old and old.features == features else None
-    same_slice = old is not None and (
+def _backdrop(
+    snapshot: Snapshot, framing: Framing, old: FitPicture | None, progress: Progress
+) -> Backdrop:
+    anchor, features = anchor_of(snapshot), framing.features
+    is_same_slice = old is not None and (
         len(features) == len(anchor) or np.array_equal(anchor, old.surface.anchor, equal_nan=True)
     )
-    if old is not None and same_slice and (old.snapshot.run, old.is_held) == (snapshot.run, hold):
-        fixed_limits, surface, truth, previous_surface = (
-            old.fixed_limits,
-            old.surface,
-            old.truth,
-            old.previous_surface,
-        )
+    if old and is_same_slice and (old.snapshot.run, old.framing) == (snapshot.run, framing):
+        return old.backdrop
+    if old and framing.is_held:
+        data_limits = old.backdrop.data_limits
     else:
-        fixed_limits = (
-            old.fixed_limits if old and hold else _fit_limits(snapshot, features, old, progress)
-        )
-        surface, previous_surface = (
-            Surface(snapshot.model, anchor, features, fixed_limits.axes, rough=hold),
-            None,
-        )
-        unmoved = old is not None and same_slice and old.snapshot.data is snapshot.data
-        truth = (
-            old.truth
-            if old and unmoved and fixed_limits.axes == old.fixed_limits.axes
-            else _truth(snapshot, surface, fixed_limits)
-        )
-    previous_curve = None
-    if snapshot.previous_run is None or len(features) == 2 or snapshot.display.class_names:
-        previous_surface = None
-    else:
-        if previous_surface is None or previous_surface.model is not snapshot.previous_run.model:
-            previous_surface = Surface(
-                snapshot.previous_run.model, anchor, features, fixed_limits.axes
-            )
-        previous_curve = previous_surface.answers(
-            min(snapshot.stage, previous_surface.model.n_rounds), progress
-        )[0, 0]
-    step = step_on(surface, snapshot.history, snapshot.stage, snapshot.focus.part, progress)
-    return FitPicture(
-        snapshot, fixed_limits, hold, surface, step, truth, previous_surface, previous_curve
+        data_limits = fit_limits(snapshot, features, progress)
+        if old and snapshot.run.document.source.name == painted_name(
+            old.snapshot.run.document.source
+        ):
+            # While painting, the axes may widen but never narrow.
+            data_limits = data_limits.including(old.backdrop.data_limits)
+    is_category = [snapshot.model.features[at].kind is Kind.CATEGORY for at in features]
+    axes = tuple(
+        limits if stays else widened(limits, framing.reach)
+        for limits, stays in zip(data_limits.axes, is_category, strict=True)
     )
-
-
-def _fit_limits(
-    snapshot: Snapshot, features: tuple[int, ...], old: FitPicture | None, progress: Progress
-) -> FitLimits:
-    model, history = snapshot.model, snapshot.history
-    axes = tuple(_axis_limits(snapshot, feature) for feature in features)
-    if snapshot.display.class_names:
-        values = (0.0, 1.0)
-    elif snapshot.summary.train is not None:
-        heights, trim = _sample_heights(snapshot), _TRIMMED_SHARE * history.is_sampled
-        if is_at_zero_offset(snapshot) and snapshot.display.multiplies:
-            # A claim in a few days of exposure makes a rate that would flatten all the others.
-            _, highest = limits_of(heights[heights > 0], pad=0, trim=_TRIMMED_RATES)
-            heights, trim = heights.clip(max=highest), 0.0
-        values = limits_of(heights, pad=_HEADROOM, trim=trim)
+    surface = Surface(snapshot.model, anchor, features, axes, rough=framing.is_held)
+    if old and is_same_slice and (old.snapshot.data, old.limits.axes) == (snapshot.data, axes):
+        truth = old.backdrop.truth
     else:
-        answers = Surface(model, _anchor(snapshot), features, axes).answers(
-            model.n_rounds, progress
+        truth = _truth(snapshot, surface, axes)
+    values, seen = data_limits.values, None
+    if framing.reach > 1 and snapshot.data.has_training_rows and snapshot.data.n_train:
+        columns = (snapshot.data.X[snapshot.data.train, at] for at in features)
+        seen = tuple(
+            limits if stays else limits_of(column, pad=0)
+            for column, limits, stays in zip(columns, axes, is_category, strict=True)
         )
-        values = limits_of(answers, apply_link(model, model.base[None]), pad=_HEADROOM)
-    if snapshot.display.multiplies and len(features) == 2:  # colours need no room below 0
-        values = max(values[0], 0.0), values[1]
-    fixed_limits = FitLimits(axes, values, _residual_limits(snapshot))
-    source = snapshot.run.document.source
-    if old is not None and source.name == painted_name(old.snapshot.run.document.source):
-        # While painting, the axes may widen but never narrow.
-        wider = tuple(map(_union, axes, old.fixed_limits.axes, strict=True))
-        fixed_limits = fixed_limits._replace(
-            axes=wider, values=_union(values, old.fixed_limits.values)
-        )
-    return fixed_limits
+    if framing.reach > 1 and truth is not None and len(features) == 1:
+        within = truth[:, 1].clip(*widened(values, framing.reach))
+        values = union(values, limits_of(within))
+    return Backdrop(data_limits, FitLimits(axes, values), surface, truth, seen)
 
 
-def _axis_limits(snapshot: Snapshot, feature: int) -> Limits:
-    described = snapshot.model.features[feature]
-    if described.kind is Kind.CATEGORY:
-        return FeatureScale.of_categories(described).limits
-    seen = (
-        snapshot.sample_X[:, feature]
-        if snapshot.data.n_rows
-        else thresholds_of(snapshot.model, feature)
-    )
-    low, high = limits_of(seen, pad=0, trim=_TRIMMED_SHARE * snapshot.history.is_sampled)
-    return limits_of(low, high, snapshot.followed.x[feature], pad=0.04)
-
-
-def _residual_limits(snapshot: Snapshot) -> Limits:
-    model, display = snapshot.model, snapshot.display
-    if not display.trees_are_increments:
-        return -1.0, 1.0
-    seen = snapshot.history.fitted_range if snapshot.summary.train is not None else 0
-    if snapshot.summary.train is not None and display.has_log_link:  # it shows leaves' means
-        return limits_of(0, seen)
-    is_on_scale = display.leaves_in_target_units or display.is_target_transformed
-    if snapshot.summary.train is not None and is_on_scale:
-        if not display.clips_residuals:
-            return limits_of(0, seen)
-        nodes = model.trees.nodes  # a leaf of outliers lies beyond the clipped residuals
-        return limits_of(seen, display.as_residuals(nodes.value[nodes.left < 0]))
-    # Leaves live on the scale of the score, where a few can be enormous.
-    leaves = np.abs(scored_values(model)[model.trees.nodes.left < 0])
-    reach = float(np.quantile(leaves, 0.95))
-    reach = float(np.clip(reach, *_LOG_ODDS_REACH)) if display.class_names else reach
-    return limits_of(-reach, reach, seen)
-
-
-def _union(first: Limits, second: Limits) -> Limits:
-    return min(first[0], second[0]), max(first[1], second[1])
-
-
-def _truth(snapshot: Snapshot, surface: Surface, fixed_limits: FitLimits) -> np.ndarray | None:
+def _truth(snapshot: Snapshot, surface: Surface, axes: tuple[Limits, ...]) -> np.ndarray | None:
     function = true_function(snapshot.run.document.source)
-    is_map, has_classes = len(fixed_limits.axes) == 2, bool(snapshot.display.class_names)
+    is_map, has_classes = len(axes) == 2, bool(snapshot.display.class_names)
     if function is None or (has_classes and not is_map):
         return None
     count = min(_TRUTH_POINTS, isqrt(_MOST_TRUTH_CELLS // len(surface.anchor)))
-    places = [np.linspace(*limits, count) for limits in fixed_limits.axes]
+    places = [np.linspace(*limits, count) for limits in axes]
     values = function(surface.rows(places))
     if not is_map:
         return np.column_stack([places[0], values])
     if not has_classes:
-        values = np.digitize(values, np.linspace(values.min(), values.max(), _CONTOURS + 1)[1:-1])
+        values = np.digitize(values, contour_levels(values))
     return borders(values.reshape(count, -1), places[0], places[1], count // _DOTS_ACROSS)

@@ -1,198 +1,186 @@
-"""The card that holds the three panels, the painting tools and the choice of features."""
+"""The card that holds the large picture, with its beats above and its tools below."""
 
 from functools import partial
 
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QGridLayout
 
-from gbviz.explain.effects.importances import by_importance
-from gbviz.explain.effects.surface import is_too_fine
-from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.view import View
+from gbviz.gui.views.fit.colors import ColorScale
+from gbviz.gui.views.fit.feature_choice import FeatureChoice
 from gbviz.gui.views.fit.round import captions
+from gbviz.gui.views.fit.round.beats import BeatBar, beat_names
 from gbviz.gui.views.fit.round.brush import Brush
+from gbviz.gui.views.fit.round.fan import Fan, FanMaker
+from gbviz.gui.views.fit.round.frames import correction_scale
+from gbviz.gui.views.fit.round.heading import Heading
 from gbviz.gui.views.fit.round.panel import Panel
-from gbviz.gui.views.fit.round.picture import FitPicture, PictureMaker
+from gbviz.gui.views.fit.round.picture import FitPicture, Framing, PictureMaker
 from gbviz.gui.widgets.controls import Choice, button
-from gbviz.gui.widgets.labels import label, tip_text
-from gbviz.gui.widgets.layout import column, row
+from gbviz.gui.widgets.labels import Line, label, tip_text
+from gbviz.gui.widgets.layout import column, holding, row
 from gbviz.io.builtin import BUILTINS, TOYS
-from gbviz.model.settings import SPECS
+from gbviz.model.data.features import Kind
+from gbviz.state.fan import FITS, has_fresh_samples, why_no_fan
+from gbviz.state.focus import Beat
 from gbviz.state.jobs.job import FINISH
 from gbviz.state.snapshot import Snapshot
+
+_ZOOMED_OUT, _MOST_REACH = 2.2, 4.0  # times the range of the data
 
 
 class FitView(View):
     name = "fit"
 
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, controller: Controller, features: FeatureChoice) -> None:
         super().__init__(controller, "Fit")
-        self.panels = [
-            Panel(controller, "before"),
-            Panel(controller, "tree"),
-            Panel(controller, "after"),
-        ]
-        self.before, self.tree, self.after = self.panels
         self.picture: FitPicture | None = None
+        self.features, self.panel = features, Panel(controller)
         # Painting changes the data at every move, so a picture must outlast its data.
         self._job, self._maker = self.new_job(FINISH, scope=lambda: None), PictureMaker()
-        self._offered: object = None
-        self._pair: tuple[int, int | None] = 0, None
-        self.across, self.up = Choice("Feature across"), Choice("Feature upwards")
-        self.across.chosen.connect(lambda feature: self.session.look(feature=feature))
+        self._fan_job, self._fan_maker = self.new_job(FINISH), FanMaker()
+        self._reach, self._model_only = 1.0, False
+        self.beats = BeatBar(controller)
+        self.heading.insertWidget(0, self.beats, 1)
+        toys = {key: each.title for key, each in BUILTINS.items() if each.group == TOYS}
+        self.toys = Choice("Toy data", {None: "Toy data…", **toys})
+        self.toys.chosen.connect(self._choose_toy)
+        self.add_controls(self.toys)
+        self.sentence, self.footnote = Heading(), label("", "muted", wrap=True)
+        self.brush, self.hint = Brush(controller, self.panel), Line()
         self.part = Choice("Which tree of this round")
         self.part.chosen.connect(lambda part: self.session.look(part=part))
-        self.brush = Brush(controller, self.panels)
-        losses = {key: f"{text} loss" for key, text in SPECS["loss"].words.items()}
-        self.loss = Choice("Loss", losses, "Drag one point far away, then try another loss")
-        self.loss.chosen.connect(self._choose_loss)
-        self.fit_button = button(
-            "Fit axes", self._show, "Fit the residuals' scale to this tree", "quiet"
+        refit = f"Fit the same settings to {FITS} other samples, to see how much the model varies"
+        self.fan_button = button("Refit on fresh samples", self.catch_up, refit, "quiet")
+        beyond = "See what the model predicts beyond the data (or turn the wheel)"
+        self.out_button = button(
+            "Zoom out", lambda: self.zoom_out(self.out_button.isChecked()), beyond, "quiet"
         )
-        self.fit_button.setCheckable(True)
-        self.model_button = button(
-            "Model only", self._show, "Give all the room to the model after this tree", "quiet"
-        )
-        self.model_button.setCheckable(True)
-        toys = {key: each.title for key, each in BUILTINS.items() if each.group == TOYS}
-        self.toys = Choice("Toy data", {None: "Paint on toy data…", **toys})
-        self.toys.chosen.connect(self._choose_toy)
-        self.add_controls(self.brush, self.loss, self.across, self.up, self.part)
-        self.add_controls(self.fit_button, self.model_button, self.toys)
-        self.footnote = label("", "muted", wrap=True)
-        self._grid = QGridLayout()
-        self._grid.setHorizontalSpacing(10)
-        self._grid.setVerticalSpacing(2)
-        self._arrange(is_map=False, model_only=False)
-        self.hint = label("", "muted")
-        self.hint.setProperty("in_figures", False)
-        foot = row((self.footnote, 1), self.hint, spacing=12)
-        self.set_body(column((self._grid, 1), foot, spacing=2))
-        self.up.chosen.connect(self.catch_up)
+        for each in (self.fan_button, self.out_button):
+            each.setCheckable(True)
+        tools = self.brush, (self.hint, 1), features, self.part, self.fan_button, self.out_button
+        self._tools = holding(row(*tools, spacing=4))
+        self._tools.setProperty("in_figures", False)
+        self.set_body(column(self.sentence, (self.panel, 1), self.footnote, self._tools, spacing=2))
         self.brush.tool.chosen.connect(self._show)
-        for panel in self.panels:
-            panel.clicked.connect(partial(self._follow, panel))
+        self.panel.clicked.connect(self._follow)
+        self.panel.widened.connect(lambda factor: self._set_reach(self._reach * factor))
+        self.panel.double_clicked.connect(lambda *_: self.brush.is_painting or self._set_reach(1))
 
     def show_model_only(self, alone: bool) -> None:
-        self.model_button.setChecked(alone)
-        self._show()
+        """Give the tab to the model, without the beats of its last round."""
+        self._model_only = alone
+        if alone != self.is_maximised:
+            self.toggle_maximised()
+        self.catch_up()
+
+    def show_beat(self, beat: Beat) -> None:
+        self.controller.playback.go_to_beat(beat)
+
+    def show_fan(self, shown: bool) -> None:
+        self.fan_button.setChecked(shown)
+        self.catch_up()
+
+    def zoom_out(self, out: bool) -> None:
+        self._set_reach(_ZOOMED_OUT if out else 1.0)
 
     def refresh(self, snapshot: Snapshot) -> None:
-        features, painting = self._features(snapshot), self.brush.is_stroke_pending(self.picture)
+        if self.fan_button.isChecked() and (reason := why_no_fan(snapshot.run)):
+            self.fan_button.setChecked(False)
+            self.controller.say(reason)
+        has_beats = not (self._model_only or self.fan_button.isChecked())
+        self._show_beats(snapshot, has_beats)
+        features = self.features.features(snapshot)
+        painting = self.brush.is_stroke_pending(self.picture)
         if painting and not snapshot.run.finished:
             return
-        work = partial(self._maker.make, snapshot, features, painting)
-        key = snapshot, features, painting, self.controller.controls_shown
+        framing = Framing(features, self._reach, painting, has_beats)
+        work = partial(self._maker.make, snapshot, framing)
+        key = snapshot, framing, self.controller.controls_shown
         self._job.start(work, self._take, on_done=self.catch_up, key=key)
-        if self.picture is None:
-            self.caption.setText("Drawing…")
-            for control in (self.brush, self.loss, self.across, self.up, self.part):
-                control.hide()
+        self._tools.setVisible(self.picture is not None and self.controller.controls_shown)
+        self._refresh_fan()
 
     def animate(self) -> None:
-        if self.picture is not None and not self.picture.is_map:
-            self.after.redraw()
+        self.panel.animate()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.brush.end_stroke()
         self.brush.stroke = None
+        self.controller.playback.beats = ()
         super().hideEvent(event)
 
-    def _features(self, snapshot: Snapshot) -> tuple[int, ...]:
-        """Across is the feature that other views focus on, or else the most important."""
-        features, names = snapshot.model.features, snapshot.display.learnt_features
-        if (features, snapshot.model.target) != self._offered:
-            self._offered = features, snapshot.model.target
-            self.across.set_options({n: f"→ {name}" for n, name in names.items()})
-            ups = {n: f"↑ {name}" for n, name in names.items()}
-            self.up.set_options({None: f"↑ {snapshot.display.target.name}", **ups})
-            order = list(names)
-            if len(names) > 2:
-                order = by_importance(snapshot.model)
-            is_map = len(names) == 2 or (len(names) > 2 and snapshot.display.class_names)
-            self.across.show_value(order[0])
-            self.up.show_value(order[1] if is_map else None)
-            self._pair = self.across.value, self.up.value
-        across = snapshot.focus.feature if snapshot.focus.feature in names else self.across.value
-        up = self.up.value
-        if across == up:  # choosing the other axis's feature turns the map over
-            up = None if across == self._pair[0] else self._pair[0]
-        if up is not None and is_too_fine(snapshot.model, (across, up)):
-            pair = f"{features[across].name} and {features[up].name}"
-            self.controller.say(f"{pair} have too many categories for a map.")
-            up = None
-        self._pair = across, up
-        self.across.show_value(across)
-        self.up.show_value(up)
-        return (across,) if up is None else (across, up)
+    def _show_beats(self, snapshot: Snapshot, has_beats: bool) -> None:
+        names = beat_names(snapshot)
+        self.controller.playback.beats = tuple(names) * has_beats
+        self.beats.show_beats(names, snapshot.focus.beat if snapshot.stage else None)
+        self.beats.setVisible(has_beats)
+        for part in (self.title, self.caption):
+            part.setVisible(not has_beats)
+        if not has_beats:
+            self.session.look(beat=Beat.ADD)
+
+    def _refresh_fan(self) -> None:
+        picture = self.picture
+        if not self.fan_button.isChecked():
+            self._fan_job.cancel()
+            self.panel.fan = None
+        elif picture and picture.snapshot.run is self.session.run and picture.snapshot.run.finished:
+            key = picture.surface, picture.snapshot.stage, picture.shown_class
+            self._fan_job.start(partial(self._fan_maker.make, picture), self._take_fan, key=key)
 
     def _take(self, picture: FitPicture) -> None:
         self.picture = picture
+        self.panel.show_picture(picture)
+        self._show()
+
+    def _take_fan(self, fan: Fan) -> None:
+        self.panel.fan = fan
+        self.panel.redraw()
         self._show()
 
     def _show(self, *_: object) -> None:
         if (picture := self.picture) is None:
             return
-        model_only = self.model_button.isChecked()
-        if self.is_new("layout", picture.is_map, model_only):
-            self._arrange(picture.is_map, model_only)
-        for panel in self.panels:
-            panel.show_picture(picture, self.fit_button.isChecked())
+        key: ColorScale | tuple[str, ...] = picture.classes
+        if picture.is_map and not picture.classes:
+            shows_tree = picture.shows_correction
+            key = correction_scale(picture) if shows_tree else ColorScale(picture.limits.values)
+        if self.fan_button.isChecked():
+            self.sentence.show_text(*captions.fan_heading(picture, self.panel.fan), key)
+        else:
+            self.sentence.show_text(*captions.heading(picture), key)
         self.brush.show_picture(picture)
         self.caption.setText(captions.caption(picture))
-        self.footnote.setText(captions.footnote(picture, model_only))
-        self.hint.setText(self.brush.hint)
-        self.hint.setVisible(self.controller.controls_shown and self.brush.is_offered)
+        self.footnote.setText(captions.footnote(picture))
+        self.hint.setText(self.brush.hint * self.brush.is_offered)
         self._show_controls(picture)
 
     def _show_controls(self, picture: FitPicture) -> None:
-        model, document = picture.snapshot.model, self.session.document
-        count = len(picture.snapshot.display.learnt_features)
-        for choice in (self.across, self.up):
-            choice.setVisible(count > 1)
-            choice.setFixedWidth(theme.px(150 if count > 2 else 84))
-        self.loss.setVisible(
-            self.brush.is_offered and document.settings.applies("loss", document.task)
-        )
-        self.loss.show_value(document.settings.loss)
-        self.fit_button.setVisible(
-            picture.snapshot.display.trees_are_increments and not self.model_button.isChecked()
-        )
-        self.toys.setVisible(not picture.snapshot.display.is_imported)
+        snapshot, model = picture.snapshot, picture.snapshot.model
+        for each in (self.toys, self.fan_button):
+            each.setVisible(not snapshot.display.is_imported)
         self.toys.setToolTip(tip_text(self.brush.hint))
+        is_fresh = has_fresh_samples(snapshot.run.document.source)
+        self.fan_button.setText("Refit on fresh samples" if is_fresh else "Refit on resamples")
+        kinds = {model.features[feature].kind for feature in picture.features}
+        self.out_button.setVisible(kinds != {Kind.CATEGORY})
         self.part.setVisible(model.trees_per_round > 1)
         if model.trees_per_round > 1:
-            self.part.set_options(dict(enumerate(picture.snapshot.display.part_names)))
-            self.part.show_value(picture.snapshot.focus.part)
+            self.part.set_options(dict(enumerate(snapshot.display.part_names)))
+            self.part.show_value(snapshot.focus.part)
 
-    def _arrange(self, is_map: bool, model_only: bool) -> None:
-        """Curves stand over each other; maps leave the most room to the last, to paint on."""
-        for line, panel in enumerate(self.panels):
-            self._grid.removeWidget(panel.holder)
-            beside = is_map and panel is self.after
-            self._grid.addWidget(panel.holder, *((0, 1, 2, 1) if beside else (line, 0, 1, 1)))
-            panel.holder.setHidden(model_only and panel is not self.after)
-            panel.align_with()
-        if not model_only:
-            self.before.align_with(self.tree, *([] if is_map else [self.after]))
-        shares = (13, 16, 0) if is_map else (0, 0, 1) if model_only else (10, 10, 14)
-        for line, share in enumerate(shares):
-            self._grid.setRowStretch(line, share)
-        self._grid.setColumnStretch(0, 0 if is_map and model_only else 4)
-        self._grid.setColumnStretch(1, 6 * is_map)
+    def _set_reach(self, reach: float) -> None:
+        self._reach = min(reach, _MOST_REACH) if reach > 1.01 else 1.0
+        self.out_button.setChecked(self._reach > 1)
+        self.catch_up()
 
-    def _follow(self, panel: Panel, x: float, y: float) -> None:
+    def _follow(self, x: float, y: float) -> None:
         picture, run = self.picture, self.session.run
-        if (self.brush.is_painting and panel is not self.tree) or picture is None or run is None:
+        if self.brush.is_painting or picture is None or run is None:
             return
-        if picture.snapshot.data is run.data and (dot := panel.dot_at(x, y)) is not None:
+        if picture.snapshot.data is run.data and (dot := self.panel.dot_at(x, y)) is not None:
             self.session.look(row=run.history.sample[dot])
-
-    def _choose_loss(self, loss: str) -> None:
-        with self.controller.reporting():
-            self.session.change(self.session.document.with_setting("loss", loss), "Change loss")
-        self.loss.show_value(self.session.document.settings.loss)  # the old one, if it was refused
 
     def _choose_toy(self, key: str | None) -> None:
         self.toys.show_value(None)

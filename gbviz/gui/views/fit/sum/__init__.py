@@ -1,0 +1,1 @@
+"""The model as a sum of small pictures."""

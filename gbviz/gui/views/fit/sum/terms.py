@@ -1,0 +1,93 @@
+"""The terms of the sum, and what each is called. They are made by a worker, so this holds no Qt."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gbviz.explain.effects.surface import Limits, Surface
+from gbviz.explain.effects.surface_terms import SumTerm, sum_on
+from gbviz.gui.plotting.ticks import limits_of
+from gbviz.gui.views.fit.limits import anchor_of, axis_limits, widened
+from gbviz.state.focus import Beat
+from gbviz.state.snapshot import Snapshot
+from gbviz.text.display.names import rate_text
+from gbviz.text.numbers import number
+from gbviz.utils.progress import Progress
+
+
+class Tile(NamedTuple):
+    """One small picture."""
+
+    operator: str  # what is written before it, such as "+ 0.5 ×"
+    name: str
+    cells: np.ndarray  # (up, across)
+    stage: int  # where a click on it leads
+    is_tree: bool = False
+    raises: bool | None = None  # for a correction, whether a positive one raises the score
+
+
+@dataclass(frozen=True, eq=False)
+class SumPicture:
+    snapshot: Snapshot
+    surface: Surface
+    output: int
+    tiles: tuple[Tile, ...]
+    scores: Limits  # of the start and the model
+    corrections: Limits  # at least as wide, so that a tree is never drawn larger than its share
+
+
+class SumMaker:
+    """Keeps the surface from one stage to the next. For one thread."""
+
+    _last: SumPicture | None = None
+
+    def make(
+        self, snapshot: Snapshot, features: tuple[int, ...], most: int, progress: Progress
+    ) -> SumPicture:
+        """With up to `most` pictures between the start and the model."""
+        surface, model = self._surface(snapshot, features), snapshot.model
+        stage = snapshot.stage - (snapshot.focus.beat is Beat.MEASURE)
+        written = sum_on(surface, stage, snapshot.focus.part, snapshot.sign, most, progress)
+        tiles = [] if written.start is None else [Tile("", "start", written.start, 0)]
+        for term in written.terms:
+            tiles.append(_tile(snapshot, term, stage, is_first=not tiles))
+        name = snapshot.display.rounds(stage) if stage else "model"
+        tiles.append(Tile("=", name, written.total, stage))
+        final = surface.raw(model.n_rounds, progress)[written.output]
+        scores = limits_of(final, *(t.cells for t in tiles if t.raises is None), pad=0.08)
+        corrections = limits_of(0, *(t.cells for t in tiles if t.raises is not None), pad=0.08)
+        ratio = (scores[1] - scores[0]) / (corrections[1] - corrections[0])
+        corrections = widened(corrections, max(ratio, 1))
+        self._last = SumPicture(
+            snapshot, surface, written.output, tuple(tiles), scores, corrections
+        )
+        return self._last
+
+    def _surface(self, snapshot: Snapshot, features: tuple[int, ...]) -> Surface:
+        anchor, old = anchor_of(snapshot), self._last and self._last.surface
+        if old and (old.model, old.features) == (snapshot.model, features):
+            is_same_slice = np.array_equal(anchor, old.anchor, equal_nan=True)
+            if is_same_slice or len(features) == len(anchor):
+                return old
+        limits = [axis_limits(snapshot, feature) for feature in features]
+        return Surface(snapshot.model, anchor, features, limits, rough=True)
+
+
+def _tile(snapshot: Snapshot, term: SumTerm, stage: int, is_first: bool) -> Tile:
+    display, rounds = snapshot.display, term.rounds
+    plus = "−" if term.factor < 0 else "" if is_first else "+"
+    if len(rounds) > 1:
+        name = f"{display.round_noun}s {rounds[0]} to {rounds[-1]}"
+        return Tile(plus, name, term.cells, rounds.stop, raises=True)
+    if term.factor == 1:
+        times = ""
+    elif display.is_boosted:
+        times = f"{rate_text(term.factor)} ×"
+    else:
+        times = (
+            f"1/{stage} ×" if np.isclose(term.factor * stage, 1) else f"{number(term.factor, 2)} ×"
+        )
+    tree = rounds.start * snapshot.model.trees_per_round + snapshot.focus.part
+    raises = term.factor > 0 if display.trees_are_increments else None
+    return Tile(f"{plus} {times}".strip(), f"tree {tree}", term.cells, rounds.stop, True, raises)

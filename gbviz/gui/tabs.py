@@ -19,7 +19,7 @@ class Tab(NamedTuple):
 TABS = {
     "Boosting": Tab("gbviz.gui.views.boosting", ("tree", "residuals", "stepper")),
     "Splits": Tab("gbviz.gui.views.splits", ("candidates", "split", "audit", "edits")),
-    "Fit": Tab("gbviz.gui.views.fit", ("fit", "gradient")),
+    "Fit": Tab("gbviz.gui.views.fit", ("fit", "gradient", "sum")),
     "Explain": Tab("gbviz.gui.views.explain", ("importances", "dependence", "shap")),
     "Compare": Tab("gbviz.gui.views.compare", ("runs", "tuning", "correlation")),
     "Data": Tab("gbviz.gui.views.data", ("rows", "features", "map")),

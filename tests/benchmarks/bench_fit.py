@@ -51,17 +51,17 @@ def _run_loop(act, milliseconds, done):
 
 def _seconds_per_picture(view, act, milliseconds, identify):
     """Counts what is really painted."""
-    painted, draw = set(), view.after._draw
-    view.after._draw = lambda canvas: (draw(canvas), painted.add(identify(view.picture)))
+    painted, draw = set(), view.panel._draw
+    view.panel._draw = lambda canvas: (draw(canvas), painted.add(identify(view.picture)))
     start = time.perf_counter()
     _run_loop(act, milliseconds, lambda: time.perf_counter() - start > _SECONDS)
     return (time.perf_counter() - start) / len(painted)
 
 
 def _paint(view):
-    xs, ys = view.after.dot_places()
-    start, surface = at(view.after, xs[0], ys[0]), view.after.viewport()
-    middle = view.after.axes.rect.center().toPoint()
+    xs, ys = view.panel.dot_places()
+    start, surface = at(view.panel, xs[0], ys[0]), view.panel.viewport()
+    middle = view.panel.axes.rect.center().toPoint()
 
     def circle():
         angle = 6 * time.perf_counter()
@@ -71,7 +71,7 @@ def _paint(view):
 
     QTest.mousePress(surface, LEFT, PLAIN, start)
     seconds = _seconds_per_picture(view, circle, _MOUSE_MS, lambda picture: picture.snapshot.run)
-    let_go(view.after, middle)
+    let_go(view.panel, middle)
     return seconds
 
 

@@ -86,7 +86,7 @@ def test_the_dragged_outlier_makes_a_spike_that_huber_ignores(open_window):
         press(window, key)
     view, data = window.view("fit"), window.session.run.data
     x = data.X[0, 0]
-    drag(view.after, at(view.after, x, data.y[0]), at(view.after, x, 7))
+    drag(view.panel, at(view.panel, x, data.y[0]), at(view.panel, x, 7))
 
     def lift():
         return window.session.run.model.predict(window.session.run.data.X[:1])[0] - data.y[0]

@@ -110,34 +110,38 @@ def test_a_double_click_only_resets_and_a_single_one_still_acts(open_view, qtbot
 
 def test_a_zoom_outlasts_the_stage_and_painting_but_not_the_data(open_view):
     window, view = open_view("fit", "step", stage=5)
-    wheel(view.after, middle(view.after), 3)
-    shown = view.after.x_limits
-    assert {panel.x_limits for panel in view.panels} == {shown}
-    press(window, Qt.Key.Key_Right)
-    assert view.after.x_limits == shown
+    wheel(view.panel, middle(view.panel), 3)
+    shown = view.panel.x_limits
+    assert np.ptp(shown) < 1
+    for _ in range(4):
+        press(window, Qt.Key.Key_Right)
+        assert view.panel.x_limits == shown
     rows = window.session.run.data.n_rows
     click(view.brush.tool.buttons["add"])
-    drag(view.after, middle(view.after), middle(view.after) + QPoint(60, 0))
+    drag(view.panel, middle(view.panel), middle(view.panel) + QPoint(60, 0))
     added = window.session.run.data.n_rows
     assert added > rows
-    assert view.after.x_limits == pytest.approx(shown)
-    double_click(view.after, middle(view.after))
+    assert view.panel.x_limits == pytest.approx(shown)
+    double_click(view.panel, middle(view.panel))
     assert window.session.run.data.n_rows == added
-    assert not any(panel.is_zoomed for panel in view.panels)
-    wheel(view.after, middle(view.after), 3)
+    assert not view.panel.is_zoomed
+    wheel(view.panel, middle(view.panel), 3)
     window.session.open(open_view("fit", "circles")[0].session.document)
     window.controller.settle()
-    assert not any(panel.is_zoomed for panel in view.panels)
+    assert not view.panel.is_zoomed
 
 
 def test_a_drag_that_holds_no_point_pans_the_fit(open_view):
     _, view = open_view("fit", "california", n_estimators=3)
-    wheel(view.after, middle(view.after), 3)
-    shown = view.after.x_limits
-    drag(view.after, middle(view.after), middle(view.after) - QPoint(50, 0))
-    assert view.after.x_limits[0] > shown[0]
-    choose(view.across, view.across.itemText((view.across.currentIndex() + 1) % 8))
-    assert not view.after.is_zoomed
+    wheel(view.panel, middle(view.panel), 3)
+    shown = view.panel.x_limits
+    drag(view.panel, middle(view.panel), middle(view.panel) - QPoint(50, 0))
+    assert view.panel.x_limits[0] > shown[0]
+    choose(
+        view.features.across,
+        view.features.across.itemText((view.features.across.currentIndex() + 1) % 8),
+    )
+    assert not view.panel.is_zoomed
 
 
 def test_a_split_stays_zoomed_from_tree_to_tree_until_another_feature_is_chosen(open_view):

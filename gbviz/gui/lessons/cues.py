@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gbviz.gui.tabs import TABS
+from gbviz.state.focus import Beat
 from gbviz.state.lessons.lesson import Lesson
 from gbviz.text.numbers import counted
 from gbviz.utils.errors import GbvizError
 
 if TYPE_CHECKING:
     from gbviz.gui.views.boosting.residuals.view import ResidualView
+    from gbviz.gui.views.fit.round.view import FitView
 
 OTHER_PARTS = ("panel", "narration")  # what a step's `only` may list beside views
 
@@ -31,12 +33,22 @@ def _show_picture(view: ResidualView, picture: str) -> None:
     view.picture.buttons[picture].click()
 
 
+def _show_beat(view: FitView, number: str) -> None:
+    beats = {str(beat.value): beat for beat in Beat}
+    if number not in beats:
+        raise GbvizError(f"The beat must be one of {', '.join(beats)}.")
+    view.show_beat(beats[number])
+
+
 CUES = {
     "picture": Cue("residuals", 1, _show_picture),
     "errors_only": _switch("residuals", lambda view, on: view.show_only("errors" if on else None)),
     "rows_only": _switch("residuals", lambda view, on: view.show_only("rows" if on else None)),
     "guess": _switch("split", lambda view, on: view.set_guessing(on)),
     "model_only": _switch("fit", lambda view, on: view.show_model_only(on)),
+    "beat": Cue("fit", 1, _show_beat),
+    "fan": _switch("fit", lambda view, on: view.show_fan(on)),
+    "zoom_out": _switch("fit", lambda view, on: view.zoom_out(on)),
     "own_loss_only": _switch("gradient", lambda view, on: view.show_other_losses(not on)),
     "importance": Cue("importances", 1, lambda view, kind: view.show_kind(kind)),
     "three_methods": Cue("importances", 0, lambda view: view.compare_methods()),

@@ -60,6 +60,7 @@ class Plot(QAbstractScrollArea):
     """
 
     zoomable = True
+    least_margin = 0  # pixels to the left of the data
 
     pressed = Signal(float, float)
     dragged = Signal(float, float)
@@ -216,7 +217,9 @@ class Plot(QAbstractScrollArea):
         if self._axes:
             area.adjust(0, 0, 0, -self._axes["bottom"].thickness([]))
             self._left_ticks = self._axes["left"].ticks_for(self.y_limits, area.height())
-            self._own_margin = self._axes["left"].thickness(self._left_ticks)
+            self._own_margin = max(
+                self._axes["left"].thickness(self._left_ticks), self.least_margin
+            )
         self._data_area, stack = area, self._stack or [self]
         margin = max(each._own_margin for each in stack)
         for plot in stack:

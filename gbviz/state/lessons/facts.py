@@ -6,14 +6,12 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from gbviz.explain.correlation import correlate_trees
 from gbviz.explain.effects.importances import importances
 from gbviz.explain.effects.interactions import rank_interactions
-from gbviz.io.builtin import true_function
 from gbviz.model.data.weights import of_rows
 from gbviz.model.settings import SPECS
+from gbviz.state.fan import distance_from_truth, refits, spread_of
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import fixed, gain_text, number, percent
 from gbviz.text.rules import rule_text
@@ -118,11 +116,13 @@ def _correlation(snapshot: Snapshot, _: str) -> Fact:
 
 
 def _off_truth(snapshot: Snapshot, _: str) -> Fact:
-    truth = true_function(snapshot.run.document.source)
-    if truth is None:
-        return _UNKNOWN
-    gap = np.sqrt(np.mean((snapshot.sample_response[:, 0] - truth(snapshot.sample_X)) ** 2))
-    return Fact(gap, number(gap, 2))
+    gap = distance_from_truth(snapshot.run, snapshot.stage)
+    return _UNKNOWN if gap is None else Fact(gap, number(gap, 2))
+
+
+def _over_refits(snapshot: Snapshot, name: str) -> Fact:
+    value = getattr(spread_of(snapshot.run, list(refits(snapshot.run)), snapshot.stage), name)
+    return _UNKNOWN if value is None else Fact(value, number(value, 2))
 
 
 FACTS: dict[str, Callable[[Snapshot, str], Fact]] = {
@@ -136,6 +136,8 @@ FACTS: dict[str, Callable[[Snapshot, str], Fact]] = {
     "test_error": lambda m, stage: _error(m, stage, 1),
     "test_accuracy": _accuracy,
     "off_truth": _off_truth,
+    "bias": lambda m, _: _over_refits(m, "squared_bias"),
+    "variance": lambda m, _: _over_refits(m, "variance"),
     "actual": lambda m, _: _in_units(m, m.data.actual[m.focus.row]),
     "prediction": lambda m, stage: _in_units(m, m.followed.response[_stage(m, stage), 0]),
     "miss": _miss,

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit
 
-from gbviz.gui.views.fit.round import view as fit_view
+from gbviz.gui.views.fit import feature_choice
 from gbviz.io.export_rows import export_rows
 from gbviz.state.files.opening import open_objects
 from gbviz.state.files.project import load_project, save_project
@@ -80,17 +80,17 @@ def test_the_fit_tab_draws_what_catboost_predicts(shown, library, monkeypatch):
     window = shown("Fit")
     view, said = window.view("fit"), []
     assert view.picture.features[0] < X.shape[1]
-    assert view.across.findText("→ city × brand (computed)") >= 0
-    choose(view.across, "→ area")
-    choose(view.up, "↑ city")
+    assert view.features.across.findText("→ city × brand (computed)") >= 0
+    choose(view.features.across, "→ area")
+    choose(view.features.up, "↑ city")
     areas = view.picture.surface.centres[0]
     rows = X.iloc[[0] * len(areas)].assign(area=areas, city="Bern")
     assert_allclose(view.picture.step.after[0, 0], library.predict(rows))
     assert "Computed columns follow" in view.footnote.text()
     window.grab()
     window.controller.announced.connect(lambda text, *_: said.append(text))
-    monkeypatch.setattr(fit_view, "is_too_fine", lambda *_: True)
-    choose(view.up, "↑ brand")
+    monkeypatch.setattr(feature_choice, "is_too_fine", lambda *_: True)
+    choose(view.features.up, "↑ brand")
     assert said == ["area and brand have too many categories for a map."]
     assert not view.picture.is_map
 

@@ -13,6 +13,7 @@ from gbviz.io.preparation.source import Source
 from gbviz.model.predict import apply_link, raw_scores
 from gbviz.model.settings import METHODS
 from gbviz.state.document import Document
+from gbviz.state.focus import Beat
 from tests.explain.random_models import KINDS, random_model
 from tests.gui.driver import at, choose, click, drag, let_go, press, type_into
 
@@ -41,77 +42,31 @@ def predicted(window, *x, stage=None):
     return window.session.run.model.predict([x], stage)[0]
 
 
-def test_three_aligned_plots_show_before_tree_and_after(open_fit):
-    window, view = open_fit("step", stage=0, learning_rate=0.5)
-    assert "first guess" in view.after.heading.detail
-    press(window, Qt.Key.Key_Right)
-    before, after = predicted(window, 0.4, stage=0), predicted(window, 0.4, stage=1)
-    assert is_inked(view.before, 0.4, before)
-    assert is_inked(view.after, 0.4, after)
-    assert not is_inked(view.after, 0.4, before)
-    assert is_inked(view.tree, 0.4, (before - after) / 0.5)
-    assert view.after.heading.detail.startswith("1 tree = before − 0.5 × tree 0")
-    assert len({panel.mapTo(view, at(panel, 0.4, 0)).x() for panel in view.panels}) == 1
-    limits = [panel.y_limits for panel in view.panels]
-    press(window, Qt.Key.Key_End)
-    assert view.tree.heading.title == "Tree 199"
-    assert [panel.y_limits for panel in view.panels] == limits
-    click(view.fit_button)
-    assert np.ptp(view.tree.y_limits) < np.ptp(limits[1]) / 2
-
-
-@pytest.mark.parametrize("data", ["sine", "circles"])
-def test_the_model_alone_takes_the_room_and_gives_it_back(open_fit, data):
-    _, view = open_fit(data, n_estimators=3)
-    size = view.after.size()
-    click(view.model_button)
-    assert [panel.isVisible() for panel in view.panels] == [False, False, True]
-    assert view.after.width() > 0.9 * view.width()
-    assert view.after.height() > 0.8 * view.height()
-    click(view.model_button)
-    assert view.after.size() == size
-
-
-def test_wide_ticks_leave_the_plots_aligned(open_fit):
-    table = pd.DataFrame({"x": np.arange(40.0), "y": 1234.5 + np.sin(np.arange(40)) / 1000})
-    _, view = open_fit(Source("t", table, Recipe("y")), n_estimators=3)
-    assert len({panel.mapTo(view, at(panel, 5, 0)).x() for panel in view.panels}) == 1
-
-
-def test_the_sign_option_mirrors_the_tree(open_fit):
-    window, view = open_fit("step", stage=1, learning_rate=0.5)
-    step = predicted(window, 0.4, stage=1) - predicted(window, 0.4, stage=0)
-    window.commands["Residual as actual − prediction"].trigger()
-    window.controller.settle()
-    assert is_inked(view.tree, 0.4, step / 0.5)
-    assert "before + 0.5 ×" in view.after.heading.detail
-
-
 def test_regions_take_the_colour_of_the_predicted_class_either_way_round(open_fit):
     table = pd.DataFrame({"a": [0, 0, 1, 1] * 5, "b": [0, 1, 0, 1] * 5, "y": list("ppqp") * 5})
     _, view = open_fit(Source("t", table, Recipe("y", test_share=0)), threshold="midpoint")
 
     def is_pink(x, y):
-        red, _, blue = color_at(view.after, x, y)
+        red, _, blue = color_at(view.panel, x, y)
         return red > blue
 
     assert [is_pink(0.8, 0.2), is_pink(0.2, 0.8), is_pink(0.8, 0.8)] == [True, False, False]
-    choose(view.across, "→ b")
-    assert view.up.currentText() == "↑ a"
+    choose(view.features.across, "→ b")
+    assert view.features.up.currentText() == "↑ a"
     assert [is_pink(0.8, 0.2), is_pink(0.2, 0.8)] == [False, True]
 
 
 def test_a_slice_passes_through_the_row_that_is_clicked(open_fit):
     window, view = open_fit("known_function", n_estimators=40)
-    choose(view.across, "→ x2")
-    xs, ys = view.after.dot_places()
+    choose(view.features.across, "→ x2")
+    xs, ys = view.panel.dot_places()
     row = int(ys.argmax())
-    click(view.after, at(view.after, xs[row], ys[row]))
+    click(view.panel, at(view.panel, xs[row], ys[row]))
     assert view.caption.text() == f"a slice through {window.session.run.data.row_name(row)}"
     x = window.session.run.data.X[row]
     cell = view.picture.surface.cell_at(x[2])
     assert view.picture.step.after[0][cell] == predicted(window, *x)
-    places, truth = view.picture.truth.T
+    places, truth = view.picture.backdrop.truth.T
     expected = 10 * (x[0] * x[1] + x[3] + x[4]) + 20 * (places - 0.5) ** 2
     np.testing.assert_allclose(truth, expected)
     assert not view.brush.isVisible()
@@ -119,7 +74,7 @@ def test_a_slice_passes_through_the_row_that_is_clicked(open_fit):
 
 def test_an_outlier_pulls_squared_loss_and_not_huber(open_fit):
     window, view = open_fit("sine")
-    panel, session = view.after, window.session
+    panel, session = view.panel, window.session
     data, limits = session.run.data, panel.y_limits
     row = int(np.abs(data.X[data.train, 0] - 0.75).argmin())
     start, end = at(panel, data.X[row, 0], data.y[row]), at(panel, data.X[row, 0], 1.3)
@@ -134,7 +89,7 @@ def test_an_outlier_pulls_squared_loss_and_not_huber(open_fit):
     assert painted.n_train == data.n_train
     np.testing.assert_array_equal(np.delete(painted.y, row), np.delete(data.y, row))
     assert window.panel.data.picker.currentText() == view.caption.text() == "Sine (painted)"
-    choose(view.loss, "Huber loss")
+    click(window.view("gradient").losses.buttons["huber"])
     assert predicted(window, x) < -0.3
     assert view.picture.previous_curve[view.picture.previous_surface.cell_at(x)[1]] > 0.3
     for _ in range(2):
@@ -145,7 +100,7 @@ def test_an_outlier_pulls_squared_loss_and_not_huber(open_fit):
 
 def test_drawing_adds_points_of_the_chosen_class_and_rubbing_erases_them(open_fit):
     window, view = open_fit("circles", n_estimators=60, learning_rate=0.3, max_depth=3)
-    panel, session = view.after, window.session
+    panel, session = view.panel, window.session
     assert predicted(window, 0, 0) == 1
     click(view.brush.tool.buttons["add"])
     choose(view.brush.label, "class 1")
@@ -169,7 +124,7 @@ def test_points_on_a_map_of_values_take_the_typed_value(open_fit):
     window, view = open_fit("hill", n_estimators=5)
     click(view.brush.tool.buttons["add"])
     type_into(view.brush.value, "-2.5")
-    click(view.after, at(view.after, 0.2, 0.9))
+    click(view.panel, at(view.panel, 0.2, 0.9))
     data = window.session.run.data
     assert [*data.X[500], data.y[500]] == pytest.approx([0.2, 0.9, -2.5], abs=0.005)
 
@@ -177,13 +132,13 @@ def test_points_on_a_map_of_values_take_the_typed_value(open_fit):
 def test_a_stroke_ends_when_the_axes_change_under_it(open_fit):
     window, view = open_fit("hill", n_estimators=5)
     click(view.brush.tool.buttons["add"])
-    drag(view.after, at(view.after, 0.2, 0.2), at(view.after, 0.4, 0.2), release=False)
+    drag(view.panel, at(view.panel, 0.2, 0.2), at(view.panel, 0.4, 0.2), release=False)
     drawn = window.session.run.data.n_train
-    view.up.show_value(None)
+    view.features.up.show_value(None)
     view.catch_up()
     window.controller.settle()
-    view.after.dragged.emit(0.9, 0.5)
-    let_go(view.after, at(view.after, 0.9, 0.5))
+    view.panel.dragged.emit(0.9, 0.5)
+    let_go(view.panel, at(view.panel, 0.9, 0.5))
     assert view.picture.is_slice
     assert window.session.document.source.dataset.n_train == drawn > 500
     assert not window.notice.isVisible()
@@ -191,13 +146,13 @@ def test_a_stroke_ends_when_the_axes_change_under_it(open_fit):
 
 def test_a_click_or_a_drag_on_nothing_changes_no_data(open_fit):
     window, view = open_fit("sine", n_estimators=5)
-    xs, ys = view.after.dot_places()
+    xs, ys = view.panel.dot_places()
     row = int(ys.argmin())
-    click(view.after, at(view.after, xs[row], ys[row]))
+    click(view.panel, at(view.panel, xs[row], ys[row]))
     assert window.session.focus.row == row
-    drag(view.after, at(view.after, 0.25, -1), at(view.after, 0.25, -1) + QPoint(40, 0))
+    drag(view.panel, at(view.panel, 0.25, -1), at(view.panel, 0.25, -1) + QPoint(40, 0))
     click(view.brush.tool.buttons["erase"])
-    click(view.after, at(view.after, 0.25, -1))
+    click(view.panel, at(view.panel, 0.25, -1))
     assert not window.session.undo_stack.done
     assert view.brush.stroke is None
 
@@ -207,7 +162,7 @@ def test_toy_data_is_one_choice_away_but_never_drops_painting_unasked(open_fit):
     choose(view.toys, "Spirals")
     assert (view.caption.text(), view.picture.is_map) == ("Spirals", True)
     click(view.brush.tool.buttons["add"])
-    click(view.after, at(view.after, 0, 0))
+    click(view.panel, at(view.panel, 0, 0))
     choose(view.toys, "Sine")
     assert window.findChild(QMessageBox).isVisible()
     assert view.caption.text() == "Spirals (painted)"
@@ -225,8 +180,13 @@ def test_every_method_as_maps_and_as_curves(open_fit, data, method):
         X, shown = surface.rows(surface.centres), view.picture.step.after
         expected = apply_link(model, raw_scores(model, X))
         np.testing.assert_allclose(shown.reshape(-1, len(X)).T, expected)
-        assert ("residuals" in view.tree.heading.detail) == (method == "gradient_boosting")
-        choose(view.up, f"↑ {model.target.name}")
+        for beat in window.controller.playback.beats[-2::-1]:
+            press(window, Qt.Key.Key_Left)
+            view.grab()
+            assert view.picture.beat is beat
+            if beat is Beat.FIT:
+                assert ("residuals" in view.sentence.detail) == (method == "gradient_boosting")
+        choose(view.features.up, f"↑ {model.target.name}")
     assert not view.picture.is_map
 
 
@@ -244,12 +204,12 @@ def test_imported_models_without_targets_or_rows(open_fit, kind, rows):
     window.session.open(Document(source, imported=model))
     window.controller.settle()
     for up in ("↑ colour", "↑ y"):
-        choose(view.across, "→ a")
-        choose(view.up, up)
+        choose(view.features.across, "→ a")
+        choose(view.features.up, up)
         assert view.picture.snapshot.model.trees is model.trees
         assert view.picture.is_map == (up != "↑ y")
         assert not view.toys.isVisible()
-        assert view.after.tip(0, 0).startswith(("before: ", "training row"))
+        assert view.panel.tip(0, 0).startswith(("before: ", "training row"))
         view.grab()
     assert not said
     assert "cannot be painted" in view.toys.toolTip()
@@ -271,5 +231,5 @@ def test_tab_reaches_the_painting_tools_and_their_options(open_fit):
         reached.append(focused)
         press(window, Qt.Key.Key_Tab)
     assert any(map(view.brush.tool.isAncestorOf, reached))  # the arrows move within it
-    wanted = view.brush.label, view.across, view.up, view.toys
+    wanted = view.toys, view.brush.label, view.features.across, view.features.up
     assert [each for each in reached if each in wanted] == list(wanted)

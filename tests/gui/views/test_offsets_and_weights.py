@@ -114,9 +114,11 @@ def test_the_curve_and_its_dots_are_at_an_offset_of_zero(claims, loss):
     expected = snapshot.model.predict({"log_years": 0 * ages, "age": ages})
     np.testing.assert_allclose(picture.step.after[0, 0], expected)
     moved = y / np.exp(offsets) if loss == "poisson" else y - offsets
-    np.testing.assert_allclose(view.after.dot_places()[1], moved)
+    np.testing.assert_allclose(view.panel.dot_places()[1], moved)
     assert "The offset is held at 0" in view.footnote.text()
-    assert not picture.is_slice and not view.across.isVisible() and not view.brush.isVisible()
+    assert (
+        not picture.is_slice and not view.features.across.isVisible() and not view.brush.isVisible()
+    )
 
 
 def test_a_classifier_is_drawn_at_the_followed_rows_offset(claims):
@@ -143,9 +145,9 @@ def test_weighted_points_can_be_painted_if_all_are_drawn(claims):
     view = claims("Fit", policy_source("price", table.assign(cars=table.index + 1), **recipe)).view(
         "fit"
     )
-    before, (xs, ys) = view.snapshot.data, view.after.dot_places()
+    before, (xs, ys) = view.snapshot.data, view.panel.dot_places()
     highest = ys[: before.n_train].argmax()
-    drag(view.after, at(view.after, xs[highest], ys[highest]), at(view.after, 50, ys.mean()))
+    drag(view.panel, at(view.panel, xs[highest], ys[highest]), at(view.panel, 50, ys.mean()))
     assert np.flatnonzero(view.snapshot.data.y != before.y).tolist() == [highest]
     np.testing.assert_array_equal(view.picture.dots.weights, before.weights)
 

@@ -10,7 +10,7 @@ from gbviz.gui.views.fit.round import captions
 from gbviz.gui.views.fit.round.dots import draw_dots, draw_sticks
 from gbviz.gui.views.fit.round.fan import Fan
 from gbviz.gui.views.fit.round.frames import CurveFrame, corrections, dot_heights, misses
-from gbviz.gui.views.fit.round.labels import Labels, name_classes, name_ends, signed_texts
+from gbviz.gui.views.fit.round.labels import Labels, leaf_texts, name_classes, name_ends
 from gbviz.gui.views.fit.round.picture import Dots, FitPicture
 from gbviz.state.focus import Beat
 
@@ -135,6 +135,7 @@ def _write_values(
     if colors and values is not None:
         xs = picture.dots.at[: len(values), 0]
         labels.avoid_sticks(xs, frame.feet, frame.tips)
+        labels.avoid_steps(picture.surface.edges[0], frame.lines[picture.shown_class])
         is_rescaled = is_at_zero_offset(snapshot) and snapshot.display.multiplies
         if picture.shows_correction or not is_rescaled:  # else sticks are not as long as these
             labels.write_at_tips(xs, frame.feet, frame.tips, values, colors)
@@ -144,13 +145,13 @@ def _write_values(
     starts = np.flatnonzero(np.diff(line, prepend=np.inf))
     if len(starts) > _MOST_LEAF_VALUES:
         return
-    ends, noun = np.append(edges[starts[1:]], edges[-1]), captions.correction_noun(picture)
-    for start, end, text in zip(starts, ends, signed_texts(line[starts]), strict=True):
+    ends = edges[[*starts[1:], -1]]
+    for start, end, text in zip(starts, ends, leaf_texts(picture, line[starts]), strict=True):
         height = frame.lines[picture.shown_class, start]
         along = [edges[start] + (end - edges[start]) * share for share in _ALONG_A_LEAF]
         sides = "ns" if line[start] >= 0 else "sn"
         places = [(x, height, side) for side in sides for x in along]
-        labels.write(f"{noun} {text}", theme.colors.text, places, bold=True)
+        labels.write(text, theme.colors.text, places, bold=True)
 
 
 def _last_shown(canvas: Canvas, edges: np.ndarray, heights: np.ndarray) -> float:

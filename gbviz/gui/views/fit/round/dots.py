@@ -14,6 +14,7 @@ from gbviz.model.data.row_sets import RowSet
 _GROWTH = 1.35  # this picture is larger than the other views'
 _SMALL_PANEL = 450  # pixels across
 _STICKS = ((12, 3, 1.0), (80, 2, 1.0), (500, 1, 0.9), (np.inf, 1, 0.55))  # (most rows, width, tint)
+_MOST_SOLID = 30  # more may overlap, and are drawn see-through
 _MOST_OUTLINED = 900  # more would hide the ground
 
 
@@ -31,7 +32,7 @@ def draw_dots(
     Areas show the rows' own weights, or else `weights`, which are of all rows or of training rows.
     """
     roomy = canvas.rect.width() > theme.px(_SMALL_PANEL)
-    rimmed = rimmed and len(heights) <= _MOST_OUTLINED
+    rimmed = (rimmed and len(heights) <= _MOST_OUTLINED) or len(heights) <= _MOST_SOLID
     size = dot_size(len(heights)) * (_GROWTH if roomy else 1) + (roomy and rimmed)
     parts = (slice(dots.n_train, None), True), (slice(dots.n_train), dots.first is RowSet.TEST)
     for part, is_test in parts:

@@ -42,7 +42,7 @@ class FanMaker:
         snapshot, own = picture.snapshot, picture.surface
         if own is not self._beside:
             self._beside, self._surfaces = own, []
-        xs, lines = np.linspace(*picture.limits.axes[0], _CURVE_POINTS), []
+        xs, lines = np.linspace(*picture.limits.axes[0], _CURVE_POINTS), list[np.ndarray]()
 
         def fan(spread: BiasVariance | None) -> Fan:
             curves, points = np.zeros((0, len(xs))), np.zeros((0, 2))

@@ -82,7 +82,7 @@ def corrections(picture: FitPicture) -> tuple[np.ndarray, np.ndarray]:
 
 
 def height_limits(picture: FitPicture) -> Limits:
-    """The upright axis along one feature. Sticks keep their lengths from beat to beat if they can."""
+    """The upright axis. Sticks keep their lengths from beat to beat, if they can."""
     if not picture.classes:
         limits = picture.limits.values
     else:

@@ -1,6 +1,7 @@
 """Numbers and names on the picture, clear of each other."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF
@@ -8,6 +9,7 @@ from PySide6.QtCore import QPointF, QRectF
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.text import text_height, text_width
+from gbviz.gui.views.fit.round import captions
 from gbviz.gui.views.fit.round.picture import FitPicture
 from gbviz.text.numbers import decimals_for, fixed
 from gbviz.text.rules import class_label
@@ -29,6 +31,15 @@ class Labels:
             if np.isfinite(x + foot + tip):
                 stick = QRectF(self._canvas.point(x, foot), self._canvas.point(x, tip)).normalized()
                 self._taken.append(stick.adjusted(-reach, -reach / 2, reach, reach / 2))
+
+    def avoid_steps(self, edges: np.ndarray, heights: np.ndarray) -> None:
+        """Keep clear of the flat parts of a curve that `Canvas.steps` draws."""
+        starts = np.flatnonzero(np.diff(heights, prepend=np.inf))
+        for left, right, y in zip(
+            edges[starts], edges[[*starts[1:], -1]], heights[starts], strict=True
+        ):
+            flat = QRectF(self._canvas.point(left, y), self._canvas.point(right, y))
+            self._taken.append(flat.adjusted(0, -0.5, 0, 0.5))
 
     def write(
         self, text: str, color: str, places: Iterable[tuple[float, float, str]], bold: bool = False
@@ -55,26 +66,39 @@ class Labels:
             xs, feet, tips, signed_texts(values), colors, strict=True
         ):
             way, end = (-1 if tip >= foot else 1), canvas.point(x, tip)
-            shifts = (0, way * (gap - 2), "s" if way > 0 else "n"), (gap, 0, "e"), (-gap, 0, "w")
+            past, back = ("s", "n") if way > 0 else ("n", "s")
+            shifts = [(0, way * (gap - 2), past), (gap, 0, "e"), (-gap, 0, "w")]
+            shifts += [(gap, 0, f"{past}e"), (gap, 0, f"{back}e")]
             self.write(text, color, [(*canvas.data(end + QPointF(a, b)), s) for a, b, s in shifts])
 
 
-def signed_texts(values: np.ndarray) -> list[str]:
-    """With the same decimals throughout, and none that would all be 0."""
+def signed_texts(values: np.ndarray, most: int | None = None) -> list[str]:
+    """With the same decimals throughout, and none that would all be 0.
+
+    There may be one more than the `most`, if that makes all the values exact.
+    """
     largest = float(np.abs(values).max(initial=0))
-    most = decimals_for(largest, _DIGITS) if largest else 0
-    exact = (
-        n for n in range(most + 2) if np.allclose(values.round(n), values, 1e-9, largest * 1e-9)
-    )
-    decimals = next(exact, most)
+    most = decimals_for(largest, _DIGITS) if most is None else most
+    is_exact = partial(np.allclose, values, rtol=0, atol=largest * 1e-9)
+    decimals = next((n for n in range(most + 2) if is_exact(values.round(n))), most)
     return [fixed(value, decimals, signed=True) if value else "0" for value in values]
+
+
+def leaf_texts(picture: FitPicture, values: np.ndarray) -> list[str]:
+    """Leaves and their steps have the same decimals, so that one can be worked out from the other."""
+    step, noun = picture.step, captions.correction_noun(picture)
+    most = None
+    if step.tree is not None and step.fit is step.tree:
+        largest = float(np.abs(step.tree).max())
+        most = max(decimals_for(largest, _DIGITS), decimals_for(largest * step.factor, _DIGITS - 1))
+    return [f"{noun} {text}" for text in signed_texts(values, most)]
 
 
 def name_ends(canvas: Canvas, x: float, entries: Sequence[tuple[float, str, str, bool]]) -> None:
     """Name curves that end at `x`, given as (y, text, colour, bold), in the room to their right."""
     height, rect = text_height(), canvas.rect
-    placed = sorted((canvas.py(y), *rest) for y, *rest in entries if np.isfinite(y))
-    tops = np.array([end for end, *_ in placed]).clip(rect.top() + height / 2, rect.bottom())
+    placed = sorted((each for each in entries if np.isfinite(each[0])), reverse=True)
+    tops = canvas.py(np.array([y for y, *_ in placed])).clip(rect.top() + height / 2, rect.bottom())
     steps = height * np.arange(len(tops))
     down, up = (
         np.maximum.accumulate(tops - steps),

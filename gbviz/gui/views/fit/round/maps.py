@@ -10,7 +10,7 @@ from gbviz.gui.views.fit.round import captions
 from gbviz.gui.views.fit.round.dots import draw_dots, draw_sticks
 from gbviz.gui.views.fit.round.fan import Fan
 from gbviz.gui.views.fit.round.frames import MapFrame, corrections, misses
-from gbviz.gui.views.fit.round.labels import Labels, name_classes, signed_texts
+from gbviz.gui.views.fit.round.labels import Labels, leaf_texts, name_classes
 from gbviz.gui.views.fit.round.picture import Dots, FitPicture
 
 _DOT_SHADES = 12
@@ -66,18 +66,14 @@ def _draw_rows(canvas: Canvas, picture: FitPicture, dots: Dots, weights: np.ndar
 
 
 def _write_leaves(labels: Labels, picture: FitPicture) -> None:
-    boxes, (xs, ys), noun = (
-        picture.step.boxes,
-        picture.surface.edges,
-        captions.correction_noun(picture),
-    )
+    boxes, (xs, ys) = picture.step.boxes, picture.surface.edges
     if len(boxes) > _MOST_LEAF_VALUES:
         return
     values = corrections(picture)[0][boxes[:, 3], boxes[:, 1]]
-    for (_, left, right, bottom, top), text in zip(boxes, signed_texts(values), strict=True):
+    for (_, left, right, bottom, top), text in zip(boxes, leaf_texts(picture, values), strict=True):
         width, height = xs[right] - xs[left], ys[top] - ys[bottom]
         places = [(xs[left] + width * a, ys[bottom] + height * b, "") for a, b in _WITHIN_A_LEAF]
-        labels.write(f"{noun} {text}", theme.colors.text, places, bold=True)
+        labels.write(text, theme.colors.text, places, bold=True)
 
 
 def _draw_boxes(

@@ -31,6 +31,7 @@ from gbviz.state.focus import Beat, Focus
 from gbviz.text.display import column_name
 
 _PATIENCE_SECONDS = 0.03  # drawing at every move of the mouse would starve the refit
+_LEAST_MARGIN = 52  # pixels
 _WIDEST_NAME = "1,000 rounds"  # of a curve's end
 _SLIDE_SHARE = 0.6  # of the motion into a tree's beat, after which the tree grows
 
@@ -76,7 +77,7 @@ class Panel(Plot):
         self._end = map_frame(picture) if picture.is_map else curve_frame(picture)
         self._heights = picture.limits.axes[1] if picture.is_map else height_limits(picture)
         if old is None or old.backdrop is not picture.backdrop:
-            self._start = None
+            self._start, self.least_margin = None, theme.px(_LEAST_MARGIN)
         elif _moment(old.snapshot.focus) != _moment(picture.snapshot.focus):
             if isinstance(start, CurveFrame):
                 start = start.moved(old_heights, self._heights)
@@ -138,6 +139,11 @@ class Panel(Plot):
             high += (high - low) * room / max(self.width() - room - theme.px(60), room)
         limits = (low, high), self._heights
         self.set_axes(*limits, column_name(across), title, x_ticks, ticks, picture.subject)
+        self.least_margin = int(self.axes.rect.left())  # so that dots do not shift between beats
+
+    def restyle(self) -> None:
+        self.least_margin = theme.px(_LEAST_MARGIN)
+        super().restyle()
 
     def _draw_picture(self, canvas: Canvas) -> None:
         if (picture := self.picture) is None:

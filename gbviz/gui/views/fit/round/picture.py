@@ -115,7 +115,7 @@ class FitPicture:
 
     @property
     def answers(self) -> np.ndarray:
-        """Those that any other beat shows: the model's before the tree or after it, or the tree's."""
+        """What other beats show: the model's before the tree or after it, or the tree's own."""
         step = self.step
         return {Beat.MEASURE: step.before, Beat.ADD: step.after}.get(self.beat, step.unshrunk)
 

@@ -65,7 +65,7 @@ class FitView(View):
         self.brush.tool.chosen.connect(self._show)
         self.panel.clicked.connect(self._follow)
         self.panel.widened.connect(lambda factor: self._set_reach(self._reach * factor))
-        self.panel.double_clicked.connect(lambda *_: self.brush.is_painting or self._set_reach(1))
+        self.panel.double_clicked.connect(self._zoom_back)
 
     def show_model_only(self, alone: bool) -> None:
         """Give the tab to the model, without the beats of its last round."""
@@ -153,6 +153,7 @@ class FitView(View):
         self.brush.show_picture(picture)
         self.caption.setText(captions.caption(picture))
         self.footnote.setText(captions.footnote(picture))
+        self.footnote.setHidden(not self.footnote.text())
         self.hint.setText(self.brush.hint * self.brush.is_offered)
         self._show_controls(picture)
 
@@ -174,6 +175,10 @@ class FitView(View):
         self._reach = min(reach, _MOST_REACH) if reach > 1.01 else 1.0
         self.out_button.setChecked(self._reach > 1)
         self.catch_up()
+
+    def _zoom_back(self, *_: float) -> None:
+        if not self.brush.is_painting:
+            self._set_reach(1)
 
     def _follow(self, x: float, y: float) -> None:
         picture, run = self.picture, self.session.run

@@ -53,15 +53,15 @@ class SumView(View):
         """Where each picture lies in the plot."""
         if self.picture is None:
             return []
-        room, tiles = self.plot.axes.rect.adjusted(2, 0, 8, 0), self.picture.tiles
-        gaps = [text_width(t.operator, _TEXT) + theme.px(10) if t.operator else 0 for t in tiles]
+        room, tiles = QRectF(self.plot.rect()).adjusted(2, 4, -2, 0), self.picture.tiles
+        gaps = [text_width(t.operator, _TEXT) + theme.px(12) if t.operator else 0 for t in tiles]
         height = room.height() - text_height(_TEXT) - theme.px(6)
         width = max(min((room.width() - sum(gaps)) / len(tiles), height * _WIDEST), 1)
         top, height = (
             room.top() + max(height - width * _TALLEST, 0) / 2,
             min(height, width * _TALLEST),
         )
-        left, areas = room.left(), []
+        left, areas = room.center().x() - (sum(gaps) + width * len(tiles)) / 2, []
         for gap in gaps:
             areas.append(QRectF(left + gap, top, width, height))
             left = areas[-1].right()

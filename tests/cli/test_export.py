@@ -109,7 +109,10 @@ def test_a_project_keeps_its_settings_unless_a_flag_overrules_them(export, tmp_p
         ("--view tree --tab fit -o a.png", "--tab is for --view window."),
         ("--view tree --stage 0 -o a.txt", "no tree at stage 0"),
         ("--view candidates --stage 0 -o a.png", "The candidates view is empty."),
-        ("--view fit --cue sweep -o a.png", "no cue 'sweep'; it has model_only."),
+        (
+            "--view fit --cue sweep -o a.png",
+            "no cue 'sweep'; it has model_only, beat, fan, zoom_out.",
+        ),
         ("--view dependence --cue pair x0 -o a.png", "takes 2 arguments, not 1."),
         ("--view dependence --cue feature age -o a.png", "no feature 'age'"),
         ("-o a.jpg", "must end in"),

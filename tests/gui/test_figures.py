@@ -146,7 +146,7 @@ def test_a_gif_holds_each_stage_and_gives_the_focus_back(open_window, qtbot, tmp
     session.choose_node(1)
     window.controller.settle()
     focus = session.focus
-    pick_from_menu(view.after, "Export animation…")
+    pick_from_menu(view.panel, "Export animation…")
     figures = window.figures
     type_into(figures.dialog.last, "5")
     type_into(figures.dialog.step, "2")

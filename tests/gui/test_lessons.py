@@ -95,9 +95,9 @@ def test_the_dragged_outlier_makes_a_spike_that_huber_ignores(open_window):
     press(window, Qt.Key.Key_PageDown)
     assert window.session.run.data.y[0] > 6.9
     assert abs(lift()) < 0.3
-    assert not view.before.isVisible()
+    assert not view.beats.isVisible()
     press(window, Qt.Key.Key_PageDown)
-    assert (tour.isVisible(), view.before.isVisible()) == (False, True)
+    assert (tour.isVisible(), view.beats.isVisible()) == (False, True)
 
     other = window.lessons.start(LESSON["boosting"])  # the painted points are kept
     assert (window.isFullScreen(), other.isFullScreen(), theme.scale > 1) == (False, True, True)

@@ -89,7 +89,7 @@ def test_an_outlier_pulls_squared_loss_and_not_huber(open_fit):
     assert painted.n_train == data.n_train
     np.testing.assert_array_equal(np.delete(painted.y, row), np.delete(data.y, row))
     assert window.panel.data.picker.currentText() == view.caption.text() == "Sine (painted)"
-    click(window.view("gradient").losses.buttons["huber"])
+    click(window.view("gradient").switch.buttons["huber"])
     assert predicted(window, x) < -0.3
     assert view.picture.previous_curve[view.picture.previous_surface.cell_at(x)[1]] > 0.3
     for _ in range(2):

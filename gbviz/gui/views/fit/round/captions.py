@@ -173,7 +173,7 @@ def footnote(picture: FitPicture) -> str:
     """How to read the picture."""
     snapshot, dots, notes = picture.snapshot, picture.dots, []
     if picture.is_slice:
-        notes.append(f"The other features keep the values of {snapshot.followed.name}.")
+        notes.append(f"This is {caption(picture)}: the other features keep its values.")
     if picture.surface.is_routed:
         notes.append("Computed columns follow what is shown.")
     if snapshot.model.offset is not None:

@@ -85,7 +85,7 @@ def signed_texts(values: np.ndarray, most: int | None = None) -> list[str]:
 
 
 def leaf_texts(picture: FitPicture, values: np.ndarray) -> list[str]:
-    """Leaves and their steps have the same decimals, so that one can be worked out from the other."""
+    """Leaves and steps have the same decimals, so that one can be worked out from the other."""
     step, noun = picture.step, captions.correction_noun(picture)
     most = None
     if step.tree is not None and step.fit is step.tree:

@@ -89,6 +89,7 @@ def apply(new_colors: Colors, new_scale: float = 1.0) -> None:
         f'QLabel[role="title"] {{ font-size: {px(_FONT_PIXELS + 1)}px; font-weight: 600; }}'
         f'QLabel[role="heading"] {{ font-size: {px(_FONT_PIXELS + 6)}px; font-weight: 600; }}'
         f'QLabel[role="lesson"] {{ font-size: {px(_FONT_PIXELS + 2)}px; }}'
+        f'QLabel[role="answer"] {{ font-size: {px(_FONT_PIXELS + 2)}px; font-weight: 600; }}'
         f"QComboBox::drop-down {{ width: {px(18)}px; }}"
         f"QComboBox::down-arrow {{ width: {px(11)}px; height: {px(11)}px; }}"
     )

@@ -44,6 +44,8 @@ class Session:
         self.scores = RunScores(self.jobs.new(scope=lambda: self.run), on_change)
         self._finding = self.jobs.new(scope=self.shown_data)
         self.say: Callable[[str], object] = lambda _: None  # gets sentences for the user
+        # Is told of each choice of a "row", "node" or "feature", even of the one already chosen.
+        self.picked: Callable[[str], object] = lambda _: None
         self._on_change = on_change
         self._snapshot: Snapshot | None = None
         self._wanted_stage = _END
@@ -101,6 +103,9 @@ class Session:
         self.focus = replace(old, **changes)
         if self.focus != old:
             self._on_change()
+        for what in ("row", "node", "feature"):
+            if changes.get(what) is not None:
+                self.picked(what)
 
     def look_at_tree(self, tree: int, node: int | None = None) -> None:
         assert self.run is not None

@@ -1,7 +1,8 @@
 """One run seen through one focus: all that the views draw, worked out once per frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Unpack
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import raw_scores
 from gbviz.model.trace import Trace, follow_row
 from gbviz.model.tree import Tree
-from gbviz.state.focus import Focus
+from gbviz.state.focus import Focus, FocusChanges
 from gbviz.state.row_search import cell_text
 from gbviz.state.run import Run
 from gbviz.text.display import ModelDisplay
@@ -81,6 +82,11 @@ class Snapshot:
     focus: Focus
     followed: FollowedRow
     previous_run: Run | None = None  # the run before the last change, on the same data
+
+    def looking(self, **changes: Unpack[FocusChanges]) -> Snapshot:
+        """The same run through another focus, which must lie within it."""
+        focus = replace(self.focus, **changes)
+        return replace(self, focus=focus, followed=FollowedRow.of(self.run, focus))
 
     @property
     def model(self) -> Ensemble:

@@ -5,10 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextDocumentFragment
 
 from gbviz.gui import theme
 from gbviz.gui.lessons.cues import check_views
+from gbviz.state.lessons.course import lesson_after, number_of
 from gbviz.state.lessons.lesson import builtin_lessons, read_lesson, tour_path
+from gbviz.state.lessons.marking import NO_ANSWER
 from gbviz.state.pins import pin_current
 from gbviz.utils.errors import GbvizError
 from tests.gui.driver import at, click, drag, press, type_into
@@ -23,21 +26,45 @@ def started(window, path):
     return window.lessons.bar
 
 
-def test_the_menu_lists_nine_lessons(open_window):
+def slides(lesson):
+    """Each step with its index, and once more after its answer."""
+    for index, step in enumerate(lesson.steps):
+        yield index, step
+        if step.ask:
+            yield index, step.revealed
+
+
+def test_the_menu_lists_the_course_and_each_lesson_leads_to_the_next(open_window):
     window = open_window(n_estimators=1)
-    assert sum(bool(re.match(r"&\d ", a.text())) for a in window.menus["Learn"].actions()) == 9
+    entries = [a.text().replace("&", "").split(maxsplit=1) for a in window.menus["Learn"].actions()]
+    listed = [entry for entry in entries if entry and entry[0].isdigit()]
+    assert listed == [[str(number_of(path)), read_lesson(path).title] for path in LESSONS]
+    bar = started(window, LESSONS[0])
+    while not bar.sequel_button.isVisible():
+        press(window, Qt.Key.Key_PageDown)
+    assert bar.next_button.text() == "Finish"
+    click(bar.sequel_button)
+    assert (bar.lesson.title, bar.index) == (listed[1][1], 0)
+    assert not bar.sequel_button.isVisible()
+    assert (lesson_after(tour_path()), lesson_after(LESSONS[-1])) == (LESSONS[0], None)
 
 
 @pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 def test_every_step_shows_its_view_with_live_numbers_and_true_claims(open_window, path):
     window = open_window(n_estimators=1)
     tour = started(window, path)
-    for index, step in enumerate(read_lesson(path).steps):
-        text = tour.text.text()
-        assert tour.index == index
+    height = tour.height()
+    for index, step in slides(read_lesson(path)):
+        text = (
+            QTextDocumentFragment.fromHtml(tour.text.text()).toPlainText()
+            if step.ask
+            else tour.text.text()
+        )
+        assert (tour.index, tour.height()) == (index, height)
+        assert tour.answers.remark.text() != NO_ANSWER
         assert tour.claims_hold, (text, step.claims)
         assert not re.search(r"[{}…]| – ", text), text
-        assert 2 <= len(re.findall(r"[.?](?: |$)", text)) <= 3, text
+        assert 2 <= len(re.findall(r"[.?](?: |$)", text)) <= 3 + bool(step.ask), text
         view = window.view(step.view)
         assert view.isVisible()
         assert view.snapshot is window.session.snapshot
@@ -54,13 +81,13 @@ def test_every_step_shows_its_view_with_live_numbers_and_true_claims(open_window
 def test_the_numbers_follow_the_learners_changes(open_window):
     window = open_window()
     tour = started(window, LESSON["one-prediction"])
-    assert "actual value is 0.4840" in tour.text.text()
+    assert "actual value is 0.484." in tour.text.text()
     assert "mean, 0.3493" in tour.text.text()
     type_into(window.view("stepper").picker.number, "1")
     assert "actual value is 0.1568" in tour.text.text()
     assert "no longer hold" in tour.warning.text()
     click(tour.reset_button)
-    assert ("0.4840" in tour.text.text(), tour.warning.text()) == (True, "")
+    assert ("0.484" in tour.text.text(), tour.warning.text()) == (True, "")
 
 
 def test_a_guess_stays_secret_when_presenting_starts_and_stands_beside_the_answer(open_window):

@@ -21,6 +21,7 @@ class Cue(NamedTuple):
     arguments: int
     act: Callable[..., object]  # takes the view, then the arguments
     undo: Callable[[Any], object] | None = None  # at the first step that lacks the cue
+    is_for_tab: bool = False  # the tab's other views follow it, so their steps may give it
 
 
 def _switch(view: str, turn: Callable[[Any, bool], object]) -> Cue:
@@ -46,7 +47,7 @@ CUES = {
     "rows_only": _switch("residuals", lambda view, on: view.show_only("rows" if on else None)),
     "guess": _switch("split", lambda view, on: view.set_guessing(on)),
     "model_only": _switch("fit", lambda view, on: view.show_model_only(on)),
-    "beat": Cue("fit", 1, _show_beat),
+    "beat": Cue("fit", 1, _show_beat, is_for_tab=True),
     "fan": _switch("fit", lambda view, on: view.show_fan(on)),
     "zoom_out": _switch("fit", lambda view, on: view.zoom_out(on)),
     "own_loss_only": _switch("gradient", lambda view, on: view.show_other_losses(not on)),
@@ -74,7 +75,8 @@ def check_cue(view: str, name: str, *arguments: str) -> None:
 def check_views(lesson: Lesson) -> None:
     """Refuse a lesson that names a view or a cue which does not exist, before it starts."""
     views = [view for tab in TABS.values() for view in tab.views]
-    for number, step in enumerate(lesson.steps, 1):
+    numbered = enumerate(lesson.steps, 1)
+    for number, step in ((n, each) for n, one in numbered for each in (one, one.revealed)):
         try:
             if step.view not in views:
                 raise GbvizError(f"The view must be one of {', '.join(views)}.")
@@ -82,7 +84,8 @@ def check_views(lesson: Lesson) -> None:
             if step.only and not (step.view in step.only and all(p in parts for p in step.only)):
                 raise GbvizError(f"only lists the step's view, and any of {', '.join(parts)}.")
             for name, *arguments in step.cues:
-                is_for_other = name in CUES and CUES[name].view in step.only
+                cue = CUES.get(name)
+                is_for_other = cue and cue.view in (parts if cue.is_for_tab else step.only)
                 check_cue(CUES[name].view if is_for_other else step.view, name, *arguments)
         except GbvizError as error:
             raise GbvizError(f"Step {number} of the lesson: {error}") from error

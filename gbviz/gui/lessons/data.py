@@ -23,9 +23,9 @@ class LessonData:
         self._loaded = None
 
     def bring(
-        self, step: LessonStep, waiting: Callable[[], object], ready: Callable[[Source], object]
+        self, step: LessonStep, turning: Callable[[], object], ready: Callable[[Source], object]
     ) -> None:
-        """Call `ready` with the step's data, and before that `waiting` if it has to be loaded.
+        """Call `turning` once the step may begin, and then `ready` with its data.
 
         Points that the learner painted stay, for as long as the lesson keeps to their data.
         """
@@ -33,6 +33,7 @@ class LessonData:
         now = session.document.source
         if self._loaded and self._loaded[0] == step.data_key and _derives(now, self._loaded[1]):
             session.loading.cancel()
+            turning()
             with window.controller.reporting():
                 ready(now)
             return
@@ -49,7 +50,7 @@ class LessonData:
             ready(source)
 
         def start() -> None:
-            waiting()
+            turning()
             session.loading.start(load, loaded)
             window.controller.notify()
 

@@ -15,7 +15,8 @@ from gbviz.io.builtin import load_builtin
 from gbviz.state.document import Document
 from gbviz.state.files.opening import Opened
 from gbviz.state.focus import Focus
-from gbviz.state.lessons.lesson import builtin_lessons, read_lesson, tour_path
+from gbviz.state.lessons.course import PARTS, lesson_after, number_of
+from gbviz.state.lessons.lesson import Lesson, builtin_lessons, read_lesson, tour_path
 
 if TYPE_CHECKING:
     from gbviz.gui.main_window import MainWindow
@@ -25,15 +26,20 @@ class Lessons(QObject):
     def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window, self.bar = window, LessonBar(window)
+        self._sequel: Path | None = None
+        self.bar.sequel_chosen.connect(self._start_sequel)
         tour = partial(self.start, tour_path())
         opening = window.commands["Open"].trigger
         self.welcome = Welcome(window, tour, self._play_demo, opening)
         add, menu = partial(window.add_command, "Learn"), window.menus["Learn"]
         add("&Welcome", self.welcome.greet)
         add("&Two-minute tour", tour)
-        menu.addSeparator()
-        for number, path in enumerate(builtin_lessons(), 1):
-            add(f"&{number}  {read_lesson(path).title}", partial(self.start, path))
+        for path in builtin_lessons():
+            if (number := number_of(path)) in PARTS:
+                menu.addSeparator()
+                menu.addAction(PARTS[number]).setEnabled(False)
+            key = f"\u2007&{number}" if number < 10 else number  # a space as wide as a digit
+            add(f"{key}  {read_lesson(path).title}", partial(self.start, path))
         menu.addSeparator()
         add("&Open a lesson…", self._choose)
         self.button = button("Learn ▾", self._show_menu, "The tour and the lessons", "link")
@@ -59,8 +65,19 @@ class Lessons(QObject):
         self.welcome.hide()
         window = self._window_without_work()
         window.files.work.lesson = path.absolute()
-        window.lessons.bar.begin(lesson)
+        window.lessons.play(lesson, lesson_after(path))
         return window
+
+    def play(self, lesson: Lesson, sequel: Path | None) -> None:
+        """Play a lesson in this window, whatever it holds."""
+        self._sequel = sequel
+        self.bar.begin(lesson, read_lesson(sequel).title if sequel else "")
+
+    def _start_sequel(self) -> None:
+        assert self._sequel is not None
+        self.bar.end()
+        with self._window.controller.reporting():
+            self.start(self._sequel)
 
     def _window_without_work(self) -> MainWindow:
         window = self._window

@@ -24,8 +24,10 @@ class Scene:
 
     def arrange(self, step: LessonStep | None) -> None:
         """Lay the window out for a step. With None, undo all that the steps did to it."""
-        self._step = step
+        was_asking, self._step = self._step is not None and self._step.ask is not None, step
         self.undo_cues(kept=[name for name, *_ in step.cues] if step else [])
+        if (is_asking := step is not None and step.ask is not None) or was_asking:
+            self._window.session.look(hides_answers=is_asking)
         self._point(self._window.view(step.view) if step else None)
         self._show_only(step.only if step else [])
         self._set_sign(step.residual if step else None)

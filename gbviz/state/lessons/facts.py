@@ -4,7 +4,6 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from gbviz.explain.correlation import correlate_trees
 from gbviz.explain.effects.importances import importances
@@ -12,75 +11,55 @@ from gbviz.explain.effects.interactions import rank_interactions
 from gbviz.model.data.weights import of_rows
 from gbviz.model.settings import SPECS
 from gbviz.state.fan import distance_from_truth, refits, spread_of
+from gbviz.state.lessons.arithmetic import worked_out
+from gbviz.state.lessons.fact import (
+    UNKNOWN,
+    Fact,
+    Finder,
+    count,
+    in_units,
+    named,
+    of_tree,
+    rounded,
+    share,
+    stage_named,
+)
+from gbviz.state.lessons.round_facts import OF_A_NODE, OF_A_STAGE, ROUND_FACTS
 from gbviz.state.snapshot import Snapshot
-from gbviz.text.numbers import fixed, gain_text, number, percent
+from gbviz.text.numbers import NUMBER, fixed, gain_text, number, plain
 from gbviz.text.rules import rule_text
 from gbviz.utils.errors import GbvizError
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _CLAIM = re.compile(r"(.+?) (<|>|==) (.+)")
-_COMPARISONS = {"<": operator.lt, ">": operator.gt, "==": operator.eq}
-
-
-class Fact(NamedTuple):
-    value: float | str
-    text: str
-
-
-_UNKNOWN = Fact(math.nan, "–")
-
-
-def _stage(snapshot: Snapshot, argument: str) -> int:
-    """The shown stage, or the one that the argument names."""
-    history = snapshot.history
-    named = {"": snapshot.stage, "end": history.last_stage, "best": history.best_test_stage}
-    stage = named[argument] if argument in named else int(argument)
-    if stage is None or not 0 <= stage <= history.last_stage:
-        raise LookupError(argument)
-    return stage
-
-
-def _in_units(snapshot: Snapshot, value: float, signed: bool = False) -> Fact:
-    return Fact(value, fixed(value, snapshot.display.decimals, signed))
-
-
-def _count(value: int) -> Fact:
-    return Fact(value, f"{value:,}")
-
-
-def _share(value: float) -> Fact:
-    return Fact(value, percent(value))
+_OF_A_ROW = re.compile(r"(.*?)(?:@(\d{1,9}))?", re.DOTALL)
+_AGREEMENT = 1e-6  # of numbers that were worked out in two ways
 
 
 def _error(snapshot: Snapshot, stage: str, part: int) -> Fact:
-    value = snapshot.history.errors[_stage(snapshot, stage), part]
+    value = snapshot.history.errors[stage_named(snapshot, stage), part]
     return Fact(value, number(value, 3))
 
 
 def _accuracy(snapshot: Snapshot, stage: str) -> Fact:
     scores = snapshot.display.scores(snapshot.focus.tolerance)
-    share = scores.get("within") or scores["accuracy"]
-    return _share(snapshot.history.curve(share)[_stage(snapshot, stage), 1])
+    score = scores.get("within") or scores["accuracy"]
+    return share(snapshot.history.curve(score)[stage_named(snapshot, stage), 1])
 
 
 def _miss(snapshot: Snapshot, stage: str) -> Fact:
     residuals = snapshot.followed.residuals
     return (
-        _UNKNOWN
+        UNKNOWN
         if residuals is None
-        else _in_units(snapshot, abs(residuals[_stage(snapshot, stage)]))
+        else in_units(snapshot, abs(residuals[stage_named(snapshot, stage)]))
     )
-
-
-def _of_tree(fact: Callable[[Snapshot, int], Fact]) -> Callable[[Snapshot, str], Fact]:
-    """A fact of the shown tree, at the given node or else the chosen one."""
-    return lambda m, node: fact(m, int(node or m.focus.node or 0)) if m.stage else _UNKNOWN
 
 
 def _rule(snapshot: Snapshot, node: int) -> Fact:
     if snapshot.tree.is_leaf(node):
-        return _UNKNOWN
-    return Fact(*[rule_text(snapshot.model, snapshot.tree, node, snapshot.data)] * 2)
+        return UNKNOWN
+    return named(rule_text(snapshot.model, snapshot.tree, node, snapshot.data))
 
 
 def _trace(snapshot: Snapshot, column: str) -> float:
@@ -89,21 +68,21 @@ def _trace(snapshot: Snapshot, column: str) -> float:
 
 def _importance(snapshot: Snapshot, names: str) -> Fact:
     shares = importances(snapshot.model.at_stage(snapshot.stage))
-    return _share(shares[names.split("+")].sum())
+    return share(shares[names.split("+")].sum())
 
 
 def _top_feature(snapshot: Snapshot, _: str) -> Fact:
-    return Fact(*[importances(snapshot.model.at_stage(snapshot.stage)).idxmax()] * 2)
+    return named(importances(snapshot.model.at_stage(snapshot.stage)).idxmax())
 
 
-def _top_share(snapshot: Snapshot, count: str) -> Fact:
-    return _share(importances(snapshot.model.at_stage(snapshot.stage)).nlargest(int(count)).sum())
+def _top_share(snapshot: Snapshot, most: str) -> Fact:
+    return share(importances(snapshot.model.at_stage(snapshot.stage)).nlargest(int(most)).sum())
 
 
 def _top_pair(snapshot: Snapshot, _: str) -> Fact:
     model = snapshot.model.at_stage(snapshot.stage)
     first, second, _strength = rank_interactions(model, snapshot.data.X[snapshot.data.train])[0]
-    return Fact(*[f"{model.features[first].name} and {model.features[second].name}"] * 2)
+    return named(f"{model.features[first].name} and {model.features[second].name}")
 
 
 def _correlation(snapshot: Snapshot, _: str) -> Fact:
@@ -117,20 +96,20 @@ def _correlation(snapshot: Snapshot, _: str) -> Fact:
 
 def _off_truth(snapshot: Snapshot, _: str) -> Fact:
     gap = distance_from_truth(snapshot.run, snapshot.stage)
-    return _UNKNOWN if gap is None else Fact(gap, number(gap, 2))
+    return UNKNOWN if gap is None else Fact(gap, number(gap, 2))
 
 
 def _over_refits(snapshot: Snapshot, name: str) -> Fact:
     value = getattr(spread_of(snapshot.run, list(refits(snapshot.run)), snapshot.stage), name)
-    return _UNKNOWN if value is None else Fact(value, number(value, 2))
+    return UNKNOWN if value is None else Fact(value, number(value, 2))
 
 
-FACTS: dict[str, Callable[[Snapshot, str], Fact]] = {
-    "stage": lambda m, stage: _count(_stage(m, stage)),
-    "train_rows": lambda m, _: _count(m.data.n_train),
+FACTS: dict[str, Finder] = {
+    "stage": lambda m, stage: count(stage_named(m, stage)),
+    "train_rows": lambda m, _: count(m.data.n_train),
     "setting": lambda m, name: Fact(
         v := vars(m.run.document.settings)[name],
-        SPECS[name].text(v) if SPECS[name].each else str(v),
+        SPECS[name].text(v) if SPECS[name].each else str(v).removesuffix(".0"),
     ),
     "train_error": lambda m, stage: _error(m, stage, 0),
     "test_error": lambda m, stage: _error(m, stage, 1),
@@ -138,69 +117,123 @@ FACTS: dict[str, Callable[[Snapshot, str], Fact]] = {
     "off_truth": _off_truth,
     "bias": lambda m, _: _over_refits(m, "squared_bias"),
     "variance": lambda m, _: _over_refits(m, "variance"),
-    "actual": lambda m, _: _in_units(m, m.data.actual[m.focus.row]),
-    "prediction": lambda m, stage: _in_units(m, m.followed.response[_stage(m, stage), 0]),
+    "actual": lambda m, _: in_units(m, m.data.actual[m.focus.row]),
+    "prediction": lambda m, stage: in_units(m, m.followed.response[stage_named(m, stage), 0]),
     "miss": _miss,
-    "leaf": _of_tree(lambda m, _: _in_units(m, m.sign * _trace(m, "predicted_residual"), True)),
-    "step": _of_tree(lambda m, _: _in_units(m, _trace(m, "step"), True)),
-    "rule": _of_tree(_rule),
-    "gain": _of_tree(lambda m, node: Fact(g := m.tree.gain[node], gain_text(g))),
-    "node_rows": _of_tree(lambda m, node: _count(int(m.node_moments.rows[node]))),
+    "leaf": of_tree(lambda m, _: in_units(m, m.sign * _trace(m, "predicted_residual"), True)),
+    "step": of_tree(lambda m, _: in_units(m, _trace(m, "step"), True)),
+    "rule": of_tree(_rule),
+    "gain": of_tree(lambda m, node: Fact(g := m.tree.gain[node], gain_text(g))),
+    "node_rows": of_tree(lambda m, node: count(int(m.node_moments.rows[node]))),
     "importance": _importance,
     "top_feature": _top_feature,
     "top_share": _top_share,
     "top_pair": _top_pair,
     "correlation": _correlation,
+    **ROUND_FACTS,
 }
 _OF_A_STAGE = ("stage", "train_error", "test_error", "test_accuracy", "prediction", "miss")
 _ARGUMENTS = {
-    **dict.fromkeys(_OF_A_STAGE, (r"end|best|\d*", "a stage, end or best")),
-    **dict.fromkeys(("rule", "gain", "node_rows"), (r"\d*", "a node's number")),
+    **dict.fromkeys((*_OF_A_STAGE, *OF_A_STAGE), (r"end|best|\d*", "a stage, end or best")),
+    **dict.fromkeys(("rule", "gain", "node_rows", *OF_A_NODE), (r"\d*", "a node's number")),
     "setting": ("|".join(SPECS), "a setting's name, such as max_depth,"),
     "importance": (".+", "feature names joined by +"),
+    "value": (".+", "a feature's name"),
+    "prediction_at": (r"-?\d+(\.\d+)?", "a value of the first feature"),
     "top_share": (r"\d+", "a number of features"),
 }
 
 
 def check_text(text: str) -> None:
     for placeholder in _PLACEHOLDER.findall(text):
-        name, _, argument = placeholder.partition(":")
+        name, argument, _row = _parts(placeholder)
         if name not in FACTS:
             raise GbvizError(f"{{{name}}} is not one of {', '.join(FACTS)}.")
         pattern, wanted = _ARGUMENTS.get(name, ("", "nothing"))
-        if not re.fullmatch(pattern, argument.strip()):
+        if not re.fullmatch(pattern, argument):
             raise GbvizError(f"{{{placeholder}}} takes {wanted} after the colon.")
 
 
+def check_arithmetic(text: str) -> None:
+    check_text(text)
+    try:
+        _worked_out(text, lambda _: 1.0)
+    except GbvizError as error:
+        raise GbvizError(f"{error}, not {text!r:.80}.") from error
+
+
 def check_claim(claim: object) -> None:
-    if not (isinstance(claim, str) and _CLAIM.fullmatch(claim)):
+    if not (isinstance(claim, str) and (found := _CLAIM.fullmatch(claim))):
         raise GbvizError(f'a claim looks like "{{test_error}} < 0.5", not {claim!r}.')
     check_text(claim)
+    for side in filter(_PLACEHOLDER.search, (found[1], found[3])):
+        check_arithmetic(side)
+
+
+def _parts(placeholder: str) -> tuple[str, str, str | None]:
+    """The fact's name, its argument, and the row after an @."""
+    found = _OF_A_ROW.fullmatch(placeholder)
+    assert found is not None
+    name, _, argument = found[1].partition(":")
+    return name, argument.strip(), found[2]
 
 
 def _fact(snapshot: Snapshot, placeholder: str) -> Fact:
-    name, _, argument = placeholder.partition(":")
+    name, argument, row = _parts(placeholder)
     try:
-        return FACTS[name](snapshot, argument.strip())
+        seen = snapshot if row is None else snapshot.looking(row=int(row), typed=None)
+        return FACTS[name](seen, argument)
     except LookupError, ValueError:  # the learner has moved on to a model that lacks it
-        return _UNKNOWN
+        return UNKNOWN
 
 
-def filled(text: str, snapshot: Snapshot | None) -> str:
+def filled(text: str, snapshot: Snapshot | None, gap: str = "…") -> str:
     """The text with its facts, or with gaps for them while there is no model yet."""
-    return _PLACEHOLDER.sub(lambda found: _fact(snapshot, found[1]).text if snapshot else "…", text)
+    return _PLACEHOLDER.sub(lambda found: _fact(snapshot, found[1]).text if snapshot else gap, text)
+
+
+def evaluated(text: str, snapshot: Snapshot) -> Fact:
+    """One fact, or arithmetic over facts."""
+    if found := _PLACEHOLDER.fullmatch(text.strip()):
+        return _fact(snapshot, found[1])
+    return rounded(_worked_out(text, lambda placeholder: _fact(snapshot, placeholder).value))
+
+
+def as_printed(text: str, snapshot: Snapshot) -> float:
+    """What the arithmetic gives to one who knows the facts only as they are printed."""
+
+    def printed(placeholder: str) -> float:
+        shown = _fact(snapshot, placeholder).text
+        digits, unit = shown.removesuffix("%"), 0.01 if shown.endswith("%") else 1
+        return float(plain(digits)) * unit if NUMBER.fullmatch(digits) else math.nan
+
+    return _worked_out(text, printed)
+
+
+def _worked_out(text: str, value_of: Callable[[str], float | str]) -> float:
+    parts = _PLACEHOLDER.split(text)
+    values = map(value_of, parts[1::2])
+    return worked_out(parts[::2], [math.nan if isinstance(v, str) else v for v in values])
+
+
+def agree(left: float | str, right: float | str) -> bool:
+    """Equal, but for the last digits of floating point."""
+    if isinstance(left, str) or isinstance(right, str):
+        return left == right
+    return math.isclose(left, right, rel_tol=_AGREEMENT)
 
 
 def holds(claim: str, snapshot: Snapshot) -> bool:
     found = _CLAIM.fullmatch(claim)
     assert found is not None
     left, right = (_operand(side.strip(), snapshot) for side in (found[1], found[3]))
-    return isinstance(left, str) == isinstance(right, str) and _COMPARISONS[found[2]](left, right)
+    compare = {"<": operator.lt, ">": operator.gt, "==": agree}[found[2]]
+    return isinstance(left, str) == isinstance(right, str) and bool(compare(left, right))
 
 
 def _operand(text: str, snapshot: Snapshot) -> float | str:
-    if found := _PLACEHOLDER.fullmatch(text):
-        return _fact(snapshot, found[1]).value
+    if _PLACEHOLDER.search(text):
+        return evaluated(text, snapshot).value
     try:
         return float(text)
     except ValueError:

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,36 @@ from gbviz.model.settings import SPECS
 from gbviz.resources import resource
 from gbviz.state.files.importing import ImportRequest
 from gbviz.state.files.opening import open_file, open_request
+from gbviz.state.focus import FocusChanges
+from gbviz.state.lessons.entries import check_entry
 from gbviz.state.lessons.facts import check_claim, check_text
+from gbviz.state.lessons.question import Ask, read_question
+from gbviz.state.run import Run
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress
-from gbviz.utils.typed_json import field_types, from_json
 
 _MOST_BYTES = 1 << 20
 # The parser's memory grows with the square of a key's parts. A lesson needs three at most.
 _LONG_KEY = re.compile(r"""(\.[ \t]*+([\w-]++|"([^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){10}""")
 _OF_THE_DATA = ("data", "table", "target", "weight", "offset", "parameters", "test_share")
 _CARRIED_OVER = ("settings", "view", "residual")  # and those of the data, until it is another
+_REVEALED = (
+    "text",
+    "settings",
+    "stage",
+    "row",
+    "node",
+    "play",
+    "view",
+    "only",
+    "cues",
+    "claims",
+    "slider",
+    "stops",
+    "task",
+    "until",
+    "then",
+)
 _NAMED_STAGES = ("end", "best")
 ACTIONS = ("row", "leaf", "stage")
 RESIDUALS = {"actual - prediction": True, "prediction - actual": False}  # to `Focus.flipped`
@@ -55,6 +75,36 @@ class LessonStep:
     task: str = ""  # what the learner is asked to do
     until: str = ""  # one of ACTIONS, or a setting: the change that shows that it was done
     then: str = ""  # what is said after that
+    ask: Ask | None = None
+
+    @property
+    def revealed(self) -> LessonStep:
+        """The step once its question is answered. A new text does without the old one's claims."""
+        if self.ask is None:
+            return self
+        claims = [] if "text" in self.ask.reveal else self.claims
+        return replace(replace(self, ask=None, claims=claims), **self.ask.reveal)
+
+    @property
+    def has_controls(self) -> bool:
+        return bool(self.task or self.slider or self.ask)
+
+    def focus_on(self, run: Run) -> FocusChanges:
+        """What the step looks at, as far as the run has it."""
+        history, model = run.history, run.model
+        named = {"end": history.last_stage, "best": history.best_test_stage or history.last_stage}
+        stage = named[self.stage] if isinstance(self.stage, str) else self.stage
+        stage = min(stage, history.last_stage)
+        nodes = model.trees[(stage - 1) * model.trees_per_round].n_nodes if stage else 0
+        return {
+            "stage": stage,
+            "part": 0,
+            "row": self.row if self.row < run.data.n_rows else 0,
+            "node": self.node if self.node is not None and self.node < nodes else None,
+            "selection": None,
+            "feature": None,
+            "score": None,
+        }
 
     @property
     def data_key(self) -> tuple[Any, ...]:
@@ -121,24 +171,41 @@ def _lesson(content: dict[str, Any], folder: Path) -> Lesson:
 
 
 def _step(entry: Any, before: LessonStep, folder: Path) -> LessonStep:
-    if not isinstance(entry, dict) or not entry.get("text"):
-        raise GbvizError("a step needs a text.")
-    kinds = field_types(LessonStep)
-    for key, value in entry.items():
-        if key not in kinds:
-            raise GbvizError(
-                f"{key!r} is not one of {', '.join(f.name for f in fields(LessonStep))}."
-            )
-        try:
-            is_allowed = not isinstance(from_json(kinds[key], value), int) or value >= 0
-        except TypeError:
-            is_allowed = False
-        if not is_allowed:
-            raise GbvizError(f"{key} cannot be {value!r}.")
+    check_entry(LessonStep, entry, "a step", apart=["ask"])
     carried = _CARRIED_OVER + (() if entry.keys() & {"data", "table"} else _OF_THE_DATA)
-    step = LessonStep(**({key: getattr(before, key) for key in carried} | entry))
+    step = LessonStep(**({key: getattr(before.revealed, key) for key in carried} | entry))
     if "table" in entry and ("data" in entry or not step.table.strip()):
         raise GbvizError("a table is CSV text, and takes the place of data.")
+    step = _checked(
+        replace(
+            step,
+            data=_data(step, folder),
+            settings=_settings(step.settings) if "settings" in entry else step.settings,
+            ask=None,
+        )
+    )
+    return _asking(step, read_question(entry["ask"])) if "ask" in entry else step
+
+
+def _asking(step: LessonStep, ask: Ask) -> LessonStep:
+    """Only the step's own view is in sight, unless it names more: others give answers away."""
+    if step.task:
+        raise GbvizError("a step has a task or asks; a task may go in the reveal.")
+    for key in ask.reveal.keys() - set(_REVEALED):
+        raise GbvizError(f"reveal may have {', '.join(_REVEALED)}, but not {key!r}.")
+    check_entry(LessonStep, ask.reveal, "reveal")
+    changes: dict[str, Any] = {"only": [ask.reveal["view"]]} if "view" in ask.reveal else {}
+    changes |= ask.reveal
+    if "settings" in changes:
+        changes["settings"] = step.settings | _settings(changes["settings"])
+    after = _checked(replace(step, **changes))
+    ask = replace(ask, reveal={key: getattr(after, key) for key in changes})
+    return replace(step, only=step.only or [step.view], ask=ask)
+
+
+def _checked(step: LessonStep) -> LessonStep:
+    if not step.text.strip():
+        raise GbvizError("a step needs a text.")
     if isinstance(step.stage, str) and step.stage not in _NAMED_STAGES:
         raise GbvizError(f"stage must be a number, 'end' or 'best', not {step.stage!r}.")
     for cue in step.cues:
@@ -155,8 +222,6 @@ def _step(entry: Any, before: LessonStep, folder: Path) -> LessonStep:
     return replace(
         step,
         text=" ".join(step.text.split()),
-        data=_data(step, folder),
-        settings=_settings(step),
         residual=_residual(step),
         stops=_stops(step),
     )
@@ -191,10 +256,10 @@ def _stops(step: LessonStep) -> list[Any]:
     return [_setting(step.slider, stop) for stop in step.stops]
 
 
-def _settings(step: LessonStep) -> dict[str, Any]:
-    for name in step.settings.keys() - SPECS.keys():
+def _settings(chosen: dict[str, Any]) -> dict[str, Any]:
+    for name in chosen.keys() - SPECS.keys():
         raise GbvizError(f"there is no setting {name!r}.")
-    return {name: _setting(name, value) for name, value in step.settings.items()}
+    return {name: _setting(name, value) for name, value in chosen.items()}
 
 
 def _setting(name: str, value: Any) -> Any:

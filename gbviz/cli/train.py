@@ -45,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--test-share",
         metavar="SHARE",
         type=float,
-        help="without --test, hold out this share (0.2)",
+        help="without --test, hold out this share (0.2, or 0 of up to 20 rows)",
     )
     add(
         "--task", choices=[str(task) for task in Task], help="inferred from the target if not given"

@@ -65,6 +65,7 @@ class Choices(QWidget):
         self._split: str | None = None
         self._split_by: str | None = None
         self._columns: list[str] = []
+        self._n_rows = 0
         self._form = QFormLayout(self, horizontalSpacing=10, verticalSpacing=6)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
@@ -113,6 +114,7 @@ class Choices(QWidget):
             recipe = recipe.splitting(source.split)
         self._split, self._split_by = recipe.split, recipe.split_by
         self._columns = list(reading.table.columns) if reading else []
+        self._n_rows = len(reading.table) if reading else 0
         self._show_test()
         self._show_reading(preview)
         roles = source.roles.values() if source and not request.joins else ()
@@ -158,7 +160,7 @@ class Choices(QWidget):
         splits = request.test is None and not request.joins
         self._form.setRowVisible(self.split_by, splits and split not in (None, SplitKind.RANDOM))
         self._form.setRowVisible(self.share, splits)
-        _show_number(self.share, round(request.recipe.test_share * 100))
+        _show_number(self.share, round(request.recipe.share_for(self._n_rows) * 100))
 
     def _show_reading(self, preview: Preview) -> None:
         request, reading = preview.request, preview.reading

@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from gbviz.io.preparation.recipe import Recipe
+from gbviz.io.preparation.recipe import TINY_ROWS, Recipe
 from gbviz.io.preparation.roles import Role, natural_role
 from gbviz.io.project.time_zones import in_named_zone
 from gbviz.io.tables.precedent import loose_name
@@ -315,7 +315,11 @@ class Preparation:
         return HoldoutSplit(SplitKind.TIME, next(iter(dates)))
 
     def _test_rows(self, rows: np.ndarray, classes: np.ndarray | None) -> np.ndarray:
-        share, seed = self.recipe.test_share, self.recipe.seed
+        share, seed = self.recipe.share_for(len(self.table)), self.recipe.seed
+        if not share and self.recipe.test_share is None:
+            self.notes.append(
+                f"With {TINY_ROWS} rows or fewer, all are for training unless a test share is set."
+            )
         if self.split.kind is SplitKind.RANDOM or not round(share * len(rows)):
             return random_rows(len(rows), share, seed, classes)
         keys, name = self.split_keys[rows], quoted(self.split.column)

@@ -14,6 +14,8 @@ from gbviz.model.data.target import Task
 from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
 from gbviz.utils.errors import GbvizError
 
+TINY_ROWS = 20  # up to here, every row is needed for training
+_USUAL_TEST_SHARE = 0.2
 _FLAGS = ("balanced", "log_offset", "accept_mismatch")
 # The fields that are only for a finished model's rows.
 MODEL_CHOICES = ("missing_value", "fill_value", "class_order", "target_transform", *_FLAGS)
@@ -30,7 +32,7 @@ class Recipe:
     task: str | None = None  # None infers it
     roles: Mapping[str, str] = field(default_factory=dict)  # overrides, as `Role` values
     missing_markers: tuple[str, ...] = ()
-    test_share: float = 0.2
+    test_share: float | None = None  # None goes by the size of the table; see `share_for`
     seed: int = 0
     day_first: bool | None = None  # settles dates such as 01/02/2024
     split: str | None = None  # a `SplitKind`; None goes by `split_by`, or else by the rows' order
@@ -49,13 +51,14 @@ class Recipe:
     def __post_init__(self) -> None:
         roles, markers, share, seed = self.roles, self.missing_markers, self.test_share, self.seed
         are_roles = isinstance(roles, Mapping) and all(r in tuple(Role) for r in roles.values())
+        is_share = share is None or (isinstance(share, Real) and 0 <= share < 1)
         transforms = f"one of {', '.join(TARGET_TRANSFORMS)}"
         for name, is_valid, expected in (
             ("target", isinstance(self.target, str | None), "a column's name"),
             ("task", self.task in (None, *Task), " or ".join(Task)),
             ("roles", are_roles, f"one of {', '.join(Role)} for each column"),
             ("missing_markers", isinstance(markers, tuple | list), "a list"),
-            ("test_share", isinstance(share, Real) and 0 <= share < 1, "from 0 to below 1"),
+            ("test_share", is_share, "from 0 to below 1"),
             ("seed", isinstance(seed, Integral) and 0 <= seed < 2**32, "a whole number from 0"),
             ("day_first", isinstance(self.day_first, bool | None), "true or false"),
             ("split", self.split in (None, *SplitKind), f"one of {', '.join(SplitKind)}"),
@@ -74,6 +77,12 @@ class Recipe:
         object.__setattr__(self, "missing_markers", tuple(map(category_name, markers)))
         object.__setattr__(self, "class_order", tuple(map(category_name, self.class_order)))
         object.__setattr__(self, "log_offset", self.log_offset and self.offset is not None)
+
+    def share_for(self, rows: int) -> float:
+        """The test share for a table of so many rows."""
+        if self.test_share is not None:
+            return self.test_share
+        return 0.0 if rows <= TINY_ROWS else _USUAL_TEST_SHARE
 
     @property
     def causes(self) -> Causes:

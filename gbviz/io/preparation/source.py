@@ -93,6 +93,11 @@ class Source:
         """How test rows are chosen. With a `test_table`, it only says how to validate."""
         return self._prepared[1].split
 
+    @property
+    def test_share(self) -> float:
+        """The one in force, unless there is a `test_table`."""
+        return self.recipe.share_for(len(self.table))
+
     def split_keys(self) -> np.ndarray:
         """For a split by time or group: a number for each row of `table`, or NaN."""
         return self._prepared[1].split_keys

@@ -99,7 +99,7 @@ def _weighted(request: ImportRequest, rows: Source, progress: Progress) -> Opene
 def _divided(request: ImportRequest, rows: Source, progress: Progress) -> Opened:
     """The rows' own test share stays apart only if the model has not been trained on it."""
     if rows.test_table is None and rows.dataset.n_test:
-        recipe = replace(request.recipe, test_share=rows.recipe.test_share)
+        recipe = replace(request.recipe, test_share=rows.test_share)
         opened = open_request(replace(request, recipe=recipe.splitting(rows.split)), progress)
         data = opened.document.source.dataset
         is_vouched_for = data.check is not None and data.row_sets[0] is not RowSet.GIVEN

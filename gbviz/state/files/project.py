@@ -55,6 +55,7 @@ class _Source:
     written: int | None = None
     test_written: int | None = None
     check: RowCheck | None = None
+    test_share: float | None = None  # in force
 
 
 @dataclass(frozen=True)
@@ -194,6 +195,7 @@ def _described(source: Source, tables: _Registry[pd.DataFrame]) -> _Source:
         tables.place_any(source.written),
         tables.place_any(source.test_written),
         source.check,
+        source.test_share,
     )
 
 
@@ -204,6 +206,8 @@ def _source(stored: _Source, tables: dict[int, pd.DataFrame]) -> Source:
         for place in (stored.test_table, stored.written, stored.test_written)
     )
     table, recipe = tables[stored.table], stored.recipe
+    if stored.test_share not in (None, recipe.share_for(len(table))):
+        recipe = replace(recipe, test_share=stored.test_share)
     for cells, text in ((table, written), (tested, test_written)):
         _require(text is None or (cells is not None and len(text) == len(cells)), "text is amiss")
     rest = tested, stored.builtin, stored.parameters, stored.fixed, written, test_written

@@ -10,7 +10,7 @@ from gbviz.io.preparation.source import Source
 from gbviz.state.files.joining.attach_data import FIND, join
 from gbviz.utils.errors import GbvizError
 
-RECIPE = Recipe("y", "regression", weight="w", offset="o")
+RECIPE = Recipe("y", "regression", weight="w", offset="o", test_share=0.2)
 
 
 def table(**changed):

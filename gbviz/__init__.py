@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         split_candidates,
         train,
         tree_correlation,
+        worksheet,
     )
     from gbviz.estimators import Classifier, Regressor
     from gbviz.io.tables import read_table
@@ -66,6 +67,7 @@ __all__ = [
     "split_candidates",
     "train",
     "tree_correlation",
+    "worksheet",
 ]
 
 

@@ -8,6 +8,7 @@ from typing import Any, Concatenate, cast
 from warnings import warn
 
 from gbviz.explain import correlation
+from gbviz.explain import worksheet as by_hand
 from gbviz.explain.effects import dependence, shap
 from gbviz.explain.effects import importances as importance
 from gbviz.explain.effects import interactions as interaction
@@ -157,3 +158,4 @@ permutation_importances = _for_any_model(
 shap_values = _for_any_model(shap.shap_values)
 split_candidates = _for_any_model(_on_checked_rows(table.split_candidates, True))
 tree_correlation = _for_any_model(correlation.tree_correlation)
+worksheet = _for_any_model(_on_checked_rows(by_hand.worksheet, True))

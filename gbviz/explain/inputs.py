@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from gbviz.model.data.dataset import Dataset
-from gbviz.model.data.inputs import paired, weights_apart
+from gbviz.model.data.inputs import as_frame, paired, weights_apart
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import encode_for
 from gbviz.utils.errors import GbvizError
@@ -41,6 +41,14 @@ def encode_with_target(model: Ensemble, X: Any, y: Any, sample_weight: Any = Non
     return Dataset(
         model.features, model.target, rows, actual, len(rows), None, weights, weight_name
     )
+
+
+def encode_training_rows(model: Ensemble, X: Any, y: Any, sample_weight: Any) -> Dataset:
+    """As `encode_with_target`. A gbviz model finds its own column of weights in X."""
+    if sample_weight is None and model.weight_name is not None:
+        has_column = model.weight_name in map(str, as_frame(X).columns)
+        sample_weight = model.weight_name if has_column else None
+    return encode_with_target(model, X, y, sample_weight)
 
 
 def with_weights(data: Dataset, sample_weight: Any) -> Dataset:

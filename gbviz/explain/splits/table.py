@@ -5,9 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gbviz.explain.inputs import encode_with_target
+from gbviz.explain.inputs import encode_training_rows
 from gbviz.explain.splits.candidates import search_node
-from gbviz.model.data.inputs import as_frame
 from gbviz.model.ensemble import Ensemble
 from gbviz.training.replay.start import with_own_start
 from gbviz.training.replay.tree_problem import tree_problem
@@ -54,10 +53,7 @@ def split_candidates(
             raise GbvizError(f"{name} must be a whole number, not {number!r}.")
     if not isinstance(refused, bool | np.bool_ | int):
         raise GbvizError("refused must be True or False. Pass weights as sample_weight=...")
-    if sample_weight is None and model.weight_name is not None:
-        has_column = model.weight_name in map(str, as_frame(X).columns)
-        sample_weight = model.weight_name if has_column else None
-    data = encode_with_target(model, X, y, sample_weight)
+    data = encode_training_rows(model, X, y, sample_weight)
     model = with_own_start(model, data)
     search = search_node(tree_problem(model, data, tree), node, thorough=True)
     table = search.table(refused)

@@ -10,7 +10,7 @@ from gbviz.io.builtin import BUILTINS
 from gbviz.io.exporters import is_exported_model
 from gbviz.io.project import container
 from gbviz.io.project.model_file import is_saved_model
-from gbviz.state.editing.points import PAINTED
+from gbviz.state.editing.rows import is_made_by_hand
 from gbviz.state.files.importing import PASTED
 from gbviz.utils.errors import GbvizError
 
@@ -55,7 +55,7 @@ def checked_destination(
 
 def _is_made_in_the_window(name: str) -> bool:
     """Then the project may hold the only copy."""
-    return name == PASTED or name.endswith(PAINTED)
+    return name == PASTED or is_made_by_hand(name)
 
 
 def _reason_to_keep(path: Path, suffix: str) -> str:

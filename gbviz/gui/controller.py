@@ -30,6 +30,8 @@ class Controller(QObject):
     export_requested = Signal()  # a view asks for the File menu's export of rows
     recipe_requested = Signal(object)  # and for the rows under another `Recipe`, or the dialog
     builtin_requested = Signal(object)  # and for a built-in data set, by its key
+    table_requested = Signal()  # and for a new, typed table
+    handout_requested = Signal()  # and for the worksheet as a PDF
 
     def __init__(self, document: Document) -> None:
         super().__init__()

@@ -21,6 +21,7 @@ from gbviz.gui.lessons.menu import Lessons
 from gbviz.gui.panel.folding import PANEL_PIXELS, PanelFolding
 from gbviz.gui.panel.training_panel import TrainingPanel
 from gbviz.gui.plotting.plot import Plot
+from gbviz.gui.tables.menu import SmallTables
 from gbviz.gui.tabs import TABS
 from gbviz.gui.view import View
 from gbviz.gui.widgets.icons import restyle_icon
@@ -89,6 +90,7 @@ class MainWindow(QMainWindow):
         self.files = Files(self)
         self.appearance = Appearance(self)
         self.figures = Figures(self)
+        self.small_tables = SmallTables(self)
         self.presenting = Presenting(self)
         add_commands(self)
         self.lessons = Lessons(self)

@@ -8,7 +8,14 @@ from gbviz.model.data.target import Task
 from gbviz.model.edits import Edit
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.settings import SPECS, Settings
-from gbviz.state.fitting_settings import carried_over, check_loss, lost_settings, with_method
+from gbviz.state.fitting_settings import (
+    BY_HAND_NOTE,
+    carried_over,
+    check_loss,
+    lost_settings,
+    usual_settings,
+    with_method,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +65,18 @@ class Document:
             return replace(self, source=source)
         edits = self.edits if source.table is self.source.table and not self.imported else ()
         settings = carried_over(self.settings, self.source, source)
+        if self.settings == usual_settings(self.source):
+            settings = usual_settings(source)
         return Document(source, settings, edits, None, self.pins)
 
     def given_up(self, after: Document) -> str:
         """A sentence on what `with_source` could not keep; empty if there is nothing to say."""
         if self.imported or after.imported:
             return ""
+        if self.settings == Settings() and Settings() != after.settings == usual_settings(
+            after.source
+        ):
+            return BY_HAND_NOTE
         lost = [
             SPECS[name].label for name in lost_settings(self.settings, after.settings, after.task)
         ]

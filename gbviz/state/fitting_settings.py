@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gbviz.io.builtin import BUILTINS, BY_HAND
 from gbviz.io.preparation.source import Source
 from gbviz.io.preparation.target_guess import words
 from gbviz.model.constraints import can_be_constrained
@@ -14,11 +15,21 @@ from gbviz.model.data.target import Target, Task
 from gbviz.model.losses import REGRESSION_LOSSES
 from gbviz.model.losses.log_loss import LogLoss
 from gbviz.model.settings import METHODS, SPECS, Settings
+from gbviz.state.editing.rows import EDITED, PAINTED, TYPED
 from gbviz.training.methods.boosting import loss_for
 from gbviz.utils.errors import GbvizError
 
 _BOOSTING = "gradient_boosting"
 _OF_ANY_METHOD = ("random_state", "class_weight", "monotonic_cst")
+_BY_HAND = Settings(n_estimators=6, max_depth=1, learning_rate=0.5)
+BY_HAND_NOTE = "For working by hand, it gets 6 trees of depth 1, at a learning rate of 0.5."
+
+
+def usual_settings(source: Source) -> Settings:
+    """What the window gives a data set, for as long as the user has chosen nothing."""
+    name = source.name.removesuffix(PAINTED).removesuffix(EDITED)
+    is_by_hand = name in (TYPED, *(BUILTINS[key].title for key in BY_HAND))
+    return _BY_HAND if is_by_hand else Settings()
 
 
 def methods_for(data: Dataset) -> list[str]:

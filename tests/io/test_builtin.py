@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from sklearn import datasets
 
-from gbviz.io.builtin import BUILTINS, image_shape, load_builtin, true_function
+from gbviz.io.builtin import BUILTINS, BY_HAND, image_shape, load_builtin, true_function
 from gbviz.io.builtin.generated import GENERATORS
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.utils.errors import GbvizError
@@ -16,7 +16,7 @@ def test_every_set_uses_all_its_columns_and_has_test_rows(key):
     dataset = source.dataset
     assert (source.builtin, source.notes) == (key, ())
     assert len(dataset.features) == source.table.shape[1] - 1
-    assert dataset.n_test > 0
+    assert (dataset.n_test > 0) == (key not in BY_HAND)
     assert image_shape(dataset.features) == ((8, 8) if key.startswith("digits") else None)
     assert (true_function(source) is not None) == (key in GENERATORS)
     np.testing.assert_array_equal(load_builtin(key).dataset.X, dataset.X)

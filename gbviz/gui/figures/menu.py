@@ -46,7 +46,7 @@ class Figures(QObject):
         """Copy a view to the clipboard as a picture, or for None, the whole window."""
         from gbviz.gui.figures.figure import Figure
 
-        self._saver().copy(Figure.of(self._window, view))
+        self.saver_in_use().copy(Figure.of(self._window, view))
 
     def export(self, view: View | None, suffix: str = ".png") -> None:
         from gbviz.gui.figures.dialog import FigureDialog
@@ -54,7 +54,7 @@ class Figures(QObject):
         if self._window.session.snapshot is None:
             raise GbvizError("There is nothing to export yet.")
         self._window.controller.playback.play(False)
-        self.dialog = FigureDialog(self._window, self._saver(), self.views(), view, suffix)
+        self.dialog = FigureDialog(self._window, self.saver_in_use(), self.views(), view, suffix)
         self.dialog.open()
 
     def copy_rules(self) -> None:
@@ -62,12 +62,12 @@ class Figures(QObject):
         if snapshot is None or snapshot.tree_index is None:
             raise GbvizError("There is no tree at stage 0. Step on to add the first one.")
         model, tree, flipped = snapshot.model, snapshot.tree_index, snapshot.sign < 0
-        self._saver().copy_text(
+        self.saver_in_use().copy_text(
             lambda _: rule_listing(model, tree, flipped=flipped),
             f"Copied as rules: {snapshot.display.tree_name(tree)}.",
         )
 
-    def _saver(self) -> Saver:
+    def saver_in_use(self) -> Saver:
         from gbviz.gui.figures.saving import Saver
 
         self.saver = self.saver or Saver(self._window)

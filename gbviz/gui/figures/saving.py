@@ -55,6 +55,15 @@ class Saver(QObject):
     def save_animation(self, figure: Figure, path: Path, stages: list[int], speed: float) -> None:
         self._start(self._save_animation(figure, path, stages, speed), len(stages))
 
+    def save_drawn(self, path: Path, drawing: Generator[None, None, bytes]) -> None:
+        """Save what a generator returns. The window runs whenever it yields."""
+
+        def steps() -> Generator[None]:
+            content = yield from drawing
+            yield from self._write(path, lambda: content)
+
+        self._start(steps(), 0)
+
     def cancel(self) -> None:
         steps, self._steps = self._steps, None
         progress, self.progress = self.progress, None

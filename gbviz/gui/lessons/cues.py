@@ -51,6 +51,7 @@ CUES = {
     "fan": _switch("fit", lambda view, on: view.show_fan(on)),
     "zoom_out": _switch("fit", lambda view, on: view.zoom_out(on)),
     "own_loss_only": _switch("gradient", lambda view, on: view.show_other_losses(not on)),
+    "hide_answers": _switch("worksheet", lambda view, on: view.hide_answers(on)),
     "importance": Cue("importances", 1, lambda view, kind: view.show_kind(kind)),
     "three_methods": Cue("importances", 0, lambda view: view.compare_methods()),
     "feature": Cue("dependence", 1, lambda view, name: view.show_feature(name)),

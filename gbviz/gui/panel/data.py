@@ -45,6 +45,9 @@ class DataSection(QWidget):
         self.open_button = button(
             "Open…", self.open_requested.emit, "Open a table, model or project", "link"
         )
+        self.new_button = button(
+            "New…", controller.table_requested.emit, "Type or paste a small table", "link"
+        )
         self.edit_button = button(
             "Edit",
             self._toggle_form,
@@ -83,7 +86,9 @@ class DataSection(QWidget):
         self._form.addRow("Weight", self.weight)
         self._form.addRow("Offset", self.offset)
         self._form.addRow("Test", self._split)
-        heading = row(label("Data", "title"), STRETCH, self.open_button)
+        heading = row(
+            label("Data", "title"), STRETCH, self.new_button, self.open_button, spacing=10
+        )
         self._form.setContentsMargins(0, 4, 0, 0)
         self._form_holder = holding(self._form)
         self._form_holder.hide()
@@ -160,7 +165,7 @@ class DataSection(QWidget):
             names = (each for each in (*numbers, name) if each not in (None, source.recipe.target))
             choice.set_options({None: "None"} | {each: each for each in names})
             choice.show_value(name)
-        self.test_share.show_text(f"{source.recipe.test_share * 100:.6g}")
+        self.test_share.show_text(f"{source.test_share * 100:.6g}")
         self.seed.show_text(str(source.recipe.seed))
         parameters = BUILTINS[source.builtin].parameters if source.builtin else ()
         editors: tuple[tuple[QWidget | QLayout, bool], ...] = (

@@ -75,6 +75,10 @@ BUILTINS = {
     "digits_odd_even": Builtin(
         "Digits, odd or even", "The same images, in two classes.", CLASSIFICATION
     ),
+    "plants": Builtin("Six plants", "Water and height, made up for working by hand.", TOYS),
+    "exam": Builtin(
+        "Six students", "Hours of study and a result, made up for working by hand.", TOYS
+    ),
     "sine": _toy("Sine", "One smooth wave.", 200, 0.15),
     "step": _toy("Step", "Three flat levels, which trees fit exactly.", 200, 0.15),
     "outliers": _toy("Line with outliers", "A line, and a few points far above it.", 100, 0.1),
@@ -82,6 +86,15 @@ BUILTINS = {
     "checkerboard": _toy("Checkerboard", "Two classes on a board of nine squares.", 500, 0.02),
     "circles": _toy("Circles", "One class inside the other.", 400, 0.1),
     "spirals": _toy("Spirals", "Two classes wound around each other.", 500, 0.04),
+}
+
+# The last column is the target.
+BY_HAND: dict[str, dict[str, list[int] | list[str]]] = {
+    "plants": {"water": [1, 2, 3, 4, 5, 6], "height": [9, 14, 22, 33, 41, 37]},
+    "exam": {
+        "hours": [1, 2, 3, 4, 6, 8],
+        "result": ["fail", "pass", "fail", "fail", "pass", "pass"],
+    },
 }
 
 _FILES = {
@@ -113,6 +126,9 @@ def load_builtin(key: str, **parameters: float) -> Source:
     values = {p.name: p.checked(parameters.pop(p.name, p.default)) for p in builtin.parameters}
     if parameters:
         raise GbvizError(f"{builtin.title} has no parameter {next(iter(parameters))!r}.")
+    if key in BY_HAND:
+        table = pd.DataFrame(BY_HAND[key])
+        return Source(builtin.title, table, Recipe(table.columns[-1], test_share=0), builtin=key)
     if key in _FILES:
         file_name, target = _FILES[key]
         path = resource("data", file_name)

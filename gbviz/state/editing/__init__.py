@@ -1,1 +1,1 @@
-"""Changes made by dragging: overruling a split, and painting points."""
+"""Changes made by hand: overruling a split, painting points, and typing a table."""

@@ -9,15 +9,13 @@ import pandas as pd
 from gbviz.explain.stages.recorder import SAMPLE_TEST_ROWS, SAMPLE_TRAIN_ROWS
 from gbviz.io.preparation.source import Source
 from gbviz.model.data.features import Kind
-from gbviz.model.data.holdout import HoldoutSplit
 from gbviz.state.document import Document
+from gbviz.state.editing.rows import PAINTED, marked_name, rows_to_spare, with_rows
 from gbviz.state.fitting_settings import check_loss
 from gbviz.state.session import Session
 from gbviz.utils.errors import GbvizError
 
-PAINTED = " (painted)"
 _NEW = -1  # the origin of a row that was added
-_LEAST_TRAINING_ROWS = 2
 
 
 def why_unpaintable(document: Document) -> str | None:
@@ -38,7 +36,7 @@ def why_unpaintable(document: Document) -> str | None:
 
 
 def painted_name(source: Source) -> str:
-    return source.name.removesuffix(PAINTED) + PAINTED
+    return marked_name(source, PAINTED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,13 +80,8 @@ class Stroke:
         """Erase the rows of a mask. Any that training needs are kept, and an error says why."""
         old, kept = self.points, ~rows
         training, labels = kept[: old.n_train], old.y[: old.n_train]
-        if self._original.dataset.target.classes:
-            spared = [np.argmax(labels == code) for code in np.setdiff1d(labels, labels[training])]
-            reason = "Each class must keep one training point."
-        else:
-            lacking = max(0, _LEAST_TRAINING_ROWS - int(training.sum()))
-            spared = list(np.flatnonzero(~training)[:lacking])
-            reason = f"Training needs {_LEAST_TRAINING_ROWS} points at least."
+        has_classes = bool(self._original.dataset.target.classes)
+        spared, reason = rows_to_spare(labels, training, has_classes, "point")
         kept[spared] = True
         if not kept.all():
             self._set(Points(old.X[kept], old.y[kept], int(training.sum()), old.origins[kept]))
@@ -131,7 +124,6 @@ class Stroke:
         return original.cells().drop(columns=used) if original.table.shape[1] > len(used) else None
 
     def _source(self) -> Source:
-        """Test rows become a table of their own, so that no row changes sides."""
         original, points = self._original, self.points
         data = original.dataset
         columns = {feature.name: points.X[:, at] for at, feature in enumerate(data.features)}
@@ -146,10 +138,4 @@ class Stroke:
         if self._unused_columns is not None:
             unused = self._unused_columns.reindex(points.origins).reset_index(drop=True)
             table = pd.concat([table, unused], axis=1)[original.table.columns]
-        roles = {name: str(use.role) for name, use in original.roles.items()}
-        recipe = replace(original.recipe, task=str(data.target.task), roles=roles, test_share=0)
-        recipe = recipe.splitting(HoldoutSplit())
-        train, test = table.iloc[: points.n_train], table.iloc[points.n_train :]
-        tested = test.reset_index(drop=True) if len(test) else None
-        name, files = painted_name(original), original.files
-        return Source(name, train, recipe, tested, files=files, lineage=original.lineage)
+        return with_rows(original, painted_name(original), table, points.n_train)

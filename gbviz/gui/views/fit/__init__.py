@@ -6,7 +6,11 @@ from gbviz.gui.controller import Controller
 from gbviz.gui.views.fit.feature_choice import FeatureChoice
 from gbviz.gui.views.fit.gradient.view import GradientView
 from gbviz.gui.views.fit.round.view import FitView
+<<<<<<< HEAD
 from gbviz.gui.views.fit.sum.view import SumView
+=======
+from gbviz.gui.views.fit.worksheet.view import WorksheetView
+>>>>>>> 69d89d7 (Work a small table by hand in the Fit tab, and type or print one)
 from gbviz.gui.widgets.layout import splitter
 
 
@@ -23,7 +27,12 @@ def build(controller: Controller) -> QWidget:
     )
     return splitter(
         "fit",
+<<<<<<< HEAD
         (upper, 66),
         (lower, 34),
+=======
+        (upper, 64),
+        (WorksheetView(controller), 36),
+>>>>>>> 69d89d7 (Work a small table by hand in the Fit tab, and type or print one)
         vertical=True,
     )

@@ -1,0 +1,1 @@
+"""Small tables to work by hand: typing a new one, and printing its worksheet."""

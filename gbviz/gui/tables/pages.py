@@ -1,0 +1,99 @@
+"""Laying sections of HTML out on the pages of a PDF, in black on white whatever the theme."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, QSizeF, Qt
+from PySide6.QtGui import (
+    QAbstractTextDocumentLayout,
+    QColor,
+    QFont,
+    QPageLayout,
+    QPageSize,
+    QPainter,
+    QPalette,
+    QPdfWriter,
+    QTextDocument,
+)
+
+from gbviz.gui import theme
+from gbviz.gui.figures.svg import DOTS_PER_INCH
+
+_MARGIN_MM = 16
+_TYPE_PIXELS, _GAP, _FOOT = 12, 16, 24
+
+
+class Pages:
+    """A section starts a new page rather than break, unless it is longer than a page."""
+
+    def __init__(self, writer: QPdfWriter, painter: QPainter, style: str) -> None:
+        self._writer, self._painter, self._style = writer, painter, style
+        self._width, self._height = writer.width(), writer.height() - _FOOT
+        self._top, self._page = 0.0, 1
+        self._font = QFont(theme.font())
+        self._font.setPixelSize(_TYPE_PIXELS)
+        self._number_page()
+
+    def add(self, html: str) -> None:
+        document = QTextDocument(defaultStyleSheet=self._style, documentMargin=1)
+        document.setDefaultFont(self._font)
+        document.setHtml(html)
+        document.setTextWidth(self._width)
+        scale = min(1.0, self._width / document.size().width())  # a wide table shrinks to fit
+        width, page = self._width / scale, self._height / scale
+        document.setTextWidth(width)
+        height = document.size().height()
+        if self._top and self._top + height * scale > self._height:
+            self._turn()
+        if height <= page:
+            self._draw(document, QRectF(0, 0, width, height), scale)
+            self._top += height * scale + _GAP
+            return
+        document.setPageSize(QSizeF(width, page))
+        for number in range(document.pageCount()):
+            if number:
+                self._turn()
+            self._draw(document, QRectF(0, number * page, width, page), scale)
+        self._top = self._height
+
+    def _draw(self, document: QTextDocument, part: QRectF, scale: float) -> None:
+        context = QAbstractTextDocumentLayout.PaintContext()
+        palette = QPalette()
+        palette.setColor(QPalette.ColorRole.Text, QColor(theme.LIGHT.text))
+        context.palette, context.clip = palette, part
+        self._painter.save()
+        self._painter.translate(0, self._top)
+        self._painter.scale(scale, scale)
+        self._painter.translate(0, -part.top())
+        self._painter.setClipRect(part)
+        document.documentLayout().draw(self._painter, context)
+        self._painter.restore()
+
+    def _turn(self) -> None:
+        self._writer.newPage()
+        self._top, self._page = 0.0, self._page + 1
+        self._number_page()
+
+    def _number_page(self) -> None:
+        self._painter.setFont(self._font)
+        self._painter.setPen(QColor(theme.LIGHT.muted))
+        foot = QRectF(0, self._height, self._width, _FOOT)
+        align = Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignBottom
+        self._painter.drawText(foot, align, str(self._page))
+
+
+@contextmanager
+def pdf_pages(buffer: QBuffer, title: str, style: str, is_wide: bool) -> Iterator[Pages]:
+    """On A4, or on Letter where that is usual. The buffer is complete after the block."""
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setResolution(DOTS_PER_INCH)
+    writer.setTitle(title)
+    writer.setCreator("gbviz")
+    is_letter = QLocale().territory() in (QLocale.Country.UnitedStates, QLocale.Country.Canada)
+    size = QPageSize(QPageSize.PageSizeId.Letter if is_letter else QPageSize.PageSizeId.A4)
+    turned = QPageLayout.Orientation.Landscape if is_wide else QPageLayout.Orientation.Portrait
+    margins = QMarginsF(*[_MARGIN_MM] * 4)
+    writer.setPageLayout(QPageLayout(size, turned, margins, QPageLayout.Unit.Millimeter))
+    with QPainter(writer) as painter:
+        yield Pages(writer, painter, style)

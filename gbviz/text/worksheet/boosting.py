@@ -1,0 +1,374 @@
+"""One round of gradient boosting as a sheet."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from gbviz.explain.splits.candidates import search_node
+from gbviz.explain.stages.fitted import denoised
+from gbviz.explain.stages.history import History
+from gbviz.explain.worksheet import TreeSteps
+from gbviz.text.answers import Mistake
+from gbviz.text.display import display_of
+from gbviz.text.display.names import rate_text
+from gbviz.text.numbers import exact, fixed
+from gbviz.text.splits.digits import operands
+from gbviz.text.splits.sums import leaf_account
+from gbviz.text.steps import Arithmetic
+from gbviz.text.worksheet.rounding import decimals_of_factor, decimals_that_add_up, printed, rounded
+from gbviz.text.worksheet.start import (
+    MOST_TERMS,
+    class_targets,
+    link_help,
+    score_names,
+    start_arithmetic,
+    usual_decimals,
+)
+from gbviz.text.worksheet.table import (
+    Sheet,
+    SheetColumn,
+    added,
+    bracketed,
+    data_columns,
+    leaf_column,
+    printed_value,
+    short_number,
+)
+from gbviz.training.replay.targets import loss_of
+from gbviz.training.replay.tree_problem import tree_problem
+
+_MEASURE, _FIT, _SHRINK, _ADD = range(1, 5)
+_NO_RATE = "That leaves out the learning rate."
+
+
+class BoostingRound:
+    """A `sign` of 1 shows residuals and leaves as prediction − actual, so the rate is negative."""
+
+    def __init__(self, history: History, stage: int, part: int, sign: int) -> None:
+        model, data = history.model, history.data
+        self._history, self._stage, self._sign = history, stage, sign
+        self._display = display = display_of(history)
+        tree = (stage - 1) * model.trees_per_round + part
+        self._problem = problem = tree_problem(model, data, tree, history.raw(stage - 1))
+        self._steps = steps = TreeSteps(problem, history.raw(stage))
+        self._score, self._response = score_names(display, steps.output)
+        self._actual, self._targets = data.actual, None
+        if display.class_names:
+            self._actual, self._targets = class_targets(history, steps.output)
+        self._residual = denoised(sign * (steps.response - self._actual), history.noise)
+        self._fitted = denoised(sign * problem.targets, history.noise)
+        self._step = denoised(steps.step, history.noise * min(steps.rate, 1))
+        self._rate = -sign * steps.rate
+        self._fits_residuals = display.fitted_noun(sign) == "residual" and np.allclose(
+            self._fitted, self._residual, rtol=1e-9, atol=4 * history.noise
+        )
+        self._shows_residuals = self._fits_residuals or problem.gradients.residual is not None
+        sums = [(steps.prediction, self._step)]
+        sums += [(steps.response, -self._actual)] * self._shows_residuals
+        others = [self._fitted, self._step / self._rate, steps.response, steps.new_response]
+        others += [] if steps.hessian is None else [steps.hessian]
+        self._decimals = decimals_that_add_up(sums, others, usual_decimals(display))
+        self._columns: dict[str, SheetColumn] = {}
+
+    def sheet(self) -> Sheet:
+        history, problem, display = self._history, self._problem, self._display
+        start = None
+        if self._stage == 1:
+            start = start_arithmetic(history, self._steps.output, self._decimals)
+        self._add_data()
+        self._add_predictions(start)
+        self._add_misses()
+        in_leaf, leaves = leaf_column(history.model, problem.tree, history.data, _FIT)
+        self._add(in_leaf)
+        self._add_leaves()
+        self._add_steps()
+        self._add_new_predictions()
+        title = f"round {self._stage}"
+        if display.class_names:
+            title += f" · {display.raw_score_name(self._steps.output)}"
+        return Sheet(title, list(self._columns.values()), "leaf", leaves, start, self._note())
+
+    def _add(self, column: SheetColumn) -> None:
+        self._columns[column.key] = column
+
+    def _cell(self, key: str, row: int) -> str:
+        return self._columns[key].cells[row]
+
+    def _printed(self, values: np.ndarray, signed: bool = False) -> list[str]:
+        return printed(values, self._decimals, signed)
+
+    def _rounded(self, values: np.ndarray) -> np.ndarray:
+        return rounded(values, self._decimals)
+
+    def _add_data(self) -> None:
+        data, weights = self._history.data, self._problem.weights
+        if self._targets is None and self._shows_residuals:  # with the digits that are subtracted
+            self._targets = list(map(_without_zeros, self._printed(self._actual)))
+        for column in data_columns(self._history, self._targets):
+            self._add(column)
+        own = 1 if data.weights is None else data.weights[data.train]
+        if (weights[data.train] != own).any():
+            cells = [*map(short_number, weights[data.train]), *[""] * data.n_test]
+            help = "How many times the row counts for this tree: 0 if the tree did not see it."
+            self._add(SheetColumn("counts", "counts", cells, help))
+
+    def _add_predictions(self, start: Arithmetic | None) -> None:
+        steps, display = self._steps, self._display
+        help = f"The {self._score} that the round before ended with."
+        self._add(
+            SheetColumn(
+                "prediction",
+                self._score,
+                self._printed(steps.prediction),
+                help if start is None else f"The start is {start.legend}.",
+                values=steps.prediction,
+                is_given=True,
+                working=start and (lambda _: start),
+            )
+        )
+        if not display.leaves_in_target_units:
+            column = self._link_column("", steps.prediction, steps.response)
+            self._add(replace(column, is_given=True))
+
+    def _link_column(self, new: str, scores: np.ndarray, responses: np.ndarray) -> SheetColumn:
+        display, decimals, cells = self._display, self._decimals, self._printed(responses)
+        help = link_help(display, self._steps.output, new)
+
+        def working(row: int) -> Arithmetic:
+            def answer(score: float) -> str:
+                return fixed(display.probabilities(np.array([score]))[0], decimals)
+
+            (power,) = operands([-scores[row]], lambda x: answer(-x), cells[row], max(decimals, 1))
+            return Arithmetic(f"1 / (1 + exp({power})) = {cells[row]}", f"{new}probability")
+
+        is_plain = display.has_sigmoid and display.raw_noun == "log-odds"
+        return SheetColumn(
+            f"{new}response",
+            new + self._response,
+            cells,
+            help,
+            _ADD * bool(new),
+            values=responses,
+            is_share=bool(display.class_names),
+            working=working if is_plain else None,
+            mistakes=lambda row: [
+                (scores[row], f"That is the {new}{self._score}. {help}"),
+                *[(1 - responses[row], "That is the other class's probability.")] * is_plain,
+            ],
+        )
+
+    def _add_misses(self) -> None:
+        display, steps, sign = self._display, self._steps, self._sign
+        if self._shows_residuals:
+            self._add_residuals()
+        loss = loss_of(self._history.model)
+        assert loss is not None
+        if not self._fits_residuals:
+            noun, clip = display.fitted_noun(sign), self._problem.gradients.clip
+            help = f"The tree is fitted to {display.fitted_phrase(sign, defined=False)}."
+            if clip > 0:
+                help += f" Residuals are clipped at ±{fixed(clip, self._decimals)}."
+            cells = self._printed(self._fitted, signed=True)
+            if (np.abs(self._fitted) == 1).all():
+                cells = printed(self._fitted, 0, signed=True)
+            heading = noun.removesuffix(" of the residual").replace("negative ", "−")
+            self._add(
+                SheetColumn("gradient", heading, cells, help, _MEASURE, True, values=self._fitted)
+            )
+        if steps.hessian is not None:
+            formula = loss.hessian_name_for(self._history.model.n_outputs)
+            heading = formula if len(formula) <= 8 else "hessian"
+            help = f"The hessian, or how sharply the loss bends, is {formula}."
+            cells = self._printed(steps.hessian)
+            self._add(SheetColumn("hessian", heading, cells, help, _MEASURE, values=steps.hessian))
+
+    def _add_residuals(self) -> None:
+        sign, response = self._sign, self._steps.response
+        name = self._display.residual_name(sign).replace("prediction", self._response)
+        cells = self._printed(sign * (self._rounded(response) - self._rounded(self._actual)), True)
+        terms = self._printed(response), list(map(_without_zeros, self._printed(self._actual)))
+        first, second = terms[::sign]
+
+        def mistakes(row: int) -> list[Mistake]:
+            on_score = sign * (self._steps.prediction[row] - self._actual[row])
+            return [
+                (-self._residual[row], f"The sign is wrong: here a residual is {name}."),
+                (on_score, f"That uses the {self._score}. A residual is {name}."),
+                (sign * (self._steps.new_response[row] - self._actual[row]), _TOO_LATE),
+            ]
+
+        self._add(
+            SheetColumn(
+                "residual",
+                "residual",
+                cells,
+                f"A residual is {name}.",
+                _MEASURE,
+                is_signed=True,
+                values=self._residual,
+                working=lambda row: Arithmetic(
+                    f"{first[row]} − {bracketed(second[row])} = {cells[row]}", f"{name} = residual"
+                ),
+                mistakes=mistakes,
+            )
+        )
+
+    def _add_leaves(self) -> None:
+        problem, values = self._problem, self._step / self._rate
+        decimals = decimals_of_factor(values, self._rate, self._decimals)
+        cells = printed(values, decimals, signed=True)
+
+        @cache
+        def account(leaf: int) -> Arithmetic:
+            row = int(np.argmax(problem.leaves == leaf))
+            text, legend = self._leaf_account(leaf, cells[row].removeprefix("+"), decimals)
+            return Arithmetic(f"Leaf {self._cell('in leaf', row)}: {text}", legend)
+
+        def mistakes(row: int) -> list[Mistake]:
+            rows = problem.rows_at(problem.leaves[row])
+            weights, noun = problem.weights[rows], self._display.fitted_noun(self._sign)
+            total = float(weights @ self._fitted[rows])
+            rule = self._leaf_rule()
+            return [
+                (values[row] * abs(self._rate), "The learning rate comes later, in the step."),
+                (total, f"That is the sum over the leaf. {rule}"),
+                (total / (weights.sum() or 1), f"That is the plain mean. {rule}"),
+                (self._fitted[row], f"That is this row's own {noun}. {rule}"),
+            ]
+
+        is_mean = self._display.leaf_noun != "value"
+        self._add(
+            SheetColumn(
+                "leaf",
+                "leaf mean" if is_mean else "leaf value",
+                cells,
+                self._leaf_rule(),
+                _FIT,
+                values=values,
+                working=lambda row: account(int(problem.leaves[row])),
+                mistakes=mistakes,
+            )
+        )
+
+    def _leaf_rule(self) -> str:
+        problem, display = self._problem, self._display
+        gradients, l2, noun = problem.gradients, problem.params.l2, display.fitted_noun(self._sign)
+        if display.is_imported:
+            return f"A leaf's value follows from its rows' {noun}s, by the library's own rule."
+        is_weighted = bool(np.isin(problem.weights, (0, 1), invert=True).any())
+        if gradients.residual is not None:
+            loss = loss_of(problem.model)
+            assert loss is not None
+            rule = f"{loss.leaf_formula} of its rows"
+            rule += ", moved by their clipped mean distance from it" * (gradients.clip > 0)
+            rule += f", times rows / (rows + {exact(l2)})" * (l2 > 0)
+            rule += " (between two, the one that moves the prediction up least)"
+        elif gradients.hessian is None and not l2:
+            rule = f"the mean {noun} of its rows"
+        else:
+            below = "rows" if gradients.hessian is None else f"Σ {self._columns['hessian'].heading}"
+            below = f"({below} + {exact(l2)})" if l2 else below
+            rule = f"Σ {noun} / {below}, over its rows"
+            if gradients.factor != 1:
+                classes = len(display.class_names)
+                rule = f"{classes - 1}/{classes} × {rule}"
+        return f"A leaf holds {rule}{', by weight' * is_weighted}."
+
+    def _leaf_account(self, leaf: int, answer: str, decimals: int) -> Arithmetic:
+        """The Splits tab's account, with the sheet's own cells in the place of their sum."""
+        search = search_node(self._problem, leaf)
+        text, legend = leaf_account(search, decimals, self._sign)
+        if not text.endswith(f" {answer}") and text != answer:
+            is_own = not self._display.is_imported
+            return Arithmetic(answer, "" if is_own else "as the model stores it")
+        legend = legend.removesuffix(" = the leaf's value").replace("G / (H + λ) = ", "")
+        if search.is_weighted or len(search.rows) > MOST_TERMS:
+            return Arithmetic(text, legend)
+        if self._problem.gradients.residual is not None:
+            rows = sorted(search.rows, key=lambda row: self._residual[row])
+            terms = "; ".join(_without_zeros(self._cell("residual", row)) for row in rows)
+            return Arithmetic(f"of ({terms}), {text}", legend)
+        key = "residual" if self._fits_residuals else "gradient"
+        cells = [_without_zeros(self._cell(key, row)) for row in search.rows]
+        top, slash, rest = text.partition(" / ")
+        is_their_sum = np.isclose(printed_value(top), sum(map(printed_value, cells)), 1e-12, 0)
+        if len(cells) > 1 and is_their_sum:
+            text = f"({added(cells)}){slash}{rest}"
+        return Arithmetic(text, legend)
+
+    def _add_steps(self) -> None:
+        cells, rate = (
+            self._printed(self._step, True),
+            "−" * (self._rate < 0) + rate_text(self._rate),
+        )
+        help = f"A step is {rate} × the leaf's value."
+        if self._sign > 0:
+            help += " The minus moves the prediction against its miss."
+        self._add(
+            SheetColumn(
+                "step",
+                f"step (× {rate})",
+                cells,
+                help,
+                _SHRINK,
+                values=self._step,
+                working=lambda row: Arithmetic(
+                    f"{rate} × {bracketed(self._cell('leaf', row))} = {cells[row]}",
+                    f"{'−' * (self._rate < 0)}learning rate × leaf = step",
+                ),
+                mistakes=lambda row: [
+                    (self._step[row] / abs(self._rate), _NO_RATE),
+                    (self._step[row] / self._rate, _NO_RATE),
+                    (self._rate * self._fitted[row], "That shrinks the row's own miss. " + help),
+                ],
+            )
+        )
+
+    def _add_new_predictions(self) -> None:
+        steps, score = self._steps, self._score
+        before, step = steps.prediction, self._step
+        cells = self._printed(self._rounded(before) + self._rounded(step))
+        help = f"The new {score} is {score} + step."
+
+        def working(row: int) -> Arithmetic:
+            terms = added([self._cell("prediction", row), self._cell("step", row)])
+            return Arithmetic(f"{terms} = {cells[row]}", f"{score} + step = new {score}")
+
+        self._add(
+            SheetColumn(
+                "new prediction",
+                f"new {score}",
+                cells,
+                help,
+                _ADD,
+                values=steps.new_prediction,
+                working=working,
+                mistakes=lambda row: [
+                    (before[row] + step[row] / steps.rate, _NO_RATE),
+                    (before[row] - step[row], f"That moves the wrong way. {help}"),
+                    (before[row], f"That is the {score} before the step."),
+                    (steps.response[row] + step[row], f"The step is added to the {score}."),
+                    (before[row] + self._rate * self._fitted[row], _OWN_MISS),
+                ],
+            )
+        )
+        if not self._display.leaves_in_target_units:
+            self._add(self._link_column("new ", steps.new_prediction, steps.new_response))
+
+    def _note(self) -> str:
+        problem, settings = self._problem, self._history.model.settings
+        if not problem.tree.is_leaf(0) or settings is None:
+            return ""
+        hessian = problem.sums_of(problem.rows_at(0))[1]
+        if problem.params.newton and hessian < 2 * settings.min_child_weight:
+            return "No split: each side needs a sum of hessians of “Min. H per leaf”. Lower that."
+        return "No split: none that the settings allow would lower the error."
+
+
+_TOO_LATE = "That is the residual after this round. Use the prediction before it."
+_OWN_MISS = "That uses the row's own miss. All rows of a leaf take the same step."
+
+
+def _without_zeros(text: str) -> str:
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text

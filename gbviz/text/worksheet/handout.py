@@ -1,0 +1,88 @@
+"""Worksheets as HTML for printing, with their answers or with boxes to fill in."""
+
+from html import escape
+
+from gbviz.explain.stages.history import History
+from gbviz.model.settings import METHODS
+from gbviz.text.display import display_of
+from gbviz.text.numbers import counted
+from gbviz.text.worksheet.table import Sheet, SheetColumn
+
+STYLE = """
+h1 { font-size: 20px; font-weight: 600; margin: 0 0 4px 0; }
+h2 { font-size: 14px; font-weight: 600; margin: 0 0 3px 0; }
+p { margin: 0 0 4px 0; }
+table { border-collapse: collapse; margin: 2px 0 5px 0; }
+th { font-weight: 600; background-color: #f1f3f6; vertical-align: bottom; }
+th, td { border: 1px solid #a6aebc; padding: 3px 4px; }
+td { white-space: pre; }
+.muted { color: #5f6b7e; }
+"""
+_LONGEST_NAME = 24
+_BLANK = "_" * 14
+
+
+def introduction(history: History, name: str, first: Sheet, has_answers: bool) -> str:
+    """The title, and how each column is worked out."""
+    display, data = display_of(history), history.data
+    method = METHODS.get(history.model.method, "Boosting")
+    title = f"{method} by hand" + ": answers" * has_answers
+    about = f"{name}. Predict {display.target.name} from {counted(data.n_train, 'training row')}."
+    if data.n_test:
+        about += " Test rows take their leaf's step, but do not count towards it."
+    rules = [column.help for column in first.columns if column.values is not None]
+    rules += [column.help for column in first.columns if column.key in ("counts", "tree says")]
+    closing = "Numbers are rounded, so a last digit may differ by one from round to round."
+    if not has_answers:
+        closing = "Fill in the empty boxes. Each round begins from the last one's result."
+    return (
+        f"<h1>{escape(title)}</h1><p>{escape(about)}</p>"
+        + f"<p>Name: {_BLANK * 3}</p>" * (not has_answers)
+        + f"<ul>{''.join(f'<li>{escape(rule)}</li>' for rule in rules)}</ul>"
+        + f'<p class="muted">{closing}</p>'
+    )
+
+
+def section(sheet: Sheet, has_answers: bool, is_first: bool) -> str:
+    """One round. Without answers, only a first section from later in training gives its start."""
+    gives_start = has_answers or (is_first and sheet.start is None)
+
+    def cell(column: SheetColumn, row: int) -> str:
+        is_shown = gives_start if column.is_given else has_answers or column.values is None
+        text = column.cells[row] if is_shown else ""
+        text = text if column.values is not None else _shortened(text)
+        return f'<td align="right">{escape(text) or "&nbsp;"}</td>'
+
+    def heading(column: SheetColumn) -> str:
+        share = 100 / (len(sheet.columns) - 1)
+        width = f' width="{share:.0f}%"' * (column.values is not None and not has_answers)
+        return f'<th align="right"{width}>{escape(_shortened(column.heading))}</th>'
+
+    rows = ("".join(cell(column, row) for column in sheet.columns) for row in range(sheet.n_rows))
+    head = "".join(map(heading, sheet.columns))
+    table = f"<thead><tr>{head}</tr></thead>{''.join(f'<tr>{row}</tr>' for row in rows)}"
+    above = []
+    if sheet.start is not None:
+        above.append(sheet.start.sum if has_answers else f"start = {_BLANK}")
+    above.append(" · ".join(f"Leaf {leaf.letter}: {leaf.rule}" for leaf in sheet.leaves))
+    return (
+        f"<h2>{escape(sheet.title[:1].upper() + sheet.title[1:])}</h2>"
+        + _paragraphs(above)
+        + f'<table width="100%">{table}</table>'
+        + _paragraphs(_working(sheet) if has_answers else [])
+    )
+
+
+def _working(sheet: Sheet) -> list[str]:
+    working = sheet.column(sheet.lead).working
+    sums = dict.fromkeys(working(leaf.row).sum for leaf in sheet.leaves) if working else {}
+    return [*sums, sheet.note]
+
+
+def _paragraphs(lines: list[str]) -> str:
+    return "".join(f"<p>{escape(line)}</p>" for line in lines if line)
+
+
+def _shortened(name: str) -> str:
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"

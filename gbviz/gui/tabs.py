@@ -19,11 +19,7 @@ class Tab(NamedTuple):
 TABS = {
     "Boosting": Tab("gbviz.gui.views.boosting", ("tree", "residuals", "stepper")),
     "Splits": Tab("gbviz.gui.views.splits", ("candidates", "split", "audit", "edits")),
-<<<<<<< HEAD
-    "Fit": Tab("gbviz.gui.views.fit", ("fit", "gradient", "sum")),
-=======
-    "Fit": Tab("gbviz.gui.views.fit", ("fit", "gradient", "worksheet")),
->>>>>>> 69d89d7 (Work a small table by hand in the Fit tab, and type or print one)
+    "Fit": Tab("gbviz.gui.views.fit", ("fit", "gradient", "sum", "worksheet")),
     "Explain": Tab("gbviz.gui.views.explain", ("importances", "dependence", "shap")),
     "Compare": Tab("gbviz.gui.views.compare", ("runs", "tuning", "correlation")),
     "Data": Tab("gbviz.gui.views.data", ("rows", "features", "map")),

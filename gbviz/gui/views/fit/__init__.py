@@ -6,11 +6,8 @@ from gbviz.gui.controller import Controller
 from gbviz.gui.views.fit.feature_choice import FeatureChoice
 from gbviz.gui.views.fit.gradient.view import GradientView
 from gbviz.gui.views.fit.round.view import FitView
-<<<<<<< HEAD
 from gbviz.gui.views.fit.sum.view import SumView
-=======
 from gbviz.gui.views.fit.worksheet.view import WorksheetView
->>>>>>> 69d89d7 (Work a small table by hand in the Fit tab, and type or print one)
 from gbviz.gui.widgets.layout import splitter
 
 
@@ -24,15 +21,11 @@ def build(controller: Controller) -> QWidget:
     lower = splitter(
         "fit_lower",
         (SumView(controller, features), 36),
+        (WorksheetView(controller), 64),
     )
     return splitter(
         "fit",
-<<<<<<< HEAD
         (upper, 66),
         (lower, 34),
-=======
-        (upper, 64),
-        (WorksheetView(controller), 36),
->>>>>>> 69d89d7 (Work a small table by hand in the Fit tab, and type or print one)
         vertical=True,
     )

@@ -59,6 +59,12 @@ class _Splitter(QSplitter):
             self._needs = needs
         return super().event(event)
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        # Qt lays out at once for a part that is shown, so hiding it again is a change too.
+        if event.type() in (QEvent.Type.ShowToParent, QEvent.Type.HideToParent):
+            self._needs = None
+        return False
+
 
 def splitter(name: str, *parts: tuple[QWidget, int], vertical: bool = False) -> QSplitter:
     """Panels with draggable borders.
@@ -71,6 +77,7 @@ def splitter(name: str, *parts: tuple[QWidget, int], vertical: bool = False) -> 
     result.setChildrenCollapsible(False)
     for widget, _ in parts:
         result.addWidget(widget)
+        widget.installEventFilter(result)
     result.setSizes([share * 100 for _, share in parts])
     return result
 

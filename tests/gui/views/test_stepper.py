@@ -85,3 +85,13 @@ def test_the_arrows_choose_among_rows_that_share_a_value(open_window):
     window.controller.settle()
     islands = window.session.document.source.cells()["island"]
     assert view.snapshot.followed.name == f"training row {np.flatnonzero(islands == 'Dream')[1]}"
+
+
+def test_maximised_twice_in_a_short_window_it_still_takes_the_whole_tab(open_window):
+    window = open_window(size=(1280, 520), n_estimators=3)
+    view = window.view("stepper")
+    for toggles in (1, 2):
+        for _ in range(toggles):
+            view.toggle_maximised()
+        window.controller.settle()
+        assert view.height() > 300

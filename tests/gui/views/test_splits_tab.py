@@ -171,7 +171,18 @@ def test_guessing_hides_the_answer_until_it_is_revealed(window):
     split.set_guessing(True)
     settle(split)
     assert [curve.index for curve in candidates.curves] == list(range(5))
-    assert (candidates.navigator.text_of(0), split.sum.text(), audit.snapshot) == ("?", "", None)
+    assert (candidates.navigator.text_of(0), split.caption.text(), audit.snapshot) == (
+        "?",
+        "",
+        None,
+    )
+    search, waiting = split.inspection.search, split.inspection.evaluation
+    assert waiting.split.threshold < -0.7 and waiting.gain < search.top_gain
+    split.set_guessing(False)  # without a guess, the winner takes the waiting line's place
+    settle(split)
+    assert split.caption.text() == "the winner"
+    split.set_guessing(True)
+    settle(split)
     drag(split.rows, at(split.rows, -0.4, 0), at(split.rows, 0.1, 0))
     assert split.sum.text().endswith("= 0.2358")
     assert (split.caption.text(), window.session.document.edits) == ("your guess", ())

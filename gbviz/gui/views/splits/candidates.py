@@ -20,7 +20,7 @@ from gbviz.text.numbers import counted, gain_text
 from gbviz.text.splits import curve_mark, split_text, why_refused
 from gbviz.text.splits.record import record_note
 
-_GAIN_PIXELS, _WINS_PIXELS = 72, 44
+_GAIN_PIXELS, _WINS_PIXELS, _WIDEST_NAME = 72, 44, 200
 _HEADINGS = {"Feature": "left", "Gain by threshold": "left", "Best": "right", "Wins": "right"}
 
 
@@ -165,7 +165,8 @@ def _columns(area: QRectF) -> list[QRectF]:
     """The numbers keep their room; the name and the curve share the rest."""
     gain, wins = theme.px(_GAIN_PIXELS), theme.px(_WINS_PIXELS)
     rest = max(area.width() - gain - wins, 1)
-    return columns(area, 0.42 * rest, 0.58 * rest, gain, wins)
+    name = min(0.42 * rest, theme.px(_WIDEST_NAME))
+    return columns(area, name, rest - name, gain, wins)
 
 
 def _draw_headings(painter: QPainter, area: QRectF) -> None:

@@ -19,6 +19,7 @@ from gbviz.utils.progress import Progress
 
 _PATIENCE_SECONDS = 0.15  # the last node stays up this long, under its own name, against flicker
 _FIRST_LINES = 12  # features whose curves are laid out in the background, since they show at once
+_OPENING_PLACE = 0.12  # of the axis: where the line waits for a guess
 _NEEDS_ROWS = "Candidate splits need rows with their target.\nDrop a table on the window."
 _NEEDS_TARGET = "Candidate splits need the rows' target.\nName it in File › Import options."
 
@@ -55,6 +56,7 @@ class NodeInspection(QObject):
         self.feature = 0
         self.pinned: Split | None = None  # shown whenever the pointer is elsewhere
         self.guessing = False
+        self._opening_guess: Split | None = None
         self._found: tuple[object, ...] = ()
         self._focus_feature: int | None = None
         self._next_feature: int | None = None
@@ -69,6 +71,11 @@ class NodeInspection(QObject):
     @property
     def is_resampling(self) -> bool:
         return self._resampling.busy
+
+    @property
+    def has_guessed(self) -> bool:
+        """Whether the pinned split is the user's, and not the one that guessing opens with."""
+        return self.pinned is not None and self.pinned is not self._opening_guess
 
     @property
     def curve(self) -> Curve:
@@ -125,7 +132,7 @@ class NodeInspection(QObject):
         """Hide or reveal the answer. A guess stays pinned when it is revealed."""
         if guessing != self.guessing:
             self.guessing = guessing
-            if self.search is not None and (guessing or self.pinned is None):
+            if self.search is not None and (guessing or not self.has_guessed):
                 self._show_feature(self._first_feature(self.search, self._focus_feature, guessing))
             self._controller.notify()
 
@@ -234,7 +241,11 @@ class NodeInspection(QObject):
         if self.search is not None and feature in self.search.problem.params.features:
             self.feature, self.evaluation = feature, None
             self._evaluating.cancel()
-            self.pin(None if self.guessing else self._first_split(self.search, feature))
+            axis = self.axis_of(feature)
+            low, high = axis.scale.span
+            self._opening_guess = axis.split_near(low + _OPENING_PLACE * (high - low))
+            first = self._first_split(self.search, feature)
+            self.pin(self._opening_guess if self.guessing else first)
             self.changed.emit()
 
     def _show_evaluation(self, evaluation: SplitEvaluation | None) -> None:

@@ -89,6 +89,8 @@ class GainPlot(_NodePlot):
         super().draw_back(snapshot, canvas)
         colors, search, curve = theme.colors, self.search, self.axis.curve
         if self.inspection.guessing:
+            corner = self.x_limits[1], self.y_limits[0]
+            canvas.label(*corner, "each place that you try leaves a dot", colors.muted, "nw")
             return
         self._draw_refused(canvas)
         self.axis.draw_curve(canvas, colors.control, 1.7)
@@ -208,6 +210,9 @@ class RowsPlot(_NodePlot):
             ):
                 spans = [(start, end) for start, end, goes in pieces if goes == left]
                 self._draw_side(snapshot, canvas, side, spans, int(left != yes_first), word)
+            if self.inspection.guessing and not self.inspection.has_guessed:
+                foot = self.axis.cuts_of(evaluation.split)[0], self.y_limits[0]
+                canvas.label(*foot, "← drag →", theme.colors.edited, "n", bold=True, backed=True)
         row, problem = snapshot.followed.row, search.problem
         if row is not None and search.node in problem.tree.path_to(problem.leaves[row]):
             rows = np.array([row])

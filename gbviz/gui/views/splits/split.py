@@ -33,7 +33,7 @@ from gbviz.text.splits import (
 )
 from gbviz.text.splits.sums import gain_sum, leaf_account, leaf_similarity, similarity_key
 
-_GUESS_HINT = "Drag across the rows to where a split would help most."
+_GUESS_HINT = "Drag the dashed line to where a split would help most."
 _DRAG_HINT = "That is after this tree. Let go to keep the change, or press Esc."
 
 
@@ -171,8 +171,8 @@ class SplitView(View):
             caption = f"no cut is allowed: {reasons}" * (inspection.curve.best is None)
         if inspection.guessing:
             best = max(self.gains.guesses.values(), default=None)
-            caption, color, second = "your guess" if evaluation else "", "edited", _GUESS_HINT
-            first = "" if best is None else f"Your best gain with this feature: {number(best)}"
+            caption, color, second = "your guess" * inspection.has_guessed, "edited", _GUESS_HINT
+            first = "" if best is None else f"Best gain so far with this feature: {number(best)}"
         first_color = "text"
         if evaluation is not None and not inspection.guessing:
             first_color = "problem" if evaluation.test_gain < 0 else "test"

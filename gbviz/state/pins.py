@@ -154,6 +154,20 @@ def describe_pin(pin: Pin) -> str:
     return ", ".join([size, *others, *columns, *edits])
 
 
+def describe_difference(before: Document, now: Document) -> str:
+    """The earlier settings that differ, such as "depth 2, learning rate 0.1"."""
+    old, new = before.settings, now.settings
+    if before.imported or now.imported:
+        return ""
+    if old.method != new.method:
+        return METHODS[old.method].lower()
+    return ", ".join(
+        _setting_words(spec, getattr(old, name))
+        for name, spec in SPECS.items()
+        if getattr(old, name) != getattr(new, name) and old.applies(name, before.task)
+    )
+
+
 def _setting_words(spec: SettingSpec, value: object) -> str:
     text = spec.text(value)
     return f"{spec.label.lower()} {text if isinstance(value, tuple) else text.lower()}"

@@ -131,3 +131,11 @@ def test_unfinished_runs_and_too_many_pins_are_refused(session):
     session.run = replace(session.run, finished=False)
     with pytest.raises(GbvizError, match="Let training finish"):
         pins.pin_current(session)
+
+
+def test_a_previous_run_is_told_by_every_setting_that_differs():
+    now = Document(load_builtin("demo"), Settings(max_depth=6))
+    before = replace(now, settings=Settings(learning_rate=0.5))
+    assert pins.describe_difference(before, now) == "depth 2, learning rate 0.5"
+    assert pins.describe_difference(now.with_setting("method", "bagging"), now) == "bagging"
+    assert pins.describe_difference(now, now) == ""

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QGridLayout
 from gbviz.explain.scores.catalog import Score
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
-from gbviz.gui.plotting.text import text_height, text_width
+from gbviz.gui.plotting.text import first_that_fits, text_height, text_width
 from gbviz.gui.plotting.ticks import limits_of
 from gbviz.gui.plotting.time_plot import (
     TimePlot,
@@ -19,6 +19,7 @@ from gbviz.gui.plotting.time_plot import (
 )
 from gbviz.gui.score_choice import ScoreChoice
 from gbviz.gui.view import View
+from gbviz.state.pins import describe_difference
 from gbviz.state.score_curves import TRAIN, same_weights
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import number
@@ -98,8 +99,11 @@ class ErrorPlot(TimePlot):
         if snapshot.previous_run is not None and self.previous is not None:
             for errors, rows in zip(self.previous.T, snapshot.data.row_sets, strict=True):
                 draw_curve(canvas, errors, theme.tint(theme.of_rows(rows), 0.3), 1.4)
-            is_edited = snapshot.run.document.edits and not snapshot.previous_run.document.edits
-            notes.append(f"pale: {'unedited' if is_edited else 'previous'} run")
+            before, now = snapshot.previous_run.document, snapshot.run.document
+            note = f"pale: {'unedited' if now.edits and not before.edits else 'previous'} run"
+            differing = describe_difference(before, now)
+            wordings = [f"{note}, with {differing}", f"pale: {differing}"] if differing else []
+            notes.append(first_that_fits(0.8 * canvas.rect.width(), *wordings, note))
         corner, side = (canvas.y_limits[1], "sw") if is_falling else (canvas.y_limits[0], "nw")
         canvas.label(label_edge(canvas), corner, " · ".join(notes), colors.muted, side, size=0.92)
         for name, errors, color in self.curves(snapshot):

@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QBoxLayout
 
 from gbviz.explain.effects.staged.importances import (
     MOST_SHUFFLED_ROWS,
@@ -72,8 +73,8 @@ class ImportancesView(StagedView):
             row(self.compare_button, (self._hint, 1), self.splits_button, self.choice)
         )
         self._footer.setProperty("in_figures", False)
-        plots = (self.bars, 10), (self.pixels, 10), (self.build_up, 7)
-        self.set_body(column(self.note, *plots, self._footer, spacing=2))
+        self._plots = column((self.bars, 10), (self.pixels, 10), (self.build_up, 7), spacing=2)
+        self.set_body(column(self.note, (self._plots, 1), self._footer, spacing=2))
 
     @property
     def shown(self) -> ImportanceTable | None:
@@ -120,6 +121,10 @@ class ImportancesView(StagedView):
         self.pixels.setVisible(shape is not None)
         has_room = len(compared) == 1 or self.height() >= theme.px(_TALL)
         self.build_up.setVisible(kind != "permutation" and has_room)
+        # In a wide card, one square picture gains more from the height than from the width.
+        is_beside = shape is not None and len(compared) == 1 and self.width() > 1.8 * self.height()
+        ways = QBoxLayout.Direction
+        self._plots.setDirection(ways.LeftToRight if is_beside else ways.TopToBottom)
         plot = self.bars if shape is None else self.pixels
         if self.is_new("axes", self.cache.final, self.build_up.size(), feature):
             self.build_up.show_final(snapshot)

@@ -9,6 +9,9 @@ import numpy as np
 
 from gbviz.explain.correlation import correlate_trees
 from gbviz.explain.inputs import with_weights
+from gbviz.explain.scores.catalog import Purpose, Score, scores_for
+from gbviz.explain.scores.outcomes import ScoredRows
+from gbviz.explain.scores.staged import score_single_trees, score_stages
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.weights import of_rows
 from gbviz.model.settings import Settings
@@ -40,6 +43,18 @@ class Diversity:
     weights: np.ndarray | None = None  # (rows,)
     # The mean and the standard deviation of the correlation over pairs of trees.
     found: Mapping[tuple[ForestKind, int], tuple[float, float]] = field(default_factory=dict)
+    # The test rows' `score`: the mean of single trees', and that of the whole forest.
+    errors: Mapping[tuple[ForestKind, int], tuple[float, float]] = field(default_factory=dict)
+
+    @property
+    def score(self) -> Score:
+        scores = scores_for(Purpose.planned(self.data.target, Settings()))
+        return scores["error_rate" if self.data.target.classes else "rmse"]
+
+    @property
+    def is_geometric(self) -> bool:
+        """Whether `counts` grow by a factor, and so belong on a log scale."""
+        return max(self.counts) > 2 * _MOST_COUNTS
 
     @property
     def is_sampled(self) -> bool:
@@ -53,7 +68,14 @@ class Diversity:
 
     def curve(self, forest: ForestKind) -> np.ndarray:
         """(2, counts) means and standard deviations; NaN where there is none yet."""
-        return np.array([self.found.get((forest, n), (np.nan, np.nan)) for n in self.counts]).T
+        return self._by_count(self.found, forest)
+
+    def error_curve(self, forest: ForestKind) -> np.ndarray:
+        """(2, counts) as `curve`, for the `errors`."""
+        return self._by_count(self.errors, forest)
+
+    def _by_count(self, pairs: Mapping[Any, tuple[float, float]], forest: ForestKind) -> np.ndarray:
+        return np.array([pairs.get((forest, n), (np.nan, np.nan)) for n in self.counts]).T
 
 
 def plan_diversity(
@@ -92,7 +114,7 @@ def feature_counts(features: int) -> list[int]:
 def run_diversity(
     diversity: Diversity, seed: int = 0, progress: Progress = no_progress
 ) -> Iterator[Diversity]:
-    """Grow each forest of the experiment at full depth, and correlate its trees.
+    """Grow each forest of the experiment at full depth, and correlate and score its trees.
 
     A forest cannot take an offset, so that column is left out.
 
@@ -117,12 +139,20 @@ def run_diversity(
     if data.offset is not None:
         features = tuple(feature for feature in data.features if not feature.is_offset)
         data = replace(data, features=features, X=np.delete(data.X, data.offset, axis=1))
-    weights = of_rows(data.weights, data.test)
+    weights, score = of_rows(data.weights, data.test), diversity.score
+    rows = ScoredRows.of(data, data.weights, data.test)
+    assert rows is not None
     base = Settings.of(data.target.task, method="random_forest", random_state=seed)
     trials = list(product(diversity.counts, FORESTS))
     for index, (count, forest) in enumerate(trials):
         settings = replace(base, n_estimators=TREES, max_features=count, **forest._asdict())
         model = fit_all(data, settings, progress=part_progress(progress, index, len(trials)))
         summary = correlate_trees(model, data.X[data.test], weights=weights).summary()
-        diversity = replace(diversity, found={**diversity.found, (forest, count): summary})
+        alone = float(score_single_trees(score, model, data.X, rows).mean())
+        ((_, together),) = score_stages([score], model, data.X, rows, [model.n_rounds])
+        diversity = replace(
+            diversity,
+            found={**diversity.found, (forest, count): summary},
+            errors={**diversity.errors, (forest, count): (alone, together.item())},
+        )
         yield diversity

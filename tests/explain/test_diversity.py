@@ -46,6 +46,9 @@ def test_on_the_same_rows_mean_and_spread_are_scikit_learns():
         matrix = np.corrcoef([tree.predict(data.X[data.test]) for tree in trees])
         pairs = matrix[np.triu_indices(len(trees), 1)]
         assert found == pytest.approx((pairs.mean(), pairs.std()), abs=0.03), forest.name
+        misses = np.array([tree.predict(data.X[data.test]) for tree in trees]) - data.y[data.test]
+        alone, together = (np.sqrt(np.mean(m**2, axis=-1)).mean() for m in (misses, misses.mean(0)))
+        assert diversity.errors[forest, count] == pytest.approx((alone, together), rel=0.04)
 
 
 def test_classes_with_gaps_and_categories_grow_alike_with_more_features():

@@ -7,9 +7,10 @@ import numpy as np
 
 from gbviz.explain.scores.catalog import Score
 from gbviz.explain.scores.outcomes import Outcomes, ScoredRows
-from gbviz.model.ensemble import Ensemble
-from gbviz.model.predict import add_rounds, apply_link, raw_from_sums, start_sums
+from gbviz.model.ensemble import Ensemble, select_trees
+from gbviz.model.predict import add_rounds, apply_link, raw_from_sums, raw_scores, start_sums
 from gbviz.utils.arrays import frozen
+from gbviz.utils.progress import Progress, no_progress
 
 _BLOCK_CELLS = 30_000
 
@@ -18,6 +19,18 @@ def score_response(scores: Sequence[Score], rows: ScoredRows, response: np.ndarr
     """From the (rows, outputs) response of just these rows."""
     outcomes = Outcomes(rows, response[None])
     return [float(score.of(outcomes)[0]) for score in scores]
+
+
+def score_single_trees(
+    score: Score, model: Ensemble, X: np.ndarray, rows: ScoredRows, progress: Progress = no_progress
+) -> np.ndarray:
+    """(rounds,) each round's trees by themselves, for a model whose trees give whole answers."""
+    X, size, values = frozen(X[rows.index]), model.trees_per_round, []
+    for round in range(model.n_rounds):
+        progress(round / model.n_rounds)
+        alone = select_trees(model, round * size, (round + 1) * size)
+        values += score_response([score], rows, apply_link(alone, raw_scores(alone, X, 1)))
+    return np.array(values)
 
 
 def score_stages(

@@ -59,7 +59,7 @@ CUES = {
     "average_only": _switch("dependence", lambda view, on: view.show_rows(not on)),
     "five_methods": Cue("runs", 0, lambda view: view.start()),
     "sweep": Cue("tuning", 0, lambda view: view.start()),
-    "experiment": Cue("correlation", 0, lambda view: view.start()),
+    "experiment": Cue("correlation", 0, lambda view: view.start(), lambda view: view.show_model()),
 }
 
 

@@ -12,7 +12,7 @@ from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.text import draw_text, text_height, text_width
 
 _TEXT = 0.92
-_DOT, _GAP, _WIDEST_NAME = 12, 9, 110  # pixels
+_DOT, _GAP, _WIDEST_NAME = 12, 9, 124  # pixels
 
 
 class DotKey(QWidget):

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton
 from sklearn.ensemble import GradientBoostingRegressor
 
-from gbviz.explain.diversity import FORESTS
+from gbviz.explain.diversity import FORESTS, plan_diversity
 from gbviz.gui.views.compare.run_table import UNPIN_COLUMN
 from gbviz.io.builtin import load_builtin
 from gbviz.model.settings import METHODS
@@ -149,7 +149,32 @@ def test_the_matrix_is_numpys_and_the_experiment_draws_four_curves(open_window):
     for forest in FORESTS:
         means, spreads = view.diversity.curve(forest)
         assert means[0] < means[-1] and (spreads > 0).all()
-    assert view.curves.tip(0, 0).count("±") == 4
+    assert view.experiment.plots[0].tip(0, 0).count("±") == 4
+    assert view.experiment.isVisible() and not view.matrix.isVisible()
+    click(view.page.buttons["model"])
+    y = session.run.data.y[session.run.data.test]
+    answers = np.array([tree.value[tree.apply(X)] for tree in session.run.model.trees])
+    assert view.single_trees.isVisible()
+    assert view.single_trees.alone == pytest.approx(np.sqrt(np.mean((answers - y) ** 2, axis=1)))
+    together = np.sqrt(np.mean((answers.mean(axis=0) - y) ** 2))
+    assert view.single_trees.together[-1] == pytest.approx(together)
+
+
+@pytest.mark.parametrize("method", ["random_forest", "adaboost"])
+def test_single_trees_of_classes_are_scored_by_their_error_rate(open_window, method):
+    _, session, view = opened(open_window, "correlation", "penguins", method=method)
+    data = session.run.data
+    X, y = data.X[data.test], data.y[data.test]
+    wrong = [tree.values.argmax(axis=1)[tree.apply(X)] != y for tree in session.run.model.trees]
+    assert view.single_trees.alone == pytest.approx(np.mean(wrong, axis=1))
+
+
+def test_the_experiments_counts_stand_at_their_own_distances(open_window):
+    _, _, view = opened(open_window, "correlation", "diabetes")
+    assert not view.single_trees.isVisible()  # a boosted tree has no error of its own
+    view.experiment.show_diversity(plan_diversity(view.snapshot.data))
+    tips = [view.experiment.plots[2].tip(x, 0) for x in (1, 7, 9, 10)]
+    assert [int(tip.split()[1]) for tip in tips] == [1, 7, 9, 10]
 
 
 def test_a_multiclass_matrix_groups_the_trees_by_class(open_window):
@@ -176,7 +201,7 @@ def test_experiments_step_back_for_an_imported_model(open_window):
     assert "Compare three methods" not in buttons("importances")
     assert experiments.isdisjoint(buttons("runs"))
     trees = window.view("correlation")
-    assert trees.matrix.isVisible() and not trees.curves.isVisible()
+    assert trees.matrix.isVisible() and not trees.experiment.isVisible()
     assert len(trees.correlation.matrix) == 5
     click(buttons("runs")["Experiments"])
     assert experiments <= buttons("runs").keys()

@@ -7,22 +7,23 @@ from PySide6.QtGui import QResizeEvent
 
 from gbviz.explain.correlation import Correlation, correlate_trees
 from gbviz.explain.diversity import (
-    FORESTS,
-    MOST_ROWS,
-    TREES,
     Diversity,
     plan_diversity,
     run_diversity,
 )
+from gbviz.explain.scores.outcomes import ScoredRows
+from gbviz.explain.scores.staged import score_single_trees
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.color_key import ColorKey
 from gbviz.gui.plotting.plot import Plot
-from gbviz.gui.plotting.ticks import Ticker, limits_of, named_ticks, whole_ticks
+from gbviz.gui.plotting.ticks import Ticker, named_ticks, whole_ticks
 from gbviz.gui.view import View
-from gbviz.gui.views.compare.curves import draw_names, draw_note, with_name_room
+from gbviz.gui.views.compare.forest_experiment import ForestExperiment, setup_words, with_spread
 from gbviz.gui.views.compare.job_button import JobButton
+from gbviz.gui.views.compare.single_trees import SingleTreesPlot
+from gbviz.gui.widgets.controls import Segments
 from gbviz.gui.widgets.labels import Line
 from gbviz.gui.widgets.layout import column, holding, row
 from gbviz.model.data.weights import of_rows
@@ -31,7 +32,8 @@ from gbviz.model.row_weights import row_weights
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display import ModelDisplay
 from gbviz.text.display.unscored import HELD_BACK, why_no_training
-from gbviz.text.numbers import counted, fixed
+from gbviz.text.numbers import fixed
+from gbviz.utils.progress import Progress
 
 _MOST_TREES = 500  # about a pixel each
 
@@ -43,7 +45,6 @@ class CorrelationView(View):
         super().__init__(controller, "Correlation between trees")
         self.correlation: Correlation | None = None  # of the shown run's trees
         self.diversity: Diversity | None = None  # None until the experiment is started
-        self._shown: Diversity | None = None  # the same, while its data is on show
         self._trees = np.zeros(0, int)  # in the order of the matrix as it is drawn
         self._job, self._lowest = self.new_job(), 0.0
         shown = self.when_shown
@@ -52,28 +53,33 @@ class CorrelationView(View):
         )
         self.matrix.tip = self._pair_tip
         self.matrix.clicked.connect(self._go_to_tree)
-        self.curves = Plot("Mean correlation by features per split", backdrop=self._draw_curves)
-        self.curves.tip = self._forest_tip
-        self.summary, self.key, self.setup = Line("text"), ColorKey(), Line("text")
+        self.single_trees, self.experiment = SingleTreesPlot(self), ForestExperiment()
+        self.summary, self.key, heading = Line("text"), ColorKey(), Line("text")
+        heading.setText("What combining them gains")
+        self.page = Segments({"model": "This model", "experiment": "Experiment"})
+        self.page.chosen.connect(self.catch_up)
         tip = "Grow forests with and without each source of randomness, and compare their trees"
         self.job_button = JobButton(self, "Run the experiment", tip, self.start)
-        self.add_controls(self.job_button)
-        self._model = holding(column(self.summary, (self.matrix, 1), self.key, spacing=0))
-        self._experiment = holding(column(self.setup, (self.curves, 1), spacing=0))
-        self.set_body(row((self._model, 41), (self._experiment, 59), spacing=12))
-        self.curves.resized.connect(self.catch_up)
+        self.add_controls(self.page, self.job_button)
+        self._matrix = holding(column(self.summary, (self.matrix, 1), self.key, spacing=0))
+        self._errors = holding(column(heading, (self.single_trees, 1), spacing=0))
+        self._model = holding(row((self._matrix, 41), (self._errors, 59), spacing=12))
+        self.set_body(column(self._model, self.experiment))
 
     def set_experiment_offered(self, offered: bool) -> None:
         self.job_button.setVisible(offered)
-        self._experiment.setVisible(offered)
-        self._limit_matrix()
+        self.catch_up()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._limit_matrix()
 
     def _limit_matrix(self) -> None:
         """Alone in a wide card, the matrix stays about square."""
-        self._model.setMaximumWidth(self.height() if self._experiment.isHidden() else self.width())
+        self._matrix.setMaximumWidth(self.height() if self._errors.isHidden() else self.width())
+
+    def show_model(self) -> None:
+        self.page.show_value("model")
+        self.catch_up()
 
     def start(self) -> None:
         """Run the experiment on the current data; `diversity` fills in."""
@@ -82,6 +88,7 @@ class CorrelationView(View):
         plan = self.diversity = plan_diversity(
             data, sample_weight=row_weights(data, document.settings)
         )
+        self.page.show_value("experiment")
         self.job_button.run(
             lambda progress: run_diversity(plan, document.settings.random_state, progress),
             lambda diversity: setattr(self, "diversity", diversity),
@@ -100,37 +107,61 @@ class CorrelationView(View):
         return None
 
     def refresh(self, snapshot: Snapshot) -> None:
-        is_weighted = snapshot.history.weights is not None
-        self.caption.setText(f"mean ± s.d. on {'weighted ' * is_weighted}test rows")
+        diversity = self.diversity
+        if self.job_button.isHidden() or not (diversity and diversity.data is snapshot.data):
+            diversity = None
+        self.page.setVisible(diversity is not None)
+        if self.page.value != "experiment":
+            diversity = None
+        self._model.setVisible(diversity is None)
+        self.experiment.setVisible(diversity is not None)
+        rows = "weighted " * (snapshot.history.weights is not None) + "test rows"
+        caption = f"{setup_words(diversity)}, on {rows}" if diversity else f"mean ± s.d. on {rows}"
+        self.caption.setText(caption)
+        if diversity is None:
+            self._show_model(snapshot)
+        elif self.is_new("experiment", diversity):
+            self.experiment.show_diversity(diversity)
+
+    def _show_model(self, snapshot: Snapshot) -> None:
         if self.is_new("run", snapshot.run):
             self._job.cancel()
             self.correlation = None
             self.summary.setText("This model: working…")
             self.matrix.redraw(backdrop=True)
+            self.single_trees.show_errors(snapshot, np.zeros(0))
+            self._errors.setVisible(_rows_for_single_trees(snapshot) is not None)
+            self._limit_matrix()
         self._correlate(snapshot)
         if self.is_new("tree", snapshot.tree_index):
             self.matrix.redraw()
-        if self.is_new("experiment", self.diversity, snapshot.data, self.curves.width()):
-            is_current = self.diversity and self.diversity.data is snapshot.data
-            self._shown = self.diversity if is_current else None
-            self._show_experiment()
+            self.single_trees.redraw()
 
     def _correlate(self, snapshot: Snapshot) -> None:
-        model, X = snapshot.model, snapshot.data.X[snapshot.data.tested]
-        weights = of_rows(snapshot.history.weights, snapshot.data.tested)
-        if snapshot.run.finished and model.default_stage:
+        model, data = snapshot.model, snapshot.data
+        weights = of_rows(snapshot.history.weights, data.tested)
+        rows, score = _rows_for_single_trees(snapshot), snapshot.display.shared_score
+
+        def work(progress: Progress) -> tuple[Correlation, np.ndarray]:
             rounds = min(model.default_stage, max(_MOST_TREES // model.trees_per_round, 1))
-            self._job.start(
-                lambda progress: correlate_trees(model.at_stage(rounds), X, progress, weights),
-                lambda found: self._show_matrix(found, model),
-                key=snapshot.run,
-            )
+            first = model.at_stage(rounds)
+            alone = np.zeros(0)
+            if rows is not None:
+                alone = score_single_trees(score, first, data.X, rows, progress)
+            return correlate_trees(first, data.X[data.tested], progress, weights), alone
+
+        def show(found: tuple[Correlation, np.ndarray]) -> None:
+            self._show_matrix(found[0], model)
+            self.single_trees.show_errors(snapshot, found[1])
+
+        if snapshot.run.finished and model.default_stage:
+            self._job.start(work, show, key=snapshot.run)
 
     def _show_matrix(self, found: Correlation, model: Ensemble) -> None:
         self.correlation, trees, (mean, spread) = found, len(found.matrix), found.summary()
         whole = trees == model.default_stage * model.trees_per_round
         subject = "This model" if whole else f"First {trees} trees"
-        said = "no two trees vary" if np.isnan(mean) else _with_spread(mean, spread)
+        said = "no two trees vary" if np.isnan(mean) else with_spread(mean, spread)
         self.summary.setText(f"{subject}: {said}")
         self._lowest = -1.0 if found.matrix.min() < -0.1 else 0.0
         self.key.show_ramp("correlation", (self._lowest, 1))
@@ -177,47 +208,11 @@ class CorrelationView(View):
             self.controller.playback.play(False)
             self.session.look_at_tree(self._tree_at(x))
 
-    def _show_experiment(self) -> None:
-        diversity = self._shown
-        sampled = f", {MOST_ROWS:,} rows" if diversity and diversity.is_sampled else ""
-        has_offset = diversity is not None and diversity.data.offset is not None
-        self.setup.setText(f"Forests of {TREES} trees{sampled}{', no offset' * has_offset}")
-        self.curves.zoomable = diversity is not None
-        if diversity is None:
-            self.curves.set_axes((0, 1), (0, 1), "features per split", "correlation", None)
-            return
-        means, spreads = np.hstack([diversity.curve(forest) for forest in FORESTS])
-        y = limits_of(means - spreads, np.minimum(means + spreads, 1))
-        x = with_name_room(
-            self.curves, (-0.4, len(diversity.counts) - 0.8), [f.name for f in FORESTS]
-        )
-        ticks = named_ticks([f"{count:,}" for count in diversity.counts])
-        self.curves.set_axes(x, y, "features per split", "correlation", ticks)
 
-    def _draw_curves(self, canvas: Canvas) -> None:
-        if (diversity := self._shown) is None:
-            draw_note(canvas, "What makes a forest's trees differ?", "Run the experiment to see.")
-            return
-        ends = []
-        for index, forest in enumerate(FORESTS):
-            (means, spreads), color = diversity.curve(forest), theme.series(index)
-            x = np.arange(len(means)) + (index - 1.5) * 0.09  # so that the bars stand apart
-            canvas.segments(x, means - spreads, x, means + spreads, color, 1.6, alpha=0.4)
-            canvas.line(x, means, color, 1.8, "-" if forest.bootstrap else "--")
-            canvas.dots(x, means, color, 6, hollow=forest.splitter == "random")
-            ends += [(x[i], means[i], forest.name, color) for i in np.flatnonzero(means > -2)[-1:]]
-        draw_names(canvas, len(diversity.counts) - 0.8, ends)
-
-    def _forest_tip(self, x: float, _: float) -> str | None:
-        if (diversity := self._shown) is None:
-            return None
-        count = diversity.counts[min(max(round(x), 0), len(diversity.counts) - 1)]
-        lines = [
-            f"{forest.name.replace(',', ' threshold,')}: {_with_spread(*found)}"
-            for (forest, features), found in diversity.found.items()
-            if features == count
-        ]
-        return "\n".join([f"With {counted(count, 'feature')} per split", *lines])
+def _rows_for_single_trees(snapshot: Snapshot) -> ScoredRows | None:
+    """None for boosting, whose trees hold corrections and have no error of their own."""
+    rows = snapshot.history.parts[snapshot.data.tested_part]
+    return None if snapshot.display.is_boosted else rows
 
 
 def _class_ticks(names: Sequence[str], trees_each: float) -> Ticker:
@@ -226,7 +221,3 @@ def _class_ticks(names: Sequence[str], trees_each: float) -> Ticker:
     return lambda _low, _high, most: [
         ((index + 0.5) * trees_each - 0.5, name) for index, name in ticker(0, len(names), most)
     ]
-
-
-def _with_spread(mean: float, spread: float) -> str:
-    return f"{fixed(mean, 2)} ± {fixed(spread, 2)}"

@@ -6,9 +6,9 @@ from gbviz.gui.views.fit.limits import is_at_zero_offset
 from gbviz.gui.views.fit.round.fan import Fan
 from gbviz.gui.views.fit.round.picture import FitPicture
 from gbviz.model.data.row_sets import RowSet
-from gbviz.model.settings import SPECS
 from gbviz.state.fan import FITS, has_fresh_samples
 from gbviz.state.focus import Beat
+from gbviz.state.pins import describe_difference
 from gbviz.text.display import column_name
 from gbviz.text.display.names import rate_text
 from gbviz.text.display.unscored import HELD_BACK
@@ -33,8 +33,10 @@ def heading(picture: FitPicture) -> tuple[str, str]:
     if picture.off_truth is not None and beat is Beat.ADD:
         parts.append(f"{number(picture.off_truth, 2)} off the true function")
     if snapshot.summary.train is not None:
-        name = display.score_name(display.lead_score, snapshot.data.row_sets[0])
-        parts.append(f"{name} {number(snapshot.history.errors[stage, 0], 3)}")
+        # A loss that ignores outliers raises RMSE by doing so.
+        score = display.scores()["mae"] if display.clips_residuals else display.lead_score
+        name = display.score_name(score, snapshot.data.row_sets[0])
+        parts.append(f"{name} {number(snapshot.history.curve(score)[stage, 0], 3)}")
     parts += ["press → for the first tree"] * (not snapshot.stage)
     return _model_name(picture, stage).capitalize(), " · ".join(filter(None, parts))
 
@@ -219,14 +221,10 @@ def _offset_note(picture: FitPicture) -> str:
 
 
 def previous_run_name(picture: FitPicture) -> str:
-    previous_run, now = picture.snapshot.previous_run, picture.snapshot.run.document.settings
-    assert previous_run is not None
-    then = previous_run.document.settings
-    changed = [name for name in SPECS if getattr(then, name) != getattr(now, name)]
-    if not changed:
-        return "previous run"
-    spec, value = SPECS[changed[0]], getattr(then, changed[0])
-    return f"previous run ({spec.label}: {spec.words.get(value, value)})".lower()
+    snapshot = picture.snapshot
+    assert snapshot.previous_run is not None
+    differing = describe_difference(snapshot.previous_run.document, snapshot.run.document)
+    return "previous run" + f" ({differing})" * bool(differing)
 
 
 def row_tip(picture: FitPicture, dot: int) -> str:

@@ -107,3 +107,18 @@ def borders(levels: np.ndarray, xs: np.ndarray, ys: np.ndarray, every: int) -> n
     row, column = np.nonzero(np.diff(levels[:, ::every], axis=0))
     flat = np.column_stack([xs[column * every], (ys[row] + ys[row + 1]) / 2])
     return np.vstack([upright, flat])
+
+
+def edges_between(levels: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+    """(4, lines) x0, y0, x1 and y1 of the straight runs along which `levels` (up, across) changes.
+
+    `xs` and `ys` are the edges of its cells.
+    """
+
+    def upright(cells: np.ndarray, across: np.ndarray, up: np.ndarray) -> np.ndarray:
+        differs = (cells[:, 1:] != cells[:, :-1]).T
+        column, row = np.nonzero(np.diff(differs, axis=1, prepend=False, append=False))
+        x = across[column[::2] + 1]
+        return np.array([x, up[row[::2]], x, up[row[1::2]]])
+
+    return np.hstack([upright(levels, xs, ys), upright(levels.T, ys, xs)[[1, 0, 3, 2]]])

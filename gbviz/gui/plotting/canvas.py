@@ -54,18 +54,6 @@ class Axes:
         x = self.x_limits[0] + (point.x() - self._left) / self._x_scale
         return x, self.y_limits[0] + (self._bottom - point.y()) / self._y_scale
 
-    def label_area(
-        self, x: float, y: float, text: str, side: str, size: float = 1.0, bold: bool = False
-    ) -> QRectF:
-        """Where `Canvas.label` puts this text."""
-        width = min(text_width(text, size, bold) + 2, self.rect.width())
-        height, gap = text_height(size), theme.px(3)
-        left = self.px(x) + (gap if "e" in side else -gap - width if "w" in side else -width / 2)
-        top = self.py(y) + (gap if "s" in side else -gap - height if "n" in side else -height / 2)
-        left = max(self.rect.left(), min(left, self.rect.right() - width))
-        top = max(self.rect.top(), min(top, self.rect.bottom() - height))
-        return QRectF(left, top, width, height)
-
     def nearest(self, xs: np.ndarray, ys: np.ndarray, x: float, y: float) -> int | None:
         """The point within a finger's reach of (x, y), if any."""
         away = np.hypot(self.px(xs) - self.px(x), self.py(ys) - self.py(y))
@@ -126,9 +114,7 @@ class Canvas(Axes):
         self, edges: np.ndarray, heights: np.ndarray, color: str, width: float, style: str = "-"
     ) -> None:
         """A curve that is flat from each edge to the next."""
-        starts = np.flatnonzero(np.diff(heights, prepend=np.inf))
-        corners = np.append(edges[starts], edges[-1]).repeat(2)[1:-1]
-        self.line(corners, heights[starts].repeat(2), color, width, style)
+        self.line(*step_corners(edges, heights), color, width, style)
 
     def faint_lines(self, x: np.ndarray, ys: np.ndarray, color: str, strength: float) -> None:
         """Many curves, as pale as lines of width 1 in this tint of the colour.
@@ -250,8 +236,15 @@ class Canvas(Axes):
         """
         if self._is_zoomed_past(self.point(x, y)):
             return QRectF()
-        area = self.label_area(x, y, text, side, style.get("size", 1.0), style.get("bold", False))
-        if np.isfinite(area.left() + area.top()):
+        size = {key: style[key] for key in ("size", "bold") if key in style}
+        width = min(text_width(text, **size) + 2, self.rect.width())
+        height, gap = text_height(size.get("size", 1.0)), theme.px(3)
+        left = self.px(x) + (gap if "e" in side else -gap - width if "w" in side else -width / 2)
+        top = self.py(y) + (gap if "s" in side else -gap - height if "n" in side else -height / 2)
+        left = max(self.rect.left(), min(left, self.rect.right() - width))
+        top = max(self.rect.top(), min(top, self.rect.bottom() - height))
+        area = QRectF(left, top, width, height)
+        if np.isfinite(left + top):
             draw_text(self.painter, area, text, color, "center", **style)
         return area
 
@@ -291,6 +284,12 @@ class Canvas(Axes):
             _SEGMENTS.resize(len(lines))
             _SEGMENTS.ndarray()[:] = lines
             self.painter.drawLines(*_SEGMENTS.drawargs())
+
+
+def step_corners(edges: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The points of `Canvas.steps`."""
+    starts = np.flatnonzero(np.diff(heights, prepend=np.inf))
+    return np.append(edges[starts], edges[-1]).repeat(2)[1:-1], heights[starts].repeat(2)
 
 
 def pen(color: str, width: float = 1, style: str = "-", alpha: float = 1.0) -> QPen:

@@ -25,7 +25,7 @@ def beat_names(snapshot: Snapshot) -> dict[Beat, str]:
     display = snapshot.display
     if not display.trees_are_increments:
         if display.reweights_rows:
-            names = "Weigh the rows", "Fit a tree to them", "Weight the tree", "Add its vote"
+            names = "Weigh the rows", "Fit a tree to them", "Score the tree", "Add its vote"
             return dict(zip(Beat, names, strict=True))
         first = "Start from the model" if display.is_imported else "Draw the rows"
         return {Beat.MEASURE: first, Beat.FIT: "Fit a tree", Beat.ADD: "Add it to the others"}

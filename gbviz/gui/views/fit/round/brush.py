@@ -12,6 +12,7 @@ from gbviz.gui.views.fit.round.panel import Panel
 from gbviz.gui.views.fit.round.picture import FitPicture
 from gbviz.gui.widgets.controls import Choice, Segments
 from gbviz.gui.widgets.fields import Field
+from gbviz.gui.widgets.labels import describe
 from gbviz.gui.widgets.layout import row
 from gbviz.model.data.target import MAX_MAGNITUDE
 from gbviz.model.setting_spec import SettingSpec
@@ -37,6 +38,8 @@ class Brush(QWidget):
         self._controller, self._session = controller, controller.session
         self._panel = panel
         self.tool = Segments(_TOOLS)
+        for tool, each in self.tool.buttons.items():
+            describe(each, _TOOLS[tool], _HINTS[tool])
         self.label = Choice("Class of new points")
         self.value = Field(controller, "Value of new points", self._set_value, width=64)
         self.setLayout(row(self.tool, self.label, self.value, spacing=4))

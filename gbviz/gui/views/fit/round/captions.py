@@ -3,7 +3,7 @@
 import numpy as np
 
 from gbviz.gui.views.fit.limits import is_at_zero_offset
-from gbviz.gui.views.fit.round.fan import Fan
+from gbviz.gui.views.fit.round.fan import Fan, middle_level
 from gbviz.gui.views.fit.round.picture import FitPicture
 from gbviz.model.data.row_sets import RowSet
 from gbviz.state.fan import FITS, has_fresh_samples
@@ -23,6 +23,8 @@ def heading(picture: FitPicture) -> tuple[str, str]:
     display, stage = snapshot.display, snapshot.stage
     if beat in (Beat.FIT, Beat.SHRINK):
         detail = _tree_detail(picture) if beat is Beat.FIT else _step_detail(picture)
+        has_dashes = picture.is_slice and picture.shows_correction and not picture.is_map
+        detail += f" · dashes mark each row's own {correction_noun(picture)}" * has_dashes
         return display.tree_name(snapshot.tree_index or 0), detail
     if beat is Beat.MEASURE:
         stage, parts = stage - 1, [_measure_detail(picture)]
@@ -50,7 +52,7 @@ def fan_heading(picture: FitPicture, fan: Fan | None) -> tuple[str, str]:
     bias, variance = fan.spread
     parts = [f"variance {number(variance, 2)}" + " of the probability" * bool(picture.classes)]
     if bias is None:
-        parts.append("bias is unknown without the true function")
+        parts.append(f"bias needs the true {'probability' if picture.classes else 'function'}")
     else:
         parts.insert(0, f"bias² {number(bias, 2)}")
     parts += ["without your edits"] * bool(snapshot.run.document.edits)
@@ -103,6 +105,8 @@ def correction_noun(picture: FitPicture) -> str:
 
 def beyond(picture: FitPicture) -> str:
     """A computed column may still change where its inputs have no rows."""
+    if picture.is_map:
+        return "no rows beyond this box"
     return "no rows" if picture.surface.is_routed else "flat beyond the rows"
 
 
@@ -144,7 +148,7 @@ def _tree_detail(picture: FitPicture) -> str:
     elif picture.classes:
         name = display.label_of_output(picture.step.output)
         detail = f"fits {display.fitted_phrase(snapshot.sign, False)} for {name}"
-        detail += f" · leaves are in {display.raw_noun}"
+        detail += f" · leaves correct the {display.raw_noun}"
     else:
         detail = f"fits {display.fitted_phrase(snapshot.sign)}"
         detail += f" · {display.leaf_rule}" * bool(display.leaf_rule)
@@ -160,7 +164,8 @@ def _step_detail(picture: FitPicture) -> str:
     is_flipped = factor * snapshot.sign < 0
     detail = f"step = {'−' * is_flipped}{rate_text(factor)} × leaf"
     detail += f" · {display.leaf_rule}" * bool(display.leaf_rule)
-    detail += " · what is too high must go down" * is_flipped
+    if is_flipped:
+        return f"{detail} · what is too high must go down"
     return detail + " · later trees take care of the rest" * (abs(factor) < 1)
 
 
@@ -171,11 +176,11 @@ def caption(picture: FitPicture) -> str:
     return snapshot.run.document.source.name
 
 
-def footnote(picture: FitPicture) -> str:
+def footnote(picture: FitPicture, has_fan: bool) -> str:
     """How to read the picture."""
     snapshot, dots, notes = picture.snapshot, picture.dots, []
     if picture.is_slice:
-        notes.append(f"This is {caption(picture)}: the other features keep its values.")
+        notes.append(f"This is {caption(picture)}.")
     if picture.surface.is_routed:
         notes.append("Computed columns follow what is shown.")
     if snapshot.model.offset is not None:
@@ -188,7 +193,7 @@ def footnote(picture: FitPicture) -> str:
             sampled = f"a sample of {len(dots.at):,} rows"
         elif len(history.sample) < snapshot.data.n_rows:
             sampled = "all rows of weight above 0"
-        notes += [f"Dots are {sampled}, on the slice or not."] * picture.is_slice
+        notes += [f"Dots are {sampled}, on it or not."] * picture.is_slice
         notes += [f"Dots are {sampled}."] * (sampled != "all rows" and not picture.is_slice)
         notes += [f"Larger dots have more weight ({weight_name(snapshot.history)})."] * (
             dots.weights is not None
@@ -202,9 +207,12 @@ def footnote(picture: FitPicture) -> str:
         low, high = picture.limits.values
         if beyond := int(((dots.y < low) | (dots.y > high)).sum()):
             notes.append(f"Beyond the axis: {counted(beyond, 'row')}.")
-    if picture.is_slice and picture.shows_correction and not picture.is_map:
-        notes.append(f"Dashes mark each row's own {correction_noun(picture)}.")
-    if picture.backdrop.truth is not None and picture.is_map and not picture.shows_correction:
+    if has_fan and picture.is_map:
+        level = (
+            "boundaries" if picture.classes else f"contours at {number(middle_level(picture), 2)}"
+        )
+        notes.append(f"Thin lines: the refits' {level}.")
+    if picture.backdrop.truth is not None and picture.is_map:
         notes.append(f"Dotted: the true {'boundary' if picture.classes else 'contours'}.")
     return " ".join(notes)
 

@@ -1,5 +1,6 @@
 """Refits of a run on the picture's slice. They are made by a worker, so this holds no Qt."""
 
+import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,16 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from gbviz.explain.effects.surface import Surface
-from gbviz.explain.effects.surface_step import borders
+from gbviz.explain.effects.surface_step import edges_between
 from gbviz.explain.refits import BiasVariance
-from gbviz.gui.views.fit.round.picture import FitPicture, contour_levels
+from gbviz.gui.views.fit.round.picture import FitPicture
 from gbviz.state.fan import FITS, refits, spread_of
 from gbviz.state.run import Run
 from gbviz.utils.progress import Progress
 
 _CURVE_POINTS = 240
 _SHOW_SECONDS = 0.15  # between glimpses of a fan that is still growing
-_MOST_CONTOUR_POINTS = 12_000  # of all fits together
+_MOST_CONTOUR_LINES = 6000  # of all fits together; past it, only some fits are drawn
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Fan:
     subject: object  # as `FitPicture.subject`
     xs: np.ndarray
     curves: np.ndarray  # (fits, xs) along one feature
-    contours: np.ndarray  # (points, 2) on a map: where each fit's class or level changes
+    contours: np.ndarray  # on a map, as `edges_between`: each fit's classes, or its `middle_level`
     spread: BiasVariance | None  # once all the fits are there
 
 
@@ -45,13 +46,13 @@ class FanMaker:
         xs, lines = np.linspace(*picture.limits.axes[0], _CURVE_POINTS), list[np.ndarray]()
 
         def fan(spread: BiasVariance | None) -> Fan:
-            curves, points = np.zeros((0, len(xs))), np.zeros((0, 2))
+            curves, contours = np.zeros((0, len(xs))), np.zeros((4, 0))
             if picture.is_map:
-                points = np.vstack(lines)
-                points = points[:: len(points) // _MOST_CONTOUR_POINTS + 1]
+                count = sum(each.shape[1] for each in lines)
+                contours = np.hstack(lines[:: count // _MOST_CONTOUR_LINES + 1])
             else:
                 curves = np.array(lines)
-            return Fan(snapshot.run, snapshot.stage, picture.subject, xs, curves, points, spread)
+            return Fan(snapshot.run, snapshot.stage, picture.subject, xs, curves, contours, spread)
 
         due = time.perf_counter() + _SHOW_SECONDS
         for index, model in enumerate(refits(snapshot.run, progress)):
@@ -67,12 +68,15 @@ class FanMaker:
 
 
 def _line_of(surface: Surface, picture: FitPicture, xs: np.ndarray) -> np.ndarray:
-    """One fit's heights at `xs`; or on a map, the points of its contours."""
+    """One fit's heights at `xs`; or on a map, its contour."""
     answers = surface.answers(min(picture.snapshot.stage, surface.model.n_rounds))
     if not picture.is_map:
         return answers[picture.shown_class, 0, surface.edges[0][1:-1].searchsorted(xs)]
-    if picture.classes:
-        levels = answers.argmax(axis=0)
-    else:
-        levels = np.digitize(answers[0], contour_levels(np.array(picture.limits.values)))
-    return borders(levels, surface.centres[0], surface.centres[1], 1)
+    levels = answers.argmax(axis=0) if picture.classes else answers[0] > middle_level(picture)
+    return edges_between(levels, *surface.edges)
+
+
+def middle_level(picture: FitPicture) -> float:
+    """The value whose contour stands for a fit on a map: a round one, amid the colours."""
+    low, high = picture.limits.values
+    return round(low / 2 + high / 2, -math.floor(math.log10((high - low) / 4)))

@@ -2,21 +2,23 @@
 
 import numpy as np
 
+from gbviz.explain.effects.surface_step import edges_between
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.dots import class_colors
 from gbviz.gui.views.fit.colors import ColorScale
+from gbviz.gui.views.fit.gradient.labels import LabelPlacer
 from gbviz.gui.views.fit.round import captions
 from gbviz.gui.views.fit.round.dots import draw_dots, draw_sticks
 from gbviz.gui.views.fit.round.fan import Fan
 from gbviz.gui.views.fit.round.frames import MapFrame, corrections, misses
-from gbviz.gui.views.fit.round.labels import Labels, leaf_texts, name_classes
+from gbviz.gui.views.fit.round.labels import leaf_texts, write_at_tips
 from gbviz.gui.views.fit.round.picture import Dots, FitPicture
+from gbviz.text.rules import class_label
 
 _DOT_SHADES = 12
 _MOST_OUTLINES, _MOST_LEAF_VALUES = 400, 8
 _LABEL_CELLS = 30  # a side of the coarse grid on which names are placed
-_WITHIN_A_LEAF = ((0.5, 0.5), (0.5, 0.8), (0.5, 0.2), (0.25, 0.5), (0.75, 0.5))
 
 
 def draw_map(
@@ -28,29 +30,34 @@ def draw_map(
     is_pale = picture.classes or picture.shows_correction or has_sticks
     ink = theme.colors.text if is_pale else theme.LIGHT.card  # the ramp is dark in either theme
     if fan is not None:
-        canvas.dots(fan.contours[:, 0], fan.contours[:, 1], ink, 2, 0.22)
+        x0, y0, x1, y1 = fan.contours
+        canvas.segments(x0, y0, x1, y1, ink, 1, 0.3)
     if frame.outline > 0:
         _draw_boxes(canvas, picture, ink, 1 + 0.6 * (frame.outline == 1), frame.outline)
-    labels, feet = Labels(canvas), picture.dots.at[: len(frame.sticks), 1]
+    placer, feet = LabelPlacer(canvas), picture.dots.at[: len(frame.sticks), 1]
     pixel = (canvas.y_limits[1] - canvas.y_limits[0]) / max(canvas.rect.height(), 1)
     tips = feet + frame.sticks * theme.scale * pixel
     colors = draw_sticks(canvas, picture, feet, tips) if has_sticks else []
-    _draw_rows(canvas, picture, painted or picture.dots, None if painted else frame.weights)
+    dots, weights = painted or picture.dots, None if painted else frame.weights
+    if has_sticks and not picture.classes:  # their own colours would drown the sticks'
+        is_test = np.arange(len(dots.at)) >= dots.n_train
+        shades = [theme.colors.muted, theme.colors.test]
+        draw_dots(canvas, dots, dots.at[:, 1], is_test, shades, weights)
+    else:
+        _draw_rows(canvas, picture, dots, weights)
     if (seen := picture.backdrop.seen) is not None:
         (left, right), (bottom, top) = seen
         corners = [left, right, right, left, left], [bottom, bottom, top, top, bottom]
         canvas.line(*corners, ink, 1.2, "--")
         beyond = captions.beyond(picture)
         canvas.label(left / 2 + right / 2, top, beyond, theme.colors.text, "n", backed=True)
-    if not picture.shows_correction:
-        _draw_guides(canvas, picture, ink)
+    _draw_guides(canvas, placer, picture, ink)
     if picture.snapshot.focus.hides_answers:
         return
     if colors and (values := misses(picture)) is not None:
-        labels.avoid_sticks(picture.dots.at[: len(feet), 0], feet, tips)
-        labels.write_at_tips(picture.dots.at[: len(feet), 0], feet, tips, values, colors)
+        write_at_tips(placer, picture.dots.at[: len(feet), 0], feet, tips, values, colors)
     if picture.shows_correction:
-        _write_leaves(labels, picture)
+        _write_leaves(placer, picture)
 
 
 def _draw_rows(canvas: Canvas, picture: FitPicture, dots: Dots, weights: np.ndarray | None) -> None:
@@ -65,15 +72,14 @@ def _draw_rows(canvas: Canvas, picture: FitPicture, dots: Dots, weights: np.ndar
     draw_dots(canvas, dots, dots.at[:, 1], groups, colors, weights, rimmed=True)
 
 
-def _write_leaves(labels: Labels, picture: FitPicture) -> None:
+def _write_leaves(placer: LabelPlacer, picture: FitPicture) -> None:
     boxes, (xs, ys) = picture.step.boxes, picture.surface.edges
     if len(boxes) > _MOST_LEAF_VALUES:
         return
     values = corrections(picture)[0][boxes[:, 3], boxes[:, 1]]
     for (_, left, right, bottom, top), text in zip(boxes, leaf_texts(picture, values), strict=True):
-        width, height = xs[right] - xs[left], ys[top] - ys[bottom]
-        places = [(xs[left] + width * a, ys[bottom] + height * b, "") for a, b in _WITHIN_A_LEAF]
-        labels.write(text, theme.colors.text, places, bold=True)
+        middle = xs[left] / 2 + xs[right] / 2, ys[bottom] / 2 + ys[top] / 2
+        placer.place(text, theme.colors.text, [middle], "n", bold=True)
 
 
 def _draw_boxes(
@@ -84,10 +90,8 @@ def _draw_boxes(
     if picture.surface.is_routed and len(boxes):  # a leaf may have any shape, and be many boxes
         numbers = np.arange(boxes[:, 0].max() + 1.0)[:, None]
         leaves = picture.surface.filled(boxes, numbers)[0]
-        up, across = np.nonzero(np.diff(leaves, axis=1))
-        canvas.segments(xs[across + 1], ys[up], xs[across + 1], ys[up + 1], color, width, alpha / 2)
-        up, across = np.nonzero(np.diff(leaves, axis=0))
-        canvas.segments(xs[across], ys[up + 1], xs[across + 1], ys[up + 1], color, width, alpha / 2)
+        x0, y0, x1, y1 = edges_between(leaves, xs, ys)
+        canvas.segments(x0, y0, x1, y1, color, width, alpha / 2)
     elif len(boxes) <= _MOST_OUTLINES:
         inner = boxes[boxes[:, 1] > 0]
         x, alpha = xs[inner[:, 1]], alpha if len(boxes) < 40 else alpha / 2
@@ -97,21 +101,20 @@ def _draw_boxes(
         canvas.segments(xs[inner[:, 1]], y, xs[inner[:, 2]], y, color, width, alpha)
 
 
-def _draw_guides(canvas: Canvas, picture: FitPicture, ink: str) -> None:
+def _draw_guides(canvas: Canvas, placer: LabelPlacer, picture: FitPicture, ink: str) -> None:
     """The truth, and each class's name deep inside its region."""
     if (truth := picture.backdrop.truth) is not None:
         canvas.dots(truth[:, 0], truth[:, 1], ink, 2)
-    if not picture.classes:
+    if not picture.classes or picture.shows_correction:
         return
     up, across = (slice(None, None, -(-side // _LABEL_CELLS)) for side in picture.surface.shape)
     top, (xs, ys) = picture.answers[:, up, across].argmax(axis=0), picture.surface.centres
     rows, columns = (_nearness(side) for side in top.shape)
-    names = []
     for code in np.unique(top):
         depth = (rows @ (top == code) @ columns) * (top == code)
         row, column = np.unravel_index(depth.argmax(), depth.shape)
-        names.append((xs[across][column], ys[up][row], code, theme.colors.text))
-    name_classes(canvas, picture, names, "")
+        name, place = class_label(picture.classes[code]), (xs[across][column], ys[up][row])
+        placer.place(name, theme.colors.text, [place], "n", bold=True, optional=True)
 
 
 def _nearness(count: int) -> np.ndarray:

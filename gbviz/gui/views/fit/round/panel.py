@@ -1,6 +1,7 @@
 """The large picture's plot: its axes, its motion from frame to frame, and zooming out."""
 
 import time
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import Canvas, Limits
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.plotting.text import text_width
-from gbviz.gui.plotting.ticks import feature_ticks, number_ticks, percent_ticks
+from gbviz.gui.plotting.ticks import Ticker, feature_ticks, number_ticks, percent_ticks, up_to
 from gbviz.gui.views.fit.round import captions
 from gbviz.gui.views.fit.round.curves import draw_curves
 from gbviz.gui.views.fit.round.dots import followed_dot
@@ -27,6 +28,7 @@ from gbviz.gui.views.fit.round.frames import (
 )
 from gbviz.gui.views.fit.round.maps import draw_map
 from gbviz.gui.views.fit.round.picture import Dots, FitPicture
+from gbviz.model.data.features import Feature
 from gbviz.state.focus import Beat, Focus
 from gbviz.text.display import column_name
 
@@ -135,6 +137,7 @@ class Panel(Plot):
                 captions.height_title(picture),
                 percent_ticks if is_share else number_ticks,
             )
+            x_ticks = _ticks_up_to(across, high)
             room = text_width(_WIDEST_NAME, bold=True)
             high += (high - low) * room / max(self.width() - room - theme.px(60), room)
         limits = (low, high), self._heights
@@ -173,6 +176,11 @@ class Panel(Plot):
             return captions.row_tip(self.picture, dot)
         is_within = x <= self.picture.limits.axes[0][1]
         return captions.place_tip(self.picture, x, y) if is_within else None
+
+
+@lru_cache(maxsize=4)  # the same ticker spares drawing the axes again
+def _ticks_up_to(feature: Feature, end: float) -> Ticker:
+    return up_to(end, feature_ticks(feature))
 
 
 def _moment(focus: Focus) -> tuple[int, int, int]:

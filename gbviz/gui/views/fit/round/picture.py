@@ -180,11 +180,6 @@ class PictureMaker:
         return self._last
 
 
-def contour_levels(values: np.ndarray) -> np.ndarray:
-    """A few evenly spaced values within the range of these."""
-    return np.linspace(values.min(), values.max(), _CONTOURS + 1)[1:-1]
-
-
 def _backdrop(
     snapshot: Snapshot, framing: Framing, old: FitPicture | None, progress: Progress
 ) -> Backdrop:
@@ -237,5 +232,5 @@ def _truth(snapshot: Snapshot, surface: Surface, axes: tuple[Limits, ...]) -> np
     if not is_map:
         return np.column_stack([places[0], values])
     if not has_classes:
-        values = np.digitize(values, contour_levels(values))
+        values = np.digitize(values, np.linspace(values.min(), values.max(), _CONTOURS + 1)[1:-1])
     return borders(values.reshape(count, -1), places[0], places[1], count // _DOTS_ACROSS)

@@ -117,7 +117,7 @@ class FitView(View):
         self.beats.setVisible(has_beats)
         for part in (self.title, self.caption):
             part.setVisible(not has_beats)
-        if not has_beats:
+        if not (has_beats and snapshot.focus.beat in names):
             self.session.look(beat=Beat.ADD)
 
     def _refresh_fan(self) -> None:
@@ -152,9 +152,9 @@ class FitView(View):
             self.sentence.show_text(*captions.heading(picture), key)
         self.brush.show_picture(picture)
         self.caption.setText(captions.caption(picture))
-        self.footnote.setText(captions.footnote(picture))
+        self.footnote.setText(captions.footnote(picture, self.fan_button.isChecked()))
         self.footnote.setHidden(not self.footnote.text())
-        self.hint.setText(self.brush.hint * self.brush.is_offered)
+        self.hint.setText(self.brush.hint * (self.brush.is_offered and not picture.is_map))
         self._show_controls(picture)
 
     def _show_controls(self, picture: FitPicture) -> None:

@@ -27,6 +27,7 @@ class View(QFrame):
     name = ""  # for `gbviz export --view`, lessons and `MainWindow.view`
     is_optional = False  # whether the card goes out of sight while it has nothing to show
     asked_for = Signal()
+    came_or_went = Signal(bool)  # whether it now has its place in the tab
 
     def __init__(self, controller: Controller, title: str) -> None:
         super().__init__()
@@ -130,8 +131,10 @@ class View(QFrame):
         self.controller.wake()
 
     def setVisible(self, visible: bool) -> None:
-        self._is_wanted = visible
-        super().setVisible(visible and self._applies)
+        self._is_wanted, has_place = visible, visible and self._applies
+        super().setVisible(has_place)
+        if self.is_new("place", has_place):
+            self.came_or_went.emit(has_place)
 
     def _hide_if_empty(self) -> None:
         if (snapshot := self.session.snapshot) is None:

@@ -13,19 +13,16 @@ from gbviz.gui.widgets.layout import splitter
 
 def build(controller: Controller) -> QWidget:
     features = FeatureChoice(controller)
-    upper = splitter(
-        "fit_upper",
-        (FitView(controller, features), 64),
-        (GradientView(controller), 36),
-    )
-    lower = splitter(
-        "fit_lower",
-        (SumView(controller, features), 36),
-        (WorksheetView(controller), 64),
-    )
-    return splitter(
-        "fit",
-        (upper, 66),
-        (lower, 34),
-        vertical=True,
-    )
+    picture, gradient = FitView(controller, features), GradientView(controller)
+    terms, worksheet = SumView(controller, features), WorksheetView(controller)
+    upper = splitter("fit_upper", (picture, 64), (gradient, 36))
+    lower = splitter("fit_lower", (terms, 36), (worksheet, 64))
+    tab = splitter("fit", (upper, 66), (lower, 34), vertical=True)
+
+    def share_height(has_worksheet: bool) -> None:
+        """The sum alone needs less than a table does."""
+        if not tab.property("moved"):
+            tab.setSizes([6600, 3400] if has_worksheet else [7500, 2500])
+
+    worksheet.came_or_went.connect(share_height)
+    return tab

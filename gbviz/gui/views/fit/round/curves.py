@@ -32,13 +32,17 @@ def draw_curves(
     pale_name, dotted_name, name = captions.curves(picture)
     if frame.on_data == 1:
         _draw_behind(canvas, picture, fan)
-    if picture.framing.has_beats and not np.array_equal(frame.pale, line):
+    has_pale, has_dotted = (
+        picture.framing.has_beats and bool((abs(canvas.py(other) - canvas.py(line)) > 1).any())
+        for other in (frame.pale, frame.dotted)
+    )
+    if has_pale:
         canvas.steps(edges, frame.pale, theme.tint(colors.faint, 0.7), _LINE_WIDTH)
     stick_colors = []
     if painted is None and frame.strength > 0:
         stick_colors = draw_sticks(canvas, picture, frame.feet, frame.tips, frame.strength)
     _draw_rows(canvas, picture, frame, painted, is_pale=picture.is_slice or fan is not None)
-    if picture.framing.has_beats and not np.array_equal(frame.dotted, line):
+    if has_dotted:
         canvas.steps(edges, frame.dotted, colors.muted, 1.3, ":")
     if frame.on_data == 1:
         names += _draw_guides(canvas, picture, fan)
@@ -50,7 +54,10 @@ def draw_curves(
         names.append((_last_shown(canvas, edges, line), name, colors.text, True))
     if picture.shows_correction and picture.is_slice and frame.on_data == 0:
         _draw_own_leaves(canvas, picture)
-    for heights, text in (frame.pale, pale_name), (frame.dotted, dotted_name):
+    for heights, text in (
+        (frame.pale, pale_name * has_pale),
+        (frame.dotted, dotted_name * has_dotted),
+    ):
         names += [(_last_shown(canvas, edges, heights), text, colors.muted, False)] * bool(text)
     name_ends(canvas, edges[-1], names)
     if painted is None and not picture.snapshot.focus.hides_answers:
@@ -143,7 +150,7 @@ def _write_values(
         placer.avoid(*step_corners(edges, frame.lines[picture.shown_class]))
         is_rescaled = is_at_zero_offset(snapshot) and snapshot.display.multiplies
         if picture.shows_correction or not is_rescaled:  # else sticks are not as long as these
-            write_at_tips(placer, xs, frame.feet, frame.tips, values, colors)
+            write_at_tips(placer, xs, frame.feet, frame.dots[: len(xs)], values, colors)
     if not (picture.shows_correction and frame.on_data == 0):
         return
     edges, line = picture.surface.edges[0], corrections(picture)[0][0]

@@ -9,7 +9,13 @@ from gbviz.gui import theme
 from gbviz.gui.plotting.dots import UPRIGHT, jitter
 from gbviz.gui.plotting.ticks import limits_of
 from gbviz.gui.views.fit.colors import ColorScale, class_regions, sign_ends
-from gbviz.gui.views.fit.limits import as_heights, has_few_rows, trimmed_share, widened
+from gbviz.gui.views.fit.limits import (
+    as_heights,
+    has_few_rows,
+    is_at_zero_offset,
+    trimmed_share,
+    widened,
+)
 from gbviz.gui.views.fit.round.picture import Dots, FitPicture
 from gbviz.state.focus import Beat
 
@@ -107,6 +113,16 @@ def dot_heights(picture: FitPicture, dots: Dots) -> np.ndarray:
     if count == 2:
         return dots.y + 0.1 * spread
     return _LANES[0] + (_LANES[1] - _LANES[0]) * (dots.y + 0.5 + 0.5 * spread) / count
+
+
+def followed_height(picture: FitPicture) -> float | None:
+    """Where the followed row belongs along one feature, if it is not among the dots."""
+    snapshot = picture.snapshot
+    if picture.shows_correction:
+        is_fitted = picture.step.residuals is not None and not _has_own_scale(picture)
+        return snapshot.followed_fitted if is_fitted else None
+    is_plain = len(picture.classes) <= 2 and not is_at_zero_offset(snapshot)
+    return snapshot.followed.actual if is_plain else None
 
 
 def curve_frame(picture: FitPicture) -> CurveFrame:

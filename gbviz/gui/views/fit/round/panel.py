@@ -23,6 +23,7 @@ from gbviz.gui.views.fit.round.frames import (
     between,
     curve_frame,
     dot_heights,
+    followed_height,
     height_limits,
     map_frame,
 )
@@ -168,6 +169,8 @@ class Panel(Plot):
             canvas.marker(xs[dot], ys[dot], color, 11)
         elif picture.is_map and self._painted is None:
             canvas.marker(at[0], at[1], color, 11)
+        elif self._painted is None and (height := followed_height(picture)) is not None:
+            canvas.marker(at[0], height, color, 11)
 
     def _tip(self, x: float, y: float) -> str | None:
         if self.picture is None or self._painted is not None:

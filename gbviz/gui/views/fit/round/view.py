@@ -146,6 +146,7 @@ class FitView(View):
         if picture.is_map and not picture.classes:
             shows_tree = picture.shows_correction
             key = correction_scale(picture) if shows_tree else ColorScale(picture.limits.values)
+            key = () if shows_tree and picture.snapshot.focus.hides_answers else key
         if self.fan_button.isChecked():
             self.sentence.show_text(*captions.fan_heading(picture, self.panel.fan), key)
         else:

@@ -29,7 +29,7 @@ from gbviz.gui.view import View
 from gbviz.gui.widgets.controls import Choice
 from gbviz.io.builtin import load_builtin
 from gbviz.model.data.weights import of_rows
-from gbviz.model.predict import apply_link, decide, raw_scores
+from gbviz.model.predict import apply_link, as_answers, decide, raw_scores
 from gbviz.model.row_weights import row_weights
 from gbviz.model.settings import METHODS, SPECS
 from gbviz.state.fitting_settings import constrainable
@@ -39,7 +39,18 @@ from tests.gui.awkward import TABLES, awkward_source
 from tests.gui.driver import LEFT, PLAIN, new_window, surface
 from tests.gui.imported_cases import write_cases
 
-BUILT_IN = ("demo", "diabetes", "penguins", "sine", "outliers", "hill", "circles", "spirals")
+BUILT_IN = (
+    "demo",
+    "diabetes",
+    "penguins",
+    "sine",
+    "outliers",
+    "hill",
+    "circles",
+    "spirals",
+    "plants",
+    "exam",
+)
 TYPED = ("", "0", "1", "3", "12", "0.3", "-1", "1e-9", "full", "sqrt", "<b>", "nan", "inf")
 KEYS = ("Space", "Left", "Right", "Up", "Down", "Home", "End", "Return", "C", "Delete", "Tab")
 EDITS = ("Use this split", "Make a leaf", "Split this leaf", "Refit the leaves")
@@ -137,6 +148,11 @@ class Shaker:
                     noise = 4 * np.spacing(np.abs(y).max())  # which is shown as 0
                     is_noise = shown == 0 and error <= noise
                     assert is_noise or np.isclose(shown, error, 1e-3, 0), (lines, number(error))
+        if "fit" in views and (picture := views["fit"].picture) and picture.snapshot is snapshot:
+            cell = picture.surface.rows([centres[:1] for centres in picture.surface.centres])
+            raw = raw_scores(model, cell, stage)
+            expected = as_answers(model, apply_link(model, raw))[0]
+            np.testing.assert_allclose(picture.step.after[:, 0, 0], expected, rtol=1e-9)
         if "stepper" in views and stage:
             predicted = apply_link(model, raw_scores(model, snapshot.followed.x[None], stage))
             np.testing.assert_allclose(snapshot.followed.response[stage], predicted[0], rtol=1e-9)

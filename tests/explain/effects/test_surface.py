@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from sklearn.ensemble import GradientBoostingRegressor
 
 from gbviz.explain.effects.surface import Surface
-from gbviz.explain.effects.surface_step import borders, step_on
+from gbviz.explain.effects.surface_step import borders, edges_between, step_on
+from gbviz.explain.effects.surface_terms import sum_on
 from gbviz.explain.stages.recorder import history_of
 from gbviz.io.builtin import load_builtin
 from gbviz.model.predict import apply_link, class_probabilities, raw_scores
@@ -86,3 +87,24 @@ def test_borders_lie_on_the_true_circle():
     points = borders(inside, places, places, 5)
     assert len(points) > 80
     np.testing.assert_allclose(np.hypot(*points.T), 0.6, atol=0.006)
+
+
+@examples(60)
+@given(seeds, st.sampled_from([kind for kind in KINDS if kind != "median"]), st.integers(1, 2))
+def test_the_terms_of_a_sum_add_up_to_the_models_score(seed, kind, axes):
+    rng, surface = random_surface(seed, kind, axes, rounds=7)
+    stage, most, sign = rng.integers(8), rng.integers(2, 6), rng.choice([-1, 1])
+    written = sum_on(surface, stage, rng.integers(surface.model.trees_per_round), sign, most)
+    parts = [term.factor * term.cells for term in written.terms]
+    total = sum(parts, 0 if written.start is None else written.start)
+    expected = raw_scores(surface.model, surface.rows(surface.centres), stage)[:, written.output]
+    np.testing.assert_allclose(total.ravel(), expected, atol=1e-12)
+    np.testing.assert_allclose(written.total.ravel(), expected, atol=1e-12)
+    assert len(parts) == min(stage, most)
+    assert [round for term in written.terms for round in term.rounds] == list(range(stage))
+
+
+def test_edges_are_whole_straight_runs():
+    levels = np.array([[0, 0, 1], [0, 0, 1], [2, 2, 1]])
+    lines = edges_between(levels, np.arange(4), 10 * np.arange(4))
+    assert lines.T.tolist() == [[2, 0, 2, 30], [0, 20, 2, 20]]

@@ -63,7 +63,7 @@ class LessonBar(QFrame):
         set_icon(self.close_button, "close")
         buttons = self.reset_button, self.back_button, self.next_button, self.close_button
         top = row(self.heading, (self.warning, 1), self.sequel_button, *buttons)
-        layout = column(top, self._box, spacing=0)
+        layout = column(top, self._box, spacing=2)
         layout.setContentsMargins(12, 5, 8, 4)
         self.setLayout(layout)
         self.hide()

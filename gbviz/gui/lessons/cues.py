@@ -24,8 +24,10 @@ class Cue(NamedTuple):
     is_for_tab: bool = False  # the tab's other views follow it, so their steps may give it
 
 
-def _switch(view: str, turn: Callable[[Any, bool], object]) -> Cue:
-    return Cue(view, 0, lambda shown: turn(shown, True), lambda shown: turn(shown, False))
+def _switch(view: str, turn: Callable[[Any, bool], object], is_for_tab: bool = False) -> Cue:
+    return Cue(
+        view, 0, lambda shown: turn(shown, True), lambda shown: turn(shown, False), is_for_tab
+    )
 
 
 def _show_picture(view: ResidualView, picture: str) -> None:
@@ -51,7 +53,7 @@ CUES = {
     "fan": _switch("fit", lambda view, on: view.show_fan(on)),
     "zoom_out": _switch("fit", lambda view, on: view.zoom_out(on)),
     "own_loss_only": _switch("gradient", lambda view, on: view.show_other_losses(not on)),
-    "hide_answers": _switch("worksheet", lambda view, on: view.hide_answers(on)),
+    "hide_answers": _switch("worksheet", lambda view, on: view.hide_answers(on), is_for_tab=True),
     "importance": Cue("importances", 1, lambda view, kind: view.show_kind(kind)),
     "three_methods": Cue("importances", 0, lambda view: view.compare_methods()),
     "feature": Cue("dependence", 1, lambda view, name: view.show_feature(name)),

@@ -30,6 +30,13 @@ def stage_named(snapshot: Snapshot, argument: str) -> int:
     return stage
 
 
+def round_named(snapshot: Snapshot, stage: str) -> int:
+    """The round that ends at this stage."""
+    if (end := stage_named(snapshot, stage)) == 0:
+        raise LookupError(stage)
+    return end - 1
+
+
 def rounded(value: float, decimals: int | None = None, signed: bool = False) -> Fact:
     """To so many decimals, or else to four digits. A number that ends sooner gets no zeros."""
     decimals = decimals_for(value) if decimals is None else decimals

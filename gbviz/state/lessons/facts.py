@@ -20,6 +20,7 @@ from gbviz.state.lessons.fact import (
     in_units,
     named,
     of_tree,
+    round_named,
     rounded,
     share,
     stage_named,
@@ -62,8 +63,9 @@ def _rule(snapshot: Snapshot, node: int) -> Fact:
     return named(rule_text(snapshot.model, snapshot.tree, node, snapshot.data))
 
 
-def _trace(snapshot: Snapshot, column: str) -> float:
-    return float(snapshot.followed.trace.columns[column][snapshot.tree_index])
+def _trace(snapshot: Snapshot, stage: str, column: str) -> float:
+    tree = round_named(snapshot, stage) * snapshot.model.trees_per_round + snapshot.focus.part
+    return float(snapshot.followed.trace.columns[column][tree])
 
 
 def _importance(snapshot: Snapshot, names: str) -> Fact:
@@ -109,7 +111,7 @@ FACTS: dict[str, Finder] = {
     "train_rows": lambda m, _: count(m.data.n_train),
     "setting": lambda m, name: Fact(
         v := vars(m.run.document.settings)[name],
-        SPECS[name].text(v) if SPECS[name].each else str(v).removesuffix(".0"),
+        SPECS[name].text(v) if SPECS[name].each or v is None else str(v).removesuffix(".0"),
     ),
     "train_error": lambda m, stage: _error(m, stage, 0),
     "test_error": lambda m, stage: _error(m, stage, 1),
@@ -120,8 +122,8 @@ FACTS: dict[str, Finder] = {
     "actual": lambda m, _: in_units(m, m.data.actual[m.focus.row]),
     "prediction": lambda m, stage: in_units(m, m.followed.response[stage_named(m, stage), 0]),
     "miss": _miss,
-    "leaf": of_tree(lambda m, _: in_units(m, m.sign * _trace(m, "predicted_residual"), True)),
-    "step": of_tree(lambda m, _: in_units(m, _trace(m, "step"), True)),
+    "leaf": lambda m, at: in_units(m, m.sign * _trace(m, at, "predicted_residual"), True),
+    "step": lambda m, at: in_units(m, _trace(m, at, "step"), True),
     "rule": of_tree(_rule),
     "gain": of_tree(lambda m, node: Fact(g := m.tree.gain[node], gain_text(g))),
     "node_rows": of_tree(lambda m, node: count(int(m.node_moments.rows[node]))),
@@ -132,7 +134,16 @@ FACTS: dict[str, Finder] = {
     "correlation": _correlation,
     **ROUND_FACTS,
 }
-_OF_A_STAGE = ("stage", "train_error", "test_error", "test_accuracy", "prediction", "miss")
+_OF_A_STAGE = (
+    "stage",
+    "train_error",
+    "test_error",
+    "test_accuracy",
+    "prediction",
+    "miss",
+    "leaf",
+    "step",
+)
 _ARGUMENTS = {
     **dict.fromkeys((*_OF_A_STAGE, *OF_A_STAGE), (r"end|best|\d*", "a stage, end or best")),
     **dict.fromkeys(("rule", "gain", "node_rows", *OF_A_NODE), (r"\d*", "a node's number")),

@@ -70,8 +70,11 @@ def _clickable(kind: str, snapshot: Snapshot) -> Iterator[Solution]:
             yield Solution(features[at].name, {"feature": at})
     elif snapshot.stage:
         for node in sorted(range(snapshot.tree.n_nodes), key=lambda node: node != focus.node):
-            if kind == "node" or snapshot.tree.is_leaf(node):
-                yield Solution(f"the outlined {kind}", {"node": node})
+            if snapshot.tree.is_leaf(node):
+                name = f"the leaf that holds {{node_value:{node}}}"
+                yield Solution(filled(name, snapshot), {"node": node})
+            elif kind == "node":
+                yield Solution(filled(f"{{rule:{node}}}", snapshot), {"node": node})
 
 
 def _answer(ask: Ask, snapshot: Snapshot) -> Fact | None:

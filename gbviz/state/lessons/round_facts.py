@@ -14,6 +14,7 @@ from gbviz.state.lessons.fact import (
     in_units,
     named,
     of_tree,
+    round_named,
     rounded,
     share,
     stage_named,
@@ -82,13 +83,6 @@ def _similarity(snapshot: Snapshot, node: int) -> Fact:
     return rounded(moments.gradient[node] ** 2 / (moments.hessian[node] + l2))
 
 
-def _tree(snapshot: Snapshot, stage: str) -> int:
-    """The round that ends at this stage."""
-    if (end := stage_named(snapshot, stage)) == 0:
-        raise LookupError(stage)
-    return end - 1
-
-
 def _row_shares(snapshot: Snapshot, round: int) -> np.ndarray:
     history = snapshot.history
     if history.n_sample_train < snapshot.data.n_train:
@@ -100,12 +94,12 @@ def _row_shares(snapshot: Snapshot, round: int) -> np.ndarray:
 
 def _row_weight(snapshot: Snapshot, stage: str) -> Fact:
     """As the views show it, with a mean of 1."""
-    shares = _row_shares(snapshot, _tree(snapshot, stage))
+    shares = _row_shares(snapshot, round_named(snapshot, stage))
     return _single(shares[snapshot.focus.row] * len(shares))
 
 
 def _tree_error(snapshot: Snapshot, stage: str) -> Fact:
-    shares = _row_shares(snapshot, round := _tree(snapshot, stage))
+    shares = _row_shares(snapshot, round := round_named(snapshot, stage))
     tree, data = snapshot.model.trees[round], snapshot.data
     if tree.values.shape[1] == 1:
         return UNKNOWN
@@ -140,7 +134,7 @@ OF_A_STAGE: dict[str, Finder] = {
     "row_weight": _row_weight,
     "tree_error": _tree_error,
     "tree_weight": lambda m, stage: rounded(
-        m.model.weights[_tree(m, stage) * m.model.trees_per_round]
+        m.model.weights[round_named(m, stage) * m.model.trees_per_round]
     ),
 }
 OF_A_NODE: dict[str, Finder] = {

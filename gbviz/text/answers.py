@@ -76,12 +76,12 @@ def check_answer(
     def is_too_short(reading: _Reading) -> bool:
         return reading.value == 0 or (is_share and reading.unit >= 1)
 
-    rights = [answer, *also]
+    rights, mistakes = [answer, *also], list(mistakes)
     if any(reading_of(right, 0) for right in rights):
         return Marking(True, "Right.")
     for right in rights:
         if reading := reading_of(right):
-            if is_too_short(reading):
+            if is_too_short(reading) or any(reading_of(slip, 0) for slip, _ in mistakes):
                 return Marking(False, "Not exactly. Give more digits.", is_attempt=False)
             return Marking(True, "Right, to the digits typed.")
     explained = [*mistakes, (-answer, "The size is right, but the sign is wrong.")]

@@ -196,7 +196,7 @@ def test_all_four_sliders_are_in_sight_on_a_projector(open_window, case):
     data = awkward_source("long names") if case == "own table" else "sine"
     window = open_window(data, size=(1280, 660), n_estimators=3)  # 720, less the desktop's bars
     if case == "lesson":
-        window.lessons.start(builtin_lessons()[0])
+        window.lessons.start(builtin_lessons()[1])  # the first one that shows the panel
     window.controller.settle()
     assert (window.height(), sliders_in_sight(window)) == (660, 4)
 

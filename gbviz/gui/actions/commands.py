@@ -32,8 +32,8 @@ def add_commands(window: MainWindow) -> None:
     )
     add("Train", "Step &on", lambda: controller.playback.step(1), "Right")
     add("Train", "Step &back", lambda: controller.playback.step(-1), "Left")
-    add("Train", "On a w&hole round", lambda: controller.playback.step_stages(1), "Shift+Right")
-    add("Train", "Back a who&le round", lambda: controller.playback.step_stages(-1), "Shift+Left")
+    add("Train", "On a w&hole round", lambda: controller.playback.step_stages(1), "Ctrl+Right")
+    add("Train", "Back a who&le round", lambda: controller.playback.step_stages(-1), "Ctrl+Left")
     add("Train", "Go to the sta&rt", lambda: controller.playback.go_to(0), "Home")
     add("Train", "Go to the &end", controller.playback.go_to_end, "End")
 

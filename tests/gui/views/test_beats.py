@@ -21,7 +21,7 @@ from gbviz.state.files.opening import open_file
 from gbviz.state.focus import Beat
 from tests.gui.driver import at, choose, click, press
 
-RIGHT, LEFT, SHIFT = Qt.Key.Key_Right, Qt.Key.Key_Left, Qt.KeyboardModifier.ShiftModifier
+RIGHT, LEFT, CONTROL = Qt.Key.Key_Right, Qt.Key.Key_Left, Qt.KeyboardModifier.ControlModifier
 BY_HAND = {"n_estimators": 6, "learning_rate": 0.5, "max_depth": 1, "threshold": "midpoint"}
 
 
@@ -131,7 +131,7 @@ def test_the_arrows_walk_the_beats_and_stop_at_both_ends(open_fit):
     click(view.beats.buttons[Beat.FIT])
     assert moment(window) == (1, Beat.FIT)
     for key, stage in (RIGHT, 1), (RIGHT, 2), (LEFT, 1):
-        press(window, key, SHIFT)
+        press(window, key, CONTROL)
         assert moment(window) == (stage, Beat.ADD)
     press(window, RIGHT)
     window.view("tree")

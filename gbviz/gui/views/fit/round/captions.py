@@ -65,7 +65,7 @@ def height_title(picture: FitPicture) -> str:
     if picture.shows_correction:
         if picture.step.fit is not picture.step.tree and picture.beat is Beat.SHRINK:
             is_residual = snapshot.display.leaves_in_target_units
-            return "residual" if is_residual else snapshot.display.raw_score_name(0)
+            return "residual" if is_residual else f"change in {snapshot.display.raw_score_name(0)}"
         if not snapshot.display.predicts_target:
             return "step"
         has_residuals = picture.step.residuals is not None

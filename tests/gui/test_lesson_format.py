@@ -145,6 +145,16 @@ reveal = { settings = { learning_rate = 1 }, text = "{prediction}" }"""
     assert (bar.index, bar.text.text(), bar.answers.isVisible()) == (1, "1", False)
 
 
+def test_an_answer_that_is_asked_for_before_the_data_has_come_keeps_its_step(open_window, write):
+    window = open_window(n_estimators=1)
+    window.lessons.start(write(TABLE + "row = 7" + NUMBER))
+    window.lessons.bar.turn(1)
+    window.controller.settle()
+    focus = window.session.focus
+    assert (focus.row, focus.stage, focus.hides_answers) == (7, 2, False)
+    assert window.lessons.bar.text.text() == "Now 36.333."
+
+
 def test_the_right_choice_follows_the_model(open_window, write):
     ask = """text = "a"
 stage = 1

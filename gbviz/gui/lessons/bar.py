@@ -45,6 +45,7 @@ class LessonBar(QFrame):
         self.claims_hold: bool | None = None  # None until the step's model has been checked
         self.task_done = False
         self._is_set_up = self._awaiting_run = self._is_revealed = self._has_sequel = False
+        self._was_asked = False  # whether the question was on show before its answer
         self._watch: TaskWatch | None = None
         self._scene, self.data = Scene(window), LessonData(window)
         self._writing = self._session.jobs.new(FINISH)
@@ -124,6 +125,7 @@ class LessonBar(QFrame):
     def _show_step(self, index: int) -> None:
         assert self.lesson is not None
         self.index, self._is_set_up, self._is_revealed = index, False, False
+        self._was_asked = False
         self.heading.setText(f"{self.lesson.title[:60]} · {index + 1} of {len(self.lesson.steps)}")
         self.back_button.setEnabled(index > 0)
         self.answers.show_question(self.step.ask)
@@ -202,7 +204,7 @@ class LessonBar(QFrame):
         look = step.focus_on(snapshot.run)
         if any(each.until == "row" for each in self.lesson.steps[: self.index]):
             look["row"] = session.focus.row if session.focus.row < snapshot.data.n_rows else 0
-        if self._is_revealed:  # what the learner looks at stays, unless the answer moves it
+        if self._was_asked:  # what the learner looks at stays, unless the answer moves it
             moved = {*self._reveals, *["stage"] * ("settings" in self._reveals)}
             look = {key: value for key, value in look.items() if key in moved}  # type: ignore[assignment]
         session.look(**look)
@@ -213,6 +215,7 @@ class LessonBar(QFrame):
         self._scene.give_cues()
         self._watch = TaskWatch(session, step.until) if step.until else None
         if step.ask is not None:
+            self._was_asked = True
             self.answers.open(step.ask)
         self._controller.notify()
 

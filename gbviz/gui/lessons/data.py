@@ -59,5 +59,6 @@ class LessonData:
 
 def _derives(source: Source, original: Source) -> bool:
     """Whether it is the lesson's data, painted on or not."""
-    alike = source.dataset.features == original.dataset.features and source.fixed is None
+    now, then = source.dataset, original.dataset
+    alike = (now.features, now.target) == (then.features, then.target) and source.fixed is None
     return source is original or (alike and source.builtin is None)

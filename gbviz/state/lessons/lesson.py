@@ -14,7 +14,7 @@ from gbviz.model.settings import SPECS
 from gbviz.resources import resource
 from gbviz.state.files.importing import ImportRequest
 from gbviz.state.files.opening import open_file, open_request
-from gbviz.state.focus import FocusChanges
+from gbviz.state.focus import Beat, FocusChanges
 from gbviz.state.lessons.entries import check_entry
 from gbviz.state.lessons.facts import check_claim, check_text
 from gbviz.state.lessons.question import Ask, read_question
@@ -99,6 +99,7 @@ class LessonStep:
         return {
             "stage": stage,
             "part": 0,
+            "beat": Beat.ADD,
             "row": self.row if self.row < run.data.n_rows else 0,
             "node": self.node if self.node is not None and self.node < nodes else None,
             "selection": None,

@@ -87,11 +87,7 @@ class ResidualView(View):
         if self.is_new("pictures", pictures):
             self.picture.offer(pictures)
             self.picture.show_value(pictures[0])
-        if self._only == "rows" and self.picture.value == "weights":  # no residual is in sight
-            self.title.setText("Row weights")
-            self.caption.setText("")
-        else:
-            self.caption.setText(display.row_residual_name(snapshot.sign))
+        self.caption.setText(display.row_residual_name(snapshot.sign))
         self.error.follow(snapshot)
         if self.is_new("row", snapshot.followed, snapshot.sign):
             self.band.show_run(snapshot)

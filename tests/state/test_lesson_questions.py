@@ -2,7 +2,9 @@
 
 import json
 import math
+import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -75,6 +77,15 @@ def test_the_shown_answer_is_right_and_each_foreseen_mistake_gets_its_own_reason
             marking.reason[:12] for marking in markings
         }
         assert "Not yet." not in [marking.reason for marking in markings]
+
+
+def test_the_manuals_question_has_its_answer(tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
+    [example] = [block for block in re.findall(r"(?s)```toml(.*?)```", page) if "ask" in block]
+    (tmp_path / "own.toml").write_text(example, encoding="utf-8")
+    [step] = read_lesson(tmp_path / "own.toml").steps
+    assert solve(step.ask, shown(step)).text == "−320"
+    assert mark(step.ask, "-640", shown(step)).reason == "That is their sum."
 
 
 def test_boosting_by_hand_is_scikit_learns():

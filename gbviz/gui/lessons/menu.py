@@ -15,7 +15,7 @@ from gbviz.io.builtin import load_builtin
 from gbviz.state.document import Document
 from gbviz.state.files.opening import Opened
 from gbviz.state.focus import Focus
-from gbviz.state.lessons.course import PARTS, lesson_after, number_of
+from gbviz.state.lessons.course import PARTS, lesson_after, number_of, title_of
 from gbviz.state.lessons.lesson import Lesson, builtin_lessons, read_lesson, tour_path
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Lessons(QObject):
                 menu.addSeparator()
                 menu.addAction(PARTS[number]).setEnabled(False)
             key = f"\u2007&{number}" if number < 10 else number  # a space as wide as a digit
-            add(f"{key}  {read_lesson(path).title}", partial(self.start, path))
+            add(f"{key}  {title_of(path)}", partial(self.start, path))
         menu.addSeparator()
         add("&Open a lesson…", self._choose)
         self.button = button("Learn ▾", self._show_menu, "The tour and the lessons", "link")
@@ -71,7 +71,7 @@ class Lessons(QObject):
     def play(self, lesson: Lesson, sequel: Path | None) -> None:
         """Play a lesson in this window, whatever it holds."""
         self._sequel = sequel
-        self.bar.begin(lesson, read_lesson(sequel).title if sequel else "")
+        self.bar.begin(lesson, title_of(sequel) if sequel else "")
 
     def _start_sequel(self) -> None:
         assert self._sequel is not None

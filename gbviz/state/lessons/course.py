@@ -1,5 +1,6 @@
 """The built-in lessons in the order of the course, which is that of their files' numbers."""
 
+import tomllib
 from itertools import pairwise
 from pathlib import Path
 
@@ -16,6 +17,11 @@ PARTS = {  # by the number of their first lesson
 
 def number_of(path: Path) -> int:
     return int(path.stem.partition("-")[0])
+
+
+def title_of(path: Path) -> str:
+    """Without reading the steps, which would slow every launch."""
+    return tomllib.loads(path.read_text(encoding="utf-8").partition("[[step]]")[0])["title"]
 
 
 def lesson_after(path: Path) -> Path | None:

@@ -13,7 +13,7 @@ from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.origin import DROPOUT
 from gbviz.model.predict import add_rounds, apply_link, checked_stage, residual_sign, start_sums
-from gbviz.training.leaf_scale import recorded_rate
+from gbviz.training.leaf_scale import fitted_values, recorded_rate
 from gbviz.training.methods.sampling import RowSampling
 from gbviz.training.replay.start import with_own_start
 from gbviz.training.replay.targets import loss_of
@@ -21,6 +21,7 @@ from gbviz.training.replay.tree_problem import TreeProblem, tree_problem
 from gbviz.utils.errors import GbvizError
 
 MOST_LINES = 5_000_000
+_SAME = 1e-6
 
 
 def why_no_steps(model: Ensemble) -> str | None:
@@ -81,7 +82,12 @@ class TreeSteps:
         """The learning rate, or 1 if a library has put it into the leaves and kept no record."""
         model, tree = self.problem.model, self.problem.index
         weight = -residual_sign(model) * float(model.weights[tree])
-        return weight * (recorded_rate(model, tree) or 1.0)
+        return weight * float(recorded_rate(model, tree) or 1)
+
+    @property
+    def knows_rate(self) -> bool:
+        model = self.problem.model
+        return model.origin is None or self.rate != 1 or bool(model.origin.search.learning_rate)
 
     @property
     def leaf(self) -> np.ndarray:
@@ -158,10 +164,16 @@ def _check_rows(problem: TreeProblem) -> None:
         return
     tree, rows = problem.tree, np.flatnonzero(problem.weights)
     counts = np.bincount(problem.leaves[rows], minlength=tree.n_nodes)
-    if not np.array_equal(counts[tree.left < 0], tree.rows[tree.left < 0]):
+    fits = np.array_equal(counts[tree.left < 0], tree.rows[tree.left < 0])
+    if fits and problem.index == 0 and not any(problem.model.constraints):
+        reached, values, _ = fitted_values(problem, rows, problem.leaves)
+        free = values[:, 0].clip(-problem.params.largest_value, problem.params.largest_value)
+        noise = _SAME * float(np.abs(problem.targets).max())
+        fits = np.allclose(free, tree.value[reached], _SAME, noise)
+    if not fits:
         raise GbvizError(
             "These are not the rows that the model was trained on: "
-            f"tree {problem.index} had other rows in its leaves. For any row, see model.trace."
+            f"they do not give the leaves of tree {problem.index}. For any row, see model.trace."
         )
 
 

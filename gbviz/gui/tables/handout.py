@@ -36,7 +36,9 @@ def drawn_handout(
         for stage in stages:
             for part in range(run.model.trees_per_round):
                 sheet = sheet_of(history, stage, part, sign)
-                pages.add(opening + section(sheet, has_answers, stage == stages[0]))
+                html = opening + section(sheet, has_answers, stage == stages[0])
+                yield
+                pages.add(html)
                 opening = ""
                 yield
     return bytes(buffer.data().data())

@@ -14,11 +14,15 @@ from PySide6.QtGui import (
     QPalette,
     QPdfWriter,
     QTextDocument,
+    QTextOption,
 )
 
 from gbviz.gui import theme
 from gbviz.gui.figures.svg import DOTS_PER_INCH
 
+# Their usual digits are of one width. Those of the window's font are variants, which no PDF reader
+# can copy or search.
+_FAMILIES = ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"]
 _MARGIN_MM = 16
 _TYPE_PIXELS, _GAP, _FOOT = 12, 16, 24
 
@@ -30,18 +34,22 @@ class Pages:
         self._writer, self._painter, self._style = writer, painter, style
         self._width, self._height = writer.width(), writer.height() - _FOOT
         self._top, self._page = 0.0, 1
-        self._font = QFont(theme.font())
+        self._font = QFont(_FAMILIES)
         self._font.setPixelSize(_TYPE_PIXELS)
+        self._wrapping = QTextOption()
+        self._wrapping.setWrapMode(QTextOption.WrapMode.WordWrap)
         self._number_page()
 
     def add(self, html: str) -> None:
         document = QTextDocument(defaultStyleSheet=self._style, documentMargin=1)
         document.setDefaultFont(self._font)
+        document.setDefaultTextOption(self._wrapping)
         document.setHtml(html)
         document.setTextWidth(self._width)
         scale = min(1.0, self._width / document.size().width())  # a wide table shrinks to fit
         width, page = self._width / scale, self._height / scale
-        document.setTextWidth(width)
+        if scale < 1:
+            document.setTextWidth(width)
         height = document.size().height()
         if self._top and self._top + height * scale > self._height:
             self._turn()

@@ -151,9 +151,13 @@ class TableEdit:
     def _change(self, source: Source, settings: Settings, label: str, followed: int | None) -> None:
         session, before, data = self._session, self._data, source.dataset
         is_alike = (data.features, data.target) == (before.features, before.target)
-        if is_alike and all(
-            np.array_equal(getattr(data, name), getattr(before, name), equal_nan=name == "X")
-            for name in ("X", "y", "weights")
+        if (
+            is_alike
+            and data.weight_name == before.weight_name
+            and all(
+                np.array_equal(getattr(data, name), getattr(before, name), equal_nan=name == "X")
+                for name in ("X", "y", "weights")
+            )
         ):
             return
         check_loss(settings, data.target, data.actual)

@@ -5,20 +5,18 @@ from functools import cache
 
 import numpy as np
 
-from gbviz.explain.splits.candidates import search_node
 from gbviz.explain.stages.fitted import denoised
 from gbviz.explain.stages.history import History
 from gbviz.explain.worksheet import TreeSteps
 from gbviz.text.answers import Mistake
 from gbviz.text.display import display_of
 from gbviz.text.display.names import rate_text
-from gbviz.text.numbers import exact, fixed
+from gbviz.text.numbers import fixed
 from gbviz.text.splits.digits import operands
-from gbviz.text.splits.sums import leaf_account
 from gbviz.text.steps import Arithmetic
+from gbviz.text.worksheet.leaves import hessian_heading, leaf_rule, leaf_working
 from gbviz.text.worksheet.rounding import decimals_of_factor, decimals_that_add_up, printed, rounded
 from gbviz.text.worksheet.start import (
-    MOST_TERMS,
     class_targets,
     link_help,
     score_names,
@@ -26,19 +24,23 @@ from gbviz.text.worksheet.start import (
     usual_decimals,
 )
 from gbviz.text.worksheet.table import (
+    ADD,
+    FIT,
+    MEASURE,
+    SHRINK,
     Sheet,
     SheetColumn,
     added,
     bracketed,
     data_columns,
     leaf_column,
-    printed_value,
     short_number,
 )
 from gbviz.training.replay.targets import loss_of
 from gbviz.training.replay.tree_problem import tree_problem
 
-_MEASURE, _FIT, _SHRINK, _ADD = range(1, 5)
+_TOO_LATE = "That is the residual after this round. Use the prediction before it."
+_OWN_MISS = "That uses the row's own miss. All rows of a leaf take the same step."
 _NO_RATE = "That leaves out the learning rate."
 
 
@@ -79,7 +81,7 @@ class BoostingRound:
         self._add_data()
         self._add_predictions(start)
         self._add_misses()
-        in_leaf, leaves = leaf_column(history.model, problem.tree, history.data, _FIT)
+        in_leaf, leaves = leaf_column(history.model, problem.tree, history.data, FIT)
         self._add(in_leaf)
         self._add_leaves()
         self._add_steps()
@@ -115,7 +117,7 @@ class BoostingRound:
 
     def _add_predictions(self, start: Arithmetic | None) -> None:
         steps, display = self._steps, self._display
-        help = f"The {self._score} that the round before ended with."
+        help = f"A round begins with the {self._score} that the one before ended with."
         self._add(
             SheetColumn(
                 "prediction",
@@ -148,7 +150,7 @@ class BoostingRound:
             new + self._response,
             cells,
             help,
-            _ADD * bool(new),
+            ADD * bool(new),
             values=responses,
             is_share=bool(display.class_names),
             working=working if is_plain else None,
@@ -174,14 +176,14 @@ class BoostingRound:
                 cells = printed(self._fitted, 0, signed=True)
             heading = noun.removesuffix(" of the residual").replace("negative ", "−")
             self._add(
-                SheetColumn("gradient", heading, cells, help, _MEASURE, True, values=self._fitted)
+                SheetColumn("gradient", heading, cells, help, MEASURE, True, values=self._fitted)
             )
         if steps.hessian is not None:
             formula = loss.hessian_name_for(self._history.model.n_outputs)
-            heading = formula if len(formula) <= 8 else "hessian"
+            heading = hessian_heading(self._problem)
             help = f"The hessian, or how sharply the loss bends, is {formula}."
             cells = self._printed(steps.hessian)
-            self._add(SheetColumn("hessian", heading, cells, help, _MEASURE, values=steps.hessian))
+            self._add(SheetColumn("hessian", heading, cells, help, MEASURE, values=steps.hessian))
 
     def _add_residuals(self) -> None:
         sign, response = self._sign, self._steps.response
@@ -204,7 +206,7 @@ class BoostingRound:
                 "residual",
                 cells,
                 f"A residual is {name}.",
-                _MEASURE,
+                MEASURE,
                 is_signed=True,
                 values=self._residual,
                 working=lambda row: Arithmetic(
@@ -217,19 +219,19 @@ class BoostingRound:
     def _add_leaves(self) -> None:
         problem, values = self._problem, self._step / self._rate
         decimals = decimals_of_factor(values, self._rate, self._decimals)
-        cells = printed(values, decimals, signed=True)
+        cells, rule = printed(values, decimals, signed=True), leaf_rule(problem, self._sign)
 
         @cache
         def account(leaf: int) -> Arithmetic:
             row = int(np.argmax(problem.leaves == leaf))
-            text, legend = self._leaf_account(leaf, cells[row].removeprefix("+"), decimals)
+            answer = cells[row].removeprefix("+")
+            text, legend = leaf_working(problem, leaf, answer, decimals, self._sign)
             return Arithmetic(f"Leaf {self._cell('in leaf', row)}: {text}", legend)
 
         def mistakes(row: int) -> list[Mistake]:
             rows = problem.rows_at(problem.leaves[row])
             weights, noun = problem.weights[rows], self._display.fitted_noun(self._sign)
             total = float(weights @ self._fitted[rows])
-            rule = self._leaf_rule()
             return [
                 (values[row] * abs(self._rate), "The learning rate comes later, in the step."),
                 (total, f"That is the sum over the leaf. {rule}"),
@@ -243,59 +245,13 @@ class BoostingRound:
                 "leaf",
                 "leaf mean" if is_mean else "leaf value",
                 cells,
-                self._leaf_rule(),
-                _FIT,
+                rule,
+                FIT,
                 values=values,
                 working=lambda row: account(int(problem.leaves[row])),
                 mistakes=mistakes,
             )
         )
-
-    def _leaf_rule(self) -> str:
-        problem, display = self._problem, self._display
-        gradients, l2, noun = problem.gradients, problem.params.l2, display.fitted_noun(self._sign)
-        if display.is_imported:
-            return f"A leaf's value follows from its rows' {noun}s, by the library's own rule."
-        is_weighted = bool(np.isin(problem.weights, (0, 1), invert=True).any())
-        if gradients.residual is not None:
-            loss = loss_of(problem.model)
-            assert loss is not None
-            rule = f"{loss.leaf_formula} of its rows"
-            rule += ", moved by their clipped mean distance from it" * (gradients.clip > 0)
-            rule += f", times rows / (rows + {exact(l2)})" * (l2 > 0)
-            rule += " (between two, the one that moves the prediction up least)"
-        elif gradients.hessian is None and not l2:
-            rule = f"the mean {noun} of its rows"
-        else:
-            below = "rows" if gradients.hessian is None else f"Σ {self._columns['hessian'].heading}"
-            below = f"({below} + {exact(l2)})" if l2 else below
-            rule = f"Σ {noun} / {below}, over its rows"
-            if gradients.factor != 1:
-                classes = len(display.class_names)
-                rule = f"{classes - 1}/{classes} × {rule}"
-        return f"A leaf holds {rule}{', by weight' * is_weighted}."
-
-    def _leaf_account(self, leaf: int, answer: str, decimals: int) -> Arithmetic:
-        """The Splits tab's account, with the sheet's own cells in the place of their sum."""
-        search = search_node(self._problem, leaf)
-        text, legend = leaf_account(search, decimals, self._sign)
-        if not text.endswith(f" {answer}") and text != answer:
-            is_own = not self._display.is_imported
-            return Arithmetic(answer, "" if is_own else "as the model stores it")
-        legend = legend.removesuffix(" = the leaf's value").replace("G / (H + λ) = ", "")
-        if search.is_weighted or len(search.rows) > MOST_TERMS:
-            return Arithmetic(text, legend)
-        if self._problem.gradients.residual is not None:
-            rows = sorted(search.rows, key=lambda row: self._residual[row])
-            terms = "; ".join(_without_zeros(self._cell("residual", row)) for row in rows)
-            return Arithmetic(f"of ({terms}), {text}", legend)
-        key = "residual" if self._fits_residuals else "gradient"
-        cells = [_without_zeros(self._cell(key, row)) for row in search.rows]
-        top, slash, rest = text.partition(" / ")
-        is_their_sum = np.isclose(printed_value(top), sum(map(printed_value, cells)), 1e-12, 0)
-        if len(cells) > 1 and is_their_sum:
-            text = f"({added(cells)}){slash}{rest}"
-        return Arithmetic(text, legend)
 
     def _add_steps(self) -> None:
         cells, rate = (
@@ -303,15 +259,18 @@ class BoostingRound:
             "−" * (self._rate < 0) + rate_text(self._rate),
         )
         help = f"A step is {rate} × the leaf's value."
-        if self._sign > 0:
+        heading = f"step (× {rate})"
+        if not self._steps.knows_rate:
+            heading, help = "step", f"{help} The library has put its learning rate into the leaves."
+        elif self._sign > 0:
             help += " The minus moves the prediction against its miss."
         self._add(
             SheetColumn(
                 "step",
-                f"step (× {rate})",
+                heading,
                 cells,
                 help,
-                _SHRINK,
+                SHRINK,
                 values=self._step,
                 working=lambda row: Arithmetic(
                     f"{rate} × {bracketed(self._cell('leaf', row))} = {cells[row]}",
@@ -341,7 +300,7 @@ class BoostingRound:
                 f"new {score}",
                 cells,
                 help,
-                _ADD,
+                ADD,
                 values=steps.new_prediction,
                 working=working,
                 mistakes=lambda row: [
@@ -364,10 +323,6 @@ class BoostingRound:
         if problem.params.newton and hessian < 2 * settings.min_child_weight:
             return "No split: each side needs a sum of hessians of “Min. H per leaf”. Lower that."
         return "No split: none that the settings allow would lower the error."
-
-
-_TOO_LATE = "That is the residual after this round. Use the prediction before it."
-_OWN_MISS = "That uses the row's own miss. All rows of a leaf take the same step."
 
 
 def _without_zeros(text: str) -> str:

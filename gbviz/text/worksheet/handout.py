@@ -14,9 +14,8 @@ h2 { font-size: 14px; font-weight: 600; margin: 0 0 3px 0; }
 p { margin: 0 0 4px 0; }
 table { border-collapse: collapse; margin: 2px 0 5px 0; }
 th { font-weight: 600; background-color: #f1f3f6; vertical-align: bottom; }
-th, td { border: 1px solid #a6aebc; padding: 3px 4px; }
-td { white-space: pre; }
-.muted { color: #5f6b7e; }
+th, td { border: 1px solid #a6aebc; padding: 3px 4px; white-space: pre; }
+.closing { color: #5f6b7e; margin-bottom: 16px; }
 """
 _LONGEST_NAME = 24
 _BLANK = "_" * 14
@@ -29,7 +28,9 @@ def introduction(history: History, name: str, first: Sheet, has_answers: bool) -
     title = f"{method} by hand" + ": answers" * has_answers
     about = f"{name}. Predict {display.target.name} from {counted(data.n_train, 'training row')}."
     if data.n_test:
-        about += " Test rows take their leaf's step, but do not count towards it."
+        about += " No tree is fitted to the test rows."
+    if display.class_names and display.is_boosted:
+        about += " In a residual, actual is 1 for the class that the heading names, or else 0."
     rules = [column.help for column in first.columns if column.values is not None]
     rules += [column.help for column in first.columns if column.key in ("counts", "tree says")]
     closing = "Numbers are rounded, so a last digit may differ by one from round to round."
@@ -39,7 +40,7 @@ def introduction(history: History, name: str, first: Sheet, has_answers: bool) -
         f"<h1>{escape(title)}</h1><p>{escape(about)}</p>"
         + f"<p>Name: {_BLANK * 3}</p>" * (not has_answers)
         + f"<ul>{''.join(f'<li>{escape(rule)}</li>' for rule in rules)}</ul>"
-        + f'<p class="muted">{closing}</p>'
+        + f'<p class="closing">{closing}</p>'
     )
 
 
@@ -56,7 +57,8 @@ def section(sheet: Sheet, has_answers: bool, is_first: bool) -> str:
     def heading(column: SheetColumn) -> str:
         share = 100 / (len(sheet.columns) - 1)
         width = f' width="{share:.0f}%"' * (column.values is not None and not has_answers)
-        return f'<th align="right"{width}>{escape(_shortened(column.heading))}</th>'
+        text = "<br>".join(escape(_shortened(part)) for part in column.heading_parts(2))
+        return f'<th align="right"{width}>{text}</th>'
 
     rows = ("".join(cell(column, row) for column in sheet.columns) for row in range(sheet.n_rows))
     head = "".join(map(heading, sheet.columns))

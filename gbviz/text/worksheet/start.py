@@ -13,10 +13,16 @@ from gbviz.text.numbers import exact, fixed
 from gbviz.text.splits.digits import operands
 from gbviz.text.steps import Arithmetic
 from gbviz.text.worksheet.rounding import exact_decimals, printed
-from gbviz.text.worksheet.table import Sheet, SheetColumn, added, data_columns, short_number
+from gbviz.text.worksheet.table import (
+    MOST_TERMS,
+    Sheet,
+    SheetColumn,
+    added,
+    data_columns,
+    short_number,
+)
 from gbviz.training.methods.sampling import RowSampling
 
-MOST_TERMS = 8  # that are written out; more are given as their sum
 _SAME = 1e-6  # relative; some libraries keep their start in float32
 
 
@@ -43,6 +49,7 @@ def link_help(display: ModelDisplay, output: int, new: str = "") -> str:
     else:
         formula = f"{display.link_name} of {score}"
     whose = f" of {display.label_of_output(output)}" if display.class_names else ""
+    whose = " of a class" if display.has_score_per_class else whose
     return f"The {response}{whose} is {formula}."
 
 
@@ -52,7 +59,10 @@ def class_targets(history: History, output: int) -> tuple[np.ndarray, list[str]]
     is_own = codes == (output if display.has_score_per_class else 1)
     names = [display.class_names[code] for code in codes]
     if display.class_names != ("0", "1"):
-        names = [f"{name} ({own:d})" for name, own in zip(names, is_own.tolist(), strict=True)]
+        labels = display.class_labels
+        names = [
+            f"{labels[code]} ({own:d})" for code, own in zip(codes, is_own.tolist(), strict=True)
+        ]
     return is_own.astype(float), names
 
 
@@ -60,8 +70,7 @@ def start_sheet(history: History, part: int) -> Sheet:
     display, output = display_of(history), int(history.model.outputs[part])
     raw, usual = history.raw(0), usual_decimals(display)
     scores, responses = raw[:, output], apply_link(history.model, raw)[:, output]
-    decimals = exact_decimals([scores, responses], usual)
-    decimals = usual if decimals is None else decimals
+    decimals = exact_decimals([scores], usual, otherwise=usual)
     start, (score, response) = (
         start_arithmetic(history, output, decimals),
         score_names(display, output),
@@ -73,6 +82,7 @@ def start_sheet(history: History, part: int) -> Sheet:
         SheetColumn("prediction", score, cells, help, values=scores, working=lambda _: start)
     )
     if not display.leaves_in_target_units:
+        decimals = exact_decimals([responses], usual, otherwise=usual)
         cells, help = printed(responses, decimals), link_help(display, output)
         is_share = bool(display.class_names)
         columns.append(

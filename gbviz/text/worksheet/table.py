@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from string import ascii_uppercase
 from typing import NamedTuple
@@ -21,7 +22,10 @@ from gbviz.text.splits.digits import operand
 from gbviz.text.steps import Arithmetic
 
 MOST_ROWS, MOST_FEATURES = 50, 8
+MOST_TERMS = 8  # that are written out; more are given as their sum
+MEASURE, FIT, SHRINK, ADD = range(1, 5)  # the beats of a round
 _DATA_DIGITS = 6
+_OPPOSITES = {"≤": ">", "<": "≥"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +34,7 @@ class SheetColumn:
     heading: str
     cells: Sequence[str]  # by row; empty where nothing applies
     help: str  # one sentence, which holds no answer
-    beat: int = 0  # the beat of a round, 1 to 4, at which it is filled in
+    beat: int = 0  # the one at which it is filled in
     is_signed: bool = False  # its colour follows the sign
     name: str | None = None  # of the user's column, if it shows one
     entries: Sequence[str] = ()  # the user's cells in full, to be typed over
@@ -39,6 +43,16 @@ class SheetColumn:
     is_share: bool = False
     working: Callable[[int], Arithmetic] | None = None  # of a row's cell
     mistakes: Callable[[int], list[Mistake]] = lambda row: []
+
+    @property
+    def has_words(self) -> bool:
+        """Whether its cells are names, which may be shortened as a number may not."""
+        return self.key != "row" and not all(map(NUMBER.fullmatch, filter(None, self.cells)))
+
+    def heading_parts(self, lines: int) -> list[str]:
+        """On two lines, a heading breaks at its first space, unless that lies inside a formula."""
+        is_formula = any(mark in self.heading.partition(" ")[0] for mark in "(|")
+        return [self.heading] if is_formula else self.heading.split(" ", lines - 1)
 
     def is_answer(self, row: int) -> bool:
         return self.values is not None and not self.is_given and bool(self.cells[row])
@@ -76,8 +90,12 @@ class Sheet:
     def n_rows(self) -> int:
         return len(self.columns[0].cells)
 
+    @cached_property
+    def keys(self) -> list[str]:
+        return [column.key for column in self.columns]
+
     def column(self, key: str) -> SheetColumn:
-        return next(column for column in self.columns if column.key == key)
+        return self.columns[self.keys.index(key)]
 
     def lines(self, hides_answers: bool = False) -> list[list[str]]:
         """The headings, and then each row's cells."""
@@ -102,9 +120,7 @@ def added(terms: Sequence[str]) -> str:
     return first + "".join(f" − {t[1:]}" if t[0] == "−" else f" + {t}" for t in others)
 
 
-def data_columns(
-    history: History, targets: Sequence[str] | None = None, weights: bool = True
-) -> list[SheetColumn]:
+def data_columns(history: History, targets: Sequence[str] | None = None) -> list[SheetColumn]:
     """The row's number and the user's own cells. `targets` are printed in the target's column."""
     data = history.data
     numbers = [*map(str, range(data.n_train)), *(f"test {row}" for row in range(data.n_test))]
@@ -112,7 +128,7 @@ def data_columns(
     for at, feature in enumerate(data.features):
         if feature.formula is None:
             columns.append(_data_column(f"feature {at}", feature, data.X[:, at]))
-    if weights and data.weights is not None and data.weight_name is not None:
+    if data.weights is not None and data.weight_name is not None:
         columns.append(_data_column("own weight", Feature(data.weight_name), data.weights))
     return [*columns, _data_column("actual", display_of(history).target, data.actual, targets)]
 
@@ -158,16 +174,14 @@ def _letters(count: int) -> str:
 
 
 def _rule(model: Ensemble, tree: Tree, leaf: int, data: Dataset) -> str:
-    path, parts = tree.path_to(leaf), []
-    for node, child in pairwise(path):
-        rule = rule_text(model, tree, node, data)
-        parts.append(rule if child == tree.left[node] else _opposite(rule, model, tree, node))
-    return " and ".join(parts) or "all rows"
-
-
-def _opposite(rule: str, model: Ensemble, tree: Tree, node: int) -> str:
-    name = model.features[tree.feature[node]].name
-    for test, opposite in ((" ≤ ", " > "), (" < ", " ≥ ")):
-        if NUMBER.fullmatch(threshold := rule.removeprefix(name + test)):
-            return name + opposite + threshold
-    return f"not ({rule})"
+    """Of several thresholds on one side of a feature, the last is the tightest."""
+    parts: dict[object, str] = {}
+    for node, child in pairwise(tree.path_to(leaf)):
+        rule, is_left = rule_text(model, tree, node, data), child == tree.left[node]
+        name = model.features[tree.feature[node]].name
+        test, _, threshold = rule.removeprefix(f"{name} ").partition(" ")
+        if test in _OPPOSITES and NUMBER.fullmatch(threshold):
+            parts[name, is_left] = rule if is_left else f"{name} {_OPPOSITES[test]} {threshold}"
+        else:
+            parts[node] = rule if is_left else f"not ({rule})"
+    return " and ".join(parts.values()) or "all rows"

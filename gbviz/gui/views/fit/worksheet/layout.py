@@ -1,80 +1,113 @@
 """Fitting a sheet's rows and columns into a rectangle."""
 
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, product
 
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QPointF, QRectF
 
 from gbviz.gui import theme
 from gbviz.gui.plotting.text import text_height, text_width
+from gbviz.state.editing.shown_sheet import HEADING, SheetCell
 from gbviz.text.worksheet.table import Sheet, SheetColumn
 
 HEADING_SIZE = 0.92  # of the cells' type
-GAP = 8  # pixels between columns
 
-_SIZES = (1.5, 1.33, 1.17, 1.08, 1.0, 0.92, 0.84)
-_ROWS_IN_SIGHT = 6  # type shrinks to show so many
+_SIZES = (1.5, 1.33, 1.17, 1.0, 0.92, 0.84)
+_LEAST_ROWS = 6  # type shrinks to show so many
+_TIGHT, _USUAL, _AIRY, _LOOSEST = 1.05, 1.25, 1.6, 2.0  # a row's height, in lines of type
+_GAP = 10  # pixels between columns
 _LONGEST_WORDS = 96  # pixels of a name, or of a cell that holds one
-_WIDEST_SLACK = 70  # pixels that a column may have beyond its text
+_WIDEST_SLACK = 90  # pixels that a column may have beyond its text
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SheetLayout:
+    """Only whole rows and columns are in sight, since part of a number would read as another."""
+
+    width: float
     size: float  # of the type
     heading_lines: int
-    heading_height: float
     row_height: float
-    widths: list[float]  # by column
+    widths: dict[str, float]  # by the columns' keys
     n_rows: int  # that are in sight at once
-    last_first_column: int  # as far as it can be scrolled sideways
+    first_row: int = 0
+    first_column: int = 0
 
     @classmethod
     def of(cls, sheet: Sheet, width: float, height: float) -> SheetLayout:
-        """The largest type at which all fits. Type above the usual size must show every row."""
-        for size in _SIZES:
-            line = text_height(size)
-            wanted = sheet.n_rows if size > 1 else min(sheet.n_rows, _ROWS_IN_SIGHT)
-            for lines in (1, 2):
-                widths = [_width(column, size, lines) for column in sheet.columns]
-                heading = lines * text_height(size * HEADING_SIZE) + 3
-                is_low = heading + wanted * line * (1.5 if size > 1 else 1.05) > height
-                if sum(widths) * (1.15 if size > 1 else 1) <= width:
-                    break
-            else:
-                continue
-            if not is_low:
+        """The largest type at which all fits. Type above the usual size needs room to spare."""
+        for size, lines in product(_SIZES, (1, 2)):
+            line, room = text_height(size), height - _heading_height(size, lines)
+            widths = {column.key: _width(column, size, lines) for column in sheet.columns}
+            rows = sheet.n_rows * _AIRY if size > 1 else min(sheet.n_rows, _LEAST_ROWS) * _TIGHT
+            spare = width - sum(widths.values())
+            if rows * line <= room and spare >= (0.1 * width if size > 1 else 0):
                 break
-        room = max(height - heading, line)
-        n_rows = max(1, min(sheet.n_rows, int(room / (line * 1.05))))
-        if n_rows < sheet.n_rows and n_rows > _ROWS_IN_SIGHT:  # it scrolls anyway
-            n_rows = max(_ROWS_IN_SIGHT, int(room / (line * 1.25)))
-        slack = min(max(width - sum(widths), 0) / len(widths), theme.px(_WIDEST_SLACK))
-        from_end = sum(total <= width for total in accumulate(reversed(widths)))
-        last = len(widths) - max(from_end, 1) if sum(widths) > width else 0
-        widths = [each + slack * (0.3 if at == 0 else 1) for at, each in enumerate(widths)]
-        widths[-1] += 0.7 * slack
-        return cls(size, lines, heading, min(room / n_rows, 2 * line), widths, n_rows, last)
+        else:  # it scrolls, so smaller type would gain little
+            size, lines = _SIZES[-1], 1 + (spare + _GAP * len(widths) < 0.25 * width)
+            line, room = text_height(size), height - _heading_height(size, lines)
+            widths = {column.key: _width(column, size, lines) for column in sheet.columns}
+            spare = width - sum(widths.values())
+        n_rows = max(1, min(sheet.n_rows, int(room / (line * _TIGHT))))
+        if sheet.n_rows > n_rows > _LEAST_ROWS:
+            n_rows = max(_LEAST_ROWS, int(room / (line * _USUAL)))
+        slack = min(max(spare, 0) / (len(widths) - 0.7), theme.px(_WIDEST_SLACK) * size)
+        widths = {key: each + slack * (0.3 if key == "row" else 1) for key, each in widths.items()}
+        row_height = min(max(room / n_rows, line), _LOOSEST * line)
+        return cls(width + 0.01, size, lines, row_height, widths, n_rows)
 
-    def area(self, line: int, column: int, first_column: int) -> QRectF:
-        """Of a cell. Line 0 is the first in sight, and line −1 has the headings."""
-        left, width = sum(self.widths[first_column:column]), self.widths[column]
-        if line < 0:
-            return QRectF(left, 0, width, self.heading_height)
-        return QRectF(left, self.heading_height + line * self.row_height, width, self.row_height)
+    @property
+    def rows(self) -> range:
+        return range(self.first_row, self.first_row + self.n_rows)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Of the columns in sight."""
+        keys = list(self.widths)[self.first_column :]
+        return [key for key in keys if self._lefts[key] + self.widths[key] <= self.width]
+
+    @property
+    def last_first_column(self) -> int:
+        """As far as it can be scrolled sideways."""
+        fitting = sum(total <= self.width for total in accumulate(reversed(self.widths.values())))
+        return len(self.widths) - max(fitting, 1)
+
+    def area(self, cell: SheetCell) -> QRectF:
+        left, width = self._lefts[cell.key], self.widths[cell.key]
+        top = _heading_height(self.size, self.heading_lines)
+        if cell.row == HEADING:
+            return QRectF(left, 0, width, top)
+        top += (cell.row - self.first_row) * self.row_height
+        return QRectF(left, top, width, self.row_height)
+
+    def shows(self, cell: SheetCell) -> bool:
+        return (cell.row == HEADING or cell.row in self.rows) and cell.key in self.keys
+
+    def cell_at(self, x: float, y: float) -> SheetCell | None:
+        cells = (SheetCell(row, key) for row in (HEADING, *self.rows) for key in self.keys)
+        return next((cell for cell in cells if self.area(cell).contains(QPointF(x, y))), None)
+
+    @cached_property
+    def _lefts(self) -> dict[str, float]:
+        edges = list(accumulate(self.widths.values(), initial=0.0))
+        return {key: edges[at] - edges[self.first_column] for at, key in enumerate(self.widths)}
 
 
-def heading_parts(heading: str, lines: int) -> list[str]:
-    """On two lines, a heading breaks at its first space."""
-    return heading.split(" ", lines - 1)
+def _heading_height(size: float, lines: int) -> float:
+    return lines * text_height(size * HEADING_SIZE) + 3
 
 
 def _width(column: SheetColumn, size: float, lines: int) -> float:
-    parts = heading_parts(column.heading, lines)
-    heading = max(text_width(part, size * HEADING_SIZE, bold=True) for part in parts)
-    longest = max(column.cells, key=len)  # digits are all of one width
-    cells, most = text_width(longest, size), theme.px(_LONGEST_WORDS) * size
-    if column.values is None and any(map(str.isalpha, longest.replace("e", ""))):
-        cells = min(max(text_width(cell, size) for cell in set(column.cells)), most)
-    elif column.values is not None:
-        cells = max(cells, text_width("−0.00", size)) + 2  # room to type an answer
-    return max(cells, heading if column.name is None else min(heading, most)) + theme.px(GAP) + 3
+    parts = column.heading_parts(lines)
+    heading = max(text_width(part, size * HEADING_SIZE, column.beat > 0) for part in parts)
+    cells, most = (
+        max(text_width(cell, size) for cell in set(column.cells)),
+        theme.px(_LONGEST_WORDS),
+    )
+    if column.values is not None:  # so that columns stay put from round to round
+        cells = max(cells, text_width("−0.000", size))
+    elif column.has_words:
+        cells = min(cells, most * size)
+    heading = heading if column.name is None else min(heading, most * size)
+    return max(cells, heading) + theme.px(_GAP)

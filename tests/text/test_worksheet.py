@@ -19,7 +19,7 @@ from gbviz.state.files.opening import open_objects
 from gbviz.state.run import finished_run
 from gbviz.text.numbers import plain
 from gbviz.text.worksheet import sheet_of, why_no_sheet
-from gbviz.text.worksheet.handout import introduction, section
+from gbviz.text.worksheet.handout import introduction, sections
 
 SUM = re.compile(r"(?:^|: |start = |α = )([-+−×/()\d.,e ]|ln|exp)+ = [+−]?[\d.,]+(e−?\d+)?$")
 
@@ -70,7 +70,7 @@ def check_sheet(sheet):
         columns = (sheet.column(key).cells for key in ("prediction", "step", "new prediction"))
         for before, step, after in zip(*columns, strict=True):
             assert exactly(before) + exactly(step) == exactly(after)
-    assert "<b>" not in section(sheet, True, True)
+    assert "<b>" not in "".join(sections(sheet, True, True))
     workings = (c.working(r) for c in sheet.columns if c.working for r in range(sheet.n_rows))
     return sum(check_sum(working.sum) for working in workings)
 

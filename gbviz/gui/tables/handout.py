@@ -14,7 +14,7 @@ from gbviz.gui.widgets.labels import describe, label
 from gbviz.gui.widgets.layout import STRETCH, column, row
 from gbviz.state.run import Run
 from gbviz.text.worksheet import sheet_of, why_no_sheet
-from gbviz.text.worksheet.handout import STYLE, introduction, section
+from gbviz.text.worksheet.handout import STYLE, introduction, sections
 from gbviz.utils.errors import GbvizError
 
 if TYPE_CHECKING:
@@ -32,15 +32,13 @@ def drawn_handout(
     history, name, buffer = run.history, run.document.source.name, QBuffer()
     first = sheet_of(history, stages[0], 0, sign)
     with pdf_pages(buffer, name, STYLE, len(first.columns) > _MOST_UPRIGHT_COLUMNS) as pages:
-        opening = introduction(history, name, first, has_answers)
+        pages.add(introduction(history, name, first, has_answers))
         for stage in stages:
             for part in range(run.model.trees_per_round):
                 sheet = sheet_of(history, stage, part, sign)
-                html = opening + section(sheet, has_answers, stage == stages[0])
-                yield
-                pages.add(html)
-                opening = ""
-                yield
+                for html in sections(sheet, has_answers, stage == stages[0]):
+                    yield
+                    pages.add(html)
     return bytes(buffer.data().data())
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, Qt
 from PySide6.QtGui import (
     QAbstractTextDocumentLayout,
     QColor,
@@ -28,7 +28,7 @@ _TYPE_PIXELS, _GAP, _FOOT = 12, 16, 24
 
 
 class Pages:
-    """A section starts a new page rather than break, unless it is longer than a page."""
+    """A section is never broken: it starts a new page, and shrinks if it is too large for one."""
 
     def __init__(self, writer: QPdfWriter, painter: QPainter, style: str) -> None:
         self._writer, self._painter, self._style = writer, painter, style
@@ -46,34 +46,21 @@ class Pages:
         document.setDefaultTextOption(self._wrapping)
         document.setHtml(html)
         document.setTextWidth(self._width)
-        scale = min(1.0, self._width / document.size().width())  # a wide table shrinks to fit
-        width, page = self._width / scale, self._height / scale
-        if scale < 1:
-            document.setTextWidth(width)
-        height = document.size().height()
-        if self._top and self._top + height * scale > self._height:
+        size = document.size()
+        scale = min(1.0, self._width / size.width(), self._height / size.height())
+        if self._top and self._top + size.height() * scale > self._height:
             self._turn()
-        if height <= page:
-            self._draw(document, QRectF(0, 0, width, height), scale)
-            self._top += height * scale + _GAP
-            return
-        document.setPageSize(QSizeF(width, page))
-        for number in range(document.pageCount()):
-            if number:
-                self._turn()
-            self._draw(document, QRectF(0, number * page, width, page), scale)
-        self._top = self._height
+        self._draw(document, scale)
+        self._top += size.height() * scale + _GAP
 
-    def _draw(self, document: QTextDocument, part: QRectF, scale: float) -> None:
+    def _draw(self, document: QTextDocument, scale: float) -> None:
         context = QAbstractTextDocumentLayout.PaintContext()
         palette = QPalette()
         palette.setColor(QPalette.ColorRole.Text, QColor(theme.LIGHT.text))
-        context.palette, context.clip = palette, part
+        context.palette = palette
         self._painter.save()
         self._painter.translate(0, self._top)
         self._painter.scale(scale, scale)
-        self._painter.translate(0, -part.top())
-        self._painter.setClipRect(part)
         document.documentLayout().draw(self._painter, context)
         self._painter.restore()
 

@@ -1,6 +1,9 @@
 """Worksheets as HTML for printing, with their answers or with boxes to fill in."""
 
 from html import escape
+from math import ceil
+
+import numpy as np
 
 from gbviz.explain.stages.history import History
 from gbviz.model.settings import METHODS
@@ -15,8 +18,9 @@ p { margin: 0 0 4px 0; }
 table { border-collapse: collapse; margin: 2px 0 5px 0; }
 th { font-weight: 600; background-color: #f1f3f6; vertical-align: bottom; }
 th, td { border: 1px solid #a6aebc; padding: 3px 4px; white-space: pre; }
-.closing { color: #5f6b7e; margin-bottom: 16px; }
+.closing { color: #5f6b7e; }
 """
+_ROWS_ON_A_PAGE = 20
 _LONGEST_NAME = 24
 _BLANK = "_" * 14
 
@@ -44,8 +48,11 @@ def introduction(history: History, name: str, first: Sheet, has_answers: bool) -
     )
 
 
-def section(sheet: Sheet, has_answers: bool, is_first: bool) -> str:
-    """One round. Without answers, only a first section from later in training gives its start."""
+def sections(sheet: Sheet, has_answers: bool, is_first: bool) -> list[str]:
+    """One round, in parts that fit on a page.
+
+    Without answers, predictions are given only where the handout begins after the first round.
+    """
     gives_start = has_answers or (is_first and sheet.start is None)
 
     def cell(column: SheetColumn, row: int) -> str:
@@ -60,19 +67,23 @@ def section(sheet: Sheet, has_answers: bool, is_first: bool) -> str:
         text = "<br>".join(escape(_shortened(part)) for part in column.heading_parts(2))
         return f'<th align="right"{width}>{text}</th>'
 
-    rows = ("".join(cell(column, row) for column in sheet.columns) for row in range(sheet.n_rows))
-    head = "".join(map(heading, sheet.columns))
-    table = f"<thead><tr>{head}</tr></thead>{''.join(f'<tr>{row}</tr>' for row in rows)}"
+    def table(rows: np.ndarray) -> str:
+        lines = ("".join(cell(column, row) for column in sheet.columns) for row in rows)
+        head, body = "".join(map(heading, sheet.columns)), "".join(f"<tr>{x}</tr>" for x in lines)
+        return f'<table width="100%"><tr>{head}</tr>{body}</table>'
+
     above = []
     if sheet.start is not None:
         above.append(sheet.start.sum if has_answers else f"start = {_BLANK}")
     above.append(" · ".join(f"Leaf {leaf.letter}: {leaf.rule}" for leaf in sheet.leaves))
-    return (
-        f"<h2>{escape(sheet.title[:1].upper() + sheet.title[1:])}</h2>"
-        + _paragraphs(above)
-        + f'<table width="100%">{table}</table>'
-        + _paragraphs(_working(sheet) if has_answers else [])
-    )
+    title = escape(sheet.title[:1].upper() + sheet.title[1:])
+    first, *others = np.array_split(np.arange(sheet.n_rows), ceil(sheet.n_rows / _ROWS_ON_A_PAGE))
+    parts = [f"<h2>{title}</h2>{_paragraphs(above)}{table(first)}"]
+    parts += [f"<h2>{title}, continued</h2>{table(rows)}" for rows in others]
+    below = _paragraphs(_working(sheet) if has_answers else [])
+    if sheet.n_rows + len(sheet.leaves) > _ROWS_ON_A_PAGE and below:
+        return [*parts, below]
+    return [*parts[:-1], parts[-1] + below]
 
 
 def _working(sheet: Sheet) -> list[str]:

@@ -140,7 +140,7 @@ def test_editing_refits_and_can_be_undone(opened):
     from_menu(view, "Add a row")
     keys(window, "7,5\t40\n")
     assert column(view, "feature 0") == ["1", "2", "4", "5", "6", "7.5"]
-    assert column(view, "prediction") == ["30.00"] * 6
+    assert column(view, "prediction") == ["30.000"] * 6
     for _ in range(6):
         shortcut(window, KEY.Key_Z)
     assert window.session.document.source.builtin == "plants"

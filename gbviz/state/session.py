@@ -10,6 +10,7 @@ from gbviz.io.preparation.source import Source
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.state.document import Document
+from gbviz.state.editing.rows import is_retyped
 from gbviz.state.editing.splits import SplitEditor
 from gbviz.state.focus import Beat, Focus, FocusChanges, Selection
 from gbviz.state.jobs.job import REPLACE, Jobs
@@ -296,6 +297,8 @@ class Session:
         elif old is not None and old.data is not run.data:
             if old.data.features == run.data.features and old.data.target == run.data.target:
                 focus = replace(focus, node=None, selection=None)
+            elif is_retyped(old.document.source, run.document.source):
+                focus = replace(focus, node=None, selection=None, typed=None)
             else:
                 focus = replace(focus, node=None, selection=None, row=0, typed=None, feature=None)
                 focus, self._wanted_stage = replace(focus, beat=Beat.ADD), _END

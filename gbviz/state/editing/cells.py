@@ -162,9 +162,8 @@ class TableEdit:
             return
         check_loss(settings, data.target, data.actual)
         focus, notes = None, ["Edited splits are dropped."] * bool(session.document.edits)
-        if followed is not None or not is_alike:  # or the session would look for a new place
-            row = session.focus.row if followed is None else followed
-            focus = replace(session.focus, row=row, typed=None, node=None, selection=None)
+        if followed is not None:  # a row that the shown run may lack
+            focus = replace(session.focus, row=followed, typed=None, node=None, selection=None)
         if not is_alike:
             settings = carried_over(settings, source, source)
             new = sorted(set(data.target.class_names) - set(before.target.class_names))

@@ -17,6 +17,12 @@ def is_made_by_hand(name: str) -> bool:
     return name == TYPED or name.endswith((PAINTED, EDITED))
 
 
+def is_retyped(old: Source, new: Source) -> bool:
+    """Whether they are one table before and after typing, which may change names and classes."""
+    is_typed = is_made_by_hand(old.name) or is_made_by_hand(new.name)
+    return is_typed and old.lineage is new.lineage and old.table is not new.table
+
+
 def marked_name(source: Source, mark: str) -> str:
     return source.name.removesuffix(PAINTED).removesuffix(EDITED) + mark
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from gbviz.explain.correlation import correlate_trees
 from gbviz.explain.effects.importances import importances
 from gbviz.explain.effects.interactions import rank_interactions
+from gbviz.explain.scores.staged import score_single_trees
 from gbviz.model.data.weights import of_rows
 from gbviz.model.settings import SPECS
 from gbviz.state.fan import distance_from_truth, refits, spread_of
@@ -25,6 +26,7 @@ from gbviz.state.lessons.fact import (
     share,
     stage_named,
 )
+from gbviz.state.lessons.other_settings import with_changes, without_changes
 from gbviz.state.lessons.round_facts import OF_A_NODE, OF_A_STAGE, ROUND_FACTS
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import NUMBER, fixed, gain_text, number, plain
@@ -96,6 +98,14 @@ def _correlation(snapshot: Snapshot, _: str) -> Fact:
     return Fact(mean, fixed(mean, 2))
 
 
+def _single_tree_error(snapshot: Snapshot, _: str) -> Fact:
+    display, rows = snapshot.display, snapshot.history.parts[1]
+    if display.is_boosted or rows is None:
+        return UNKNOWN
+    mean = score_single_trees(display.shared_score, snapshot.model, snapshot.data.X, rows).mean()
+    return Fact(mean, number(mean, 3))
+
+
 def _off_truth(snapshot: Snapshot, _: str) -> Fact:
     gap = distance_from_truth(snapshot.run, snapshot.stage)
     return UNKNOWN if gap is None else Fact(gap, number(gap, 2))
@@ -132,6 +142,7 @@ FACTS: dict[str, Finder] = {
     "top_share": _top_share,
     "top_pair": _top_pair,
     "correlation": _correlation,
+    "single_tree_error": _single_tree_error,
     **ROUND_FACTS,
 }
 _OF_A_STAGE = (
@@ -157,7 +168,7 @@ _ARGUMENTS = {
 
 def check_text(text: str) -> None:
     for placeholder in _PLACEHOLDER.findall(text):
-        name, argument, _row = _parts(placeholder)
+        name, argument, _row = _parts(without_changes(placeholder)[0])
         if name not in FACTS:
             raise GbvizError(f"{{{name}}} is not one of {', '.join(FACTS)}.")
         pattern, wanted = _ARGUMENTS.get(name, ("", "nothing"))
@@ -190,8 +201,10 @@ def _parts(placeholder: str) -> tuple[str, str, str | None]:
 
 
 def _fact(snapshot: Snapshot, placeholder: str) -> Fact:
+    placeholder, changes = without_changes(placeholder)
     name, argument, row = _parts(placeholder)
     try:
+        snapshot = with_changes(snapshot, changes) if changes else snapshot
         seen = snapshot if row is None else snapshot.looking(row=int(row), typed=None)
         return FACTS[name](seen, argument)
     except LookupError, ValueError:  # the learner has moved on to a model that lacks it

@@ -112,18 +112,20 @@ def test_the_dragged_outlier_makes_a_spike_that_huber_ignores(open_window):
     for key in (Qt.Key.Key_F5, Qt.Key.Key_PageDown, Qt.Key.Key_PageDown):
         press(window, key)
     view, data = window.view("fit"), window.session.run.data
-    x = data.X[0, 0]
-    drag(view.panel, at(view.panel, x, data.y[0]), at(view.panel, x, 7))
+    row = window.session.focus.row
+    x, y = data.X[row, 0], data.y[row]
+    drag(view.panel, at(view.panel, x, y), at(view.panel, x, 7))
 
     def lift():
-        return window.session.run.model.predict(window.session.run.data.X[:1])[0] - data.y[0]
+        return window.session.run.model.predict(window.session.run.data.X[[row]])[0] - y
 
     assert lift() > 3
     press(window, Qt.Key.Key_PageDown)
-    assert window.session.run.data.y[0] > 6.9
+    assert window.session.run.data.y[row] > 6.9
     assert abs(lift()) < 0.3
     assert not view.beats.isVisible()
-    press(window, Qt.Key.Key_PageDown)
+    for _ in range(2):
+        press(window, Qt.Key.Key_PageDown)
     assert (tour.isVisible(), view.beats.isVisible()) == (False, True)
 
     other = window.lessons.start(LESSON["boosting"])  # the painted points are kept

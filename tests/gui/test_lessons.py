@@ -9,6 +9,7 @@ from PySide6.QtGui import QTextDocumentFragment
 
 from gbviz.gui import theme
 from gbviz.gui.lessons.cues import check_views
+from gbviz.gui.view import View
 from gbviz.state.lessons.course import lesson_after, number_of
 from gbviz.state.lessons.lesson import builtin_lessons, read_lesson, tour_path
 from gbviz.state.lessons.marking import NO_ANSWER
@@ -236,3 +237,16 @@ def test_presenting_enlarges_tucks_away_and_answers_a_clicker(open_window):
     assert window.panel.isVisible()
     press(window, Qt.Key.Key_Escape)
     assert (window.isFullScreen(), theme.scale, tree.controls.isVisible()) == (False, 1, True)
+
+
+def test_a_presented_step_fills_the_tab_whatever_the_last_one_left_out(open_window, tmp_path):
+    step = '[[step]]\ntext = "t"\nview = "stepper"\n'
+    (path := tmp_path / "own.toml").write_text(f'title = "t"\n{step}only = ["stepper"]\n{step}')
+    window = open_window(n_estimators=1, size=(1280, 600))
+    window.commands["Present"].trigger()
+    started(window, path)
+    for _ in range(2):
+        shown = [view for view in window.findChildren(View) if view.isVisible()]
+        assert [view.name for view in shown] == ["stepper"]
+        assert shown[0].plot.isVisible()
+        press(window, Qt.Key.Key_PageDown)

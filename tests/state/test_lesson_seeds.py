@@ -21,6 +21,7 @@ from gbviz.state.focus import Focus
 from gbviz.state.lessons import other_settings
 from gbviz.state.lessons.facts import filled, holds
 from gbviz.state.lessons.lesson import RESIDUALS, builtin_lessons, read_lesson
+from gbviz.state.lessons.marking import solve
 from gbviz.state.run import finished_run
 from gbviz.state.snapshot import FollowedRow, Snapshot
 from gbviz.utils.errors import GbvizError
@@ -28,7 +29,7 @@ from gbviz.utils.progress import no_progress
 
 SEEDS = int(os.environ.get("GBVIZ_LESSON_SEEDS", "12"))
 MOST = 2 / 3
-LARGE_TABLE_CELLS = 50_000  # these train slowly and vary little, so they get a quarter of the seeds
+LARGE_TABLE_CELLS = 50_000
 
 
 def reseeded(source, seed):
@@ -44,18 +45,29 @@ def claims_of(step):
     return [*step.claims, *(each.when for each in (step.ask.choices if step.ask else ()))]
 
 
-def snapshot_of(step, source, seed=None):
+def snapshot_of(step, ask, source, seed=None):
+    """Once a question that asks for a click is answered, that click has been made."""
     seeded = {} if seed is None else {"random_state": seed}
     settings = Settings.of(source.dataset.target.task, **step.settings | seeded)
     run = other_settings.finished_run(Document(source, settings))
     focus = Focus(**step.focus_on(run), flipped=RESIDUALS.get(step.residual, False))
-    return Snapshot(run, focus, FollowedRow.of(run, focus))
+    snapshot = Snapshot(run, focus, FollowedRow.of(run, focus))
+    clicked = ask and ask.click and step.ask is None and solve(ask, snapshot)
+    return snapshot.looking(**clicked.look) if clicked else snapshot
 
 
 def is_about_a_row(claim, snapshot):
     rows = range(0, snapshot.data.n_rows, snapshot.data.n_rows // 3 or 1)
     wordings = {filled(claim, snapshot.looking(row=row)) for row in (snapshot.focus.row, *rows)}
     return "@" in claim or len(wordings) > 1
+
+
+def is_slow(step, source):
+    """Such steps get a third of the seeds."""
+    is_forest = (
+        step.settings.get("method") == "random_forest" and "n_estimators" not in step.settings
+    )
+    return is_forest or source.dataset.X.size > LARGE_TABLE_CELLS
 
 
 def shares_held(lesson):
@@ -67,15 +79,15 @@ def shares_held(lesson):
                 continue
             if (key := repr(step.data_key)) not in sources:
                 sources[key] = step.source(no_progress)
-            own = snapshot_of(step, sources[key])
+            own = snapshot_of(step, asking.ask, sources[key])
             assert [claim for claim in step.claims if not holds(claim, own)] == [], number
             claims = [c for c in claims if holds(c, own) and not is_about_a_row(c, own)]
-            general += [(number, step, sources[key], claims)] * bool(claims)
+            general += [(number, step, asking.ask, sources[key], claims)] * bool(claims)
     held, tried = Counter(), Counter()
     for seed in range(SEEDS):
-        for number, step, source, claims in general:
-            if seed % 4 == 0 or source.dataset.X.size < LARGE_TABLE_CELLS:
-                snapshot = snapshot_of(step, reseed(source, 100 + seed), 100 + seed)
+        for number, step, ask, source, claims in general:
+            if seed % 3 == 0 or not is_slow(step, source):
+                snapshot = snapshot_of(step, ask, reseed(source, 100 + seed), 100 + seed)
                 tried.update((number, claim) for claim in claims)
                 held.update((number, claim) for claim in claims if holds(claim, snapshot))
     return {key: held[key] / count for key, count in tried.items()}
@@ -103,7 +115,9 @@ def lesson_with(tmp_path, *claims):
 
 def test_a_lucky_seed_is_found_out_and_a_row_is_left_alone(tmp_path):
     lucky, sound = "{test_error:1} < 72", "{test_error:end} < {test_error:end with n_estimators=1}"
-    shares = shares_held(lesson_with(tmp_path, lucky, sound, "{actual} == 151", "{actual@1} == 75"))
+    shares = shares_held(
+        lesson_with(tmp_path, lucky, sound, "{actual} == 151", "{actual@0} == 151")
+    )
     assert shares.keys() == {(1, lucky), (1, sound)}
     assert shares[1, lucky] < 0.2 < MOST < shares[1, sound]
 

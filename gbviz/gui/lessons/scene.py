@@ -28,8 +28,10 @@ class Scene:
         self.undo_cues(kept=[name for name, *_ in step.cues] if step else [])
         if (is_asking := step is not None and step.ask is not None) or was_asking:
             self._window.session.look(hides_answers=is_asking)
+        self._restore()
         self._point(self._window.view(step.view) if step else None)
         self._show_only(step.only if step else [])
+        self.maximise()  # last, since it hides only the parts that are in sight
         self._set_sign(step.residual if step else None)
         self._window.controller.narration_shown = step is None or "narration" in step.only
         self._window.controller.notify()
@@ -51,12 +53,15 @@ class Scene:
 
     def maximise(self) -> None:
         """Give the step's view the whole tab, if it asks for that or is being presented."""
-        for view in self._window.findChildren(View):
-            if view.is_maximised:
-                view.toggle_maximised()
+        self._restore()
         step = self._step
         if step and self._pointed and not step.only and (step.alone or theme.scale > 1):
             self._pointed.toggle_maximised()
+
+    def _restore(self) -> None:
+        for view in self._window.findChildren(View):
+            if view.is_maximised:
+                view.toggle_maximised()
 
     def _point(self, view: View | None) -> None:
         if self._pointed is not None:
@@ -64,7 +69,6 @@ class Scene:
         if view is not None:
             set_role(view, "pointed")
         self._pointed = view
-        self.maximise()
 
     def _show_only(self, names: list[str]) -> None:
         """Hide the parts of the window that are not named; with no names, hide none."""

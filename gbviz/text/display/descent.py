@@ -110,7 +110,7 @@ class DescentWords:
 
     def alternative(self, curve: LossCurve) -> str:
         assert isinstance(curve.loss, TrainableLoss)
-        return self._named(curve.loss.label, self._slope_text(curve))
+        return curve.loss.label + f": slope {self._slope_text(curve)}" * (not self.hides_answers)
 
     @property
     def lowest_point(self) -> str:

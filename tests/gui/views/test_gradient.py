@@ -57,9 +57,11 @@ def test_the_row_rolls_at_the_last_beat(view):
 
 
 def test_switching_the_loss_changes_the_target_and_can_be_undone(view):
-    assert {"Absolute +1", "Huber +17.000"} <= set(look(view, stage=1, flipped=True))
+    assert {"Absolute: slope +1", "Huber: slope +17.000"} <= set(look(view, stage=1, flipped=True))
     click(view.switch.buttons["absolute_error"])
-    assert {"slope +1", "Squared +18.500"} <= set(look(view, stage=1))  # from the median, 27.5
+    assert {"slope +1", "Squared: slope +18.500"} <= set(
+        look(view, stage=1)
+    )  # from the median, 27.5
     assert view.sentences.text().startswith("The sign of the residual, −1, is minus the slope")
     choose(view.switch.others, "Poisson")
     assert view.snapshot.model.loss == "poisson"

@@ -25,7 +25,9 @@ class SingleTreesPlot(TimePlot):
         self.alone, self.together = alone, curve[1:, snapshot.data.tested_part][: len(alone)]
         title = display.score_name(display.shared_score, "test")
         if len(alone):
-            self.span(snapshot, (0, limits_of(alone, self.together, 0, pad=0.1)[1]), title)
+            # However little is gained, it is seen against much of the error itself.
+            low, high = limits_of(alone, self.together, 0.65 * alone.mean(), pad=0.15)
+            self.span(snapshot, (max(low, 0), high), title)
         self.redraw(backdrop=True)
 
     def _draw_run(self, snapshot: Snapshot, canvas: Canvas) -> None:
@@ -36,11 +38,11 @@ class SingleTreesPlot(TimePlot):
         canvas.dots(stages, self.alone, colors.faint, 4)
         canvas.hline(mean, colors.muted, 1, "--")
         canvas.line(stages, self.together, colors.test, 2)
-        labels = [
-            (mean, f"one tree alone: {score_text(score, mean)} on average", colors.muted),
-            (self.together[-1], f"together: {score_text(score, self.together[-1])}", colors.test),
-        ]
-        canvas.labels(label_edge(canvas), labels)
+        alone = f"dots: one tree alone, {score_text(score, mean)} on average"
+        canvas.label(label_edge(canvas), canvas.y_limits[1], alone, colors.muted, "sw", size=0.92)
+        last = self.together[-1]
+        together = f"together: {score_text(score, last)}"
+        canvas.label(label_edge(canvas), last, together, colors.test, "sw", size=0.92, backed=True)
 
     def _tip(self, snapshot: Snapshot, x: float, _: float) -> str | None:
         if not 0 < (stage := stage_at(snapshot, x)) <= len(self.alone):

@@ -111,11 +111,17 @@ class StepperView(View):
             self._fold()
         return False
 
+    def _is_alone(self) -> bool:
+        """Maximised, or left by itself in a lesson."""
+        shared = self.parentWidget()
+        others = [each for each in shared.findChildren(View) if each is not self] if shared else []
+        return self.is_maximised or all(each.isHidden() for each in others)
+
     def _fold(self) -> None:
         """Where height is scarce, only the arithmetic stays, until the view is maximised."""
         shared = self.parentWidget()
         is_scarce = shared is not None and shared.height() < theme.px(_LEAST_SHARED_HEIGHT)
-        is_folded = is_scarce and not self.is_maximised
+        is_folded = is_scarce and not self._is_alone()
         has_classes = self.snapshot is not None and bool(self.snapshot.display.class_names)
         multiplies = self.snapshot is not None and self.snapshot.display.multiplies
         if self.is_new("folded", is_folded, has_classes, multiplies):

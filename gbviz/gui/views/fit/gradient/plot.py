@@ -84,7 +84,7 @@ class DescentPlot(Plot):
             ends = [curve.y, curve.score], [_floor(canvas)] * 2
             canvas.line(*ends, theme.signed(words.residual), 2.5)
             placer.avoid(*ends)
-        tangent = _draw_tangent(canvas, curve, theme.signed(curve.slope), _TANGENT, 2.2)
+        tangent = _draw_tangent(canvas, curve, theme.signed(curve.slope), _TANGENT, 2.8)
         placer.avoid(*tangent)
         self._draw_row(canvas, words, placer)
         self._label(canvas, words, placer, tangent, lowest)

@@ -151,6 +151,21 @@ def test_adaboosts_errors_says_and_votes_are_scikit_learns():
         assert values(snapshot, *facts) == pytest.approx([*theirs, (answers != y).sum()], rel=1e-5)
 
 
+@pytest.mark.parametrize(("index", "ends"), [(2, (1, 4, None)), (3, (1, 30, 300))])
+def test_the_sliders_of_the_fan_trade_bias_for_variance(index, ends):
+    """As claims, these refits would hold up the text at every move. They span 30 seeds."""
+    step = STEPS["bias-variance"][index]
+    least, middle, most = (
+        values(
+            shown(replace(step, settings=step.settings | {step.slider: end})), "bias", "variance"
+        )
+        for end in ends
+    )
+    assert least[0] > middle[0]
+    assert most[1] > middle[1]
+    assert 1.5 * sum(middle) < min(sum(least), sum(most))
+
+
 def test_an_answer_from_the_printed_figures_counts_only_while_the_working_is_true():
     step = STEPS["classes"][0]
     snapshot = shown(step)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gbviz.io.builtin import BUILTINS, load_builtin
-from gbviz.io.preparation.recipe import Recipe
+from gbviz.io.preparation.recipe import TINY_ROWS, Recipe
 from gbviz.io.preparation.source import Source
 from gbviz.io.tables import ReadOptions
 from gbviz.model.settings import SPECS
@@ -127,7 +127,10 @@ class LessonStep:
         document = open_file(self.data, progress=progress, **columns).document
         if document.imported is not None:
             raise GbvizError("A lesson's data must be a table, not a model.")
-        return document.source
+        source, recipe = document.source, document.source.recipe
+        if len(source.table) <= TINY_ROWS:  # a lesson may quote a small file's test error
+            return source.revised(replace(recipe, test_share=recipe.share_for(TINY_ROWS + 1)))
+        return source
 
 
 @dataclass(frozen=True)

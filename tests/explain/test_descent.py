@@ -179,9 +179,9 @@ def test_another_librarys_draws_are_unknown():
     assert participation(history, 0, 1) is Participation.UNKNOWN
 
 
-@pytest.mark.parametrize("scale", [1e-9, 1, 1e9])
-def test_the_picture_closes_in_as_the_row_settles(scale):
-    history = own(AMOUNTS * scale, n_estimators=200, learning_rate=0.03, max_depth=12)
+@pytest.mark.parametrize(("scale", "shift"), [(1e-9, 0), (1, 0), (1e9, 0), (1, 1e8)])
+def test_the_picture_closes_in_as_the_row_settles(scale, shift):
+    history = own(AMOUNTS * scale + shift, n_estimators=200, learning_rate=0.03, max_depth=12)
     for stage in (1, 50, 200):
         descent = descent_of(history, 0, stage)
         stretch = stretch_of(descent)

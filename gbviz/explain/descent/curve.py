@@ -53,7 +53,12 @@ class LossCurve:
         with np.errstate(all="ignore"):
             found = self.loss.gradients(np.array([self.y]), self._with(np.array([score])))
         hessian = 1.0 if found.hessian is None else float(found.hessian[self.output, 0])
-        return float(denoised(found.gradient[self.output, 0], self.noise)), hessian
+        noise = self.noise * self.loss.in_target_units  # a tiny probability is no rounding error
+        return float(denoised(found.gradient[self.output, 0], noise)), hessian
+
+    @cached_property
+    def height(self) -> float:
+        return self.value(self.score)
 
     @cached_property
     def slope(self) -> float:
@@ -66,7 +71,7 @@ class LossCurve:
     def parabola(self, scores: np.ndarray) -> np.ndarray:
         """What Newton's gain takes the loss to be."""
         steps = scores - self.score
-        return self.value(self.score) + steps * (self.slope + self.hessian * steps / 2)
+        return self.height + steps * (self.slope + self.hessian * steps / 2)
 
     @property
     def newton_step(self) -> float | None:
@@ -151,11 +156,9 @@ class Descent:
             losses = [SquaredError(), AbsoluteError(), Huber(delta=self._delta(settings.alpha))]
         elif own.loss.link.name == "exp":
             losses = [Poisson(), Gamma()]
-        curves = (
-            replace(own, loss=loss, noise=own.noise * loss.in_target_units) for loss in losses
-        )
+        curves = (replace(own, loss=loss) for loss in losses)
         others = (each for each in curves if each.loss.name != own.loss.name)
-        return [each for each in others if math.isfinite(each.value(each.score))]
+        return [each for each in others if math.isfinite(each.height)]
 
     def _delta(self, share: float) -> float:
         """Huber's, had this round used it; on large data, as the sample puts it."""

@@ -8,7 +8,8 @@ import numpy as np
 from gbviz.explain.descent.curve import Descent
 
 _STAGES_AHEAD = 8  # stay in sight, so that the picture does not jump as the row crosses the bottom
-_FINEST = 1e-6  # of the scores' size; below it, ticks grow long and then rounding shows
+_FINEST = 1e-6  # of the largest miss: a row that is closer has arrived
+_ROUNDING = 1e-12  # of the score itself
 _FAR_SIDE = 0.5  # how much of the slope that the row is not on is shown
 _HALF_WIDTH, _SHIFT = 4.0, 2.0  # in log-odds, where the loss falls for ever
 
@@ -37,9 +38,11 @@ def _around(descent: Descent, actual: float) -> tuple[float, float, list[float]]
     """The scale is that of the first miss, halved or doubled as often as it takes."""
     misses = descent.scores[: descent.stage + _STAGES_AHEAD] - actual
     sizes = np.abs(misses)
-    finest = _FINEST * max(abs(actual), sizes.max()) or 1.0
-    first = max(sizes[0], finest)
-    needed = max(min(2 * sizes[descent.round :].max(), sizes.max()), finest)
+    missed = np.flatnonzero(sizes > max(_FINEST * sizes.max(), _ROUNDING * abs(actual)))
+    first = needed = 0.1 * abs(actual) or 1.0
+    if len(missed):  # a row that has arrived keeps the picture that it last had
+        first = sizes[missed[0]]
+        needed = min(2 * sizes[min(descent.round, missed[-1]) :].max(), sizes.max())
     reach = float(first * 2.0 ** math.ceil(math.log2(needed / first)))
     seen = misses[sizes <= reach]
     below, above = (

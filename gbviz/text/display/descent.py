@@ -110,7 +110,12 @@ class DescentWords:
 
     def alternative(self, curve: LossCurve) -> str:
         assert isinstance(curve.loss, TrainableLoss)
-        return curve.loss.label + f": slope {self._slope_text(curve)}" * (not self.hides_answers)
+        if self.hides_answers:
+            return curve.loss.label
+        is_same = curve.slope == self.descent.curve.slope
+        return (
+            f"{curve.loss.label}: {'the same' if is_same else f'slope {self._slope_text(curve)}'}"
+        )
 
     @property
     def lowest_point(self) -> str:
@@ -189,10 +194,14 @@ class DescentWords:
             return f"{subject} then {verb} it."
         if not descent.step:
             return f"{subject} {verb} it by 0."
-        rises = curve.value(curve.score + descent.step) > curve.value(curve.score)
-        way = "past the bottom" if rises else "downhill"
-        if descent.step * curve.slope >= 0 or curve.is_at_corner:
-            way = "uphill"
+        after = curve.score + descent.step
+        rises = curve.value(after) > curve.height
+        way = "uphill" if rises else "downhill"
+        if curve.slope and not curve.is_at_corner:  # it knows better where the step is tiny
+            actual = curve.actual_score
+            crosses = actual is not None and (curve.score < actual) != (after < actual)
+            way = "past the bottom" if crosses else "downhill"
+            way = way if descent.step * curve.slope < 0 else "uphill"
         return f"{subject} {verb} it by {self._amount(descent.step)}, {way}."
 
     # Numbers

@@ -39,7 +39,19 @@ def test_the_slope_is_tied_to_the_residual_under_either_sign(view):
     assert {"slope +17.000", "residual +17.000"} <= set(look(view, flipped=False))
     assert view.sentences.text().startswith("The residual, +17.000, is the slope,")
     look(view, row=2)  # from 26 to 20.5, by way of its actual 22
-    assert view.sentences.text().endswith("−5.500, downhill.")
+    assert view.sentences.text().endswith("−5.500, past the bottom.")
+
+
+def test_a_leaf_can_take_a_row_uphill(view):
+    ways = set()
+    for stage, row in np.ndindex(6, 6):
+        look(view, stage=stage + 1, row=row)
+        before, after = view.snapshot.followed.residuals[stage : stage + 2]
+        way = "past the bottom" if before * after < 0 else "downhill"
+        way = "uphill" if after / before > 1 else way
+        assert view.sentences.text().endswith(f"{way}.")
+        ways.add(way)
+    assert len(ways) == 3
 
 
 def test_the_row_rolls_at_the_last_beat(view):
@@ -57,7 +69,7 @@ def test_the_row_rolls_at_the_last_beat(view):
 
 
 def test_switching_the_loss_changes_the_target_and_can_be_undone(view):
-    assert {"Absolute: slope +1", "Huber: slope +17.000"} <= set(look(view, stage=1, flipped=True))
+    assert {"Absolute: slope +1", "Huber: the same"} <= set(look(view, stage=1, flipped=True))
     click(view.switch.buttons["absolute_error"])
     assert {"slope +1", "Squared: slope +18.500"} <= set(
         look(view, stage=1)

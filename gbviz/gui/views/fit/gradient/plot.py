@@ -12,7 +12,8 @@ from gbviz.gui.plotting.ticks import Ticker, limits_of, number_ticks
 from gbviz.gui.views.fit.gradient.labels import LabelPlacer
 from gbviz.text.display.descent import DescentWords
 
-_POINTS = 160
+_POINTS = 100
+_PALE = 0.5  # the tint of earlier stages
 _TANGENT, _PALE_TANGENT = 52, 20  # pixels to each side
 _TRAIL_GAP = 7  # pixels, within which earlier stages share a dot
 _PALE_STYLES = {"absolute_error": "--", "huber": ":", "gamma": "--"}
@@ -20,7 +21,7 @@ _PALE_STYLES = {"absolute_error": "--", "huber": ":", "gamma": "--"}
 
 class DescentPlot(Plot):
     def __init__(self, playback: Playback) -> None:
-        super().__init__("Loss curve", self._draw_all)
+        super().__init__("Loss curve", self._draw_row, self._draw_still)
         self._playback = playback
         self.words: DescentWords | None = None
         self.others: list[LossCurve] = []
@@ -49,21 +50,26 @@ class DescentPlot(Plot):
         elif not np.array_equal(end, self._end):
             self._start = self._now
         self._end = end
-        self.move_on()
+        self.move_on(is_new=True)
 
-    def move_on(self) -> None:
+    def move_on(self, is_new: bool = False) -> None:
         if (words := self.words) is None:
             return
         phase = self._playback.phase
         if phase >= 1:
             self._start = self._end
+        limits = self._now[1:]
         self._now = self._start + (self._end - self._start) * phase**2 * (3 - 2 * phase)
+        if not is_new and np.array_equal(limits, self._now[1:]):
+            self.redraw()
+            return
         _, left, right, low, high = self._now.tolist()
         ticks = _ticks_with_response(words) if words.shows_response else number_ticks
         titles = words.score_title, words.loss_title
         self.set_axes((left, right), (low, high), *titles, ticks, subject=_subject(words))
 
-    def _draw_all(self, canvas: Canvas) -> None:
+    def _draw_still(self, canvas: Canvas) -> None:
+        """All but the row itself, whose label waits where it will stop."""
         self.labels = []
         if (words := self.words) is None:
             return
@@ -75,7 +81,7 @@ class DescentPlot(Plot):
             style, heights = _PALE_STYLES.get(other.loss.name, "-"), other.values(scores)
             canvas.line(*_in_sight(canvas, scores, heights), colors.faint, 1.3, style)
             _draw_tangent(canvas, other, colors.muted, _PALE_TANGENT, 1.5)
-            canvas.dots([other.score], [other.value(other.score)], colors.muted, 5)
+            canvas.dots([other.score], [other.height], colors.muted, 5)
             placer.avoid(scores, heights, 0.3)
         placer.avoid(scores, heights := curve.values(scores))
         canvas.line(*_in_sight(canvas, scores, heights), colors.text, 2)
@@ -86,23 +92,29 @@ class DescentPlot(Plot):
             placer.avoid(*ends)
         tangent = _draw_tangent(canvas, curve, theme.signed(curve.slope), _TANGENT, 2.8)
         placer.avoid(*tangent)
-        self._draw_row(canvas, words, placer)
+        self._draw_trail(canvas, words, placer)
         self._label(canvas, words, placer, tangent, lowest)
         self.labels = placer.texts
 
-    def _draw_row(self, canvas: Canvas, words: DescentWords, placer: LabelPlacer) -> None:
+    def _draw_trail(self, canvas: Canvas, words: DescentWords, placer: LabelPlacer) -> None:
         descent, curve, color = words.descent, words.descent.curve, theme.colors.followed
-        pale, earlier = theme.tint(color, 0.4), descent.scores[: descent.round]
+        pale, earlier = theme.tint(color, _PALE), descent.scores[: descent.round]
         cells = np.round(canvas.px(earlier) / theme.px(_TRAIL_GAP))
         earlier = earlier[np.unique(cells, return_index=True)[1]]
         canvas.dots(earlier, curve.values(earlier), pale, 6)
+        placer.keep_clear(curve.score, curve.height)
+        placer.keep_clear(self._end[0], curve.value(self._end[0]))
+
+    def _draw_row(self, canvas: Canvas) -> None:
+        if (words := self.words) is None:
+            return
+        curve, color = words.descent.curve, theme.colors.followed
         path = np.linspace(curve.score, self.score, 20)
+        heights = curve.values(path)
         if words.has_moved:
-            canvas.line(path, curve.values(path), color, 3)
-        canvas.marker(curve.score, curve.value(curve.score), pale)
-        canvas.marker(self.score, curve.value(self.score), color, 11)
-        for score in (curve.score, self.score):
-            placer.keep_clear(score, curve.value(score))
+            canvas.line(path, heights, color, 3)
+        canvas.marker(curve.score, curve.height, theme.tint(color, _PALE))
+        canvas.marker(self.score, heights[-1], color, 11)
 
     def _label(
         self,
@@ -115,9 +127,9 @@ class DescentPlot(Plot):
         """The most needed come first, and get the best places."""
         colors, descent, curve = theme.colors, words.descent, words.descent.curve
         inner, outer = ("nw", "se") if curve.slope > 0 else ("ne", "sw")
-        here = curve.score, curve.value(curve.score)
+        here = curve.score, curve.height
         stage = descent.stage if words.has_moved else descent.round
-        row = self.score, curve.value(self.score)
+        row = float(self._end[0]), curve.value(self._end[0])
         placer.place(words.point_name(stage), colors.followed, [row], inner, bold=True)
         ends = list(zip(*tangent, strict=True))
         placer.place(words.slope, theme.signed(curve.slope), [here, *ends], outer, bold=True)
@@ -137,7 +149,7 @@ class DescentPlot(Plot):
             placer.place(words.alternative(other), colors.muted, _places_on(canvas, other), outer)
         for earlier in dict.fromkeys([descent.round, 0]):
             score = float(descent.scores[earlier])
-            if abs(canvas.px(score) - canvas.px(self.score)) > theme.px(_TRAIL_GAP):
+            if abs(canvas.px(score) - canvas.px(row[0])) > theme.px(_TRAIL_GAP):
                 place = [(score, curve.value(score))]
                 placer.place(words.point_name(earlier), colors.muted, place, inner, optional=True)
 
@@ -179,7 +191,7 @@ def _draw_tangent(
     (left, right), (low, high), rect = canvas.x_limits, canvas.y_limits, canvas.rect
     length = np.hypot(rect.width() / (right - left), curve.slope * rect.height() / (high - low))
     steps = np.array([-1, 1]) * max(theme.px(pixels), pixels * rect.width() / 450) / length
-    ends = curve.score + steps, curve.value(curve.score) + curve.slope * steps
+    ends = curve.score + steps, curve.height + curve.slope * steps
     canvas.line(*ends, color, width)
     return ends
 

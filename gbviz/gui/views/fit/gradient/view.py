@@ -18,6 +18,8 @@ from gbviz.state.focus import Beat
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display.descent import DescentWords, why_no_loss_curve
 
+_READABLE_SPEED = 2  # stages a second; beyond it, the other losses' slopes would be a blur
+
 
 class GradientView(View):
     name = "gradient"
@@ -47,14 +49,16 @@ class GradientView(View):
                 self.switch.show_document(document)
         has_moved = focus.stage > 0 and focus.beat is Beat.ADD
         shown = snapshot.sign, has_moved, focus.hides_answers
-        if self.is_new("row", followed, focus.stage, focus.part, shown, self._compares):
+        playback = self.controller.playback
+        compares = self._compares and not (playback.playing and playback.speed > _READABLE_SPEED)
+        if self.is_new("row", followed, focus.stage, focus.part, shown, compares):
             words = None
             if followed.row is not None and followed.actual is not None:
                 history, trace = snapshot.history, followed.trace
                 descent = Descent(history, trace, followed.actual, focus.stage, focus.part)
-                if math.isfinite(descent.curve.value(descent.curve.score) + descent.curve.slope):
+                if math.isfinite(descent.curve.height + descent.curve.slope):
                     words = DescentWords(snapshot.display, descent, followed.row, *shown)
-            self.plot.show_descent(words, self._compares)
+            self.plot.show_descent(words, compares)
             self.sentences.setText(words.sentences if words else _why_no_curve(snapshot))
         self._fit_text()
 

@@ -14,7 +14,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QImage, QPaintEngine, QPainter, QPen, QPixmap, QPolygonF
 
 from gbviz.gui import theme
-from gbviz.gui.plotting.text import draw_text, text_height, text_width
+from gbviz.gui.plotting.text import draw_column, draw_text, text_height, text_width
 
 Limits = tuple[float, float]
 
@@ -247,6 +247,13 @@ class Canvas(Axes):
         if np.isfinite(left + top):
             draw_text(self.painter, area, text, color, "center", **style)
         return area
+
+    def text_column(
+        self, x: float, entries: list[tuple[float, str, str]], size: float = 1, bold: bool = False
+    ) -> None:
+        """Texts that end at `x`, given as (y, text, colour). Much quicker than a `label` each."""
+        lines = [(self.py(y), text, color) for y, text, color in entries]
+        draw_column(self.painter, self.px(x), lines, size, bold)
 
     def labels(self, x: float, entries: list[tuple[float, str, str]], side: str = "w") -> None:
         """Label the ends of curves, given as (y, text, colour), clear of each other.

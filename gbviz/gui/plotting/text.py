@@ -36,6 +36,18 @@ def draw_text(
     painter.drawText(QPointF(area.left() + slack * _SLACK_BEFORE[align], baseline), text)
 
 
+def draw_column(
+    painter: QPainter, right: float, lines: list[tuple[float, str, str]], size: float, bold: bool
+) -> None:
+    """Right-aligned texts, given as (middle, text, colour). They are not shortened."""
+    painter.setFont(theme.font(size, bold))
+    below, in_use = _baseline(size, theme.scale), ""
+    for middle, text, color in lines:
+        if color != in_use:
+            painter.setPen(theme.color(in_use := color))
+        painter.drawText(QPointF(right - text_width(text, size, bold), middle + below), text)
+
+
 def elided(text: str, width: float, size: float = 1.0, bold: bool = False) -> str:
     """See `Names.shortened`."""
     if text_width(text, size, bold) <= width and "\n" not in text:

@@ -264,6 +264,8 @@ class Session:
         run, previous_run, document = self.run, self.previous_run, self.document.without_pins()
         if before.without_pins() == document or run is None:
             return
+        if run.data is not document.source.dataset:  # it could not be compared with the next
+            return
         if document.edits and previous_run and previous_run.document.is_unedited(document):
             return
         if run.finished or previous_run is None:

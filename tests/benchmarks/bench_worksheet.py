@@ -9,7 +9,8 @@ from PySide6.QtTest import QTest
 
 from gbviz.state.editing.shown_sheet import SheetCell
 from gbviz.state.editing.typed_table import typed_source
-from tests.benchmarks.support.frames import frame_seconds, opened, until_idle
+from gbviz.state.focus import Beat
+from tests.benchmarks.support.frames import frame_seconds, opened, paint, until_idle
 from tests.benchmarks.support.harness import Result
 
 _BY_HAND = {"n_estimators": 6, "max_depth": 1, "learning_rate": 0.5}
@@ -33,8 +34,9 @@ def run() -> Iterator[Result]:
         if data is largest:
             view.toggle_maximised()
             window.controller.settle()
-            seconds = frame_seconds(window, lambda at, look=window.session.look: look(row=at % 50))
-            yield Result("A frame of the maximised worksheet, 50 rows", seconds, 1 / 60)
+            look = window.session.look
+            seconds = frame_seconds(window, lambda at, look=look: look(beat=Beat(at % 4 + 1)))
+            yield Result("A beat of the maximised worksheet, 50 rows", seconds, 1 / 60)
         window.close()
 
 
@@ -43,6 +45,7 @@ def _edit_seconds(window, view, text):
     cell, grid = SheetCell(0, "feature 0"), view.grid
     grid.edit(cell, text)
     window.controller.settle()
+    paint(window)
 
     def enter():
         QTest.keyClick(grid.editor, Qt.Key.Key_Return)

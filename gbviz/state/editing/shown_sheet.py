@@ -20,7 +20,7 @@ class Remark(NamedTuple):
     color: str = "text"  # or "muted", or "problem"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class ShownSheet:
     sheet: Sheet
     beat: Beat = Beat.ADD

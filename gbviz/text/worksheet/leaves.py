@@ -37,9 +37,7 @@ def leaf_rule(problem: TreeProblem, sign: int) -> str:
     elif gradients.hessian is None and not l2:
         rule = f"the mean {noun} of its rows"
     else:
-        below = "rows" if gradients.hessian is None else f"Σ {hessian_heading(problem)}"
-        below = f"({below} + {exact(l2)})" if l2 else below
-        rule = f"{_factor_text(problem)}Σ {noun} / {below}, over its rows"
+        rule = f"{_formula(problem, sign)}, over its rows"
     rule += ", by weight" * bool(np.isin(problem.weights, (0, 1), invert=True).any())
     rule += ", unless a monotonic constraint holds it back" * any(problem.model.constraints)
     if np.isfinite(loss.largest_step):
@@ -50,18 +48,24 @@ def leaf_rule(problem: TreeProblem, sign: int) -> str:
 def leaf_working(
     problem: TreeProblem, leaf: int, answer: str, decimals: int, sign: int
 ) -> Arithmetic:
-    """The Splits tab's account, with a few rows' own terms in the place of their sums."""
-    search = search_node(problem, leaf)
-    text, legend = leaf_account(search, decimals, sign)
+    """With its few rows' own terms; or else as the Splits tab gives it."""
+    rows, residuals = problem.rows_at(leaf), problem.gradients.residual
+    is_own = problem.model.settings is not None
+    has_terms = is_own and len(rows) <= MOST_TERMS and (problem.weights[rows] == 1).all()
+    if (
+        has_terms
+        and residuals is None
+        and (text := _division(problem, rows, answer, decimals, sign))
+    ):
+        return Arithmetic(text, _formula(problem, sign))
+    text, legend = leaf_account(search_node(problem, leaf), decimals, sign)
     if not f" {text}".endswith(f" {answer}"):
-        return Arithmetic(answer, "as the model stores it" * (problem.model.settings is None))
-    legend, rows = legend.removesuffix(" = the leaf's value"), search.rows
-    if problem.model.settings is None:
+        return Arithmetic(answer, "" if is_own else "as the model stores it")
+    legend = legend.removesuffix(" = the leaf's value")
+    if not is_own:
         return Arithmetic(text, legend.partition(";")[0].removesuffix(" of your rows"))
-    if search.is_weighted or len(rows) > MOST_TERMS or "held" in text:
+    if not has_terms or residuals is None or "held" in text:
         return Arithmetic(text, legend)
-    if (residuals := problem.gradients.residual) is None:
-        return Arithmetic(_division(problem, rows, answer, decimals, sign) or text, legend)
     terms = "; ".join(fixed(each, decimals) for each in np.sort(sign * residuals[0, rows]))
     is_tied = (len(rows) * problem.gradients.quantile).is_integer()
     legend = legend.partition(", over ")[0] + f"; {_tie_rule(sign)}" * is_tied
@@ -69,7 +73,7 @@ def leaf_working(
 
 
 def _division(problem: TreeProblem, rows: np.ndarray, answer: str, decimals: int, sign: int) -> str:
-    """Such as "(−17 − 12 − 4) / 3 = −11"; empty if it is too long."""
+    """Such as "(−17 − 12 − 4) / 3 = −11"; empty if it is too long, or not what the leaf holds."""
     gradients, l2, count = problem.gradients, problem.params.l2, len(rows)
     hessians = np.ones(count) if gradients.hessian is None else gradients.hessian[0, rows]
 
@@ -87,6 +91,12 @@ def _division(problem: TreeProblem, rows: np.ndarray, answer: str, decimals: int
     top, bottom = (f"({s})" if " " in s else s for s in (added(terms[:count]), added(below)))
     text = f"{_factor_text(problem)}{top} / {bottom} = {answer}"
     return text if len(text) <= _MOST_CHARACTERS else ""
+
+
+def _formula(problem: TreeProblem, sign: int) -> str:
+    below = "rows" if problem.gradients.hessian is None else f"Σ {hessian_heading(problem)}"
+    below = f"({below} + {exact(l2)})" if (l2 := problem.params.l2) else below
+    return f"{_factor_text(problem)}Σ {ModelDisplay(problem.model).fitted_noun(sign)} / {below}"
 
 
 def _factor_text(problem: TreeProblem) -> str:

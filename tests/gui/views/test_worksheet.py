@@ -129,7 +129,7 @@ def test_editing_refits_and_can_be_undone(opened):
     window, view = opened()
     type_over(view, 0, "actual", "15")
     assert column(view, "prediction") == ["27"] * 6
-    assert (window.session.focus.stage, window.session.focus.row) == (1, 1)
+    assert (window.session.focus.stage, view.grid.cursor_cell.row) == (1, 1)
     keys(window, "tall\n")
     assert "'tall' is not one" in window.notice.message.text()
     double_click(view.grid, point(view, HEADING, "feature 0"))

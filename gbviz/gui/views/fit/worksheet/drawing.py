@@ -8,59 +8,89 @@ from gbviz.gui.plotting.text import elided, text_height
 from gbviz.gui.views.fit.worksheet.layout import HEADING_SIZE, SheetLayout
 from gbviz.state.editing.shown_sheet import HEADING, SheetCell, ShownSheet
 from gbviz.state.focus import Beat
+from gbviz.text.answers import Marking
+
+_PADDING = 5  # pixels to the right of a text
+_FOLLOWED_STRENGTH = 0.13
 
 
 def draw_sheet(canvas: Canvas, shown: ShownSheet, layout: SheetLayout) -> None:
-    if not layout.keys:
-        return
-    colors, last = theme.colors, layout.area(SheetCell(HEADING, layout.keys[-1]))
-    canvas.box(0, last.bottom() - 1, last.right(), last.bottom(), colors.border)
-    if shown.followed is not None and shown.followed in layout.rows:
-        line = layout.area(SheetCell(shown.followed, layout.keys[-1]))
-        canvas.box(0, line.top(), line.right(), line.bottom(), colors.highlight)
     for key in layout.keys:
-        _draw_heading(canvas, shown, layout, SheetCell(HEADING, key))
+        area = layout.area(SheetCell(HEADING, key))
+        canvas.box(area.left(), area.bottom() - 1, area.right(), area.bottom(), theme.colors.border)
+        _draw_heading(canvas, shown, layout, key)
         if shown.sheet.column(key).beat <= shown.beat:
-            for row in layout.rows:
-                _draw_cell(canvas, shown, layout, SheetCell(row, key))
+            _draw_cells(canvas, shown, layout, key)
+
+
+def draw_followed(canvas: Canvas, row: int | None, layout: SheetLayout) -> None:
+    """Over the text, so that following another row does not draw the sheet again."""
+    if row is not None and row in layout.rows and layout.keys:
+        line = layout.area(SheetCell(row, layout.keys[-1]))
+        color = theme.colors.followed
+        canvas.box(0, line.top(), line.right(), line.bottom(), color, _FOLLOWED_STRENGTH)
 
 
 def draw_outline(canvas: Canvas, area: QRectF, color: str) -> None:
-    box = QRectF(area.toRect()).adjusted(0.5, 0.5, -0.5, -0.5)
-    xs, ys = (box.left(), box.right()), (box.top(), box.bottom())
-    canvas.line([xs[at] for at in (0, 1, 1, 0, 0)], [ys[at] for at in (0, 0, 1, 1, 0)], color, 1)
+    """Of boxes, since antialiased lines are slow."""
+    (left, top, right, bottom), wide = area.toRect().getCoords(), theme.px(1)  # type: ignore[misc]
+    for y in (top, bottom + 1 - wide):
+        canvas.box(left, y, right + 1, y + wide, color)
+    for x in (left, right + 1 - wide):
+        canvas.box(x, top, x + wide, bottom + 1, color)
 
 
-def _draw_heading(canvas: Canvas, shown: ShownSheet, layout: SheetLayout, cell: SheetCell) -> None:
-    area, size, colors = layout.area(cell), layout.size * HEADING_SIZE, theme.colors
-    column = shown.column(cell)
+def _draw_heading(canvas: Canvas, shown: ShownSheet, layout: SheetLayout, key: str) -> None:
+    area, size = layout.area(SheetCell(HEADING, key)), layout.size * HEADING_SIZE
+    column, colors = shown.sheet.column(key), theme.colors
     is_latest = column.beat == shown.beat != Beat.ADD
     color = colors.text if is_latest else colors.faint if column.beat > shown.beat else colors.muted
-    for above, part in enumerate(reversed(column.heading_parts(layout.heading_lines))):
-        y = area.bottom() - 3 - (above + 0.5) * text_height(size)
-        _write(canvas, area, y, part, color, size, is_latest)
+    parts = reversed(column.heading_parts(layout.heading_lines))
+    lines = [
+        (area.bottom() - 3 - (above + 0.5) * text_height(size), part, color)
+        for above, part in enumerate(parts)
+    ]
+    _write(canvas, area, lines, size, is_latest)
 
 
-def _draw_cell(canvas: Canvas, shown: ShownSheet, layout: SheetLayout, cell: SheetCell) -> None:
-    area, colors, text = layout.area(cell), theme.colors, shown.text(cell)
-    color = colors.muted if cell.key in ("row", "in leaf") else colors.text
-    if shown.asks(cell):
-        marking, box = shown.marking(cell), area.adjusted(3, 1, 0, -1)
-        if marking is None:
-            draw_outline(canvas, box, colors.outline)
-        elif marking.is_right:
-            text = f"✓ {text}"
-        else:
-            color, text = colors.problem, f"{'✗' if marking.is_attempt else '?'} {text}"
-            draw_outline(canvas, box, color)
-    elif shown.column(cell).is_signed and text[:1] in ("+", "−"):
-        color = theme.signed(1 if text[0] == "+" else -1)
-    _write(canvas, area, area.center().y(), text, color, layout.size)
+def _draw_cells(canvas: Canvas, shown: ShownSheet, layout: SheetLayout, key: str) -> None:
+    column, colors, lines = shown.sheet.column(key), theme.colors, []
+    first = layout.area(SheetCell(layout.first_row, key))
+    middle, plain = first.center().y(), colors.muted if key in ("row", "in leaf") else colors.text
+    for line, row in enumerate(layout.rows):
+        text, color = column.cells[row], plain
+        if shown.hides_answers and shown.asks(cell := SheetCell(row, key)):
+            text, color = _draw_blank(
+                canvas, layout.area(cell), shown.text(cell), shown.marking(cell)
+            )
+        elif column.is_signed and text[:1] in ("+", "−"):
+            color = theme.signed(1 if text[0] == "+" else -1)
+        lines.append((middle + line * layout.row_height, text, color))
+    _write(canvas, first, lines, layout.size)
+
+
+def _draw_blank(
+    canvas: Canvas, area: QRectF, typed: str, marking: Marking | None
+) -> tuple[str, str]:
+    """Draws its box until it is answered rightly, and returns its text and colour."""
+    colors, box = theme.colors, area.adjusted(3, 1, 0, -1)
+    if marking is None:
+        draw_outline(canvas, box, colors.outline)
+        return "", colors.text
+    if marking.is_right:
+        return f"✓ {typed}", colors.text
+    draw_outline(canvas, box, colors.problem)
+    return f"{'✗' if marking.is_attempt else '?'} {typed}", colors.problem
 
 
 def _write(
-    canvas: Canvas, area: QRectF, y: float, text: str, color: str, size: float, bold: bool = False
+    canvas: Canvas,
+    area: QRectF,
+    lines: list[tuple[float, str, str]],
+    size: float,
+    bold: bool = False,
 ) -> None:
-    if text:
-        text = elided(text, area.width() - theme.px(6), size, bold)
-        canvas.label(area.right() - 1, y, text, color, "w", size=size, bold=bold)
+    padding = theme.px(_PADDING)
+    room = area.width() - padding - 2
+    fitted = [(y, elided(text, room, size, bold), color) for y, text, color in lines if text]
+    canvas.text_column(area.right() - padding, fitted, size, bold)

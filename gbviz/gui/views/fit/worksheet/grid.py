@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QLineEdit
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.plot import Plot
-from gbviz.gui.views.fit.worksheet.drawing import draw_outline, draw_sheet
+from gbviz.gui.views.fit.worksheet.drawing import draw_followed, draw_outline, draw_sheet
 from gbviz.gui.views.fit.worksheet.layout import SheetLayout
 from gbviz.state.editing.shown_sheet import HEADING, SheetCell, ShownSheet
 
@@ -33,7 +33,7 @@ class SheetGrid(Plot):
     copied = Signal()
 
     def __init__(self) -> None:
-        super().__init__("Worksheet", self._draw_sheet)
+        super().__init__("Worksheet", self._draw_marks, self._draw_sheet)
         self.cursor_cell: SheetCell | None = None
         self._edited: SheetCell | None = None
         self._is_tabbed_to = False  # only then do ← and → leave the timeline alone
@@ -61,7 +61,8 @@ class SheetGrid(Plot):
             self._reveal(shown.followed)
             if self.cursor_cell and not self._edited:
                 self.cursor_cell = self.cursor_cell._replace(row=shown.followed)
-        self.redraw()
+        if old is None or shown != old:
+            self.redraw(backdrop=old is None or shown != replace(old, followed=shown.followed))
 
     def cell_at(self, x: float, y: float) -> SheetCell | None:
         return self.places.cell_at(x, y) if self.places else None
@@ -99,7 +100,7 @@ class SheetGrid(Plot):
             row, column = self.verticalScrollBar().value(), self.horizontalScrollBar().value()
             self.places = replace(self.places, first_row=row, first_column=column)
             self._place_editor()
-            self.redraw()
+            self.redraw(backdrop=True)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         QAbstractScrollArea.wheelEvent(self, event)
@@ -107,6 +108,10 @@ class SheetGrid(Plot):
     def _draw_sheet(self, canvas: Canvas) -> None:
         if self.shown is not None and self.places is not None:
             draw_sheet(canvas, self.shown, self.places)
+
+    def _draw_marks(self, canvas: Canvas) -> None:
+        if self.shown is not None and self.places is not None:
+            draw_followed(canvas, self.shown.followed, self.places)
             cell = self.cursor_cell
             if cell and self.hasFocus() and not self._is_figure and self.places.shows(cell):
                 draw_outline(canvas, self.places.area(cell), theme.colors.control)
@@ -162,6 +167,7 @@ class SheetGrid(Plot):
             self._close_editor()
             if text != entry:
                 self.typed.emit(cell, text)
+                self.redraw(backdrop=self.shown.asks(cell))
 
     def _finish(self, key: int) -> None:
         """Enter goes down, and Tab across. A wrong answer keeps the cursor, for another try."""
@@ -175,7 +181,8 @@ class SheetGrid(Plot):
         if key in _TABS or shown.asks(cell):
             self.edit(following)
         elif following.key == cell.key:
-            self._move_cursor(following)
+            self.cursor_cell = following  # the edited row stays followed, to show what it did
+            self._reveal(*following)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(watched, QLineEdit) or self._edited is None:

@@ -1,7 +1,7 @@
 """Fitting a sheet's rows and columns into a rectangle."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, product
 
 from PySide6.QtCore import QPointF, QRectF
@@ -37,18 +37,23 @@ class SheetLayout:
     @classmethod
     def of(cls, sheet: Sheet, width: float, height: float) -> SheetLayout:
         """The largest type at which all fits. Type above the usual size needs room to spare."""
-        for size, lines in product(_SIZES, (1, 2)):
-            line, room = text_height(size), height - _heading_height(size, lines)
-            widths = {column.key: _width(column, size, lines) for column in sheet.columns}
+
+        @cache
+        def widths_at(size: float, lines: int) -> dict[str, float]:
+            return {column.key: _width(column, size, lines) for column in sheet.columns}
+
+        def fits(size: float, lines: int) -> bool:
             rows = sheet.n_rows * _AIRY if size > 1 else min(sheet.n_rows, _LEAST_ROWS) * _TIGHT
-            spare = width - sum(widths.values())
-            if rows * line <= room and spare >= (0.1 * width if size > 1 else 0):
-                break
-        else:  # it scrolls, so smaller type would gain little
-            size, lines = _SIZES[-1], 1 + (spare + _GAP * len(widths) < 0.25 * width)
-            line, room = text_height(size), height - _heading_height(size, lines)
-            widths = {column.key: _width(column, size, lines) for column in sheet.columns}
-            spare = width - sum(widths.values())
+            is_low = _heading_height(size, lines) + rows * text_height(size) > height
+            room = width * (0.9 if size > 1 else 1)
+            return not is_low and sum(widths_at(size, lines).values()) <= room
+
+        size, lines = next((each for each in product(_SIZES, (1, 2)) if fits(*each)), (0.0, 0))
+        if not size:  # it must scroll: down if that is enough, or else sideways too
+            size = _SIZES[-1]
+            lines = 1 if sum(widths_at(size, 1).values()) <= width else 2
+        widths, line = widths_at(size, lines), text_height(size)
+        room, spare = height - _heading_height(size, lines), width - sum(widths.values())
         n_rows = max(1, min(sheet.n_rows, int(room / (line * _TIGHT))))
         if sheet.n_rows > n_rows > _LEAST_ROWS:
             n_rows = max(_LEAST_ROWS, int(room / (line * _USUAL)))

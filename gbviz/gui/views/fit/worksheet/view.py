@@ -153,6 +153,7 @@ class WorksheetView(View):
                 for each, text in zip(columns, line, strict=False):
                     if shown.asks(blank := SheetCell(row, each.key)):
                         self._take_typed(blank, text)
+            self.grid.redraw(backdrop=True)
         elif columns[0].name is None or cell.row == HEADING:
             raise GbvizError(
                 "Click the first of the values to replace, and paste again. "

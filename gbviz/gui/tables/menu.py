@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from gbviz.io.preparation.source import Source
-from gbviz.state.focus import Beat, Focus
+from gbviz.state.focus import Focus
 
 if TYPE_CHECKING:
     from gbviz.gui.main_window import MainWindow
@@ -38,7 +38,8 @@ class SmallTables:
             before = session.document
             document = before.with_source(source)
             window.controller.playback.play(False)
-            focus = Focus(1, tab="Fit", flipped=session.focus.flipped, beat=Beat.ADD)
+            kept = session.focus
+            focus = Focus(1, tab="Fit", flipped=kept.flipped, tolerance=kept.tolerance)
             session.change(document, "New table", focus=focus)
             notes = [before.given_up(document)]
             if document.settings.method not in ("gradient_boosting", "adaboost"):

@@ -39,7 +39,7 @@ _HINT = (
     "Name the columns in the top line, and type a row in each line below, or paste cells from a "
     "spreadsheet. The last column that you fill is the one to predict."
 )
-_TASKS = {None: "as it looks", Task.REGRESSION: "a number", Task.CLASSIFICATION: "classes"}
+_TASKS = {None: "automatic", Task.REGRESSION: "a number", Task.CLASSIFICATION: "classes"}
 
 
 class _CellTable(QTableWidget):

@@ -35,6 +35,7 @@ from gbviz.text.worksheet.table import (
     data_columns,
     leaf_column,
     short_number,
+    without_zeros,
 )
 from gbviz.training.replay.targets import loss_of
 from gbviz.training.replay.tree_problem import tree_problem
@@ -106,7 +107,7 @@ class BoostingRound:
     def _add_data(self) -> None:
         data, weights = self._history.data, self._problem.weights
         if self._targets is None and self._shows_residuals:  # with the digits that are subtracted
-            self._targets = list(map(_without_zeros, self._printed(self._actual)))
+            self._targets = list(map(without_zeros, self._printed(self._actual)))
         for column in data_columns(self._history, self._targets):
             self._add(column)
         own = 1 if data.weights is None else data.weights[data.train]
@@ -189,7 +190,7 @@ class BoostingRound:
         sign, response = self._sign, self._steps.response
         name = self._display.residual_name(sign).replace("prediction", self._response)
         cells = self._printed(sign * (self._rounded(response) - self._rounded(self._actual)), True)
-        terms = self._printed(response), list(map(_without_zeros, self._printed(self._actual)))
+        terms = self._printed(response), list(map(without_zeros, self._printed(self._actual)))
         first, second = terms[::sign]
 
         def mistakes(row: int) -> list[Mistake]:
@@ -323,7 +324,3 @@ class BoostingRound:
         if problem.params.newton and hessian < 2 * settings.min_child_weight:
             return "No split: each side needs a sum of hessians of “Min. H per leaf”. Lower that."
         return "No split: none that the settings allow would lower the error."
-
-
-def _without_zeros(text: str) -> str:
-    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text

@@ -7,13 +7,14 @@ import numpy as np
 from gbviz.explain.splits.candidates import search_node
 from gbviz.text.display import ModelDisplay
 from gbviz.text.numbers import exact, fixed
-from gbviz.text.splits.digits import operands
 from gbviz.text.splits.sums import leaf_account
 from gbviz.text.steps import Arithmetic
-from gbviz.text.worksheet.table import MOST_TERMS, added, printed_value
+from gbviz.text.worksheet.rounding import printed
+from gbviz.text.worksheet.table import MOST_TERMS, added, printed_value, without_zeros
 from gbviz.training.replay.targets import loss_of
 from gbviz.training.replay.tree_problem import TreeProblem
 
+_MOST_MORE_DECIMALS = 4
 _MOST_CHARACTERS = 72  # of a division that lists its terms
 
 
@@ -81,10 +82,12 @@ def _division(problem: TreeProblem, rows: np.ndarray, answer: str, decimals: int
         below = sum(terms[count:]) + l2
         return fixed(gradients.factor * sum(terms[:count]) / below, decimals) if below else ""
 
-    numbers = [round(each, decimals + 6) for each in (*sign * problem.targets[rows], *hessians)]
-    digits = len(answer.lstrip("−0.").replace(".", "").replace(",", ""))
-    terms = operands(numbers, value, answer, max(digits, 3))
-    if value(*(printed_value(term) for term in terms)) != answer:
+    numbers = np.r_[sign * problem.targets[rows], hessians]
+    for more in range(_MOST_MORE_DECIMALS + 1):  # the sheet's own cells, if they will do
+        terms = list(map(without_zeros, printed(numbers, decimals + more)))
+        if value(*map(printed_value, terms)) == answer:
+            break
+    else:
         return ""
     below = [t if n == 1 else f"{n} × {t}" for t, n in Counter(terms[count:]).items()]
     below = ([str(count)] if gradients.hessian is None else below) + [exact(l2)] * (l2 > 0)

@@ -24,7 +24,7 @@ from gbviz.text.steps import Arithmetic
 MOST_ROWS, MOST_FEATURES = 50, 8
 MOST_TERMS = 8  # that are written out; more are given as their sum
 MEASURE, FIT, SHRINK, ADD = range(1, 5)  # the beats of a round
-_DATA_DIGITS = 6
+_DATA_DIGITS, _LONGEST_BROKEN = 5, 24
 _OPPOSITES = {"≤": ">", "<": "≥"}
 
 
@@ -52,7 +52,8 @@ class SheetColumn:
     def heading_parts(self, lines: int) -> list[str]:
         """On two lines, a heading breaks at its first space, unless that lies inside a formula."""
         is_formula = any(mark in self.heading.partition(" ")[0] for mark in "(|")
-        return [self.heading] if is_formula else self.heading.split(" ", lines - 1)
+        is_long = len(self.heading) > _LONGEST_BROKEN  # so it is shortened as a whole
+        return [self.heading] if is_formula or is_long else self.heading.split(" ", lines - 1)
 
     def is_answer(self, row: int) -> bool:
         return self.values is not None and not self.is_given and bool(self.cells[row])
@@ -112,6 +113,11 @@ def printed_value(text: str) -> float:
 def bracketed(text: str) -> str:
     """A printed number as an operand: without a plus, and in brackets if it is negative."""
     return f"({text})" if text.startswith("−") else text.removeprefix("+")
+
+
+def without_zeros(text: str) -> str:
+    """A printed number without the zeros that end its decimals."""
+    return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
 
 
 def added(terms: Sequence[str]) -> str:

@@ -11,7 +11,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from gbviz.gui import theme
+from gbviz.gui.tabs import TABS
 from gbviz.state.editing.shown_sheet import HEADING, SheetCell
+from gbviz.state.editing.typed_table import pasted_cells, typed_source
 from gbviz.state.files.opening import open_file
 from gbviz.state.focus import Beat
 from tests.gui.driver import choose, click, double_click, press, settle
@@ -187,6 +189,19 @@ def test_hidden_answers_are_checked_and_do_not_leak(opened):
     assert view.grid.shown.marking(SheetCell(2, "new prediction")).is_right
     look(window, stage=3)
     assert column(view, "residual") == [""] * 6
+    choose(window.panel.data.picker, "Sine")
+    assert not window.session.focus.hides_answers
+
+
+@pytest.mark.parametrize("cells", ["x,y\n1,5\n2,9", "x,y\n1,no\n1,yes", "x,y\n1,4\n2,4\n3,4"])
+def test_every_view_copes_with_the_smallest_tables(open_window, cells):
+    window = open_window(typed_source(pasted_cells(cells)), n_estimators=2)
+    for name in (name for tab in TABS.values() for name in tab.views):
+        view = window.view(name)
+        settle(window)
+        window.grab()
+        assert view.snapshot is not None or view.empty_message.text()
+        assert not (window.notice.isVisible() and window.notice.is_problem)
 
 
 def test_a_new_table_is_typed_saved_and_opened_again(open_window, tmp_path):

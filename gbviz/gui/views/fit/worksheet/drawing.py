@@ -31,13 +31,13 @@ def draw_followed(canvas: Canvas, row: int | None, layout: SheetLayout) -> None:
         canvas.box(0, line.top(), line.right(), line.bottom(), color, _FOLLOWED_STRENGTH)
 
 
-def draw_outline(canvas: Canvas, area: QRectF, color: str) -> None:
+def draw_outline(canvas: Canvas, area: QRectF, color: str, width: int = 1) -> None:
     """Of boxes, since antialiased lines are slow."""
-    (left, top, right, bottom), wide = area.toRect().getCoords(), theme.px(1)  # type: ignore[misc]
-    for y in (top, bottom + 1 - wide):
-        canvas.box(left, y, right + 1, y + wide, color)
-    for x in (left, right + 1 - wide):
-        canvas.box(x, top, x + wide, bottom + 1, color)
+    box, wide = QRectF(area.toRect()), theme.px(width)
+    for y in (box.top(), box.bottom() - wide):
+        canvas.box(box.left(), y, box.right(), y + wide, color)
+    for x in (box.left(), box.right() - wide):
+        canvas.box(x, box.top(), x + wide, box.bottom(), color)
 
 
 def _draw_heading(canvas: Canvas, shown: ShownSheet, layout: SheetLayout, key: str) -> None:
@@ -73,14 +73,15 @@ def _draw_blank(
     canvas: Canvas, area: QRectF, typed: str, marking: Marking | None
 ) -> tuple[str, str]:
     """Draws its box until it is answered rightly, and returns its text and colour."""
-    colors, box = theme.colors, area.adjusted(3, 1, 0, -1)
+    colors, box = theme.colors, area.adjusted(2, 1, -1, -1)
     if marking is None:
         draw_outline(canvas, box, colors.outline)
         return "", colors.text
+    typed = typed.replace("-", "−")
     if marking.is_right:
         return f"✓ {typed}", colors.text
-    draw_outline(canvas, box, colors.problem)
-    return f"{'✗' if marking.is_attempt else '?'} {typed}", colors.problem
+    draw_outline(canvas, box, colors.problem, 2)  # a cross would read as "times"
+    return typed, colors.problem
 
 
 def _write(

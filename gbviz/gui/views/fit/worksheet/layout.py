@@ -14,6 +14,7 @@ from gbviz.text.worksheet.table import Sheet, SheetColumn
 HEADING_SIZE = 0.92  # of the cells' type
 
 _SIZES = (1.5, 1.33, 1.17, 1.0, 0.92, 0.84)
+_HEIGHT_FOR_LARGE_TYPE = 150  # pixels; a low card keeps the type of its neighbours
 _LEAST_ROWS = 6  # type shrinks to show so many
 _TIGHT, _USUAL, _AIRY, _LOOSEST = 1.05, 1.25, 1.6, 2.0  # a row's height, in lines of type
 _GAP = 10  # pixels between columns
@@ -45,6 +46,7 @@ class SheetLayout:
         def fits(size: float, lines: int) -> bool:
             rows = sheet.n_rows * _AIRY if size > 1 else min(sheet.n_rows, _LEAST_ROWS) * _TIGHT
             is_low = _heading_height(size, lines) + rows * text_height(size) > height
+            is_low |= size > 1 and height < theme.px(_HEIGHT_FOR_LARGE_TYPE) * size**2
             room = width * (0.9 if size > 1 else 1)
             return not is_low and sum(widths_at(size, lines).values()) <= room
 

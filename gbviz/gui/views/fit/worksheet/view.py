@@ -3,8 +3,10 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QMenu, QToolButton
 
+from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.text import first_that_fits
 from gbviz.gui.view import View
@@ -24,6 +26,8 @@ from gbviz.text.worksheet.table import Sheet
 from gbviz.utils.errors import GbvizError
 from gbviz.utils.progress import Progress
 
+_LARGE_HEIGHT, _LARGE_TYPE = 340, 1.35  # a card so high has its working in larger type
+
 
 class WorksheetView(View):
     name = "worksheet"
@@ -32,17 +36,20 @@ class WorksheetView(View):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller, "Worksheet")
         self.grid, self.working = SheetGrid(), Line("text")
+        self._large_working = Line("text", _LARGE_TYPE)
+        self._large_working.hide()
         # An edit changes the data, so a sheet must outlast its data until the next one is made.
         self._job = self.new_job(FINISH, scope=lambda: None)
         self._made: tuple[Snapshot, Sheet] | None = None
         self._attempts: dict[tuple[int, int, int], dict[SheetCell, str]] = {}  # by `_round_of`
         self._attempted: object = None  # the document that those were typed for
         self._added: int | None = None  # a new row, to be typed over once it is shown
+        self._has_hidden = False  # the answers, by its own button
         self.part = Choice("Which class's score")
         self.part.chosen.connect(lambda part: self.session.look(part=part))
         self.hide_button = button(
             "Hide the answers",
-            lambda: self.hide_answers(not self.session.focus.hides_answers),
+            self._toggle_answers,
             "Work the round by hand: each number that you type is checked",
             "link",
         )
@@ -52,7 +59,7 @@ class WorksheetView(View):
         self.menu_button.setMenu(self.menu)
         self.menu_button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.add_controls(self.part, self.hide_button, self.menu_button)
-        self.set_body(column((self.grid, 1), self.working, spacing=1))
+        self.set_body(column((self.grid, 1), self.working, self._large_working, spacing=1))
         self.grid.picked.connect(self._pick)
         self.grid.typed.connect(controller.reporting()(self._take_typed))
         self.grid.pasted.connect(controller.reporting()(self._paste))
@@ -60,6 +67,7 @@ class WorksheetView(View):
         self.grid.resized.connect(self._show_words)
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.grid.customContextMenuRequested.connect(self._show_menu)
+        controller.changed.connect(self._release_answers)
         self.catch_up()
 
     def why_empty(self, snapshot: Snapshot) -> str | None:
@@ -100,6 +108,21 @@ class WorksheetView(View):
     def delete_row(self) -> None:
         TableEdit(self.session).delete_row(self.session.focus.row)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        is_large = self.height() > theme.px(_LARGE_HEIGHT)
+        self.working.setHidden(is_large)
+        self._large_working.setVisible(is_large)
+
+    def _toggle_answers(self) -> None:
+        self._has_hidden = not self.session.focus.hides_answers
+        self.hide_answers(self._has_hidden)
+
+    def _release_answers(self) -> None:
+        """Once the card has gone, the other views would have no button to show their numbers."""
+        if self._has_hidden and (shown := self.session.snapshot) and self.why_empty(shown):
+            self._has_hidden = False
+            self.hide_answers(False)
+
     def _take(self, made: tuple[Snapshot, Sheet]) -> None:
         self._made = made
         if made[0].run.document != self._attempted:
@@ -127,7 +150,8 @@ class WorksheetView(View):
         if (shown := self.grid.shown) is not None and self.snapshot is not None:
             self.caption.setText(first_that_fits(self.caption.width(), *shown.captions()))
             wordings, color = shown.remark(self.grid.cursor_cell)
-            self.working.setText(first_that_fits(self.grid.width(), *wordings), color)
+            for line in (self.working, self._large_working):
+                line.setText(first_that_fits(self.grid.width(), *wordings), color)
 
     def _pick(self, cell: SheetCell) -> None:
         if cell.row != HEADING:

@@ -60,7 +60,7 @@ def leaf_working(
     ):
         return Arithmetic(text, _formula(problem, sign))
     text, legend = leaf_account(search_node(problem, leaf), decimals, sign)
-    if not f" {text}".endswith(f" {answer}"):
+    if not f" {text}".endswith(f" {answer}") or not (is_own or " = " in text):
         return Arithmetic(answer, "" if is_own else "as the model stores it")
     legend = legend.removesuffix(" = the leaf's value")
     if not is_own:

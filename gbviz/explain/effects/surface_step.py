@@ -1,6 +1,7 @@
 """One step of training on a slice: the model before it, the tree, and the model after it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -32,9 +33,9 @@ class SurfaceStep:
     At stage 0 there is no tree, and `before` and `after` are both the first guess.
     """
 
-    before: np.ndarray  # as `Surface.answers`
-    after: np.ndarray
-    unshrunk: np.ndarray  # `after`, had the round been added in full; or the tree's own answers
+    surface: Surface
+    raw_before: np.ndarray  # as `Surface.raw`
+    raw_after: np.ndarray
     tree: np.ndarray | None  # its own answers; or, if it is an increment, (1, up, across) residuals
     factor: float  # an increment adds `factor` × `tree` to the score
     boxes: np.ndarray  # as `Surface.boxes`
@@ -42,6 +43,27 @@ class SurfaceStep:
     residuals: np.ndarray | None  # `History.sample_fitted`, if trees correct
     fit: np.ndarray | None  # `tree`, or if that has another scale, leaves' mean `residuals`
     rows: RowAnswers
+
+    @cached_property
+    def before(self) -> np.ndarray:
+        """As `Surface.answers`."""
+        return self.surface.answers_of(self.raw_before)
+
+    @cached_property
+    def after(self) -> np.ndarray:
+        return self.surface.answers_of(self.raw_after)
+
+    @cached_property
+    def unshrunk(self) -> np.ndarray:
+        """`after`, had the round been added in full; or else the tree's own answers."""
+        model, rate = self.surface.model, abs(self.factor)
+        if self.tree is not None and not trees_are_increments(model):
+            return self.tree
+        if not model.is_additive or rate in (0, 1):
+            return self.after
+        with np.errstate(over="ignore"):
+            whole = self.raw_before + (self.raw_after - self.raw_before) / rate
+            return self.surface.answers_of(whole)
 
 
 def trees_are_increments(model: Ensemble) -> bool:
@@ -62,8 +84,7 @@ def step_on(
     `part` chooses among a round's trees. Residuals are prediction − actual.
     """
     model, earlier = surface.model, max(stage - 1, 0)
-    raw_before, raw_after = surface.raw(earlier, progress), surface.raw(stage, progress)
-    before, after = surface.answers_of(raw_before), surface.answers_of(raw_after)
+    raws = surface.raw(earlier, progress), surface.raw(stage, progress)
     rows = RowAnswers(*(as_answers(model, history.sample_response(k)).T for k in (earlier, stage)))
     index = earlier * model.trees_per_round + part
     output = int(model.outputs[index])
@@ -72,7 +93,7 @@ def step_on(
         residuals = history.sample_fitted(earlier, output)
     if not stage:
         no_boxes = np.zeros((0, 5), np.int64)
-        return SurfaceStep(before, after, after, None, 0, no_boxes, output, residuals, None, rows)
+        return SurfaceStep(surface, *raws, None, 0, no_boxes, output, residuals, None, rows)
     values = scored_values(model)[slice(*model.trees.starts[index : index + 2])]
     boxes, weight = surface.boxes(index), float(model.weights[index])
     if trees_are_increments(model):
@@ -83,16 +104,13 @@ def step_on(
         per_leaf = as_answers(model, apply_link(model, values))
     leaves = model.trees[index].apply(history.sample_X)
     tree = fit = surface.filled(boxes, per_leaf)
-    fitted, unshrunk = per_leaf, after if trees_are_increments(model) else tree
-    if model.is_additive and abs(weight) not in (0, 1):
-        with np.errstate(over="ignore"):
-            unshrunk = surface.answers_of(raw_before + (raw_after - raw_before) / abs(weight))
+    fitted = per_leaf
     if residuals is not None and shows_leaf_means(model):
         fitted = np.nan_to_num(history.moments(index).mean)[:, None]
         fit = surface.filled(boxes, fitted)
     rows = rows._replace(tree=per_leaf[leaves].T, fit=fitted[leaves].T)
     factor = residual_sign(model) * weight
-    return SurfaceStep(before, after, unshrunk, tree, factor, boxes, output, residuals, fit, rows)
+    return SurfaceStep(surface, *raws, tree, factor, boxes, output, residuals, fit, rows)
 
 
 def favoured_class(surface: Surface) -> int:

@@ -11,8 +11,7 @@ from sklearn.ensemble import GradientBoostingRegressor as PeerRegressor
 from sklearn.tree import DecisionTreeClassifier
 
 from gbviz.gui import theme
-from gbviz.gui.plotting import canvas
-from gbviz.gui.views.fit.gradient import labels
+from gbviz.gui.plotting import canvas, label_placer
 from gbviz.gui.views.fit.round.frames import misses
 from gbviz.io.builtin import load_builtin
 from gbviz.io.preparation.recipe import Recipe
@@ -51,7 +50,7 @@ def written(monkeypatch):
         view.panel.grab()
         return set(texts)
 
-    for module in (canvas, labels):
+    for module in (canvas, label_placer):
         monkeypatch.setattr(module, "draw_text", noted)
     return read
 

@@ -7,9 +7,9 @@ from gbviz.explain.descent.framing import stretch_of
 from gbviz.gui import theme
 from gbviz.gui.playback import Playback
 from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.label_placer import LabelPlacer
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.plotting.ticks import Ticker, limits_of, number_ticks
-from gbviz.gui.views.fit.gradient.labels import LabelPlacer
 from gbviz.text.display.descent import DescentWords
 
 _POINTS = 100

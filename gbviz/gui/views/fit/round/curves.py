@@ -5,8 +5,8 @@ import numpy as np
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas, step_corners
 from gbviz.gui.plotting.dots import class_colors
+from gbviz.gui.plotting.label_placer import LabelPlacer
 from gbviz.gui.plotting.text import text_width
-from gbviz.gui.views.fit.gradient.labels import LabelPlacer
 from gbviz.gui.views.fit.limits import has_few_rows, is_at_zero_offset
 from gbviz.gui.views.fit.round import captions
 from gbviz.gui.views.fit.round.dots import draw_dots, draw_sticks

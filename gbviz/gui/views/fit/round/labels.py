@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import QPointF
 
 from gbviz.gui.plotting.canvas import Canvas
+from gbviz.gui.plotting.label_placer import LabelPlacer
 from gbviz.gui.plotting.text import text_height
-from gbviz.gui.views.fit.gradient.labels import LabelPlacer
 from gbviz.gui.views.fit.round import captions
 from gbviz.gui.views.fit.round.picture import FitPicture
 from gbviz.text.numbers import decimals_for, fixed

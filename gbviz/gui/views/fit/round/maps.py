@@ -6,8 +6,8 @@ from gbviz.explain.effects.surface_step import edges_between
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.dots import class_colors
+from gbviz.gui.plotting.label_placer import LabelPlacer
 from gbviz.gui.views.fit.colors import ColorScale
-from gbviz.gui.views.fit.gradient.labels import LabelPlacer
 from gbviz.gui.views.fit.round import captions
 from gbviz.gui.views.fit.round.dots import draw_dots, draw_sticks
 from gbviz.gui.views.fit.round.fan import Fan

@@ -116,8 +116,9 @@ class FitPicture:
     @property
     def answers(self) -> np.ndarray:
         """What other beats show: the model's before the tree or after it, or the tree's own."""
-        step = self.step
-        return {Beat.MEASURE: step.before, Beat.ADD: step.after}.get(self.beat, step.unshrunk)
+        if self.beat is Beat.ADD:
+            return self.step.after
+        return self.step.before if self.beat is Beat.MEASURE else self.step.unshrunk
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -177,6 +178,8 @@ class PictureMaker:
         self._last = FitPicture(
             snapshot, framing, backdrop, step, off_truth, previous_surface, previous_curve
         )
+        if not self._last.shows_correction:
+            _ = self._last.answers  # worked out here, off the window's thread
         return self._last
 
 

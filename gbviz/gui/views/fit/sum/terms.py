@@ -41,6 +41,7 @@ class SumMaker:
     """Keeps the surface from one stage to the next. For one thread."""
 
     _last: SumPicture | None = None
+    _final: np.ndarray  # the surface's scores at the last stage
 
     def make(
         self, snapshot: Snapshot, features: tuple[int, ...], most: int, progress: Progress
@@ -54,9 +55,11 @@ class SumMaker:
             tiles.append(_tile(snapshot, term, stage, is_first=not tiles))
         name = snapshot.display.rounds(stage) if stage else "model"
         tiles.append(Tile("=", name, written.total, stage))
-        final = surface.raw(model.n_rounds, progress)[written.output]
-        scores = limits_of(final, *(t.cells for t in tiles if t.raises is None), pad=0.08)
-        corrections = limits_of(0, *(t.cells for t in tiles if t.raises is not None), pad=0.08)
+        if self._last is None or self._last.surface is not surface:
+            self._final = surface.raw(model.n_rounds, progress)
+        final = self._final[written.output]
+        scores = _limits([final, *(t.cells for t in tiles if t.raises is None)])
+        corrections = _limits([np.zeros(1), *(t.cells for t in tiles if t.raises is not None)])
         ratio = (scores[1] - scores[0]) / (corrections[1] - corrections[0])
         corrections = widened(corrections, max(ratio, 1))
         self._last = SumPicture(
@@ -72,6 +75,10 @@ class SumMaker:
                 return old
         limits = [axis_limits(snapshot, feature) for feature in features]
         return Surface(snapshot.model, anchor, features, limits, rough=True)
+
+
+def _limits(pictures: list[np.ndarray]) -> Limits:
+    return limits_of([(cells.min(), cells.max()) for cells in pictures], pad=0.08)
 
 
 def _tile(snapshot: Snapshot, term: SumTerm, stage: int, is_first: bool) -> Tile:

@@ -106,12 +106,12 @@ def worksheet(
         y: (rows,) their actual values.
         sample_weight: The weights that it was trained with: (rows,) numbers, or the name of a
             column of X. A gbviz model finds its own column of weights in X.
-        stage: The last round to list. By default, all that `predict` uses.
+        stage: How many rounds to list. By default, all that `predict` uses.
 
     Returns:
-        A DataFrame with a line for each round and row. Round 1 is the first, and rows count
-        from 0. `prediction` is the raw score before the round: for two classes, the log-odds of
-        the second. `gradient` is the loss's slope there, which for squared loss is prediction −
+        A DataFrame with a line for each round and row. Both count from 0, as in `model.trace`.
+        `prediction` is the raw score before the round: for two classes, the log-odds of the
+        second. `gradient` is the loss's slope there, which for squared loss is prediction −
         actual. `leaf` is the value of the row's leaf, and points the other way, down the slope.
         `step` is the learning rate × `leaf`, and `new_prediction` is `prediction` + `step`.
 
@@ -123,13 +123,13 @@ def worksheet(
         >>> model = gbviz.train([[1], [2]], [10.0, 30.0], n_estimators=1, learning_rate=0.5)
         >>> gbviz.worksheet(model, [[1], [2]], [10.0, 30.0])
            round  row  prediction  gradient  leaf  step  new_prediction
-        0      1    0        20.0      10.0 -10.0  -5.0            15.0
-        1      1    1        20.0     -10.0  10.0   5.0            25.0
+        0      0    0        20.0      10.0 -10.0  -5.0            15.0
+        1      0    1        20.0     -10.0  10.0   5.0            25.0
     """
     if reason := why_no_steps(model):
         raise GbvizError(reason)
     if (stage := checked_stage(model, stage)) == 0:
-        raise GbvizError("Stage 0 has no round to list. Round 1 begins from its prediction.")
+        raise GbvizError("Stage 0 has no round to list. The first begins from its prediction.")
     data = encode_training_rows(model, X, y, sample_weight)
     if (lines := data.n_rows * stage * model.trees_per_round) > MOST_LINES:
         raise GbvizError(
@@ -181,7 +181,7 @@ def _columns(steps: TreeSteps) -> dict[str, np.ndarray]:
     problem, model = steps.problem, steps.problem.model
     count = problem.data.n_rows
     columns = {
-        "round": np.full(count, problem.index // model.trees_per_round + 1),
+        "round": np.full(count, problem.index // model.trees_per_round),
         "row": np.arange(count),
         "prediction": steps.prediction,
         "gradient": problem.targets,

@@ -58,7 +58,7 @@ class Playback(QObject):
         """Stop playing, and show this stage."""
         if self.playing:
             self.play(False)
-        self._session.look(stage=stage, beat=beat if stage > 0 else Beat.ADD)
+        self._session.look(stage=stage, beat=beat)
 
     def go_to_beat(self, beat: Beat) -> None:
         """In the shown round, or else in the first."""

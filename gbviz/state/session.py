@@ -98,6 +98,8 @@ class Session:
             changes.setdefault("trial", None)  # one that was waiting to be confirmed
         if (changes.get("stage", old.stage), changes.get("tab", old.tab)) != (old.stage, old.tab):
             changes.setdefault("beat", Beat.ADD)
+        if changes.get("stage", old.stage) == 0:  # no tree is being added
+            changes["beat"] = Beat.ADD
         if "row" in changes:
             changes["row"] = int(changes["row"])
             changes.setdefault("typed", None)

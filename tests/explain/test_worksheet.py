@@ -25,7 +25,7 @@ def test_six_rows_by_hand():
     model = gbviz.train(water, height, n_estimators=2, max_depth=1, learning_rate=0.5)
     sheet = gbviz.worksheet(model, water, height)
     assert list(sheet) == COLUMNS
-    assert sheet.iloc[0].tolist() == [1, 0, 26, 17, -11, -5.5, 20.5]
+    assert sheet.iloc[0].tolist() == [0, 0, 26, 17, -11, -5.5, 20.5]
     assert sheet.iloc[-1].tolist() == [2, 5, 31.5, -5.5, 4.5, 2.25, 33.75]
     assert len(gbviz.worksheet(model, water, height, stage=1)) == 6
 
@@ -49,7 +49,7 @@ def test_classes_agree_with_scikit_learn(cuts):
     theirs = GradientBoostingClassifier(**settings).fit(X, y)
     sheet = gbviz.worksheet(gbviz.train(X, y, **settings), X, y)
     own = sheet.get("class", np.ones(len(sheet), int))
-    chances = np.array(list(theirs.staged_predict_proba(X)))[sheet["round"] - 1, sheet.row, own]
+    chances = np.array(list(theirs.staged_predict_proba(X)))[sheet["round"], sheet.row, own]
     np.testing.assert_allclose(sheet.new_probability, chances)
     np.testing.assert_allclose(sheet.gradient, sheet.probability - (y[sheet.row] == own))
     leaves = [tree.predict(X.to_numpy()) for tree in theirs.estimators_.ravel()]

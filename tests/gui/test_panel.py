@@ -9,7 +9,7 @@ from gbviz.io.builtin import load_builtin
 from gbviz.model.predict import raw_scores
 from gbviz.model.settings import SPECS
 from gbviz.state.files.opening import open_objects
-from gbviz.state.lessons.lesson import builtin_lessons
+from gbviz.state.lessons.lesson import builtin_lessons, read_lesson
 from gbviz.training.fit import fit_all
 from tests.gui.awkward import awkward_source
 from tests.gui.driver import LEFT, choose, click, drag, let_go, press, type_into
@@ -196,7 +196,8 @@ def test_all_four_sliders_are_in_sight_on_a_projector(open_window, case):
     data = awkward_source("long names") if case == "own table" else "sine"
     window = open_window(data, size=(1280, 660), n_estimators=3)  # 720, less the desktop's bars
     if case == "lesson":
-        window.lessons.start(builtin_lessons()[1])  # the first one that shows the panel
+        with_panel = (path for path in builtin_lessons() if not read_lesson(path).steps[0].only)
+        window.lessons.start(next(with_panel))
     window.controller.settle()
     assert (window.height(), sliders_in_sight(window)) == (660, 4)
 

@@ -111,7 +111,7 @@ def test_the_view_has_the_numbers_of_the_api():
     source = drawn(0, classes=3)
     history = history_of(source)
     table = gbviz.worksheet(history.model, source.table, source.table.y)
-    table, sheet = table[(table["round"] == 2) & (table["class"] == 1)], sheet_of(history, 2, 1, -1)
+    table, sheet = table[(table["round"] == 1) & (table["class"] == 1)], sheet_of(history, 2, 1, -1)
     for key, name in [("leaf", "leaf"), ("step", "step"), ("new response", "new_probability")]:
         np.testing.assert_allclose(sheet.column(key).values, table[name], atol=1e-14)
     np.testing.assert_allclose(sheet.column("residual").values, -table.gradient)

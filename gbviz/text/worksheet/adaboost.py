@@ -9,7 +9,7 @@ from gbviz.explain.stages.history import History
 from gbviz.model.settings import Settings
 from gbviz.text.display import display_of
 from gbviz.text.display.names import rate_text
-from gbviz.text.numbers import fixed
+from gbviz.text.numbers import fixed, ordinal
 from gbviz.text.splits.digits import operands
 from gbviz.text.steps import Arithmetic
 from gbviz.text.worksheet.rounding import printed
@@ -52,9 +52,9 @@ def reweighting_sheet(history: History, stage: int) -> Sheet:
     if account is None:
         why = "makes no mistake" if not error else "is no better than a guess"
         note = f"This tree {why}, so AdaBoost stops, and no weight changes."
-        return Sheet(f"round {stage}", columns, "in leaf", leaves, note=note)
+        return Sheet(f"{ordinal(stage)} round", columns, "in leaf", leaves, note=note)
     columns += _new_weights(history, shares, misses, alpha, account)
-    return Sheet(f"round {stage}", columns, "factor", leaves)
+    return Sheet(f"{ordinal(stage)} round", columns, "factor", leaves)
 
 
 def _shares(history: History, round: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from gbviz.explain.worksheet import TreeSteps
 from gbviz.text.answers import Mistake
 from gbviz.text.display import display_of
 from gbviz.text.display.names import rate_text
-from gbviz.text.numbers import fixed
+from gbviz.text.numbers import fixed, ordinal
 from gbviz.text.splits.digits import operands
 from gbviz.text.steps import Arithmetic
 from gbviz.text.worksheet.leaves import hessian_heading, leaf_rule, leaf_working
@@ -87,7 +87,7 @@ class BoostingRound:
         self._add_leaves()
         self._add_steps()
         self._add_new_predictions()
-        title = f"round {self._stage}"
+        title = f"{ordinal(self._stage)} round"
         if display.class_names:
             title += f" · {display.raw_score_name(self._steps.output)}"
         return Sheet(title, list(self._columns.values()), "leaf", leaves, start, self._note())

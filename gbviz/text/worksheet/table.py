@@ -80,7 +80,7 @@ class SheetLeaf(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    title: str  # such as "round 2"
+    title: str  # such as "2nd round"
     columns: list[SheetColumn]
     lead: str  # the key of the column whose working sums the sheet up
     leaves: list[SheetLeaf] = field(default_factory=list)

@@ -263,5 +263,5 @@ def test_the_handout_has_real_text_and_answers_only_if_asked(opened, tmp_path, q
         pytest.skip("reading the PDF needs poppler's pdftotext")
     text = subprocess.check_output(["pdftotext", "-layout", path, "-"], text=True)
     assert text.count("\f") == 2
-    assert ("Round 6" in text, "water ≤ 3" in text) == (True, True)
+    assert ("6th round" in text, "water ≤ 3" in text) == (True, True)
     assert [n in text for n in ("26", "20.5", "11.5", "22.75")] == [has_answers] * 4

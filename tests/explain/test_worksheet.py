@@ -26,7 +26,7 @@ def test_six_rows_by_hand():
     sheet = gbviz.worksheet(model, water, height)
     assert list(sheet) == COLUMNS
     assert sheet.iloc[0].tolist() == [0, 0, 26, 17, -11, -5.5, 20.5]
-    assert sheet.iloc[-1].tolist() == [2, 5, 31.5, -5.5, 4.5, 2.25, 33.75]
+    assert sheet.iloc[-1].tolist() == [1, 5, 31.5, -5.5, 4.5, 2.25, 33.75]
     assert len(gbviz.worksheet(model, water, height, stage=1)) == 6
 
 

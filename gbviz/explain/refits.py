@@ -9,7 +9,7 @@ import numpy as np
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.data.weights import of_rows
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.predict import apply_link, as_answers, raw_scores
+from gbviz.model.predict import raw_scores, shown_answers
 
 
 class BiasVariance(NamedTuple):
@@ -43,9 +43,7 @@ def bias_and_variance(
     A model that stopped before the stage counts as it ended. The mean of a few fits still
     wavers, by variance ÷ fits, and that is taken off the squared bias.
     """
-    answers = np.array(
-        [as_answers(m, apply_link(m, raw_scores(m, X, min(stage, m.n_rounds)))) for m in models]
-    )
+    answers = np.array([shown_answers(m, raw_scores(m, X, min(stage, m.n_rounds))) for m in models])
     variance = float(np.average(answers.var(axis=0, ddof=1).mean(axis=1), weights=weights))
     if truth is None:
         return BiasVariance(None, variance)

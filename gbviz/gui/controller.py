@@ -19,16 +19,19 @@ from gbviz.text.shortening import Names
 from gbviz.utils.errors import GbvizError
 
 _FRAME_SECONDS = 1 / 60
+_LATELY_MS = 70  # between two of `changed_lately`, at least
 _BUSY_POLL_MS, _IDLE_POLL_MS = 4, 50
 
 
 class Controller(QObject):
     changed = Signal()  # the session or the playback changed; many changes make one signal
+    changed_lately = Signal()  # follows `changed`, but leaves out some in a quick run of them
     ticked = Signal()  # a frame passed while jobs run: time to show their progress
     restyled = Signal()
     announced = Signal(str, bool)  # a sentence for the user, and whether it is a problem
     export_requested = Signal()  # a view asks for the File menu's export of rows
     recipe_requested = Signal(object)  # and for the rows under another `Recipe`, or the dialog
+    flip_requested = Signal()  # and for the other sign of residuals
     builtin_requested = Signal(object)  # and for a built-in data set, by its key
     table_requested = Signal()  # and for a new, typed table
     handout_requested = Signal()  # and for the worksheet as a PDF
@@ -39,7 +42,9 @@ class Controller(QObject):
         self._clock.timeout.connect(self._tick)
         self._clock.start()
         self._notice = QTimer(self, singleShot=True, interval=0)
-        self._notice.timeout.connect(self.flush)
+        self._notice.timeout.connect(self._send_change)
+        self._pause, self._is_behind = QTimer(self, singleShot=True, interval=_LATELY_MS), False
+        self._pause.timeout.connect(self._send_late_change)
         self.session = Session(document, self.notify)
         self.session.say = self.say
         self.playback = Playback(self.session, self.notify, self)
@@ -60,10 +65,23 @@ class Controller(QObject):
 
     def flush(self) -> None:
         """Bring the views up to date now."""
+        self._pause.stop()
+        self._send_change()
+
+    def _send_change(self) -> None:
         self._notice.stop()
         self._learn_names()
         self.playback.start_motion()
+        self._is_behind = True
         self.changed.emit()
+        if not self._pause.isActive():
+            self._send_late_change()
+
+    def _send_late_change(self) -> None:
+        if self._is_behind:
+            self._is_behind = False
+            self._pause.start()
+            self.changed_lately.emit()
 
     def _learn_names(self) -> None:
         if (run := self.session.run) is None:
@@ -83,9 +101,10 @@ class Controller(QObject):
                 self.session.poll()
             if self._notice.isActive():
                 self.flush()
+            self._send_late_change()
             QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
             QCoreApplication.processEvents()
-            if not (self.session.busy or self._notice.isActive()):
+            if not (self.session.busy or self._notice.isActive() or self._is_behind):
                 break
             time.sleep(0.001)
         QCoreApplication.sendPostedEvents()  # a result may have come in during the last events
@@ -133,6 +152,7 @@ class Controller(QObject):
     def close(self) -> None:
         self._clock.stop()
         self._notice.stop()
+        self._pause.stop()
         self.session.jobs.close()
 
     def _tick(self) -> None:
@@ -144,7 +164,7 @@ class Controller(QObject):
             self._last_frame = now
             playback.advance()
             if self._notice.isActive():
-                self.flush()
+                self._send_change()
             playback.move()
             if was_busy:
                 self.ticked.emit()

@@ -26,6 +26,7 @@ class View(QFrame):
 
     name = ""  # for `gbviz export --view`, lessons and `MainWindow.view`
     is_optional = False  # whether the card goes out of sight while it has nothing to show
+    is_minor = False  # whether it skips some changes of a quick drag, unless it is maximised
     asked_for = Signal()
     came_or_went = Signal(bool)  # whether it now has its place in the tab
 
@@ -57,7 +58,9 @@ class View(QFrame):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumSize(LEAST_SIZE)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click takes the keys away from fields
-        controller.changed.connect(self.catch_up)
+        controller.changed.connect(self._changed)
+        if self.is_minor:
+            controller.changed_lately.connect(self.catch_up)
         controller.restyled.connect(self._restyled)
         controller.playback.moved.connect(self._moved)
         controller.ticked.connect(self._waited)
@@ -177,6 +180,10 @@ class View(QFrame):
         for job in self._jobs:
             if job.busy:
                 job.cancel()
+
+    def _changed(self) -> None:
+        if self.is_maximised or not self.is_minor:
+            self.catch_up()
 
     def _restyled(self) -> None:
         self._seen.clear()

@@ -131,6 +131,11 @@ def as_answers(model: Ensemble, response: np.ndarray) -> np.ndarray:
     return class_probabilities(model, response) if model.target.classes else response
 
 
+def shown_answers(model: Ensemble, raw: np.ndarray) -> np.ndarray:
+    """`as_answers` for raw scores; but shares of a vote, which its probabilities would blur."""
+    return raw if model.combine is Combine.VOTE else as_answers(model, apply_link(model, raw))
+
+
 def decide(model: Ensemble, response: np.ndarray) -> np.ndarray:
     """(rows,) values, or positions in `target.classes`."""
     if model.target.classes:

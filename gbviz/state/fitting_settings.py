@@ -25,11 +25,14 @@ _BY_HAND = Settings(n_estimators=6, max_depth=1, learning_rate=0.5)
 BY_HAND_NOTE = "For working by hand, it gets 6 trees of depth 1, at a learning rate of 0.5."
 
 
+def is_for_working_by_hand(source: Source) -> bool:
+    name = source.name.removesuffix(PAINTED).removesuffix(EDITED)
+    return name in (TYPED, *(BUILTINS[key].title for key in BY_HAND))
+
+
 def usual_settings(source: Source) -> Settings:
     """What the window gives a data set, for as long as the user has chosen nothing."""
-    name = source.name.removesuffix(PAINTED).removesuffix(EDITED)
-    is_by_hand = name in (TYPED, *(BUILTINS[key].title for key in BY_HAND))
-    return _BY_HAND if is_by_hand else Settings()
+    return _BY_HAND if is_for_working_by_hand(source) else Settings()
 
 
 def methods_for(data: Dataset) -> list[str]:

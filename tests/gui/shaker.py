@@ -29,7 +29,7 @@ from gbviz.gui.view import View
 from gbviz.gui.widgets.controls import Choice
 from gbviz.io.builtin import load_builtin
 from gbviz.model.data.weights import of_rows
-from gbviz.model.predict import apply_link, as_answers, decide, raw_scores
+from gbviz.model.predict import apply_link, decide, raw_scores, shown_answers
 from gbviz.model.row_weights import row_weights
 from gbviz.model.settings import METHODS, SPECS
 from gbviz.state.fitting_settings import constrainable
@@ -151,7 +151,7 @@ class Shaker:
         if "fit" in views and (picture := views["fit"].picture) and picture.snapshot is snapshot:
             cell = picture.surface.rows([centres[:1] for centres in picture.surface.centres])
             raw = raw_scores(model, cell, stage)
-            expected = as_answers(model, apply_link(model, raw))[0]
+            expected = shown_answers(model, raw)[0]
             np.testing.assert_allclose(picture.step.after[:, 0, 0], expected, rtol=1e-9)
         if "stepper" in views and stage:
             predicted = apply_link(model, raw_scores(model, snapshot.followed.x[None], stage))

@@ -58,8 +58,11 @@ def test_a_lessons_table_and_test_share_are_carried_on_and_are_nobodys_work(open
         assert bar.text.text() == f"{rows} rows"
 
 
-def test_a_lessons_sign_lasts_only_as_long_as_the_lesson(open_window, write, tmp_path):
+@pytest.mark.parametrize("has_chosen", [False, True])
+def test_a_lessons_sign_gives_way_to_the_users_choice(open_window, write, tmp_path, has_chosen):
     preferences = QSettings(str(tmp_path / "a.ini"), QSettings.Format.IniFormat)
+    if has_chosen:
+        preferences.setValue("flipped", False)
     window = open_window(n_estimators=1, preferences=preferences)
     path = write(TABLE + 'text = "a"', 'residual = "actual − prediction"\ntext = "b"', 'text = "c"')
     started(window, path)
@@ -67,8 +70,8 @@ def test_a_lessons_sign_lasts_only_as_long_as_the_lesson(open_window, write, tmp
     for _ in range(3):
         signs.append(window.session.focus.flipped)
         press(window, Qt.Key.Key_PageDown)
-    assert (signs, window.session.focus.flipped) == ([False, True, True], False)
-    assert not preferences.contains("flipped")
+    assert (signs, window.session.focus.flipped) == ([False, True, True], not has_chosen)
+    assert preferences.value("flipped") == (False if has_chosen else None)
 
 
 @pytest.mark.parametrize("live", [True, False])

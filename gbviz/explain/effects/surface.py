@@ -17,10 +17,9 @@ from gbviz.model.data.features import Kind
 from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import (
     Combine,
-    apply_link,
-    as_answers,
     raw_from_sums,
     scored_values,
+    shown_answers,
     start_sums,
     weighted_median,
 )
@@ -79,7 +78,7 @@ class Surface:
         self._recent = 0, start
 
     def answers(self, stage: int, progress: Progress = no_progress) -> np.ndarray:
-        """(1, up, across) predictions, or (classes, up, across) probabilities."""
+        """(1, up, across) predictions, or (classes, up, across) shares, as `shown_answers`."""
         return self.answers_of(self.raw(stage, progress))
 
     def raw(self, stage: int, progress: Progress = no_progress) -> np.ndarray:
@@ -96,8 +95,8 @@ class Surface:
 
     def answers_of(self, raw: np.ndarray) -> np.ndarray:
         """As `answers`, for any scores."""
-        response = apply_link(self.model, raw.reshape(len(raw), -1).T)
-        return as_answers(self.model, response).T.reshape(-1, *self.shape)
+        answers = shown_answers(self.model, raw.reshape(len(raw), -1).T)
+        return answers.T.reshape(-1, *self.shape)
 
     def added_by(self, round: int) -> np.ndarray:
         """(outputs, up, across) the round's leaves, times their trees' weights."""

@@ -10,7 +10,7 @@ from gbviz.explain.effects.surface import Surface
 from gbviz.explain.stages.fitted import fits_signs
 from gbviz.explain.stages.history import History
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.predict import apply_link, as_answers, raw_scores, residual_sign, scored_values
+from gbviz.model.predict import raw_scores, residual_sign, scored_values, shown_answers
 from gbviz.utils.progress import Progress, no_progress
 
 
@@ -85,7 +85,7 @@ def step_on(
     """
     model, earlier = surface.model, max(stage - 1, 0)
     raws = surface.raw(earlier, progress), surface.raw(stage, progress)
-    rows = RowAnswers(*(as_answers(model, history.sample_response(k)).T for k in (earlier, stage)))
+    rows = RowAnswers(*(shown_answers(model, history.sample_raw(k)).T for k in (earlier, stage)))
     index = earlier * model.trees_per_round + part
     output = int(model.outputs[index])
     residuals = None
@@ -101,7 +101,7 @@ def step_on(
         output += column
         per_leaf = residual_sign(model) * values[:, column, None]
     else:
-        per_leaf = as_answers(model, apply_link(model, values))
+        per_leaf = shown_answers(model, values)
     leaves = model.trees[index].apply(history.sample_X)
     tree = fit = surface.filled(boxes, per_leaf)
     fitted = per_leaf

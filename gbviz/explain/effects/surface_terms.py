@@ -6,7 +6,9 @@ import numpy as np
 
 from gbviz.explain.effects.surface import Surface
 from gbviz.explain.effects.surface_step import favoured_class
+from gbviz.model.ensemble import Ensemble
 from gbviz.model.predict import residual_sign, round_weights, scored_values
+from gbviz.model.trace import follow_row
 from gbviz.utils.progress import Progress, no_progress
 
 _LEAST_TERMS = 2  # the latest round, and all before it
@@ -29,6 +31,16 @@ class SurfaceSum:
     start: np.ndarray | None  # None where trees are averaged
     terms: tuple[SumTerm, ...]
     total: np.ndarray
+
+
+def values_at(written: SurfaceSum, model: Ensemble, x: np.ndarray) -> list[float]:
+    """What the start, each term's cells and the total are for one encoded row."""
+    stage = written.terms[-1].rounds.stop if written.terms else 0
+    raw = follow_row(model, x, stage).raw[:: model.trees_per_round, written.output]
+    whole = np.ones(stage + 1) if model.is_additive else round_weights(model)[: stage + 1]
+    sums = raw * whole / (whole[-1] or 1)
+    terms = [(sums[t.rounds.stop] - sums[t.rounds.start]) / (t.factor or 1) for t in written.terms]
+    return [*[raw[0]] * (written.start is not None), *terms, raw[-1]]
 
 
 def sum_on(

@@ -146,7 +146,7 @@ class History:
         return apply_link(self.model, self.raw(stage))
 
     def sample_response(self, stage: int) -> np.ndarray:
-        return apply_link(self.model, self._sample_raw(stage))
+        return apply_link(self.model, self.sample_raw(stage))
 
     def fitted(self, round: int, output: int, raw: np.ndarray, y: np.ndarray) -> np.ndarray:
         """`fitted_values` in that round, for any rows' scores before it."""
@@ -157,13 +157,13 @@ class History:
         y = self.data.actual[self.sample]
         if not self.model.is_additive:
             return fitted_target(self.model, y)
-        raw = self._sample_raw(round)
+        raw = self.sample_raw(round)
         return denoised(self.fitted(round, output, raw, y), self.noise)
 
     def moments(self, tree: int) -> NodeMoments:
         return NodeMoments.from_leaves(self.model.trees[tree], self.leaf_sums[tree], self.noise)
 
-    def _sample_raw(self, stage: int) -> np.ndarray:
+    def sample_raw(self, stage: int) -> np.ndarray:
         sums = self._sums(self.sample_rows, self.sample_X, stage)
         return raw_from_sums(self.model, sums, self.sample_X, stage)
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QActionGroup, QGuiApplication
 
 from gbviz.gui import theme
 from gbviz.gui.tabs import TABS
+from gbviz.state.fitting_settings import is_for_working_by_hand
 
 if TYPE_CHECKING:
     from gbviz.gui.main_window import MainWindow
@@ -30,7 +31,11 @@ class Appearance(QObject):
             "Ctrl+Shift+R",
             checked=False,
         )
-        session.look(flipped=window.recall("flipped", False))
+        has_chosen = window.recall("flipped") is not None
+        self.chosen_sign: bool | None = window.recall("flipped", False) if has_chosen else None
+        self._is_by_hand = False
+        session.look(flipped=bool(self.chosen_sign))
+        window.controller.flip_requested.connect(self._flip.trigger)
         themes, group = window.menus["View"].addMenu("&Theme"), QActionGroup(self)
         for key, text in _THEMES.items():
             choose = partial(self.choose, key)
@@ -51,8 +56,16 @@ class Appearance(QObject):
         self._window.controller.restyle(theme.DARK if dark else theme.LIGHT, theme.scale)
 
     def _flip_sign(self) -> None:
-        self._window.session.look(flipped=self._flip.isChecked())
-        self._window.remember("flipped", self._flip.isChecked())
+        self.chosen_sign = self._flip.isChecked()
+        self._window.session.look(flipped=self.chosen_sign)
+        self._window.remember("flipped", self.chosen_sign)
 
     def _refresh(self) -> None:
-        self._flip.setChecked(self._window.session.focus.flipped)
+        """Until the user chooses, a table for working by hand gets the textbooks' sign."""
+        session, was_by_hand = self._window.session, self._is_by_hand
+        if session.run is not None:
+            self._is_by_hand = is_for_working_by_hand(session.run.document.source)
+        is_free = self.chosen_sign is None and self._window.lessons.bar.lesson is None
+        if is_free and self._is_by_hand and not was_by_hand:
+            session.look(flipped=True)
+        self._flip.setChecked(session.focus.flipped)

@@ -20,7 +20,7 @@ class Scene:
         self._pointed: View | None = None
         self._left_out: list[View] = []
         self._cued: dict[str, View] = {}  # the cues in force, each with the view that got it
-        self._users_sign: bool | None = None  # while the lesson's is in force
+        self._has_sign = False  # whether the lesson's is in force
 
     def arrange(self, step: LessonStep | None) -> None:
         """Lay the window out for a step. With None, undo all that the steps did to it."""
@@ -80,11 +80,10 @@ class Scene:
         self._window.folding.overrule("panel" in names if names else None)
 
     def _set_sign(self, residual: str | None) -> None:
-        session = self._window.session
+        """Afterwards the user's own choice returns. One who has made none keeps the lesson's."""
+        session, chosen = self._window.session, self._window.appearance.chosen_sign
         if residual is not None:
-            if self._users_sign is None:
-                self._users_sign = session.focus.flipped
             session.look(flipped=RESIDUALS[residual])
-        elif self._users_sign is not None:  # they may have chosen anew in the meantime
-            session.look(flipped=self._window.recall("flipped", self._users_sign))
-            self._users_sign = None
+        elif self._has_sign and chosen is not None:
+            session.look(flipped=chosen)
+        self._has_sign = residual is not None

@@ -86,12 +86,13 @@ class ShownSheet:
 
     def captions(self) -> list[str]:
         """Ever shorter."""
-        sheet, details = self.sheet, ["double-click a value to change it"] * self.is_editable
+        sheet, title = self.sheet, self.sheet.title
         if self.hides_answers:
-            details = ["click a box and type your answer"]
-        elif sheet.start is not None:
-            details = [sheet.start.sum, f"start = {sheet.start.sum.rpartition(' = ')[2]}"]
-        return [*(f"{sheet.title} · {detail}" for detail in details), sheet.title]
+            return [f"{title} · click a box and type your answer", title]
+        if sheet.start is not None:
+            whole, value = sheet.start.sum, sheet.start.sum.rpartition(" = ")[2]
+            return [f"{title} · {whole}", whole, f"{title} · start = {value}", title]
+        return [f"{title} · double-click a value to change it"] * self.is_editable + [title]
 
     def remark(self, picked: SheetCell | None) -> Remark:
         """On the picked cell; or else on the followed row, as far as the beat has got."""

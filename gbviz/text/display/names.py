@@ -10,7 +10,7 @@ from gbviz.explain.effects.surface_step import trees_are_increments
 from gbviz.model.data.features import Feature, Kind
 from gbviz.model.data.target_transforms import TARGET_TRANSFORMS
 from gbviz.model.ensemble import Ensemble
-from gbviz.model.predict import Combine, apply_link, as_answers
+from gbviz.model.predict import Combine, apply_link, shown_answers
 from gbviz.model.trace import Trace
 from gbviz.text.display.weights import training_weight_name
 from gbviz.text.numbers import counted, decimals_for, exact, fixed, number, ordinal, percent
@@ -288,9 +288,7 @@ class ModelNames:
 
     def answers_by_stage(self, trace: Trace) -> np.ndarray:
         """(stages, 1) one row's prediction, or (stages, classes) each class's share."""
-        if self.model.combine is Combine.VOTE:
-            return trace.raw
-        return as_answers(self.model, trace.response[:: self.model.trees_per_round])
+        return shown_answers(self.model, trace.raw[:: self.model.trees_per_round])
 
     @property
     def spread_name(self) -> str:
@@ -304,8 +302,7 @@ class ModelNames:
         """(rows,) one number for each row's (rows, outputs) raw scores."""
         if self._is_skewed:
             return raw[:, 0]
-        is_vote = self.model.combine is Combine.VOTE
-        answers = raw if is_vote else as_answers(self.model, apply_link(self.model, raw))
+        answers = shown_answers(self.model, raw)
         return answers.max(axis=1) if len(self.class_names) > 2 else answers[:, -1]
 
     @property

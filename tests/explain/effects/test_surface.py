@@ -8,7 +8,7 @@ from sklearn.ensemble import GradientBoostingRegressor
 
 from gbviz.explain.effects.surface import Surface
 from gbviz.explain.effects.surface_step import borders, edges_between, step_on
-from gbviz.explain.effects.surface_terms import sum_on
+from gbviz.explain.effects.surface_terms import sum_on, values_at
 from gbviz.explain.stages.recorder import history_of
 from gbviz.io.builtin import load_builtin
 from gbviz.model.predict import apply_link, class_probabilities, raw_scores
@@ -33,6 +33,7 @@ def test_cells_hold_what_the_model_predicts_in_any_order_of_stages(seed, kind, a
     for stage in [19, *rng.integers(0, 20, 3), 0]:
         expected = apply_link(model, raw_scores(model, X, stage))
         expected = class_probabilities(model, expected) if model.target.classes else expected
+        expected = raw_scores(model, X, stage) if kind == "vote" else expected
         shown = surface.answers(stage).reshape(-1, len(X)).T
         np.testing.assert_allclose(shown, expected, rtol=1e-13)
 
@@ -100,6 +101,9 @@ def test_the_terms_of_a_sum_add_up_to_the_models_score(seed, kind, axes):
     expected = raw_scores(surface.model, surface.rows(surface.centres), stage)[:, written.output]
     np.testing.assert_allclose(total.ravel(), expected, atol=1e-12)
     np.testing.assert_allclose(written.total.ravel(), expected, atol=1e-12)
+    pictures = [*[written.start] * (written.start is not None), *(t.cells for t in written.terms)]
+    values = values_at(written, surface.model, surface.rows(surface.centres)[0])
+    np.testing.assert_allclose(values, [p[0, 0] for p in (*pictures, written.total)], atol=1e-12)
     assert len(parts) == min(stage, most)
     assert [round for term in written.terms for round in term.rounds] == list(range(stage))
 

@@ -249,6 +249,7 @@ def test_adaboost_weighs_rows_and_scores_its_tree_as_scikit_learn_does(open_fit)
     click(view.beats.buttons[Beat.SHRINK])
     frame = view.panel.frame
     assert ((frame.tips != frame.feet) == (second.predict(data.X) != data.y)).all()
+    assert frame.feet.tolist() == second.predict(data.X).tolist()
     assert f"weight of {peer.estimator_weights_[1]:.2f}" in view.sentence.detail
 
 
@@ -288,6 +289,9 @@ def test_the_sum_names_its_terms_and_a_click_goes_to_a_tree(open_fit):
         ("", "start"), ("+ 0.5 ×", "tree 0"), ("+ 0.5 ×", "tree 1"), ("=", "2 trees")
     ]  # fmt: skip
     assert [tile.cells[0, 0] for tile in tiles] == [26, -11, -9, 16]
+    window.session.look(row=2)
+    window.controller.settle()
+    assert terms.picture.texts == ["26.00", "−11.00", "4.50", "22.75"]
     click(terms.plot, terms.areas()[1].center().toPoint())
     assert moment(window) == (1, Beat.FIT)
     assert line_at(view, [1]) == -11

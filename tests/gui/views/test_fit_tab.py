@@ -178,7 +178,8 @@ def test_every_method_as_maps_and_as_curves(open_fit, data, method):
             view.grab()
         model, surface = window.session.run.model, view.picture.surface
         X, shown = surface.rows(surface.centres), view.picture.step.after
-        expected = apply_link(model, raw_scores(model, X))
+        expected = raw_scores(model, X)  # which for AdaBoost are the shares of its vote
+        expected = expected if method == "adaboost" else apply_link(model, expected)
         np.testing.assert_allclose(shown.reshape(-1, len(X)).T, expected)
         for beat in window.controller.playback.beats[-2::-1]:
             press(window, Qt.Key.Key_Left)

@@ -265,3 +265,18 @@ def test_the_handout_has_real_text_and_answers_only_if_asked(opened, tmp_path, q
     assert text.count("\f") == 2
     assert ("6th round" in text, "water ≤ 3" in text) == (True, True)
     assert [n in text for n in ("26", "20.5", "11.5", "22.75")] == [has_answers] * 4
+
+
+def test_a_table_by_hand_gets_the_textbooks_sign_until_the_user_chooses(open_window):
+    window = open_window(n_estimators=2)
+    toys = window.view("fit").toys
+    settle(window)
+    choose(toys, "Six plants")
+    view = window.view("worksheet")
+    look(window, stage=1)
+    assert column(view, "residual")[0].startswith("−17")
+    from_menu(view, "Residual as prediction − actual")
+    for name in ("Sine", "Six plants"):
+        choose(toys, name)
+    look(window, stage=1)
+    assert column(view, "residual")[0].startswith("+17")

@@ -23,7 +23,7 @@ _READABLE_SPEED = 2  # stages a second; beyond it, the other losses' slopes woul
 
 class GradientView(View):
     name = "gradient"
-    is_optional = True
+    is_optional = is_minor = True
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller, "Why “gradient”")

@@ -39,7 +39,7 @@ def heading(picture: FitPicture) -> tuple[str, str]:
         score = display.scores()["mae"] if display.clips_residuals else display.lead_score
         name = display.score_name(score, snapshot.data.row_sets[0])
         parts.append(f"{name} {number(snapshot.history.curve(score)[stage, 0], 3)}")
-    parts += ["press → for the first tree"] * (not snapshot.stage)
+    parts += ["press → for the first tree"] * (not (snapshot.stage or snapshot.focus.hides_answers))
     return _model_name(picture, stage).capitalize(), " · ".join(filter(None, parts))
 
 
@@ -50,7 +50,10 @@ def fan_heading(picture: FitPicture, fan: Fan | None) -> tuple[str, str]:
     if fan is None or fan.spread is None or fan.run is not snapshot.run:
         return title, "refitting…"
     bias, variance = fan.spread
-    parts = [f"variance {number(variance, 2)}" + " of the probability" * bool(picture.classes)]
+    parts = [
+        f"variance {number(variance, 2)}"
+        + f" of the {snapshot.display.answer_name}" * bool(picture.classes)
+    ]
     if bias is None:
         parts.append(f"bias needs the true {'probability' if picture.classes else 'function'}")
     else:
@@ -72,7 +75,8 @@ def height_title(picture: FitPicture) -> str:
         return snapshot.display.fitted_noun(snapshot.sign) if has_residuals else "residual"
     if not picture.classes:
         return snapshot.display.target.name + " at offset 0" * is_at_zero_offset(snapshot)
-    return f"chance of {class_label(picture.classes[1])}" if len(picture.classes) == 2 else "chance"
+    name = snapshot.display.answer_name
+    return f"{name} for {class_label(picture.classes[1])}" if len(picture.classes) == 2 else name
 
 
 def curves(picture: FitPicture) -> tuple[str, str, str]:

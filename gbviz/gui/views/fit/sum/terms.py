@@ -6,14 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from gbviz.explain.effects.surface import Limits, Surface
-from gbviz.explain.effects.surface_terms import SumTerm, sum_on
+from gbviz.explain.effects.surface_terms import SumTerm, SurfaceSum, sum_on, values_at
 from gbviz.gui.plotting.ticks import limits_of
-from gbviz.gui.views.fit.limits import anchor_of, axis_limits, widened
+from gbviz.gui.views.fit.limits import anchor_of, axis_limits, has_few_rows, widened
 from gbviz.state.focus import Beat
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display.names import rate_text
-from gbviz.text.numbers import number
+from gbviz.text.numbers import fixed, number
 from gbviz.utils.progress import Progress
+
+_EXTRA_DECIMALS = 2
 
 
 class Tile(NamedTuple):
@@ -33,6 +35,8 @@ class SumPicture:
     surface: Surface
     output: int
     tiles: tuple[Tile, ...]
+    values: list[float]  # of each tile, for the followed row
+    texts: list[str]  # those as printed; none unless they add up
     scores: Limits  # of the start and the model
     corrections: Limits  # at least as wide, so that a tree is never drawn larger than its share
 
@@ -62,8 +66,10 @@ class SumMaker:
         corrections = _limits([np.zeros(1), *(t.cells for t in tiles if t.raises is not None)])
         ratio = (scores[1] - scores[0]) / (corrections[1] - corrections[0])
         corrections = widened(corrections, max(ratio, 1))
+        values = values_at(written, model, anchor_of(snapshot))
+        texts = _adding_up(snapshot, written, values) if has_few_rows(snapshot) else []
         self._last = SumPicture(
-            snapshot, surface, written.output, tuple(tiles), scores, corrections
+            snapshot, surface, written.output, tuple(tiles), values, texts, scores, corrections
         )
         return self._last
 
@@ -75,6 +81,18 @@ class SumMaker:
                 return old
         limits = [axis_limits(snapshot, feature) for feature in features]
         return Surface(snapshot.model, anchor, features, limits, rough=True)
+
+
+def _adding_up(snapshot: Snapshot, written: SurfaceSum, values: list[float]) -> list[str]:
+    """With the fewest decimals that are exact, or else with enough for the printed sum to hold."""
+    factors = [1.0] * (written.start is not None) + [term.factor for term in written.terms]
+    usual = snapshot.display.decimals
+    exact = (n for n in range(usual) if np.allclose(np.round(values, n), values, 1e-12, 1e-12))
+    for decimals in range(next(exact, usual), usual + _EXTRA_DECIMALS + 1):
+        *terms, total = np.round(values, decimals)
+        if abs(np.dot(factors, terms) - total) < 0.5 * 10.0**-decimals:
+            return [fixed(value, decimals) for value in values]
+    return []
 
 
 def _limits(pictures: list[np.ndarray]) -> Limits:

@@ -12,13 +12,14 @@ from gbviz.gui.plotting.text import draw_text, text_height, text_width
 from gbviz.gui.view import View
 from gbviz.gui.views.fit.colors import ColorScale, sign_ends
 from gbviz.gui.views.fit.feature_choice import FeatureChoice
+from gbviz.gui.views.fit.limits import has_few_rows
 from gbviz.gui.views.fit.sum.terms import SumMaker, SumPicture, Tile
 from gbviz.state.focus import Beat
 from gbviz.state.jobs.job import FINISH
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import ends_text
 
-_TEXT = 0.92
+_TEXT, _MARKER = 0.92, 7
 _LEAST_SIDE, _USUAL_OPERATOR = 52, 46  # pixels
 _MOST_TERMS = 8
 _WIDEST, _TALLEST = 1.4, 1.5  # a picture's shape
@@ -26,7 +27,7 @@ _WIDEST, _TALLEST = 1.4, 1.5  # a picture's shape
 
 class SumView(View):
     name = "sum"
-    is_optional = True
+    is_optional = is_minor = True
 
     def __init__(self, controller: Controller, features: FeatureChoice) -> None:
         super().__init__(controller, "The model is a sum")
@@ -55,7 +56,8 @@ class SumView(View):
             return []
         room, tiles = QRectF(self.plot.rect()).adjusted(2, 4, -2, 0), self.picture.tiles
         gaps = [text_width(t.operator, _TEXT) + theme.px(12) if t.operator else 0 for t in tiles]
-        height = room.height() - text_height(_TEXT) - theme.px(6)
+        lines = 1 + has_few_rows(self.picture.snapshot)
+        height = room.height() - lines * text_height(_TEXT) - theme.px(6)
         width = max(min((room.width() - sum(gaps)) / len(tiles), height * _WIDEST), 1)
         top, height = (
             room.top() + max(height - width * _TALLEST, 0) / 2,
@@ -77,7 +79,8 @@ class SumView(View):
         self.picture, display = picture, picture.snapshot.display
         self.title.setText(f"The model is {'a sum' if display.is_boosted else 'an average'}")
         is_plain = display.leaves_in_target_units and not display.class_names
-        self.caption.setText("" if is_plain else f"of {display.raw_score_name(picture.output)}")
+        parts = [] if is_plain else [f"of {display.raw_score_name(picture.output)}"]
+        self.caption.setText(" · ".join([*parts, f"the dot is {picture.snapshot.followed.name}"]))
         self.plot.redraw()
 
     def _draw(self, canvas: Canvas) -> None:
@@ -85,23 +88,26 @@ class SumView(View):
             return
         colors, painter, left = theme.colors, canvas.painter, canvas.rect.left()
         painter.setClipping(False)
-        for tile, area in zip(picture.tiles, self.areas(), strict=True):
+        texts = [] if self.session.focus.hides_answers else picture.texts
+        for index, (tile, area) in enumerate(zip(picture.tiles, self.areas(), strict=True)):
             between = QRectF(left, area.top(), area.left() - left, area.height())
             draw_text(painter, between, tile.operator, colors.text, "center", _TEXT)
             left, is_shown = area.right(), self._is_shown(tile)
-            _draw_tile(canvas, area, picture, tile)
+            _draw_tile(canvas, area, picture, index)
             painter.setPen(pen(colors.control, 1.5) if is_shown else pen(colors.outline))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(area)
-            under = QRectF(
-                0, area.bottom() + 3, text_width(tile.name, _TEXT) + 2, text_height(_TEXT)
+            self._write_under(
+                canvas, area, 0, tile.name, colors.control if is_shown else colors.muted
             )
-            under.moveLeft(
-                min(area.center().x() - under.width() / 2, self.plot.width() - under.width())
-            )
-            draw_text(
-                painter, under, tile.name, colors.control if is_shown else colors.muted, size=_TEXT
-            )
+            if texts:
+                self._write_under(canvas, area, 1, texts[index], colors.followed)
+
+    def _write_under(self, canvas: Canvas, area: QRectF, line: int, text: str, color: str) -> None:
+        width, height = text_width(text, _TEXT) + 2, text_height(_TEXT)
+        left = max(min(area.center().x() - width / 2, self.plot.width() - width), 0)
+        place = QRectF(left, area.bottom() + 3 + line * height, width, height)
+        draw_text(canvas.painter, place, text, color, size=_TEXT)
 
     def _is_shown(self, tile: Tile) -> bool:
         return tile.is_tree and tile.stage == self.session.focus.stage
@@ -142,8 +148,9 @@ class SumView(View):
             playback.go_to(tile.stage, Beat.FIT if tile.is_tree and playback.beats else Beat.ADD)
 
 
-def _draw_tile(whole: Canvas, area: QRectF, picture: SumPicture, tile: Tile) -> None:
-    display, across = picture.snapshot.display, picture.surface.edges[0]
+def _draw_tile(whole: Canvas, area: QRectF, picture: SumPicture, index: int) -> None:
+    display, edges, tile = picture.snapshot.display, picture.surface.edges, picture.tiles[index]
+    across, at = edges[0], picture.snapshot.followed.x[list(picture.surface.features)]
     limits = picture.scores if tile.raises is None else picture.corrections
     if len(picture.surface.features) == 1:
         canvas = Canvas(whole.painter, area, (across[0], across[-1]), limits)
@@ -151,6 +158,7 @@ def _draw_tile(whole: Canvas, area: QRectF, picture: SumPicture, tile: Tile) -> 
             canvas.hline(0, theme.colors.outline)
         color = theme.colors.text if tile.raises is None else theme.colors.muted
         canvas.steps(across, tile.cells[0], color, 1.8)
+        canvas.marker(at[0], picture.values[index], theme.colors.followed, _MARKER)
         return
     if tile.raises is None and not display.class_names:
         scale = ColorScale(limits)
@@ -159,4 +167,6 @@ def _draw_tile(whole: Canvas, area: QRectF, picture: SumPicture, tile: Tile) -> 
         reach = max(map(abs, limits))
         ends = sign_ends(display, picture.output, tile.raises is not False)
         scale = ColorScale((0, 1) if is_share else (-reach, reach), ends)
-    Canvas(whole.painter, area).image(scale.colored(tile.cells), (0, 1), (0, 1))
+    canvas = Canvas(whole.painter, area, (across[0], across[-1]), (edges[1][0], edges[1][-1]))
+    canvas.image(scale.colored(tile.cells), canvas.x_limits, canvas.y_limits)
+    canvas.marker(at[0], at[1], theme.colors.followed, _MARKER)

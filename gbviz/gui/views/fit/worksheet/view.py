@@ -193,6 +193,9 @@ class WorksheetView(View):
             entries["&Add a row"] = self.add_row
             if (row := self.grid.shown.followed) is not None:
                 entries[f"&Delete {self.snapshot.data.row_name(row)}"] = self.delete_row
+        if self.snapshot and self.snapshot.display.is_boosted:
+            other = self.snapshot.display.residual_name(-self.snapshot.sign)
+            entries[f"&Residual as {other}"] = controller.flip_requested.emit
         entries["&New table…"] = controller.table_requested.emit
         entries["&Copy for a spreadsheet"] = self.copy
         entries["Export as &PDF…"] = controller.handout_requested.emit

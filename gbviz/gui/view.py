@@ -28,7 +28,7 @@ class View(QFrame):
     is_optional = False  # whether the card goes out of sight while it has nothing to show
     is_minor = False  # whether it skips some changes of a quick drag, unless it is maximised
     asked_for = Signal()
-    came_or_went = Signal(bool)  # whether it now has its place in the tab
+    came_or_went = Signal()  # `has_place` changed
 
     def __init__(self, controller: Controller, title: str) -> None:
         super().__init__()
@@ -134,10 +134,18 @@ class View(QFrame):
         self.controller.wake()
 
     def setVisible(self, visible: bool) -> None:
-        self._is_wanted, has_place = visible, visible and self._applies
-        super().setVisible(has_place)
-        if self.is_new("place", has_place):
-            self.came_or_went.emit(has_place)
+        had_place, self._is_wanted = self.has_place, visible
+        self._take_place(had_place)
+
+    @property
+    def has_place(self) -> bool:
+        """Whether it is in sight whenever its tab is."""
+        return self._is_wanted and self._applies
+
+    def _take_place(self, had_place: bool) -> None:
+        super().setVisible(self.has_place)
+        if self.has_place != had_place:
+            self.came_or_went.emit()
 
     def _hide_if_empty(self) -> None:
         if (snapshot := self.session.snapshot) is None:
@@ -147,8 +155,8 @@ class View(QFrame):
             self.snapshot = None
             self.empty_message.setText(reason)
         if self._applies != (reason is None):
-            self._applies = reason is None
-            self.setVisible(self._is_wanted)
+            had_place, self._applies = self.has_place, reason is None
+            self._take_place(had_place)
 
     def when_shown(self, draw: Callable[..., Any]) -> Callable[..., Any]:
         """Wrap `draw(snapshot, ...)` for a plot or signal; it is skipped while this is empty."""

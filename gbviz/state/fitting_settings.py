@@ -21,7 +21,7 @@ from gbviz.utils.errors import GbvizError
 
 _BOOSTING = "gradient_boosting"
 _OF_ANY_METHOD = ("random_state", "class_weight", "monotonic_cst")
-_BY_HAND = Settings(n_estimators=6, max_depth=1, learning_rate=0.5)
+_BY_HAND = Settings(n_estimators=6, max_depth=1, learning_rate=0.5, threshold="midpoint")
 BY_HAND_NOTE = "For working by hand, it gets 6 trees of depth 1, at a learning rate of 0.5."
 
 

@@ -19,10 +19,11 @@ def build(controller: Controller) -> QWidget:
     lower = splitter("fit_lower", (terms, 36), (worksheet, 64))
     tab = splitter("fit", (upper, 66), (lower, 34), vertical=True)
 
-    def share_height(has_worksheet: bool) -> None:
+    def share_height() -> None:
         """The sum alone needs less than a table does."""
         if not tab.property("moved"):
-            tab.setSizes([6600, 3400] if has_worksheet else [7500, 2500])
+            tab.setSizes([6600, 3400] if worksheet.has_place else [7500, 2500])
 
     worksheet.came_or_went.connect(share_height)
+    share_height()
     return tab

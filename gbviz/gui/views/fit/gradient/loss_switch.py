@@ -33,6 +33,7 @@ class LossSwitch(QWidget):
         for each in self.buttons.values():
             each.setCheckable(True)
         self.others = Choice("Other losses", {None: "Other"}, "The other losses that suit the data")
+        self.others.setMinimumWidth(40)  # in a narrow card it gives way, and not the buttons
         self.others.chosen.connect(self._choose)
         self.setLayout(row(*self.buttons.values(), STRETCH, self.others, spacing=0))
         self._data: object = None

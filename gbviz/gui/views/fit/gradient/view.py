@@ -3,10 +3,10 @@
 import math
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from gbviz.explain.descent.curve import Descent
+from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.text import first_that_fits
 from gbviz.gui.view import View
@@ -19,6 +19,7 @@ from gbviz.state.snapshot import Snapshot
 from gbviz.text.display.descent import DescentWords, why_no_loss_curve
 
 _READABLE_SPEED = 2  # stages a second; beyond it, the other losses' slopes would be a blur
+_ROOMY_PIXELS = 220  # the least height at which other losses' labels do not crowd the plot
 
 
 class GradientView(View):
@@ -33,6 +34,7 @@ class GradientView(View):
         self.sentences.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.set_body(column(self.switch, (self.plot, 1), self.sentences, spacing=3))
         self._compares = True
+        self.plot.resized.connect(self.catch_up)
 
     def show_other_losses(self, shown: bool) -> None:
         self._compares = shown
@@ -50,7 +52,8 @@ class GradientView(View):
         has_moved = focus.stage > 0 and focus.beat is Beat.ADD
         shown = snapshot.sign, has_moved, focus.hides_answers
         playback = self.controller.playback
-        compares = self._compares and not (playback.playing and playback.speed > _READABLE_SPEED)
+        is_readable = not (playback.playing and playback.speed > _READABLE_SPEED)
+        compares = self._compares and is_readable and self.plot.height() >= theme.px(_ROOMY_PIXELS)
         if self.is_new("row", followed, focus.stage, focus.part, shown, compares):
             words = None
             if followed.row is not None and followed.actual is not None:
@@ -64,9 +67,6 @@ class GradientView(View):
 
     def animate(self) -> None:
         self.plot.move_on()
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit_text()
 
     def _fit_text(self) -> None:
         """The sentences keep the most room that they have needed, so that the plot keeps still."""

@@ -8,7 +8,7 @@ import numpy as np
 from gbviz.explain.effects.surface import Limits, Surface
 from gbviz.explain.effects.surface_terms import SumTerm, SurfaceSum, sum_on, values_at
 from gbviz.gui.plotting.ticks import limits_of
-from gbviz.gui.views.fit.limits import anchor_of, axis_limits, has_few_rows, widened
+from gbviz.gui.views.fit.limits import anchor_of, axis_limits, has_few_rows, union, widened
 from gbviz.state.focus import Beat
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display.names import rate_text
@@ -38,7 +38,7 @@ class SumPicture:
     values: list[float]  # of each tile, for the followed row
     texts: list[str]  # those as printed; none unless they add up
     scores: Limits  # of the start and the model
-    corrections: Limits  # at least as wide, so that a tree is never drawn larger than its share
+    corrections: Limits  # of the trees; along one feature, at least as wide as `scores`
 
 
 class SumMaker:
@@ -59,13 +59,14 @@ class SumMaker:
             tiles.append(_tile(snapshot, term, stage, is_first=not tiles))
         name = snapshot.display.rounds(stage) if stage else "model"
         tiles.append(Tile("=", name, written.total, stage))
-        if self._last is None or self._last.surface is not surface:
-            self._final = surface.raw(model.n_rounds, progress)
-        final = self._final[written.output]
-        scores = _limits([final, *(t.cells for t in tiles if t.raises is None)])
+        scores = _limits([tile.cells for tile in tiles if tile.raises is None])
         corrections = _limits([np.zeros(1), *(t.cells for t in tiles if t.raises is not None)])
-        ratio = (scores[1] - scores[0]) / (corrections[1] - corrections[0])
-        corrections = widened(corrections, max(ratio, 1))
+        if len(features) == 1:  # colours on such a fixed scale would be too pale to read
+            if self._last is None or self._last.surface is not surface:
+                self._final = surface.raw(model.n_rounds, progress)
+            scores = union(scores, _limits([self._final[written.output]]))
+            ratio = (scores[1] - scores[0]) / (corrections[1] - corrections[0])
+            corrections = widened(corrections, max(ratio, 1))
         values = values_at(written, model, anchor_of(snapshot))
         texts = _adding_up(snapshot, written, values) if has_few_rows(snapshot) else []
         self._last = SumPicture(

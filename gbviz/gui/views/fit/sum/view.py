@@ -79,8 +79,8 @@ class SumView(View):
         self.picture, display = picture, picture.snapshot.display
         self.title.setText(f"The model is {'a sum' if display.is_boosted else 'an average'}")
         is_plain = display.leaves_in_target_units and not display.class_names
-        parts = [] if is_plain else [f"of {display.raw_score_name(picture.output)}"]
-        self.caption.setText(" · ".join([*parts, f"the dot is {picture.snapshot.followed.name}"]))
+        row = f"the dot is {picture.snapshot.followed.name}"
+        self.caption.setText(row if is_plain else f"of {display.raw_score_name(picture.output)}")
         self.plot.redraw()
 
     def _draw(self, canvas: Canvas) -> None:

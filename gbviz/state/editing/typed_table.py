@@ -34,8 +34,8 @@ def pasted_cells(text: str) -> list[list[str]]:
     """The lines of cells in a spreadsheet's copy, or in CSV text."""
     if len(text) > _MOST_PASTED:
         raise GbvizError(TOO_LARGE)
-    lines = text.strip("\r\n").splitlines()
-    if not text.strip():
+    lines = [line for line in text.splitlines() if line.strip()]
+    if not lines:
         raise GbvizError("The clipboard holds no cells. Copy some in a spreadsheet first.")
     separator = next((mark for mark in "\t;," if all(mark in line for line in lines)), "\t")
     if "\t" in text or (separator == "," and all(is_number(line.strip()) for line in lines)):

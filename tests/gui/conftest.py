@@ -25,3 +25,17 @@ def open_window(qtbot):
     if (theme.colors, theme.scale) != (theme.LIGHT, 1.0):
         theme.apply(theme.LIGHT)
     assert not [t.name for t in threading.enumerate() if t.name.startswith("gbviz-job")]
+
+
+@pytest.fixture
+def open_fit(open_window):
+    """A window on the Fit tab and its large picture; by default with actual − prediction."""
+
+    def opened(*args, flipped=True, **kwargs):
+        window = open_window(*args, **kwargs)
+        view = window.view("fit")
+        window.session.look(flipped=flipped)
+        window.controller.settle()
+        return window, view
+
+    return opened

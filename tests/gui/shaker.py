@@ -150,6 +150,8 @@ class Shaker:
                     assert is_noise or np.isclose(shown, error, 1e-3, 0), (lines, number(error))
         if "fit" in views and (picture := views["fit"].picture) and picture.snapshot is snapshot:
             cell = picture.surface.rows([centres[:1] for centres in picture.surface.centres])
+            if model.offset is not None:  # the picture holds it, whatever it is computed from
+                cell[:, model.offset] = picture.surface.anchor[model.offset]
             raw = raw_scores(model, cell, stage)
             expected = shown_answers(model, raw)[0]
             np.testing.assert_allclose(picture.step.after[:, 0, 0], expected, rtol=1e-9)

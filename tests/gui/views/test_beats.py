@@ -25,18 +25,6 @@ BY_HAND = {"n_estimators": 6, "learning_rate": 0.5, "max_depth": 1, "threshold":
 
 
 @pytest.fixture
-def open_fit(open_window):
-    def opened(*args, flipped=True, **kwargs):
-        window = open_window(*args, **kwargs)
-        view = window.view("fit")
-        window.session.look(flipped=flipped)
-        window.controller.settle()
-        return window, view
-
-    return opened
-
-
-@pytest.fixture
 def written(monkeypatch):
     """The texts that a view's picture draws."""
     texts, draw = [], canvas.draw_text

@@ -11,17 +11,6 @@ from gbviz.state.focus import Beat
 from tests.gui.driver import click, double_click, press, wheel
 
 
-@pytest.fixture
-def open_fit(open_window):
-    def opened(*args, **kwargs):
-        window = open_window(*args, **kwargs)
-        view = window.view("fit")
-        window.controller.settle()
-        return window, view
-
-    return opened
-
-
 def test_bias_and_variance_are_those_of_scikit_learn_on_its_own_samples(open_fit):
     settings = {"n_estimators": 8, "learning_rate": 0.2, "max_depth": 2}
     window, view = open_fit(load_builtin("sine", rows=60, noise=0.3), **settings)

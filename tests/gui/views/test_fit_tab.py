@@ -18,17 +18,6 @@ from tests.explain.random_models import KINDS, random_model
 from tests.gui.driver import at, choose, click, drag, let_go, press, type_into
 
 
-@pytest.fixture
-def open_fit(open_window):
-    def opened(*args, **kwargs):
-        window = open_window(*args, **kwargs)
-        view = window.view("fit")
-        window.controller.settle()
-        return window, view
-
-    return opened
-
-
 def color_at(panel, x, y):
     across, down = map(int, panel.axes.point(x, y).toTuple())  # the pixel that holds the point
     return np.array(panel.grab().toImage().pixelColor(across, down).getRgb()[:3])

@@ -159,3 +159,8 @@ def test_pasted_text_becomes_a_table(text):
 def test_a_table_that_cannot_be_used_says_why(text, problem):
     with pytest.raises(GbvizError, match=problem):
         typed_source(pasted_cells(text))
+
+
+def test_blank_lines_do_not_hide_the_separator():
+    cells = [line for line in pasted_cells("a;y\n1;2\n\n  \n3;4\n") if any(line)]
+    assert cells == [["a", "y"], ["1", "2"], ["3", "4"]]

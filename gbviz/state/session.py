@@ -310,7 +310,10 @@ class Session:
             self.previous_run = None
         last = run.model.default_stage if self._wanted_stage == _END else run.history.last_stage
         stage = min(self._wanted_stage, last)
-        if stage != focus.stage or (old and old.document.settings != run.document.settings):
+        has_other_trees = old and old.document.settings != run.document.settings
+        if has_other_trees and focus is self.focus and focus.node is not None:
+            focus = replace(focus, node=None, selection=None)  # the node's rows go with it
+        if stage != focus.stage:
             focus = focus if focus is not self.focus else replace(focus, node=None)
         self.focus = _within(replace(focus, stage=stage, trial=None), run)
         self._on_change()

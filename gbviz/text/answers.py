@@ -39,6 +39,7 @@ def check_answer(
     mistakes: Iterable[Mistake] = (),
     *,
     also: Iterable[float] = (),
+    digits: int = 1,
     is_share: bool = False,
     scale: float = 1.0,
     hint: str = "",
@@ -53,6 +54,7 @@ def check_answer(
         answer: The right number.
         mistakes: Wrong numbers that can be explained. They come before the wrong sign.
         also: Other numbers that count as right, such as one worked out from rounded figures.
+        digits: How many significant digits a rounded answer needs.
         is_share: The answer lies from 0 to 1, so "67" means 67%, and "1" is right only for 1.
         scale: The size of the numbers that the answer was worked out from.
         hint: What to say of a wrong number that nothing else explains.
@@ -81,6 +83,8 @@ def check_answer(
         return Marking(True, "Right.")
     for right in rights:
         if reading := reading_of(right):
+            if digits > 1 and abs(reading.value) < (10 ** (digits - 1) - 0.5) * reading.unit:
+                return Marking(False, f"Not exactly. Give {digits} significant digits.", False)
             if is_too_short(reading) or any(reading_of(slip, 0) for slip, _ in mistakes):
                 return Marking(False, "Not exactly. Give more digits.", is_attempt=False)
             return Marking(True, "Right, to the digits typed.")

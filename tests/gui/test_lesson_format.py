@@ -118,7 +118,7 @@ def test_a_number_is_marked_by_the_live_model_and_only_the_right_one_reveals(ope
         ("many", "Type a number, such as −2.5, 1/3 or 40%."),
     ]:
         type_into(answers.field, typed)
-        assert answers.remark.text() == reason
+        assert (answers.remark.text(), answers.field.selectedText()) == (reason, typed)
         assert (session.focus.stage, session.focus.hides_answers) == (1, True)
     session.look(row=7)
     type_into(answers.field, "4,5")  # half of 39 − 30
@@ -207,10 +207,10 @@ ask = { question = "The worst?", click = "row", when = "{miss} == {largest_miss}
             plot.order.places[0], window.session.snapshot.sample_residuals[0]
         ).toPoint(),
     )
-    assert remark.text() == "✓ Right: training row 0"
+    assert remark.text() == "✓ Right: the row with water = 1"
     press(window, Qt.Key.Key_PageDown)
     press(window, Qt.Key.Key_PageDown)
-    assert (remark.text(), window.session.focus.row) == ("Answer: training row 0", 0)
+    assert (remark.text(), window.session.focus.row) == ("Answer: the row with water = 1", 0)
 
 
 EARLIER = sorted((Path(__file__).parents[1] / "fixtures" / "lessons").glob("*.toml"))
@@ -244,6 +244,9 @@ def test_lessons_of_an_earlier_version_still_open_and_play(open_window):
         ('slider = "rate"', "slider must be one of method, n_estimators"),
         ('slider = "loss"\nstops = [1, 2]', "a slider of numbers"),
         ('slider = "max_depth"\nstops = [1, 0]', "max_depth"),
+        ('follows = ["tree"]', "follows lists any of stage, row, node"),
+        ('task = "t"\nuntil = "{leaf}"', "a claim looks like"),
+        ('ask = { question = "q", number = "1", digits = 0 }', "digits is from 1 to 6"),
         ("ask = 3", "ask is a table of keys"),
         ('ask = { question = "q" }', "one of number, choices and click"),
         ('ask = { question = "q", number = 3 }', "number cannot be 3"),

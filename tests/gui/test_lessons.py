@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -63,7 +64,7 @@ def test_every_step_shows_its_view_with_live_numbers_and_true_claims(open_window
         )
         assert (tour.index, tour.height()) == (index, height)
         assert tour.answers.remark.text() != NO_ANSWER
-        assert tour.claims_hold, (text, step.claims)
+        assert (tour.claims_hold, tour.warning.text()) == (True, ""), (text, step.claims)
         assert not re.search(r"[{}…]| – ", text), text
         assert 2 <= len(re.findall(r"[.?](?: |$)", text)) <= 3 + bool(step.ask), text
         view = window.view(step.view)
@@ -79,9 +80,49 @@ def test_every_step_shows_its_view_with_live_numbers_and_true_claims(open_window
     assert not tour.isVisible()
 
 
-def test_the_numbers_follow_the_learners_changes(open_window):
+def test_a_question_keeps_to_its_own_tree_and_row(open_window):
+    window = open_window(n_estimators=1)
+    bar = started(window, LESSON["by-hand"])
+    for _ in range(2):
+        press(window, Qt.Key.Key_PageDown)
+    text = bar.text.text()
+    window.session.look(stage=3, row=5)
+    window.controller.settle()
+    assert (bar.text.text(), "moved on" in bar.warning.text()) == (text, True)
+    type_into(bar.answers.field, "-14")
+    assert (bar.answers.remark.text(), bar.warning.text()) == ("✓ Right: −14", "")
+    assert (window.session.focus.stage, window.session.focus.row) == (1, 0)
+
+
+def test_a_task_is_done_only_while_its_claim_holds(open_window):
+    window = open_window(n_estimators=1)
+    bar = started(window, LESSON["gradient"])
+    for _ in range(4):
+        assert "minus the slope" not in window.view("gradient").sentences.text() or not bar.step.ask
+        press(window, Qt.Key.Key_PageDown)
+    for rate, start in [(0.25, "Try it:"), (2, "✓ Too long"), (1, "Try it:")]:
+        window.session.change(window.session.document.with_setting("learning_rate", rate), "Rate")
+        window.controller.settle()
+        assert bar.task.text().startswith(start)
+
+
+def test_a_pruned_split_takes_its_highlight_with_it(open_window):
+    window = open_window(n_estimators=1)
+    bar, session = started(window, LESSON["xgboost"]), window.session
+    while bar.step.slider != "min_split_gain":
+        press(window, Qt.Key.Key_PageDown)
+    assert session.focus.selection is None
+    session.choose_node(2)
+    window.controller.settle()
+    assert session.focus.selection.count == 4
+    session.change(session.document.with_setting("min_split_gain", 500), "Prune")
+    window.controller.settle()
+    assert (session.snapshot.tree.n_nodes, session.focus.selection) == (1, None)
+
+
+def test_the_numbers_of_an_earlier_lesson_follow_the_learners_changes(open_window):
     window = open_window()
-    tour = started(window, LESSON["one-prediction"])
+    tour = started(window, Path(__file__).parents[1] / "fixtures/lessons/2-one-prediction.toml")
     assert "actual value is 0.484." in tour.text.text()
     assert "mean, 0.3493" in tour.text.text()
     type_into(window.view("stepper").picker.number, "1")
@@ -125,11 +166,21 @@ def test_the_dragged_outlier_makes_a_spike_that_huber_ignores(open_window):
     assert window.session.run.data.y[row] > 6.9
     assert abs(lift()) < 0.3
     assert not view.beats.isVisible()
+    assert window.files.work.unsaved() == ""  # the lesson asked for it
+    for _ in range(2):
+        press(window, Qt.Key.Key_PageUp)
+    assert (tour.index, tour.claims_hold, window.session.run.data.y[row]) == (1, True, y)
+
+    press(window, Qt.Key.Key_PageDown)
+    drag(view.panel, at(view.panel, x, y), at(view.panel, x, 7))
     for _ in range(2):
         press(window, Qt.Key.Key_PageDown)
-    assert (tour.isVisible(), view.beats.isVisible()) == (False, True)
+    click(tour.sequel_button)
+    assert (tour.isVisible(), tour.lesson.title) == (True, "Classes and log-odds")
 
-    other = window.lessons.start(LESSON["boosting"])  # the painted points are kept
+    started(window, LESSON["outliers"])
+    drag(view.panel, at(view.panel, x, y), at(view.panel, x, 7))
+    other = window.lessons.start(LESSON["boosting"])  # points that were painted unasked are kept
     assert (window.isFullScreen(), other.isFullScreen(), theme.scale > 1) == (False, True, True)
     other.close()
 

@@ -21,7 +21,6 @@ from gbviz.state.focus import Focus
 from gbviz.state.lessons import other_settings
 from gbviz.state.lessons.facts import filled, holds
 from gbviz.state.lessons.lesson import RESIDUALS, builtin_lessons, read_lesson
-from gbviz.state.lessons.marking import solve
 from gbviz.state.run import finished_run
 from gbviz.state.snapshot import FollowedRow, Snapshot
 from gbviz.utils.errors import GbvizError
@@ -45,15 +44,12 @@ def claims_of(step):
     return [*step.claims, *(each.when for each in (step.ask.choices if step.ask else ()))]
 
 
-def snapshot_of(step, ask, source, seed=None):
-    """Once a question that asks for a click is answered, that click has been made."""
+def snapshot_of(step, source, seed=None):
     seeded = {} if seed is None else {"random_state": seed}
     settings = Settings.of(source.dataset.target.task, **step.settings | seeded)
     run = other_settings.finished_run(Document(source, settings))
     focus = Focus(**step.focus_on(run), flipped=RESIDUALS.get(step.residual, False))
-    snapshot = Snapshot(run, focus, FollowedRow.of(run, focus))
-    clicked = ask and ask.click and step.ask is None and solve(ask, snapshot)
-    return snapshot.looking(**clicked.look) if clicked else snapshot
+    return Snapshot(run, focus, FollowedRow.of(run, focus))
 
 
 def is_about_a_row(claim, snapshot):
@@ -79,15 +75,15 @@ def shares_held(lesson):
                 continue
             if (key := repr(step.data_key)) not in sources:
                 sources[key] = step.source(no_progress)
-            own = snapshot_of(step, asking.ask, sources[key])
+            own = snapshot_of(step, sources[key])
             assert [claim for claim in step.claims if not holds(claim, own)] == [], number
             claims = [c for c in claims if holds(c, own) and not is_about_a_row(c, own)]
-            general += [(number, step, asking.ask, sources[key], claims)] * bool(claims)
+            general += [(number, step, sources[key], claims)] * bool(claims)
     held, tried = Counter(), Counter()
     for seed in range(SEEDS):
-        for number, step, ask, source, claims in general:
+        for number, step, source, claims in general:
             if seed % 3 == 0 or not is_slow(step, source):
-                snapshot = snapshot_of(step, ask, reseed(source, 100 + seed), 100 + seed)
+                snapshot = snapshot_of(step, reseed(source, 100 + seed), 100 + seed)
                 tried.update((number, claim) for claim in claims)
                 held.update((number, claim) for claim in claims if holds(claim, snapshot))
     return {key: held[key] / count for key, count in tried.items()}

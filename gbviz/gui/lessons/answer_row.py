@@ -12,10 +12,12 @@ from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.labels import describe, label, set_role
 from gbviz.gui.widgets.layout import holding, row
 from gbviz.state.lessons.facts import filled
-from gbviz.state.lessons.marking import NO_ANSWER, Solution, mark, solve
+from gbviz.state.lessons.lesson import LessonStep
+from gbviz.state.lessons.marking import NO_ANSWER, Solution, as_answered, mark, solve
 from gbviz.state.lessons.question import Ask
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.answers import Marking
+from gbviz.text.numbers import counted
 
 _FIELD_PIXELS = 100
 
@@ -26,7 +28,7 @@ class AnswerRow(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller, self._session = controller, controller.session
-        self._ask: Ask | None = None  # while it takes answers
+        self._step: LessonStep | None = None  # while it takes answers
         self._job = self._session.jobs.new()
         self._marked: object = None  # the document that the remark is about
         self.field = QLineEdit(placeholderText="Your answer")
@@ -48,7 +50,7 @@ class AnswerRow(QWidget):
         """Show the controls, which take answers after `open`."""
         self._close()
         self.field.clear()
-        self._say(f"Click a {ask.click} below." if ask and ask.click else "", "muted", False)
+        self._say(_how_to_answer(ask) if ask else "", "muted", False)
         self.setVisible(ask is not None)
         self._typing.setVisible(bool(ask and ask.number))
         for at, choice in enumerate(ask.choices if ask else ()):
@@ -56,9 +58,9 @@ class AnswerRow(QWidget):
             self._choice_row.addWidget(self.choices[-1])
             self._name(at, filled(choice.text, None))
 
-    def open(self, ask: Ask) -> None:
-        self._ask = ask
-        if ask.number:
+    def open(self, step: LessonStep) -> None:
+        self._step = step
+        if step.ask and step.ask.number:
             self.field.setFocus(Qt.FocusReason.OtherFocusReason)
 
     def show_choices(self, texts: list[str]) -> None:
@@ -67,16 +69,24 @@ class AnswerRow(QWidget):
 
     def reveal(self, is_earned: bool) -> None:
         """Take no more answers, and give the right one for the model as it stands."""
-        ask, snapshot = self._ask, self._session.snapshot
+        asked = self._asked()
         self._close()
         self._say("", "answer", False)
-        if ask is not None and snapshot is not None:
-            show = partial(self._show_solution, snapshot, is_earned)
+        if asked is not None:
+            ask, snapshot = asked
+            # With other settings, the same number would be another node.
+            show = partial(
+                self._show_solution, None if "settings" in ask.reveal else snapshot, is_earned
+            )
             self._job.start(partial(solve, ask, snapshot), show)
             self._controller.wake()
 
+    def _asked(self) -> tuple[Ask, Snapshot] | None:
+        step, shown = self._step, self._session.snapshot
+        return (step.ask, as_answered(step, shown)) if step and step.ask and shown else None
+
     def _close(self) -> None:
-        self._ask = None
+        self._step = None
         self._job.cancel()
         if self.isAncestorOf(self.window().focusWidget() or self.window()):
             self.window().setFocus()
@@ -94,12 +104,13 @@ class AnswerRow(QWidget):
         self._give(self.field.text())
 
     def _picked(self, what: str) -> None:
-        if self._ask is not None and what == self._ask.click.replace("leaf", "node"):
+        ask = self._step.ask if self._step else None
+        if ask is not None and what == ask.click.replace("leaf", "node"):
             self._give(None)
 
     def _give(self, given: str | int | None) -> None:
-        ask, snapshot = self._ask, self._session.snapshot
-        if ask is not None and snapshot is not None:
+        if asked := self._asked():
+            ask, snapshot = asked
             self._job.start(lambda _: mark(ask, given, snapshot), self._show_marking)
             self._controller.wake()
 
@@ -108,17 +119,23 @@ class AnswerRow(QWidget):
             self.answered.emit()
         elif marking.is_attempt:
             self._say(f"✗ {marking.reason}", "problem")
-            self.field.selectAll()
         else:
             self._say(marking.reason, "muted")
+        self.field.selectAll()
 
-    def _show_solution(self, asked: Snapshot, is_earned: bool, solution: Solution | None) -> None:
+    def _show_solution(
+        self, asked: Snapshot | None, is_earned: bool, solution: Solution | None
+    ) -> None:
         if solution is None:
             self._say(NO_ANSWER, "muted")
             return
         self._say(f"{'✓ Right:' if is_earned else 'Answer:'} {solution.text}", "answer")
         look, session = solution.look, self._session
-        if session.run is asked.run and ("node" not in look or session.focus.stage == asked.stage):
+        if (
+            asked
+            and session.run is asked.run
+            and ("node" not in look or session.focus.stage == asked.stage)
+        ):
             session.look(**look)
             if "node" in look:
                 session.choose_node(look["node"])
@@ -135,3 +152,9 @@ class AnswerRow(QWidget):
 
     def _restyle(self) -> None:
         self.field.setFixedWidth(theme.px(_FIELD_PIXELS))
+
+
+def _how_to_answer(ask: Ask) -> str:
+    if ask.number:
+        return f"Just the number: exact, or to {counted(ask.digits, 'significant digit')}."
+    return f"Click a {ask.click} below." if ask.click else ""

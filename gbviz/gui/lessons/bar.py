@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from gbviz.gui.main_window import MainWindow
 
 _CHANGED = "With your changes, this may no longer hold."
+_MOVED_ON = "The picture has moved on from the text. Reset goes back."
 _NEXT_PIXELS = 104  # for any of its texts, so that the buttons keep their places
 
 
@@ -120,6 +121,8 @@ class LessonBar(QFrame):
     def _go_to(self, index: int) -> None:
         assert self.lesson is not None
         step = self.lesson.steps[index]
+        if index < self.index:  # earlier steps speak of the rows as they were
+            self.data.drop_adopted_edits()
         self.data.bring(step, partial(self._show_step, index), self._set_up)
 
     def _show_step(self, index: int) -> None:
@@ -185,6 +188,8 @@ class LessonBar(QFrame):
         session, snapshot = self._session, self._session.snapshot
         if self.lesson is None or not self._is_set_up or snapshot is None:
             return
+        if self.step.until == "data":
+            self.data.adopt_edits()
         self.task_done |= self._watch is not None and self._watch.is_done()
         if not (session.is_current and snapshot.run.finished):
             return
@@ -192,7 +197,7 @@ class LessonBar(QFrame):
             self._awaiting_run = False
             self._focus(snapshot)
         else:
-            step, is_done = self.step, self.task_done
+            step, is_done = self.step, self.task_done and not self.step.goal
             self._writing.start(
                 lambda _: wording(step, snapshot, is_done), self._show_text, key=(snapshot, is_done)
             )
@@ -205,7 +210,10 @@ class LessonBar(QFrame):
         if any(each.until == "row" for each in self.lesson.steps[: self.index]):
             look["row"] = session.focus.row if session.focus.row < snapshot.data.n_rows else 0
         if self._was_asked:  # what the learner looks at stays, unless the answer moves it
-            moved = {*self._reveals, *["stage"] * ("settings" in self._reveals)}
+            moved = {*self._reveals, *["stage", "selection"] * ("settings" in self._reveals)}
+            if step.follows is not None:  # or the new text is about the step's own stage or row
+                clicked = self.lesson.steps[self.index].ask.click  # type: ignore[union-attr]
+                moved |= {"stage", "row"} - {*step.follows, clicked}
             look = {key: value for key, value in look.items() if key in moved}  # type: ignore[assignment]
         session.look(**look)
         if look.get("node") is not None:
@@ -213,10 +221,10 @@ class LessonBar(QFrame):
         if step.play:
             self._controller.playback.play_from_start()
         self._scene.give_cues()
-        self._watch = TaskWatch(session, step.until) if step.until else None
+        self._watch = TaskWatch(session, step.until) if step.until and not step.goal else None
         if step.ask is not None:
             self._was_asked = True
-            self.answers.open(step.ask)
+            self.answers.open(step)
         self._controller.notify()
 
     def _show_text(self, written: Wording) -> None:
@@ -226,7 +234,12 @@ class LessonBar(QFrame):
         self._box.show_text(written.text, written.question, step.has_controls or self._is_revealed)
         self._controls.setStretchFactor(self.answers, 0 if step.task else 99)
         self.answers.show_choices(written.choices)
-        self.warning.setText(_CHANGED if written.claims_hold is False else "")
+        if written.claims_hold is False:
+            self.warning.setText(_CHANGED, "problem")
+        else:
+            self.warning.setText(_MOVED_ON if written.has_moved_on else "", "muted")
+        if step.goal:
+            self.task_done = written.task_done
         self.task.setVisible(bool(step.task))
         mark, color = ("✓", "text") if self.task_done else ("Try it:", "control")
         self.task.setText(f"{mark} {written.task}", color)

@@ -22,6 +22,21 @@ class LessonData:
         """The next step loads its data afresh."""
         self._loaded = None
 
+    def adopt_edits(self) -> None:
+        """The learner was asked to change the rows, so that is no work to be kept from harm."""
+        now = self._window.session.document.source
+        if self._loaded and now.lineage is self._loaded[1].lineage:
+            self._count_as_given(now)
+
+    def drop_adopted_edits(self) -> None:
+        now = self._window.session.document.source
+        if self._loaded and now is not self._loaded[1] and now in self.sources:
+            self.forget()
+
+    def _count_as_given(self, source: Source) -> None:
+        self.sources.add(source)
+        self._window.files.work.plain_sources.add(source)
+
     def bring(
         self, step: LessonStep, turning: Callable[[], object], ready: Callable[[Source], object]
     ) -> None:
@@ -45,8 +60,7 @@ class LessonData:
 
         def loaded(source: Source) -> None:
             self._loaded = (step.data_key, source)
-            self.sources.add(source)
-            window.files.work.plain_sources.add(source)
+            self._count_as_given(source)
             ready(source)
 
         def start() -> None:

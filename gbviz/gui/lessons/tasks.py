@@ -9,6 +9,7 @@ class TaskWatch:
     def __init__(self, session: Session, until: str) -> None:
         self._session, self._until = session, until
         self._focus, self._settings = session.focus, session.document.settings
+        self._source = session.document.source
 
     def is_done(self) -> bool:
         session, first = self._session, self._focus
@@ -22,6 +23,8 @@ class TaskWatch:
                 )
             case "stage":
                 return focus.stage > first.stage
+            case "data":
+                return session.document.source is not self._source
             case name:  # another method brings its own value for every setting
                 is_same_method = name == "method" or settings.method == self._settings.method
                 return is_same_method and getattr(settings, name) != getattr(self._settings, name)

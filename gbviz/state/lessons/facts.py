@@ -39,6 +39,13 @@ _OF_A_ROW = re.compile(r"(.*?)(?:@(\d{1,9}))?", re.DOTALL)
 _AGREEMENT = 1e-6  # of numbers that were worked out in two ways
 
 
+def _setting(snapshot: Snapshot, name: str) -> Fact:
+    value = vars(snapshot.run.document.settings)[name]
+    if SPECS[name].each or value is None:
+        return named(SPECS[name].text(value))
+    return Fact(value, str(value).removesuffix(".0"))
+
+
 def _error(snapshot: Snapshot, stage: str, part: int) -> Fact:
     value = snapshot.history.errors[stage_named(snapshot, stage), part]
     return Fact(value, number(value, 3))
@@ -119,10 +126,7 @@ def _over_refits(snapshot: Snapshot, name: str) -> Fact:
 FACTS: dict[str, Finder] = {
     "stage": lambda m, stage: count(stage_named(m, stage)),
     "train_rows": lambda m, _: count(m.data.n_train),
-    "setting": lambda m, name: Fact(
-        v := vars(m.run.document.settings)[name],
-        SPECS[name].text(v) if SPECS[name].each or v is None else str(v).removesuffix(".0"),
-    ),
+    "setting": _setting,
     "train_error": lambda m, stage: _error(m, stage, 0),
     "test_error": lambda m, stage: _error(m, stage, 1),
     "test_accuracy": _accuracy,
@@ -214,6 +218,11 @@ def _fact(snapshot: Snapshot, placeholder: str) -> Fact:
 def filled(text: str, snapshot: Snapshot | None, gap: str = "…") -> str:
     """The text with its facts, or with gaps for them while there is no model yet."""
     return _PLACEHOLDER.sub(lambda found: _fact(snapshot, found[1]).text if snapshot else gap, text)
+
+
+def has_gaps(text: str, snapshot: Snapshot) -> bool:
+    """Whether the model lacks one of the text's facts."""
+    return any(_fact(snapshot, each).text == UNKNOWN.text for each in _PLACEHOLDER.findall(text))
 
 
 def evaluated(text: str, snapshot: Snapshot) -> Fact:

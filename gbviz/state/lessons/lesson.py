@@ -26,7 +26,12 @@ _MOST_BYTES = 1 << 20
 # The parser's memory grows with the square of a key's parts. A lesson needs three at most.
 _LONG_KEY = re.compile(r"""(\.[ \t]*+([\w-]++|"([^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){10}""")
 _OF_THE_DATA = ("data", "table", "target", "weight", "offset", "parameters", "test_share")
-_CARRIED_OVER = ("settings", "view", "residual")  # and those of the data, until it is another
+_CARRIED_OVER = (
+    "settings",
+    "view",
+    "residual",
+    "follows",
+)  # and those of the data, until it is another
 _REVEALED = (
     "text",
     "settings",
@@ -45,7 +50,8 @@ _REVEALED = (
     "then",
 )
 _NAMED_STAGES = ("end", "best")
-ACTIONS = ("row", "leaf", "stage")
+ACTIONS = ("row", "leaf", "stage", "data")
+FOLLOWED = ("stage", "row", "node")
 RESIDUALS = {"actual - prediction": True, "prediction - actual": False}  # to `Focus.flipped`
 
 
@@ -67,13 +73,14 @@ class LessonStep:
     stage: int | str = "end"
     row: int = 0
     node: int | None = None
+    follows: list | None = None  # those of FOLLOWED in which facts follow the learner; None is all
     play: bool = False
     alone: bool = False  # maximise the view
     cues: list = field(default_factory=list)  # each a name, then its arguments
     claims: list = field(default_factory=list)  # comparisons of facts that the text relies on
     only: list = field(default_factory=list)  # the views and parts in sight; all if empty
     task: str = ""  # what the learner is asked to do
-    until: str = ""  # one of ACTIONS, or a setting: the change that shows that it was done
+    until: str = ""  # what shows that it was done: one of ACTIONS, a setting's change, or a claim
     then: str = ""  # what is said after that
     ask: Ask | None = None
 
@@ -88,6 +95,11 @@ class LessonStep:
     @property
     def has_controls(self) -> bool:
         return bool(self.task or self.slider or self.ask)
+
+    @property
+    def goal(self) -> str:
+        """The claim that holds while the task is done, if it has one."""
+        return self.until if "{" in self.until else ""
 
     def focus_on(self, run: Run) -> FocusChanges:
         """What the step looks at, as far as the run has it."""
@@ -216,12 +228,15 @@ def _checked(step: LessonStep) -> LessonStep:
         if not (isinstance(cue, list) and cue and all(isinstance(word, str) for word in cue)):
             raise GbvizError(f'a cue is a list of texts, such as ["feature", "x0"], not {cue!r}.')
     if (step.task or step.until or step.then) and not (
-        step.task and step.until in (*ACTIONS, *SPECS)
+        step.task and (step.goal or step.until in (*ACTIONS, *SPECS))
     ):
-        raise GbvizError(f"a task goes with an until, which is {', '.join(ACTIONS)} or a setting.")
+        kinds = f"{', '.join(ACTIONS)}, a setting or a claim"
+        raise GbvizError(f"a task goes with an until, which is {kinds}.")
+    if any(each not in FOLLOWED for each in step.follows or ()):
+        raise GbvizError(f"follows lists any of {', '.join(FOLLOWED)}.")
     for text in (step.text, step.task, step.then):
         check_text(text)
-    for claim in step.claims:
+    for claim in (*step.claims, *filter(None, [step.goal])):
         check_claim(claim)
     return replace(
         step,

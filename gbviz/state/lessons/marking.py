@@ -8,9 +8,12 @@ from typing import NamedTuple
 from gbviz.state.focus import FocusChanges
 from gbviz.state.lessons.fact import Fact
 from gbviz.state.lessons.facts import agree, as_printed, evaluated, filled, holds
+from gbviz.state.lessons.lesson import LessonStep
 from gbviz.state.lessons.question import Ask
+from gbviz.state.lessons.wording import subject
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.answers import Marking, check_answer
+from gbviz.text.numbers import value_text
 from gbviz.utils.progress import Progress, no_progress
 
 NO_ANSWER = "With your changes, this question has no answer. Reset brings it back."
@@ -20,6 +23,14 @@ _RIGHT = Marking(True, "Right.")
 class Solution(NamedTuple):
     text: str
     look: FocusChanges  # what to click, if anything
+
+
+def as_answered(step: LessonStep, shown: Snapshot) -> Snapshot:
+    """What the step's question is about, with the click that answers it."""
+    assert step.ask is not None
+    if step.follows is not None:
+        step = replace(step, follows=[*step.follows, step.ask.click.replace("leaf", "node")])
+    return subject(step, shown)
 
 
 def mark(ask: Ask, given: str | int | None, snapshot: Snapshot) -> Marking:
@@ -32,7 +43,9 @@ def mark(ask: Ask, given: str | int | None, snapshot: Snapshot) -> Marking:
             return Marking(False, NO_ANSWER, is_attempt=False)
         return _RIGHT if given in right else _wrong(ask, ask.choices[given].why, snapshot)
     node = snapshot.focus.node
-    if ask.click == "leaf" and (node is None or not snapshot.tree.is_leaf(node)):
+    if ask.click in ("leaf", "node") and node is None:
+        return Marking(False, "The question is about another tree.", is_attempt=False)
+    if ask.click == "leaf" and node is not None and not snapshot.tree.is_leaf(node):
         return Marking(False, "That is a split. A leaf asks nothing more.", is_attempt=False)
     if holds(ask.when, snapshot):
         return _RIGHT
@@ -63,7 +76,7 @@ def _clickable(kind: str, snapshot: Snapshot) -> Iterator[Solution]:
     focus = snapshot.focus
     if kind == "row":
         for row in (focus.row, *map(int, snapshot.history.sample)):
-            yield Solution(snapshot.row_name(row), {"row": row, "typed": None})
+            yield Solution(_row_by_place(snapshot, row), {"row": row, "typed": None})
     elif kind == "feature":
         features = snapshot.model.features
         for at in sorted(range(len(features)), key=lambda at: at != focus.feature):
@@ -75,6 +88,15 @@ def _clickable(kind: str, snapshot: Snapshot) -> Iterator[Solution]:
                 yield Solution(filled(name, snapshot), {"node": node})
             elif kind == "node":
                 yield Solution(filled(f"{{rule:{node}}}", snapshot), {"node": node})
+
+
+def _row_by_place(snapshot: Snapshot, row: int) -> str:
+    """Where a picture can show every feature, a dot is found by them and not by its number."""
+    features = snapshot.data.features
+    if len(features) > 2:
+        return snapshot.row_name(row)
+    values = zip(features, snapshot.data.X[row], strict=True)
+    return "the row with " + " and ".join(f"{f.name} = {value_text(f, x, 4)}" for f, x in values)
 
 
 def _answer(ask: Ask, snapshot: Snapshot) -> Fact | None:
@@ -92,7 +114,8 @@ def _mark_number(ask: Ask, typed: str, snapshot: Snapshot) -> Marking:
         typed,
         float(answer.value),
         [(value, why) for value, why in slips if not isinstance(value, str)],
-        also=[as_printed(working, snapshot)] * does_work,
+        also=[as_printed(each, snapshot) for each in (ask.number, *[working] * does_work)],
+        digits=ask.digits,
         is_share=answer.text.endswith("%"),
         scale=min(1.0, 10.0 ** (3 - snapshot.display.decimals)),
         hint=ask.hint,

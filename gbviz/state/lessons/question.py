@@ -8,7 +8,7 @@ from gbviz.state.lessons.facts import check_arithmetic, check_claim, check_text
 from gbviz.utils.errors import GbvizError
 
 CLICKS = ("row", "leaf", "node", "feature")
-_MOST_CHOICES = 5
+_MOST_CHOICES, _MOST_DIGITS = 5, 6
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Ask:
     question: str = ""
     number: str = ""  # the right one, as a fact or as arithmetic
     working: str = ""  # how to get it; what this gives from the printed figures counts too
+    digits: int = 3  # the significant ones that a rounded number needs
     choices: tuple[Reply, ...] = ()
     click: str = ""  # one of CLICKS
     when: str = ""  # the claim that holds once the right one is clicked
@@ -43,6 +44,8 @@ def read_question(entry: Any) -> Ask:
         raise GbvizError(f"click is one of {', '.join(CLICKS)}, and goes with a when.")
     if ask.working and not ask.number:
         raise GbvizError("working goes with a number.")
+    if not 1 <= ask.digits <= _MOST_DIGITS:
+        raise GbvizError(f"digits is from 1 to {_MOST_DIGITS}.")
     if ask.choices and ask.mistakes:
         raise GbvizError("choices take no mistakes: give each wrong choice a why.")
     slip = {"number" if ask.number else "when", "why"}

@@ -148,11 +148,13 @@ class DescentWords:
     @property
     def _tie(self) -> str:
         """From the slope to the number that the tree is fitted to."""
+        if self.hides_answers:  # the tie is itself an answer
+            return _NOT_FITTED.get(self._participation, "")
         descent, curve = self.descent, self.descent.curve
         noun = self.display.fitted_noun(self.sign)
         if curve.loss.link_scale != 1 or curve.is_at_corner:  # no residual has that size or sign
             noun = "gradient" if self.sign > 0 else "negative gradient"
-        noun += "" if self.hides_answers else f", {self._slope_text(curve, self.sign)},"
+        noun += f", {self._slope_text(curve, self.sign)},"
         slope = "the slope" if self.sign > 0 else "minus the slope"
         tie = f"The {noun} is {slope}" + " chosen for this corner" * curve.is_at_corner
         if self._participation in _NOT_FITTED:

@@ -87,6 +87,13 @@ class LeafWords(ModelNames):
             return "value"
         return "weighted mean" if self.weighted_in_training else "mean"
 
+    @property
+    def leaves_are_shrunken_means(self) -> bool:
+        """Whether a leaf is its mean residual, drawn toward 0 by the L2 penalty."""
+        settings, is_squared = self.model.settings, self.model.loss == "squared_error"
+        is_penalised = settings is not None and settings.l2_regularization > 0
+        return is_penalised and is_squared and self.is_boosted and not self.leaves_hold_steps
+
     def leaf_sign(self, sign: int) -> int:
         """Multiply a leaf's value by this to print it. Only leaves of residuals follow `sign`."""
         return sign if self.model.leaves_hold_residuals else 1

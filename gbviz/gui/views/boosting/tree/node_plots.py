@@ -121,6 +121,13 @@ class NodePlots:
             return None
         return self._within(height + 0.6 * jitter(self._followed, UPRIGHT) * self._by_class)
 
+    def _level(self, node: int) -> float:
+        """The mean of a node's dots; for a leaf that holds a shrunken mean, that."""
+        snapshot = self._snapshot
+        if snapshot.display.leaves_are_shrunken_means and self._tree.is_leaf(node):
+            return snapshot.sign * snapshot.display.as_residuals(self._tree.values[node, 0])
+        return snapshot.fitted_sign * snapshot.node_moments.mean[node]
+
     def _within(self, height: float) -> float:
         return min(max(height, self.y_limits[0]), self.y_limits[1])
 
@@ -158,7 +165,10 @@ class NodePlots:
         canvas.vline(cut, colors.text, 1, "--")
         if not self._by_class:
             means = np.clip(means, *self.y_limits)
-            canvas.segments(np.array(limits), means, cut, means, colors.text, 1.8)
+            levels = np.clip([self._level(child) for child in children], *self.y_limits)
+            if snapshot.display.leaves_are_shrunken_means:
+                canvas.segments(np.array(limits), means, cut, means, colors.faint, 1)
+            canvas.segments(np.array(limits), levels, cut, levels, colors.text, 1.8)
         if (height := self._followed_height(node)) is not None:
             canvas.marker(x[-1], height, colors.followed)
         if not (by_category or is_yes_or_no):
@@ -238,6 +248,8 @@ class NodePlots:
         self._dots(canvas, rows, self._across[rows], round(size, 1), flat=True)
         mean = self._snapshot.fitted_sign * self._snapshot.node_moments.mean[node]
         if not self._by_class and np.isfinite(mean):
-            canvas.vline(self._within(mean), theme.colors.text, 1.8)
+            if self._snapshot.display.leaves_are_shrunken_means:
+                canvas.vline(self._within(mean), theme.colors.faint)
+            canvas.vline(self._within(self._level(node)), theme.colors.text, 1.8)
         if (height := self._followed_height(node)) is not None:
             canvas.marker(height, jitter(self._followed), theme.colors.followed)

@@ -133,7 +133,9 @@ class NodeText:
         return compact(self.shown_value(node), 2)
 
     def effect(self, node: int, brief: bool = False) -> str:
-        """What a leaf does to its rows, in words."""
+        """What a leaf does to its rows, in words; nothing while the step is to be worked out."""
+        if self._display.is_boosted and self._snapshot.focus.hides_answers:
+            return ""
         values = self._tree.values[node]
         if self._display.is_boosted and not self.shown_value(node):
             values = values * 0  # what is only rounding
@@ -194,7 +196,8 @@ class NodeText:
         decimals = self._display.decimals_to_show(self.shown_value(node))
         lines += self.arithmetic.details(node, decimals)
         if tree.is_leaf(node):
-            lines += [f"It {self.effect(node)}.", *self.listed(node)[:1]]
+            effect = self.effect(node)
+            lines += [effect and f"It {effect}.", *self.listed(node)[:1]]
         else:
             if " ".join(self.rule(node)) not in (
                 exact := rule_text(model, tree, node),

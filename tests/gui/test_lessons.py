@@ -11,6 +11,8 @@ from PySide6.QtGui import QTextDocumentFragment
 from gbviz.gui import theme
 from gbviz.gui.lessons.cues import check_views
 from gbviz.gui.view import View
+from gbviz.gui.views.boosting.tree.node_plots import NodePlots
+from gbviz.gui.views.boosting.tree.node_text import NodeText
 from gbviz.state.lessons.course import lesson_after, number_of
 from gbviz.state.lessons.lesson import builtin_lessons, read_lesson, tour_path
 from gbviz.state.lessons.marking import NO_ANSWER
@@ -301,3 +303,16 @@ def test_a_presented_step_fills_the_tab_whatever_the_last_one_left_out(open_wind
         assert [view.name for view in shown] == ["stepper"]
         assert shown[0].plot.isVisible()
         press(window, Qt.Key.Key_PageDown)
+
+
+def test_the_tree_hides_its_steps_during_a_question_and_draws_a_shrunken_leaf(open_window):
+    window = open_window(n_estimators=1)
+    bar = started(window, LESSON["xgboost"])
+    while bar.index < 3:
+        press(window, Qt.Key.Key_PageDown)
+    assert NodeText(window.session.snapshot).effect(1) == ""
+    press(window, Qt.Key.Key_PageDown)
+    snapshot = window.session.snapshot
+    assert NodeText(snapshot).effect(1) == "lowers them by 3.000"
+    plots = NodePlots(snapshot, fixed_axes=False)
+    assert [plots._level(node) for node in (1, 2)] == pytest.approx([-30 / 3, 30 / 5])

@@ -162,8 +162,8 @@ class DependenceView(StagedView):
         )
         mean = "Weighted average" if is_weighted else "Average"
         parts = [f"{mean} over {which}{rows:,} {f'{data.row_sets[0]} ' * bool(data.n_train)}rows"]
+        is_roomy = self.note.width() > theme.px(_ROOMY_NOTE)
         if data.offset is not None:
-            is_roomy = self.note.width() > theme.px(_ROOMY_NOTE)
             parts[0] += ", each with its own offset" if is_roomy else ", own offsets"
         for place, grid in zip(result.features, result.grids, strict=True):
             shown, count = np.isfinite(grid).sum(), len(data.features[place].categories)
@@ -172,8 +172,10 @@ class DependenceView(StagedView):
         if max(result.features) >= len(snapshot.model.given_features):
             parts.append("computed, but set by itself")
         if len(result.features) == 2:
-            parts += ["dots: rows"] + ["dashes: true effect"] * (result.truth is not None)
-            parts += [] if result.near_rows.all() else ["faded: no rows near"]
+            is_faded = not result.near_rows.all()
+            parts += ["dots: rows"] * (is_roomy or not is_faded)
+            parts += ["dashes: true effect"] * (result.truth is not None)
+            parts += ["faded: no rows near"] * is_faded
         elif self.curve.shows_rows:
             parts.append(f"faint: {len(result.curves)} single rows")
         return " · ".join(parts)

@@ -167,7 +167,8 @@ class NodePlots:
             means = np.clip(means, *self.y_limits)
             levels = np.clip([self._level(child) for child in children], *self.y_limits)
             if snapshot.display.leaves_are_shrunken_means:
-                canvas.segments(np.array(limits), means, cut, means, colors.faint, 1)
+                for end, mean in zip(limits, means, strict=True):
+                    canvas.line([end, cut], [mean, mean], colors.muted, 1, "--")
             canvas.segments(np.array(limits), levels, cut, levels, colors.text, 1.8)
         if (height := self._followed_height(node)) is not None:
             canvas.marker(x[-1], height, colors.followed)
@@ -249,7 +250,7 @@ class NodePlots:
         mean = self._snapshot.fitted_sign * self._snapshot.node_moments.mean[node]
         if not self._by_class and np.isfinite(mean):
             if self._snapshot.display.leaves_are_shrunken_means:
-                canvas.vline(self._within(mean), theme.colors.faint)
+                canvas.vline(self._within(mean), theme.colors.muted, 1, "--")
             canvas.vline(self._within(self._level(node)), theme.colors.text, 1.8)
         if (height := self._followed_height(node)) is not None:
             canvas.marker(height, jitter(self._followed), theme.colors.followed)

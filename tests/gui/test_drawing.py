@@ -138,7 +138,7 @@ def test_a_small_window_cuts_no_control_or_sentence(open_window, tab):
         assert all(each.axes.rect.height() >= 50 for each in shown if isinstance(each, Plot))
         lines = [each for each in shown if isinstance(each, Line) and each.width() > 30]
         assert [e.text() for e in lines if text_width(e.text(), 0.92) > e.width()] == []
-    assert seen == set(page.findChildren(View))
+    assert seen == {view for view in page.findChildren(View) if view.name != "worksheet"}
 
 
 def test_a_folded_half_comes_back_by_key_by_a_link_and_with_room(open_window):

@@ -223,3 +223,11 @@ def test_tab_reaches_the_painting_tools_and_their_options(open_fit):
     assert any(map(view.brush.tool.isAncestorOf, reached))  # the arrows move within it
     wanted = view.toys, view.brush.label, view.features.across, view.features.up
     assert [each for each in reached if each in wanted] == list(wanted)
+
+
+def test_the_followed_dot_is_taken_before_one_that_it_covers(open_fit):
+    table = pd.DataFrame({"x": [1, 1.015, 2, 5], "y": [2.5, 2.5, 0.5, 9.5]})
+    window, view = open_fit(Source("t", table, Recipe("y")), n_estimators=2)
+    start = at(view.panel, 1.015, 2.5)
+    drag(view.panel, start, start - QPoint(0, 60))
+    assert (window.session.run.data.y != table["y"]).tolist() == [True, False, False, False]

@@ -20,7 +20,9 @@ class FeatureChoice(QWidget):
         self.across, self.up = Choice("Feature across"), Choice("Feature upwards")
         self.across.chosen.connect(lambda feature: controller.session.look(feature=feature))
         self.up.chosen.connect(lambda _: controller.notify())
-        self.setLayout(row(self.across, self.up, spacing=4))
+        self.setLayout(row((self.across, 1), (self.up, 1), spacing=4))
+        for choice in (self.across, self.up):
+            choice.setMinimumWidth(60)
 
     def features(self, snapshot: Snapshot) -> tuple[int, ...]:
         """Across is the feature that other views focus on, or else the most important."""
@@ -41,8 +43,7 @@ class FeatureChoice(QWidget):
         self.up.show_value(up)
         self.setHidden(len(names) < 2)
         longest = max(map(len, [*names.values(), snapshot.display.target.name]))
-        for choice in (self.across, self.up):
-            choice.setFixedWidth(theme.px(130 if longest > 4 else 72))
+        self.setMaximumWidth(theme.px(300 if longest > 4 else 148))
         return (across,) if up is None else (across, up)
 
     def _offer(self, snapshot: Snapshot) -> None:

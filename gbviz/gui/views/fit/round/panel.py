@@ -34,7 +34,7 @@ from gbviz.state.focus import Beat, Focus
 from gbviz.text.display import column_name
 
 _PATIENCE_SECONDS = 0.03  # drawing at every move of the mouse would starve the refit
-_LEAST_MARGIN = 52  # pixels
+_LEAST_MARGIN, _MARKER = 52, 11  # pixels
 _WIDEST_NAME = "1,000 rounds"  # of a curve's end
 _SLIDE_SHARE = 0.6  # of the motion into a tree's beat, after which the tree grows
 
@@ -116,7 +116,15 @@ class Panel(Plot):
         return dots.at[:, 0], dot_heights(picture, dots) if self._painted else frame.dots
 
     def dot_at(self, x: float, y: float) -> int | None:
-        return None if self.picture is None else self.axes.nearest(*self.dot_places(), x, y)
+        """The followed row's dot is drawn over the others, and so comes first."""
+        if self.picture is None:
+            return None
+        (xs, ys), dot = self.dot_places(), followed_dot(self.picture)
+        if dot is not None and len(xs) == len(self.picture.dots.at):
+            away = self.axes.point(xs[dot], ys[dot]) - self.axes.point(x, y)
+            if np.hypot(away.x(), away.y()) <= theme.px(_MARKER) / 2:
+                return dot
+        return self.axes.nearest(xs, ys, x, y)
 
     def zoom_by(self, factor: float, about: QPointF) -> None:
         is_wide = self.picture is not None and self.picture.framing.reach > 1
@@ -166,11 +174,11 @@ class Panel(Plot):
             canvas.vline(at[0], color, 1, ":")
         xs, ys = self.dot_places()
         if (dot := followed_dot(picture)) is not None and len(xs) == len(picture.dots.at):
-            canvas.marker(xs[dot], ys[dot], color, 11)
+            canvas.marker(xs[dot], ys[dot], color, _MARKER)
         elif picture.is_map and self._painted is None:
-            canvas.marker(at[0], at[1], color, 11)
+            canvas.marker(at[0], at[1], color, _MARKER)
         elif self._painted is None and (height := followed_height(picture)) is not None:
-            canvas.marker(at[0], height, color, 11)
+            canvas.marker(at[0], height, color, _MARKER)
 
     def _tip(self, x: float, y: float) -> str | None:
         if self.picture is None or self._painted is not None:

@@ -58,7 +58,14 @@ class FitView(View):
         )
         for each in (self.fan_button, self.out_button):
             each.setCheckable(True)
-        tools = self.brush, (self.hint, 1), features, self.part, self.fan_button, self.out_button
+        tools = (
+            self.brush,
+            (self.hint, 1),
+            (features, 99),
+            self.part,
+            self.fan_button,
+            self.out_button,
+        )
         self._tools = holding(row(*tools, spacing=4))
         self._tools.setProperty("in_figures", False)
         self.set_body(column(self.sentence, (self.panel, 1), self.footnote, self._tools, spacing=2))

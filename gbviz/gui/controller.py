@@ -19,7 +19,7 @@ from gbviz.text.shortening import Names
 from gbviz.utils.errors import GbvizError
 
 _FRAME_SECONDS = 1 / 60
-_LATELY_MS = 70  # between two of `changed_lately`, at least
+_LATELY_MS = 70, 200  # between two of `changed_lately`; and while a drag keeps refitting
 _BUSY_POLL_MS, _IDLE_POLL_MS = 4, 50
 
 
@@ -43,7 +43,8 @@ class Controller(QObject):
         self._clock.start()
         self._notice = QTimer(self, singleShot=True, interval=0)
         self._notice.timeout.connect(self._send_change)
-        self._pause, self._is_behind = QTimer(self, singleShot=True, interval=_LATELY_MS), False
+        self._pause, self._is_behind = QTimer(self, singleShot=True), False
+        self._lately_shown: object = None
         self._pause.timeout.connect(self._send_late_change)
         self.session = Session(document, self.notify)
         self.session.say = self.say
@@ -80,7 +81,9 @@ class Controller(QObject):
     def _send_late_change(self) -> None:
         if self._is_behind:
             self._is_behind = False
-            self._pause.start()
+            if (snapshot := self.session.snapshot) is not self._lately_shown:
+                self._lately_shown = snapshot
+                self._pause.start(_LATELY_MS[self.session.is_dragging])
             self.changed_lately.emit()
 
     def _learn_names(self) -> None:

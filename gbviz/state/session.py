@@ -197,6 +197,11 @@ class Session:
         self.loading.start(prepared, show, failed)
         self._on_change()
 
+    @property
+    def is_dragging(self) -> bool:
+        """Whether changes of the document are being merged into one."""
+        return self._gesture is not None
+
     def end_gesture(self) -> None:
         self._gesture = None
 

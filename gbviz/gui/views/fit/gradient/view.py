@@ -76,7 +76,8 @@ class GradientView(View):
         wordings = f"{name} rolls down its own loss", f"{name} on its own loss", name
         is_row = snapshot.followed.row is not None
         self.caption.setText(first_that_fits(self.caption.width(), *wordings) if is_row else name)
-        if self.is_new("room", snapshot.run.document, sentences.width()):
+        document = snapshot.run.document
+        if self.is_new("room", document.source.lineage, document.settings.gain, sentences.width()):
             sentences.setFixedHeight(2 * sentences.fontMetrics().lineSpacing())
         if (needed := sentences.heightForWidth(sentences.width())) > sentences.maximumHeight():
             sentences.setFixedHeight(needed)

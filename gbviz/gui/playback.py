@@ -13,6 +13,12 @@ BEAT_SPEED = 1  # up to this speed, playing takes a round beat by beat
 _STEP_SECONDS, _JUMP_SECONDS = 0.8, 0.15  # of motion
 
 
+def eased(phase: float) -> float:
+    """The share of the way that is done, for motion that starts and ends gently."""
+    share = min(max(phase, 0.0), 1.0)
+    return share * share * (3 - 2 * share)
+
+
 class Playback(QObject):
     """The controller's clock drives it, through `advance` and `move`."""
 

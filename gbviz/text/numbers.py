@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -16,6 +17,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MOST_DECIMALS = 9  # past this, an exponent reads better
 _MOST_IDLE_DIGITS = 3  # likewise, for whole digits beyond the significant ones
 _LARGEST_PLAIN = 1e15
+_UNSEEN = 1e-4  # of the last digit
 
 
 def decimals_for(scale: float, digits: int = 4) -> int:
@@ -27,6 +29,15 @@ def decimals_for(scale: float, digits: int = 4) -> int:
         return digits
     decimals = digits - 1 - math.floor(math.log10(abs(scale)))
     return decimals if decimals < -_MOST_IDLE_DIGITS else max(decimals, 0)
+
+
+def exact_decimals(values: Iterable[float], usual: int, otherwise: int | None = None) -> int:
+    """The fewest that leave nothing out, up to one more than usual; failing that, the usual."""
+    numbers, unseen = list(map(float, values)), _UNSEEN * 10.0**-usual
+    for decimals in range(max(usual - 6, 0), usual + 2):
+        if all(abs(round(each, decimals) - each) <= unseen for each in numbers):
+            return decimals
+    return usual if otherwise is None else otherwise
 
 
 def fixed(value: float, decimals: int, signed: bool = False) -> str:

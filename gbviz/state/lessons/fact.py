@@ -5,9 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gbviz.state.snapshot import Snapshot
-from gbviz.text.numbers import decimals_for, fixed, percent
-
-_NOISE = 1e-12  # of floating point, as a share of the value
+from gbviz.text.numbers import decimals_for, exact_decimals, fixed, percent
 
 
 class Fact(NamedTuple):
@@ -40,9 +38,8 @@ def round_named(snapshot: Snapshot, stage: str) -> int:
 def rounded(value: float, decimals: int | None = None, signed: bool = False) -> Fact:
     """To so many decimals, or else to four digits. A number that ends sooner gets no zeros."""
     decimals = decimals_for(value) if decimals is None else decimals
-    noise = _NOISE * max(abs(value), 10.0**-decimals)
-    exact = (n for n in range(decimals) if abs(round(value, n) - value) <= noise)
-    return Fact(value, fixed(value, next(exact, decimals), signed and bool(abs(value) > noise)))
+    decimals = min(decimals, exact_decimals([value], decimals))
+    return Fact(value, fixed(value, decimals, signed and bool(round(value, decimals))))
 
 
 def in_units(snapshot: Snapshot, value: float, signed: bool = False) -> Fact:

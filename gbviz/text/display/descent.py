@@ -11,7 +11,7 @@ from gbviz.model.losses.huber import Huber
 from gbviz.model.losses.squared import SquaredError
 from gbviz.model.losses.variants import FixedHuber
 from gbviz.text.display import ModelDisplay
-from gbviz.text.numbers import compact, counted, decimals_for, exact, fixed, number
+from gbviz.text.numbers import compact, counted, decimals_for, exact, exact_decimals, fixed, number
 from gbviz.training.replay.targets import loss_of
 
 _NOT_FITTED = {
@@ -216,6 +216,7 @@ class DescentWords:
         if abs(value) <= self.descent.history.noise * self.descent.curve.loss.in_target_units:
             return "0"
         decimals = max(self.display.decimals, decimals_for(value, 2))
+        decimals = min(decimals, exact_decimals([value], decimals))
         return fixed(value, decimals, True) if abs(value) >= 1e-5 else compact(value, 2, True)
 
     def _slope_text(self, curve: LossCurve, sign: int = 1) -> str:

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gbviz.text.numbers import fixed
+from gbviz.text.numbers import exact_decimals, fixed
 
 _MOST_MORE = 2  # decimals, beyond the usual ones
-_UNSEEN = 1e-4  # of the usual last digit
 
 type Sum = tuple[np.ndarray, np.ndarray]  # two columns that are added
 
@@ -22,19 +21,10 @@ def printed(values: np.ndarray, decimals: int, signed: bool = False) -> list[str
     return [fixed(v, decimals, signed and v != 0) for v in rounded(values, decimals).tolist()]
 
 
-def exact_decimals(columns: Sequence[np.ndarray], usual: int, otherwise: int) -> int:
-    """The fewest decimals that leave nothing out, if they are not too many."""
-    values = np.concatenate(columns)
-    for decimals in range(max(usual - 6, 0), usual + 2):
-        if np.abs(rounded(values, decimals) - values).max() <= _UNSEEN * 10.0**-usual:
-            return decimals
-    return otherwise
-
-
 def decimals_that_add_up(sums: Sequence[Sum], others: Sequence[np.ndarray], usual: int) -> int:
     """Those at which each sum of rounded terms is the rounded sum; failing that, the usual ones."""
     columns = [*others, *(term for terms in sums for term in terms)]
-    if (decimals := exact_decimals(columns, usual, otherwise=-1)) >= 0:
+    if (decimals := exact_decimals(np.concatenate(columns), usual, otherwise=-1)) >= 0:
         return decimals
     for decimals in range(usual, usual + _MOST_MORE + 1):
         slips = (

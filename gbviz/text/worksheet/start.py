@@ -9,10 +9,10 @@ from gbviz.explain.stages.history import History
 from gbviz.model.data.weights import weighted_quantile
 from gbviz.model.predict import apply_link
 from gbviz.text.display import ModelDisplay, display_of
-from gbviz.text.numbers import exact, fixed
+from gbviz.text.numbers import exact, exact_decimals, fixed
 from gbviz.text.splits.digits import operands
 from gbviz.text.steps import Arithmetic
-from gbviz.text.worksheet.rounding import exact_decimals, printed
+from gbviz.text.worksheet.rounding import printed
 from gbviz.text.worksheet.table import (
     MOST_TERMS,
     Sheet,
@@ -70,7 +70,7 @@ def start_sheet(history: History, part: int) -> Sheet:
     display, output = display_of(history), int(history.model.outputs[part])
     raw, usual = history.raw(0), usual_decimals(display)
     scores, responses = raw[:, output], apply_link(history.model, raw)[:, output]
-    decimals = exact_decimals([scores], usual, otherwise=usual)
+    decimals = exact_decimals(scores, usual)
     start, (score, response) = (
         start_arithmetic(history, output, decimals),
         score_names(display, output),
@@ -82,7 +82,7 @@ def start_sheet(history: History, part: int) -> Sheet:
         SheetColumn("prediction", score, cells, help, values=scores, working=lambda _: start)
     )
     if not display.leaves_in_target_units:
-        decimals = exact_decimals([responses], usual, otherwise=usual)
+        decimals = exact_decimals(responses, usual)
         cells, help = printed(responses, decimals), link_help(display, output)
         is_share = bool(display.class_names)
         columns.append(

@@ -31,15 +31,15 @@ def view(open_window):
 
 def test_the_slope_is_tied_to_the_residual_under_either_sign(view):
     labels = look(view, stage=1, flipped=True)
-    assert {"slope +17.000", "residual −17.000", "actual 9", "start", "1 tree"} <= set(labels)
+    assert {"slope +17", "residual −17", "actual 9", "start", "1 tree"} <= set(labels)
     assert view.sentences.text() == (
-        "The residual, −17.000, is minus the slope, and tree 0 is fitted to it. "
-        "Its leaf, fitted to 3 rows, moves it by −5.500, downhill."
+        "The residual, −17, is minus the slope, and tree 0 is fitted to it. "
+        "Its leaf, fitted to 3 rows, moves it by −5.5, downhill."
     )
-    assert {"slope +17.000", "residual +17.000"} <= set(look(view, flipped=False))
-    assert view.sentences.text().startswith("The residual, +17.000, is the slope,")
+    assert {"slope +17", "residual +17"} <= set(look(view, flipped=False))
+    assert view.sentences.text().startswith("The residual, +17, is the slope,")
     look(view, row=2)  # from 26 to 20.5, by way of its actual 22
-    assert view.sentences.text().endswith("−5.500, past the bottom.")
+    assert view.sentences.text().endswith("−5.5, past the bottom.")
 
 
 def test_a_leaf_can_take_a_row_uphill(view):
@@ -71,9 +71,7 @@ def test_the_row_rolls_at_the_last_beat(view):
 def test_switching_the_loss_changes_the_target_and_can_be_undone(view):
     assert {"Absolute: slope +1", "Huber: the same"} <= set(look(view, stage=1, flipped=True))
     click(view.switch.buttons["absolute_error"])
-    assert {"slope +1", "Squared: slope +18.500"} <= set(
-        look(view, stage=1)
-    )  # from the median, 27.5
+    assert {"slope +1", "Squared: slope +18.5"} <= set(look(view, stage=1))  # from the median, 27.5
     assert view.sentences.text().startswith("The sign of the residual, −1, is minus the slope")
     choose(view.switch.others, "Poisson")
     assert view.snapshot.model.loss == "poisson"
@@ -89,7 +87,7 @@ def test_log_loss_is_a_click_away_and_newtons_gain_adds_the_parabola(open_window
     assert view.switch.others.findText("Poisson") < 0  # the sine goes below 0
     click(view.switch.buttons["log_loss"])
     labels = look(view, stage=1, row=1)
-    assert {"start: 50%", "slope −0.5000", "−g ÷ h = +2.0000", "actual: class 1"} <= set(labels)
+    assert {"start: 50%", "slope −0.5", "−g ÷ h = +2", "actual: class 1"} <= set(labels)
     assert view.plot.words.score_title == "log-odds of class 1 (probability)"
     look(view, row=view.snapshot.data.n_train)
     assert "No tree is fitted to a test row." in view.sentences.text()

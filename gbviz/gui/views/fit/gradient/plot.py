@@ -5,7 +5,7 @@ import numpy as np
 from gbviz.explain.descent.curve import LossCurve
 from gbviz.explain.descent.framing import stretch_of
 from gbviz.gui import theme
-from gbviz.gui.playback import Playback
+from gbviz.gui.playback import Playback, eased
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.label_placer import LabelPlacer
 from gbviz.gui.plotting.plot import Plot
@@ -59,7 +59,7 @@ class DescentPlot(Plot):
         if phase >= 1:
             self._start = self._end
         limits = self._now[1:]
-        self._now = self._start + (self._end - self._start) * phase**2 * (3 - 2 * phase)
+        self._now = self._start + (self._end - self._start) * eased(phase)
         if not is_new and np.array_equal(limits, self._now[1:]):
             self.redraw()
             return

@@ -59,8 +59,11 @@ class MapFrame(NamedTuple):
 
 
 def between[Frame: (CurveFrame, MapFrame)](start: Frame, end: Frame, share: float) -> Frame:
-    pairs: Any = zip(start, end, strict=True)
-    return type(end)(*(a + (np.subtract(b, a, dtype=float)) * share for a, b in pairs))
+    def part(a: Any, b: Any) -> Any:
+        is_image = np.ndim(b) == 3  # which single precision serves, and much sooner
+        return a + np.subtract(b, a, dtype=np.float32 if is_image else float) * float(share)
+
+    return type(end)(*map(part, start, end, strict=True))
 
 
 def misses(picture: FitPicture) -> np.ndarray | None:

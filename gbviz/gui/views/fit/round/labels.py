@@ -1,7 +1,6 @@
 """Numbers and names on the picture, clear of each other."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QPointF
@@ -11,7 +10,7 @@ from gbviz.gui.plotting.label_placer import LabelPlacer
 from gbviz.gui.plotting.text import text_height
 from gbviz.gui.views.fit.round import captions
 from gbviz.gui.views.fit.round.picture import FitPicture
-from gbviz.text.numbers import decimals_for, fixed
+from gbviz.text.numbers import decimals_for, exact_decimals, fixed
 
 CurveName = tuple[float, str, str, bool]  # the height of its end, the text, its colour, if bold
 
@@ -37,15 +36,11 @@ def write_at_tips(
         placer.place(texts[row], colors[row], [(xs[row], tips[row])], side)
 
 
-def signed_texts(values: np.ndarray, most: int | None = None) -> list[str]:
-    """With the same decimals throughout, and none that would all be 0.
-
-    There may be one more than the `most`, if that makes all the values exact.
-    """
-    largest = float(np.abs(values).max(initial=0))
-    most = decimals_for(largest, _DIGITS) if most is None else most
-    is_exact = partial(np.allclose, values, rtol=0, atol=largest * 1e-9)
-    decimals = next((n for n in range(most + 2) if is_exact(values.round(n))), most)
+def signed_texts(values: np.ndarray, usual: int | None = None) -> list[str]:
+    """With the same decimals throughout: about the `usual`, but none that would all be 0."""
+    if usual is None:
+        usual = decimals_for(float(np.abs(values).max(initial=0)), _DIGITS)
+    decimals = exact_decimals(values, usual)
     return [fixed(value, decimals, signed=bool(round(value, decimals))) for value in values]
 
 

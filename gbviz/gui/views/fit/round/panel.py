@@ -1,7 +1,7 @@
 """The large picture's plot: its axes, its motion from frame to frame, and zooming out."""
 
 import time
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from PySide6.QtCore import QPointF, Signal
 
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
+from gbviz.gui.playback import eased
 from gbviz.gui.plotting.canvas import Canvas, Limits
 from gbviz.gui.plotting.plot import Plot
 from gbviz.gui.plotting.text import text_width
@@ -57,19 +58,18 @@ class Panel(Plot):
         self.tip = self._tip
         self.resized.connect(self._set_axes)
 
-    @property
+    @cached_property
     def frame(self) -> CurveFrame | MapFrame:
-        """Where everything stands now."""
+        """Where everything stands now. `animate` renews it."""
         start, end, picture = self._start, self._end, self.picture
         if start is None or picture is None:
             return end
         if picture.beat is not Beat.FIT or picture.is_map or start.on_data == end.on_data:
-            return between(start, end, _eased(self._phase))
-        slid = between(start, end, _eased(self._phase / _SLIDE_SHARE))
-        grown = _eased((self._phase - _SLIDE_SHARE) / (1 - _SLIDE_SHARE))
-        flat = between(start, end._replace(lines=0 * end.lines), _eased(self._phase / _SLIDE_SHARE))
+            return between(start, end, eased(self._phase))
+        flat = between(start, end._replace(lines=0 * end.lines), eased(self._phase / _SLIDE_SHARE))
+        grown = eased((self._phase - _SLIDE_SHARE) / (1 - _SLIDE_SHARE))
         lines = flat.lines + grown * end.lines
-        return slid._replace(lines=lines, dotted=lines[picture.shown_class])
+        return flat._replace(lines=lines, dotted=lines[picture.shown_class])
 
     def has_own_drag(self) -> bool:
         return self.has_stroke
@@ -92,6 +92,7 @@ class Panel(Plot):
 
     def animate(self, is_new: bool = False) -> None:
         """Follow the playback's phase, unless that already belongs to a picture still to come."""
+        vars(self).pop("frame", None)
         if self._start is None or self.picture is None:
             return
         if _moment(self.picture.snapshot.focus) == _moment(self._controller.session.focus):
@@ -196,8 +197,3 @@ def _ticks_up_to(feature: Feature, end: float) -> Ticker:
 
 def _moment(focus: Focus) -> tuple[int, int, int]:
     return focus.stage, focus.beat, focus.part
-
-
-def _eased(phase: float) -> float:
-    share = min(max(phase, 0.0), 1.0)
-    return share * share * (3 - 2 * share)

@@ -12,7 +12,7 @@ from gbviz.gui.views.fit.limits import anchor_of, axis_limits, has_few_rows, uni
 from gbviz.state.focus import Beat
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display.names import rate_text
-from gbviz.text.numbers import fixed, number
+from gbviz.text.numbers import exact_decimals, fixed, number
 from gbviz.utils.progress import Progress
 
 _EXTRA_DECIMALS = 2
@@ -88,8 +88,7 @@ def _adding_up(snapshot: Snapshot, written: SurfaceSum, values: list[float]) -> 
     """With the fewest decimals that are exact, or else with enough for the printed sum to hold."""
     factors = [1.0] * (written.start is not None) + [term.factor for term in written.terms]
     usual = snapshot.display.decimals
-    exact = (n for n in range(usual) if np.allclose(np.round(values, n), values, 1e-12, 1e-12))
-    for decimals in range(next(exact, usual), usual + _EXTRA_DECIMALS + 1):
+    for decimals in range(exact_decimals(values, usual), usual + _EXTRA_DECIMALS + 1):
         *terms, total = np.round(values, decimals)
         if abs(np.dot(factors, terms) - total) < 0.5 * 10.0**-decimals:
             return [fixed(value, decimals) for value in values]

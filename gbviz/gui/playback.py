@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QObject, Signal
 
-from gbviz.state.focus import Beat
+from gbviz.explain.stages.beat import Beat
 from gbviz.state.session import Session
 
 SPEEDS = (0.5, 1, 2, 5, 10, 25, 100, 500)  # stages a second

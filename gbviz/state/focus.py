@@ -1,24 +1,15 @@
 """What the user is looking at."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
 from typing import TypedDict
 
 import numpy as np
 
 from gbviz.explain.scores.catalog import DEFAULT_TOLERANCE
+from gbviz.explain.stages.beat import Beat
 from gbviz.explain.stages.node_moments import NodeMoments
 from gbviz.model.tree import Tree
-
-
-class Beat(IntEnum):
-    """How far the Fit tab has got with the shown tree."""
-
-    MEASURE = 1
-    FIT = 2
-    SHRINK = 3
-    ADD = 4
 
 
 @dataclass(frozen=True, eq=False)

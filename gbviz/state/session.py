@@ -6,13 +6,14 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.io.preparation.source import Source
 from gbviz.model.data.dataset import Dataset
 from gbviz.model.ensemble import Ensemble
 from gbviz.state.document import Document
 from gbviz.state.editing.rows import is_retyped
 from gbviz.state.editing.splits import SplitEditor
-from gbviz.state.focus import Beat, Focus, FocusChanges, Selection
+from gbviz.state.focus import Focus, FocusChanges, Selection
 from gbviz.state.jobs.job import REPLACE, Jobs
 from gbviz.state.run import Run, make_run
 from gbviz.state.score_curves import RunScores

@@ -7,9 +7,9 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.state.editing.shown_sheet import SheetCell
 from gbviz.state.editing.typed_table import typed_source
-from gbviz.state.focus import Beat
 from tests.benchmarks.support.frames import frame_seconds, opened, paint, until_idle
 from tests.benchmarks.support.harness import Result
 

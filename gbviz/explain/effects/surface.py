@@ -121,6 +121,11 @@ class Surface:
         _fill(boxes, frozen(per_leaf), 1.0, cells)
         return cells
 
+    def passes_through(self, anchor: np.ndarray) -> bool:
+        """Whether this row would give the same slice."""
+        is_whole = len(self.features) == len(anchor)
+        return is_whole or np.array_equal(anchor, self.anchor, equal_nan=True)
+
     def cell_at(self, x: float, y: float = 0.5) -> tuple[int, int]:
         """(up, across) for the nearest cell."""
         across, up = (

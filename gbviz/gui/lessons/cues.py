@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui.tabs import TABS
-from gbviz.state.focus import Beat
 from gbviz.state.lessons.lesson import Lesson
 from gbviz.text.numbers import counted
 from gbviz.utils.errors import GbvizError

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QProgressBar
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.playback import BEAT_SPEED, SPEEDS
@@ -12,7 +13,6 @@ from gbviz.gui.widgets.fields import Slider
 from gbviz.gui.widgets.icons import set_icon
 from gbviz.gui.widgets.labels import Line, describe
 from gbviz.gui.widgets.layout import row
-from gbviz.state.focus import Beat
 from gbviz.text.numbers import counted, ordinal
 from gbviz.utils.compile_time import is_compiling
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gbviz.state.focus import Beat
+from gbviz.explain.stages.beat import Beat
 from gbviz.text.answers import Marking
 from gbviz.text.worksheet.table import Sheet, SheetColumn
 

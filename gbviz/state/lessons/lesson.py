@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.io.builtin import BUILTINS, load_builtin
 from gbviz.io.preparation.recipe import TINY_ROWS, Recipe
 from gbviz.io.preparation.source import Source
@@ -14,7 +15,7 @@ from gbviz.model.settings import SPECS
 from gbviz.resources import resource
 from gbviz.state.files.importing import ImportRequest
 from gbviz.state.files.opening import open_file, open_request
-from gbviz.state.focus import Beat, FocusChanges
+from gbviz.state.focus import FocusChanges
 from gbviz.state.lessons.entries import check_entry
 from gbviz.state.lessons.facts import check_claim, check_text
 from gbviz.state.lessons.question import Ask, read_question

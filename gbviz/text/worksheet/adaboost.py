@@ -5,6 +5,7 @@ from math import exp, isclose, log
 
 import numpy as np
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.explain.stages.history import History
 from gbviz.model.settings import Settings
 from gbviz.text.display import display_of
@@ -15,9 +16,6 @@ from gbviz.text.steps import Arithmetic
 from gbviz.text.worksheet.rounding import printed
 from gbviz.text.worksheet.start import usual_decimals
 from gbviz.text.worksheet.table import (
-    ADD,
-    FIT,
-    SHRINK,
     Sheet,
     SheetColumn,
     data_columns,
@@ -44,7 +42,7 @@ def reweighting_sheet(history: History, stage: int) -> Sheet:
     help = help if stage == 1 else "The weight that the round before ended with."
     columns.append(_column(history, "weight", shares, help, 0, is_given=True))
     tree = model.trees[stage - 1]
-    in_leaf, leaves = leaf_column(model, tree, data, FIT)
+    in_leaf, leaves = leaf_column(model, tree, data, Beat.FIT)
     misses = RowSampling(data, model.settings).row_losses(tree)
     columns += [in_leaf, *_answers(history, stage, misses)]
     error, alpha = float(shares @ misses), float(model.weights[stage - 1])
@@ -101,8 +99,8 @@ def _answers(history: History, stage: int, misses: np.ndarray) -> list[SheetColu
         help = "The tree is fitted to rows that are drawn at random, by their weights."
         rule, decimals = "A miss is |actual − tree|, as a share of the largest.", _DECIMALS
     return [
-        SheetColumn("tree says", "tree says", cells, help, FIT),
-        _column(history, "miss", misses, rule, FIT, decimals),
+        SheetColumn("tree says", "tree says", cells, help, Beat.FIT),
+        _column(history, "miss", misses, rule, Beat.FIT, decimals),
     ]
 
 
@@ -145,7 +143,7 @@ def _new_weights(
             "factor",
             factors,
             rule,
-            SHRINK,
+            Beat.SHRINK,
             working=lambda _: summary,
             mistakes=lambda row: [
                 (alpha, "That is α itself. The factor is exp(α × miss)."),
@@ -160,7 +158,7 @@ def _new_weights(
             "new weight",
             new,
             "A new weight is weight × factor, divided by the sum of those over all rows.",
-            ADD,
+            Beat.ADD,
             working=working,
             mistakes=lambda row: [
                 (new[row] * total, "Now divide, so that the weights add up to 1.")

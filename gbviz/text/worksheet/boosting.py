@@ -5,6 +5,7 @@ from functools import cache
 
 import numpy as np
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.explain.stages.fitted import denoised
 from gbviz.explain.stages.history import History
 from gbviz.explain.worksheet import TreeSteps
@@ -24,10 +25,6 @@ from gbviz.text.worksheet.start import (
     usual_decimals,
 )
 from gbviz.text.worksheet.table import (
-    ADD,
-    FIT,
-    MEASURE,
-    SHRINK,
     Sheet,
     SheetColumn,
     added,
@@ -82,7 +79,7 @@ class BoostingRound:
         self._add_data()
         self._add_predictions(start)
         self._add_misses()
-        in_leaf, leaves = leaf_column(history.model, problem.tree, history.data, FIT)
+        in_leaf, leaves = leaf_column(history.model, problem.tree, history.data, Beat.FIT)
         self._add(in_leaf)
         self._add_leaves()
         self._add_steps()
@@ -151,7 +148,7 @@ class BoostingRound:
             new + self._response,
             cells,
             help,
-            ADD * bool(new),
+            Beat.ADD * bool(new),
             values=responses,
             is_share=bool(display.class_names),
             working=working if is_plain else None,
@@ -177,14 +174,18 @@ class BoostingRound:
                 cells = printed(self._fitted, 0, signed=True)
             heading = noun.removesuffix(" of the residual").replace("negative ", "−")
             self._add(
-                SheetColumn("gradient", heading, cells, help, MEASURE, True, values=self._fitted)
+                SheetColumn(
+                    "gradient", heading, cells, help, Beat.MEASURE, True, values=self._fitted
+                )
             )
         if steps.hessian is not None:
             formula = loss.hessian_name_for(self._history.model.n_outputs)
             heading = hessian_heading(self._problem)
             help = f"The hessian, or how sharply the loss bends, is {formula}."
             cells = self._printed(steps.hessian)
-            self._add(SheetColumn("hessian", heading, cells, help, MEASURE, values=steps.hessian))
+            self._add(
+                SheetColumn("hessian", heading, cells, help, Beat.MEASURE, values=steps.hessian)
+            )
 
     def _add_residuals(self) -> None:
         sign, response = self._sign, self._steps.response
@@ -207,7 +208,7 @@ class BoostingRound:
                 "residual",
                 cells,
                 f"A residual is {name}.",
-                MEASURE,
+                Beat.MEASURE,
                 is_signed=True,
                 values=self._residual,
                 working=lambda row: Arithmetic(
@@ -247,7 +248,7 @@ class BoostingRound:
                 "leaf mean" if is_mean else "leaf value",
                 cells,
                 rule,
-                FIT,
+                Beat.FIT,
                 values=values,
                 working=lambda row: account(int(problem.leaves[row])),
                 mistakes=mistakes,
@@ -271,7 +272,7 @@ class BoostingRound:
                 heading,
                 cells,
                 help,
-                SHRINK,
+                Beat.SHRINK,
                 values=self._step,
                 working=lambda row: Arithmetic(
                     f"{rate} × {bracketed(self._cell('leaf', row))} = {cells[row]}",
@@ -301,7 +302,7 @@ class BoostingRound:
                 f"new {score}",
                 cells,
                 help,
-                ADD,
+                Beat.ADD,
                 values=steps.new_prediction,
                 working=working,
                 mistakes=lambda row: [

@@ -23,7 +23,6 @@ from gbviz.text.steps import Arithmetic
 
 MOST_ROWS, MOST_FEATURES = 50, 8
 MOST_TERMS = 8  # that are written out; more are given as their sum
-MEASURE, FIT, SHRINK, ADD = range(1, 5)  # the beats of a round
 _DATA_DIGITS, _LONGEST_BROKEN = 5, 24
 _OPPOSITES = {"≤": ">", "<": "≥"}
 
@@ -34,7 +33,7 @@ class SheetColumn:
     heading: str
     cells: Sequence[str]  # by row; empty where nothing applies
     help: str  # one sentence, which holds no answer
-    beat: int = 0  # the one at which it is filled in
+    beat: int = 0  # the `Beat` at which it is filled in; 0 if it is there from the start
     is_signed: bool = False  # its colour follows the sign
     name: str | None = None  # of the user's column, if it shows one
     entries: Sequence[str] = ()  # the user's cells in full, to be typed over

@@ -10,6 +10,7 @@ from sklearn.ensemble import AdaBoostClassifier, GradientBoostingClassifier
 from sklearn.ensemble import GradientBoostingRegressor as PeerRegressor
 from sklearn.tree import DecisionTreeClassifier
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui import theme
 from gbviz.gui.plotting import canvas, label_placer
 from gbviz.gui.views.fit.round.frames import misses
@@ -17,7 +18,6 @@ from gbviz.io.builtin import load_builtin
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
 from gbviz.state.files.opening import open_file
-from gbviz.state.focus import Beat
 from tests.gui.driver import at, choose, click, press
 
 RIGHT, LEFT, CONTROL = Qt.Key.Key_Right, Qt.Key.Key_Left, Qt.KeyboardModifier.ControlModifier

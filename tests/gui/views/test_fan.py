@@ -5,9 +5,9 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from sklearn.ensemble import GradientBoostingRegressor
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.io.builtin import load_builtin
 from gbviz.state import fan
-from gbviz.state.focus import Beat
 from tests.gui.driver import click, double_click, press, wheel
 
 

@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMessageBox
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui import theme
 from gbviz.io.builtin import load_builtin
 from gbviz.io.preparation.recipe import Recipe
@@ -13,7 +14,6 @@ from gbviz.io.preparation.source import Source
 from gbviz.model.predict import apply_link, raw_scores
 from gbviz.model.settings import METHODS
 from gbviz.state.document import Document
-from gbviz.state.focus import Beat
 from tests.explain.random_models import KINDS, random_model
 from tests.gui.driver import at, choose, click, drag, let_go, press, type_into
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.io.preparation.recipe import Recipe
 from gbviz.io.preparation.source import Source
-from gbviz.state.focus import Beat
 from gbviz.text.numbers import NUMBER
 from tests.gui.driver import choose, click, press
 

@@ -10,12 +10,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui import theme
 from gbviz.gui.tabs import TABS
 from gbviz.state.editing.shown_sheet import HEADING, SheetCell
 from gbviz.state.editing.typed_table import pasted_cells, typed_source
 from gbviz.state.files.opening import open_file
-from gbviz.state.focus import Beat
 from tests.gui.driver import choose, click, double_click, press, settle
 from tests.gui.files.file_driver import CTRL, KEY, answer, pick, shortcut
 

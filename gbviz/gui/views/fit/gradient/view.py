@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy
 
 from gbviz.explain.descent.curve import Descent
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.text import first_that_fits
@@ -14,7 +15,6 @@ from gbviz.gui.views.fit.gradient.loss_switch import LossSwitch
 from gbviz.gui.views.fit.gradient.plot import DescentPlot
 from gbviz.gui.widgets.labels import label
 from gbviz.gui.widgets.layout import column
-from gbviz.state.focus import Beat
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display.descent import DescentWords, why_no_loss_curve
 

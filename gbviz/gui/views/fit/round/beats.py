@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.text import text_width
@@ -13,7 +14,6 @@ from gbviz.gui.widgets.controls import button
 from gbviz.gui.widgets.icons import set_icon
 from gbviz.gui.widgets.labels import describe, set_role
 from gbviz.gui.widgets.layout import STRETCH, row
-from gbviz.state.focus import Beat
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display.names import rate_text
 

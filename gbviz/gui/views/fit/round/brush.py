@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtWidgets import QWidget
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.views.fit.round.panel import Panel
@@ -17,7 +18,6 @@ from gbviz.gui.widgets.layout import row
 from gbviz.model.data.target import MAX_MAGNITUDE
 from gbviz.model.setting_spec import SettingSpec
 from gbviz.state.editing.points import Stroke, why_unpaintable
-from gbviz.state.focus import Beat
 from gbviz.text.numbers import number
 from gbviz.text.rules import class_label
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui.views.fit.limits import is_at_zero_offset
 from gbviz.gui.views.fit.round.fan import Fan, middle_level
 from gbviz.gui.views.fit.round.picture import FitPicture
 from gbviz.model.data.row_sets import RowSet
 from gbviz.state.fan import FITS, has_fresh_samples
-from gbviz.state.focus import Beat
 from gbviz.state.pins import describe_difference
 from gbviz.text.display import column_name
 from gbviz.text.display.names import rate_text

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas, step_corners
 from gbviz.gui.plotting.dots import class_colors
@@ -14,7 +15,6 @@ from gbviz.gui.views.fit.round.fan import Fan
 from gbviz.gui.views.fit.round.frames import CurveFrame, corrections, dot_heights, misses
 from gbviz.gui.views.fit.round.labels import CurveName, leaf_texts, name_ends, write_at_tips
 from gbviz.gui.views.fit.round.picture import Dots, FitPicture
-from gbviz.state.focus import Beat
 from gbviz.text.rules import class_label
 
 _MOST_CLASS_NAMES, _MOST_LEAF_VALUES = 4, 8

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gbviz.explain.effects.surface import Limits
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui import theme
 from gbviz.gui.plotting.dots import UPRIGHT, jitter
 from gbviz.gui.plotting.ticks import limits_of
@@ -17,7 +18,6 @@ from gbviz.gui.views.fit.limits import (
     widened,
 )
 from gbviz.gui.views.fit.round.picture import Dots, FitPicture
-from gbviz.state.focus import Beat
 
 _LANES = (1.08, 1.36)  # above the probabilities, a lane of dots for each of many classes
 _MOST_RESTING_STICKS = 300
@@ -76,8 +76,7 @@ def misses(picture: FitPicture) -> np.ndarray | None:
     if picture.shows_correction and not snapshot.display.leaves_in_target_units:
         return None
     answers = step.rows.after if picture.beat is Beat.ADD else step.rows.before
-    actual = snapshot.sample_y == picture.shown_class if picture.classes else snapshot.sample_y
-    return snapshot.sign * (answers[picture.shown_class] - actual)[: dots.n_train]
+    return snapshot.sign * _residuals_of(picture, answers)[: dots.n_train]
 
 
 def corrections(picture: FitPicture) -> tuple[np.ndarray, np.ndarray]:
@@ -196,8 +195,14 @@ def _correction_dots(picture: FitPicture) -> np.ndarray:
     if step.residuals is not None and not _has_own_scale(picture):
         return snapshot.sign * step.residuals
     if step.residuals is not None and snapshot.display.leaves_in_target_units:
-        return snapshot.sign * (step.rows.before[0] - snapshot.sample_y)
+        return snapshot.sign * _residuals_of(picture, step.rows.before)
     return snapshot.sign * step.rows.tree[0]
+
+
+def _residuals_of(picture: FitPicture, answers: np.ndarray) -> np.ndarray:
+    """(rows,) answer − actual, for the shown class if there are any."""
+    y, shown = picture.snapshot.sample_y, picture.shown_class
+    return answers[shown] - (y == shown if picture.classes else y)
 
 
 def _has_own_scale(picture: FitPicture) -> bool:
@@ -223,8 +228,7 @@ def _stick_scale(picture: FitPicture) -> float:
     if picture.shows_correction:
         values = _correction_dots(picture)
     else:
-        y, shown = picture.snapshot.sample_y, picture.shown_class
-        values = step.rows.before[shown] - (y == shown if picture.classes else y)
+        values = _residuals_of(picture, step.rows.before)
     return float(np.quantile(np.abs(values[:count]), 0.98, method="higher")) or 1.0
 
 

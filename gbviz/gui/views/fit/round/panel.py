@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QPointF, Signal
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.playback import eased
@@ -31,7 +32,7 @@ from gbviz.gui.views.fit.round.frames import (
 from gbviz.gui.views.fit.round.maps import draw_map
 from gbviz.gui.views.fit.round.picture import Dots, FitPicture
 from gbviz.model.data.features import Feature
-from gbviz.state.focus import Beat, Focus
+from gbviz.state.focus import Focus
 from gbviz.text.display import column_name
 
 _PATIENCE_SECONDS = 0.03  # drawing at every move of the mouse would starve the refit

@@ -9,6 +9,7 @@ import numpy as np
 
 from gbviz.explain.effects.surface import Limits, Surface
 from gbviz.explain.effects.surface_step import SurfaceStep, borders, step_on
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui.plotting.dots import ACROSS, UPRIGHT
 from gbviz.gui.plotting.feature_scale import FeatureScale
 from gbviz.gui.plotting.ticks import limits_of
@@ -25,7 +26,6 @@ from gbviz.model.data.features import Kind
 from gbviz.model.data.row_sets import RowSet
 from gbviz.state.editing.points import Points, painted_name
 from gbviz.state.fan import distance_from_truth
-from gbviz.state.focus import Beat
 from gbviz.state.snapshot import Snapshot
 from gbviz.utils.progress import Progress
 
@@ -187,9 +187,7 @@ def _backdrop(
     snapshot: Snapshot, framing: Framing, old: FitPicture | None, progress: Progress
 ) -> Backdrop:
     anchor, features = anchor_of(snapshot), framing.features
-    is_same_slice = old is not None and (
-        len(features) == len(anchor) or np.array_equal(anchor, old.surface.anchor, equal_nan=True)
-    )
+    is_same_slice = old is not None and old.surface.passes_through(anchor)
     if old and is_same_slice and (old.snapshot.run, old.framing) == (snapshot.run, framing):
         return old.backdrop
     if old and framing.is_held:

@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtGui import QHideEvent
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui.controller import Controller
 from gbviz.gui.view import View
 from gbviz.gui.views.fit.colors import ColorScale
@@ -22,7 +23,6 @@ from gbviz.gui.widgets.layout import column, holding, row
 from gbviz.io.builtin import BUILTINS, TOYS
 from gbviz.model.data.features import Kind
 from gbviz.state.fan import FITS, has_fresh_samples, why_no_fan
-from gbviz.state.focus import Beat
 from gbviz.state.jobs.job import FINISH
 from gbviz.state.snapshot import Snapshot
 

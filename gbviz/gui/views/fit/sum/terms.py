@@ -7,12 +7,13 @@ import numpy as np
 
 from gbviz.explain.effects.surface import Limits, Surface
 from gbviz.explain.effects.surface_terms import SumTerm, SurfaceSum, sum_on, values_at
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui.plotting.ticks import limits_of
 from gbviz.gui.views.fit.limits import anchor_of, axis_limits, has_few_rows, union, widened
-from gbviz.state.focus import Beat
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.display.names import rate_text
 from gbviz.text.numbers import exact_decimals, fixed, number
+from gbviz.text.worksheet.rounding import rounded
 from gbviz.utils.progress import Progress
 
 _EXTRA_DECIMALS = 2
@@ -76,10 +77,9 @@ class SumMaker:
 
     def _surface(self, snapshot: Snapshot, features: tuple[int, ...]) -> Surface:
         anchor, old = anchor_of(snapshot), self._last and self._last.surface
-        if old and (old.model, old.features) == (snapshot.model, features):
-            is_same_slice = np.array_equal(anchor, old.anchor, equal_nan=True)
-            if is_same_slice or len(features) == len(anchor):
-                return old
+        is_alike = old and (old.model, old.features) == (snapshot.model, features)
+        if old and is_alike and old.passes_through(anchor):
+            return old
         limits = [axis_limits(snapshot, feature) for feature in features]
         return Surface(snapshot.model, anchor, features, limits, rough=True)
 
@@ -89,7 +89,7 @@ def _adding_up(snapshot: Snapshot, written: SurfaceSum, values: list[float]) -> 
     factors = [1.0] * (written.start is not None) + [term.factor for term in written.terms]
     usual = snapshot.display.decimals
     for decimals in range(exact_decimals(values, usual), usual + _EXTRA_DECIMALS + 1):
-        *terms, total = np.round(values, decimals)
+        *terms, total = rounded(np.array(values), decimals)
         if abs(np.dot(factors, terms) - total) < 0.5 * 10.0**-decimals:
             return [fixed(value, decimals) for value in values]
     return []

@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui import theme
 from gbviz.gui.controller import Controller
 from gbviz.gui.plotting.canvas import Canvas, pen
@@ -14,7 +15,6 @@ from gbviz.gui.views.fit.colors import ColorScale, sign_ends
 from gbviz.gui.views.fit.feature_choice import FeatureChoice
 from gbviz.gui.views.fit.limits import has_few_rows
 from gbviz.gui.views.fit.sum.terms import SumMaker, SumPicture, Tile
-from gbviz.state.focus import Beat
 from gbviz.state.jobs.job import FINISH
 from gbviz.state.snapshot import Snapshot
 from gbviz.text.numbers import ends_text

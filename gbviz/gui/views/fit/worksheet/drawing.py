@@ -2,12 +2,12 @@
 
 from PySide6.QtCore import QRectF
 
+from gbviz.explain.stages.beat import Beat
 from gbviz.gui import theme
 from gbviz.gui.plotting.canvas import Canvas
 from gbviz.gui.plotting.text import elided, text_height
 from gbviz.gui.views.fit.worksheet.layout import HEADING_SIZE, SheetLayout
 from gbviz.state.editing.shown_sheet import HEADING, SheetCell, ShownSheet
-from gbviz.state.focus import Beat
 from gbviz.text.answers import Marking
 
 _PADDING = 5  # pixels to the right of a text

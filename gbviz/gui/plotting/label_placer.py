@@ -38,7 +38,8 @@ class LabelPlacer:
     def keep_clear(self, x: float, y: float) -> None:
         """A marker that no label may cover."""
         centre, reach = self._canvas.point(x, y), theme.px(5)
-        self._taken.append(QRectF(centre, centre).adjusted(-reach, -reach, reach, reach))
+        if np.isfinite(x + y):
+            self._taken.append(QRectF(centre, centre).adjusted(-reach, -reach, reach, reach))
 
     def place(
         self,

@@ -256,6 +256,7 @@ def test_beats_that_do_not_apply_are_left_out(open_fit, tmp_path):
     press(window, Qt.Key.Key_End)
     click(view.beats.buttons[Beat.FIT])
     assert not view.beats.buttons[Beat.SHRINK].isVisible()
+    assert "already shrunk" in view.sentence.detail
     grid = pd.DataFrame({"x0": [0.1, 0.4, 0.6, 0.9]})
     step = peer.predict(grid) - peer.predict(grid, iteration_range=(0, 1))
     np.testing.assert_allclose(line_at(view, grid["x0"]), step, atol=1e-6)

@@ -157,6 +157,7 @@ def _tree_detail(picture: FitPicture) -> str:
         detail = f"fits {display.fitted_phrase(snapshot.sign)}"
         detail += f" · {display.leaf_rule}" * bool(display.leaf_rule)
         detail += " · drawn as means, but leaves hold Newton steps" * display.has_log_link
+    detail += " · its leaves are already shrunk" * display.leaves_hold_steps
     return detail + " · larger dots count more" * (picture.round_weights is not None)
 
 

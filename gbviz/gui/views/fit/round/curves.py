@@ -12,7 +12,13 @@ from gbviz.gui.views.fit.limits import has_few_rows, is_at_zero_offset
 from gbviz.gui.views.fit.round import captions
 from gbviz.gui.views.fit.round.dots import draw_dots, draw_sticks
 from gbviz.gui.views.fit.round.fan import Fan
-from gbviz.gui.views.fit.round.frames import CurveFrame, corrections, dot_heights, misses
+from gbviz.gui.views.fit.round.frames import (
+    CurveFrame,
+    corrections,
+    dot_heights,
+    followed_height,
+    misses,
+)
 from gbviz.gui.views.fit.round.labels import CurveName, leaf_texts, name_ends, write_at_tips
 from gbviz.gui.views.fit.round.picture import Dots, FitPicture
 from gbviz.text.rules import class_label
@@ -153,6 +159,8 @@ def _write_values(
             write_at_tips(placer, xs, frame.feet, frame.dots[: len(xs)], values, colors)
     if not (picture.shows_correction and frame.on_data == 0):
         return
+    if (followed := followed_height(picture)) is not None:
+        placer.keep_clear(snapshot.followed.x[picture.features[0]], followed)
     edges, line = picture.surface.edges[0], corrections(picture)[0][0]
     starts = np.flatnonzero(np.diff(line, prepend=np.inf))
     if len(starts) > _MOST_LEAF_VALUES:

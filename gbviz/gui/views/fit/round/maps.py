@@ -51,6 +51,7 @@ def draw_map(
         canvas.line(*corners, ink, 1.2, "--")
         beyond = captions.beyond(picture)
         canvas.label(left / 2 + right / 2, top, beyond, theme.colors.text, "n", backed=True)
+    placer.keep_clear(*picture.snapshot.followed.x[list(picture.features)])
     _draw_guides(canvas, placer, picture, ink)
     if picture.snapshot.focus.hides_answers:
         return
